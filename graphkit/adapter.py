@@ -1,0 +1,96 @@
+"""What an adapter is given and must provide.
+
+An adapter is a module, or any object, named in the entry-point group `graphkit.adapters`. Every adapter is
+imported at the first `read`, so it should import its store's library only once it is handed that store.
+"""
+
+import sys
+from collections.abc import Collection, Hashable, Iterable
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, Protocol, runtime_checkable
+
+from graphkit.edges import Edges
+from graphkit.errors import InvalidInput, StoreError, listing
+from graphkit.graph import Ids
+
+
+class Default(Enum):
+    WEIGHT = "weight"
+    """The attribute `weight` if there is one. Unlike a name given on purpose, it may be absent."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """Which attributes hold the weights."""
+
+    weight: str | Default | None = Default.WEIGHT
+    node_weight: str | None = None
+
+    @property
+    def weight_name(self) -> str | None:
+        return self.weight.value if isinstance(self.weight, Default) else self.weight
+
+    def pick_weight(self, present: Collection[Hashable]) -> str | None:
+        """The edge attribute to read, given those that some edge has."""
+        if isinstance(self.weight, str):
+            _require("edge", self.weight, present)
+        return self.weight_name if self.weight_name in present else None
+
+    def pick_node_weight(self, present: Collection[Hashable]) -> str | None:
+        """The node attribute to read, given those that some node has."""
+        if self.node_weight is not None:
+            _require("node", self.node_weight, present)
+        return self.node_weight
+
+
+@dataclass(frozen=True)
+class NodeTable:
+    """What an adapter writes: plain Python values, in the order of `ids`."""
+
+    ids: Ids
+    columns: dict[str, list[Any]]
+    overwrite: bool
+    evidence: object = None
+    """What the adapter that read the graph left in `Edges.evidence`."""
+
+    def refuse_existing(self, present: Iterable[Hashable]) -> None:
+        """Raise if the nodes already have one of the columns and that was not allowed."""
+        taken = sorted(self.columns.keys() & present)
+        if taken and not self.overwrite:
+            raise StoreError(
+                f"Nodes already have {listing(taken)}; nothing was written. "
+                "Set overwrite to replace the values, or write under other names."
+            )
+
+    def refuse_missing(self, missing: Collection[Hashable]) -> None:
+        """Raise if some of the table's nodes are not in the store."""
+        if missing:
+            raise StoreError(
+                f"{len(missing):,} of the result's nodes are not in the store ({listing(missing, 3)}); "
+                "nothing was written. Read the graph again."
+            )
+
+
+class Reader(Protocol):
+    def accepts(self, store: object) -> bool:
+        """Whether `store` is this adapter's kind."""
+
+    def read(self, store: Any, request: Request) -> Edges:
+        """Further keyword parameters, typed and documented, become options of `read` and of the command."""
+
+
+@runtime_checkable
+class Writer(Protocol):
+    def write(self, store: Any, table: NodeTable) -> None:
+        """Write all of the table or none of it. Further keyword parameters become options of `write`."""
+
+
+def is_instance(store: object, module: str, class_name: str) -> bool:
+    """`isinstance` without the import: no object comes from a library that was never loaded."""
+    return isinstance(store, getattr(sys.modules.get(module), class_name, ()))
+
+
+def _require(owner: str, name: str, present: Collection[Hashable]) -> None:
+    if name not in present:
+        raise InvalidInput(f"No {owner} has the attribute {name!r}. Present: {listing(sorted(present, key=str))}.")

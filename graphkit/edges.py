@@ -1,0 +1,160 @@
+"""From a store's raw edge records to a `Graph`: the input rules, in one place."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from numbers import Real
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array, csr_array
+
+from graphkit.errors import InvalidInput
+from graphkit.graph import Graph, Ids, Origin
+
+Merge = Literal["sum", "max"]
+RawWeights = Sequence[object] | NDArray[Any]
+
+# Both CSR arrays hold int32, and an undirected edge takes two entries.
+MAX_NODES = 2**31 - 2
+MAX_EDGES = 2**30 - 1
+
+_PLAIN_NUMBERS = {float, int, np.float64, np.int64}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Edges:
+    """What an adapter reads: records as the store holds them, with nothing checked or merged."""
+
+    ids: Ids
+    sources: NDArray[np.integer[Any]]
+    """Positions in `ids`, as are `targets`."""
+    targets: NDArray[np.integer[Any]]
+    weights: RawWeights | None = None
+    """A value for each record. None, for one record or for all, stands for 1."""
+    node_weights: RawWeights | None = None
+    oriented: bool = True
+    """False where the store's edges have no direction, so that a-b and b-a are parallel."""
+    place: Callable[[int], str] | None = None
+    """Where a record stands in the store, such as "line 7"."""
+    notes: Mapping[str, Any] = field(default_factory=dict)
+    evidence: object = None
+
+    def describe(self, record: int) -> str:
+        edge = f"edge ({self.ids[self.sources[record]]!r}, {self.ids[self.targets[record]]!r})"
+        return f"{self.place(record)}: {edge}" if self.place else edge
+
+
+def check_size(node_count: int, edge_count: int) -> None:
+    if node_count > MAX_NODES or edge_count > MAX_EDGES:
+        raise InvalidInput(
+            f"{node_count:,} nodes and {edge_count:,} edges are past the limit of "
+            f"{MAX_NODES:,} nodes and {MAX_EDGES:,} edges."
+        )
+
+
+def assemble(edges: Edges, *, directed: bool = False, parallel: Merge = "sum", reciprocal: Merge = "max") -> Graph:
+    """Check the weights, drop what is no edge, merge repeats, and count all of that."""
+    node_count = len(edges.ids)
+    check_size(node_count, len(edges.sources))
+    sources, targets = np.asarray(edges.sources, np.int32), np.asarray(edges.targets, np.int32)
+    weights = np.ones(len(sources)) if edges.weights is None else _numbers(edges.weights, edges.describe)
+
+    zero = weights == 0
+    loop = np.zeros_like(zero) if directed else (sources == targets) & ~zero
+    if not (kept := ~(zero | loop)).all():
+        sources, targets, weights = sources[kept], targets[kept], weights[kept]
+    if not edges.oriented:
+        sources, targets = np.minimum(sources, targets), np.maximum(sources, targets)
+
+    arcs = _merge_parallel(sources, targets, weights, node_count, parallel)
+    if edges.oriented and directed:
+        matrix = arcs
+    elif edges.oriented and reciprocal == "sum":
+        matrix = (arcs + arcs.T).tocsr()
+    else:
+        matrix = csr_array(arcs.maximum(arcs.T))
+    _check_total(matrix.data)
+
+    edge_count = matrix.nnz if directed else matrix.nnz // 2
+    changes = {
+        "parallel_edges_merged": len(sources) - arcs.nnz,
+        "reciprocal_edges_merged": 0 if directed else arcs.nnz - edge_count,
+        "self_loops_dropped": int(loop.sum()),
+        "zero_weights_dropped": int(zero.sum()),
+    }
+    return Graph(
+        ids=edges.ids,
+        indptr=matrix.indptr.astype(np.int32, copy=False),
+        indices=matrix.indices.astype(np.int32, copy=False),
+        weights=matrix.data,
+        node_weights=_node_weights(edges),
+        directed=directed,
+        origin=Origin(node_count, edge_count, {**edges.notes, **changes}, edges.evidence),
+    )
+
+
+def undirected(graph: Graph) -> Graph:
+    """The graph as `read` gives it without `directed=True`."""
+    if not graph.directed:
+        return graph
+    arcs = graph.adjacency.tocoo()
+    plain = assemble(
+        Edges(ids=graph.ids, sources=arcs.row, targets=arcs.col, weights=arcs.data, node_weights=graph.node_weights)
+    )
+    earlier = graph.origin.notes
+    notes = {**earlier, **{name: earlier[name] + count for name, count in plain.origin.notes.items()}}
+    return replace(plain, origin=replace(graph.origin, edge_count=plain.edge_count, notes=notes))
+
+
+def _node_weights(edges: Edges) -> NDArray[np.float64] | None:
+    if edges.node_weights is None:
+        return None
+    weights = _numbers(edges.node_weights, lambda node: f"node {edges.ids[node]!r}").copy()
+    _check_total(weights)
+    return weights
+
+
+def _numbers(raw: RawWeights, describe: Callable[[int], str]) -> NDArray[np.float64]:
+    if isinstance(raw, np.ndarray) and raw.dtype.kind in "biuf":
+        numbers = raw.astype(np.float64, copy=False)
+    elif set(map(type, raw)) <= _PLAIN_NUMBERS:
+        numbers = np.array(raw, dtype=np.float64)
+    else:
+        numbers = np.array([_number(value) for value in raw], dtype=np.float64)
+    valid = np.isfinite(numbers) & (numbers >= 0)
+    if not valid.all():
+        first = int(valid.argmin())
+        value = raw[first]
+        shown = value.item() if isinstance(value, np.generic) else value
+        raise InvalidInput(f"{describe(first)} has weight {shown!r}; a weight must be a finite number, zero or more.")
+    return numbers
+
+
+def _number(value: object) -> float:
+    if value is None:
+        return 1.0
+    return float(value) if isinstance(value, Real | Decimal | np.bool_) else np.nan
+
+
+def _check_total(weights: NDArray[np.float64]) -> None:
+    with np.errstate(over="ignore"):
+        if not np.isfinite(weights.sum()):
+            raise InvalidInput("The weights add up to more than a float holds; scale them down.")
+
+
+def _merge_parallel(
+    sources: NDArray[np.int32], targets: NDArray[np.int32], weights: NDArray[np.float64], node_count: int, merge: Merge
+) -> "csr_array[np.float64]":
+    shape = (node_count, node_count)
+    arcs = coo_array((weights, (sources, targets)), shape=shape).tocsr()
+    if arcs.nnz == len(weights):
+        return arcs
+    # Sorting by weight too keeps a sum's rounding independent of the records' order.
+    pairs = sources.astype(np.int64) * node_count + targets
+    order = np.lexsort((weights, pairs))
+    firsts = np.flatnonzero(np.diff(pairs[order], prepend=-1))
+    with np.errstate(over="ignore"):
+        arcs.data = (np.add if merge == "sum" else np.maximum).reduceat(weights[order], firsts)
+    return arcs

@@ -1,0 +1,62 @@
+"""The one sparse form that every algorithm runs on."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+Ids = Sequence[Hashable]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How a graph was read. It travels with every result computed from that graph."""
+
+    node_count: int
+    edge_count: int
+    notes: Mapping[str, Any] = field(default_factory=dict)
+    """What was used, merged and dropped, fit for JSON."""
+    evidence: object = field(default=None, repr=False)
+    """Whatever the adapter needs to find the same nodes again at write time."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Graph:
+    """An immutable weighted graph. Make one with `graphkit.read`.
+
+    Weights are positive and finite, each row's indices are sorted and distinct, and unless the graph is
+    `directed` the matrix is symmetric with an empty diagonal.
+    """
+
+    ids: Ids
+    indptr: NDArray[np.int32]
+    indices: NDArray[np.int32]
+    weights: NDArray[np.float64]
+    node_weights: NDArray[np.float64] | None
+    directed: bool
+    origin: Origin
+
+    def __post_init__(self) -> None:
+        for array in (self.indptr, self.indices, self.weights, self.node_weights):
+            if array is not None:
+                array.flags.writeable = False
+
+    @property
+    def adjacency(self) -> "csr_array[np.float64]":
+        """The weight matrix, a row for each source. It shares the graph's read-only arrays."""
+        return csr_array((self.weights, self.indices, self.indptr), shape=(self.node_count, self.node_count))
+
+    @property
+    def node_count(self) -> int:
+        return self.origin.node_count
+
+    @property
+    def edge_count(self) -> int:
+        return self.origin.edge_count
+
+    def __repr__(self) -> str:
+        kind = "arcs" if self.directed else "edges"
+        return f"Graph({self.node_count:,} nodes, {self.edge_count:,} {kind})"

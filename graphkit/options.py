@@ -1,0 +1,156 @@
+"""Options, read off a function's typed signature and the `Args:` section of its docstring."""
+
+import inspect
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, wraps
+from numbers import Integral, Real
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, ParamSpec, TypeVar, Union, get_args, get_origin
+
+import numpy as np
+
+from graphkit.errors import InvalidOption, listing, suggestion
+
+_Parameters = ParamSpec("_Parameters")
+_Returned = TypeVar("_Returned")
+
+_ACCEPTED: dict[type, Any] = {int: Integral, float: Real, bool: bool | np.bool_, Sequence: Sequence | set}
+_KIND_NAMES: dict[type, str] = {
+    int: "a whole number",
+    float: "a number",
+    bool: "true or false",
+    str: "text",
+    Sequence: "a list of names",
+    Mapping: "a mapping",
+}
+
+
+@dataclass(frozen=True)
+class Range:
+    """Bounds on a number, as in `Annotated[float, Range(above=1)]`."""
+
+    at_least: float = -math.inf
+    above: float = -math.inf
+    at_most: float = math.inf
+
+    def __contains__(self, value: float) -> bool:
+        return self.at_least <= value <= self.at_most and self.above < value < math.inf
+
+    def __str__(self) -> str:
+        bounds = {"at least": self.at_least, "above": self.above, "at most": self.at_most}
+        return " and ".join(f"{word} {bound}" for word, bound in bounds.items() if math.isfinite(bound))
+
+
+Seed = Annotated[int, Range(at_least=0)]
+Threads = Annotated[int, Range(at_least=1)] | None
+
+_SHARED_HELP = {
+    "seed": "Fixes every random choice.",
+    "threads": "How many threads to use; all usable cores if not given. The result does not depend on it.",
+}
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    kind: type
+    help: str
+    default: Any
+    required: bool
+    nullable: bool
+    choices: tuple[str, ...]
+    range: Range | None
+
+    def check(self, value: object, label: str | None = None) -> Any:
+        """Return `value` as a plain Python value, or raise. `label` is the name the user typed."""
+        if value is None and self.nullable:
+            return None
+        if self.kind is Sequence and isinstance(value, str):
+            return [value]
+        if not self._allows(value):
+            raise InvalidOption(f"{label or self.name} must be {self.expectation}, not {value!r}.")
+        if self.kind is Sequence:
+            return list(value)  # type: ignore[call-overload]
+        return value if self.kind is Mapping else self.kind(value)
+
+    @property
+    def expectation(self) -> str:
+        if self.choices:
+            return f"one of {listing(self.choices)}"
+        return _KIND_NAMES[self.kind] + (f", {self.range}" if self.range else "")
+
+    def _allows(self, value: Any) -> bool:
+        if not isinstance(value, _ACCEPTED.get(self.kind, self.kind)):
+            return False
+        if self.kind is Sequence:
+            return all(isinstance(name, str) for name in value)
+        if self.choices:
+            return value in self.choices
+        if isinstance(value, bool) and self.kind is not bool:
+            return False
+        return self.range is None or value in self.range
+
+
+@cache
+def options_of(function: Callable[..., Any], skip: int = 1) -> dict[str, Option]:
+    """The parameters of `function` after its first `skip`."""
+    helps = _SHARED_HELP | _argument_help(inspect.getdoc(function) or "")
+    parameters = list(inspect.signature(function).parameters.values())[skip:]
+    return {parameter.name: _option(parameter, helps.get(parameter.name, "")) for parameter in parameters}
+
+
+def check_options(known: Mapping[str, Option], given: Mapping[str, object], owner: str) -> dict[str, Any]:
+    """Validate `given`. `known` is keyed by the names that the user types."""
+    for name in given.keys() - known.keys():
+        raise InvalidOption(f"{owner} has no option {name!r}. {suggestion(name, known)}")
+    for name, option in known.items():
+        if option.required and name not in given:
+            raise InvalidOption(f"{owner} needs the option {name!r}.")
+    return {known[name].name: known[name].check(value, name) for name, value in given.items()}
+
+
+def checked(function: Callable[_Parameters, _Returned]) -> Callable[_Parameters, _Returned]:
+    """Validate an algorithm's options against its signature before any work starts."""
+    signature = inspect.signature(function)
+    input_name = next(iter(signature.parameters))
+
+    @wraps(function)
+    def call(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> _Returned:
+        given = signature.bind_partial(*args).arguments
+        for name in given.keys() & kwargs.keys():
+            raise InvalidOption(f"{function.__name__} got {name!r} twice.")
+        given.update(kwargs)
+        source = [given.pop(input_name)] if input_name in given else []
+        return function(*source, **check_options(options_of(function), given, function.__name__))
+
+    return call
+
+
+def _option(parameter: inspect.Parameter, help_text: str) -> Option:
+    hint = parameter.annotation
+    members = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
+    (hint,) = (member for member in members if member is not NoneType)
+    bounds = None
+    if get_origin(hint) is Annotated:
+        hint, bounds = get_args(hint)
+    choices = get_args(hint) if get_origin(hint) is Literal else ()
+    required = parameter.default is inspect.Parameter.empty
+    return Option(
+        name=parameter.name,
+        kind=str if choices else get_origin(hint) or hint,
+        help=help_text,
+        default=None if required else parameter.default,
+        required=required,
+        nullable=NoneType in members,
+        choices=choices,
+        range=bounds,
+    )
+
+
+def _argument_help(docstring: str) -> dict[str, str]:
+    section = docstring.partition("Args:\n")[2].partition("\n\n")[0]
+    entries = re.findall(r"^    (\w+): (.*(?:\n {8}.*)*)", section, re.MULTILINE)
+    return {name: " ".join(text.split()) for name, text in entries}

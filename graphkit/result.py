@@ -1,0 +1,93 @@
+"""What every algorithm returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar, dataclass_transform
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphkit.graph import Ids, Origin
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_Class = TypeVar("_Class", bound=type)
+
+
+class Column(NamedTuple):
+    """A node property that a result writes."""
+
+    path: str
+    """The field that holds it; dotted where it is in a nested result."""
+    type: type
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True, eq_default=False)
+def result_class(cls: _Class) -> _Class:
+    """Make a frozen dataclass that keeps `Result`'s short repr."""
+    dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)
+    return cls
+
+
+@result_class
+class Result:
+    """Per-node columns in the order of `ids`, and figures about the whole graph."""
+
+    COLUMNS: ClassVar[Mapping[str, Column]] = {}
+
+    ids: Ids
+    origin: Origin
+
+    def __post_init__(self) -> None:
+        for value in vars(self).values():
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
+
+    def columns(self) -> dict[str, NDArray[Any]]:
+        """The node properties that `write` stores, by name."""
+        found = {name: self._follow(column.path) for name, column in self.COLUMNS.items()}
+        return {name: values for name, values in found.items() if values is not None}
+
+    def figures(self) -> dict[str, Any]:
+        """The result's own numbers, and those of the results nested in it."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {
+            name: value.figures() if isinstance(value, Result) else value
+            for name, value in values.items()
+            if isinstance(value, Result | int | float | str)
+        }
+
+    def summary(self) -> dict[str, Any]:
+        """The graph's size, the figures, and how the input was read; fit for JSON."""
+        return {
+            "node_count": self.origin.node_count,
+            "edge_count": self.origin.edge_count,
+            **self.figures(),
+            "input": dict(self.origin.notes),
+        }
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A node table: the column `id`, then `columns()`."""
+        import pandas as pd
+
+        # Left to itself pandas would turn the ids 1 and 2.5 into floats.
+        mixed = len(set(map(type, self.ids))) > 1
+        ids = pd.Series(list(self.ids), dtype=object if mixed else None)
+        return pd.DataFrame({"id": ids, **self.columns()})
+
+    def _follow(self, path: str) -> Any:
+        value: Any = self
+        for name in path.split("."):
+            value = None if value is None else getattr(value, name)
+        return value
+
+    def _headline(self) -> Mapping[str, object]:
+        return self.figures()
+
+    def __repr__(self) -> str:
+        shown = [
+            f"{name}={value:.6g}" if isinstance(value, float) else f"{name}={value!r}"
+            for name, value in self._headline().items()
+        ]
+        return f"{type(self).__name__}({', '.join([f'{len(self.ids):,} nodes', *shown])})"

@@ -1,0 +1,140 @@
+"""`read` and `write`: find the adapter for a store, and hand over."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib.metadata import entry_points
+from typing import Any, get_args
+
+from graphkit import progress
+from graphkit.adapter import Default, NodeTable, Reader, Request, Writer
+from graphkit.edges import Merge, assemble
+from graphkit.errors import InvalidInput, InvalidOption, listing, suggestion
+from graphkit.graph import Graph
+from graphkit.options import Option, check_options, options_of
+from graphkit.result import Result
+
+Properties = str | Sequence[str] | Mapping[str, str] | None
+
+
+def read(
+    source: object,
+    *,
+    weight: str | Default | None = Default.WEIGHT,
+    node_weight: str | None = None,
+    directed: bool = False,
+    parallel: Merge = "sum",
+    reciprocal: Merge = "max",
+    **options: object,
+) -> Graph:
+    """Pull a graph from a store.
+
+    Args:
+        source: A networkx or igraph graph, a SciPy or NumPy matrix, a data frame of edges, a Neo4j driver
+            or URI, or the path of an edge list. A `Graph` is returned as it is.
+        weight: The edge attribute that holds weights. By default `weight` is used where it exists; None
+            reads every edge as 1.
+        node_weight: The node attribute that holds node weights.
+        directed: Keep arcs and self-loops.
+        parallel: How repeats of one edge merge.
+        reciprocal: How a → b merges with b → a.
+        options: The store's own options, such as `node_labels` for Neo4j.
+
+    >>> import networkx as nx
+    >>> read(nx.karate_club_graph())
+    Graph(34 nodes, 78 edges)
+    """
+    request = Request(weight, node_weight)
+    for name, merge in {"parallel": parallel, "reciprocal": reciprocal}.items():
+        if merge not in get_args(Merge):
+            raise InvalidOption(f"{name} must be one of {listing(get_args(Merge))}, not {merge!r}.")
+    if isinstance(source, Graph):
+        reshaped = request != Request() or (parallel, reciprocal) != ("sum", "max")
+        if options or reshaped or (directed and not source.directed):
+            raise InvalidOption("A Graph is already read; give these options when reading its source.")
+        return source
+    adapter = adapter_for(source)
+    own = check_options(read_options(adapter), options, "Reading this source")
+    progress.report("Reading")
+    edges = adapter.read(source, request, **own)
+    return assemble(edges, directed=directed, parallel=parallel, reciprocal=reciprocal)
+
+
+def write(
+    result: Result, target: object, *, properties: Properties = None, overwrite: bool = False, **options: object
+) -> None:
+    """Store a result's columns as node properties, or save them as a node table. All or nothing.
+
+    Args:
+        result: What an algorithm returned.
+        target: A networkx or igraph graph, a Neo4j driver or URI, or a path ending in .csv, .tsv or .json.
+        properties: The columns to write, or a mapping from columns to the names to store them under.
+        overwrite: Replace properties, or a file, that already exist.
+        options: The store's own options, such as `database` for Neo4j.
+
+    >>> import graphkit as gk, networkx as nx
+    >>> club = nx.karate_club_graph()
+    >>> write(gk.mcl(club), club, properties={"community": "faction"})
+    >>> club.nodes[0]
+    {'club': 'Mr. Hi', 'faction': 0}
+    """
+    if not isinstance(result, Result):
+        raise InvalidInput(f"write takes a result first and then its target, not a {type(result).__name__}.")
+    adapter = writer_for(target)
+    own = check_options(write_options(adapter), options, "Writing to this target")
+    columns = result.columns()
+    names = stored_names(list(columns), properties)
+    values = {stored: columns[column].tolist() for column, stored in names.items()}
+    progress.report("Writing")
+    adapter.write(target, NodeTable(result.ids, values, overwrite, result.origin.evidence), **own)
+
+
+def stored_names(columns: Sequence[str], properties: Properties) -> dict[str, str]:
+    """Map each column that `properties` picks to the name it is stored under."""
+    picked = columns if properties is None else [properties] if isinstance(properties, str) else properties
+    names = dict(picked) if isinstance(picked, Mapping) else {column: column for column in picked}
+    for column, stored in names.items():
+        if column not in columns:
+            raise InvalidOption(f"The result has no column {column!r}. {suggestion(column, columns)}")
+        if not isinstance(stored, str) or not stored:
+            raise InvalidOption(f"The column {column!r} needs a name to be stored under, not {stored!r}.")
+    if not names:
+        raise InvalidOption(f"No column was picked; the result has {listing(columns)}.")
+    if len(set(names.values())) < len(names):
+        raise InvalidOption(f"Two columns would be stored under one name: {names}.")
+    return names
+
+
+@cache
+def adapters() -> list[Reader]:
+    points = sorted(entry_points(group="graphkit.adapters"), key=lambda point: point.name)
+    # Any text can be a path, so files are asked last.
+    return [point.load() for point in sorted(points, key=lambda point: point.name == "files")]
+
+
+def adapter_for(store: object) -> Reader:
+    for adapter in adapters():
+        if adapter.accepts(store):
+            return adapter
+    # The text is not shown: an address may hold a password.
+    what = "this kind of address" if isinstance(store, str) else f"a {type(store).__name__}"
+    raise InvalidInput(
+        f"No adapter takes {what}. Give a networkx or igraph graph, a SciPy or NumPy matrix, "
+        "a data frame of edges, a Neo4j driver, a bolt:// or neo4j:// URI, or a path."
+    )
+
+
+def writer_for(store: object) -> Writer:
+    adapter: Any = None if isinstance(store, Graph) else adapter_for(store)
+    if not isinstance(adapter, Writer):
+        raise InvalidInput(
+            "This target cannot hold node properties. Write to a networkx or igraph graph, Neo4j or a file."
+        )
+    return adapter
+
+
+def read_options(adapter: Reader) -> dict[str, Option]:
+    return options_of(adapter.read, skip=2)
+
+
+def write_options(adapter: Writer) -> dict[str, Option]:
+    return options_of(adapter.write, skip=2)
