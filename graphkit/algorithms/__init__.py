@@ -1,0 +1,1 @@
+"""One public function a file: validate, call the numerics, build the result."""

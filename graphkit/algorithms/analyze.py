@@ -1,0 +1,104 @@
+"""The main job in one call."""
+
+from collections.abc import Callable, Mapping
+from typing import ClassVar, TypeVar
+
+from graphkit.algorithms._convergence import require_converged
+from graphkit.algorithms._input import rows_of, undirected_graph
+from graphkit.algorithms.bisect import DEFAULT_SHARE, Bisection, cut_spectra
+from graphkit.algorithms.connectivity import Connectivity, describe_connectivity
+from graphkit.algorithms.fiedler import Fiedler, describe_fiedler
+from graphkit.algorithms.mcl import Inflation, MarkovClustering, mcl
+from graphkit.algorithms.partition import PartCount, Partition, partition
+from graphkit.errors import NotConverged
+from graphkit.kernels.arrays import Floats
+from graphkit.numerics.eigen.spectra import component_spectra, group_connectivity
+from graphkit.numerics.threads import Workers
+from graphkit.options import Seed, Threads, checked
+from graphkit.result import Column, Result, result_class
+from graphkit.stores import read
+
+_Result = TypeVar("_Result", bound=Result)
+
+
+@result_class
+class Analysis(Result):
+    COLUMNS: ClassVar[Mapping[str, Column]] = {
+        "component": Column("connectivity.labels", int),
+        "algebraic_connectivity": Column("connectivity.node_values", float),
+        "fiedler": Column("fiedler.vector", float),
+        "side": Column("bisect.labels", int),
+        "community": Column("mcl.labels", int),
+        "community_connectivity": Column("community_connectivity", float),
+        "part": Column("partition.labels", int),
+    }
+
+    connectivity: Connectivity
+    fiedler: Fiedler
+    bisect: Bisection
+    mcl: MarkovClustering
+    partition: Partition | None
+    community_connectivity: Floats
+    """λ2 of the subgraph of each node's own community; 0 where that is one node, or in pieces."""
+
+    def _headline(self) -> Mapping[str, object]:
+        return {
+            "components": self.connectivity.component_count,
+            "algebraic_connectivity": self.fiedler.value,
+            "communities": self.mcl.count,
+            **({"parts": self.partition.parts} if self.partition else {}),
+        }
+
+
+@checked
+def analyze(
+    graph: object,
+    parts: PartCount | None = None,
+    *,
+    inflation: Inflation = 2.0,
+    seed: Seed = 0,
+    threads: Threads = None,
+) -> Analysis:
+    """Run connectivity, the Fiedler vector, bisection and Markov clustering, and partitioning if asked.
+
+    Args:
+        parts: Also split the graph into this many balanced parts.
+        inflation: MCL's inflation. Higher values give more, smaller communities.
+
+    >>> import networkx as nx
+    >>> analyze(nx.karate_club_graph(), parts=4)
+    Analysis(34 nodes, components=1, algebraic_connectivity=1.18711, communities=3, parts=4)
+    """
+    as_given = read(graph)
+    graph = undirected_graph(as_given, least_nodes=2, purpose="An analysis")
+    rows = rows_of(graph)
+    misses: list[str] = []
+
+    def best_of(run: Callable[[], _Result]) -> _Result:
+        try:
+            return run()
+        except NotConverged as miss:
+            misses.append(str(miss))
+            best: _Result = miss.best
+            return best
+
+    split = None if parts is None else best_of(lambda: partition(graph, parts, seed=seed, threads=threads))
+    communities = best_of(lambda: mcl(as_given, inflation, threads=threads))
+    with Workers(threads) as workers:
+        spectra = component_spectra(rows, seed, workers)
+        sides = best_of(lambda: cut_spectra(graph, spectra, "sweep", DEFAULT_SHARE, workers))
+        community_connectivity, community_spectra = group_connectivity(rows, communities.labels, seed, workers)
+    result = Analysis(
+        ids=graph.ids,
+        origin=graph.origin,
+        connectivity=describe_connectivity(graph, spectra),
+        fiedler=describe_fiedler(graph, spectra),
+        bisect=sides,
+        mcl=communities,
+        partition=split,
+        community_connectivity=community_connectivity,
+    )
+    if misses:
+        raise NotConverged(" ".join(misses), best=result)
+    require_converged(result, graph, spectra)
+    return require_converged(result, graph, community_spectra)

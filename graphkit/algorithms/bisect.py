@@ -1,0 +1,83 @@
+"""Two sides from the Fiedler vector."""
+
+from collections.abc import Mapping
+from typing import Annotated, ClassVar
+
+import numpy as np
+
+from graphkit.algorithms._convergence import require_converged
+from graphkit.algorithms._input import node_weights_of, rows_of, undirected_graph
+from graphkit.errors import NotConverged
+from graphkit.graph import Graph
+from graphkit.kernels.arrays import Ints
+from graphkit.numerics.cuts import Cut, spectral_sides
+from graphkit.numerics.eigen.spectra import Spectra, component_spectra
+from graphkit.numerics.metrics import cut_scores
+from graphkit.numerics.threads import Workers
+from graphkit.options import Range, Seed, Threads, checked
+from graphkit.result import Column, Result, result_class
+
+DEFAULT_SHARE = 0.25
+
+
+@result_class
+class Bisection(Result):
+    COLUMNS: ClassVar[Mapping[str, Column]] = {"side": Column("labels", int)}
+
+    edge_cut: float
+    conductance: float
+    """The cut over the lesser of the sides' volumes (sums of degrees)."""
+    ratio_cut: float
+    normalized_cut: float
+    smaller_side_size: int
+    labels: Ints
+    """0 on the side with more nodes, 1 on the other."""
+
+
+@checked
+def bisect(
+    graph: object,
+    cut: Cut = "sweep",
+    *,
+    min_share: Annotated[float, Range(at_least=0, at_most=0.5)] = DEFAULT_SHARE,
+    seed: Seed = 0,
+    threads: Threads = None,
+) -> Bisection:
+    """Split the graph in two along its Fiedler vector.
+
+    Several components are dealt out uncut where each side can get its share; otherwise the largest is cut.
+    Where λ2 repeats, the plane of its vectors is searched for the best cut.
+
+    Args:
+        cut: Where to cut the vector: at the threshold of least conductance (sweep), at zero (sign), or into
+            halves (median).
+        min_share: The least share of the nodes, or of their weight, that a sweep leaves on each side.
+
+    >>> import networkx as nx
+    >>> result = bisect(nx.barbell_graph(5, 0))
+    >>> result.labels.tolist(), result.edge_cut
+    ([0, 0, 0, 0, 0, 1, 1, 1, 1, 1], 1.0)
+    """
+    graph = undirected_graph(graph, least_nodes=2, purpose="A bisection")
+    with Workers(threads) as workers:
+        spectra = component_spectra(rows_of(graph), seed, workers)
+        return require_converged(cut_spectra(graph, spectra, cut, min_share, workers), graph, spectra)
+
+
+def cut_spectra(graph: Graph, spectra: Spectra, cut: Cut, min_share: float, workers: Workers) -> Bisection:
+    rows = rows_of(graph)
+    labels, has_share = spectral_sides(rows, spectra, node_weights_of(graph), cut, min_share, workers)
+    result = Bisection(
+        ids=graph.ids,
+        origin=graph.origin,
+        **cut_scores(rows, labels)._asdict(),
+        smaller_side_size=int(np.count_nonzero(labels)),
+        labels=labels,
+    )
+    if not has_share:
+        raise NotConverged(
+            f"No cut along the Fiedler vector leaves {min_share:.0%} of the node weight on each side. "
+            "Bisect with a lower min_share.",
+            best=result,
+        )
+    return result

@@ -1,0 +1,75 @@
+"""Components, and how well each holds together."""
+
+from collections.abc import Hashable, Mapping
+from typing import ClassVar
+
+import numpy as np
+
+from graphkit.algorithms._convergence import require_converged
+from graphkit.algorithms._input import rows_of, undirected_graph
+from graphkit.graph import Graph
+from graphkit.kernels.arrays import Flags, Floats, Ints
+from graphkit.numerics.eigen.spectra import Spectra, component_spectra
+from graphkit.numerics.threads import Workers
+from graphkit.numerics.weak_links import weak_links
+from graphkit.options import Seed, Threads, checked
+from graphkit.result import Column, Result, result_class
+
+
+@result_class
+class Connectivity(Result):
+    COLUMNS: ClassVar[Mapping[str, Column]] = {
+        "component": Column("labels", int),
+        "algebraic_connectivity": Column("node_values", float),
+        "articulation": Column("is_articulation", bool),
+    }
+
+    algebraic_connectivity: float
+    """λ2 of the whole graph: 0 unless it is connected."""
+    component_count: int
+    largest_component_size: int
+    largest_component_connectivity: float
+    bridge_count: int
+    articulation_point_count: int
+    labels: Ints
+    node_values: Floats
+    """λ2 of each node's own component; 0 for a lone node."""
+    is_articulation: Flags
+    bridges: tuple[tuple[Hashable, Hashable], ...]
+    articulation_points: tuple[Hashable, ...]
+
+
+@checked
+def connectivity(graph: object, *, seed: Seed = 0, threads: Threads = None) -> Connectivity:
+    """Find the components, each one's algebraic connectivity, and the bridges and articulation points.
+
+    The algebraic connectivity is λ2, the second smallest eigenvalue of the Laplacian D − W (Fiedler 1973).
+
+    >>> import networkx as nx
+    >>> result = connectivity(nx.disjoint_union(nx.complete_graph(5), nx.path_graph(2)))
+    >>> result.component_count, result.node_values.round(6).tolist(), result.bridges
+    (2, [5.0, 5.0, 5.0, 5.0, 5.0, 2.0, 2.0], ((5, 6),))
+    """
+    graph = undirected_graph(graph)
+    with Workers(threads) as workers:
+        spectra = component_spectra(rows_of(graph), seed, workers)
+    return require_converged(describe_connectivity(graph, spectra), graph, spectra)
+
+
+def describe_connectivity(graph: Graph, spectra: Spectra) -> Connectivity:
+    bridges, is_articulation = weak_links(rows_of(graph))
+    return Connectivity(
+        ids=graph.ids,
+        origin=graph.origin,
+        algebraic_connectivity=spectra.algebraic_connectivity,
+        component_count=spectra.count,
+        largest_component_size=int(np.count_nonzero(spectra.labels == 0)),
+        largest_component_connectivity=float(spectra.values[0, 0]) if spectra.count else 0.0,
+        bridge_count=len(bridges),
+        articulation_point_count=int(is_articulation.sum()),
+        labels=spectra.labels,
+        node_values=spectra.node_values,
+        is_articulation=is_articulation,
+        bridges=tuple((graph.ids[one], graph.ids[other]) for one, other in bridges.tolist()),
+        articulation_points=tuple(graph.ids[node] for node in np.flatnonzero(is_articulation).tolist()),
+    )

@@ -1,0 +1,50 @@
+"""The algorithms that the front ends offer, each described by its own signature and docstring."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import get_type_hints
+
+from graphkit.algorithms.analyze import analyze
+from graphkit.algorithms.bisect import bisect
+from graphkit.algorithms.connectivity import connectivity
+from graphkit.algorithms.fiedler import fiedler
+from graphkit.algorithms.mcl import mcl
+from graphkit.algorithms.partition import partition
+from graphkit.options import Option, options_of
+from graphkit.result import Column, Result
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    run: Callable[..., Result]
+
+    @property
+    def name(self) -> str:
+        return self.run.__name__
+
+    @property
+    def description(self) -> str:
+        return (inspect.getdoc(self.run) or "").partition("\n")[0]
+
+    @property
+    def options(self) -> dict[str, Option]:
+        return options_of(self.run)
+
+    @property
+    def columns(self) -> Mapping[str, Column]:
+        returned: type[Result] = get_type_hints(self.run)["return"]
+        return returned.COLUMNS
+
+
+CATALOG = {
+    algorithm.name: algorithm
+    for algorithm in (
+        Algorithm(analyze),
+        Algorithm(connectivity),
+        Algorithm(fiedler),
+        Algorithm(bisect),
+        Algorithm(partition),
+        Algorithm(mcl),
+    )
+}

@@ -1,0 +1,43 @@
+"""Numba loops over plain arrays. A module, and Numba with it, loads when it is first used.
+
+Kernels allocate, sort and raise nothing: their drivers in `graphkit.numerics` do.
+"""
+
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+__all__ = [
+    "cholesky",
+    "coarsen",
+    "flow",
+    "heap",
+    "laplacian",
+    "moves",
+    "rebalance",
+    "refine",
+    "rotate",
+    "structure",
+    "vectors",
+]
+
+if TYPE_CHECKING:
+    from graphkit.kernels import (
+        cholesky,
+        coarsen,
+        flow,
+        heap,
+        laplacian,
+        moves,
+        rebalance,
+        refine,
+        rotate,
+        structure,
+        vectors,
+    )
+else:
+
+    def __getattr__(name: str) -> ModuleType:
+        if name not in __all__:
+            raise AttributeError(name)
+        return import_module(f"{__name__}.{name}")

@@ -1,0 +1,25 @@
+"""The Laplacian L = D − W, applied and written out."""
+
+from graphkit.kernels.arrays import Csr, Floats, Longs
+from graphkit.kernels.jit import kernel
+
+
+@kernel
+def apply(graph: Csr, vector: Floats, image: Floats) -> None:
+    """image = L·vector, as sums of w·(xᵢ − xⱼ): that form keeps its digits when the vector is smooth."""
+    for node in range(len(vector)):
+        own, total = vector[node], 0.0
+        for edge in range(graph.indptr[node], graph.indptr[node + 1]):
+            total += graph.weights[edge] * (own - vector[graph.indices[edge]])
+        image[node] = total
+
+
+@kernel
+def fill_dense(blocks: Csr, starts: Longs, stack: Floats) -> None:
+    """Add to `stack[i]` the Laplacian of the block whose rows begin at `starts[i]`."""
+    for block in range(len(starts)):
+        for node in range(stack.shape[1]):
+            row = starts[block] + node
+            for edge in range(blocks.indptr[row], blocks.indptr[row + 1]):
+                stack[block, node, blocks.indices[edge]] -= blocks.weights[edge]
+                stack[block, node, node] += blocks.weights[edge]

@@ -1,0 +1,110 @@
+"""Single passes over a labelled or ordered graph."""
+
+from typing import NamedTuple
+
+from graphkit.kernels.arrays import Csr, Flags, Floats, Indices, Ints, Longs
+from graphkit.kernels.jit import kernel
+
+
+@kernel
+def group_members(labels: Ints, starts: Longs, members: Indices, ranks: Indices) -> None:
+    """List the nodes group by group, and give each its rank in its group. `starts` begins as zeros."""
+    for node in range(len(labels)):
+        ranks[node] = starts[labels[node] + 1]
+        starts[labels[node] + 1] += 1
+    for group in range(1, len(starts)):
+        starts[group] += starts[group - 1]
+    for node in range(len(labels)):
+        members[starts[labels[node]] + ranks[node]] = node
+
+
+@kernel
+def inner_edges(
+    graph: Csr, labels: Ints, members: Indices, ranks: Indices, indptr: Indices, indices: Indices, weights: Floats
+) -> None:
+    """Write a row for each member, with its edges inside its group; neighbours are named by rank."""
+    used = 0
+    indptr[0] = 0
+    for row in range(len(members)):
+        node = members[row]
+        for edge in range(graph.indptr[node], graph.indptr[node + 1]):
+            neighbour = graph.indices[edge]
+            if labels[neighbour] == labels[node]:
+                indices[used], weights[used] = ranks[neighbour], graph.weights[edge]
+                used += 1
+        indptr[row + 1] = used
+
+
+@kernel
+def add_group_weights(graph: Csr, labels: Ints, inside: Floats, leaving: Floats) -> None:
+    """Add each arc's weight to its source's group, as one that stays inside or one that leaves."""
+    for node in range(len(labels)):
+        group, stays, leaves = labels[node], 0.0, 0.0
+        for edge in range(graph.indptr[node], graph.indptr[node + 1]):
+            if labels[graph.indices[edge]] == group:
+                stays += graph.weights[edge]
+            else:
+                leaves += graph.weights[edge]
+        inside[group] += stays
+        leaving[group] += leaves
+
+
+@kernel
+def add_edge_spans(graph: Csr, positions: Longs, tree: Floats) -> None:
+    """Make the second half of `tree` the cut after each position of an ordering.
+
+    An edge adds its weight to the span between its ends, in a segment tree. A running sum would subtract,
+    and lose a light cut among heavy edges.
+    """
+    count = len(positions)
+    for node in range(count):
+        for edge in range(graph.indptr[node], graph.indptr[node + 1]):
+            low, high = positions[node] + count, positions[graph.indices[edge]] + count
+            while low < high:
+                tree[low] += graph.weights[edge] * (low & 1)
+                tree[high - 1] += graph.weights[edge] * (high & 1)
+                low, high = (low + 1) >> 1, high >> 1
+    for span in range(2, 2 * count):
+        tree[span] += tree[span >> 1]
+
+
+class DepthFirst(NamedTuple):
+    """Tarjan's search, by node. `parent` doubles as the stack, so depth has no limit."""
+
+    parent: Ints
+    discovered: Ints
+    """When the node was reached; zero until then."""
+    lowest: Ints
+    """The earliest node that the node's subtree reaches without the edge to its parent."""
+    next_edge: Indices
+
+
+@kernel
+def find_weak_links(graph: Csr, search: DepthFirst, articulation: Flags, bridge_to_parent: Flags) -> None:
+    clock = 0
+    for root in range(len(articulation)):
+        if search.discovered[root]:
+            continue
+        clock += 1
+        search.parent[root], search.discovered[root], search.lowest[root] = -1, clock, clock
+        node, root_children = root, 0
+        while node >= 0:
+            parent = search.parent[node]
+            if search.next_edge[node] < graph.indptr[node + 1]:
+                neighbour = graph.indices[search.next_edge[node]]
+                search.next_edge[node] += 1
+                if not search.discovered[neighbour]:
+                    clock += 1
+                    search.parent[neighbour] = node
+                    search.discovered[neighbour], search.lowest[neighbour] = clock, clock
+                    root_children += node == root
+                    node = neighbour
+                elif neighbour != parent:
+                    search.lowest[node] = min(search.lowest[node], search.discovered[neighbour])
+                continue
+            if parent >= 0:
+                search.lowest[parent] = min(search.lowest[parent], search.lowest[node])
+                articulation[parent] |= search.lowest[node] >= search.discovered[parent]
+                bridge_to_parent[node] = search.lowest[node] > search.discovered[parent]
+            node = parent
+        articulation[root] = root_children > 1

@@ -1,0 +1,123 @@
+"""From Fiedler vectors to two sides."""
+
+import math
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from graphkit import kernels, progress
+from graphkit.kernels.arrays import Csr, Flags, Floats, Ints, Longs
+from graphkit.numerics.dealing import deal
+from graphkit.numerics.eigen.spectra import Spectra
+from graphkit.numerics.groups import by_falling_size, degrees, totals
+from graphkit.numerics.threads import Workers
+
+Cut = Literal["sweep", "sign", "median"]
+
+_ANGLES = 16
+_ZOOMS = 6
+_SLACK = 1e-12  # a share of 0.1 × 30 nodes is 3, whatever the float says
+
+
+class _Split(NamedTuple):
+    shortfall: float
+    """How far the lighter side is from its share, as weight."""
+    conductance: float
+    first_side: Longs
+
+
+def spectral_sides(
+    graph: Csr, spectra: Spectra, node_weights: Floats, cut: Cut, min_share: float, workers: Workers
+) -> tuple[Ints, bool]:
+    """Two sides, the larger first, and whether each got its share."""
+    needed = _needed_weight(node_weights, 0.5 if cut == "median" else min_share)
+    component_weights = totals(spectra.labels, node_weights)
+    if spectra.count > 1:
+        dealt = deal(component_weights, needed)
+        if min(component_weights[dealt].sum(), component_weights[~dealt].sum()) >= needed:
+            return by_falling_size(dealt[spectra.labels].astype(np.int32)), True
+    has_edges = np.bincount(spectra.labels) > 1
+    if not has_edges.any():
+        return by_falling_size(dealt[spectra.labels].astype(np.int32)), cut != "sweep"
+
+    heaviest = int(np.argmax(np.where(has_edges, component_weights, -1)))
+    sweeper = _Sweeper(graph, node_weights, spectra.labels, heaviest, cut, needed)
+    second, third = spectra.vectors[:, sweeper.nodes]
+    if spectra.repeats_in(heaviest):
+        best = _search_plane(lambda angle: sweeper.split(math.cos(angle) * second + math.sin(angle) * third), workers)
+    else:
+        best = sweeper.split(second)
+    sides = np.ones(graph.node_count, np.int32)
+    sides[best.first_side] = 0
+    return by_falling_size(sides), cut != "sweep" or best.shortfall == 0
+
+
+def _needed_weight(node_weights: Floats, share: float) -> float:
+    """Whole weights round the share up, but never past half: 5 nodes split 2/3 at a share of 0.5."""
+    total = float(node_weights.sum())
+    needed = max(share * total * (1 - _SLACK), math.ulp(0))
+    if (node_weights == np.floor(node_weights)).all():
+        return max(min(math.ceil(needed), total // 2), 1)
+    return needed
+
+
+class _Sweeper:
+    """Cuts one component at a threshold on a vector. The other components stay whole, on either side."""
+
+    def __init__(self, graph: Csr, node_weights: Floats, labels: Ints, component: int, cut: Cut, needed: float):
+        self._graph, self._node_weights, self._cut, self._needed = graph, node_weights, cut, needed
+        self._degrees = degrees(graph)
+        self.nodes = np.flatnonzero(labels == component)
+        self._others = np.flatnonzero(labels != component)
+        self._placings = [np.zeros(len(self._others), bool)]
+        if len(self._others):
+            weights = totals(labels, node_weights)
+            weights[component] = 0
+            evenly = deal(weights, 0)[labels[self._others]]
+            self._placings += [~self._placings[0], evenly, ~evenly]
+
+    def split(self, vector: Floats) -> _Split:
+        order = self.nodes[np.argsort(vector, kind="stable")]
+        positions = np.zeros(self._graph.node_count, np.int64)
+        positions[order] = np.arange(len(order))
+        tree = np.zeros(2 * len(positions))
+        kernels.structure.add_edge_spans(self._graph, positions, tree)
+        cuts = tree[len(positions) :][: len(order) - 1]
+        negatives = int(np.count_nonzero(vector < -1e-9 * np.abs(vector).max()))
+        return min((self._best_threshold(order, cuts, negatives, first) for first in self._placings), key=_rank)
+
+    def _best_threshold(self, order: Longs, cuts: Floats, negatives: int, goes_first: Flags) -> _Split:
+        before, after = self._others[goes_first], self._others[~goes_first]
+
+        def lesser_side(amounts: Floats) -> Floats:
+            first = amounts[before].sum() + np.cumsum(amounts[order])[:-1]
+            second = amounts[after].sum() + np.cumsum(amounts[order[::-1]])[-2::-1]
+            return np.asarray(np.minimum(first, second))
+
+        shortfalls = np.maximum(self._needed - lesser_side(self._node_weights), 0)
+        conductances = cuts / lesser_side(self._degrees)
+        if self._cut == "sign":
+            threshold = min(max(negatives, 1), len(cuts)) - 1
+        else:
+            threshold = int(np.argmin(np.where(shortfalls == shortfalls.min(), conductances, np.inf)))
+        first_side = np.concatenate([before, order[: threshold + 1]])
+        return _Split(shortfalls[threshold], conductances[threshold], first_side)
+
+
+def _search_plane(split_at: Callable[[float], _Split], workers: Workers) -> _Split:
+    """Where λ2 repeats, any direction in the plane of its vectors is a Fiedler vector: take the best."""
+    step = math.pi / _ANGLES
+    angles = [step * turn for turn in range(_ANGLES)]
+    tried: list[tuple[_Split, float]] = []
+    for zoom in range(_ZOOMS + 1):
+        progress.report("Searching the eigenplane", zoom / (_ZOOMS + 1))
+        tried += zip(workers.map(split_at, angles), angles, strict=True)
+        tried = [min(tried, key=lambda trial: _rank(trial[0]))]
+        step /= 2
+        angles = [tried[0][1] - step, tried[0][1] + step]
+    return tried[0][0]
+
+
+def _rank(split: _Split) -> tuple[float, float]:
+    return split.shortfall, split.conductance

@@ -1,0 +1,96 @@
+"""Labellings of nodes: components, the order of labels, and each group's own subgraph."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from graphkit import kernels
+from graphkit.kernels.arrays import Csr, Floats, Indices, Ints, Longs, as_csr
+
+
+def by_falling_size(labels: NDArray[np.integer[Any]]) -> Ints:
+    """Renumber groups from 0: the largest first, and among equals the one with the first node."""
+    _, first_nodes, compact, sizes = np.unique(labels, True, True, True)
+    numbers = np.empty(len(sizes), np.int32)
+    numbers[np.lexsort((first_nodes, -sizes))] = np.arange(len(sizes))
+    return numbers[compact]
+
+
+def group_count(labels: Ints) -> int:
+    return int(labels.max(initial=-1)) + 1
+
+
+def as_matrix(graph: Csr) -> "csr_array[np.float64]":
+    arrays = (graph.weights, graph.indices.view(np.int32), graph.indptr.view(np.int32))
+    return csr_array(arrays, shape=(graph.node_count, graph.node_count))
+
+
+def components(graph: Csr) -> Ints:
+    from scipy.sparse.csgraph import connected_components
+
+    # In a symmetric matrix the strong components are the components, and need no transpose.
+    count, labels = connected_components(as_matrix(graph), connection="strong")
+    return by_falling_size(labels) if count > 1 else labels
+
+
+def without_crossing_edges(graph: Csr, labels: Ints) -> Csr:
+    nodes = np.arange(graph.node_count, dtype=np.uint32)
+    return _inner_edges(graph, labels, nodes, nodes)
+
+
+def members_by_group(labels: Ints, count: int) -> tuple[Longs, Indices, Indices]:
+    """Where each group starts, the nodes group by group, and each node's rank in its group."""
+    starts = np.zeros(count + 1, np.int64)
+    members, ranks = np.empty(len(labels), np.uint32), np.empty(len(labels), np.uint32)
+    kernels.structure.group_members(labels, starts, members, ranks)
+    return starts, members, ranks
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """The subgraph of each group, one after another."""
+
+    starts: Longs
+    members: Indices
+    rows: Csr
+    """A row for each of `members`, with neighbours numbered within the group."""
+
+    @classmethod
+    def of(cls, graph: Csr, labels: Ints, count: int) -> "Blocks":
+        if count == 1:
+            return cls(np.array([0, graph.node_count]), np.arange(graph.node_count, dtype=np.uint32), graph)
+        starts, members, ranks = members_by_group(labels, count)
+        return cls(starts, members, _inner_edges(graph, labels, members, ranks))
+
+    def nodes(self, group: int) -> Indices:
+        return self.members[self.starts[group] : self.starts[group + 1]]
+
+    def subgraph(self, group: int) -> Csr:
+        indptr = self.rows.indptr[self.starts[group] : self.starts[group + 1] + 1]
+        entries = slice(indptr[0], indptr[-1])
+        return as_csr(indptr - indptr[0], self.rows.indices[entries], self.rows.weights[entries])
+
+
+def group_weights(graph: Csr, labels: Ints, count: int) -> tuple[Floats, Floats]:
+    """For each group, the weight of the arcs that stay inside it and of those that leave it."""
+    inside, leaving = np.zeros(count), np.zeros(count)
+    kernels.structure.add_group_weights(graph, labels, inside, leaving)
+    return inside, leaving
+
+
+def degrees(graph: Csr) -> Floats:
+    return np.asarray(as_matrix(graph) @ np.ones(graph.node_count))
+
+
+def totals(labels: Ints, amounts: Floats, count: int = 0) -> Floats:
+    return np.bincount(labels, amounts, count).astype(np.float64, copy=False)
+
+
+def _inner_edges(graph: Csr, labels: Ints, members: Indices, ranks: Indices) -> Csr:
+    indptr = np.empty(len(members) + 1, np.uint32)
+    indices, weights = np.empty(len(graph.indices), np.uint32), np.empty(len(graph.indices))
+    kernels.structure.inner_edges(graph, labels, members, ranks, indptr, indices, weights)
+    return as_csr(indptr, indices[: indptr[-1]], weights[: indptr[-1]])

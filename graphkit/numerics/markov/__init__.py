@@ -1,0 +1,1 @@
+"""Flow along a graph's edges."""

@@ -1,0 +1,1 @@
+"""Multilevel partitioning: coarsen the graph, split the coarsest level, refine on the way back up."""
