@@ -1,0 +1,36 @@
+"""Files appear whole or not at all."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from graphkit.errors import StoreError
+
+
+@contextmanager
+def replacing(path: Path, overwrite: bool) -> Iterator[Path]:
+    """Yield a draft to write, which takes `path`'s place if no error occurs."""
+    try:
+        _refuse_existing(path, overwrite)
+        real = path.resolve()
+        with TemporaryDirectory(dir=real.parent, prefix=".graphkit-") as folder:
+            draft = Path(folder, path.name)
+            yield draft
+            with draft.open("r+b") as file:
+                os.fsync(file.fileno())
+            _refuse_existing(path, overwrite)
+            if real.exists():
+                shutil.copymode(real, draft)
+            draft.replace(real)
+    except OSError as error:
+        raise StoreError(f"Cannot write {path}: {error.strerror or error}.") from None
+
+
+def _refuse_existing(path: Path, overwrite: bool) -> None:
+    if path.exists() and not path.is_file():
+        raise StoreError(f"{path} is not a regular file; nothing was written.")
+    if path.exists() and not overwrite:
+        raise StoreError(f"{path} already exists; nothing was written. Set overwrite to replace it.")

@@ -1,0 +1,71 @@
+"""From columns of text to ids and weights."""
+
+from collections.abc import Hashable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from graphkit.edges import RawWeights
+from graphkit.errors import InvalidInput
+from graphkit_adapters.files.text import flags
+from graphkit_adapters.ordering import in_id_order, positions_after
+
+_PRINTS_BACK = r"^(0|-?[1-9][0-9]*)$"
+_DECIMAL = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
+_THOUSANDS = r"^[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?$"
+
+
+def parse_ids(
+    sources: pa.ChunkedArray, targets: pa.ChunkedArray
+) -> tuple[tuple[Hashable, ...], NDArray[np.int32], NDArray[np.int32]]:
+    """The ids in order, and each end's position among them. Ids are integers if all would print back the same."""
+    encoded = pa.chunked_array(sources.chunks + targets.chunks).dictionary_encode()
+    distinct = encoded.chunks[-1].dictionary
+    if pc.all(pc.match_substring_regex(distinct, _PRINTS_BACK)).as_py() and _longest(distinct) < 4000:
+        ids, positions = in_id_order([int(text) for text in distinct.to_pylist()])
+    else:
+        order = pc.sort_indices(distinct).to_numpy()
+        ids, positions = tuple(distinct.take(order).to_pylist()), positions_after(order)
+    ends = np.concatenate([positions[chunk.indices.to_numpy()] for chunk in encoded.chunks])
+    return ids, ends[: len(sources)], ends[len(sources) :]
+
+
+def parse_weights(texts: pa.ChunkedArray, decimal: str | None, lines: NDArray[np.int64]) -> RawWeights | None:
+    """Numbers, with 1 for an empty cell. Text that is no number is kept, for the input rules to name."""
+    is_empty = pc.equal(texts, "")
+    if pc.all(is_empty).as_py():
+        return None
+    numbers = _with_decimal_points(pc.if_else(is_empty, "1", texts), decimal, lines)
+    try:
+        return pc.cast(numbers, pa.float64()).to_numpy()  # type: ignore[no-any-return]
+    except pa.ArrowInvalid:
+        first = pc.index(pc.match_substring_regex(numbers, _DECIMAL), False).as_py()
+        return [*pc.cast(numbers[:first], pa.float64()).to_pylist(), texts[first].as_py()]
+
+
+def _with_decimal_points(texts: pa.ChunkedArray, decimal: str | None, lines: NDArray[np.int64]) -> pa.ChunkedArray:
+    has_comma = pc.match_substring(texts, ",")
+    if decimal != "comma" and not pc.any(has_comma).as_py():
+        return texts
+    is_grouped = pc.match_substring_regex(texts, _THOUSANDS)
+    if decimal is None and pc.any(pc.match_substring_regex(texts, r",[0-9]{3}\.")).as_py():
+        decimal = "point"
+    if decimal is None and pc.any(pc.match_substring_regex(texts, r"\.[0-9]{3},")).as_py():
+        decimal = "comma"
+    has_point = pc.any(pc.match_substring(texts, ".")).as_py()
+    if decimal is None and (has_point or np.array_equal(flags(has_comma), flags(is_grouped))):
+        first = pc.index(has_comma, True).as_py()
+        raise InvalidInput(
+            f"line {lines[first]}: the comma in the weight {texts[first].as_py()!r} may mark decimals or "
+            "thousands. Say which mark is the decimal one with the option decimal: point or comma."
+        )
+    if decimal == "point":
+        return pc.if_else(is_grouped, pc.replace_substring(texts, ",", ""), texts)
+    swapped = pc.replace_substring(pc.replace_substring(pc.replace_substring(texts, ".", "\0"), ",", "."), "\0", ",")
+    return _with_decimal_points(swapped, "point", lines)
+
+
+def _longest(texts: pa.Array) -> int:
+    return int(pc.max(pc.binary_length(texts)).as_py())

@@ -1,0 +1,81 @@
+"""Which columns of an edge table hold the ends and the weight, going by their names."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from graphkit.adapter import Default, Request
+from graphkit.errors import InvalidInput, InvalidOption, listing
+
+_SOURCES = {"source", "from", "src", "start", "origin", "sender", "parent", "ego"}
+_TARGETS = {"target", "to", "dst", "dest", "end", "destination", "receiver", "recipient", "child", "alter"}
+_NODE_WORDS = r"(?:node|vertex|id|name|protein|gene|interactor|user|person|actor|author)"
+_WEIGHTS = ("weight", "combined_score")  # the second is STRING's
+
+
+def named_ends(names: Sequence[str]) -> tuple[int, int] | None:
+    """The positions of the two end columns, where their names leave no doubt."""
+    words = [re.sub(r"[\W_]", "", name.casefold()) for name in names]
+    roles = [re.sub(_NODE_WORDS, "", word) for word in words]
+    for spelling in (words, roles):
+        sources = [place for place, word in enumerate(spelling) if word in _SOURCES]
+        targets = [place for place, word in enumerate(spelling) if word in _TARGETS]
+        if len(sources) == len(targets) == 1:
+            return sources[0], targets[0]
+    return None
+
+
+def numbered_ends(names: Sequence[str]) -> tuple[int, int] | None:
+    """The first pair such as protein1, protein2 or "Node A", "Node B". Ids can look like these too."""
+    words = [re.sub(r"[\W_]", "", name.casefold()) for name in names]
+    for place, word in enumerate(words):
+        if match := re.fullmatch(f"({_NODE_WORDS}+)([1a])", word):
+            twin = match[1] + {"1": "2", "a": "b"}[match[2]]
+            if twin in words:
+                return place, words.index(twin)
+    return None
+
+
+def names_weight(names: Sequence[str]) -> bool:
+    return any(name.casefold() in _WEIGHTS for name in names)
+
+
+def end_columns(names: Sequence[str], numeric: Collection[int], ends: Sequence[str] | None) -> tuple[int, int]:
+    """Where the ends are: as asked, by name, or in the only two columns that they can be in."""
+    if ends is not None:
+        if len(ends) != 2:
+            raise InvalidOption(f"ends names two columns, the source and the target, not {listing(ends)}.")
+        return _column(names, ends[0]), _column(names, ends[1])
+    if found := named_ends(names) or numbered_ends(names):
+        return found
+    others = [place for place, name in enumerate(names) if name and not names_weight([name])]
+    texts = [place for place in others if place not in numeric]
+    for candidates in (others, texts):
+        if len(candidates) == 2:
+            return candidates[0], candidates[1]
+    raise InvalidInput(
+        f"Cannot tell which two of the columns {listing(names)} hold an edge's ends. Name them with the option ends."
+    )
+
+
+def weight_column(names: Sequence[str], request: Request) -> int | None:
+    request.pick_node_weight([])
+    if not isinstance(request.weight, Default):
+        return None if request.weight is None else _column(names, request.weight)
+    present = [name for name in _WEIGHTS if name in map(str.casefold, names)]
+    return _column(names, present[0]) if present else None
+
+
+def column_notes(names: Sequence[str], numeric: Collection[int], used: Sequence[int | None]) -> dict[str, object]:
+    """For the summary: the columns used, as source, target and weight, and the numeric ones that were not."""
+    source, target, weight = (None if place is None else names[place] for place in used)
+    unused = [names[place] for place in sorted(numeric) if place not in used and names[place]]
+    return {"ends": [source, target], "weight": weight, "unused_numeric_columns": unused}
+
+
+def _column(names: Sequence[str], wanted: str) -> int:
+    exact = [place for place, name in enumerate(names) if name == wanted]
+    folded = [place for place, name in enumerate(names) if name.casefold() == wanted.casefold()]
+    if len(matches := exact or folded) != 1:
+        problem = "is more than one" if matches else "is no"
+        raise InvalidInput(f"There {problem} column {wanted!r}. Present: {listing(names)}.")
+    return matches[0]

@@ -1,0 +1,76 @@
+"""igraph graphs. A node's id is its `name` where all names differ, and its index otherwise."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from graphkit.adapter import NodeTable, Request, is_instance
+from graphkit.edges import Edges
+from graphkit.errors import StoreError
+from graphkit.graph import Ids
+
+if TYPE_CHECKING:
+    import igraph as ig
+
+
+@dataclass(frozen=True)
+class _Numbering:
+    """Deleting a vertex renumbers the rest, so indices name the same nodes only while the edges stand."""
+
+    edges_hash: int
+
+
+def accepts(store: object) -> bool:
+    return is_instance(store, "igraph", "Graph")
+
+
+def read(store: "ig.Graph", request: Request) -> Edges:
+    ids, pairs = _ids(store), store.get_edgelist()
+    ends = np.array(pairs, np.int64).reshape(-1, 2)
+    weight = request.pick_weight(_attributes_in_use(store.es))
+    node_weight = request.pick_node_weight(_attributes_in_use(store.vs))
+    return Edges(
+        ids=ids,
+        sources=ends[:, 0],
+        targets=ends[:, 1],
+        weights=None if weight is None else store.es[weight],
+        node_weights=None if node_weight is None else store.vs[node_weight],
+        oriented=store.is_directed(),
+        notes={"weight": weight},
+        evidence=_Numbering(hash(tuple(pairs))) if isinstance(ids, range) else None,
+    )
+
+
+def write(store: "ig.Graph", table: NodeTable) -> None:
+    by_index = isinstance(table.evidence, _Numbering)
+    positions = {node: index for index, node in enumerate(range(store.vcount()) if by_index else _ids(store))}
+    table.refuse_missing([node for node in table.ids if node not in positions])
+    if by_index and table.evidence != _Numbering(hash(tuple(store.get_edgelist()))):
+        raise StoreError(
+            "The graph's edges have changed since it was read, so its indices may name other vertices; "
+            "nothing was written. Read it again, or give its vertices a `name` before reading."
+        )
+    vertices = store.vs[[positions[node] for node in table.ids]]
+    table.refuse_existing(_attributes_in_use(vertices))
+    earlier = {name: store.vs[name] for name in store.vs.attributes() if name in table.columns}
+    try:
+        for name, values in table.columns.items():
+            if values:
+                vertices[name] = values
+    except BaseException:  # Ctrl-C too
+        for name in table.columns.keys() & store.vs.attributes():
+            del store.vs[name]
+        for name, values in earlier.items():
+            store.vs[name] = values
+        raise
+
+
+def _ids(store: "ig.Graph") -> Ids:
+    names = tuple(store.vs["name"]) if "name" in store.vs.attributes() else ()
+    return names if len(set(names) - {None}) == store.vcount() else range(store.vcount())
+
+
+def _attributes_in_use(sequence: Any) -> list[str]:
+    """igraph gives every element every attribute, with None where it was never set."""
+    return [name for name in sequence.attributes() if any(value is not None for value in sequence[name])]

@@ -1,0 +1,140 @@
+"""Read a graph in one read-only transaction."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import neo4j
+from neo4j import Transaction
+from neo4j.exceptions import ClientError
+
+from graphkit.adapter import Request
+from graphkit.edges import Edges
+from graphkit.errors import InvalidInput, InvalidOption, listing, suggestion
+from graphkit_adapters.neo4j.connection import Database, connected, last_commit
+from graphkit_adapters.neo4j.derived import Rows, look_up_nodes, node_property_names, run_query
+from graphkit_adapters.neo4j.scan import property_names, scan
+from graphkit_adapters.neo4j.selection import Selection
+from graphkit_adapters.neo4j.snapshot import Evidence, Snapshot
+from graphkit_adapters.ordering import in_id_order
+
+_ATTEMPTS = 3
+_DELETED_MEANWHILE = "Neo.ClientError.Statement.EntityNotFound"
+
+
+def read_graph(
+    store: neo4j.Driver | str, name: str | None, selection: Selection, request: Request, key: str | None
+) -> Edges:
+    with connected(store, name) as database:
+        for _ in range(_ATTEMPTS - 1):
+            try:
+                return _read_once(database, selection, request, key)
+            except ClientError as error:
+                if error.code != _DELETED_MEANWHILE:
+                    raise
+        return _read_once(database, selection, request, key)
+
+
+def check_names(transaction: Transaction, selection: Selection) -> None:
+    """Cypher matches nothing for a mistyped label or type, and says nothing."""
+    for wanted, what, procedure in (
+        (selection.labels, "node has the label", "db.labels"),
+        (selection.types, "relationship has the type", "db.relationshipTypes"),
+    ):
+        known = transaction.run(f"CALL {procedure}()").value() if wanted else []
+        for name in wanted:
+            if name not in known:
+                raise InvalidInput(f"No {what} {name!r}. {suggestion(name, known)}")
+
+
+def _read_once(database: Database, selection: Selection, request: Request, key: str | None) -> Edges:
+    with database.session(neo4j.READ_ACCESS, fetch_size=-1) as session:
+        before = last_commit(session)
+        with session.begin_transaction() as transaction:
+            if selection.query is None:
+                snapshot, node_properties = _stored(transaction, selection, request, key)
+            else:
+                rows = run_query(transaction, selection, request)
+                if not rows.ends:
+                    raise InvalidInput("The selection is empty: the query returned no rows.")
+                if not rows.are_nodes:
+                    return _of_values(rows, request)
+                snapshot = look_up_nodes(transaction, rows, request.node_weight, key)
+                node_properties = partial(node_property_names, transaction, rows)
+            if request.node_weight is not None and snapshot.node_weights is None:
+                request.pick_node_weight(node_properties())
+            if key is not None and snapshot.keys is None:
+                raise InvalidInput(f"No node has the key {key!r}. Present: {listing(sorted(node_properties()))}.")
+        was_edited = last_commit(session) != before
+    edges = Edges(
+        ids=snapshot.element_ids(),
+        sources=snapshot.sources,
+        targets=snapshot.targets,
+        weights=snapshot.weights,
+        node_weights=snapshot.node_weights,
+        notes={
+            "weight": None if snapshot.weights is None else request.weight_name,
+            "database_changed_during_read": was_edited,
+            "dangling_relationships_dropped": snapshot.dangling,
+        },
+        evidence=Evidence(database.name, selection, key, before, snapshot.prefix, snapshot.numbers, snapshot.marks()),
+    )
+    return edges if key is None else _in_order_of(edges, _unique_keys(snapshot, key))
+
+
+def _stored(
+    transaction: Transaction, selection: Selection, request: Request, key: str | None
+) -> tuple[Snapshot, Callable[[], list[str]]]:
+    check_names(transaction, selection)
+    snapshot = scan(transaction, selection, request.weight_name, request.node_weight, key)
+    if not len(snapshot.numbers):
+        raise InvalidInput("The selection is empty: the database has no such nodes.")
+    if selection.types and not len(snapshot.sources):
+        raise InvalidInput(
+            f"The selection is empty: no relationship of type {listing(selection.types)} joins two nodes "
+            f"labelled {listing(selection.labels)}. Select the labels of both ends."
+        )
+    if isinstance(request.weight, str) and snapshot.weights is None:
+        request.pick_weight(property_names(transaction, selection, "link"))
+    return snapshot, partial(property_names, transaction, selection, "node")
+
+
+def _of_values(rows: Rows, request: Request) -> Edges:
+    if request.node_weight is not None:
+        raise InvalidOption("node_weight needs a query whose source and target are nodes, not plain values.")
+    weight = None if rows.weights is None else request.weight_name
+    edges = Edges(
+        ids=rows.ends, sources=rows.sources, targets=rows.targets, weights=rows.weights, notes={"weight": weight}
+    )
+    return _in_order_of(edges, rows.ends)
+
+
+def _unique_keys(snapshot: Snapshot, key: str) -> list[Any]:
+    keys = snapshot.keys or []
+    for node, value in enumerate(keys):
+        if not isinstance(value, str | int | float) or value != value:
+            has = "no value" if value is None else f"the value {value!r}"
+            raise InvalidInput(
+                f"Node {snapshot.prefix}{snapshot.numbers[node]} has {has} for the key {key!r}; "
+                "a key is text or a number."
+            )
+    value, count = Counter(keys).most_common(1)[0]
+    if count > 1:
+        raise InvalidInput(f"The key {key!r} is not unique: {count} nodes have the value {value!r}.")
+    return keys
+
+
+def _in_order_of(edges: Edges, ids: Sequence[Any]) -> Edges:
+    ordered, positions = in_id_order(ids)
+    node_weights = edges.node_weights
+    if node_weights is not None:
+        node_weights = [node_weights[node] for node in positions.argsort().tolist()]
+    return replace(
+        edges,
+        ids=ordered,
+        sources=positions[edges.sources],
+        targets=positions[edges.targets],
+        node_weights=node_weights,
+    )

@@ -1,0 +1,151 @@
+"""Read stored nodes and relationships in a few long rows: the driver's cost is by the row and by the value."""
+
+from typing import Any
+
+import numpy as np
+from neo4j import Transaction
+from numpy.typing import NDArray
+
+from graphkit import progress
+from graphkit.edges import RawWeights, check_size
+from graphkit_adapters.neo4j.cypher import Names
+from graphkit_adapters.neo4j.selection import Selection
+from graphkit_adapters.neo4j.snapshot import Snapshot, label_mark, split_element_id
+
+_RELATIONSHIPS_A_ROW = 50_000
+_MAX_NODES_A_ROW = 8_192
+
+# A row is a block of node numbers. Each relationship is one integer, made of its target's number and its
+# source's place in the block; these travel as text, which the driver decodes far quicker than lists.
+_SCAN = """
+MATCH (node{labels})
+WITH toInteger(substring(elementId(node), $skip)) / $width AS block, collect(DISTINCT node) AS nodes
+CALL (nodes) {{
+  UNWIND nodes AS node
+  WITH labels(node) AS labels, collect(node) AS alike
+  RETURN collect([
+    labels, [node IN alike | toInteger(substring(elementId(node), $skip))],
+    {keys}, {node_weights}
+  ]) AS groups
+}}
+CALL (nodes) {{
+  UNWIND nodes AS node
+  WITH node, toInteger(substring(elementId(node), $skip)) % $width AS place
+  MATCH (node)-[link{types}]->(other{other_labels})
+  WITH toInteger(substring(elementId(other), $skip)) * $width + place AS ends, {weight} AS weight
+  RETURN collect(ends) AS ends, collect(coalesce(weight, 1)) AS weights, count(weight) AS weighted
+}}
+RETURN block, groups,
+  [start IN range(0, size(ends) - 1, 32) | reduce(text = '', pair IN ends[start..start + 32] | text + (pair + ' '))],
+  CASE WHEN weighted > 0 THEN weights END
+"""
+
+
+def scan(
+    transaction: Transaction,
+    selection: Selection,
+    weight: str | None = None,
+    node_weight: str | None = None,
+    key: str | None = None,
+) -> Snapshot:
+    names = Names()
+    labels = names.any_of(selection.labels)
+    sample = transaction.run(f"MATCH (node{labels}) RETURN elementId(node) LIMIT 1", names.parameters).value()
+    prefix = split_element_id(sample[0])[0] if sample else ""
+    node_count, all_nodes, all_relationships = (
+        transaction.run(f"MATCH {pattern} RETURN count(*)", names.parameters).value()[0]
+        for pattern in (f"({labels})", "()", "()-->()")
+    )
+    check_size(node_count, 0)
+    width = min(max(_RELATIONSHIPS_A_ROW * all_nodes // max(all_relationships, 1), 1), _MAX_NODES_A_ROW)
+    query = _SCAN.format(
+        labels=labels,
+        other_labels=labels if node_count < all_nodes else "",  # checking labels is a quarter of the cost
+        types=names.any_of(selection.types),
+        weight=names.property("link", weight),
+        keys=_of_each(names, key),
+        node_weights=_of_each(names, node_weight),
+    )
+    gathered = _Gathered(width)
+    for row in transaction.run(query, names.parameters, skip=len(prefix), width=width):
+        gathered.add(*row)
+        progress.report("Reading from Neo4j", gathered.node_count / max(node_count, 1))
+    return gathered.snapshot(prefix)
+
+
+def property_names(transaction: Transaction, selection: Selection, owner: str) -> list[str]:
+    """The properties that some selected `node` or `link` has."""
+    names = Names()
+    labels = names.any_of(selection.labels)
+    pattern = f"(node{labels})" + (f"-[link{names.any_of(selection.types)}]->({labels})" if owner == "link" else "")
+    query = f"MATCH {pattern} UNWIND keys({owner}) AS name RETURN DISTINCT name"
+    return transaction.run(query, names.parameters).value()
+
+
+def _of_each(names: Names, name: str | None) -> str:
+    return "[]" if name is None else f"[node IN alike | {names.property('node', name)}]"
+
+
+class _Gathered:
+    def __init__(self, width: int) -> None:
+        self._width = width
+        self.node_count = 0
+        self._numbers = [np.empty(0, np.int64)]
+        self._label_marks = [np.empty(0, np.uint64)]
+        self._keys: list[Any] = []
+        self._node_weights: list[Any] = []
+        self._blocks: list[tuple[int, NDArray[np.int64], NDArray[Any] | None]] = []
+
+    def add(self, block: int, groups: list[Any], ends: list[str], weights: list[Any] | None) -> None:
+        for labels, numbers, keys, node_weights in groups:
+            self._numbers.append(np.array(numbers, np.int64))
+            self._label_marks.append(np.full(len(numbers), label_mark(labels), np.uint64))
+            self._keys += keys
+            self._node_weights += node_weights
+            self.node_count += len(numbers)
+        pairs = np.fromstring("".join(ends), np.int64, sep=" ")
+        self._blocks.append((block, pairs, None if weights is None else _compact(weights)))
+
+    def snapshot(self, prefix: str) -> Snapshot:
+        numbers, order = np.unique(np.concatenate(self._numbers), return_index=True)
+        sources, targets = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
+        for block, pairs, _ in self._blocks:
+            target_numbers, places = np.divmod(pairs, self._width)
+            sources.append(_positions(numbers, block * self._width + places))
+            targets.append(_positions(numbers, target_numbers))
+        all_sources, all_targets = np.concatenate(sources), np.concatenate(targets)
+        whole = (all_sources >= 0) & (all_targets >= 0)
+        return Snapshot(
+            prefix=prefix,
+            numbers=numbers,
+            label_marks=np.concatenate(self._label_marks)[order],
+            keys=reordered(self._keys, order),
+            node_weights=reordered(self._node_weights, order),
+            sources=all_sources[whole],
+            targets=all_targets[whole],
+            weights=self._weights(whole),
+            dangling=int(np.count_nonzero(~whole)),
+        )
+
+    def _weights(self, whole: NDArray[np.bool_]) -> RawWeights | None:
+        if all(weights is None for _, _, weights in self._blocks):
+            return None
+        return np.concatenate([np.ones(len(pairs)) if own is None else own for _, pairs, own in self._blocks])[whole]
+
+
+def reordered(values: list[Any], order: NDArray[np.int64]) -> list[Any] | None:
+    """None where no node has the property."""
+    return [values[place] for place in order.tolist()] if any(value is not None for value in values) else None
+
+
+def _compact(weights: list[Any]) -> NDArray[Any]:
+    """Values that are no numbers are kept as they are, for the input rules to name."""
+    return np.fromiter(weights, np.float64 if set(map(type, weights)) <= {int, float} else object, len(weights))
+
+
+def _positions(numbers: NDArray[np.int64], wanted: NDArray[np.int64]) -> NDArray[np.int32]:
+    """Where each of `wanted` is in `numbers`, or -1."""
+    places = (wanted - numbers[0]).clip(0, len(numbers) - 1)  # right wherever no node was ever deleted
+    missed = numbers[places] != wanted
+    places[missed] = np.searchsorted(numbers, wanted[missed]).clip(max=len(numbers) - 1)
+    return np.where(numbers[places] == wanted, places, -1).astype(np.int32)
