@@ -1,0 +1,36 @@
+"""The `graphkit` command: a subcommand for each algorithm in the catalog, and those that adapters add."""
+
+import sys
+from importlib.metadata import entry_points
+
+import click
+
+from graphkit.catalog import CATALOG
+from graphkit.cli.commands import algorithm_command
+from graphkit.errors import GraphkitError
+
+
+def build() -> click.Group:
+    @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+    @click.version_option(package_name="graphkit-analytics")
+    def graphkit() -> None:
+        """Analyse a graph from a file or from Neo4j. Try: graphkit analyze example:karate --parts 4"""
+
+    for algorithm in CATALOG.values():
+        graphkit.add_command(algorithm_command(algorithm))
+    for point in entry_points(group="graphkit.commands"):
+        graphkit.add_command(point.load(), point.name)
+    return graphkit
+
+
+def main() -> None:
+    run(build())
+
+
+def run(command: click.Command) -> None:
+    """A user's mistake is one message and exit status 1."""
+    try:
+        command()
+    except GraphkitError as error:
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(1)

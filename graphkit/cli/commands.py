@@ -1,0 +1,156 @@
+"""Build an algorithm's subcommand from its signature, and from those of the adapters."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from graphkit import stores
+from graphkit.adapter import Default, Writer
+from graphkit.catalog import Algorithm
+from graphkit.cli.display import format_summary
+from graphkit.cli.supervision import supervised
+from graphkit.edges import Merge
+from graphkit.errors import InvalidOption, StoreError
+from graphkit.options import Option, check_options
+from graphkit.result import Result
+
+_SOURCE_HELP = (
+    "SOURCE is an edge list, a bolt:// or neo4j:// URI, or an example such as example:karate; left out, it "
+    "is NEO4J_URI. Neo4j's credentials come from NEO4J_USERNAME and NEO4J_PASSWORD."
+)
+
+
+def algorithm_command(algorithm: Algorithm) -> click.Command:
+    read_options = _merged(stores.read_options(adapter) for adapter in stores.adapters())
+    write_options = _merged(stores.write_options(each) for each in stores.adapters() if isinstance(each, Writer))
+
+    def callback(source: str, **given: Any) -> None:
+        options = check_options(algorithm.options, _picked(given, algorithm.options), algorithm.name)
+        targets = _targets(source, given)
+        properties = _properties(given["properties"])
+        stores.stored_names(list(algorithm.columns), properties)
+        reading = _reading(given) | _picked(given, read_options)
+        result = supervised(lambda: algorithm.run(stores.read(source, **reading), **options))
+        for target in targets:
+            own = _picked(given, stores.write_options(stores.writer_for(target)))
+            stores.write(result, target, properties=properties, overwrite=given["overwrite"], **own)
+        _show(algorithm, result, given)
+
+    return click.Command(
+        algorithm.name.replace("_", "-"),
+        callback=callback,
+        params=[
+            click.Argument(["source"], envvar="NEO4J_URI"),
+            *map(_parameter, algorithm.options.values()),
+            *_output_parameters(),
+            *_input_parameters(),
+            *map(_parameter, (read_options | write_options).values()),
+        ],
+        short_help=algorithm.description,
+        help=f"{algorithm.description}\n\nColumns: {', '.join(algorithm.columns)}.\n\n{_SOURCE_HELP}",
+    )
+
+
+def _output_parameters() -> list[click.Option]:
+    return [
+        click.Option(["--write"], is_flag=True, help="Store the columns as node properties in SOURCE."),
+        click.Option(
+            ["--output", "-o"],
+            type=click.Path(path_type=Path),
+            metavar="FILE",
+            help="Save a node table: .csv, .tsv or .json.",
+        ),
+        click.Option(
+            ["--properties"],
+            multiple=True,
+            metavar="COLUMN[=NAME]",
+            help="Write only this column, under NAME if given. May be repeated.",
+        ),
+        click.Option(["--overwrite"], is_flag=True, help="Replace existing properties, or an existing file."),
+        click.Option(["--json"], is_flag=True, help="Print the summary as JSON."),
+    ]
+
+
+def _input_parameters() -> list[click.Option]:
+    merges = click.Choice(get_args(Merge))
+    return [
+        click.Option(
+            ["--weight"],
+            metavar="NAME",
+            help="The edge weights' column or property.  [default: weight, if there is one]",
+        ),
+        click.Option(["--unweighted"], is_flag=True, help="Read every edge as 1."),
+        click.Option(["--node-weight"], metavar="NAME", help="The node weights' property."),
+        click.Option(["--directed"], is_flag=True, help="Keep arcs and self-loops."),
+        click.Option(
+            ["--parallel"], type=merges, default="sum", show_default=True, help="How repeats of an edge merge."
+        ),
+        click.Option(["--reciprocal"], type=merges, default="max", show_default=True, help="How a-b merges with b-a."),
+    ]
+
+
+def _parameter(option: Option) -> click.Option:
+    """Its value is None unless the user gives it, so the function's own default applies."""
+    flag = "--" + option.name.replace("_", "-")
+    is_shown = option.default is not None and option.default is not False
+    help_text = option.help + (f"  [default: {option.default}]" if is_shown else "")
+    if option.kind is bool:
+        return click.Option([f"{flag}/--no-{flag[2:]}"], default=None, help=help_text)
+    if option.kind is Sequence:
+        return click.Option([flag], multiple=True, metavar="NAME", help=f"{help_text} Repeat it for each name.")
+    if option.kind is Mapping:
+        return click.Option([flag], type=json.loads, metavar="JSON", help=help_text)
+    kind = click.Choice(option.choices, case_sensitive=False) if option.choices else option.kind
+    return click.Option([flag], type=kind, required=option.required, help=help_text)
+
+
+def _reading(given: Mapping[str, Any]) -> dict[str, Any]:
+    if given["unweighted"] and given["weight"]:
+        raise InvalidOption("Give --weight or --unweighted, not both.")
+    weight = None if given["unweighted"] else given["weight"] or Default.WEIGHT
+    return {"weight": weight, **_picked(given, ["node_weight", "directed", "parallel", "reciprocal"])}
+
+
+def _targets(source: str, given: Mapping[str, Any]) -> list[object]:
+    """Where to write. What can be refused before the work starts is refused here."""
+    targets: list[object] = []
+    if given["write"]:
+        adapter = stores.adapter_for(source)
+        if adapter is stores.adapter_for(Path()) or not isinstance(adapter, Writer):
+            raise InvalidOption("--write stores node properties in a database. To save a file, use --output FILE.")
+        targets.append(source)
+    if output := given["output"]:
+        if output.exists() and Path(source).exists() and output.samefile(source):
+            raise InvalidOption("--output names the source itself; choose another file.")
+        if output.exists() and not given["overwrite"]:
+            raise StoreError(f"{output} already exists; nothing was written. Add --overwrite to replace it.")
+        targets.insert(0, output)
+    return targets
+
+
+def _properties(entries: Sequence[str]) -> dict[str, str] | None:
+    pairs = (entry.partition("=") for entry in entries)
+    return {column: name if equals else column for column, equals, name in pairs} or None
+
+
+def _show(algorithm: Algorithm, result: Result, given: Mapping[str, Any]) -> None:
+    if given["json"]:
+        click.echo(json.dumps(result.summary(), indent=2, allow_nan=False))
+        return
+    click.echo(format_summary(algorithm.name, result.summary()))
+    names = ", ".join(stores.stored_names(list(result.columns()), _properties(given["properties"])).values())
+    if given["output"]:
+        click.echo(f"\nSaved {names} to {given['output']}.")
+    if given["write"]:
+        click.echo(f"\nWrote {names} to {len(result.ids):,} nodes.")
+
+
+def _merged(groups: Iterable[Mapping[str, Option]]) -> dict[str, Option]:
+    return {name: option for group in groups for name, option in group.items()}
+
+
+def _picked(given: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    return {name: given[name] for name in names if given[name] is not None and given[name] != ()}
