@@ -1,0 +1,1 @@
+"""graphkit beside its peers. Run `python -m benchmarks --help`."""

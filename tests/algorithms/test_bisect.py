@@ -1,0 +1,102 @@
+import math
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import graphkit as gk
+from tests.graphs import barbell, random_graphs, weighted, with_loads
+
+CUTS = ["sweep", "sign", "median"]
+
+
+def sizes(result):
+    return np.bincount(result.labels).tolist()
+
+
+def cliques(*counts):
+    return nx.disjoint_union_all([nx.complete_graph(count) for count in counts])
+
+
+@pytest.mark.parametrize("cut", CUTS)
+@pytest.mark.parametrize("bridge", [1, 1e-12])
+def test_a_barbell_is_cut_at_its_bridge(cut, bridge):
+    result = gk.bisect(barbell(bridge), cut)
+    assert (result.labels.tolist(), result.edge_cut) == ([0] * 5 + [1] * 5, bridge)
+
+
+@pytest.mark.parametrize("cut", CUTS)
+@pytest.mark.parametrize(("side", "seed"), [(10, 0), (40, 0), (40, 1), (40, 2)])
+def test_a_square_grid_is_cut_straight(cut, side, seed):
+    assert gk.bisect(nx.grid_2d_graph(side, side), cut, seed=seed).edge_cut == side
+
+
+def test_two_dense_blocks():
+    graph = nx.disjoint_union(nx.gnm_random_graph(30, 152, seed=1), nx.gnm_random_graph(30, 153, seed=2))
+    graph.add_edges_from((2 * node, 30 + node) for node in range(15))
+    result = gk.bisect(graph, "sign")
+    assert (sizes(result), result.edge_cut) == ([30, 30], 15)
+
+
+@given(random_graphs(connected=True), st.sampled_from(CUTS))
+def test_scores_agree_with_networkx(graph, cut):
+    result = gk.bisect(graph, cut)
+    side = set(np.flatnonzero(result.labels).tolist())
+    assert result.edge_cut == pytest.approx(nx.cut_size(graph, side, weight="weight"))
+    assert result.conductance == pytest.approx(nx.conductance(graph, side, weight="weight"))
+    assert result.normalized_cut == pytest.approx(nx.normalized_cut_size(graph, side, weight="weight"))
+    assert result.ratio_cut == pytest.approx(result.edge_cut * sum(1 / size for size in sizes(result)))
+
+
+@given(random_graphs(min_nodes=4, connected=True))
+def test_the_sweep_finds_the_best_threshold(graph):
+    order, least = np.argsort(gk.fiedler(graph).vector, kind="stable").tolist(), math.ceil(len(graph) / 4)
+    best = min(nx.conductance(graph, order[:end], weight="weight") for end in range(least, len(graph) - least + 1))
+    assert gk.bisect(graph).conductance <= best * (1 + 1e-9)
+
+
+@given(random_graphs(), st.floats(0, 0.5))
+def test_each_side_gets_its_share(graph, share):
+    assert sizes(gk.bisect(graph, min_share=share))[1] >= min(share * len(graph) - 1e-9, len(graph) // 2)
+    assert sizes(gk.bisect(graph, "median"))[1] == len(graph) // 2
+
+
+def test_the_floor_keeps_the_sweep_off_a_dangling_piece(data):
+    graph = nx.read_weighted_edgelist(data / "networks/yeast/krogan2006_core.txt")
+    giant = graph.subgraph(max(nx.connected_components(graph), key=len))
+    assert sizes(gk.bisect(giant, min_share=0)) == [2553, 6]
+    assert sizes(gk.bisect(giant))[1] >= 2559 / 4
+
+
+@pytest.mark.parametrize(
+    ("counts", "cut", "expected"),
+    [((5, 5, 5), "sweep", [10, 5]), ((3, 3, 2, 2, 2), "median", [6, 6]), ((1, 1), "sign", [1, 1])],
+)
+def test_components_are_dealt_out_uncut(counts, cut, expected):
+    result = gk.bisect(cliques(*counts), cut)
+    assert (sizes(result), result.edge_cut) == (expected, 0)
+
+
+@pytest.mark.parametrize("cut", CUTS)
+def test_otherwise_the_largest_component_is_cut(cut):
+    result = gk.bisect(nx.disjoint_union(barbell(1, 10), cliques(2, 2)), cut)
+    assert result.edge_cut == 1
+
+
+def test_the_median_goes_by_node_weight():
+    graph = gk.read(with_loads(nx.path_graph(6), [5, 1, 1, 1, 1, 1]), node_weight="load")
+    assert gk.bisect(graph, "median").labels.tolist() == [1, 0, 0, 0, 0, 0]
+
+
+def test_a_share_out_of_reach_raises_with_the_best_cut():
+    graph = gk.read(with_loads(nx.path_graph(3), [100, 1, 1]), node_weight="load")
+    with pytest.raises(gk.NotConverged, match="min_share") as caught:
+        gk.bisect(graph)
+    assert caught.value.best.labels.tolist() == [1, 0, 0]
+
+
+def test_a_light_cut_is_not_lost_among_heavy_edges():
+    graph = weighted(*((node, node + 1, {3: 2e-9, 5: 1e-9}.get(node, 1e9 / 3)) for node in range(9)))
+    assert gk.bisect(graph).edge_cut == 1e-9

@@ -1,0 +1,35 @@
+import networkx as nx
+import pytest
+from hypothesis import given
+
+import graphkit as gk
+from tests.graphs import groups, random_graphs
+from tests.reference.spectra import connectivity_by_node
+
+
+def test_three_separate_cliques():
+    result = gk.connectivity(nx.disjoint_union_all([nx.complete_graph(5)] * 3))
+    assert (result.algebraic_connectivity, result.component_count) == (0, 3)
+    assert result.labels.tolist() == [0] * 5 + [1] * 5 + [2] * 5
+    assert result.columns()["algebraic_connectivity"] == pytest.approx([5] * 15)
+
+
+@given(random_graphs())
+def test_agrees_with_networkx(graph):
+    result = gk.connectivity(graph)
+    components = sorted(nx.connected_components(graph), key=lambda nodes: (-len(nodes), min(nodes)))
+    assert groups(result, "component") == set(map(frozenset, components))
+    assert [result.labels[min(nodes)] for nodes in components] == list(range(len(components)))
+    assert dict(enumerate(result.node_values)) == pytest.approx(connectivity_by_node(graph, components), rel=1e-6)
+    assert set(map(frozenset, result.bridges)) == set(map(frozenset, nx.bridges(graph)))
+    assert set(result.articulation_points) == set(nx.articulation_points(graph))
+
+
+def test_depth_has_no_limit():
+    result = gk.connectivity(nx.path_graph(50_000))
+    assert (result.bridge_count, result.articulation_point_count) == (49_999, 49_998)
+
+
+def test_arcs_count_as_edges():
+    arcs = nx.DiGraph([(0, 1), (1, 0), (2, 1), (2, 2)])
+    assert gk.connectivity(gk.read(arcs, directed=True)).algebraic_connectivity == pytest.approx(1)

@@ -1,0 +1,100 @@
+import itertools
+import math
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.sparse import triu
+
+import graphkit as gk
+from tests.graphs import barbell, delaunay, random_graphs, with_loads, with_weights
+from tests.reference.metis import metis_cut
+
+
+def sizes(result):
+    return sorted(np.bincount(result.labels, minlength=result.parts).tolist(), reverse=True)
+
+
+def loaded(graph, loads):
+    return gk.read(with_loads(graph, loads), node_weight="load")
+
+
+def test_no_part_is_empty():
+    assert sizes(gk.partition(nx.path_graph(3), 2)) == [2, 1]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_parts_of_two_nodes_are_a_perfect_matching(seed):
+    result = gk.partition(nx.grid_2d_graph(15, 20), 150, seed=seed)
+    assert (sizes(result), result.edge_cut) == ([2] * 150, 415)
+
+
+def test_a_node_too_heavy_is_named():
+    with pytest.raises(gk.NotConverged, match=r"Node \(1, 1\) weighs 1000") as caught:
+        gk.partition(loaded(nx.grid_2d_graph(6, 6), [1] * 7 + [1000] + [1] * 28), 4)
+    assert sorted(caught.value.best.part_weights) == [11, 12, 12, 1000]
+
+
+def test_float_edge_weights():
+    result = gk.partition(barbell(0.5), 2)
+    assert (sizes(result), result.edge_cut) == ([5, 5], 0.5)
+
+
+def test_huge_edge_weights():
+    assert gk.partition(with_weights(nx.grid_2d_graph(10, 10), 1e9), 2).edge_cut == 1e10
+
+
+def test_an_upper_triangle_is_the_symmetric_matrix():
+    matrix = gk.read(delaunay(500)).adjacency
+    assert gk.partition(triu(matrix), 4).labels.tolist() == gk.partition(matrix, 4).labels.tolist()
+
+
+def test_more_parts_than_nodes():
+    with pytest.raises(gk.InvalidInput, match="at least 4 nodes; the graph has 3"):
+        gk.partition(nx.path_graph(3), 4)
+
+
+@given(random_graphs(max_nodes=300), st.data(), st.sampled_from([0, 0.03, 0.5, 100]))
+def test_exactly_k_parts_within_the_bound(graph, data, imbalance):
+    parts = data.draw(st.integers(1, len(graph)))
+    result = gk.partition(graph, parts, imbalance=imbalance)
+    assert len(sizes(result)) == parts
+    assert sizes(result)[-1] >= 1
+    assert sizes(result)[0] <= (1 + imbalance) * math.ceil(len(graph) / parts)
+    crossing = [
+        weight for a, b, weight in graph.edges(data="weight", default=1) if result.labels[a] != result.labels[b]
+    ]
+    assert result.edge_cut == pytest.approx(sum(crossing))
+
+
+@given(st.lists(st.integers(0, 20), min_size=3, max_size=8).filter(any), st.integers(2, 3))
+def test_it_fails_only_where_no_packing_exists(loads, parts):
+    limit = 1.03 * math.ceil(sum(loads) / parts)
+    labellings = itertools.product(range(parts), repeat=len(loads))
+    is_possible = any(np.bincount(labels, loads).max() <= limit for labels in labellings)
+    try:
+        result, raised = gk.partition(loaded(nx.cycle_graph(len(loads)), loads), parts), False
+    except gk.NotConverged as error:
+        result, raised = error.best, True
+    assert raised != is_possible
+    assert (result.part_weights.max() <= limit) == is_possible
+    assert sizes(result)[-1] >= 1
+
+
+@pytest.mark.parametrize("parts", [2, 7, 60])
+def test_float_node_weights_are_not_rounded_up(parts):
+    loads = np.random.default_rng(parts).lognormal(size=900) / 1000
+    result = gk.partition(loaded(nx.grid_2d_graph(30, 30), loads), parts, imbalance=0.01)
+    assert np.bincount(result.labels, loads).max() <= 1.01 * loads.sum() / parts * (1 + 1e-9)
+
+
+def test_cuts_are_as_good_as_metis(tmp_path):
+    graphs = [delaunay(8_000), nx.grid_graph((18, 20, 22)), nx.powerlaw_cluster_graph(4_000, 3, 0.5, seed=1)]
+    ratios = [
+        gk.partition(graph, parts).edge_cut / metis_cut(graph, parts, tmp_path)
+        for graph in (gk.read(source, weight=None) for source in graphs)
+        for parts in (8, 32)
+    ]
+    assert math.prod(ratios) ** (1 / len(ratios)) <= 1.05

@@ -1,0 +1,75 @@
+import os
+from pathlib import Path
+
+import neo4j
+import pytest
+from hypothesis import HealthCheck, settings
+
+from graphkit_adapters.neo4j import sandbox
+from graphkit_adapters.neo4j.release import DEFAULT_VERSION, MissingPrerequisite, Release
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"A skip fails in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("GRAPHKIT_DATA"):
+        pytest.skip("GRAPHKIT_DATA does not name a folder of reference graphs")
+    return Path(os.environ["GRAPHKIT_DATA"])
+
+
+@pytest.fixture(scope="session")
+def release():
+    """The release named by GRAPHKIT_TEST_NEO4J, or the default one."""
+    chosen = Release(os.environ.get("GRAPHKIT_TEST_NEO4J", DEFAULT_VERSION))
+    try:
+        chosen.java()
+        chosen.fetch()
+    except MissingPrerequisite as missing:
+        pytest.skip(str(missing))
+    return chosen
+
+
+@pytest.fixture(scope="session")
+def server(release):
+    with sandbox.running(release) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def _driver(server):
+    with neo4j.GraphDatabase.driver(server.uri, auth=(server.username, server.password)) as driver:
+        yield driver
+
+
+@pytest.fixture
+def driver(_driver, server, monkeypatch):
+    """A driver for an empty database, whose credentials are also in the environment."""
+    _driver.execute_query("MATCH (node) DETACH DELETE node")
+    for name, value in server.environment.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.delenv("NEO4J_DATABASE", raising=False)
+    return _driver
+
+
+@pytest.fixture
+def cypher(driver):
+    return lambda query, **parameters: [row.values() for row in driver.execute_query(query, parameters).records]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "release" in getattr(item, "fixturenames", ()):
+            item.add_marker("neo4j")
