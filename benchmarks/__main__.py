@@ -4,7 +4,7 @@ from importlib import import_module
 import click
 import psutil
 
-SUITES = ["fiedler", "partition", "mcl", "command"]
+SUITES = ["fiedler", "partition", "mcl", "command", "neo4j"]
 
 
 @click.command()

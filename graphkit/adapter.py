@@ -11,7 +11,7 @@ from enum import Enum
 from typing import Any, Protocol, runtime_checkable
 
 from graphkit.edges import Edges
-from graphkit.errors import InvalidInput, StoreError, listing
+from graphkit.errors import InvalidInput, StoreError, listing, suggestion
 from graphkit.graph import Ids
 
 
@@ -89,6 +89,13 @@ class Writer(Protocol):
 def is_instance(store: object, module: str, class_name: str) -> bool:
     """`isinstance` without the import: no object comes from a library that was never loaded."""
     return isinstance(store, getattr(sys.modules.get(module), class_name, ()))
+
+
+def require_in_use(what: str, names: Iterable[str], in_use: Collection[str]) -> None:
+    """A database matches nothing for a mistyped label or type, and says nothing."""
+    for name in names:
+        if name not in in_use:
+            raise InvalidInput(f"No {what} {name!r}. {suggestion(name, in_use)}")
 
 
 def _require(owner: str, name: str, present: Collection[Hashable]) -> None:

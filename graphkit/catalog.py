@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import get_type_hints
 
 from graphkit.algorithms.analyze import analyze
 from graphkit.algorithms.bisect import bisect
@@ -33,8 +32,16 @@ class Algorithm:
 
     @property
     def columns(self) -> Mapping[str, Column]:
-        returned: type[Result] = get_type_hints(self.run)["return"]
-        return returned.COLUMNS
+        return self._result_type.COLUMNS
+
+    @property
+    def main_column(self) -> str | None:
+        return next(iter(self.columns)) if self._result_type.HAS_MAIN_COLUMN else None
+
+    @property
+    def _result_type(self) -> type[Result]:
+        returned: type[Result] = self.run.__annotations__["return"]
+        return returned
 
 
 CATALOG = {

@@ -151,10 +151,14 @@ def _merge_parallel(
     arcs = coo_array((weights, (sources, targets)), shape=shape).tocsr()
     if arcs.nnz == len(weights):
         return arcs
-    # Sorting by weight too keeps a sum's rounding independent of the records' order.
     pairs = sources.astype(np.int64) * node_count + targets
-    order = np.lexsort((weights, pairs))
-    firsts = np.flatnonzero(np.diff(pairs[order], prepend=-1))
+    order = np.argsort(pairs)
+    pairs.sort()
+    is_first = np.concatenate([[True], pairs[1:] != pairs[:-1]])
+    # Ordering each edge's repeats by weight keeps a sum's rounding independent of the records' order.
+    repeats = np.flatnonzero(~(is_first & np.append(is_first[1:], True)))
+    order[repeats] = order[repeats][np.lexsort((weights[order[repeats]], pairs[repeats]))]
+    del pairs
     with np.errstate(over="ignore"):
-        arcs.data = (np.add if merge == "sum" else np.maximum).reduceat(weights[order], firsts)
+        (np.add if merge == "sum" else np.maximum).reduceat(weights[order], np.flatnonzero(is_first), out=arcs.data)
     return arcs

@@ -47,7 +47,10 @@ def listing(names: Iterable[object], limit: int = 12) -> str:
 def suggestion(name: object, known: Iterable[str]) -> str:
     """Point from a mistyped name to the nearest known one, or to all of them."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
-    nearest = get_close_matches(str(name).casefold(), by_folded, n=1)
+    typed = str(name).casefold()
+    nearest = get_close_matches(typed, by_folded, n=1) or [
+        each for each in by_folded if len(typed) > 2 and typed in each
+    ]
     if nearest:
         return f"Did you mean {by_folded[nearest[0]]!r}?"
     return f"Known: {listing(by_folded.values(), limit=20)}."

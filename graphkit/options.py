@@ -74,7 +74,7 @@ class Option:
             raise InvalidOption(f"{label or self.name} must be {self.expectation}, not {value!r}.")
         if self.kind is Sequence:
             return list(value)  # type: ignore[call-overload]
-        return value if self.kind is Mapping else self.kind(value)
+        return value if self.kind in (Mapping, object) else self.kind(value)
 
     @property
     def expectation(self) -> str:
@@ -83,6 +83,8 @@ class Option:
         return _KIND_NAMES[self.kind] + (f", {self.range}" if self.range else "")
 
     def _allows(self, value: Any) -> bool:
+        if self.kind is object:
+            return True
         if not isinstance(value, _ACCEPTED.get(self.kind, self.kind)):
             return False
         if self.kind is Sequence:

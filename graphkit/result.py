@@ -35,6 +35,8 @@ class Result:
     """Per-node columns in the order of `ids`, and figures about the whole graph."""
 
     COLUMNS: ClassVar[Mapping[str, Column]] = {}
+    HAS_MAIN_COLUMN: ClassVar[bool] = True
+    """Whether the first column is the answer itself, and the others only go with it."""
 
     ids: Ids
     origin: Origin

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from graphkit_adapters.neo4j import sandbox
+from graphkit_adapters.neo4j.plugin.jar import find_compiler
 from graphkit_adapters.neo4j.release import DEFAULT_VERSION, MissingPrerequisite, Release
 
 settings.register_profile(
@@ -36,6 +37,7 @@ def release():
     try:
         chosen.java()
         chosen.fetch()
+        find_compiler()
     except MissingPrerequisite as missing:
         pytest.skip(str(missing))
     return chosen
@@ -65,7 +67,14 @@ def driver(_driver, server, monkeypatch):
 
 @pytest.fixture
 def cypher(driver):
-    return lambda query, **parameters: [row.values() for row in driver.execute_query(query, parameters).records]
+    """Run a query and return its rows. A deprecation notice fails the test."""
+
+    def run(query, **parameters):
+        records, summary, _ = driver.execute_query(query, parameters)
+        assert not [status for status in summary.gql_status_objects if status.raw_classification == "DEPRECATION"]
+        return [row.values() for row in records]
+
+    return run
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -32,6 +32,7 @@ class Analysis(Result):
         "community_connectivity": Column("community_connectivity", float),
         "part": Column("partition.labels", int),
     }
+    HAS_MAIN_COLUMN: ClassVar[bool] = False
 
     connectivity: Connectivity
     fiedler: Fiedler

@@ -7,13 +7,24 @@ from pathlib import Path
 import click
 
 from graphkit.errors import StoreError
+from graphkit_adapters.neo4j.plugin.install import install
 from graphkit_adapters.neo4j.release import DEFAULT_VERSION, Release
 from graphkit_adapters.neo4j.sandbox import last_words, running
 
 
 @click.group()
 def neo4j() -> None:
-    """Run a Neo4j server to try graphkit on."""
+    """Install the plugin, or run a server to try it on."""
+
+
+@neo4j.command(name="install")
+@click.argument("home", metavar="NEO4J_HOME", type=click.Path(path_type=Path))
+def install_command(home: Path) -> None:
+    """Put the plugin's JAR and settings in NEO4J_HOME. Safe to repeat. Needs a JDK.
+
+    To remove the plugin, delete the two files that this names, and restart Neo4j.
+    """
+    click.echo("\n".join(install(home)))
 
 
 @neo4j.command()
@@ -27,7 +38,7 @@ def neo4j() -> None:
     help="Keep the data here. Without it the data is deleted on exit.",
 )
 def sandbox(version: str, port: int, home: Path | None) -> None:
-    """Run a private Neo4j server until Ctrl-C. Needs Java and Maven."""
+    """Run a private Neo4j server, with the plugin, until Ctrl-C. Needs a JDK and Maven."""
     release = Release(version)
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name):

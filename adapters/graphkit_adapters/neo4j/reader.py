@@ -10,9 +10,9 @@ import neo4j
 from neo4j import Transaction
 from neo4j.exceptions import ClientError
 
-from graphkit.adapter import Request
+from graphkit.adapter import Request, require_in_use
 from graphkit.edges import Edges
-from graphkit.errors import InvalidInput, InvalidOption, listing, suggestion
+from graphkit.errors import InvalidInput, InvalidOption, listing
 from graphkit_adapters.neo4j.connection import Database, connected, last_commit
 from graphkit_adapters.neo4j.derived import Rows, look_up_nodes, node_property_names, run_query
 from graphkit_adapters.neo4j.scan import property_names, scan
@@ -38,15 +38,12 @@ def read_graph(
 
 
 def check_names(transaction: Transaction, selection: Selection) -> None:
-    """Cypher matches nothing for a mistyped label or type, and says nothing."""
     for wanted, what, procedure in (
         (selection.labels, "node has the label", "db.labels"),
         (selection.types, "relationship has the type", "db.relationshipTypes"),
     ):
-        known = transaction.run(f"CALL {procedure}()").value() if wanted else []
-        for name in wanted:
-            if name not in known:
-                raise InvalidInput(f"No {what} {name!r}. {suggestion(name, known)}")
+        if wanted:
+            require_in_use(what, wanted, transaction.run(f"CALL {procedure}()").value())
 
 
 def _read_once(database: Database, selection: Selection, request: Request, key: str | None) -> Edges:

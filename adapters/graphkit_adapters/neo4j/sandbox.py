@@ -1,4 +1,4 @@
-"""A private Neo4j server: on loopback only, with a generated password, and no telemetry or discovery."""
+"""A private Neo4j server with the plugin: loopback only, a generated password, no telemetry or discovery."""
 
 import os
 import secrets
@@ -12,6 +12,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from graphkit.errors import StoreError
+from graphkit_adapters.neo4j.plugin.install import place
+from graphkit_adapters.neo4j.plugin.jar import build_jar
 from graphkit_adapters.neo4j.release import Release
 
 _HOST = "127.0.0.1"
@@ -51,9 +53,11 @@ def running(
     java = release.java(java_home)
     release.fetch()
     port = _free_port(port)
+    jar = build_jar()
     with ExitStack() as stack:
         home = (home or Path(stack.enter_context(TemporaryDirectory(prefix="graphkit-neo4j-")))).resolve()
         password = _prepare(home, release, port)
+        place(home / "plugins", jar)
         command = [java, *_JVM_FLAGS, "-cp", str(release.folder / "*"), release.main_class()]
         command += [f"--home-dir={home}", f"--config-dir={home / 'conf'}", "--console-mode"]
         with (home / "console.log").open("wb") as log:

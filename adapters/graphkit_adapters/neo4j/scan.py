@@ -7,7 +7,7 @@ from neo4j import Transaction
 from numpy.typing import NDArray
 
 from graphkit import progress
-from graphkit.edges import RawWeights, check_size
+from graphkit.edges import check_size
 from graphkit_adapters.neo4j.cypher import Names
 from graphkit_adapters.neo4j.selection import Selection
 from graphkit_adapters.neo4j.snapshot import Snapshot, label_mark, split_element_id
@@ -108,29 +108,33 @@ class _Gathered:
 
     def snapshot(self, prefix: str) -> Snapshot:
         numbers, order = np.unique(np.concatenate(self._numbers), return_index=True)
-        sources, targets = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
-        for block, pairs, _ in self._blocks:
+        count = sum(len(pairs) for _, pairs, _ in self._blocks)
+        is_weighted = any(weights is not None for _, _, weights in self._blocks)
+        kind = np.result_type(np.float64, *{weights.dtype for _, _, weights in self._blocks if weights is not None})
+        sources, targets = np.empty(count, np.int32), np.empty(count, np.int32)
+        weights, used = np.empty(count if is_weighted else 0, kind), 0
+        while self._blocks:  # each is freed as it is copied
+            block, pairs, own_weights = self._blocks.pop()
             target_numbers, places = np.divmod(pairs, self._width)
-            sources.append(_positions(numbers, block * self._width + places))
-            targets.append(_positions(numbers, target_numbers))
-        all_sources, all_targets = np.concatenate(sources), np.concatenate(targets)
-        whole = (all_sources >= 0) & (all_targets >= 0)
+            own_sources, own_targets = (
+                _positions(numbers, block * self._width + places),
+                _positions(numbers, target_numbers),
+            )
+            whole = (own_sources >= 0) & (own_targets >= 0)
+            span = slice(used, used := used + int(whole.sum()))
+            sources[span], targets[span] = own_sources[whole], own_targets[whole]
+            weights[span] = 1 if own_weights is None else own_weights[whole]
         return Snapshot(
             prefix=prefix,
             numbers=numbers,
             label_marks=np.concatenate(self._label_marks)[order],
             keys=reordered(self._keys, order),
             node_weights=reordered(self._node_weights, order),
-            sources=all_sources[whole],
-            targets=all_targets[whole],
-            weights=self._weights(whole),
-            dangling=int(np.count_nonzero(~whole)),
+            sources=sources[:used],
+            targets=targets[:used],
+            weights=weights[:used] if is_weighted else None,
+            dangling=count - used,
         )
-
-    def _weights(self, whole: NDArray[np.bool_]) -> RawWeights | None:
-        if all(weights is None for _, _, weights in self._blocks):
-            return None
-        return np.concatenate([np.ones(len(pairs)) if own is None else own for _, pairs, own in self._blocks])[whole]
 
 
 def reordered(values: list[Any], order: NDArray[np.int64]) -> list[Any] | None:

@@ -15,6 +15,8 @@ from graphkit_adapters.neo4j.selection import Selection
 
 ELEMENT_ID = re.compile(r"(\d+:[0-9a-f-]{36}:)(\d+)")
 
+_PAIRS_AT_ONCE = 2**17
+
 
 @dataclass(frozen=True)
 class Snapshot:
@@ -40,10 +42,12 @@ class Snapshot:
         pairs = np.minimum(self.sources, self.targets).astype(np.int64) * count
         pairs += np.maximum(self.sources, self.targets)
         pairs.sort()
-        ones, others = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], max(count, 1))
         own, marks = _scrambled(self.numbers), self.label_marks.copy()
-        np.add.at(marks, ones, own[others])
-        np.add.at(marks, others, own[ones])
+        for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+            chunk = pairs[start : start + _PAIRS_AT_ONCE]
+            ones, others = np.divmod(chunk[np.diff(chunk, prepend=pairs[start - 1] if start else -1) > 0], count)
+            np.add.at(marks, ones, own[others])
+            np.add.at(marks, others, own[ones])
         return marks
 
 

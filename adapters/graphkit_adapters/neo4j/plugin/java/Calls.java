@@ -1,0 +1,118 @@
+package graphkit;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.neo4j.graphdb.Transaction;
+import org.neo4j.procedure.TerminationGuard;
+
+/** What every procedure does. The worker checks the configuration and says what to read. */
+public final class Calls {
+    public record Stats(
+            long nodeCount, long relationshipCount, long readMillis, long computeMillis, Map<String, Object> summary) {}
+
+    public record Written(
+            long nodeCount,
+            long relationshipCount,
+            long nodePropertiesWritten,
+            long readMillis,
+            long computeMillis,
+            long writeMillis,
+            Map<String, Object> summary) {}
+
+    public record Entry(
+            String name,
+            String description,
+            List<String> procedures,
+            List<String> columns,
+            Map<String, Object> options,
+            Map<String, Object> help) {}
+
+    private final Transaction transaction;
+    private final TerminationGuard guard;
+
+    Calls(Transaction transaction, TerminationGuard guard) {
+        this.transaction = transaction;
+        this.guard = guard;
+    }
+
+    Stream<Entry> list() {
+        Map<String, Object> catalog =
+                Workers.use(Settings.load(), guard, worker -> worker.ask(Map.of("kind", "describe"), guard));
+        return ((List<?>) catalog.get("algorithms")).stream().map(Wire::asMap).map(algorithm -> new Entry(
+                (String) algorithm.get("name"),
+                (String) algorithm.get("description"),
+                Wire.asNames(algorithm.get("procedures")),
+                List.copyOf(Wire.asMap(algorithm.get("columns")).keySet()),
+                Wire.asMap(algorithm.get("options")),
+                Wire.asMap(algorithm.get("help"))));
+    }
+
+    Stream<Stats> stats(String algorithm, Map<String, Object> config) {
+        Outcome outcome = run(algorithm, "stats", config);
+        return Stream.of(new Stats(
+                outcome.nodes().size(),
+                (Long) outcome.summary().get("edge_count"),
+                outcome.readMillis(),
+                outcome.computeMillis(),
+                outcome.summary()));
+    }
+
+    Stream<Written> write(String algorithm, Map<String, Object> config) {
+        Outcome outcome = run(algorithm, "write", config);
+        long start = System.nanoTime();
+        long written = outcome.write(guard);
+        return Stream.of(new Written(
+                outcome.nodes().size(),
+                (Long) outcome.summary().get("edge_count"),
+                written,
+                outcome.readMillis(),
+                outcome.computeMillis(),
+                millisSince(start),
+                outcome.summary()));
+    }
+
+    /** The worker is free again before any row is returned, so a query may call graphkit for each row. */
+    Outcome run(String algorithm, String mode, Map<String, Object> given) {
+        Map<String, Object> config = new HashMap<>(given == null ? Map.of() : given);
+        Object edges = config.get("edges");
+        config.replace("edges", true);
+        Settings settings = Settings.load();
+        return Workers.use(settings, guard, worker -> {
+            long start = System.nanoTime();
+            Map<String, Object> plan = worker.ask(request(algorithm, mode, config), guard);
+            Upload upload = new Upload(worker, guard, settings, Wire.asNames(plan.get("nodeProperties")));
+            Projection projection = new Projection(upload, (String) plan.get("weight"));
+            if (config.containsKey("edges")) {
+                projection.readListed(edges);
+            } else {
+                List<String> labels = Wire.asNames(plan.get("labels"));
+                projection.readStored(transaction, labels, Wire.asNames(plan.get("types")), (Boolean) plan.get("readsEdges"));
+            }
+            Map<String, Object> reply = worker.ask(Map.of("kind", "run", "facts", projection.finish()), guard);
+            long computeMillis = (Long) reply.get("computeMillis");
+            return new Outcome(
+                    upload.nodes,
+                    Wire.asMap(reply.get("columns")),
+                    Wire.asMap(reply.get("summary")),
+                    (Boolean) plan.get("overwrite"),
+                    millisSince(start) - computeMillis,
+                    computeMillis);
+        });
+    }
+
+    private Map<String, Object> request(String algorithm, String mode, Map<String, Object> config) {
+        List<String> labels = new ArrayList<>();
+        List<String> types = new ArrayList<>();
+        transaction.getAllLabelsInUse().forEach(label -> labels.add(label.name()));
+        transaction.getAllRelationshipTypesInUse().forEach(type -> types.add(type.name()));
+        return Map.of(
+                "kind", "call", "algorithm", algorithm, "mode", mode, "config", config, "labels", labels, "types", types);
+    }
+
+    private static long millisSince(long start) {
+        return (System.nanoTime() - start) / 1_000_000;
+    }
+}
