@@ -17,7 +17,7 @@ from graphkit_adapters.neo4j.connection import Database, connected, last_commit
 from graphkit_adapters.neo4j.derived import Rows, look_up_nodes, node_property_names, run_query
 from graphkit_adapters.neo4j.scan import property_names, scan
 from graphkit_adapters.neo4j.selection import Selection
-from graphkit_adapters.neo4j.snapshot import Evidence, Snapshot
+from graphkit_adapters.neo4j.snapshot import ElementIds, Evidence, Snapshot
 from graphkit_adapters.ordering import in_id_order
 
 _ATTEMPTS = 3
@@ -66,7 +66,7 @@ def _read_once(database: Database, selection: Selection, request: Request, key: 
                 raise InvalidInput(f"No node has the key {key!r}. Present: {listing(sorted(node_properties()))}.")
         was_edited = last_commit(session) != before
     edges = Edges(
-        ids=snapshot.element_ids(),
+        ids=ElementIds(snapshot.prefix, snapshot.numbers),
         sources=snapshot.sources,
         targets=snapshot.targets,
         weights=snapshot.weights,

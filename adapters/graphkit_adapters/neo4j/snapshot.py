@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,12 +10,36 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphkit.edges import RawWeights
-from graphkit.errors import StoreError
+from graphkit.errors import StoreError, listing
 from graphkit_adapters.neo4j.selection import Selection
 
 ELEMENT_ID = re.compile(r"(\d+:[0-9a-f-]{36}:)(\d+)")
 
 _PAIRS_AT_ONCE = 2**17
+
+
+class ElementIds(Sequence[str]):
+    """Element ids, spelled out only when asked for: as text, a million take 100 MB."""
+
+    def __init__(self, prefix: str, numbers: NDArray[np.int64]) -> None:
+        self._prefix, self._numbers = prefix, numbers
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __getitem__(self, place: int | slice) -> Any:
+        if isinstance(place, slice):
+            return tuple(ElementIds(self._prefix, self._numbers[place]))
+        return f"{self._prefix}{self._numbers[place]}"
+
+    def __iter__(self) -> Iterator[str]:
+        return (f"{self._prefix}{number}" for number in self._numbers.tolist())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and tuple(self) == tuple(other)
+
+    def __repr__(self) -> str:
+        return f"ElementIds({listing(self, 3)})"
 
 
 @dataclass(frozen=True)
@@ -32,9 +56,6 @@ class Snapshot:
     weights: RawWeights | None
     dangling: int = 0
     """Relationships left out because an end came or went during the read."""
-
-    def element_ids(self) -> tuple[str, ...]:
-        return tuple(f"{self.prefix}{number}" for number in self.numbers.tolist())
 
     def marks(self) -> NDArray[np.uint64]:
         """For each node, a hash of its labels and of the set of its neighbours."""
@@ -63,13 +84,13 @@ class Evidence:
     numbers: NDArray[np.int64]
     marks: NDArray[np.uint64]
 
-    def changed_in(self, later: Snapshot) -> list[str]:
+    def changed_in(self, later: Snapshot) -> ElementIds:
         """The nodes that are gone, or have other labels or neighbours."""
         same = np.zeros(len(self.numbers), bool)
         if later.prefix == self.prefix and len(later.numbers):
             places = np.searchsorted(later.numbers, self.numbers).clip(max=len(later.numbers) - 1)
             same = (later.numbers[places] == self.numbers) & (later.marks()[places] == self.marks)
-        return [f"{self.prefix}{number}" for number in self.numbers[~same].tolist()]
+        return ElementIds(self.prefix, self.numbers[~same])
 
 
 def split_element_id(element_id: str) -> tuple[str, int]:

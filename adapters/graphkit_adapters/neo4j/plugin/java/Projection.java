@@ -13,6 +13,7 @@ import org.neo4j.graphdb.Relationship;
 import org.neo4j.graphdb.RelationshipType;
 import org.neo4j.graphdb.ResourceIterable;
 import org.neo4j.graphdb.ResourceIterator;
+import org.neo4j.graphdb.Result;
 import org.neo4j.graphdb.Transaction;
 
 /** Reads the graph that a call selects, in the caller's transaction. */
@@ -43,9 +44,13 @@ final class Projection {
                 labelled.forEachRemaining(upload::add);
             }
         }
-        if (readsEdges && labels.isEmpty()) {
-            readAllRelationships(transaction, types);
-        } else if (readsEdges) {
+        if (!readsEdges) {
+            return;
+        }
+        // One pass over the store is quicker than visiting each node's relationships, unless few are selected.
+        if (labels.isEmpty() || storedNodeCount(transaction) <= 2L * upload.nodes.size()) {
+            readAllRelationships(transaction, types, labels.isEmpty());
+        } else {
             upload.nodes.forEach(node -> readRelationshipsOf(node, types));
         }
     }
@@ -77,16 +82,21 @@ final class Projection {
         return facts;
     }
 
-    /** One pass over the store is quicker than visiting each node's relationships. */
-    private void readAllRelationships(Transaction transaction, RelationshipType[] types) {
+    private static long storedNodeCount(Transaction transaction) {
+        try (Result result = transaction.execute("MATCH (node) RETURN count(node) AS count")) {
+            return (Long) result.next().get("count");
+        }
+    }
+
+    private void readAllRelationships(Transaction transaction, RelationshipType[] types, boolean hasAllNodes) {
         if (types.length == 0) {
             try (ResourceIterable<Relationship> all = transaction.getAllRelationships()) {
-                all.forEach(relationship -> read(relationship, true));
+                all.forEach(relationship -> read(relationship, hasAllNodes));
             }
         }
         Arrays.stream(types).forEach(type -> {
             try (ResourceIterator<Relationship> typed = transaction.findRelationships(type)) {
-                typed.forEachRemaining(relationship -> read(relationship, true));
+                typed.forEachRemaining(relationship -> read(relationship, hasAllNodes));
             }
         });
     }
