@@ -4,8 +4,10 @@ import os
 from pathlib import Path
 
 import numpy as np
-from scipy.sparse import csr_array
+from platformdirs import user_cache_path
+from scipy.sparse import csr_array, load_npz, save_npz
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial import Delaunay
 
 import graphkit as gk
 
@@ -15,6 +17,12 @@ _NETWORKS = {
     "ca-CondMat": "ca-CondMat.txt",
     "ca-AstroPh": "ca-AstroPh.edges.tsv",
     "facebook_combined": "facebook_combined.txt",
+}
+_GENERATED = {
+    "Delaunay 1M": lambda: delaunay(10**6),
+    "Delaunay 10M": lambda: delaunay(10**7),
+    "LFR 100k": lambda: lfr(10**5),
+    "LFR 1M": lambda: lfr(10**6),
 }
 
 
@@ -32,8 +40,9 @@ def path_of(name):
 
 
 def load(name):
-    path = path_of(name)
-    return gk.read(_metis_matrix(path) if path.suffix == ".graph" else path)
+    if name in _GENERATED:
+        return _GENERATED[name]()
+    return gk.read(path_of(name))
 
 
 def giant(graph):
@@ -42,9 +51,36 @@ def giant(graph):
     return gk.read(graph.adjacency[nodes][:, nodes])
 
 
-def _metis_matrix(path):
-    head, *lines = (line.split() for line in path.read_text().splitlines() if not line.startswith("%"))
-    count = int(head[0])
-    rows = (lines + [[]] * count)[:count]
-    indices = np.array([cell for row in rows for cell in row], int) - 1
-    return csr_array((np.ones(len(indices)), indices, np.cumsum([0, *map(len, rows)])), shape=(count, count))
+def delaunay(points):
+    """Random points in the unit square, numbered as they were drawn."""
+
+    def make():
+        starts, neighbours = Delaunay(np.random.default_rng(0).random((points, 2))).vertex_neighbor_vertices
+        return csr_array((np.ones(len(neighbours), bool), neighbours, starts))
+
+    return _kept(f"delaunay-{points}", make)
+
+
+def lfr(nodes):
+    """Planted communities of 20 to 200 nodes, mean degree 20, mixing 0.3."""
+
+    def make():
+        import networkit
+
+        networkit.setSeed(0, False)
+        generator = networkit.generators.LFRGenerator(nodes)
+        generator.generatePowerlawDegreeSequence(20, 100, -2)
+        generator.generatePowerlawCommunitySizeSequence(20, 200, -1)
+        generator.setMu(0.3)
+        ends = np.fromiter(generator.generate().iterEdges(), np.dtype((np.int32, 2))).T
+        return csr_array((np.ones(ends.shape[1], bool), tuple(ends)), shape=(nodes, nodes))
+
+    return _kept(f"lfr-{nodes}", make)
+
+
+def _kept(name, make):
+    """Generated graphs are slow to make, so they are cached."""
+    path = user_cache_path("graphkit", ensure_exists=True) / f"benchmark-{name}.npz"
+    if not path.exists():
+        save_npz(path, make(), compressed=False)
+    return gk.read(load_npz(path))

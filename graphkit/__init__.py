@@ -12,6 +12,7 @@ from importlib.metadata import version
 from graphkit.algorithms.analyze import Analysis, analyze
 from graphkit.algorithms.bisect import Bisection, bisect
 from graphkit.algorithms.connectivity import Connectivity, connectivity
+from graphkit.algorithms.decompose import Subdomain, decompose
 from graphkit.algorithms.fiedler import Fiedler, fiedler
 from graphkit.algorithms.mcl import MarkovClustering, mcl
 from graphkit.algorithms.partition import Partition, partition
@@ -37,9 +38,11 @@ __all__ = [
     "Partition",
     "Result",
     "StoreError",
+    "Subdomain",
     "analyze",
     "bisect",
     "connectivity",
+    "decompose",
     "fiedler",
     "mcl",
     "partition",

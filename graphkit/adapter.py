@@ -5,14 +5,14 @@ imported at the first `read`, so it should import its store's library only once 
 """
 
 import sys
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Protocol, runtime_checkable
 
 from graphkit.edges import Edges
 from graphkit.errors import InvalidInput, StoreError, listing, suggestion
-from graphkit.graph import Ids
+from graphkit.graph import Graph, Ids
 
 
 class Default(Enum):
@@ -22,10 +22,10 @@ class Default(Enum):
 
 @dataclass(frozen=True)
 class Request:
-    """Which attributes hold the weights."""
+    """Which attributes to read."""
 
     weight: str | Default | None = Default.WEIGHT
-    node_weight: str | None = None
+    node_attributes: tuple[str, ...] = ()
 
     @property
     def weight_name(self) -> str | None:
@@ -37,11 +37,11 @@ class Request:
             _require("edge", self.weight, present)
         return self.weight_name if self.weight_name in present else None
 
-    def pick_node_weight(self, present: Collection[Hashable]) -> str | None:
-        """The node attribute to read, given those that some node has."""
-        if self.node_weight is not None:
-            _require("node", self.node_weight, present)
-        return self.node_weight
+    def pick_node_attributes(self, present: Collection[Hashable]) -> tuple[str, ...]:
+        """The node attributes to read, given those that some node has."""
+        for name in self.node_attributes:
+            _require("node", name, present)
+        return self.node_attributes
 
 
 @dataclass(frozen=True)
@@ -84,6 +84,18 @@ class Reader(Protocol):
 class Writer(Protocol):
     def write(self, store: Any, table: NodeTable) -> None:
         """Write all of the table or none of it. Further keyword parameters become options of `write`."""
+
+
+@runtime_checkable
+class GraphWriter(Protocol):
+    def write_graph(self, store: Any, graph: Graph, overwrite: bool) -> None:
+        """Save the graph itself. Takes the same further options as `write`."""
+
+
+@runtime_checkable
+class ValueReader(Protocol):
+    def read_values(self, store: Any) -> Sequence[str] | Mapping[str, str]:
+        """A value for each node, in their order or by id."""
 
 
 def is_instance(store: object, module: str, class_name: str) -> bool:

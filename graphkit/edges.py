@@ -34,6 +34,9 @@ class Edges:
     weights: RawWeights | None = None
     """A value for each record. None, for one record or for all, stands for 1."""
     node_weights: RawWeights | None = None
+    """Those that the format itself defines; perhaps a row for each node."""
+    node_attributes: Mapping[str, RawWeights] = field(default_factory=dict)
+    """Those that the request names."""
     oriented: bool = True
     """False where the store's edges have no direction, so that a-b and b-a are parallel."""
     place: Callable[[int], str] | None = None
@@ -54,7 +57,14 @@ def check_size(node_count: int, edge_count: int) -> None:
         )
 
 
-def assemble(edges: Edges, *, directed: bool = False, parallel: Merge = "sum", reciprocal: Merge = "max") -> Graph:
+def assemble(
+    edges: Edges,
+    *,
+    directed: bool = False,
+    parallel: Merge = "sum",
+    reciprocal: Merge = "max",
+    node_weight: Sequence[str] = (),
+) -> Graph:
     """Check the weights, drop what is no edge, merge repeats, and count all of that."""
     node_count = len(edges.ids)
     check_size(node_count, len(edges.sources))
@@ -89,7 +99,10 @@ def assemble(edges: Edges, *, directed: bool = False, parallel: Merge = "sum", r
         indptr=matrix.indptr.astype(np.int32, copy=False),
         indices=matrix.indices.astype(np.int32, copy=False),
         weights=matrix.data,
-        node_weights=_node_weights(edges),
+        node_weights=_node_weights(edges, node_weight),
+        node_attributes={
+            name: _frozen(values) for name, values in edges.node_attributes.items() if name not in node_weight
+        },
         directed=directed,
         origin=Origin(node_count, edge_count, {**edges.notes, **changes}, edges.evidence),
     )
@@ -105,15 +118,30 @@ def undirected(graph: Graph) -> Graph:
     )
     earlier = graph.origin.notes
     notes = {**earlier, **{name: earlier[name] + count for name, count in plain.origin.notes.items()}}
-    return replace(plain, origin=replace(graph.origin, edge_count=plain.edge_count, notes=notes))
+    return replace(
+        plain,
+        node_attributes=graph.node_attributes,
+        origin=replace(graph.origin, edge_count=plain.edge_count, notes=notes),
+    )
 
 
-def _node_weights(edges: Edges) -> NDArray[np.float64] | None:
-    if edges.node_weights is None:
+def _node_weights(edges: Edges, names: Sequence[str]) -> NDArray[np.float64] | None:
+    given: list[RawWeights | None] = [edges.node_attributes[name] for name in names] or [edges.node_weights]
+    columns = [
+        _numbers(column, lambda node: f"node {edges.ids[node]!r}")
+        for values in given
+        if values is not None
+        for column in (values.T if isinstance(values, np.ndarray) and values.ndim == 2 else [values])
+    ]
+    if not columns:
         return None
-    weights = _numbers(edges.node_weights, lambda node: f"node {edges.ids[node]!r}").copy()
+    weights = np.column_stack(columns)
     _check_total(weights)
-    return weights
+    return weights[:, 0] if len(columns) == 1 else weights
+
+
+def _frozen(values: RawWeights) -> tuple[Any, ...]:
+    return tuple(values.tolist() if isinstance(values, np.ndarray) else values)
 
 
 def _numbers(raw: RawWeights, describe: Callable[[int], str]) -> NDArray[np.float64]:

@@ -36,6 +36,9 @@ class Graph:
     indices: NDArray[np.int32]
     weights: NDArray[np.float64]
     node_weights: NDArray[np.float64] | None
+    """A weight for each node, or a row of them for several balance constraints."""
+    node_attributes: Mapping[str, Sequence[Any]]
+    """Those asked for when reading, with None where a node has no value."""
     directed: bool
     origin: Origin
 

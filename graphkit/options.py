@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache, wraps
 from numbers import Integral, Real
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, ParamSpec, TypeVar, Union, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, Literal, ParamSpec, TypeVar, Union, get_args, get_origin
 
 import numpy as np
 
@@ -17,13 +17,12 @@ from graphkit.errors import InvalidOption, listing, suggestion
 _Parameters = ParamSpec("_Parameters")
 _Returned = TypeVar("_Returned")
 
-_ACCEPTED: dict[type, Any] = {int: Integral, float: Real, bool: bool | np.bool_, Sequence: Sequence | set}
+_ACCEPTED: dict[type, Any] = {int: Integral, float: Real, bool: bool | np.bool_, Sequence: Sequence | set | np.ndarray}
 _KIND_NAMES: dict[type, str] = {
     int: "a whole number",
     float: "a number",
     bool: "true or false",
     str: "text",
-    Sequence: "a list of names",
     Mapping: "a mapping",
 }
 
@@ -47,6 +46,15 @@ class Range:
 Seed = Annotated[int, Range(at_least=0)]
 Threads = Annotated[int, Range(at_least=1)] | None
 
+if TYPE_CHECKING:
+    NodeValues = object
+else:
+
+    class NodeValues:
+        """Marks an option with a value for each node: a node attribute's name, a mapping from ids, a sequence in
+        the nodes' order, a result with labels, or the `Path` of a file of them."""
+
+
 _SHARED_HELP = {
     "seed": "Fixes every random choice.",
     "threads": "How many threads to use; all usable cores if not given. The result does not depend on it.",
@@ -63,32 +71,36 @@ class Option:
     nullable: bool
     choices: tuple[str, ...]
     range: Range | None
+    item: type
+    """What a list holds."""
 
     def check(self, value: object, label: str | None = None) -> Any:
         """Return `value` as a plain Python value, or raise. `label` is the name the user typed."""
         if value is None and self.nullable:
             return None
-        if self.kind is Sequence and isinstance(value, str):
+        if self.kind is Sequence and self.item is str and isinstance(value, str):
             return [value]
         if not self._allows(value):
             raise InvalidOption(f"{label or self.name} must be {self.expectation}, not {value!r}.")
         if self.kind is Sequence:
-            return list(value)  # type: ignore[call-overload]
-        return value if self.kind in (Mapping, object) else self.kind(value)
+            return [self.item(item) for item in value]  # type: ignore[attr-defined]
+        return value if self.kind in (Mapping, object, NodeValues) else self.kind(value)
 
     @property
     def expectation(self) -> str:
         if self.choices:
             return f"one of {listing(self.choices)}"
+        if self.kind is Sequence:
+            return "a list of names" if self.item is str else "a list of numbers"
         return _KIND_NAMES[self.kind] + (f", {self.range}" if self.range else "")
 
     def _allows(self, value: Any) -> bool:
-        if self.kind is object:
+        if self.kind in (object, NodeValues):
             return True
         if not isinstance(value, _ACCEPTED.get(self.kind, self.kind)):
             return False
         if self.kind is Sequence:
-            return all(isinstance(name, str) for name in value)
+            return all(isinstance(item, _ACCEPTED.get(self.item, self.item)) for item in value)
         if self.choices:
             return value in self.choices
         if isinstance(value, bool) and self.kind is not bool:
@@ -112,6 +124,11 @@ def check_options(known: Mapping[str, Option], given: Mapping[str, object], owne
         if option.required and name not in given:
             raise InvalidOption(f"{owner} needs the option {name!r}.")
     return {known[name].name: known[name].check(value, name) for name, value in given.items()}
+
+
+def named_attributes(known: Mapping[str, Option], given: Mapping[str, object]) -> list[str]:
+    """The node attributes that a call's options name, and that must so be read with the graph."""
+    return [value for name, value in given.items() if known[name].kind is NodeValues and isinstance(value, str)]
 
 
 def checked(function: Callable[_Parameters, _Returned]) -> Callable[_Parameters, _Returned]:
@@ -149,6 +166,7 @@ def _option(parameter: inspect.Parameter, help_text: str) -> Option:
         nullable=NoneType in members,
         choices=choices,
         range=bounds,
+        item=get_args(hint)[0] if get_origin(hint) is Sequence else object,
     )
 
 

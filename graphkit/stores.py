@@ -1,12 +1,13 @@
 """`read` and `write`: find the adapter for a store, and hand over."""
 
+import os
 from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.metadata import entry_points
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 from graphkit import progress
-from graphkit.adapter import Default, NodeTable, Reader, Request, Writer
+from graphkit.adapter import Default, GraphWriter, NodeTable, Reader, Request, ValueReader, Writer
 from graphkit.edges import Merge, assemble
 from graphkit.errors import InvalidInput, InvalidOption, listing, suggestion
 from graphkit.graph import Graph
@@ -20,7 +21,8 @@ def read(
     source: object,
     *,
     weight: str | Default | None = Default.WEIGHT,
-    node_weight: str | None = None,
+    node_weight: str | Sequence[str] | None = None,
+    node_attributes: Sequence[str] = (),
     directed: bool = False,
     parallel: Merge = "sum",
     reciprocal: Merge = "max",
@@ -33,7 +35,8 @@ def read(
             or URI, or the path of an edge list. A `Graph` is returned as it is.
         weight: The edge attribute that holds weights. By default `weight` is used where it exists; None
             reads every edge as 1.
-        node_weight: The node attribute that holds node weights.
+        node_weight: The node attribute that holds node weights; several for several balance constraints.
+        node_attributes: Other node attributes to keep, for options that name one.
         directed: Keep arcs and self-loops.
         parallel: How repeats of one edge merge.
         reciprocal: How a → b merges with b → a.
@@ -43,7 +46,10 @@ def read(
     >>> read(nx.karate_club_graph())
     Graph(34 nodes, 78 edges)
     """
-    request = Request(weight, node_weight)
+    if not isinstance(weight, str | Default | None):
+        raise InvalidOption(f"weight must be an attribute's name or None, not {weight!r}.")
+    weight_names = _names(node_weight, "node_weight")
+    request = Request(weight, tuple(dict.fromkeys([*weight_names, *_names(node_attributes, "node_attributes")])))
     for name, merge in {"parallel": parallel, "reciprocal": reciprocal}.items():
         if merge not in get_args(Merge):
             raise InvalidOption(f"{name} must be one of {listing(get_args(Merge))}, not {merge!r}.")
@@ -56,16 +62,16 @@ def read(
     own = check_options(read_options(adapter), options, "Reading this source")
     progress.report("Reading")
     edges = adapter.read(source, request, **own)
-    return assemble(edges, directed=directed, parallel=parallel, reciprocal=reciprocal)
+    return assemble(edges, directed=directed, parallel=parallel, reciprocal=reciprocal, node_weight=weight_names)
 
 
 def write(
-    result: Result, target: object, *, properties: Properties = None, overwrite: bool = False, **options: object
+    result: Result | Graph, target: object, *, properties: Properties = None, overwrite: bool = False, **options: object
 ) -> None:
     """Store a result's columns as node properties, or save them as a node table. All or nothing.
 
     Args:
-        result: What an algorithm returned.
+        result: What an algorithm returned; or a `Graph`, to save it as a file.
         target: A networkx or igraph graph, a Neo4j driver or URI, or a path ending in .csv, .tsv or .json.
         properties: The columns to write, or a mapping from columns to the names to store them under.
         overwrite: Replace properties, or a file, that already exist.
@@ -77,15 +83,31 @@ def write(
     >>> club.nodes[0]
     {'club': 'Mr. Hi', 'faction': 0}
     """
-    if not isinstance(result, Result):
+    if not isinstance(result, Result | Graph):
         raise InvalidInput(f"write takes a result first and then its target, not a {type(result).__name__}.")
     adapter = writer_for(target)
     own = check_options(write_options(adapter), options, "Writing to this target")
+    if isinstance(result, Graph):
+        if not isinstance(adapter, GraphWriter):
+            raise InvalidInput("A Graph can be saved only as a file. To store properties, write a result.")
+        adapter.write_graph(target, result, overwrite, **own)
+        return
     columns = result.columns()
     names = stored_names(list(columns), properties)
     values = {stored: columns[column].tolist() for column, stored in names.items()}
     progress.report("Writing")
     adapter.write(target, NodeTable(result.ids, values, overwrite, result.origin.evidence), **own)
+
+
+def read_values(path: os.PathLike[str]) -> Sequence[str] | Mapping[str, str]:
+    return cast(ValueReader, adapter_for(path)).read_values(path)
+
+
+def _names(given: object, option: str) -> list[str]:
+    names = [] if given is None else given if isinstance(given, list | tuple) else [given]
+    if not all(isinstance(name, str) for name in names):
+        raise InvalidOption(f"{option} must name node attributes, not {given!r:.60}.")
+    return [str(name) for name in names]
 
 
 def stored_names(columns: Sequence[str], properties: Properties) -> dict[str, str]:

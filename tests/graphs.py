@@ -2,11 +2,15 @@
 
 import math
 
+import meshio
 import networkx as nx
 import numpy as np
 from hypothesis import strategies as st
 from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import Delaunay
+
+import graphkit as gk
 
 
 def barbell(bridge, clique=5):
@@ -64,3 +68,16 @@ def random_graphs(draw, min_nodes=2, max_nodes=40, connected=False):
     if draw(st.booleans()):
         with_weights(graph, {edge: float(random.uniform(0.1, 10)) for edge in graph.edges})
     return graph
+
+
+def triangle_mesh(points, keep=None, seed=0):
+    """`keep` picks triangles by their centres."""
+    mesh = triangles(points, seed)
+    cells = mesh.simplices if keep is None else mesh.simplices[keep(*mesh.points[mesh.simplices].mean(axis=1).T)]
+    return meshio.Mesh(mesh.points, [("triangle", cells)])
+
+
+def giant(graph):
+    labels = connected_components(graph.adjacency)[1]
+    nodes = np.flatnonzero(labels == np.bincount(labels).argmax())
+    return gk.read(graph.adjacency[nodes][:, nodes])

@@ -58,7 +58,7 @@ def end_columns(names: Sequence[str], numeric: Collection[int], ends: Sequence[s
 
 
 def weight_column(names: Sequence[str], request: Request) -> int | None:
-    request.pick_node_weight([])
+    request.pick_node_attributes([])
     if not isinstance(request.weight, Default):
         return None if request.weight is None else _column(names, request.weight)
     present = [name for name in _WEIGHTS if name in map(str.casefold, names)]

@@ -29,13 +29,13 @@ def read(store: "ig.Graph", request: Request) -> Edges:
     ids, pairs = _ids(store), store.get_edgelist()
     ends = np.array(pairs, np.int64).reshape(-1, 2)
     weight = request.pick_weight(_attributes_in_use(store.es))
-    node_weight = request.pick_node_weight(_attributes_in_use(store.vs))
+    names = request.pick_node_attributes(_attributes_in_use(store.vs))
     return Edges(
         ids=ids,
         sources=ends[:, 0],
         targets=ends[:, 1],
         weights=None if weight is None else store.es[weight],
-        node_weights=None if node_weight is None else store.vs[node_weight],
+        node_attributes={name: store.vs[name] for name in names},
         oriented=store.is_directed(),
         notes={"weight": weight},
         evidence=_Numbering(hash(tuple(pairs))) if isinstance(ids, range) else None,

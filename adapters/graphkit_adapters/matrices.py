@@ -23,7 +23,7 @@ def read(store: Any, request: Request) -> Edges:
         raise InvalidInput(f"An adjacency matrix holds real numbers, but this holds {store.dtype}.")
     check_size(store.shape[0], 0)
     weight = request.pick_weight(["weight"])
-    request.pick_node_weight([])
+    request.pick_node_attributes([])
     if issparse(store):
         entries = cast(Any, store).tocoo()
         sources, targets, values = entries.row, entries.col, entries.data

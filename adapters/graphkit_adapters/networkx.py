@@ -20,13 +20,13 @@ def read(store: "nx.Graph[Any]", request: Request) -> Edges:
     positions = {node: position for position, node in enumerate(store)}
     records = list(store.edges(data=True))
     weight = request.pick_weight(set(chain.from_iterable(attributes for _, _, attributes in records)))
-    node_weight = request.pick_node_weight(set(chain.from_iterable(store.nodes.values())))
+    names = request.pick_node_attributes(set(chain.from_iterable(store.nodes.values())))
     return Edges(
         ids=tuple(positions),
         sources=np.array([positions[source] for source, _, _ in records], np.int64),
         targets=np.array([positions[target] for _, target, _ in records], np.int64),
         weights=None if weight is None else [attributes.get(weight) for _, _, attributes in records],
-        node_weights=None if node_weight is None else [node.get(node_weight) for node in store.nodes.values()],
+        node_attributes={name: [node.get(name) for node in store.nodes.values()] for name in names},
         oriented=store.is_directed(),
         notes={"weight": weight},
     )

@@ -66,7 +66,7 @@ def bisect(
 
 def cut_spectra(graph: Graph, spectra: Spectra, cut: Cut, min_share: float, workers: Workers) -> Bisection:
     rows = rows_of(graph)
-    labels, has_share = spectral_sides(rows, spectra, node_weights_of(graph), cut, min_share, workers)
+    labels, has_share = spectral_sides(rows, spectra, node_weights_of(graph)[:, 0].copy(), cut, min_share, workers)
     result = Bisection(
         ids=graph.ids,
         origin=graph.origin,

@@ -14,7 +14,7 @@ from graphkit.cli.display import format_summary
 from graphkit.cli.supervision import supervised
 from graphkit.edges import Merge
 from graphkit.errors import InvalidOption, StoreError
-from graphkit.options import Option, check_options
+from graphkit.options import NodeValues, Option, check_options, named_attributes
 from graphkit.result import Result
 
 _SOURCE_HELP = (
@@ -33,6 +33,7 @@ def algorithm_command(algorithm: Algorithm) -> click.Command:
         properties = _properties(given["properties"])
         stores.stored_names(list(algorithm.columns), properties)
         reading = _reading(given) | _picked(given, read_options)
+        reading["node_attributes"] = named_attributes(algorithm.options, options)
         result = supervised(lambda: algorithm.run(stores.read(source, **reading), **options))
         for target in targets:
             own = _picked(given, stores.write_options(stores.writer_for(target)))
@@ -83,7 +84,12 @@ def _input_parameters() -> list[click.Option]:
             help="The edge weights' column or property.  [default: weight, if there is one]",
         ),
         click.Option(["--unweighted"], is_flag=True, help="Read every edge as 1."),
-        click.Option(["--node-weight"], metavar="NAME", help="The node weights' property."),
+        click.Option(
+            ["--node-weight"],
+            multiple=True,
+            metavar="NAME",
+            help="The node weights' property or field. May be repeated.",
+        ),
         click.Option(["--directed"], is_flag=True, help="Keep arcs and self-loops."),
         click.Option(
             ["--parallel"], type=merges, default="sum", show_default=True, help="How repeats of an edge merge."
@@ -99,12 +105,25 @@ def _parameter(option: Option) -> click.Option:
     help_text = option.help + (f"  [default: {option.default}]" if is_shown else "")
     if option.kind is bool:
         return click.Option([f"{flag}/--no-{flag[2:]}"], default=None, help=help_text)
+    if option.kind is NodeValues:
+        help_text += " A file of them, or a node property."
+        return click.Option([flag], type=_file_or_name, required=option.required, metavar="FILE|NAME", help=help_text)
+    if option.kind is Sequence and option.item is not str:
+        return click.Option([flag], type=_numbers, metavar="X,Y,...", help=help_text)
     if option.kind is Sequence:
         return click.Option([flag], multiple=True, metavar="NAME", help=f"{help_text} Repeat it for each name.")
     if option.kind is Mapping:
         return click.Option([flag], type=json.loads, metavar="JSON", help=help_text)
     kind = click.Choice(option.choices, case_sensitive=False) if option.choices else option.kind
     return click.Option([flag], type=kind, required=option.required, help=help_text)
+
+
+def _file_or_name(text: str) -> Path | str:
+    return Path(text) if Path(text).is_file() else text
+
+
+def _numbers(text: str) -> list[float]:
+    return [float(number) for number in text.split(",")]
 
 
 def _reading(given: Mapping[str, Any]) -> dict[str, Any]:

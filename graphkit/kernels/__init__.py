@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 __all__ = [
+    "chains",
     "cholesky",
     "coarsen",
     "flow",
@@ -23,6 +24,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from graphkit.kernels import (
+        chains,
         cholesky,
         coarsen,
         flow,

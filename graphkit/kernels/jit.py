@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numba.extending
 import numpy as np
+from llvmlite import ir
 from platformdirs import user_cache_path
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -42,6 +44,24 @@ def reordering_step(function: _Function) -> _Function:
     """A step whose sums may be reordered to use SIMD. The order is the same in every run."""
     options = {**_OPTIONS, "fastmath": {"reassoc", "contract"}}
     return cast(_Function, numba.njit(function, no_cpython_wrapper=True, **options))
+
+
+def _prefetch(typing_context: object, array: Any, position: Any) -> tuple[Any, Any]:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        builder.call(
+            builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind),
+            [address, word(0), word(3), word(1)],
+        )
+
+    return numba.void(array, numba.int64), emit
+
+
+prefetch = cast(Callable[[Any, int], None], numba.extending.intrinsic(_prefetch))
+"""Start loading `array[position]` into the cache. The position may be out of range."""
 
 
 def _cache_folder() -> Path | None:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from graphkit.kernels.arrays import FREE, Flags, Level, Parts
+from graphkit.kernels.arrays import FREE, Flags, Level, Longs, Parts
 from graphkit.kernels.heap import Heap, drop_top, push
 from graphkit.kernels.jit import kernel, signed, step
-from graphkit.kernels.moves import NONE, Links, list_links, move
+from graphkit.kernels.moves import NONE, Links, list_links, move, room
 
 
 @step
@@ -24,8 +24,8 @@ def _excess_taken(level: Level, parts: Parts, node: int) -> float:
 def _excess_brought(level: Level, parts: Parts, node: int, part: int) -> float:
     total = 0.0
     for constraint in range(level.loads.shape[1]):
-        room = parts.limits[part, constraint] - parts.loads[part, constraint]
-        total += max(level.loads[node, constraint] - max(room, 0.0), 0.0)
+        spare = parts.limits[part, constraint] - parts.loads[part, constraint]
+        total += max(level.loads[node, constraint] - max(spare, 0.0), 0.0)
     return total
 
 
@@ -51,37 +51,41 @@ def _best_relief(level: Level, parts: Parts, links: Links, node: int) -> tuple[f
 
 @step
 def _roomiest(level: Level, parts: Parts, node: int) -> int:
-    """Any part, neighbour or not, that the node could go to and lower the excess."""
+    """Any part of the team, neighbour or not, that the node could go to and lower the excess."""
     taken, target, most_room = _excess_taken(level, parts, node), NONE, -np.inf
-    if taken > 0:
-        for part in range(len(parts.teams)):
-            room = parts.limits[part, 0] - parts.loads[part, 0]
-            if room > most_room and part != parts.labels[node] and _excess_brought(level, parts, node, part) < taken:
-                target, most_room = part, room
+    own = part = signed(parts.labels[node])
+    while taken > 0 and part > 0 and parts.teams[part - 1] == parts.teams[own]:
+        part -= 1
+    while taken > 0 and part < len(parts.teams) and parts.teams[part] == parts.teams[own]:
+        if room(parts, part) > most_room and part != own and _excess_brought(level, parts, node, part) < taken:
+            target, most_room = part, room(parts, part)
+        part += 1
     return target
 
 
 @kernel
-def drain(level: Level, parts: Parts, links: Links, heap: Heap, may_border: Flags, first: int, jumps: int) -> float:
-    """Move boundary nodes out of overloaded parts, and return the gain in cut.
+def drain(
+    level: Level, parts: Parts, links: Links, heap: Heap, may_border: Flags, jumps: Longs, touched: Flags
+) -> float:
+    """Move boundary nodes out of overloaded parts, mark them and their neighbours, and return the gain.
 
-    When no boundary node can go, up to `jumps` other nodes, from `first` on, are tried in far parts. From a
-    partition with every node on one side, this grows the other side greedily around `first`.
+    When no boundary node can go, the next of `jumps` is tried in a far part. From a partition with every node on
+    one side, this grows the other side greedily around the first of `jumps`.
     """
-    graph, count, size, gain = level.graph, len(parts.labels), 0, 0.0
-    unlisted, tried = 0, 0
+    graph, size, gain = level.graph, 0, 0.0
+    listed, jumped = 0, 0
     while True:
-        if unlisted < count:
-            node, key = unlisted, np.inf
-            unlisted += 1
+        if listed < len(may_border):
+            node, key = listed, np.inf
+            listed += 1
             if not may_border[node]:
                 continue
         elif size > 0:
             node, key = signed(heap.nodes[0]), heap.keys[0]
             size = drop_top(heap, size)
-        elif tried < jumps:
-            node, key = (first + tried) % count, -np.inf
-            tried += 1
+        elif jumped < len(jumps):
+            node, key = jumps[jumped], -np.inf
+            jumped += 1
         else:
             return gain
         rating, target = _best_relief(level, parts, links, node)
@@ -94,10 +98,10 @@ def drain(level: Level, parts: Parts, links: Links, heap: Heap, may_border: Flag
             continue
         source = parts.labels[node]
         move(level, parts, links, node, target)
-        may_border[node] = True
+        touched[node] = True
         for edge in range(graph.indptr[node], graph.indptr[node + 1]):
             neighbour = signed(graph.indices[edge])
-            part, may_border[neighbour] = parts.labels[neighbour], True
+            part, touched[neighbour] = parts.labels[neighbour], True
             gain += graph.weights[edge] * (signed(part == target) - signed(part == source))
             offer, offer_target = _best_relief(level, parts, links, neighbour)
             if offer_target != NONE:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphkit.kernels.arrays import FREE, Flags, Ints, Level, Parts
+from graphkit.kernels.arrays import FREE, Csr, Flags, Ints, Level, Longs, Parts
 from graphkit.kernels.chance import uniform
 from graphkit.kernels.heap import Heap, drop_top, push
 from graphkit.kernels.jit import kernel, signed, step
@@ -52,6 +52,14 @@ def tally(level: Level, parts: Parts, may_border: Flags) -> float:
             may_border[node] = leaving > 0
             cut += leaving
     return cut / 2
+
+
+@kernel
+def borders_other_team(graph: Csr, parts: Parts, nodes: Longs, answers: Flags) -> None:
+    for place in range(len(nodes)):
+        team, answers[place] = parts.teams[parts.labels[nodes[place]]], False
+        for edge in range(graph.indptr[nodes[place]], graph.indptr[nodes[place] + 1]):
+            answers[place] |= parts.teams[parts.labels[graph.indices[edge]]] != team
 
 
 @step

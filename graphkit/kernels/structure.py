@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from graphkit.kernels.arrays import Csr, Flags, Floats, Indices, Ints, Longs
-from graphkit.kernels.jit import kernel
+from graphkit.kernels.jit import kernel, prefetch, signed
 
 
 @kernel
@@ -108,3 +108,74 @@ def find_weak_links(graph: Csr, search: DepthFirst, articulation: Flags, bridge_
                 bridge_to_parent[node] = search.lowest[node] > search.discovered[parent]
             node = parent
         articulation[root] = root_children > 1
+
+
+@kernel
+def renumber_breadth_first(
+    graph: Csr, numbers: Indices, order: Indices, indptr: Indices, indices: Indices, weights: Floats
+) -> None:
+    """Write the graph in breadth-first order. `numbers` starts as zeros, and ends as each new number plus one."""
+    size, root, used = 0, 0, 0
+    for row in range(len(order)):
+        if row == size:
+            while numbers[root]:
+                root += 1
+            order[size], numbers[root] = root, size + 1
+            size += 1
+        # The queue tells which rows come next, so memory can be asked for them in time.
+        prefetch(graph.indptr, signed(order[min(row + 16, size - 1)]))
+        soon = signed(graph.indptr[order[min(row + 8, size - 1)]])
+        prefetch(graph.indices, soon)
+        prefetch(graph.weights, soon)
+        sooner = order[min(row + 4, size - 1)]
+        for edge in range(graph.indptr[sooner], graph.indptr[sooner + 1]):
+            prefetch(numbers, signed(graph.indices[edge]))
+        for edge in range(graph.indptr[order[row]], graph.indptr[order[row] + 1]):
+            neighbour = graph.indices[edge]
+            if not numbers[neighbour]:
+                order[size], numbers[neighbour] = neighbour, size + 1
+                size += 1
+            indices[used], weights[used] = numbers[neighbour] - 1, graph.weights[edge]
+            used += 1
+        indptr[row + 1] = used
+
+
+@kernel
+def label_pieces(graph: Csr, groups: Ints, pieces: Ints) -> int:
+    """Number the connected pieces of all groups, by first node, and return how many there are.
+
+    A union-find in which a parent always comes before its child.
+    """
+    for node in range(len(pieces)):
+        pieces[node] = root = node
+        for edge in range(graph.indptr[node], graph.indptr[node + 1]):
+            other = signed(graph.indices[edge])
+            if other < node and pieces[other] != root and groups[other] == groups[node]:
+                while pieces[other] != other:
+                    pieces[other] = pieces[pieces[other]]
+                    other = signed(pieces[other])
+                pieces[max(root, other)], root = min(root, other), min(root, other)
+    count = 0
+    for node in range(len(pieces)):
+        is_root = pieces[node] == node
+        pieces[node] = count if is_root else pieces[pieces[node]]
+        count += is_root
+    return count
+
+
+@kernel
+def list_halos(graph: Csr, labels: Ints, border: Longs, last_node: Longs, pairs: Longs) -> tuple[int, float]:
+    """For each node and each other part that it touches, write its part × parts + that part.
+
+    Returns how many were written, and the cut. `last_node` has an entry for each part, below zero at first.
+    """
+    count, cut = 0, 0.0
+    for node in border:
+        for edge in range(graph.indptr[node], graph.indptr[node + 1]):
+            part = labels[graph.indices[edge]]
+            if part != labels[node]:
+                cut += graph.weights[edge]
+                pairs[count] = labels[node] * len(last_node) + part
+                count += last_node[part] != node
+                last_node[part] = node
+    return count, cut / 2

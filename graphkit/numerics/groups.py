@@ -28,11 +28,14 @@ def as_matrix(graph: Csr) -> "csr_array[np.float64]":
     return csr_array(arrays, shape=(graph.node_count, graph.node_count))
 
 
-def components(graph: Csr) -> Ints:
-    from scipy.sparse.csgraph import connected_components
+def pieces_of(graph: Csr, groups: Ints) -> tuple[Ints, int]:
+    """Each node's connected piece of its group, and how many pieces there are."""
+    pieces = np.empty(len(groups), np.int32)
+    return pieces, kernels.structure.label_pieces(graph, groups, pieces)
 
-    # In a symmetric matrix the strong components are the components, and need no transpose.
-    count, labels = connected_components(as_matrix(graph), connection="strong")
+
+def components(graph: Csr) -> Ints:
+    labels, count = pieces_of(graph, np.zeros(graph.node_count, np.int32))
     return by_falling_size(labels) if count > 1 else labels
 
 
@@ -87,6 +90,11 @@ def degrees(graph: Csr) -> Floats:
 
 def totals(labels: Ints, amounts: Floats, count: int = 0) -> Floats:
     return np.bincount(labels, amounts, count).astype(np.float64, copy=False)
+
+
+def loads_by_group(labels: Ints, loads: Floats, count: int) -> Floats:
+    """`totals` for each column."""
+    return np.column_stack([totals(labels, column, count) for column in loads.T])
 
 
 def _inner_edges(graph: Csr, labels: Ints, members: Indices, ranks: Indices) -> Csr:

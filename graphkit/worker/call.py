@@ -12,7 +12,7 @@ from graphkit.edges import Edges, assemble
 from graphkit.errors import InvalidInput, InvalidOption, listing
 from graphkit.graph import Graph
 from graphkit.numerics.threads import usable_cores
-from graphkit.options import check_options
+from graphkit.options import check_options, named_attributes
 from graphkit.stores import stored_names
 from graphkit.worker.interface import ALGORITHMS, keys_of
 
@@ -32,12 +32,13 @@ class Call:
             raise InvalidOption(f"writeProperty belongs to {owner}.write; {self._mode} writes nothing.")
         self._labels = self._selected("node_labels", "node has the label", message["labels"])
         self._types = self._selected("relationship_types", "relationship has the type", message["types"])
-        self._request = Request(
-            self._given.get("relationship_weight_property", Default.WEIGHT), self._config["node_weight_property"]
-        )
+        self._options = {name: value for name, value in self._given.items() if name in self._algorithm.options}
+        self._node_weight = self._config["node_weight_property"] or []
+        attributes = dict.fromkeys([*self._node_weight, *named_attributes(self._algorithm.options, self._options)])
+        self._request = Request(self._given.get("relationship_weight_property", Default.WEIGHT), tuple(attributes))
         self._names(list(self._algorithm.columns))
         self._ids: list[str] = []
-        self._properties: dict[str, list[Any]] = {name: [] for name in [self._request.node_weight] if name}
+        self._properties: dict[str, list[Any]] = {name: [] for name in attributes}
         self._ends: list[NDArray[np.int64]] = []
         self._weights: list[NDArray[np.float64]] = []
 
@@ -68,8 +69,7 @@ class Call:
         order = np.argsort([int(node.rpartition(":")[2]) for node in self._ids], kind="stable")
         positions = np.argsort(order).astype(np.int32)
         graph = self._graph(facts, order, positions)
-        options = {name: value for name, value in self._given.items() if name in self._algorithm.options}
-        options["threads"] = min(options.get("threads") or usable_cores(), usable_cores())
+        options = self._options | {"threads": min(self._config["threads"] or usable_cores(), usable_cores())}
         start = time.perf_counter()
         result = self._algorithm.run(graph, **options)
         compute_seconds = time.perf_counter() - start
@@ -97,16 +97,20 @@ class Call:
             [self._request.weight_name] if facts["hasWeights"] else facts["relationshipKeys"]
         )
         present = [name for name, values in self._properties.items() if any(value is not None for value in values)]
-        node_weight = self._request.pick_node_weight({*present, *facts["nodeKeys"]})
+        attributes = self._request.pick_node_attributes({*present, *facts["nodeKeys"]})
         edges = Edges(
             ids=tuple(self._ids[node] for node in order.tolist()),
             sources=positions[ends >> 32],
             targets=positions[ends & 0xFFFFFFFF],
             weights=None if weight is None else weights,
-            node_weights=[self._properties[node_weight][node] for node in order.tolist()] if node_weight else None,
+            node_attributes={name: [self._properties[name][node] for node in order.tolist()] for name in attributes},
             notes={"weight": weight, "dangling_relationships_dropped": facts["dangling"]},
         )
-        return assemble(edges, **{name: self._config[name] for name in ("directed", "parallel", "reciprocal")})
+        return assemble(
+            edges,
+            node_weight=self._node_weight,
+            **{name: self._config[name] for name in ("directed", "parallel", "reciprocal")},
+        )
 
     def _selected(self, option: str, what: str, in_use: list[str]) -> list[str]:
         names = list(dict.fromkeys(self._config[option]))

@@ -21,7 +21,7 @@ def _reading(
     node_labels: Sequence[str] = ("*",),
     relationship_types: Sequence[str] = ("*",),
     relationship_weight_property: str | None = "weight",
-    node_weight_property: str | None = None,
+    node_weight_property: Sequence[str] | None = None,
     edges: bool | None = None,
     directed: bool = False,
     parallel: Merge = "sum",
@@ -33,7 +33,7 @@ def _reading(
         node_labels: Take the nodes that have any of these labels.
         relationship_types: Take the relationships of these types.
         relationship_weight_property: The weights' property; null for none. Left out, weight is used if it exists.
-        node_weight_property: The node weights' property.
+        node_weight_property: The node weights' property; a list for several balance constraints.
         edges: A list of [source, target] or [source, target, weight] to use in place of stored relationships.
         directed: Keep arcs and self-loops.
         parallel: How repeats of an edge merge.

@@ -97,4 +97,4 @@ def test_cuts_are_as_good_as_metis(tmp_path):
         for graph in (gk.read(source, weight=None) for source in graphs)
         for parts in (8, 32)
     ]
-    assert math.prod(ratios) ** (1 / len(ratios)) <= 1.05
+    assert math.prod(ratios) ** (1 / len(ratios)) <= 1.0

@@ -1,21 +1,21 @@
-"""Files: edge lists in, node tables out."""
+"""Files: graphs and meshes in; node tables, partitions, meshes and graphs out."""
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
 from graphkit.adapter import NodeTable, Request
 from graphkit.edges import Edges
-from graphkit.errors import InvalidInput, StoreError
-from graphkit_adapters.files.node_table import save_node_table
+from graphkit.errors import InvalidInput, InvalidOption, StoreError, listing
+from graphkit.graph import Graph
+from graphkit_adapters import meshes
+from graphkit_adapters.files import formats, labels, node_table
+from graphkit_adapters.files.atomic import replacing
 
-# Read as an edge list, these would give another graph and no error.
-_OTHER_FORMATS = {
-    ".gexf", ".gml", ".graph", ".graphml", ".inp", ".json", ".mci", ".mesh", ".metis", ".msh", ".mtx",
-    ".net", ".obj", ".parquet", ".vtk", ".vtu", ".xls", ".xlsx", ".xml",
-}  # fmt: skip
+_Store = str | os.PathLike[str]
 
 
 def accepts(store: object) -> bool:
@@ -23,37 +23,115 @@ def accepts(store: object) -> bool:
 
 
 def read(
-    store: str | os.PathLike[str],
+    store: _Store,
     request: Request,
     *,
+    format: formats.InputFormat | None = None,
     ends: Sequence[str] | None = None,
     header: bool | None = None,
     separator: Literal["comma", "semicolon", "tab", "blanks", "bar"] | None = None,
     decimal: Literal["point", "comma"] | None = None,
+    mesh_graph: meshes.MeshGraph | None = None,
+    common_points: meshes.CommonPoints | None = None,
 ) -> Edges:
-    """Read an edge list.
+    """Read a graph or a mesh.
 
     Args:
+        format: The file's format, where its name does not tell.
         ends: The columns of an edge's source and target, where their names do not tell.
         header: Whether the table's first row names its columns, where that cannot be told.
         separator: What stands between a row's cells, where that cannot be told.
         decimal: The decimal mark of the weights, where that cannot be told.
+        mesh_graph: Meshes: join cells that share a face (dual), or points that share a cell (nodal).
+        common_points: Meshes: join cells that share this many points, in place of a face.
     """
-    from graphkit_adapters.files.edge_list import read_edge_list
+    from graphkit_adapters.files import edge_list, metis
+
+    with _reading(store) as path:
+        format = format or formats.input_format(path)
+        if format != "edges":
+            _refuse_options(format, ends=ends, header=header, separator=separator, decimal=decimal)
+        if "mesh" not in format:
+            _refuse_options(format, mesh_graph=mesh_graph, common_points=common_points)
+        match format:
+            case "edges":
+                return edge_list.read_edge_list(path, request, ends, header, separator, decimal)
+            case "metis":
+                return metis.read_metis_graph(path, request)
+            case "metis-mesh":
+                return metis.read_metis_mesh(path, request, mesh_graph or "dual", common_points)
+            case "mesh":
+                from graphkit_adapters.files.mesh_files import load_mesh
+
+                return meshes.read(
+                    load_mesh(path), request, mesh_graph=mesh_graph or "dual", common_points=common_points
+                )
+
+
+def read_values(store: _Store) -> list[str] | dict[str, str]:
+    with _reading(store) as path:
+        return labels.load_values(path)
+
+
+def write(store: _Store, table: NodeTable, *, output_format: formats.OutputFormat | None = None) -> None:
+    """Save a result.
+
+    Args:
+        output_format: The output file's format, where its name does not tell.
+    """
+    path = Path(store).expanduser()
+    output_format = output_format or formats.output_format(path)
+    with replacing(path, table.overwrite) as draft:
+        match output_format:
+            case "csv" | "tsv":
+                node_table.save_delimited(draft, table, "," if output_format == "csv" else "\t")
+            case "json":
+                node_table.save_json(draft, table)
+            case "parts":
+                labels.save_parts(draft, table)
+            case "cell-parts":
+                labels.save_cell_parts(draft, table)
+            case "point-parts":
+                labels.save_point_parts(draft, table)
+            case "openfoam":
+                labels.save_openfoam(draft, table)
+            case "mesh":
+                from graphkit_adapters.files.mesh_files import save_mesh
+
+                save_mesh(draft, table)
+            case _:
+                raise InvalidOption(
+                    f"A {output_format} file holds a graph but no results. For a mesh, write a .vtu file."
+                )
+
+
+def write_graph(
+    store: _Store, graph: Graph, overwrite: bool, *, output_format: formats.OutputFormat | None = None
+) -> None:
+    from graphkit_adapters.files import metis
 
     path = Path(store).expanduser()
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if suffix in _OTHER_FORMATS:
-        raise InvalidInput(
-            f"{path}: graphkit reads edge lists, not {suffix} files. Load it with networkx or igraph, and pass that."
-        )
+    savers = {"metis": metis.save_metis_graph, "metis-mesh": metis.save_metis_mesh}
+    if (save := savers.get(output_format or formats.output_format(path))) is None:
+        raise InvalidOption(f"A Graph can be saved in the formats {listing(savers)}.")
+    with replacing(path, overwrite) as draft:
+        save(draft, graph)
+
+
+@contextmanager
+def _reading(store: _Store) -> Iterator[Path]:
+    """Puts the file's name in every message."""
+    path = Path(store).expanduser()
     try:
-        return read_edge_list(path, request, ends, header, separator, decimal)
+        yield path
+    except InvalidInput as error:
+        raise InvalidInput(f"{path}: {error}") from None
     except UnicodeDecodeError:
         raise InvalidInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except OSError as error:
         raise StoreError(f"Cannot read {path}: {os.strerror(error.errno) if error.errno else error}.") from None
 
 
-def write(store: str | os.PathLike[str], table: NodeTable) -> None:
-    save_node_table(Path(store).expanduser(), table)
+def _refuse_options(format: str, **options: object) -> None:
+    if given := [name for name, value in options.items() if value is not None]:
+        raise InvalidOption(f"{listing(given)} does not apply to a file in the format {format!r}.")

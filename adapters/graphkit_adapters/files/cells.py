@@ -13,7 +13,7 @@ from graphkit_adapters.files.text import flags
 from graphkit_adapters.ordering import in_id_order, positions_after
 
 _PRINTS_BACK = r"^(0|-?[1-9][0-9]*)$"
-_DECIMAL = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
+DECIMAL = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 _THOUSANDS = r"^[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?$"
 
 
@@ -41,7 +41,7 @@ def parse_weights(texts: pa.ChunkedArray, decimal: str | None, lines: NDArray[np
     try:
         return pc.cast(numbers, pa.float64()).to_numpy()  # type: ignore[no-any-return]
     except pa.ArrowInvalid:
-        first = pc.index(pc.match_substring_regex(numbers, _DECIMAL), False).as_py()
+        first = pc.index(pc.match_substring_regex(numbers, DECIMAL), False).as_py()
         return [*pc.cast(numbers[:first], pa.float64()).to_pylist(), texts[first].as_py()]
 
 

@@ -37,21 +37,18 @@ def read_edge_list(
     separator: str | None,
     decimal: str | None,
 ) -> Edges:
-    try:
-        blocks = blocks_of_lines(path)
-        first = next(blocks, Lines(pa.array([], pa.string()), np.empty(0, np.int64)))
-        layout = _layout(first, SEPARATORS[separator] if separator else None, header)
-        names, used = _columns(layout, request, ends)
-        parts = list(_records(chain([first], blocks), layout, [place for place in used if place is not None]))
-        columns = [pa.chunked_array(chunks) for chunks in zip(*(part.columns for part in parts), strict=True)]
-        lines = np.concatenate([part.lines for part in parts])
-        _refuse_truncated(np.concatenate([part.widths for part in parts]), lines, used[2])
-        ids, sources, targets = parse_ids(columns[0], columns[1])
-        if header is None and layout.header is None:
-            _refuse_possible_header(ids, sources, targets, int(lines[0]))
-        weights = parse_weights(columns[2], decimal, lines) if len(columns) > 2 else None
-    except InvalidInput as error:
-        raise InvalidInput(f"{path}: {error}") from None
+    blocks = blocks_of_lines(path)
+    first = next(blocks, Lines(pa.array([], pa.string()), np.empty(0, np.int64)))
+    layout = _layout(first, SEPARATORS[separator] if separator else None, header)
+    names, used = _columns(layout, request, ends)
+    parts = list(_records(chain([first], blocks), layout, [place for place in used if place is not None]))
+    columns = [pa.chunked_array(chunks) for chunks in zip(*(part.columns for part in parts), strict=True)]
+    lines = np.concatenate([part.lines for part in parts])
+    _refuse_truncated(np.concatenate([part.widths for part in parts]), lines, used[2])
+    ids, sources, targets = parse_ids(columns[0], columns[1])
+    if header is None and layout.header is None:
+        _refuse_possible_header(ids, sources, targets, int(lines[0]))
+    weights = parse_weights(columns[2], decimal, lines) if len(columns) > 2 else None
     notes = column_notes(names, layout.numeric, used if weights is not None else (*used[:2], None))
     return Edges(
         ids=ids,
@@ -92,7 +89,7 @@ def _columns(
     third = left + 2 if request.weight_name == "weight" and left + 2 not in (source, target) else None
     if third is None or (isinstance(request.weight, str) and third not in layout.filled):
         return names, (source, target, weight_column(names, request))
-    request.pick_node_weight([])
+    request.pick_node_attributes([])
     return names, (source, target, third)
 
 

@@ -51,9 +51,9 @@ class Layout:
 def find_separator(texts: Sequence[str]) -> str:
     """The first separator that cuts most lines in two or more."""
     body = texts[min(len(texts) // 2, _MAX_TITLE_ROWS) :]
-    by_blanks = [_cells(text, BLANKS) for text in body]
+    by_blanks = [split_line(text, BLANKS) for text in body]
     for separator in SEPARATORS.values():
-        rows = [_cells(text, separator) for text in body]
+        rows = [split_line(text, separator) for text in body]
         if not any(len(row) >= 2 for row in rows) or 2 * sum(len(row) >= 2 for row in rows) < len(rows):
             continue
         if separator == BLANKS and all(row[1:2] == ["|"] for row in by_blanks):
@@ -90,7 +90,7 @@ def has_marked_ids(rows: list[Row]) -> bool:
 
 def _commented_header(comment: str, separator: str, rows: list[Row]) -> list[str] | None:
     """A header behind a #, as in STRING's web export. It counts only if it names the weights' column."""
-    names = _cells(comment.lstrip("#% "), separator)
+    names = split_line(comment.lstrip("#% "), separator)
     fits = len(names) == max((len(row.cells) for row in rows), default=0)
     return names if fits and names_weight(names) and (named_ends(names) or numbered_ends(names)) else None
 
@@ -150,7 +150,7 @@ def _numeric_columns(rows: list[Row]) -> list[int]:
     return sorted(place for place, count in numbers.items() if 2 * count > filled[place])
 
 
-def _cells(text: str, separator: str) -> list[str]:
+def split_line(text: str, separator: str) -> list[str]:
     spaced = text.expandtabs(1) if separator == BLANKS else text
     try:
         return [

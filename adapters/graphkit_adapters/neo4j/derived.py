@@ -1,6 +1,6 @@
 """A graph made of a caller's query: a row for each edge."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,19 +56,15 @@ def run_query(transaction: Transaction, selection: Selection, request: Request) 
     return Rows(list(positions), np.array(sources, np.int32), np.array(targets, np.int32), weights if weight else None)
 
 
-def look_up_nodes(
-    transaction: Transaction, rows: Rows, node_weight: str | None = None, key: str | None = None
-) -> Snapshot:
+def look_up_nodes(transaction: Transaction, rows: Rows, properties: Sequence[str] = ()) -> Snapshot:
     names = Names()
-    query = f"""
-        UNWIND $ids AS id
-        OPTIONAL MATCH (node) WHERE elementId(node) = id
-        RETURN collect([labels(node), {names.property("node", key)}, {names.property("node", node_weight)}])"""
+    values = ", ".join(["labels(node)", *(names.property("node", name) for name in properties)])
+    query = f"UNWIND $ids AS id OPTIONAL MATCH (node) WHERE elementId(node) = id RETURN collect([{values}])"
     found: list[list[Any]] = []
     for start in range(0, len(rows.ends), _NODES_A_LOOKUP):
         found += transaction.run(query, names.parameters, ids=rows.ends[start : start + _NODES_A_LOOKUP]).value()[0]
     numbers = np.array([split_element_id(str(end))[1] for end in rows.ends], np.int64)
-    present = np.flatnonzero([labels is not None for labels, _, _ in found])
+    present = np.flatnonzero([labels is not None for labels, *_ in found])
     order = present[np.argsort(numbers[present])]
     positions = np.full(len(numbers), -1, np.int32)
     positions[order] = np.arange(len(order))
@@ -77,8 +73,9 @@ def look_up_nodes(
         prefix=split_element_id(str(rows.ends[0]))[0] if rows.ends else "",
         numbers=numbers[order],
         label_marks=np.array([label_mark(found[node][0]) for node in order.tolist()], np.uint64),
-        keys=reordered([key for _, key, _ in found], order),
-        node_weights=reordered([weight for _, _, weight in found], order),
+        properties=reordered(
+            {name: [node[place] for node in found] for place, name in enumerate(properties, 1)}, order
+        ),
         sources=positions[rows.sources[whole]],
         targets=positions[rows.targets[whole]],
         weights=rows.weights and [weight for weight, kept in zip(rows.weights, whole, strict=True) if kept],

@@ -15,7 +15,7 @@ from graphkit.edges import Edges
 from graphkit.errors import InvalidInput, InvalidOption, listing
 from graphkit_adapters.neo4j.connection import Database, connected, last_commit
 from graphkit_adapters.neo4j.derived import Rows, look_up_nodes, node_property_names, run_query
-from graphkit_adapters.neo4j.scan import property_names, scan
+from graphkit_adapters.neo4j.scan import property_names, reordered, scan
 from graphkit_adapters.neo4j.selection import Selection
 from graphkit_adapters.neo4j.snapshot import ElementIds, Evidence, Snapshot
 from graphkit_adapters.ordering import in_id_order
@@ -47,22 +47,23 @@ def check_names(transaction: Transaction, selection: Selection) -> None:
 
 
 def _read_once(database: Database, selection: Selection, request: Request, key: str | None) -> Edges:
+    properties = list(dict.fromkeys([*request.node_attributes, *([] if key is None else [key])]))
     with database.session(neo4j.READ_ACCESS, fetch_size=-1) as session:
         before = last_commit(session)
         with session.begin_transaction() as transaction:
             if selection.query is None:
-                snapshot, node_properties = _stored(transaction, selection, request, key)
+                snapshot, node_properties = _stored(transaction, selection, request, properties)
             else:
                 rows = run_query(transaction, selection, request)
                 if not rows.ends:
                     raise InvalidInput("The selection is empty: the query returned no rows.")
                 if not rows.are_nodes:
                     return _of_values(rows, request)
-                snapshot = look_up_nodes(transaction, rows, request.node_weight, key)
+                snapshot = look_up_nodes(transaction, rows, properties)
                 node_properties = partial(node_property_names, transaction, rows)
-            if request.node_weight is not None and snapshot.node_weights is None:
-                request.pick_node_weight(node_properties())
-            if key is not None and snapshot.keys is None:
+            if not snapshot.properties.keys() >= set(request.node_attributes):
+                request.pick_node_attributes(node_properties())
+            if key is not None and key not in snapshot.properties:
                 raise InvalidInput(f"No node has the key {key!r}. Present: {listing(sorted(node_properties()))}.")
         was_edited = last_commit(session) != before
     edges = Edges(
@@ -70,7 +71,7 @@ def _read_once(database: Database, selection: Selection, request: Request, key: 
         sources=snapshot.sources,
         targets=snapshot.targets,
         weights=snapshot.weights,
-        node_weights=snapshot.node_weights,
+        node_attributes={name: snapshot.properties[name] for name in request.node_attributes},
         notes={
             "weight": None if snapshot.weights is None else request.weight_name,
             "database_changed_during_read": was_edited,
@@ -82,10 +83,10 @@ def _read_once(database: Database, selection: Selection, request: Request, key: 
 
 
 def _stored(
-    transaction: Transaction, selection: Selection, request: Request, key: str | None
+    transaction: Transaction, selection: Selection, request: Request, properties: list[str]
 ) -> tuple[Snapshot, Callable[[], list[str]]]:
     check_names(transaction, selection)
-    snapshot = scan(transaction, selection, request.weight_name, request.node_weight, key)
+    snapshot = scan(transaction, selection, request.weight_name, properties)
     if not len(snapshot.numbers):
         raise InvalidInput("The selection is empty: the database has no such nodes.")
     if selection.types and not len(snapshot.sources):
@@ -99,8 +100,8 @@ def _stored(
 
 
 def _of_values(rows: Rows, request: Request) -> Edges:
-    if request.node_weight is not None:
-        raise InvalidOption("node_weight needs a query whose source and target are nodes, not plain values.")
+    if request.node_attributes:
+        raise InvalidOption("Node properties need a query whose source and target are nodes, not plain values.")
     weight = None if rows.weights is None else request.weight_name
     edges = Edges(
         ids=rows.ends, sources=rows.sources, targets=rows.targets, weights=rows.weights, notes={"weight": weight}
@@ -109,7 +110,7 @@ def _of_values(rows: Rows, request: Request) -> Edges:
 
 
 def _unique_keys(snapshot: Snapshot, key: str) -> list[Any]:
-    keys = snapshot.keys or []
+    keys = snapshot.properties[key]
     for node, value in enumerate(keys):
         if not isinstance(value, str | int | float) or value != value:
             has = "no value" if value is None else f"the value {value!r}"
@@ -125,13 +126,11 @@ def _unique_keys(snapshot: Snapshot, key: str) -> list[Any]:
 
 def _in_order_of(edges: Edges, ids: Sequence[Any]) -> Edges:
     ordered, positions = in_id_order(ids)
-    node_weights = edges.node_weights
-    if node_weights is not None:
-        node_weights = [node_weights[node] for node in positions.argsort().tolist()]
+    attributes = reordered({name: list(values) for name, values in edges.node_attributes.items()}, positions.argsort())
     return replace(
         edges,
         ids=ordered,
         sources=positions[edges.sources],
         targets=positions[edges.targets],
-        node_weights=node_weights,
+        node_attributes=attributes,
     )

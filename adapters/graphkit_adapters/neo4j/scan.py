@@ -1,5 +1,6 @@
 """Read stored nodes and relationships in a few long rows: the driver's cost is by the row and by the value."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ CALL (nodes) {{
   WITH labels(node) AS labels, collect(node) AS alike
   RETURN collect([
     labels, [node IN alike | toInteger(substring(elementId(node), $skip))],
-    {keys}, {node_weights}
+    [{properties}]
   ]) AS groups
 }}
 CALL (nodes) {{
@@ -45,8 +46,7 @@ def scan(
     transaction: Transaction,
     selection: Selection,
     weight: str | None = None,
-    node_weight: str | None = None,
-    key: str | None = None,
+    properties: Sequence[str] = (),
 ) -> Snapshot:
     names = Names()
     labels = names.any_of(selection.labels)
@@ -63,10 +63,9 @@ def scan(
         other_labels=labels if node_count < all_nodes else "",  # checking labels is a quarter of the cost
         types=names.any_of(selection.types),
         weight=names.property("link", weight),
-        keys=_of_each(names, key),
-        node_weights=_of_each(names, node_weight),
+        properties=", ".join(f"[node IN alike | {names.property('node', name)}]" for name in properties),
     )
-    gathered = _Gathered(width)
+    gathered = _Gathered(width, properties)
     for row in transaction.run(query, names.parameters, skip=len(prefix), width=width):
         gathered.add(*row)
         progress.report("Reading from Neo4j", gathered.node_count / max(node_count, 1))
@@ -82,26 +81,21 @@ def property_names(transaction: Transaction, selection: Selection, owner: str) -
     return transaction.run(query, names.parameters).value()
 
 
-def _of_each(names: Names, name: str | None) -> str:
-    return "[]" if name is None else f"[node IN alike | {names.property('node', name)}]"
-
-
 class _Gathered:
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, properties: Sequence[str]) -> None:
         self._width = width
         self.node_count = 0
         self._numbers = [np.empty(0, np.int64)]
         self._label_marks = [np.empty(0, np.uint64)]
-        self._keys: list[Any] = []
-        self._node_weights: list[Any] = []
+        self._properties: dict[str, list[Any]] = {name: [] for name in properties}
         self._blocks: list[tuple[int, NDArray[np.int64], NDArray[Any] | None]] = []
 
     def add(self, block: int, groups: list[Any], ends: list[str], weights: list[Any] | None) -> None:
-        for labels, numbers, keys, node_weights in groups:
+        for labels, numbers, properties in groups:
             self._numbers.append(np.array(numbers, np.int64))
             self._label_marks.append(np.full(len(numbers), label_mark(labels), np.uint64))
-            self._keys += keys
-            self._node_weights += node_weights
+            for known, values in zip(self._properties.values(), properties, strict=True):
+                known += values
             self.node_count += len(numbers)
         pairs = np.fromstring("".join(ends), np.int64, sep=" ")
         self._blocks.append((block, pairs, None if weights is None else _compact(weights)))
@@ -128,8 +122,7 @@ class _Gathered:
             prefix=prefix,
             numbers=numbers,
             label_marks=np.concatenate(self._label_marks)[order],
-            keys=reordered(self._keys, order),
-            node_weights=reordered(self._node_weights, order),
+            properties=reordered(self._properties, order),
             sources=sources[:used],
             targets=targets[:used],
             weights=weights[:used] if is_weighted else None,
@@ -137,9 +130,13 @@ class _Gathered:
         )
 
 
-def reordered(values: list[Any], order: NDArray[np.int64]) -> list[Any] | None:
-    """None where no node has the property."""
-    return [values[place] for place in order.tolist()] if any(value is not None for value in values) else None
+def reordered(properties: dict[str, list[Any]], order: NDArray[np.int64]) -> dict[str, list[Any]]:
+    """Without the properties that no node has."""
+    return {
+        name: [values[place] for place in order.tolist()]
+        for name, values in properties.items()
+        if any(value is not None for value in values)
+    }
 
 
 def _compact(weights: list[Any]) -> NDArray[Any]:

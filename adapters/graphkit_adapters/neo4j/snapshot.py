@@ -49,8 +49,8 @@ class Snapshot:
     numbers: NDArray[np.int64]
     """Rising."""
     label_marks: NDArray[np.uint64]
-    keys: list[Any] | None
-    node_weights: list[Any] | None
+    properties: dict[str, list[Any]]
+    """Of those asked for, the ones that some node has."""
     sources: NDArray[np.int32]
     targets: NDArray[np.int32]
     weights: RawWeights | None

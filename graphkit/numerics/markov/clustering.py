@@ -105,10 +105,11 @@ def _clusters(flow: "Flow") -> Ints:
 
     count = len(flow.peaks)
     sources = np.repeat(np.arange(count), np.diff(flow.indptr))
-    targets = flow.rows[: len(sources)].astype(np.int64)
+    is_flow = flow.values[: len(sources)] >= flow.peaks[sources] / 2  # the rest is still fading
+    sources, targets = sources[is_flow], flow.rows[: len(is_flow)][is_flow].astype(np.int64)
     is_attractor = np.zeros(count, bool)
     is_attractor[sources[sources == targets]] = True
-    is_first = targets == np.minimum.reduceat(targets, flow.indptr[:-1])[sources]
+    is_first = targets == np.minimum.reduceat(targets, np.searchsorted(sources, np.arange(count)))[sources]
     joins = is_attractor[sources] | is_first
     links = coo_array((np.ones(joins.sum(), bool), (sources[joins], targets[joins])), shape=(count, count))
     return by_falling_size(connected_components(links, directed=False)[1])

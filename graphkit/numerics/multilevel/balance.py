@@ -1,35 +1,64 @@
-"""What a part may weigh, and weights that add up exactly."""
+"""What each part may weigh, and weights that add up exactly."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from graphkit.kernels.arrays import Floats
+from graphkit.kernels.arrays import Floats, Level, Longs
 
 _ROUNDING = 1e-12  # 1.03 × 100 allows 103, whatever the float says
+_EARLY_SLACK = 0.3
 
 
-def even_share(node_weights: Floats, parts: int) -> float:
-    share = float(node_weights.sum()) / parts
-    return math.ceil(share) if _are_whole(node_weights) else share
+class Goal(NamedTuple):
+    """Both have a row for each part, and a column for each balance constraint."""
+
+    shares: Floats
+    limits: Floats
+
+    @classmethod
+    def of(cls, node_weights: Floats, fractions: Floats, imbalance: float) -> "Goal":
+        """Shares of whole weights are rounded up."""
+        shares, whole = fractions[:, None] * node_weights.sum(axis=0), are_whole(node_weights)
+        shares = np.where(whole, np.ceil(shares * (1 - _ROUNDING)), shares)
+        limits = (1 + imbalance) * shares * (1 + _ROUNDING)
+        return cls(shares, np.where(whole, np.floor(limits), limits))
+
+    @property
+    def parts(self) -> int:
+        return len(self.shares)
+
+    def of_blocks(self, bounds: Longs) -> "Goal":
+        """For blocks of consecutive parts. One that is still to be split gets only some of its parts' slack."""
+        if len(bounds) > self.parts:
+            return self
+        shares, limits = np.add.reduceat(self.shares, bounds[:-1]), np.add.reduceat(self.limits, bounds[:-1])
+        allowance = np.where(bounds[1:] - bounds[:-1] > 1, _EARLY_SLACK, 1)[:, None]
+        return Goal(shares, np.ceil(shares + allowance * (limits - shares)))
+
+    def limits_on(self, level: Level) -> Floats:
+        """Limits that leave room for a coarse level's heavy nodes."""
+        return np.asarray(np.maximum(self.limits, np.floor(self.shares + level.loads.max(axis=0))))
 
 
-def weight_limit(node_weights: Floats, parts: int, imbalance: float) -> float:
-    limit = (1 + imbalance) * even_share(node_weights, parts) * (1 + _ROUNDING)
-    return math.floor(limit) if _are_whole(node_weights) else limit
+def are_whole(weights: Floats) -> "np.ndarray[tuple[int, ...], np.dtype[np.bool_]]":
+    """For each column."""
+    return np.asarray((weights == np.floor(weights)).all(axis=0))
 
 
-def on_grid(weights: Floats) -> tuple[Floats, float]:
+def on_grid(weights: Floats, rescale: bool = False) -> tuple[Floats, float]:
     """Whole weights whose total a float holds exactly, rounded up; and the unit that they count.
 
-    Running sums of these never drift, so a gain of zero is zero and a limit is a limit.
+    Running sums of these never drift, so a gain of zero is zero and a limit is a limit. With `rescale`, even
+    whole weights get the usual total, which makes several constraints comparable.
     """
     total = float(weights.sum())
-    if total < 2**52 and _are_whole(weights):
+    if (
+        not rescale
+        and total < 2**49
+        and (not len(weights) or weights.min() == 1 == weights.max() or are_whole(weights))
+    ):
         return weights, 1.0
-    exponent = max(math.frexp(total)[1] - 51, -1074)
+    exponent = max(math.frexp(total)[1] - 49, -1074)
     return np.where(weights > 0, np.maximum(np.ceil(np.ldexp(weights, -exponent)), 1), 0), 2.0**exponent
-
-
-def _are_whole(weights: Floats) -> bool:
-    return bool((weights == np.floor(weights)).all())

@@ -1,58 +1,103 @@
 """A graph at ever coarser levels."""
 
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
 from graphkit import kernels, progress
-from graphkit.kernels.arrays import Ints, Level, as_csr
-from graphkit.numerics.threads import Workers
+from graphkit.kernels.arrays import Floats, Ints, Level, as_csr
+from graphkit.numerics.locality import crossing_share
+from graphkit.numerics.multilevel.effort import Effort
+from graphkit.numerics.threads import Workers, spans
 
 _LEAST_SHRINKAGE = 0.95
+_HEAVIEST_NODE = 3  # times the mean on the coarsest level
+_ARCS_FOR_TWO_SPANS = 60_000
+_ARCS_A_SPAN = 4_000_000
 
 
 class Coarsening(NamedTuple):
     fine: Level
+    coarse: Level
     parents: Ints
-    """Each fine node's node on the next level."""
+    """Each fine node's coarse node."""
+    members: Ints
+    """One fine node for each coarse node."""
 
 
-def coarsen(
-    level: Level, zones: Ints, goal: int, random: np.random.Generator, workers: Workers
-) -> tuple[list[Coarsening], Level, Ints]:
-    """Shrink towards `goal` nodes, merging only within zones. Returns the steps, the last level and its zones."""
-    steps: list[Coarsening] = []
-    if len(zones) <= goal:
-        return steps, level, zones
-    bulk = level.loads.sum(axis=1)
-    bulk += bulk.mean() * 1e-3 or 1  # weightless nodes must not merge without end
-    cap = 1.5 * float(bulk.sum()) / goal
-    while len(zones) > goal:
-        count = len(zones)
-        progress.report("Coarsening")
-        clusters = kernels.coarsen.Clusters(
-            np.full(count, kernels.coarsen.NONE, np.int32),
-            np.empty(count, np.int32),
-            np.empty(count, np.int32),
-            np.empty(count),
-        )
-        order = np.argsort(np.diff(level.graph.indptr), kind="stable").astype(np.uint32)
-        coarse_count = kernels.coarsen.cluster_nodes(
-            level.graph, bulk, zones, order, cap, 0.1, int(random.integers(2**62)), clusters, np.empty(count, np.int32)
-        )
-        if coarse_count > _LEAST_SHRINKAGE * count:
-            break
-        steps.append(Coarsening(level, clusters.of_node))
-        level = _contracted(level, clusters, coarse_count, workers)
-        zones, bulk = zones.take(clusters.first[:coarse_count]), clusters.bulk[:coarse_count]
-    return steps, level, zones
-
-
-def _contracted(fine: Level, clusters: "kernels.coarsen.Clusters", count: int, workers: Workers) -> Level:
-    arcs = len(fine.graph.indices)
-    indptr, loads = np.zeros(count + 1, np.uint32), np.empty((count, fine.loads.shape[1]))
-    indices, weights = np.empty(arcs + 1, np.uint32), np.empty(arcs + 1)
-    used = kernels.coarsen.contract(
-        fine, clusters, 0, count, np.zeros(count, np.uint32), indptr, indices, weights, loads
+def coarsen(level: Level, zones: Ints, goal: float, effort: Effort, seed: int, workers: Workers) -> Coarsening | None:
+    """About halve a level on the way to `goal` nodes, merging only within zones. None if it is there, or stuck."""
+    count, graph = len(zones), level.graph
+    if count <= goal:
+        return None
+    progress.report("Coarsening")
+    bulk = _bulk(level)
+    rules = kernels.coarsen.Rules(bulk, zones, _HEAVIEST_NODE * float(bulk.sum()) / goal, effort.loyalty, seed)
+    first, following, overflow = np.empty((3, count), np.int32)
+    clusters = kernels.coarsen.Clusters(
+        np.full(count, kernels.coarsen.NONE, np.int32), first, following, np.empty(count), overflow
     )
-    return Level(as_csr(indptr, indices[:used], weights[:used]), loads, fine.pins.take(clusters.first[:count]))
+    order = np.empty(count, np.uint32)
+
+    def cluster(span: tuple[int, int]) -> int:
+        bounds = np.empty((2, kernels.coarsen.DEGREE_CLASSES), np.int32)
+        kernels.coarsen.order_by_degree(graph, *span, seed, bounds, order)
+        return kernels.coarsen.cluster_nodes(graph, rules, order, *span, clusters)
+
+    pieces = _spans(level)
+    sizes = workers.map(cluster, pieces)
+    if sum(sizes) > _LEAST_SHRINKAGE * count:
+        return None
+    members = np.concatenate([first[start : start + size] for (start, _), size in zip(pieces, sizes, strict=True)])
+    coarse = _contracted(level, clusters, pieces, sizes, level.pins.take(members), workers)
+    return Coarsening(level, coarse, clusters.of_node, members)
+
+
+def _bulk(level: Level) -> Floats:
+    bulk = level.loads.sum(axis=1) if level.loads.shape[1] > 1 else level.loads[:, 0]
+    return bulk + (bulk.sum() / len(bulk) * 1e-3 or 1)  # weightless nodes must not merge without end
+
+
+def _spans(level: Level) -> list[tuple[int, int]]:
+    """Nodes merge only within a span, which costs little only where neighbours have nearby numbers."""
+    count, arcs = len(level.pins), len(level.graph.indices)
+    if arcs < _ARCS_FOR_TWO_SPANS or crossing_share(level.graph, 2) > 0.1:
+        return [(0, count)]
+    return spans(count, -(-count // (2 * (1 + arcs // _ARCS_A_SPAN // 2))))
+
+
+def _contracted(
+    fine: Level,
+    clusters: "kernels.coarsen.Clusters",
+    pieces: list[tuple[int, int]],
+    sizes: list[int],
+    pins: Ints,
+    workers: Workers,
+) -> Level:
+    numbers = [0, *accumulate(sizes)]
+    indptr, loads = np.zeros(len(pins) + 1, np.uint32), np.empty((len(pins), fine.loads.shape[1]))
+    for (start, stop), number in list(zip(pieces, numbers, strict=False))[1:]:
+        clusters.of_node[start:stop] -= start - number
+    indices, weights = (
+        np.empty(len(fine.graph.indices) + len(pieces), np.uint32),
+        np.empty(len(fine.graph.indices) + len(pieces)),
+    )
+
+    def contract(piece: int) -> "kernels.coarsen.Rows":
+        (start, _), number, end = pieces[piece], numbers[piece], numbers[piece + 1]
+        room = int(fine.graph.indptr[start]) + piece
+        rows = kernels.coarsen.Rows(indptr[number + 1 : end + 1], indices[room:], weights[room:], loads[number:end])
+        kernels.coarsen.contract(fine, clusters, start, number, np.zeros(len(pins), np.uint32), rows)
+        return rows
+
+    first_rows, *others = workers.map(contract, range(len(pieces)))
+    used = int(first_rows.ends[-1])
+    for rows in others:  # close the gaps
+        length = int(rows.ends[-1])
+        indices[used : used + length], weights[used : used + length] = rows.indices[:length], rows.weights[:length]
+        rows.ends[:] += used
+        used += length
+    if len(pieces) > 2:  # large enough for the unused tail to matter
+        return Level(as_csr(indptr, indices[:used].copy(), weights[:used].copy()), loads, pins)
+    return Level(as_csr(indptr, indices[:used], weights[:used]), loads, pins)

@@ -1,92 +1,149 @@
-"""The multilevel k-way method, and the guarantees on top of it."""
+"""From a request to parts: choose the method, then see to the guarantees."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from graphkit import progress
 from graphkit.kernels.arrays import FREE, Csr, Floats, Ints, Level, as_csr
-from graphkit.numerics.groups import Blocks
-from graphkit.numerics.multilevel.balance import on_grid, weight_limit
+from graphkit.numerics.groups import Blocks, pieces_of
+from graphkit.numerics.locality import localised
+from graphkit.numerics.metrics import Interfaces, interfaces
+from graphkit.numerics.multilevel.balance import Goal, on_grid
+from graphkit.numerics.multilevel.components import deal_parts, why_impossible
+from graphkit.numerics.multilevel.contiguity import made_contiguous
+from graphkit.numerics.multilevel.cycles import Problem, without_empty_parts
 from graphkit.numerics.multilevel.effort import Effort
-from graphkit.numerics.multilevel.hierarchy import coarsen
-from graphkit.numerics.multilevel.initial import recursive_bisection
+from graphkit.numerics.multilevel.evolution import best_draft
+from graphkit.numerics.multilevel.migration import migrated
+from graphkit.numerics.multilevel.neighbours import with_fewer_neighbours
 from graphkit.numerics.multilevel.packing import repackings
-from graphkit.numerics.multilevel.refinement import Draft, Goal
+from graphkit.numerics.multilevel.refinement import Draft
+from graphkit.numerics.multilevel.spectral import spectral_draft
 from graphkit.numerics.threads import Workers
 
 _SMALL_PART = 16
-_ARCS_OF_FREE_RUNS = 40_000  # times parts; below this another run takes no time that anyone notices
+_CONTIGUOUS_ATTEMPTS = 4
 
 
-def balanced_parts(graph: Csr, node_weights: Floats, parts: int, imbalance: float, seed: int, workers: Workers) -> Ints:
-    """No part is empty. Each is within the weight limit, if a way to that is found."""
-    if parts == 1:
-        return np.zeros(graph.node_count, np.int32)
-    limit = weight_limit(node_weights, parts, imbalance)
-    if (too_heavy := node_weights > limit).any():
-        labels = np.empty(graph.node_count, np.int32)
-        others, others_parts = (
-            Blocks.of(graph, too_heavy.astype(np.int32), 2).subgraph(0),
-            parts - int(too_heavy.sum()),
-        )
-        labels[~too_heavy] = balanced_parts(others, node_weights[~too_heavy], others_parts, imbalance, seed, workers)
-        labels[too_heavy] = np.arange(others_parts, parts)
-        return labels
-    loads, unit = on_grid(node_weights if node_weights.any() else np.ones(len(node_weights)))
-    level = Level(
-        as_csr(graph.indptr, graph.indices, on_grid(graph.weights)[0]),
-        loads[:, None],
-        np.full(len(loads), FREE, np.int32),
-    )
-    limit = min(max(np.floor(limit / unit), loads.max()), loads.sum())
-    goal = Goal(np.full((parts, 1), loads.sum() / parts), np.full((parts, 1), limit), np.ones(parts, np.int32))
-    effort, random = Effort(), np.random.default_rng(seed)
-    runs = min(max(_ARCS_OF_FREE_RUNS // (len(graph.indices) * parts + 1), 1), 8)
-    draft = min((_multilevel(level, goal, effort, random, workers) for _ in range(runs)), key=Draft.rank)
-    if draft.excess:
-        draft = _repacked(draft, goal, effort, workers)
-    if len(loads) <= _SMALL_PART * parts:
-        draft.turn_rings()
-    return draft.labels
+@dataclass(frozen=True)
+class Demands:
+    node_weights: Floats
+    """A column for each balance constraint."""
+    fractions: Floats
+    imbalance: float
+    pins: Ints
+    initial: Ints | None
+    contiguous: bool
+    few_neighbours: bool
+    spectral: bool
 
 
-def _multilevel(level: Level, goal: Goal, effort: Effort, random: np.random.Generator, workers: Workers) -> Draft:
-    size = max(effort.nodes_a_part * len(goal.shares), len(level.pins) // 60)
-    steps, coarsest, _ = coarsen(level, level.pins, size, random, workers)
-    progress.report("Splitting the coarsest level")
-    labels = recursive_bisection(coarsest, goal, effort, random, workers)
-    draft = Draft(
-        coarsest,
-        _without_empty_parts(coarsest, labels, len(goal.shares)),
-        goal.limits_on(coarsest) if steps else goal.limits,
-        goal.least_nodes,
-    )
-    draft.refine(effort, int(random.integers(2**62)), workers)
-    for step in reversed(steps):
-        progress.report("Refining", len(draft.labels) / len(level.pins))
-        draft = draft.projected(
-            step, goal.limits if step.fine is level else goal.limits_on(step.fine), goal.least_nodes
-        )
-        draft.refine(effort, int(random.integers(2**62)), workers)
-    return draft
+class Found(NamedTuple):
+    labels: Ints
+    interfaces: Interfaces
+    obstacle: str | None
+    """Why the input rules out contiguous parts."""
 
 
-def _repacked(draft: Draft, goal: Goal, effort: Effort, workers: Workers) -> Draft:
-    for labels in repackings(draft.level, draft.labels, goal.shares, goal.limits):
-        packed = Draft(
-            draft.level, _without_empty_parts(draft.level, labels, len(goal.shares)), goal.limits, goal.least_nodes
-        )
-        packed.refine(effort, 0, workers)
-        draft = min(draft, packed, key=Draft.rank)
-        if not draft.excess:
+def find_parts(graph: Csr, demands: Demands, effort: Effort, seed: int, workers: Workers) -> Found:
+    """No part is empty and pins hold. Balance and contiguity are as good as was found: the caller checks them."""
+    graph, order = localised(graph)
+    if order is not None:
+        initial = None if demands.initial is None else demands.initial[order]
+        demands = replace(demands, node_weights=demands.node_weights[order], pins=demands.pins[order], initial=initial)
+    problem = Problem(*_on_grid(graph, demands), effort, workers)
+    obstacle = why_impossible(problem.finest, problem.goal) if demands.contiguous else None
+    if demands.contiguous and not obstacle:
+        draft = _contiguous(problem, demands, seed)
+    else:
+        draft = _balanced(problem, demands, seed)
+    if demands.few_neighbours and not draft.excess:
+        draft = with_fewer_neighbours(draft, lambda labels: _mended(problem, labels, demands.contiguous))
+    labels = draft.labels
+    if order is not None:
+        labels = np.empty_like(labels)
+        labels[order] = draft.labels
+    return Found(labels, interfaces(graph, draft.labels, draft.may_border, problem.goal.parts, workers), obstacle)
+
+
+def _on_grid(graph: Csr, demands: Demands) -> tuple[Level, Goal]:
+    weights, pins = demands.node_weights, demands.pins
+    limits = Goal.of(weights, demands.fractions, demands.imbalance).limits
+    fractions, heavy = demands.fractions, np.flatnonzero((weights > limits.max(axis=0)).any(axis=1))
+    if 0 < len(heavy) < len(fractions) and (pins == FREE).all():
+        # The bound is out of reach. The best result gives each such node a part, and balances the others.
+        weights, pins, fractions = weights.copy(), pins.copy(), fractions.copy()
+        pins[heavy] = own_parts = np.argsort(-fractions, kind="stable")[: len(heavy)]
+        weights[heavy], fractions[own_parts] = 0, 1e-18
+        fractions /= fractions.sum()
+        limits = Goal.of(weights, fractions, demands.imbalance).limits
+        limits[own_parts] = 0
+    columns, units = zip(*(on_grid(column, rescale=weights.shape[1] > 1) for column in weights.T), strict=True)
+    loads = np.column_stack(columns)
+    total = loads.sum(axis=0)
+    goal = Goal(fractions[:, None] * total, np.minimum(np.floor(limits / units), total))
+    return Level(as_csr(graph.indptr, graph.indices, on_grid(graph.weights)[0]), loads, pins), goal
+
+
+def _balanced(problem: Problem, demands: Demands, seed: int) -> Draft:
+    level, goal = problem.finest, problem.goal
+    if goal.parts == 1:
+        return Draft(level, np.zeros(len(level.pins), np.int32), goal.limits)
+    if demands.initial is not None:
+        draft = migrated(problem, demands.initial, seed)
+    else:
+        draft = (spectral_draft if demands.spectral else best_draft)(problem, seed)
+    for labels in repackings(level, draft.labels, *goal) if draft.excess else []:
+        packed = Draft(level, without_empty_parts(level, labels, goal.parts), goal.limits)
+        packed.refine(problem.effort, seed, problem.workers)
+        if not (draft := min(draft, packed, key=Draft.rank)).excess:
             break
+    if len(level.pins) <= _SMALL_PART * goal.parts and demands.initial is None and not demands.spectral:
+        draft.turn_rings()
     return draft
 
 
-def _without_empty_parts(level: Level, labels: Ints, parts: int) -> Ints:
-    sizes = np.bincount(labels, minlength=parts)
-    empty = np.flatnonzero(sizes == 0).tolist()
-    for node in np.argsort(level.loads.sum(axis=1), kind="stable").tolist() if empty else []:
-        if empty and sizes[labels[node]] > 1 and level.pins[node] == FREE:
-            sizes[labels[node]] -= 1
-            labels[node] = empty.pop()
-    return labels
+def _contiguous(problem: Problem, demands: Demands, seed: int) -> Draft:
+    level, goal = problem.finest, problem.goal
+    components, count = pieces_of(level.graph, np.zeros(len(level.pins), np.int32))
+    if count == 1:
+        return _contiguous_in_one_component(problem, demands, seed)
+    if demands.initial is not None and (draft := _mended(problem, _balanced(problem, demands, seed).labels, True)):
+        return draft
+    owners, blocks = deal_parts(level, goal, components, count), Blocks.of(level.graph, components, count)
+    labels = np.maximum(level.pins, 0)
+    for component in np.unique(owners).tolist():
+        nodes, parts = blocks.nodes(component), np.flatnonzero(owners == component)
+        pins = np.where(level.pins[nodes] == FREE, FREE, np.searchsorted(parts, level.pins[nodes])).astype(np.int32)
+        own = Level(blocks.subgraph(component), level.loads[nodes], pins)
+        shares = goal.shares[parts] * own.loads.sum(axis=0) / np.maximum(goal.shares[parts].sum(axis=0), 1e-300)
+        own_problem = replace(problem, finest=own, goal=Goal(shares, goal.limits[parts]))
+        labels[nodes] = parts[_contiguous_in_one_component(own_problem, replace(demands, initial=None), seed).labels]
+    return Draft(level, labels, goal.limits)
+
+
+def _contiguous_in_one_component(problem: Problem, demands: Demands, seed: int) -> Draft:
+    def attempt(number: int) -> Draft:
+        draft = _balanced(problem, demands, seed + number)
+        return draft if _is_contiguous(draft) and not draft.excess else made_contiguous(draft, seed + number)
+
+    best = attempt(0)
+    for number in range(1, _CONTIGUOUS_ATTEMPTS):
+        if not best.excess and _is_contiguous(best):
+            break
+        best = min(best, attempt(number), key=lambda draft: (not _is_contiguous(draft), *draft.rank()))
+    return best
+
+
+def _mended(problem: Problem, labels: Ints, contiguous: bool) -> Draft | None:
+    draft = Draft(problem.finest, labels, problem.goal.limits)
+    draft.rebalance()
+    if contiguous and not _is_contiguous(draft):
+        draft = made_contiguous(draft, 0)
+    is_sound = not draft.excess and draft.parts.spare_nodes.min() >= 0 and (not contiguous or _is_contiguous(draft))
+    return draft if is_sound else None
+
+
+def _is_contiguous(draft: Draft) -> bool:
+    return pieces_of(draft.level.graph, draft.labels)[1] == len(draft.parts.teams)

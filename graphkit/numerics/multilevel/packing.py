@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from graphkit.kernels.arrays import FREE, Floats, Ints, Level
+from graphkit.numerics.groups import loads_by_group
 
 _MAX_SWAPS = 2_000
 _KINDS_A_SWAP = 32
@@ -20,7 +21,7 @@ def repackings(level: Level, labels: Ints, shares: Floats, limits: Floats) -> It
     heavy = np.flatnonzero(is_heavy)
     heavy = heavy[np.argsort(-level.loads[heavy].sum(axis=1), kind="stable")]
     pinned = level.pins != FREE
-    rooms = limits - _part_loads(level.loads[pinned], labels[pinned], len(limits))
+    rooms = limits - loads_by_group(labels[pinned], level.loads[pinned], len(limits))
     for pack in (_pack_evenly, _pack_by_search):
         if (places := pack(level.loads[heavy], rooms.copy())) is not None:
             packed = labels.copy()
@@ -31,7 +32,7 @@ def repackings(level: Level, labels: Ints, shares: Floats, limits: Floats) -> It
 
 def _swapped(level: Level, labels: Ints, limits: Floats) -> Ints:
     """Swap a node of an overloaded part with one elsewhere, for as long as that lowers the excess."""
-    over = _part_loads(level.loads, labels, len(limits)) - limits
+    over = loads_by_group(labels, level.loads, len(limits)) - limits
     for _ in range(_MAX_SWAPS):
         swaps = (_best_swap(level, labels, over, part) for part in np.flatnonzero((over > 0).any(axis=1)).tolist())
         if (pair := next(filter(None, swaps), None)) is None:
@@ -88,10 +89,6 @@ def _pack_by_search(loads: Floats, rooms: Floats) -> list[int] | None:
         else:
             break
     return None
-
-
-def _part_loads(loads: Floats, labels: Ints, parts: int) -> Floats:
-    return np.column_stack([np.bincount(labels, column, parts) for column in loads.T]).astype(np.float64)
 
 
 def _excess(over: Floats) -> Floats:

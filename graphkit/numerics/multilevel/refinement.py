@@ -1,39 +1,29 @@
-"""Balance and improve a partition on one level."""
+"""A partition of one level, and the ways to improve it."""
 
-from dataclasses import dataclass
+from copy import copy
 
 import numpy as np
 
 from graphkit import kernels
-from graphkit.kernels.arrays import Flags, Floats, Ints, Level, Parts
+from graphkit.kernels.arrays import Flags, Floats, Ints, Level, Longs, Parts
 from graphkit.numerics.groups import members_by_group
 from graphkit.numerics.multilevel.effort import Effort
 from graphkit.numerics.multilevel.hierarchy import Coarsening
 from graphkit.numerics.threads import Workers
 
 _RING_PASSES = 8
-
-
-@dataclass(frozen=True)
-class Goal:
-    """What each part should hold: a row for each part, a column for each constraint."""
-
-    shares: Floats
-    limits: Floats
-    least_nodes: Ints
-
-    def limits_on(self, level: Level) -> Floats:
-        """Limits that leave room for a coarse level's heavy nodes."""
-        return np.asarray(np.maximum(self.limits, np.floor(self.shares + level.loads.max(axis=0))))
+_PARTS_A_TEAM = 32
+_STARTS_FOR_TEAMS = 1_500
 
 
 class Draft:
-    """A partition of one level."""
-
-    def __init__(self, level: Level, labels: Ints, limits: Floats, least_nodes: Ints, may_border: Flags | None = None):
+    def __init__(
+        self, level: Level, labels: Ints, limits: Floats, teams: Ints | None = None, may_border: Flags | None = None
+    ):
         self.level, self.labels = level, labels
         self.may_border = np.ones(len(labels), bool) if may_border is None else may_border
-        self.parts = Parts(labels, np.zeros(limits.shape), limits, -least_nodes, np.zeros(len(limits), np.int32))
+        teams = np.zeros(len(limits), np.int32) if teams is None else teams
+        self.parts = Parts(labels, np.zeros(limits.shape), limits, np.full(len(limits), -1, np.int32), teams)
         self.cut = kernels.refine.tally(level, self.parts, self.may_border)
 
     @property
@@ -43,43 +33,87 @@ class Draft:
     def rank(self) -> tuple[float, float]:
         return self.excess, self.cut
 
-    def projected(self, step: Coarsening, limits: Floats, least_nodes: Ints) -> "Draft":
-        return Draft(step.fine, self.labels.take(step.parents), limits, least_nodes, self.may_border.take(step.parents))
+    def copy(self, limits: Floats) -> "Draft":
+        twin = copy(self)
+        twin.labels, twin.may_border = self.labels.copy(), self.may_border.copy()
+        twin.parts = Parts(
+            twin.labels, self.parts.loads.copy(), limits, self.parts.spare_nodes.copy(), self.parts.teams
+        )
+        return twin
 
-    def rebalance(self, first: int = 0, limits: Floats | None = None) -> None:
-        parts = self.parts if limits is None else self.parts._replace(limits=limits)
-        count = len(self.labels)
+    def projected(self, step: Coarsening, limits: Floats) -> "Draft":
+        return Draft(
+            step.fine, self.labels.take(step.parents), limits, self.parts.teams, self.may_border.take(step.parents)
+        )
+
+    def drain(self, jumps: Longs, limits: Floats | None = None) -> Flags:
+        """Move nodes out of overloaded parts; when no boundary node can go, those of `jumps` may go anywhere."""
+        parts, touched = (
+            self.parts if limits is None else self.parts._replace(limits=limits),
+            np.zeros_like(self.may_border),
+        )
         self.cut -= kernels.rebalance.drain(
-            self.level, parts, self._links(), self._heap(), self.may_border, first, count
+            self.level, parts, self._links(), self._heap(), self.may_border, jumps, touched
         )
+        self.may_border |= touched
+        return touched
 
-    def refine(self, effort: Effort, seed: int, workers: Workers) -> None:
-        if (self.parts.loads > self.parts.limits).any():
-            self.rebalance()
-        count = len(self.labels)
-        seeds = self.may_border.nonzero()[0]
-        pending = np.empty(2 * len(seeds) + 64, np.int32)
-        pending[: len(seeds)] = seeds
-        search = kernels.refine.Search(
-            self._heap(), np.empty(count, np.int32), np.empty(count, np.int32), np.zeros(count, np.int32), pending
-        )
-        patience = kernels.refine.Patience(effort.steps, effort.depth, effort.retries, effort.appetite)
-        self.cut -= kernels.refine.improve(
-            self.level, self.parts, self._links(), search, patience, len(seeds), self.may_border, seed
-        )
+    def rebalance(self) -> Flags:
+        """Returns the nodes that moved, and their neighbours."""
+        touched = np.zeros(len(self.labels), bool)
+        for may_jump in (False, True):
+            if not (is_over := (self.parts.loads - self.parts.limits).max(axis=1) > 0).any():
+                break
+            touched |= self.drain(is_over[self.labels].nonzero()[0] if may_jump else np.empty(0, np.int64))
+        return touched
+
+    def refine(self, effort: Effort, seed: int, workers: Workers, everywhere: bool = True) -> None:
+        """Balance, then lower the cut: in teams of parts side by side, and then between the teams."""
+        touched = self.rebalance()
+        starts, count = (self.may_border if everywhere else touched).nonzero()[0], len(self.parts.teams)
+        if count < 4 or len(starts) < _STARTS_FOR_TEAMS or self.parts.teams[-1]:
+            self.cut -= self._search(self.parts, starts, effort, seed) if len(starts) else 0
+            return
+        team_count = max(2, count // _PARTS_A_TEAM)
+        teams = (np.arange(count) * team_count // count).astype(np.int32)
+        parts, by_start = self.parts._replace(teams=teams), teams[self.labels[starts]]
+
+        def search(team: int) -> tuple[float, Parts]:
+            # Its own tallies: threads that write to one cache line crawl.
+            own = parts._replace(loads=parts.loads.copy(), spare_nodes=parts.spare_nodes.copy())
+            return self._search(own, starts[by_start == team], effort, seed), own
+
+        for team, (gain, own) in enumerate(workers.map(search, range(team_count))):
+            is_ours = teams == team
+            parts.loads[is_ours], parts.spare_nodes[is_ours] = own.loads[is_ours], own.spare_nodes[is_ours]
+            self.cut -= gain
+        between = np.empty(len(starts), bool)
+        kernels.refine.borders_other_team(self.level.graph, parts, starts, between)
+        self.cut -= self._search(self.parts, starts[between], effort, seed)
 
     def turn_rings(self) -> None:
         count, parts = len(self.labels), len(self.parts.teams)
         members = kernels.rotate.Members(*members_by_group(self.labels, parts))
         for _ in range(_RING_PASSES):
-            rings = kernels.rotate.Rings(
-                np.empty(count, np.int32), np.empty(count, np.int32), np.empty(count), np.full(parts, -1, np.int32)
-            )
+            queue, pusher = np.empty((2, count), np.int32)
+            rings = kernels.rotate.Rings(queue, pusher, np.empty(count), np.full(parts, -1, np.int32))
             gain = kernels.rotate.turn_rings(self.level, self.parts, members, rings, 100 * count)
             self.cut -= gain
             if not gain:
                 break
         self.may_border[:] = True
+
+    def _search(self, parts: Parts, starts: Longs, effort: Effort, seed: int) -> float:
+        count = len(self.labels)
+        pending = np.empty(2 * len(starts) + 64, np.int32)
+        pending[: len(starts)] = starts
+        search = kernels.refine.Search(
+            self._heap(), np.empty(count, np.int32), np.empty(count, np.int32), np.zeros(count, np.int32), pending
+        )
+        patience = kernels.refine.Patience(*effort.patience)
+        return kernels.refine.improve(
+            self.level, parts, self._links(), search, patience, len(starts), self.may_border, seed
+        )
 
     def _links(self) -> "kernels.moves.Links":
         count, arcs = len(self.labels), len(self.level.graph.indices) + 1

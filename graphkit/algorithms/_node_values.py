@@ -1,0 +1,60 @@
+"""Options that give a value for each node, in whatever form the user has them."""
+
+import os
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from graphkit.errors import InvalidOption, listing
+from graphkit.graph import Graph
+from graphkit.kernels.arrays import FREE, Ints
+from graphkit.options import NodeValues
+from graphkit.result import Result
+from graphkit.stores import read_values
+
+
+def by_node(graph: Graph, given: NodeValues, option: str) -> list[Any]:
+    """In the order of the graph's nodes, with None where there is no value."""
+    if isinstance(given, str):
+        return list(graph.node_attributes[given])
+    values: Any = given
+    ids: Any = graph.ids
+    if isinstance(given, os.PathLike):
+        values, ids = read_values(given), [str(node) for node in graph.ids]
+    elif isinstance(given, Result):
+        if not hasattr(given, "labels"):
+            raise InvalidOption(f"{option} needs a result that has labels, not a {type(given).__name__}.")
+        values = given.labels if given.ids is graph.ids else dict(zip(given.ids, given.labels.tolist(), strict=True))
+    if hasattr(values, "items"):  # a mapping, or a pandas series
+        values = dict(values.items())
+    if isinstance(values, Mapping):
+        if unknown := values.keys() - set(ids):
+            raise InvalidOption(
+                f"{option} names nodes that the graph does not have: {listing(sorted(unknown, key=str), 3)}."
+            )
+        return [values.get(node) for node in ids]
+    if np.ndim(values) != 1 or len(values) != graph.node_count:
+        raise InvalidOption(
+            f"{option} must have one value for each of the {graph.node_count:,} nodes; its shape is {np.shape(values)}."
+        )
+    return values.tolist() if isinstance(values, np.ndarray) else list(values)
+
+
+def part_numbers(graph: Graph, given: NodeValues, option: str, parts: int, may_lack: bool) -> Ints:
+    values = by_node(graph, given, option)
+    numbers = np.array([_number(value) for value in values])
+    is_valid = (numbers == np.floor(numbers)) & (numbers >= (FREE if may_lack else 0)) & (numbers < parts)
+    for node in np.flatnonzero(~is_valid)[:1].tolist():
+        raise InvalidOption(
+            f"{option} gives node {graph.ids[node]!r} the part {values[node]!r}; parts run from 0 to {parts - 1}."
+        )
+    return numbers.astype(np.int32)
+
+
+def _number(value: object) -> float:
+    if value is None:
+        return FREE
+    is_numeral = isinstance(value, str) and value.removeprefix("-").isdecimal()
+    return float(value) if isinstance(value, Real | str) and (is_numeral or not isinstance(value, str)) else np.nan
