@@ -1,31 +1,165 @@
+import timeit
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import igraph
+import networkx as nx
 import numpy as np
-import pyamg
-from scipy.sparse import csgraph, csr_array, linalg
+from scipy.sparse import coo_array, triu
 
 import graphkit as gk
+from benchmarks.eigen_peers import PEERS, laplacian_of
 from benchmarks.inputs import giant, load
-from benchmarks.measure import header, measure, row
+from benchmarks.measure import geometric_mean, header, measure, row
+from graphkit import kernels
+from graphkit.algorithms._input import rows_of
+from graphkit.numerics.locality import arranged_for_products
+from graphkit.numerics.threads import usable_cores
+from graphkit.numerics.weak_links import weak_links as find_weak_links
+
+GRAPHS = "copter2", "mdual", "Delaunay 1M", "luxembourg.osm", "LFR 100k", "as-22july06", "ca-CondMat"
 
 
-def lobpcg_pyamg(graph, value):
-    laplacian = csr_array(csgraph.laplacian(graph.adjacency))
-    preconditioner = pyamg.smoothed_aggregation_solver(laplacian).aspreconditioner()
-    start, constant = np.random.default_rng(0).normal(size=(graph.node_count, 1)), np.ones((graph.node_count, 1))
-    values, vectors = linalg.lobpcg(
-        laplacian, start, M=preconditioner, Y=constant, tol=1e-4 * value, maxiter=2000, largest=False
-    )
-    return np.linalg.norm(laplacian @ vectors - values * vectors) / values[0]
+def beside_the_best_peer():
+    """λ2 and its vector on the largest component, set-up included, to a residual of 1e-4·λ2. Peers are told λ2, to
+    set their tolerance and shift; each is stopped once it cannot be the best."""
+    _race(GRAPHS, 1, lambda graph: gk.fiedler(graph).value)
+
+
+def sixteen_pairs():
+    """The lowest 16 eigenpairs, likewise."""
+    _race([name for name in GRAPHS if name != "Delaunay 1M"], 15, lambda graph: gk.spectrum(graph, 16).values[1])
 
 
 def beside_pyamg():
-    """Set-up included, to a residual of 1e-4·λ2. The peer is told λ2 to set its tolerance."""
-    header("graph", "graphkit", "residual/λ2", "LOBPCG + PyAMG", "residual/λ2", "speed-up")
+    """λ2 beside LOBPCG with PyAMG alone."""
+    header("graph", "graphkit", "LOBPCG + PyAMG", "speed-up")
     for name in ("copter2", "mdual", "ca-CondMat"):
         graph = giant(load(name))
-        result = gk.fiedler(graph)
-        ours = measure(lambda graph=graph: gk.fiedler(graph).value)
-        peer = measure(lambda graph=graph, result=result: lobpcg_pyamg(graph, result.value))
-        row(name, ours, result.residual / result.value, peer, peer.value, peer.seconds / ours.seconds)
+        second = gk.fiedler(graph).value
+        ours, peer = measure(partial(_value, graph)), measure(partial(PEERS["PyAMG"], graph, 1, second))
+        row(name, ours, peer, peer.seconds / ours.seconds)
 
 
-TABLES = [beside_pyamg]
+def beside_networkx():
+    """networkx's default method, stopped at 120 s, or at 120 times graphkit's time if that is sooner."""
+    header("graph", "graphkit", "networkx", "speed-up")
+    for name in GRAPHS:
+        graph = giant(load(name))
+        _value(graph)
+        ours, plain = measure(partial(_value, graph)), nx.from_scipy_sparse_array(graph.adjacency)
+        peer = measure(partial(nx.fiedler_vector, plain, seed=0), 1, min(120, 120 * ours.seconds))
+        row(name, ours, peer, f"{'' if peer.finished else '> '}{peer.seconds / ours.seconds:.3g}")
+
+
+def scale():
+    """Memory is on top of the graph's own."""
+    header("graph", "graphkit")
+    _value(load("mdual"))
+    for name in ("Delaunay 1M", "Delaunay 10M"):
+        row(name, measure(partial(_value, load(name))))
+
+
+def small_groups():
+    """λ2 of 100,000 connected groups of 3 to 20 nodes, by `evaluate`. The loop fills each group's dense Laplacian
+    from the sparse rows and calls `eigvalsh`; it is also timed on matrices made beforehand."""
+    random = np.random.default_rng(0)
+    sizes = random.integers(3, 21, 100_000)
+    labels, starts = np.repeat(np.arange(len(sizes)), sizes), np.cumsum(sizes) - sizes
+    nodes, first = np.tile(np.arange(len(labels)), 2), np.tile(starts[labels], 2)
+    earlier = first + (random.random(len(nodes)) * (nodes - first)).astype(int)
+    graph = gk.read(coo_array((np.ones(len(nodes)), (nodes, earlier)), shape=(len(labels),) * 2))
+    entries = laplacian_of(graph).tocoo()
+    bounds = np.searchsorted(entries.row, np.append(starts, len(labels)))
+
+    def matrices():
+        for start, size, low, high in zip(starts, sizes, bounds, bounds[1:], strict=False):
+            matrix = np.zeros((size, size))
+            matrix[entries.row[low:high] - start, entries.col[low:high] - start] = entries.data[low:high]
+            yield matrix
+
+    ready = list(matrices())
+    gk.evaluate(graph, labels)
+    ours = measure(lambda: gk.evaluate(graph, labels).count)
+    header("loop", "graphkit", "NumPy", "speed-up")
+    for name, source in (("from the graph", matrices), ("eigvalsh alone", lambda: ready)):
+        peer = measure(lambda source=source: len([np.linalg.eigvalsh(matrix)[1] for matrix in source()]))
+        row(name, ours, peer, peer.seconds / ours.seconds)
+
+
+def bandwidth():
+    """The Laplacian product on Delaunay 1M, a vector on each core, beside NumPy's addition of long arrays."""
+    graph, cores = arranged_for_products(rows_of(load("Delaunay 1M")), is_mesh=True)[0], usable_cores()
+    vectors, streams = np.ones((cores, 2, graph.node_count)), np.ones((cores, 2, 30_000_000))
+
+    def rate(task, arrays, size):
+        with ThreadPoolExecutor(cores) as pool:
+            return cores * size / 1e9 / min(timeit.repeat(lambda: list(pool.map(task, arrays)), number=1, repeat=9))
+
+    ours = rate(
+        lambda pair: kernels.laplacian.apply(graph, *pair), vectors, sum(a.nbytes for a in graph) + vectors[0].nbytes
+    )
+    limit = rate(lambda pair: np.add(*pair, out=pair[0]), streams, 1.5 * streams[0].nbytes)
+    header("product, GB/s", "memory, GB/s", "share")
+    row(ours, limit, ours / limit)
+
+
+def weak_links():
+    """Bridges, articulation points and blocks, beside igraph's three calls; then strong components."""
+    header("graph", "graphkit", "igraph", "strong: graphkit", "igraph")
+    for name in ("luxembourg.osm", "Delaunay 1M"):
+        graph = load(name)
+        upper = triu(graph.adjacency).tocoo()
+        ends = np.column_stack([upper.row, upper.col])
+        peer = igraph.Graph(graph.node_count, ends)
+        flipped = np.where(np.random.default_rng(0).random((len(ends), 1)) < 0.5, ends, ends[:, ::-1])
+        arcs = gk.read(coo_array((upper.data, tuple(flipped.T)), shape=upper.shape), directed=True)
+        peer_arcs = igraph.Graph(graph.node_count, flipped, directed=True)
+        find_weak_links(rows_of(graph))
+        jobs = (
+            lambda graph=graph: len(find_weak_links(rows_of(graph)).bridges),
+            lambda peer=peer: len(
+                (peer.bridges(), peer.articulation_points(), igraph.GraphBase.biconnected_components(peer))
+            ),
+            lambda arcs=arcs: gk.strong_components(arcs).count,
+            lambda peer_arcs=peer_arcs: len(peer_arcs.connected_components("strong")),
+        )
+        row(name, *map(measure, jobs))
+
+
+def _value(graph):
+    return gk.fiedler(graph).value
+
+
+def _race(names, count, solve):
+    header("graph", "graphkit", "best peer", "", "speed-up")
+    speed_ups = []
+    for name in names:
+        graph = giant(load(name))
+        second, best = solve(graph), None
+        ours = measure(partial(solve, graph))
+        for peer_name, peer in PEERS.items():
+            job = partial(_lowest_value, peer, graph, count, second)
+            run = measure(job, 1, best[1].seconds if best else 300)
+            run = measure(job) if run.finished and run.seconds < 0.5 else run
+            if run.finished and abs(run.value / second - 1) < 1e-5 and (not best or run.seconds < best[1].seconds):
+                best = peer_name, run
+        speed_ups.append(best[1].seconds / ours.seconds)
+        row(name, ours, *best, speed_ups[-1])
+    row("**geometric mean**", "", "", "", geometric_mean(speed_ups))
+
+
+def _lowest_value(peer, *arguments):
+    return peer(*arguments)[0].min()
+
+
+TABLES = [
+    beside_the_best_peer,
+    sixteen_pairs,
+    beside_pyamg,
+    scale,
+    small_groups,
+    bandwidth,
+    weak_links,
+    beside_networkx,
+]

@@ -11,11 +11,17 @@ from importlib.metadata import version
 
 from graphkit.algorithms.analyze import Analysis, analyze
 from graphkit.algorithms.bisect import Bisection, bisect
+from graphkit.algorithms.bottleneck import Bottleneck, bottleneck
 from graphkit.algorithms.connectivity import Connectivity, connectivity
 from graphkit.algorithms.decompose import Subdomain, decompose
+from graphkit.algorithms.edge_impact import CriticalEdges, SuggestedEdges, critical_edges, suggest_edges
+from graphkit.algorithms.evaluate import Evaluation, evaluate
 from graphkit.algorithms.fiedler import Fiedler, fiedler
+from graphkit.algorithms.matrices import laplacian_matrix, transition_matrix
 from graphkit.algorithms.mcl import MarkovClustering, mcl
 from graphkit.algorithms.partition import Partition, partition
+from graphkit.algorithms.spectrum import Spectrum, spectrum
+from graphkit.algorithms.strong_components import StrongComponents, strong_components
 from graphkit.errors import GraphkitError, InvalidInput, InvalidOption, NotConverged, PartialWrite, StoreError
 from graphkit.graph import Graph
 from graphkit.result import Result
@@ -26,7 +32,10 @@ __version__ = version("graphkit-analytics")
 __all__ = [
     "Analysis",
     "Bisection",
+    "Bottleneck",
     "Connectivity",
+    "CriticalEdges",
+    "Evaluation",
     "Fiedler",
     "Graph",
     "GraphkitError",
@@ -37,15 +46,26 @@ __all__ = [
     "PartialWrite",
     "Partition",
     "Result",
+    "Spectrum",
     "StoreError",
+    "StrongComponents",
     "Subdomain",
+    "SuggestedEdges",
     "analyze",
     "bisect",
+    "bottleneck",
     "connectivity",
+    "critical_edges",
     "decompose",
+    "evaluate",
     "fiedler",
+    "laplacian_matrix",
     "mcl",
     "partition",
     "read",
+    "spectrum",
+    "strong_components",
+    "suggest_edges",
+    "transition_matrix",
     "write",
 ]

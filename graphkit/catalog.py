@@ -6,10 +6,15 @@ from dataclasses import dataclass
 
 from graphkit.algorithms.analyze import analyze
 from graphkit.algorithms.bisect import bisect
+from graphkit.algorithms.bottleneck import bottleneck
 from graphkit.algorithms.connectivity import connectivity
+from graphkit.algorithms.edge_impact import critical_edges, suggest_edges
+from graphkit.algorithms.evaluate import evaluate
 from graphkit.algorithms.fiedler import fiedler
 from graphkit.algorithms.mcl import mcl
 from graphkit.algorithms.partition import partition
+from graphkit.algorithms.spectrum import spectrum
+from graphkit.algorithms.strong_components import strong_components
 from graphkit.options import Option, options_of
 from graphkit.result import Column, Result
 
@@ -17,6 +22,8 @@ from graphkit.result import Column, Result
 @dataclass(frozen=True)
 class Algorithm:
     run: Callable[..., Result]
+    follows_arcs: bool = False
+    """Whether its input is always read with `directed=True`."""
 
     @property
     def name(self) -> str:
@@ -49,9 +56,15 @@ CATALOG = {
     for algorithm in (
         Algorithm(analyze),
         Algorithm(connectivity),
+        Algorithm(strong_components, follows_arcs=True),
+        Algorithm(bottleneck),
+        Algorithm(critical_edges),
+        Algorithm(suggest_edges),
         Algorithm(fiedler),
+        Algorithm(spectrum),
         Algorithm(bisect),
         Algorithm(partition),
         Algorithm(mcl),
+        Algorithm(evaluate),
     )
 }

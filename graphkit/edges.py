@@ -87,6 +87,8 @@ def assemble(
         matrix = csr_array(arcs.maximum(arcs.T))
     _check_total(matrix.data)
 
+    is_symmetric = not edges.oriented or (arcs.nnz == matrix.nnz and np.array_equal(arcs.data, matrix.data))
+    lost_arcs = not directed and (bool(loop.any()) or not is_symmetric)
     edge_count = matrix.nnz if directed else matrix.nnz // 2
     changes = {
         "parallel_edges_merged": len(sources) - arcs.nnz,
@@ -104,7 +106,7 @@ def assemble(
             name: _frozen(values) for name, values in edges.node_attributes.items() if name not in node_weight
         },
         directed=directed,
-        origin=Origin(node_count, edge_count, {**edges.notes, **changes}, edges.evidence),
+        origin=Origin(node_count, edge_count, {**edges.notes, **changes}, edges.evidence, lost_arcs),
     )
 
 

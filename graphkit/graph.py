@@ -21,6 +21,8 @@ class Origin:
     """What was used, merged and dropped, fit for JSON."""
     evidence: object = field(default=None, repr=False)
     """Whatever the adapter needs to find the same nodes again at write time."""
+    lost_arcs: bool = False
+    """Whether reading without `directed=True` dropped a loop or evened out a direction."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -76,7 +76,8 @@ class Result:
         # Left to itself pandas would turn the ids 1 and 2.5 into floats.
         mixed = len(set(map(type, self.ids))) > 1
         ids = pd.Series(list(self.ids), dtype=object if mixed else None)
-        return pd.DataFrame({"id": ids, **self.columns()})
+        columns = {name: values.tolist() if values.ndim > 1 else values for name, values in self.columns().items()}
+        return pd.DataFrame({"id": ids, **columns})
 
     def _follow(self, path: str) -> Any:
         value: Any = self
@@ -85,7 +86,7 @@ class Result:
         return value
 
     def _headline(self) -> Mapping[str, object]:
-        return self.figures()
+        return {name: value for name, value in self.figures().items() if not isinstance(value, list)}
 
     def __repr__(self) -> str:
         shown = [

@@ -4,6 +4,7 @@ from typing import TypeVar
 
 from graphkit.errors import NotConverged
 from graphkit.graph import Graph
+from graphkit.kernels.arrays import Longs
 from graphkit.numerics.eigen.lobpcg import VALUE_TOLERANCE
 from graphkit.numerics.eigen.spectra import Spectra
 from graphkit.result import Result
@@ -11,13 +12,15 @@ from graphkit.result import Result
 _Result = TypeVar("_Result", bound=Result)
 
 
-def require_converged(result: _Result, graph: Graph, spectra: Spectra) -> _Result:
+def require_converged(result: _Result, graph: Graph, spectra: Spectra, nodes: Longs | None = None) -> _Result:
+    """`nodes` are those that `spectra` is about, if not all."""
     if spectra.converged.all():
         return result
-    node = graph.ids[int(spectra.converged[spectra.labels].argmin())]
+    place = int(spectra.converged[spectra.labels].argmin())
+    node = graph.ids[place if nodes is None else int(nodes[place])]
     raise NotConverged(
-        f"λ2 around node {node!r} did not reach a relative error of {VALUE_TOLERANCE:g}. The weights run from "
-        f"{graph.weights.min():.3g} to {graph.weights.max():.3g}: if the lightest are noise, set them to zero; "
-        "otherwise try another seed.",
+        f"An eigenvalue around node {node!r} did not reach a relative error of {VALUE_TOLERANCE:g}. "
+        f"The weights run from {graph.weights.min():.3g} to {graph.weights.max():.3g}: if the lightest are noise, "
+        "set them to zero; otherwise try another seed.",
         best=result,
     )

@@ -7,15 +7,16 @@ import numpy as np
 from graphkit.edges import undirected
 from graphkit.errors import InvalidInput, InvalidOption
 from graphkit.graph import Graph
-from graphkit.kernels.arrays import Csr, Floats, as_csr
+from graphkit.kernels.arrays import Csr, Floats, Longs, as_csr
+from graphkit.numerics.groups import Blocks, components, group_count
 from graphkit.stores import read
 
 
-def graph_with(source: object, needs: Iterable[object]) -> Graph:
+def graph_with(source: object, needs: Iterable[object], directed: bool = False) -> Graph:
     """Read the source, with the node attributes that any of the options in `needs` name."""
     names = [option for option in needs if isinstance(option, str)]
     if not isinstance(source, Graph):
-        return read(source, node_attributes=names)
+        return read(source, node_attributes=names, directed=directed)
     for name in names:
         if name not in source.node_attributes:
             raise InvalidOption(f"The graph was read without {name!r}. Give read node_attributes=[{name!r}].")
@@ -27,6 +28,23 @@ def undirected_graph(source: object, least_nodes: int = 0, purpose: str = "", ne
     if graph.node_count < least_nodes:
         raise InvalidInput(f"{purpose} needs at least {least_nodes:,} nodes; the graph has {graph.node_count:,}.")
     return graph
+
+
+def directed_graph(source: object, needs: Iterable[object] = ()) -> Graph:
+    graph = graph_with(source, needs, directed=True)
+    if graph.origin.lost_arcs:
+        raise InvalidInput("This needs arcs and self-loops, which the Graph has lost. Read it with directed=True.")
+    return graph
+
+
+def largest_component(graph: Graph, purpose: str) -> tuple[Csr, Longs]:
+    """Its subgraph, and its nodes."""
+    if not graph.edge_count:
+        raise InvalidInput(f"{purpose} needs an edge; the graph has {graph.node_count:,} nodes and none.")
+    rows = rows_of(graph)
+    is_outside = components(rows).clip(max=1)
+    blocks = Blocks.of(rows, is_outside, group_count(is_outside))
+    return blocks.subgraph(0), blocks.nodes(0).astype(np.int64)
 
 
 def rows_of(graph: Graph) -> Csr:

@@ -1,7 +1,8 @@
 """Options that give a value for each node, in whatever form the user has them."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
+from itertools import compress
 from numbers import Real
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from graphkit.errors import InvalidOption, listing
 from graphkit.graph import Graph
 from graphkit.kernels.arrays import FREE, Ints
+from graphkit.numerics.groups import by_falling_size, group_count
 from graphkit.options import NodeValues
 from graphkit.result import Result
 from graphkit.stores import read_values
@@ -23,6 +25,8 @@ def by_node(graph: Graph, given: NodeValues, option: str) -> list[Any]:
     ids: Any = graph.ids
     if isinstance(given, os.PathLike):
         values, ids = read_values(given), [str(node) for node in graph.ids]
+        if isinstance(values, dict) and (first := next(iter(values))) not in ids:
+            del values[first]  # a header
     elif isinstance(given, Result):
         if not hasattr(given, "labels"):
             raise InvalidOption(f"{option} needs a result that has labels, not a {type(given).__name__}.")
@@ -51,6 +55,27 @@ def part_numbers(graph: Graph, given: NodeValues, option: str, parts: int, may_l
             f"{option} gives node {graph.ids[node]!r} the part {values[node]!r}; parts run from 0 to {parts - 1}."
         )
     return numbers.astype(np.int32)
+
+
+def group_numbers(graph: Graph, given: NodeValues, option: str) -> tuple[Ints, tuple[Hashable, ...]]:
+    """Groups numbered by falling size, with -1 where a node has no value; and each group's label as given."""
+    if isinstance(given, np.ndarray) and given.dtype.kind in "iu" and given.shape == (graph.node_count,):
+        is_compact = 0 <= given.min() <= given.max() < 4 * len(given)
+        distinct, codes = (np.arange(given.max() + 1), given) if is_compact else np.unique(given, return_inverse=True)
+        names, is_given = distinct.tolist(), np.ones(len(given), bool)
+    else:
+        values, seen = by_node(graph, given, option), dict[Hashable, int]()
+        is_given = np.array([value is not None and value == value for value in values])  # NaN is no value
+        try:
+            codes = np.array([seen.setdefault(value, len(seen)) for value in compress(values, is_given)], np.int64)
+        except TypeError as error:
+            raise InvalidOption(f"{option} must hold labels such as numbers or text: {error}.") from None
+        names = list(seen)
+    groups = np.full(graph.node_count, -1, np.int32)
+    groups[is_given] = numbers = by_falling_size(codes)
+    code_of = np.empty(group_count(numbers), np.int64)
+    code_of[numbers] = codes
+    return groups, tuple(names[code] for code in code_of.tolist())
 
 
 def _number(value: object) -> float:

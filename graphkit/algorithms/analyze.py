@@ -5,6 +5,7 @@ from typing import ClassVar, TypeVar
 
 from graphkit.algorithms._convergence import require_converged
 from graphkit.algorithms._input import rows_of, undirected_graph
+from graphkit.algorithms._laplacians import masses_of
 from graphkit.algorithms.bisect import DEFAULT_SHARE, Bisection, cut_spectra
 from graphkit.algorithms.connectivity import Connectivity, describe_connectivity
 from graphkit.algorithms.fiedler import Fiedler, describe_fiedler
@@ -12,7 +13,8 @@ from graphkit.algorithms.mcl import Inflation, MarkovClustering, mcl
 from graphkit.algorithms.partition import PartCount, Partition, partition
 from graphkit.errors import NotConverged
 from graphkit.kernels.arrays import Floats
-from graphkit.numerics.eigen.spectra import component_spectra, group_connectivity
+from graphkit.numerics.cuts import Rule
+from graphkit.numerics.eigen.spectra import component_spectra, group_connectivity, piece_values
 from graphkit.numerics.threads import Workers
 from graphkit.options import Seed, Threads, checked
 from graphkit.result import Column, Result, result_class
@@ -86,20 +88,23 @@ def analyze(
     split = None if parts is None else best_of(lambda: partition(graph, parts, seed=seed, threads=threads))
     communities = best_of(lambda: mcl(as_given, inflation, threads=threads))
     with Workers(threads) as workers:
-        spectra = component_spectra(rows, seed, workers)
-        sides = best_of(lambda: cut_spectra(graph, spectra, "sweep", DEFAULT_SHARE, workers))
+        spectra = plain = component_spectra(rows, seed, workers, masses_of(graph, "combinatorial"))
+        if graph.node_weights is not None:
+            plain = piece_values(rows, spectra.labels, seed, workers)
+        sides = best_of(lambda: cut_spectra(graph, spectra, Rule("sweep", "conductance", DEFAULT_SHARE), workers))
         community_connectivity, community_spectra = group_connectivity(rows, communities.labels, seed, workers)
     result = Analysis(
         ids=graph.ids,
         origin=graph.origin,
-        connectivity=describe_connectivity(graph, spectra),
+        connectivity=describe_connectivity(graph, plain),
         fiedler=describe_fiedler(graph, spectra),
         bisect=sides,
         mcl=communities,
         partition=split,
-        community_connectivity=community_connectivity,
+        community_connectivity=community_connectivity[communities.labels],
     )
     if misses:
         raise NotConverged(" ".join(misses), best=result)
-    require_converged(result, graph, spectra)
-    return require_converged(result, graph, community_spectra)
+    for solved in (spectra, plain, community_spectra):
+        require_converged(result, graph, solved)
+    return result

@@ -7,10 +7,11 @@ import numpy as np
 
 from graphkit.algorithms._convergence import require_converged
 from graphkit.algorithms._input import node_weights_of, rows_of, undirected_graph
+from graphkit.algorithms._laplacians import degree_masses, masses_of
 from graphkit.errors import NotConverged
 from graphkit.graph import Graph
 from graphkit.kernels.arrays import Ints
-from graphkit.numerics.cuts import Cut, spectral_sides
+from graphkit.numerics.cuts import Cut, Objective, Rule, refined_sides, spectral_sides
 from graphkit.numerics.eigen.spectra import Spectra, component_spectra
 from graphkit.numerics.metrics import cut_scores
 from graphkit.numerics.threads import Workers
@@ -40,6 +41,8 @@ def bisect(
     cut: Cut = "sweep",
     *,
     min_share: Annotated[float, Range(at_least=0, at_most=0.5)] = DEFAULT_SHARE,
+    objective: Objective = "conductance",
+    refine: bool = False,
     seed: Seed = 0,
     threads: Threads = None,
 ) -> Bisection:
@@ -49,9 +52,11 @@ def bisect(
     Where λ2 repeats, the plane of its vectors is searched for the best cut.
 
     Args:
-        cut: Where to cut the vector: at the threshold of least conductance (sweep), at zero (sign), or into
+        cut: Where to cut the vector: at the best threshold (sweep), at zero (sign), or into
             halves (median).
         min_share: The least share of the nodes, or of their weight, that a sweep leaves on each side.
+        objective: What the sweep minimises. For normalized_cut, the vector is the random-walk Laplacian's.
+        refine: Then move nodes across wherever that lowers the objective.
 
     >>> import networkx as nx
     >>> result = bisect(nx.barbell_graph(5, 0))
@@ -60,23 +65,29 @@ def bisect(
     """
     graph = undirected_graph(graph, least_nodes=2, purpose="A bisection")
     with Workers(threads) as workers:
-        spectra = component_spectra(rows_of(graph), seed, workers)
-        return require_converged(cut_spectra(graph, spectra, cut, min_share, workers), graph, spectra)
+        masses = degree_masses(graph) if objective == "normalized_cut" else masses_of(graph, "combinatorial")
+        spectra = component_spectra(rows_of(graph), seed, workers, masses)
+        result = cut_spectra(graph, spectra, Rule(cut, objective, min_share), workers, seed if refine else None)
+    return require_converged(result, graph, spectra)
 
 
-def cut_spectra(graph: Graph, spectra: Spectra, cut: Cut, min_share: float, workers: Workers) -> Bisection:
-    rows = rows_of(graph)
-    labels, has_share = spectral_sides(rows, spectra, node_weights_of(graph)[:, 0].copy(), cut, min_share, workers)
+def cut_spectra(
+    graph: Graph, spectra: Spectra, rule: Rule, workers: Workers, refining_seed: int | None = None
+) -> Bisection:
+    rows, node_weights = rows_of(graph), node_weights_of(graph)[:, 0].copy()
+    labels, has_share = spectral_sides(rows, spectra, node_weights, rule, workers)
+    if refining_seed is not None:
+        labels = refined_sides(rows, labels, node_weights, rule, refining_seed, workers)
     result = Bisection(
         ids=graph.ids,
         origin=graph.origin,
-        **cut_scores(rows, labels)._asdict(),
+        **cut_scores(rows, labels, node_weights)._asdict(),
         smaller_side_size=int(np.count_nonzero(labels)),
         labels=labels,
     )
     if not has_share:
         raise NotConverged(
-            f"No cut along the Fiedler vector leaves {min_share:.0%} of the node weight on each side. "
+            f"No cut along the Fiedler vector leaves {rule.min_share:.0%} of the node weight on each side. "
             "Bisect with a lower min_share.",
             best=result,
         )

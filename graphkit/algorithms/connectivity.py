@@ -9,7 +9,9 @@ from graphkit.algorithms._convergence import require_converged
 from graphkit.algorithms._input import rows_of, undirected_graph
 from graphkit.graph import Graph
 from graphkit.kernels.arrays import Flags, Floats, Ints
-from graphkit.numerics.eigen.spectra import Spectra, component_spectra
+from graphkit.node_sets import NodeSets
+from graphkit.numerics.eigen.spectra import Spectra, piece_values
+from graphkit.numerics.groups import components
 from graphkit.numerics.threads import Workers
 from graphkit.numerics.weak_links import weak_links
 from graphkit.options import Seed, Threads, checked
@@ -31,33 +33,36 @@ class Connectivity(Result):
     largest_component_connectivity: float
     bridge_count: int
     articulation_point_count: int
+    block_count: int
     labels: Ints
     node_values: Floats
     """λ2 of each node's own component; 0 for a lone node."""
     is_articulation: Flags
-    bridges: tuple[tuple[Hashable, Hashable], ...]
+    bridges: NodeSets
+    blocks: NodeSets
+    """The biconnected blocks: no one node's loss splits any of them. A bridge is a block of two."""
     articulation_points: tuple[Hashable, ...]
 
 
 @checked
 def connectivity(graph: object, *, seed: Seed = 0, threads: Threads = None) -> Connectivity:
-    """Find the components, each one's algebraic connectivity, and the bridges and articulation points.
+    """Find the components, each one's algebraic connectivity, and the weak links between blocks.
 
     The algebraic connectivity is λ2, the second smallest eigenvalue of the Laplacian D − W (Fiedler 1973).
 
     >>> import networkx as nx
     >>> result = connectivity(nx.disjoint_union(nx.complete_graph(5), nx.path_graph(2)))
     >>> result.component_count, result.node_values.round(6).tolist(), result.bridges
-    (2, [5.0, 5.0, 5.0, 5.0, 5.0, 2.0, 2.0], ((5, 6),))
+    (2, [5.0, 5.0, 5.0, 5.0, 5.0, 2.0, 2.0], [(5, 6)])
     """
     graph = undirected_graph(graph)
     with Workers(threads) as workers:
-        spectra = component_spectra(rows_of(graph), seed, workers)
+        spectra = piece_values(rows_of(graph), components(rows_of(graph)), seed, workers)
     return require_converged(describe_connectivity(graph, spectra), graph, spectra)
 
 
 def describe_connectivity(graph: Graph, spectra: Spectra) -> Connectivity:
-    bridges, is_articulation = weak_links(rows_of(graph))
+    bridges, is_articulation, block_starts, block_nodes = weak_links(rows_of(graph))
     return Connectivity(
         ids=graph.ids,
         origin=graph.origin,
@@ -70,6 +75,8 @@ def describe_connectivity(graph: Graph, spectra: Spectra) -> Connectivity:
         labels=spectra.labels,
         node_values=spectra.node_values,
         is_articulation=is_articulation,
-        bridges=tuple((graph.ids[one], graph.ids[other]) for one, other in bridges.tolist()),
+        bridges=NodeSets.of_edges(graph.ids, bridges),
+        block_count=len(block_starts) - 1,
+        blocks=NodeSets(graph.ids, block_starts, block_nodes),
         articulation_points=tuple(graph.ids[node] for node in np.flatnonzero(is_articulation).tolist()),
     )

@@ -1,20 +1,19 @@
 """The Laplacian's second eigenvalue and its vector."""
 
 from collections.abc import Mapping
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 import numpy as np
 
 from graphkit.algorithms._convergence import require_converged
 from graphkit.algorithms._input import rows_of, undirected_graph
+from graphkit.algorithms._laplacians import Laplacian, masses_of
 from graphkit.graph import Graph
 from graphkit.kernels.arrays import Floats
 from graphkit.numerics.eigen.spectra import Spectra, component_spectra, largest_residual
 from graphkit.numerics.threads import Workers
 from graphkit.options import Seed, Threads, checked
 from graphkit.result import Column, Result, result_class
-
-Laplacian = Literal["combinatorial", "symmetric", "random_walk"]
 
 
 @result_class
@@ -43,7 +42,7 @@ def fiedler(
     """Find the algebraic connectivity λ2 and the Fiedler vector.
 
     λ2 is the least of Σ w(xᵢ − xⱼ)² over unit vectors x that sum to zero (Fiedler 1973). It is found to a
-    relative error of 1e-6, or `NotConverged` is raised.
+    relative error of 1e-6, or `NotConverged` is raised. Node weights act as masses: Lx = λMx.
 
     Args:
         laplacian: D − W (combinatorial), I − D^-½ W D^-½ (symmetric) or I − D⁻¹W (random_walk).
@@ -55,7 +54,7 @@ def fiedler(
     """
     graph = undirected_graph(graph, least_nodes=1, purpose="A Fiedler vector")
     with Workers(threads) as workers:
-        spectra = component_spectra(rows_of(graph), seed, workers, normalised=laplacian != "combinatorial")
+        spectra = component_spectra(rows_of(graph), seed, workers, masses_of(graph, laplacian))
     return require_converged(describe_fiedler(graph, spectra, laplacian), graph, spectra)
 
 
@@ -63,7 +62,7 @@ def describe_fiedler(graph: Graph, spectra: Spectra, laplacian: Laplacian = "com
     vector = spectra.vectors[0]
     if laplacian == "symmetric":
         vector = vector * np.sqrt(spectra.masses)
-    elif laplacian == "random_walk":
+    elif laplacian == "random_walk" or graph.node_weights is not None:
         lengths = np.sqrt(np.bincount(spectra.labels, vector**2))
         vector = vector / np.where(lengths > 0, lengths, 1)[spectra.labels]
     return Fiedler(

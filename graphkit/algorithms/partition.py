@@ -103,15 +103,19 @@ def partition(
     )
     with Workers(threads) as workers:
         labels, interfaces, obstacle = find_parts(
-            rows_of(graph), demands, effort_for(effort, len(graph.indices)), seed, workers
+            rows_of(graph), demands, effort_for(effort, len(graph.indices), parts), seed, workers
         )
         moved = moved_afresh = None
         if demands.initial is not None:
             afresh = find_parts(
-                rows_of(graph), replace(demands, initial=None), effort_for("fast", len(graph.indices)), seed, workers
+                rows_of(graph),
+                replace(demands, initial=None),
+                effort_for("fast", len(graph.indices), parts),
+                seed,
+                workers,
             )
             moved = int(np.count_nonzero(labels != demands.initial))
-            moved_afresh = fewest_moves(demands.initial, afresh.labels, parts)
+            moved_afresh = fewest_moves(demands.initial, afresh.labels)
     goal = Goal.of(demands.node_weights, demands.fractions, imbalance)
     loads = loads_by_group(labels, demands.node_weights, parts)
     result = Partition(

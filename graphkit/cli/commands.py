@@ -33,6 +33,7 @@ def algorithm_command(algorithm: Algorithm) -> click.Command:
         properties = _properties(given["properties"])
         stores.stored_names(list(algorithm.columns), properties)
         reading = _reading(given) | _picked(given, read_options)
+        reading["directed"] |= algorithm.follows_arcs
         reading["node_attributes"] = named_attributes(algorithm.options, options)
         result = supervised(lambda: algorithm.run(stores.read(source, **reading), **options))
         for target in targets:

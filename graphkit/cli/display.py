@@ -5,6 +5,7 @@ from typing import Any
 
 _LABEL_WIDTH = 36
 _LIST_LIMIT = 8
+_ID_COLUMNS = {"source", "target", "label", "node"}  # an id takes no thousands separator
 
 
 def format_summary(title: str, summary: Mapping[str, Any]) -> str:
@@ -21,8 +22,25 @@ def _lines(figures: Mapping[str, Any]) -> Iterator[str]:
         if isinstance(value, Mapping):
             yield f"\n{label}"
             yield from _lines(value)
+        elif isinstance(value, list) and value and isinstance(value[0], Mapping):
+            yield f"\n{label}"
+            yield from _table(value)
         else:
             yield f"  {label:<{_LABEL_WIDTH}}{_text(value)}"
+
+
+def _table(rows: list[Mapping[str, Any]]) -> Iterator[str]:
+    cells = [
+        [name.replace("_", " ") for name in rows[0]],
+        *([_cell(name, value) for name, value in row.items()] for row in rows),
+    ]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        yield "  " + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+
+
+def _cell(name: str, value: object) -> str:
+    return str(value) if name in _ID_COLUMNS and isinstance(value, int) else _text(value)
 
 
 def _text(value: object) -> str:
@@ -36,6 +54,10 @@ def _text(value: object) -> str:
         case float():
             return f"{value:,.0f}" if 1e5 <= value < 1e15 else f"{value:,.6g}"
         case list():
-            return ", ".join(map(_text, value[:_LIST_LIMIT])) + (", ..." if len(value) > _LIST_LIMIT else "")
+            items = (
+                f"({', '.join(_cell('node', end) for end in item)})" if isinstance(item, list) else _text(item)
+                for item in value[:_LIST_LIMIT]
+            )
+            return ", ".join(items) + (", ..." if len(value) > _LIST_LIMIT else "")
     text = str(value)
     return text if text.isprintable() else repr(text)

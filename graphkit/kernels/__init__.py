@@ -15,9 +15,11 @@ __all__ = [
     "heap",
     "laplacian",
     "moves",
+    "multigrid",
     "rebalance",
     "refine",
     "rotate",
+    "small",
     "structure",
     "vectors",
 ]
@@ -31,9 +33,11 @@ if TYPE_CHECKING:
         heap,
         laplacian,
         moves,
+        multigrid,
         rebalance,
         refine,
         rotate,
+        small,
         structure,
         vectors,
     )

@@ -49,8 +49,8 @@ def _degree_class(graph: Csr, node: int) -> int:
 
 @kernel
 def order_by_degree(graph: Csr, first: int, last: int, seed: int, bounds: Ints, order: Indices) -> None:
-    """Low degrees first, since they have the fewest partners, and ties at random; but only within a window of
-    nearby nodes, which stays in the cache."""
+    """Low degrees first, since they have the fewest partners, but only within a window of nearby nodes, which stays
+    in the cache. Ties are shuffled, unless the seed is 0."""
     begins, ends = bounds[0], bounds[1]
     for start in range(first, last, WINDOW):
         window, begin = range(start, min(start + WINDOW, last)), start
@@ -63,6 +63,7 @@ def order_by_degree(graph: Csr, first: int, last: int, seed: int, bounds: Ints, 
         for node in window:
             degree = _degree_class(graph, node)
             place = begins[degree] + int(uniform(seed, node) * (ends[degree] - begins[degree] + 1))
+            place = place if seed else ends[degree]
             order[ends[degree]] = order[place]
             order[place] = node
             ends[degree] += 1

@@ -1,7 +1,9 @@
 """The Laplacian L = D − W, applied and written out."""
 
 from graphkit.kernels.arrays import Csr, Floats, Longs
-from graphkit.kernels.jit import kernel
+from graphkit.kernels.jit import kernel, prefetch
+
+AHEAD = 12_000  # nodes; in breadth-first order, about as far as a neighbour can be
 
 
 @kernel
@@ -9,6 +11,7 @@ def apply(graph: Csr, vector: Floats, image: Floats) -> None:
     """image = L·vector, as sums of w·(xᵢ − xⱼ): that form keeps its digits when the vector is smooth."""
     for node in range(len(vector)):
         own, total = vector[node], 0.0
+        prefetch(vector, node + AHEAD)
         for edge in range(graph.indptr[node], graph.indptr[node + 1]):
             total += graph.weights[edge] * (own - vector[graph.indices[edge]])
         image[node] = total

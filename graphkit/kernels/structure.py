@@ -77,6 +77,8 @@ class DepthFirst(NamedTuple):
     lowest: Ints
     """The earliest node that the node's subtree reaches without the edge to its parent."""
     next_edge: Indices
+    by_time: Ints
+    """The nodes in the order in which they were reached."""
 
 
 @kernel
@@ -85,6 +87,7 @@ def find_weak_links(graph: Csr, search: DepthFirst, articulation: Flags, bridge_
     for root in range(len(articulation)):
         if search.discovered[root]:
             continue
+        search.by_time[clock] = root
         clock += 1
         search.parent[root], search.discovered[root], search.lowest[root] = -1, clock, clock
         node, root_children = root, 0
@@ -94,6 +97,7 @@ def find_weak_links(graph: Csr, search: DepthFirst, articulation: Flags, bridge_
                 neighbour = graph.indices[search.next_edge[node]]
                 search.next_edge[node] += 1
                 if not search.discovered[neighbour]:
+                    search.by_time[clock] = neighbour
                     clock += 1
                     search.parent[neighbour] = node
                     search.discovered[neighbour], search.lowest[neighbour] = clock, clock
@@ -179,3 +183,17 @@ def list_halos(graph: Csr, labels: Ints, border: Longs, last_node: Longs, pairs:
                 count += last_node[part] != node
                 last_node[part] = node
     return count, cut / 2
+
+
+@kernel
+def label_blocks(search: DepthFirst, blocks: Ints, heads: Ints) -> int:
+    """Give each node the block of the edge to its parent, and each block its topmost node. Returns their number."""
+    count = 0
+    for node in search.by_time:
+        parent = search.parent[node]
+        if parent >= 0 and search.lowest[node] >= search.discovered[parent]:
+            blocks[node], heads[count] = count, parent
+            count += 1
+        elif parent >= 0:
+            blocks[node] = blocks[parent]
+    return count

@@ -7,31 +7,44 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from graphkit import kernels, progress
-from graphkit.kernels.arrays import Csr, Flags, Floats, Ints, Longs
+from graphkit.kernels.arrays import FREE, Csr, Flags, Floats, Ints, Level, Longs, as_csr
 from graphkit.numerics.dealing import deal
 from graphkit.numerics.eigen.spectra import Spectra
 from graphkit.numerics.groups import by_falling_size, degrees, totals
+from graphkit.numerics.metrics import cut_scores
+from graphkit.numerics.multilevel.balance import Goal, on_grid
+from graphkit.numerics.multilevel.cycles import Problem
+from graphkit.numerics.multilevel.effort import EFFORTS
 from graphkit.numerics.threads import Workers
 
 Cut = Literal["sweep", "sign", "median"]
 
+Objective = Literal["conductance", "ratio_cut", "normalized_cut"]
+
 _ANGLES = 16
 _ZOOMS = 6
-_SLACK = 1e-12  # a share of 0.1 × 30 nodes is 3, whatever the float says
+_SLACKS = (0.01, 0.1, 0.5)
+_ROUNDING = 1e-12  # a share of 0.1 × 30 nodes is 3, whatever the float says
+
+
+class Rule(NamedTuple):
+    cut: Cut
+    objective: Objective
+    min_share: float
 
 
 class _Split(NamedTuple):
     shortfall: float
     """How far the lighter side is from its share, as weight."""
-    conductance: float
+    score: float
     first_side: Longs
 
 
 def spectral_sides(
-    graph: Csr, spectra: Spectra, node_weights: Floats, cut: Cut, min_share: float, workers: Workers
+    graph: Csr, spectra: Spectra, node_weights: Floats, rule: Rule, workers: Workers
 ) -> tuple[Ints, bool]:
     """Two sides, the larger first, and whether each got its share."""
-    needed = _needed_weight(node_weights, 0.5 if cut == "median" else min_share)
+    cut, needed = rule.cut, _needed_weight(node_weights, rule)
     component_weights = totals(spectra.labels, node_weights)
     if spectra.count > 1:
         dealt = deal(component_weights, needed)
@@ -42,7 +55,7 @@ def spectral_sides(
         return by_falling_size(dealt[spectra.labels].astype(np.int32)), cut != "sweep"
 
     heaviest = int(np.argmax(np.where(has_edges, component_weights, -1)))
-    sweeper = _Sweeper(graph, node_weights, spectra.labels, heaviest, cut, needed)
+    sweeper = _Sweeper(graph, node_weights, spectra.labels, heaviest, rule, needed)
     second, third = spectra.vectors[:, sweeper.nodes]
     if spectra.repeats_in(heaviest):
         best = _search_plane(lambda angle: sweeper.split(math.cos(angle) * second + math.sin(angle) * third), workers)
@@ -53,10 +66,31 @@ def spectral_sides(
     return by_falling_size(sides), cut != "sweep" or best.shortfall == 0
 
 
-def _needed_weight(node_weights: Floats, share: float) -> float:
+def refined_sides(graph: Csr, sides: Ints, node_weights: Floats, rule: Rule, seed: int, workers: Workers) -> Ints:
+    """Lower the cut by local moves, under several limits on the sides, and keep the best by the objective."""
+    loads, unit = on_grid(node_weights)
+    level = Level(
+        as_csr(graph.indptr, graph.indices, on_grid(graph.weights)[0]),
+        loads[:, None],
+        np.full(len(sides), FREE, np.int32),
+    )
+    weights = totals(sides, loads, 2)
+    most = np.maximum(loads.sum() - _needed_weight(node_weights, rule) / unit, weights)
+    candidates = [sides]
+    for slack in _SLACKS:
+        limits = np.floor(np.minimum(weights + slack * weights.min(), most))[:, None]
+        problem = Problem(level, Goal(weights[:, None], limits), EFFORTS["default"], workers)
+        if not (draft := problem.improve(sides, sides, seed)).excess:
+            candidates.append(draft.labels)
+    return by_falling_size(
+        min(candidates, key=lambda each: getattr(cut_scores(graph, each, node_weights), rule.objective))
+    )
+
+
+def _needed_weight(node_weights: Floats, rule: Rule) -> float:
     """Whole weights round the share up, but never past half: 5 nodes split 2/3 at a share of 0.5."""
-    total = float(node_weights.sum())
-    needed = max(share * total * (1 - _SLACK), math.ulp(0))
+    total, share = float(node_weights.sum()), 0.5 if rule.cut == "median" else rule.min_share
+    needed = max(share * total * (1 - _ROUNDING), math.ulp(0))
     if (node_weights == np.floor(node_weights)).all():
         return max(min(math.ceil(needed), total // 2), 1)
     return needed
@@ -65,8 +99,8 @@ def _needed_weight(node_weights: Floats, share: float) -> float:
 class _Sweeper:
     """Cuts one component at a threshold on a vector. The other components stay whole, on either side."""
 
-    def __init__(self, graph: Csr, node_weights: Floats, labels: Ints, component: int, cut: Cut, needed: float):
-        self._graph, self._node_weights, self._cut, self._needed = graph, node_weights, cut, needed
+    def __init__(self, graph: Csr, node_weights: Floats, labels: Ints, component: int, rule: Rule, needed: float):
+        self._graph, self._node_weights, self._rule, self._needed = graph, node_weights, rule, needed
         self._degrees = degrees(graph)
         self.nodes = np.flatnonzero(labels == component)
         self._others = np.flatnonzero(labels != component)
@@ -90,19 +124,21 @@ class _Sweeper:
     def _best_threshold(self, order: Longs, cuts: Floats, negatives: int, goes_first: Flags) -> _Split:
         before, after = self._others[goes_first], self._others[~goes_first]
 
-        def lesser_side(amounts: Floats) -> Floats:
+        def sides(amounts: Floats) -> tuple[Floats, Floats]:
             first = amounts[before].sum() + np.cumsum(amounts[order])[:-1]
-            second = amounts[after].sum() + np.cumsum(amounts[order[::-1]])[-2::-1]
-            return np.asarray(np.minimum(first, second))
+            return first, amounts[after].sum() + np.cumsum(amounts[order[::-1]])[-2::-1]
 
-        shortfalls = np.maximum(self._needed - lesser_side(self._node_weights), 0)
-        conductances = cuts / lesser_side(self._degrees)
-        if self._cut == "sign":
+        weights, objective = sides(self._node_weights), self._rule.objective
+        shortfalls = np.maximum(self._needed - np.minimum(*weights), 0)
+        with np.errstate(divide="ignore"):
+            first, second = (cuts / side for side in (weights if objective == "ratio_cut" else sides(self._degrees)))
+        scores = np.maximum(first, second) if objective == "conductance" else first + second
+        if self._rule.cut == "sign":
             threshold = min(max(negatives, 1), len(cuts)) - 1
         else:
-            threshold = int(np.argmin(np.where(shortfalls == shortfalls.min(), conductances, np.inf)))
+            threshold = int(np.argmin(np.where(shortfalls == shortfalls.min(), scores, np.inf)))
         first_side = np.concatenate([before, order[: threshold + 1]])
-        return _Split(shortfalls[threshold], conductances[threshold], first_side)
+        return _Split(shortfalls[threshold], scores[threshold], first_side)
 
 
 def _search_plane(split_at: Callable[[float], _Split], workers: Workers) -> _Split:
@@ -120,4 +156,4 @@ def _search_plane(split_at: Callable[[float], _Split], workers: Workers) -> _Spl
 
 
 def _rank(split: _Split) -> tuple[float, float]:
-    return split.shortfall, split.conductance
+    return split.shortfall, split.score

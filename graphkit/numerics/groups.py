@@ -13,10 +13,12 @@ from graphkit.kernels.arrays import Csr, Floats, Indices, Ints, Longs, as_csr
 
 def by_falling_size(labels: NDArray[np.integer[Any]]) -> Ints:
     """Renumber groups from 0: the largest first, and among equals the one with the first node."""
-    _, first_nodes, compact, sizes = np.unique(labels, True, True, True)
-    numbers = np.empty(len(sizes), np.int32)
-    numbers[np.lexsort((first_nodes, -sizes))] = np.arange(len(sizes))
-    return numbers[compact]
+    count = int(labels.max(initial=-1)) + 1
+    sizes, first_nodes = np.bincount(labels, minlength=count), np.zeros(count, np.int64)
+    first_nodes[labels[::-1]] = np.arange(len(labels))[::-1]
+    numbers = np.empty(count, np.int32)
+    numbers[np.argsort(first_nodes - sizes * len(labels))] = np.arange(count)
+    return numbers.take(labels)
 
 
 def group_count(labels: Ints) -> int:
@@ -41,7 +43,7 @@ def components(graph: Csr) -> Ints:
 
 def without_crossing_edges(graph: Csr, labels: Ints) -> Csr:
     nodes = np.arange(graph.node_count, dtype=np.uint32)
-    return _inner_edges(graph, labels, nodes, nodes)
+    return inner_edges(graph, labels, nodes, nodes)
 
 
 def members_by_group(labels: Ints, count: int) -> tuple[Longs, Indices, Indices]:
@@ -66,7 +68,7 @@ class Blocks:
         if count == 1:
             return cls(np.array([0, graph.node_count]), np.arange(graph.node_count, dtype=np.uint32), graph)
         starts, members, ranks = members_by_group(labels, count)
-        return cls(starts, members, _inner_edges(graph, labels, members, ranks))
+        return cls(starts, members, inner_edges(graph, labels, members, ranks))
 
     def nodes(self, group: int) -> Indices:
         return self.members[self.starts[group] : self.starts[group + 1]]
@@ -97,7 +99,7 @@ def loads_by_group(labels: Ints, loads: Floats, count: int) -> Floats:
     return np.column_stack([totals(labels, column, count) for column in loads.T])
 
 
-def _inner_edges(graph: Csr, labels: Ints, members: Indices, ranks: Indices) -> Csr:
+def inner_edges(graph: Csr, labels: Ints, members: Indices, ranks: Indices) -> Csr:
     indptr = np.empty(len(members) + 1, np.uint32)
     indices, weights = np.empty(len(graph.indices), np.uint32), np.empty(len(graph.indices))
     kernels.structure.inner_edges(graph, labels, members, ranks, indptr, indices, weights)

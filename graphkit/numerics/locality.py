@@ -1,9 +1,12 @@
 """Node numbers that keep neighbours near each other in memory."""
 
+from typing import Any
+
 import numpy as np
 
 from graphkit import kernels
 from graphkit.kernels.arrays import Csr, Indices, as_csr
+from graphkit.numerics.groups import inner_edges
 
 _FITS_IN_CACHE = 30_000
 _SAMPLE = 256
@@ -26,3 +29,32 @@ def localised(graph: Csr) -> tuple[Csr, Indices | None]:
     indices, weights = np.empty(arcs, np.uint32), np.empty(arcs)
     kernels.structure.renumber_breadth_first(graph, np.zeros(count, np.uint32), order, indptr, indices, weights)
     return as_csr(indptr, indices, weights), order
+
+
+def sorted_by_degree(graph: Csr) -> tuple[Csr, Indices, Indices]:
+    """Nearby nodes sorted by degree, so that the processor foresees where each row ends.
+
+    Returns the graph, each node's old number, and each old node's new number.
+    """
+    count = graph.node_count
+    order, ranks = np.empty(count, np.uint32), np.empty(count, np.uint32)
+    kernels.coarsen.order_by_degree(graph, 0, count, 0, np.empty((2, kernels.coarsen.DEGREE_CLASSES), np.int32), order)
+    ranks[order] = np.arange(count, dtype=np.uint32)
+    return inner_edges(graph, np.zeros(count, np.int32), order, ranks), order, ranks
+
+
+def arranged_for_products(graph: Csr, is_mesh: bool) -> tuple[Csr, Indices]:
+    """The numbering in which repeated passes over the edges run fastest, and each node's old number."""
+    if graph.node_count < _FITS_IN_CACHE // 4:
+        return graph, np.arange(graph.node_count, dtype=np.uint32)
+    graph, first_order = localised(graph) if is_mesh else (graph, None)
+    graph, order, _ = sorted_by_degree(graph)
+    return graph, order if first_order is None else first_order[order]
+
+
+def narrowed(graph: Csr) -> Csr:
+    """Weights as bytes where that is exact, for kernels that wait on memory. They compile once more for these."""
+    if graph.node_count < _FITS_IN_CACHE or graph.weights.max() > 255:
+        return graph
+    narrow: Any = graph.weights.astype(np.uint8)
+    return as_csr(graph.indptr, graph.indices, narrow) if np.array_equal(narrow, graph.weights) else graph

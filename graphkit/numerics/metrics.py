@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphkit import kernels
-from graphkit.kernels.arrays import Csr, Flags, Ints
-from graphkit.numerics.groups import group_count, group_weights, pieces_of
+from graphkit.kernels.arrays import Csr, Flags, Floats, Ints
+from graphkit.numerics.groups import group_count, group_weights, pieces_of, totals
 from graphkit.numerics.threads import Workers
 
 
@@ -45,21 +45,28 @@ def interfaces(graph: Csr, labels: Ints, may_border: Flags, parts: int, workers:
     return Interfaces(cut, volume, neighbours, piece_counts)
 
 
-def cut_scores(graph: Csr, sides: Ints) -> CutScores:
+def cut_scores(graph: Csr, sides: Ints, node_weights: Floats | None = None) -> CutScores:
     inside, leaving = group_weights(graph, sides, 2)
-    cut = float(leaving[0])
-    if cut == 0:
-        return CutScores(0.0, 0.0, 0.0, 0.0)
-    volumes, sizes = inside + leaving, np.bincount(sides)
-    return CutScores(cut, float(cut / volumes.min()), float((cut / sizes).sum()), float((cut / volumes).sum()))
+    sizes = totals(sides, np.ones(len(sides)) if node_weights is None else node_weights, 2)
+    by_volume = ratios(leaving, inside + leaving)
+    return CutScores(
+        float(leaving[0]), float(by_volume.max()), float(ratios(leaving, sizes).sum()), float(by_volume.sum())
+    )
+
+
+def ratios(amounts: Floats, wholes: Floats) -> Floats:
+    """Zero where the whole is."""
+    return np.asarray(np.divide(amounts, wholes, out=np.zeros(len(amounts)), where=wholes > 0))
 
 
 def modularity(graph: Csr, labels: Ints, directed: bool) -> float:
     """Newman's modularity, or Leicht and Newman's for arcs. Zero where there is no edge."""
-    if not len(graph.weights):
-        return 0.0
-    count, total = group_count(labels), graph.weights.sum()
+    count = group_count(labels)
     inside, leaving = group_weights(graph, labels, count)
     sent = inside + leaving
-    received = np.bincount(labels[graph.indices], graph.weights, count) if directed else sent
-    return float((inside / total - (sent / total) * (received / total)).sum())
+    return modularity_of(inside, sent, totals(labels[graph.indices], graph.weights, count) if directed else sent)
+
+
+def modularity_of(inside: Floats, sent: Floats, received: Floats) -> float:
+    total = sent.sum()
+    return float((inside / total - (sent / total) * (received / total)).sum()) if total else 0.0

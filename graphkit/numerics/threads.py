@@ -4,7 +4,10 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Self, TypeVar
+from contextlib import AbstractContextManager
+from contextvars import copy_context
+from functools import cache
+from typing import Any, Self, TypeVar
 
 _Item = TypeVar("_Item")
 _Outcome = TypeVar("_Outcome")
@@ -50,12 +53,25 @@ class Workers:
                 outcomes[position] = task(item)
 
         wanted = min(self._helpers, len(waiting) - 1) if work >= _WORTH_A_THREAD else 0
-        helpers = [self._pool.submit(drain) for _ in range(wanted)]
+        helpers = [self._pool.submit(copy_context().run, drain) for _ in range(wanted)]
         drain()
         for helper in helpers:
             if not helper.cancel():
                 helper.result()
         return [outcomes[position] for position in range(len(outcomes))]
+
+
+def single_threaded_blas() -> AbstractContextManager[object]:
+    """For tasks that call BLAS: its own threads would fight ours, and might sum in another order."""
+    limit: AbstractContextManager[object] = _blas().limit(limits=1, user_api="blas")
+    return limit
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def spans(count: int, size: int) -> list[tuple[int, int]]:

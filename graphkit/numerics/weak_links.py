@@ -1,22 +1,33 @@
-"""Bridges and articulation points: the edges and nodes whose loss splits a component."""
+"""Bridges, articulation points and biconnected blocks, by one depth-first search (Hopcroft, Tarjan 1973)."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from graphkit import kernels
 from graphkit.kernels.arrays import Csr, Flags, Longs
+from graphkit.numerics.groups import members_by_group
 
 
-def weak_links(graph: Csr) -> tuple[Longs, Flags]:
-    """The bridges as sorted pairs of nodes, and whether each node is an articulation point."""
+class WeakLinks(NamedTuple):
+    bridges: Longs
+    """A row for each, sorted."""
+    is_articulation: Flags
+    block_starts: Longs
+    block_nodes: Longs
+
+
+def weak_links(graph: Csr) -> WeakLinks:
     count = graph.node_count
-    search = kernels.structure.DepthFirst(
-        parent=np.empty(count, np.int32),
-        discovered=np.zeros(count, np.int32),
-        lowest=np.empty(count, np.int32),
-        next_edge=graph.indptr[:-1].copy(),
-    )
+    parent, lowest, blocks, heads, by_time = np.empty((5, count), np.int32)
+    search = kernels.structure.DepthFirst(parent, np.zeros(count, np.int32), lowest, graph.indptr[:-1].copy(), by_time)
     articulation, bridge_to_parent = np.zeros(count, bool), np.zeros(count, bool)
     kernels.structure.find_weak_links(graph, search, articulation, bridge_to_parent)
     children = np.flatnonzero(bridge_to_parent)
-    bridges = np.sort(np.column_stack([children, search.parent[children]]), axis=1)
-    return bridges[np.lexsort(bridges.T[::-1])], articulation
+    keys = np.sort(np.minimum(children, parent[children]) * count + np.maximum(children, parent[children]))
+
+    block_count = kernels.structure.label_blocks(search, blocks, heads)
+    nodes = np.concatenate([heads[:block_count], np.flatnonzero(parent >= 0)])
+    owners = np.concatenate([np.arange(block_count, dtype=np.int32), blocks[parent >= 0]])
+    starts, members, _ = members_by_group(owners, block_count)
+    return WeakLinks(np.column_stack(np.divmod(keys, max(count, 1))), articulation, starts, nodes[members])

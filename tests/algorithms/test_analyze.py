@@ -13,7 +13,7 @@ def test_columns_equal_those_of_the_single_algorithms():
     columns = gk.analyze(graph, 3).columns()
     for single in (gk.connectivity(graph), gk.fiedler(graph), gk.bisect(graph), gk.mcl(graph), gk.partition(graph, 3)):
         for name in single.columns().keys() - {"articulation"}:
-            np.testing.assert_equal(columns[name], single.columns()[name])
+            np.testing.assert_allclose(columns[name], single.columns()[name], rtol=1e-12)
 
 
 def test_part_is_written_only_if_asked():

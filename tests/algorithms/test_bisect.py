@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import graphkit as gk
-from tests.graphs import barbell, random_graphs, weighted, with_loads
+from tests.graphs import barbell, delaunay, random_graphs, weighted, with_loads
 
 CUTS = ["sweep", "sign", "median"]
 
@@ -100,3 +100,19 @@ def test_a_share_out_of_reach_raises_with_the_best_cut():
 def test_a_light_cut_is_not_lost_among_heavy_edges():
     graph = weighted(*((node, node + 1, {3: 2e-9, 5: 1e-9}.get(node, 1e9 / 3)) for node in range(9)))
     assert gk.bisect(graph).edge_cut == 1e-9
+
+
+@given(random_graphs(min_nodes=4, connected=True), st.sampled_from(["ratio_cut", "normalized_cut"]))
+def test_the_sweep_minimises_the_objective_along_its_vector(graph, objective):
+    vector = gk.fiedler(graph, "random_walk" if objective == "normalized_cut" else "combinatorial").vector
+    ranks = np.argsort(np.argsort(vector, kind="stable"))
+    best = min(getattr(gk.evaluate(graph, 1 * (ranks < end)), objective) for end in range(1, len(graph)))
+    assert getattr(gk.bisect(graph, objective=objective, min_share=0), objective) <= best * (1 + 1e-9)
+
+
+@pytest.mark.parametrize("cut", CUTS)
+def test_refining_lowers_the_conductance_and_keeps_the_share(cut):
+    graph = gk.read(delaunay(3_000), weight=None)
+    plain, refined = gk.bisect(graph, cut), gk.bisect(graph, cut, refine=True)
+    assert refined.conductance < plain.conductance
+    assert sizes(refined)[1] >= (1_500 if cut == "median" else 750)

@@ -48,10 +48,10 @@ def test_thread_count_changes_nothing(options):
 def test_more_effort_cuts_less():
     graph = gk.read(delaunay(20_000), weight=None)
     fast, default, strong = (
-        gk.partition(graph, 16, effort=effort).edge_cut for effort in ("fast", "default", "strong")
+        sum(gk.partition(graph, 16, effort=effort, seed=seed).edge_cut for seed in range(3))
+        for effort in ("fast", "default", "strong")
     )
-    assert strong < min(default, fast)
-    assert default < 1.01 * fast
+    assert strong < default < fast
 
 
 def test_spectral_bisection_cuts_a_strip_across():

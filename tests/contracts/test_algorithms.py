@@ -12,13 +12,15 @@ import graphkit as gk
 from graphkit.catalog import CATALOG
 from tests.graphs import delaunay, with_weights
 
-REQUIRED = {"parts": 2}
+REQUIRED = {"parts": 2, "count": 2, "labels": "club"}
 
 pytestmark = pytest.mark.parametrize("algorithm", CATALOG.values(), ids=CATALOG)
 
 
 def run(algorithm, graph, **options):
     needed = {name: value for name, value in REQUIRED.items() if name in algorithm.options}
+    if "labels" in needed:
+        needed["labels"] = np.arange(gk.read(graph).node_count) % 2
     return algorithm.run(graph, **needed | options)
 
 
@@ -52,7 +54,7 @@ def test_result_has_the_declared_shape(algorithm):
 
 
 def test_thread_count_changes_nothing(algorithm):
-    graph = gk.read(delaunay(40_000))
+    graph = gk.read(delaunay(40_000), directed=algorithm.follows_arcs)
     assert_same_columns(run(algorithm, graph, threads=1), run(algorithm, graph, threads=3))
 
 
@@ -73,7 +75,11 @@ def test_tiny_graphs_get_an_answer_or_a_reason(algorithm, count):
 @pytest.mark.parametrize("scale", [2.0**-600, 2.0**600])
 def test_labels_do_not_depend_on_the_weights_scale(algorithm, scale):
     graph = gk.read(delaunay(400), weight=None)
-    plain, scaled = run(algorithm, graph).columns(), run(algorithm, graph.adjacency * scale).columns()
+    heavier = {"new_weight": scale} if "new_weight" in algorithm.options else {}
+    plain, scaled = (
+        run(algorithm, graph.adjacency).columns(),
+        run(algorithm, graph.adjacency * scale, **heavier).columns(),
+    )
     for name, values in plain.items():
         assert np.isfinite(scaled[name]).all()
         if values.dtype.kind == "i":

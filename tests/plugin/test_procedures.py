@@ -23,6 +23,8 @@ def test_all_modes_equal_python(club, cypher, name):
     algorithm = ALGORITHMS[name]
     options = {option: value for option, value in REQUIRED.items() if option in algorithm.options}
     config = {camel_case(option): value for option, value in options.items()}
+    cypher("MATCH (node) SET node.club = node.name % 3")
+    before = club.properties()
     result = algorithm.run(club.driver, **options)
     columns = {column: values.tolist() for column, values in result.columns().items()}
     expected = dict(zip(result.ids, map(list, zip(*columns.values(), strict=True)), strict=True))
@@ -34,7 +36,7 @@ def test_all_modes_equal_python(club, cypher, name):
     assert dict(rows) == expected
     [[summary]] = cypher(f"CALL graphkit.{name}.stats($c) YIELD summary RETURN summary", c=config)
     assert summary | {"input": None} == result.summary() | {"input": None}
-    assert club.properties() == {node: {} for node in range(34)}
+    assert club.properties() == before
 
     counts = cypher(f"CALL graphkit.{name}.write($c) YIELD nodeCount, nodePropertiesWritten", c=config)
     assert counts == [[34, 34 * len(columns)]]

@@ -62,7 +62,7 @@ def load_values(path: Path) -> list[str] | dict[str, str]:
     if width == 1:
         return [row[0] for _, row in rows]
     values: dict[str, str] = {}
-    for number, (node, value) in rows[rows[0][1][0].casefold() in ("id", "node", "name") :]:
+    for number, (node, value) in rows:
         if values.setdefault(node, value) != value:
             raise InvalidInput(f"line {number}: node {node!r} already has another value.")
     return values

@@ -1,4 +1,4 @@
-"""λ2 and λ3 of many small graphs of one size at once, by LAPACK."""
+"""The lowest eigenpairs of many small graphs of one size at once."""
 
 from typing import NamedTuple
 
@@ -9,27 +9,45 @@ from graphkit.kernels.arrays import Csr, Flags, Floats, Longs
 
 MAX_NODES = 160
 
-# LAPACK errs by a few roundings of the largest eigenvalue, which must be nothing beside λ2.
+# These methods err by a few roundings of the largest eigenvalue, which must be nothing beside λ2.
 _LEAST_TRUSTED_RATIO = 1e-7
+_MAX_NODES_IN_LANES = 48
+_LEAST_GRAPHS_FOR_LANES = 256  # fewer would not repay compiling the kernel
 
 
 class StackedPairs(NamedTuple):
     values: Floats
-    """By graph: λ2 and λ3. A graph of two nodes has an infinite λ3."""
+    """By graph, from λ2 up; infinite where a graph has no more."""
     vectors: Floats
     """By graph, eigenvalue and node."""
     trusted: Flags
 
 
-def lowest_pairs(rows: Csr, starts: Longs, masses: Floats) -> StackedPairs:
-    """Solve the connected blocks of `rows` that begin at `starts`. `masses` has a row for each."""
-    count, size = masses.shape
-    stack = np.zeros((count, size, size))
-    kernels.laplacian.fill_dense(rows, starts, stack)
+def lowest_pairs(rows: Csr, starts: Longs, masses: Floats, count: int) -> StackedPairs:
+    """By LAPACK, for the connected blocks of `rows` that begin at `starts`. `masses` has a row for each."""
+    graphs, size = masses.shape
     roots = np.sqrt(masses)[:, None, :]
-    spectrum, axes = np.linalg.eigh(stack / roots / roots.swapaxes(1, 2))
-    found = min(2, size - 1)
-    values, vectors = np.full((count, 2), np.inf), np.zeros((count, 2, size))
-    values[:, :found] = spectrum[:, 1:3]
-    vectors[:, :found] = axes.swapaxes(1, 2)[:, 1:3] / roots
+    spectrum, axes = np.linalg.eigh(_laplacians(rows, starts, size) / roots / roots.swapaxes(1, 2))
+    found = min(count, size - 1)
+    values, vectors = np.full((graphs, count), np.inf), np.zeros((graphs, count, size))
+    values[:, :found] = spectrum[:, 1 : found + 1]
+    vectors[:, :found] = axes.swapaxes(1, 2)[:, 1 : found + 1] / roots
     return StackedPairs(values, vectors, spectrum[:, 1] > _LEAST_TRUSTED_RATIO * spectrum[:, -1])
+
+
+def second_values(rows: Csr, starts: Longs, size: int) -> tuple[Floats, Flags]:
+    """λ2 alone, and whether it can be trusted."""
+    if size > _MAX_NODES_IN_LANES or len(starts) < _LEAST_GRAPHS_FOR_LANES:
+        spectrum = np.linalg.eigvalsh(_laplacians(rows, starts, size))
+        values, largest = spectrum[:, 1], spectrum[:, -1]
+    else:
+        values, largest = np.empty((2, len(starts)))
+        matrix, work = np.empty((size, size, kernels.small.LANES)), np.empty((3, max(size, 4), kernels.small.LANES))
+        kernels.small.second_eigenvalues(rows, starts, matrix, work, values, largest)
+    return np.asarray(values, np.float64), values > _LEAST_TRUSTED_RATIO * largest
+
+
+def _laplacians(rows: Csr, starts: Longs, size: int) -> Floats:
+    stack = np.zeros((len(starts), size, size))
+    kernels.laplacian.fill_dense(rows, starts, stack)
+    return stack

@@ -1,166 +1,188 @@
-"""λ2 and λ3 of a connected graph by preconditioned block iteration (LOBPCG, Knyazev 2001)."""
+"""The lowest eigenpairs of a connected graph by preconditioned block iteration (LOBPCG, Knyazev 2001)."""
 
 import math
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
 
 from graphkit import kernels, progress
-from graphkit.kernels.arrays import Csr, Floats, as_csr
-from graphkit.numerics.eigen.preconditioner import ApproximateCholesky
+from graphkit.kernels.arrays import Csr, Flags, Floats, as_csr
+from graphkit.numerics.eigen import preconditioners
+from graphkit.numerics.eigen.search_space import SearchSpace
 from graphkit.numerics.groups import degrees
-from graphkit.numerics.threads import Workers, spans
+from graphkit.numerics.locality import arranged_for_products, narrowed
+from graphkit.numerics.threads import Workers, single_threaded_blas
 
 VALUE_TOLERANCE = 1e-6
 RESIDUAL_TOLERANCE = 1e-4
-MAX_ITERATIONS = 5_000
+MAX_ITERATIONS = 10_000
 
-_WIDTH = 2  # the second vector shows whether λ2 repeats, and keeps λ3 from passing for λ2
-_ESTIMATES, _STEPS, _CORRECTIONS = (slice(block * _WIDTH, (block + 1) * _WIDTH) for block in range(3))
-_COLUMNS_A_TASK = 32_768
+_TRIAL_ITERATIONS = {"multigrid": 80, "jacobi": 1_500}  # then Cholesky takes over
+_REFRESH_EVERY = 50
+_MARGIN = 4
+_JACOBI_LEAST_VALUE = 0.005  # of the mean degree; below that the graph is no expander after all
+_WIDEST_RANGE = 1e6  # of the eigenvalues that one block resolves together
 _EPSILON = float(np.finfo(float).eps)
 
 
 class Eigenpairs(NamedTuple):
     values: Floats
+    """Those asked for, and then a rough one that shows whether the last repeats."""
     vectors: Floats
     """A row for each value, with xᵀMx = 1."""
     converged: bool
 
 
-class _Estimate(NamedTuple):
-    value: float
-    norm: float
-    residual: float
-    """‖Lx − θMx‖/θ."""
-    error: float
-    """The residual in the norm of L⁺. It bounds θ's relative error and, unlike `residual`, is not swamped by
-    rounding when weights differ by many orders of magnitude."""
-
-
-def lowest_pairs(graph: Csr, masses: Floats, seed: int, workers: Workers) -> Eigenpairs:
-    """Solve a connected graph of three nodes or more."""
+def lowest_pairs(graph: Csr, masses: Floats, count: int, seed: int, workers: Workers) -> Eigenpairs:
+    """The `count` pairs above the zero one. The graph must be connected."""
+    method = preconditioners.choose(graph)
+    graph, order = arranged_for_products(graph, is_mesh=method == "multigrid")
     # Powers of two rescale exactly, and keep squares of extreme weights within range.
-    weight_unit, mass_unit = (2.0 ** (2 * (math.frexp(array.max())[1] // 2)) for array in (graph.weights, masses))
-    scaled = as_csr(graph.indptr, graph.indices, graph.weights / weight_unit)
-    search = _Search(scaled, masses / mass_unit, seed, workers)
-    for iteration in range(MAX_ITERATIONS):
-        estimates = search.correct()
-        converged = search.is_converged(*estimates)
-        if converged or iteration == MAX_ITERATIONS - 1:
-            break
-        progress.report("Finding the Fiedler vector", _share_done(estimates[0].error))
-        search.advance()
-    values = np.array([estimate.value for estimate in estimates]) * (weight_unit / mass_unit)
-    norms = np.sqrt([[estimate.norm] for estimate in estimates]) * math.sqrt(mass_unit)
-    return Eigenpairs(values, search.basis[_ESTIMATES] / norms, converged)
+    weight_unit, mass_unit = _unit(graph.weights), _unit(masses)
+    if weight_unit != 1:
+        graph = as_csr(graph.indptr, graph.indices, graph.weights / weight_unit)
+    # Past double precision, the result is simply not converged.
+    with np.errstate(all="ignore"), single_threaded_blas() if count > 1 else nullcontext():
+        solver = _Solver(graph, masses[order] / mass_unit, method, seed, workers)
+        values, found, converged = solver.solve(count)
+    vectors = np.empty_like(found)
+    vectors[:, order] = found
+    vectors /= math.sqrt(mass_unit)
+    return Eigenpairs(values * (weight_unit / mass_unit), vectors, converged)
 
 
-class _Search:
-    """The search space: the estimates, the steps that led to them, and corrections; a row each."""
-
-    def __init__(self, graph: Csr, masses: Floats, seed: int, workers: Workers) -> None:
-        self._random = random = np.random.default_rng(seed)
+class _Solver:
+    def __init__(self, graph: Csr, masses: Floats, method: preconditioners.Method, seed: int, workers: Workers) -> None:
         self._graph, self._masses, self._workers = graph, masses, workers
-        self._total_mass = float(masses.sum())
-        self._rounding = 32 * _EPSILON * float((degrees(graph) / masses).max())
-        self._inverse = ApproximateCholesky(graph, int(random.integers(2**62)))
-        self._spans = spans(graph.node_count, _COLUMNS_A_TASK)
-        self.basis, self._images, self._next_basis, self._next_images = (
-            np.zeros((3 * _WIDTH, graph.node_count)) for _ in range(4)
-        )
-        for vector in self.basis[_ESTIMATES]:
-            vector[:] = random.random(graph.node_count)
-            self._centre(vector)
-            vector *= masses
-            self._inverse.solve(vector)
-            vector /= np.abs(vector).max()
+        self._random = np.random.default_rng(seed)
+        diagonal = degrees(graph) / masses
+        self._largest, self._typical = 2 * float(diagonal.max()), float(diagonal.mean())
+        self._is_delicate = graph.weights.max() > 1e4 * graph.weights.min() or masses.max() > 1e6 * masses.min()
+        self._locked = np.empty((0, graph.node_count))
+        self._use(method)
 
-    def correct(self) -> list[_Estimate]:
-        """Measure each estimate, and add its preconditioned residual to the search space."""
-        self._separate()
-        return self._workers.map(self._correct, range(_WIDTH), work=4 * len(self._graph.indices))
+    def solve(self, count: int) -> Eigenpairs:
+        """Eigenvalues many orders of magnitude apart are found in turns, each turn's vectors being locked away."""
+        values: list[float] = []
+        while True:
+            wanted = count - len(values)
+            space = SearchSpace(narrowed(self._graph), self._masses, wanted + 1 + wanted // 6, self._workers)
+            done, converged = self._iterate(space, wanted)
+            vectors = space.estimates / np.sqrt(space.norms)[:, None]
+            if done == wanted or not converged:
+                found = np.vstack([self._locked, vectors[: wanted + 1]]) if values else vectors[: wanted + 1]
+                return Eigenpairs(np.concatenate([values, _or_infinity(space.values[: wanted + 1])]), found, converged)
+            values += space.values[:done].tolist()
+            self._locked = np.vstack([self._locked, vectors[:done]])
 
-    def _separate(self) -> None:
-        """Keep the second estimate orthogonal to the first, or λ2 would seem to repeat."""
-        first, second = self.basis[_ESTIMATES]
-        self._centre(first)
-        weighted = first * self._masses
-        norm = kernels.vectors.dot(first, weighted)
-        for _ in range(4):
-            self._centre(second)
-            before = kernels.vectors.dot(second, second)
-            second -= first * (kernels.vectors.dot(second, weighted) / norm)
-            after = kernels.vectors.dot(second, second)
-            if after > before / 2:
-                return
-            if after <= before * _EPSILON**2 * 1e4:
-                second[:] = self._random.random(len(second))
+    def _use(self, method: preconditioners.Method) -> None:
+        seed, self._method = int(self._random.integers(2**62)), method
+        if method == "jacobi":
+            self._precondition = preconditioners.jacobi(self._graph)
+        elif method == "multigrid":
+            self._precondition = preconditioners.multigrid(self._graph, seed, self._workers)
+        else:
+            self._precondition = preconditioners.cholesky(self._graph, seed)
 
-    def _correct(self, row: int) -> _Estimate:
-        vector, image = self.basis[row], self._images[row]
-        correction = self.basis[_CORRECTIONS][row]
-        # Never updated by recurrence: the residual that ends the search must be the true one.
-        kernels.laplacian.apply(self._graph, vector, image)
-        value, norm, squares = kernels.vectors.residual(vector, image, self._masses, correction)
-        energy = self._inverse.solve(correction)
-        self._centre(correction)
-        kernels.laplacian.apply(self._graph, correction, self._images[_CORRECTIONS][row])
-        if not value > 0:
-            return _Estimate(0.0, norm, math.inf, math.inf)
-        return _Estimate(value, norm, math.sqrt(squares / norm) / value, math.sqrt(energy / norm / value))
+    def _iterate(self, space: SearchSpace, wanted: int) -> tuple[int, bool]:
+        """Returns how many pairs this turn went for, and whether they converged."""
+        misses, everything = np.full((2, space.width), np.inf), np.ones(space.width, bool)
+        is_active = everything
+        self._correct(space, is_active, misses)
+        for iteration in range(MAX_ITERATIONS):
+            try:
+                space.advance()
+            except np.linalg.LinAlgError:
+                break
+            if is_fresh := self._is_delicate or iteration % _REFRESH_EVERY == 1:
+                space.refresh()
+            self._correct(space, is_active, misses)
+            values = _or_infinity(space.values)
+            goal = max(int(np.count_nonzero(values[:wanted] <= _WIDEST_RANGE * values[0])), 1)
+            if self._settled(values, goal, misses)[: goal + 1].all():
+                if not (is_fresh and is_active.all()):  # only the true residuals may end the search
+                    space.refresh()
+                    self._correct(space, everything, misses)
+                if self._settled(_or_infinity(space.values), goal, misses)[: goal + 1].all():
+                    return goal, True
+            # A vector that is well settled rests; the others still profit from it.
+            is_active = everything if self._is_delicate else ~self._settled(values, goal, _MARGIN * misses)
+            progress.report("Finding eigenvectors", _share_done(float(misses[1, :goal].max())))
+            is_no_expander = self._method == "jacobi" and values[0] < _JACOBI_LEAST_VALUE * self._typical
+            if is_no_expander or iteration == _TRIAL_ITERATIONS.get(self._method):
+                self._use("cholesky")
+        return wanted, False
 
-    def is_converged(self, first: _Estimate, second: _Estimate) -> bool:
-        if first.error > VALUE_TOLERANCE / 2:  # the preconditioner knows L⁺ only within a small factor
-            return False
-        residual_is_small = first.residual <= max(RESIDUAL_TOLERANCE, self._rounding / first.value)
-        gap = 1 - first.value / second.value if second.value > 0 else 1.0
-        # λ3 matters only as far as it is close to λ2.
-        return residual_is_small and (gap > 0.999 or second.error <= max(gap / 10, 10 * VALUE_TOLERANCE))
+    def _correct(self, space: SearchSpace, is_active: Flags, misses: Floats) -> None:
+        """Put each active estimate's preconditioned residual in the search space.
 
-    def advance(self) -> None:
-        """Move to the best vectors in the search space (Rayleigh-Ritz)."""
-        work = self.basis.size * 4
-        ritz = _ritz_coefficients(*np.sum(self._workers.map(self._grams, self._spans, work), axis=0))
-        steps = ritz.copy()
-        steps[:, _ESTIMATES] = 0
-        mixture = np.vstack([ritz, steps])
-        image_mixture = np.vstack([np.zeros_like(ritz), steps])
+        `misses` takes the residuals relative to the values, and bounds on the values' relative errors. With Cholesky
+        the bound is the residual in the norm of L⁺, which rounding does not swamp when weights differ vastly.
+        """
+        values, norms, width = space.values, space.norms, space.width
+        rows = np.flatnonzero(is_active | ~(values > 0))
+        space.rest(np.flatnonzero(~is_active))
+        seed = int(self._random.integers(2**62))
 
-        def combine(span: tuple[int, int]) -> None:
-            kernels.vectors.combine(mixture, self.basis, *span, self._next_basis)
-            kernels.vectors.combine(image_mixture, self._images, *span, self._next_images)
+        def correct(row: int) -> tuple[float, float]:
+            supply, correction = space.images[2 * width + row], space.corrections[row]
+            if values[row] > 0:
+                squares = kernels.vectors.residual(
+                    space.basis[row], space.images[row], self._masses, values[row], supply
+                )
+                energy = self._precondition(self._unlocked_supply(supply), correction)
+            else:
+                squares = energy = math.inf
+                self._seed(correction, seed + row, is_smooth=not values[0] > 0)
+            if len(self._locked):
+                correction -= (self._locked @ (correction * self._masses)) @ self._locked
+            if self._is_delicate:
+                correction -= np.average(correction, weights=self._masses)
+                correction /= np.abs(correction).max() or 1
+            space.take_image(2 * width + row)
+            return squares, energy
 
-        self._workers.map(combine, self._spans, work)
-        self.basis, self._next_basis = self._next_basis, self.basis
-        self._images, self._next_images = self._next_images, self._images
+        work = (len(self._graph.indices) + 4 * self._graph.node_count) * len(rows) // 4
+        squares, energies = np.array(self._workers.map(correct, rows.tolist(), work)).reshape(-1, 2).T / norms[rows]
+        misses[0, rows] = np.sqrt(squares) / values[rows]
+        misses[1, rows] = np.fmin(misses[0, rows], 2 * np.sqrt(energies / values[rows]))
 
-    def _grams(self, span: tuple[int, int]) -> Floats:
-        grams = np.zeros((2, len(self.basis), len(self.basis)))
-        kernels.vectors.add_grams(self.basis, self._images, self._masses, *span, grams)
-        return grams
+    def _seed(self, correction: Floats, seed: int, is_smooth: bool) -> None:
+        """A random vector: smoothed at the start, and raw where smoothing gave nothing new."""
+        noise = np.random.default_rng(seed).random(len(self._masses))
+        noise -= (noise * self._masses).sum() / self._masses.sum()
+        if is_smooth:
+            self._precondition(self._unlocked_supply(noise * self._masses), correction)
+        else:
+            correction[:] = noise
 
-    def _centre(self, vector: Floats) -> None:
-        kernels.vectors.centre(vector, self._masses, self._total_mass)
+    def _unlocked_supply(self, supply: Floats) -> Floats:
+        if len(self._locked):
+            supply -= (self._locked @ supply) @ self._locked * self._masses
+        return supply
+
+    def _settled(self, values: Floats, goal: int, misses: Floats) -> Flags:
+        """A value errs by at most its error bound, and by at most that squared over the gap to the next value that
+        is not sought (Kato-Temple). The next one itself need only be known well enough to vouch for the gap."""
+        (residuals, errors), gaps = misses, 1 - values / values[goal]
+        last_gap = gaps[goal - 1]
+        is_accurate = errors**2 <= VALUE_TOLERANCE / 2 * np.maximum(gaps, 2 * VALUE_TOLERANCE)
+        settled = is_accurate & (residuals <= np.maximum(RESIDUAL_TOLERANCE, 16 * _EPSILON * self._largest / values))
+        settled[goal] = last_gap > 0.999 or errors[goal] <= max(last_gap / 4, 10 * VALUE_TOLERANCE)
+        settled[goal + 1 :] = False
+        return np.asarray(settled)
 
 
-def _ritz_coefficients(stiffness: Floats, mass: Floats) -> Floats:
-    """The combinations of least Rayleigh quotient, a row each, from the lower triangles of SLSᵀ and SMSᵀ.
+def _or_infinity(values: Floats) -> Floats:
+    """An estimate is zero where the space has no room for one more."""
+    return np.where(values > 0, values, np.inf)
 
-    They are found as the largest of the inverted problem, where a tiny λ2 keeps all its digits.
-    """
-    stiffness, mass = (gram + np.tril(gram, -1).T for gram in (stiffness, mass))
-    energies = stiffness.diagonal()
-    scale = np.divide(1, np.sqrt(np.abs(energies)), out=np.zeros(len(energies)), where=energies > 0)
-    lengths, axes = np.linalg.eigh(stiffness * scale * scale[:, None])
-    independent = lengths > 1e-11
-    frame = scale[:, None] * axes[:, independent] / np.sqrt(lengths[independent])
-    best = np.linalg.eigh(frame.T @ mass @ frame)[1][:, ::-1][:, :_WIDTH]
-    # Two estimates can be parallel to the last digit; the second then starts again from its correction.
-    coefficients = np.eye(len(energies))[_CORRECTIONS] * scale
-    coefficients[: best.shape[1]] = (frame @ best).T
-    return coefficients
+
+def _unit(array: Floats) -> float:
+    exponent = math.frexp(array.max())[1]
+    return 2.0 ** (2 * (exponent // 2)) if abs(exponent) > 20 else 1.0
 
 
 def _share_done(error: float) -> float:
-    return min(max(math.log(max(error, VALUE_TOLERANCE)) / math.log(VALUE_TOLERANCE), 0.0), 1.0)
+    return min(max(math.log(error) / math.log(VALUE_TOLERANCE), 0.0), 1.0) if 0 < error < 1 else 0.0

@@ -1,4 +1,4 @@
-"""The Fiedler pair of every component, each by the solver that suits it."""
+"""The lowest eigenpairs of every component, each by the solver that suits it."""
 
 from dataclasses import dataclass
 
@@ -7,23 +7,24 @@ import numpy as np
 from graphkit import kernels, progress
 from graphkit.kernels.arrays import Csr, Flags, Floats, Ints, Longs
 from graphkit.numerics.eigen import dense, lobpcg
-from graphkit.numerics.groups import Blocks, components, degrees, group_count, without_crossing_edges
+from graphkit.numerics.groups import Blocks, components, group_count, pieces_of
 from graphkit.numerics.threads import Workers
 
 REPEATED_WITHIN = 1e-3
 
-_ENTRIES_A_BATCH = 200_000
+_ENTRIES_A_BATCH = 1_000_000
 
 
 @dataclass(frozen=True)
 class Spectra:
     labels: Ints
-    """Each node's component, by falling size."""
+    """Each node's component."""
     masses: Floats
     values: Floats
-    """By component: λ2 and λ3. A lone node has 0 and infinity."""
+    """By component: λ2 and those above it, of which the last may be rough. Infinite where a component has no more;
+    but λ2 of a lone node is 0."""
     vectors: Floats
-    """Two rows, for λ2 and λ3, in which each component has its own vector."""
+    """A row for each column of `values`, in which each component has its own vector with xᵀMx = 1."""
     converged: Flags
 
     @property
@@ -39,72 +40,104 @@ class Spectra:
         return self.values[:, 0].take(self.labels)
 
     def repeats_in(self, component: int) -> bool:
-        second, third = self.values[component]
-        return bool(third <= second * (1 + REPEATED_WITHIN))
+        return bool(self.values[component, 1] <= self.values[component, 0] * (1 + REPEATED_WITHIN))
 
 
-def component_spectra(graph: Csr, seed: int, workers: Workers, normalised: bool = False) -> Spectra:
-    """Solve Lx = λx in each component, or Lx = λDx if `normalised`."""
+def component_spectra(graph: Csr, seed: int, workers: Workers, masses: Floats | None = None, count: int = 1) -> Spectra:
+    """Solve Lx = λMx for `count` pairs above the zero one, in each component. Those are numbered by falling size."""
     labels = components(graph)
-    count = group_count(labels)
-    masses = np.ones(graph.node_count)
-    if normalised:
-        np.copyto(masses, degrees(graph), where=np.diff(graph.indptr) > 0)
-    spectra = Spectra(
-        labels, masses, np.tile([0.0, np.inf], (count, 1)), np.zeros((2, len(labels))), np.ones(count, bool)
-    )
-    blocks = Blocks.of(graph, labels, count)
-    sizes = np.diff(blocks.starts)
+    masses = np.ones(graph.node_count) if masses is None else masses
+    spectra = _blank(labels, masses, count + 1, graph.node_count)
+    blocks = Blocks.of(graph, labels, spectra.count)
+    sizes, dense_limit = np.diff(blocks.starts), max(dense.MAX_NODES, 12 * count)
 
     def solve_batch(batch: Longs) -> Longs:
-        progress.report("Solving small components", batch[0] / count)
+        progress.report("Solving small components")
         nodes = blocks.members[blocks.starts[batch, None] + np.arange(sizes[batch[0]])]
-        pairs = dense.lowest_pairs(blocks.rows, blocks.starts[batch], masses[nodes])
+        pairs = dense.lowest_pairs(blocks.rows, blocks.starts[batch], masses[nodes], count + 1)
         spectra.values[batch], spectra.vectors[:, nodes] = pairs.values, pairs.vectors.swapaxes(0, 1)
         return batch[~pairs.trusted]
 
     def solve_alone(component: int) -> None:
-        nodes = blocks.nodes(component)
-        pairs = lobpcg.lowest_pairs(blocks.subgraph(component), masses[nodes], seed, workers)
-        spectra.values[component], spectra.vectors[:, nodes], spectra.converged[component] = pairs
+        nodes = blocks.nodes(component) if spectra.count > 1 else slice(None)
+        wanted = min(count, int(sizes[component]) - 1)
+        values, vectors, converged = lobpcg.lowest_pairs(
+            blocks.subgraph(component), masses[nodes], wanted, seed, workers
+        )
+        spectra.values[component, : wanted + 1], spectra.vectors[: wanted + 1, nodes] = values, vectors
+        spectra.converged[component] = converged
 
-    untrusted = workers.map(solve_batch, _batches(sizes), work=20 * graph.node_count)
-    workers.map(solve_alone, np.concatenate([np.flatnonzero(sizes > dense.MAX_NODES), *untrusted]))
-    _fix_signs(spectra.vectors[0], blocks)
+    untrusted = workers.map(solve_batch, _batches(sizes, dense_limit), work=20 * graph.node_count)
+    workers.map(solve_alone, np.concatenate([np.flatnonzero(sizes > dense_limit), *untrusted]))
+    for vector in spectra.vectors[:count]:
+        _fix_signs(vector, blocks)
+    return spectra
+
+
+def piece_values(graph: Csr, pieces: Ints, seed: int, workers: Workers) -> Spectra:
+    """λ2 alone, with no vectors, of each connected piece's own subgraph."""
+    spectra = _blank(pieces, np.ones(graph.node_count), 1, 0)
+    blocks = Blocks.of(graph, pieces, spectra.count)
+    sizes = np.diff(blocks.starts)
+
+    def solve_batch(batch: Longs) -> Longs:
+        progress.report("Solving small components")
+        spectra.values[batch, 0], trusted = dense.second_values(blocks.rows, blocks.starts[batch], int(sizes[batch[0]]))
+        return batch[~trusted]
+
+    def solve_alone(piece: int) -> None:
+        pairs = lobpcg.lowest_pairs(blocks.subgraph(piece), np.ones(sizes[piece]), 1, seed, workers)
+        spectra.values[piece], spectra.converged[piece] = pairs.values[0], pairs.converged
+
+    untrusted = workers.map(solve_batch, _batches(sizes, 2 * dense.MAX_NODES), work=20 * graph.node_count)
+    workers.map(solve_alone, np.concatenate([np.flatnonzero(sizes > 2 * dense.MAX_NODES), *untrusted]))
     return spectra
 
 
 def group_connectivity(graph: Csr, groups: Ints, seed: int, workers: Workers) -> tuple[Floats, Spectra]:
-    """For each node, λ2 of its group's own subgraph; and the spectra of the groups' pieces."""
-    pieces = component_spectra(without_crossing_edges(graph, groups), seed, workers)
-    is_whole = np.bincount(pieces.labels)[pieces.labels] == np.bincount(groups)[groups]
-    return np.where(is_whole, pieces.node_values, 0.0), pieces
+    """λ2 of each group's own subgraph, which is 0 for a group in pieces; and the spectra of the pieces."""
+    pieces, count = pieces_of(graph, groups)
+    spectra = piece_values(graph, pieces, seed, workers)
+    group_of = np.empty(count, np.int32)
+    group_of[pieces] = groups
+    values = np.zeros(group_count(groups))
+    values[group_of] = np.where(np.bincount(group_of)[group_of] == 1, spectra.values[:, 0], 0)
+    return values, spectra
 
 
 def largest_residual(graph: Csr, spectra: Spectra) -> float:
     """The largest ‖Lx − λMx‖ of any component, in the norm of M⁻¹."""
-    vector, image = spectra.vectors[0].copy(), np.empty(graph.node_count)
+    vector, image = spectra.vectors[0], np.empty(graph.node_count)
     kernels.laplacian.apply(graph, vector, image)
     misses = np.abs(image - spectra.node_values * spectra.masses * vector) / np.sqrt(spectra.masses)
     unit = misses.max(initial=0.0)
     return float(unit * np.sqrt(np.bincount(spectra.labels, (misses / unit) ** 2).max())) if unit else 0.0
 
 
-def _batches(sizes: Longs) -> list[Longs]:
+def _blank(labels: Ints, masses: Floats, width: int, node_count: int) -> Spectra:
+    values = np.full((group_count(labels), width), np.inf)
+    values[:, 0] = 0
+    return Spectra(labels, masses, values, np.zeros((width, node_count)), np.ones(len(values), bool))
+
+
+def _batches(sizes: Longs, limit: int) -> list[Longs]:
     """The small components in batches of one size."""
+    small = np.flatnonzero((sizes > 1) & (sizes <= limit))
+    small = small[np.argsort(sizes[small].astype(np.uint16 if limit < 2**16 else np.int64), kind="stable")]
     batches = []
-    for size in np.unique(sizes[(sizes > 1) & (sizes <= dense.MAX_NODES)]):
-        alike = np.flatnonzero(sizes == size)
-        batches += np.array_split(alike, -(-len(alike) * size * size // _ENTRIES_A_BATCH))
-    return [batch for batch in batches if len(batch)]
+    for alike in np.split(small, np.flatnonzero(np.diff(sizes[small])) + 1) if len(small) else []:
+        batches += np.array_split(alike, min(-(-len(alike) * sizes[alike[0]] ** 2 // _ENTRIES_A_BATCH), len(alike)))
+    return batches[::-1]
 
 
 def _fix_signs(vector: Floats, blocks: Blocks) -> None:
     """Make the first entry that is clearly not zero negative, in each component."""
-    if not len(vector):
-        return
-    entries, starts, sizes = vector[blocks.members], blocks.starts[:-1], np.diff(blocks.starts)
-    peaks = np.repeat(np.maximum.reduceat(np.abs(entries), starts), sizes)
-    clear = np.flatnonzero(np.abs(entries) >= 1e-3 * peaks)
-    leading = entries[clear[np.searchsorted(clear, starts)]]
-    vector[blocks.members] = np.where(np.repeat(leading > 0, sizes), -entries, entries)
+    if len(blocks.starts) == 2:
+        sizes = np.abs(vector)
+        vector *= -1 if vector[np.argmax(sizes >= 1e-3 * sizes.max())] > 0 else 1
+    elif len(vector):
+        entries, starts, counts = vector[blocks.members], blocks.starts[:-1], np.diff(blocks.starts)
+        peaks = np.repeat(np.maximum.reduceat(np.abs(entries), starts), counts)
+        clear = np.flatnonzero(np.abs(entries) >= 1e-3 * peaks)
+        leading = entries[clear[np.searchsorted(clear, starts)]]
+        vector[blocks.members] = np.where(np.repeat(leading > 0, counts), -entries, entries)

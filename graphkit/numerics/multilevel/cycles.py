@@ -58,7 +58,7 @@ class Problem:
             return min(
                 self.workers.map(lambda own: self._solve(level, own, 2 * rivals), seeds, 5 * size), key=Draft.rank
             )
-        step = coarsen(level, level.pins, _NODES_A_PART * self.goal.parts, self.effort, seed, self.workers)
+        step = coarsen(level, level.pins, _NODES_A_PART * self.goal.parts, self.effort.loyalty, seed, self.workers)
         if step is None:
             return self.refined(Draft(level, self._first_labels(level, random), self._limits(level)), seed)
         coarse = self._solve(step.coarse, int(random.integers(2**62)), rivals)
@@ -79,7 +79,9 @@ class Problem:
         return without_empty_parts(level, labels, self.goal.parts)
 
     def _improve(self, level: Level, labels: Ints, zones: Ints, seed: int) -> Draft:
-        step = coarsen(level, zones, _NODES_A_PART_IN_A_CYCLE * self.goal.parts, self.effort, seed, self.workers)
+        step = coarsen(
+            level, zones, _NODES_A_PART_IN_A_CYCLE * self.goal.parts, self.effort.loyalty, seed, self.workers
+        )
         if step is None:
             return self.refined(Draft(level, labels.copy(), self.goal.limits), seed)
         coarse = self._improve(step.coarse, labels.take(step.members), zones.take(step.members), seed + 99)

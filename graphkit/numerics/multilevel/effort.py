@@ -33,5 +33,7 @@ EFFORTS = {"fast": _FAST, "default": _DEFAULT, "strong": _STRONG}
 _NOTHING_TO_SAVE = 100_000  # arcs; the default takes some hundredths of a second
 
 
-def effort_for(name: str, arcs: int) -> Effort:
+def effort_for(name: str, arcs: int, parts: int) -> Effort:
+    if name == "strong" and parts == 2:  # a bisection is cheap, and hangs most on luck
+        return replace(_STRONG, population=12, generations=9)
     return EFFORTS["default" if name == "fast" and arcs < _NOTHING_TO_SAVE else name]

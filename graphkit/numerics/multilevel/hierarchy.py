@@ -8,7 +8,6 @@ import numpy as np
 from graphkit import kernels, progress
 from graphkit.kernels.arrays import Floats, Ints, Level, as_csr
 from graphkit.numerics.locality import crossing_share
-from graphkit.numerics.multilevel.effort import Effort
 from graphkit.numerics.threads import Workers, spans
 
 _LEAST_SHRINKAGE = 0.95
@@ -26,14 +25,14 @@ class Coarsening(NamedTuple):
     """One fine node for each coarse node."""
 
 
-def coarsen(level: Level, zones: Ints, goal: float, effort: Effort, seed: int, workers: Workers) -> Coarsening | None:
+def coarsen(level: Level, zones: Ints, goal: float, loyalty: float, seed: int, workers: Workers) -> Coarsening | None:
     """About halve a level on the way to `goal` nodes, merging only within zones. None if it is there, or stuck."""
     count, graph = len(zones), level.graph
     if count <= goal:
         return None
     progress.report("Coarsening")
     bulk = _bulk(level)
-    rules = kernels.coarsen.Rules(bulk, zones, _HEAVIEST_NODE * float(bulk.sum()) / goal, effort.loyalty, seed)
+    rules = kernels.coarsen.Rules(bulk, zones, _HEAVIEST_NODE * float(bulk.sum()) / goal, loyalty, seed)
     first, following, overflow = np.empty((3, count), np.int32)
     clusters = kernels.coarsen.Clusters(
         np.full(count, kernels.coarsen.NONE, np.int32), first, following, np.empty(count), overflow
@@ -42,7 +41,7 @@ def coarsen(level: Level, zones: Ints, goal: float, effort: Effort, seed: int, w
 
     def cluster(span: tuple[int, int]) -> int:
         bounds = np.empty((2, kernels.coarsen.DEGREE_CLASSES), np.int32)
-        kernels.coarsen.order_by_degree(graph, *span, seed, bounds, order)
+        kernels.coarsen.order_by_degree(graph, *span, seed | 1, bounds, order)
         return kernels.coarsen.cluster_nodes(graph, rules, order, *span, clusters)
 
     pieces = _spans(level)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import block_array, csr_array
 
 from graphkit.kernels.arrays import FREE, Ints, Level, as_csr
+from graphkit.numerics.agreement import best_matching
 from graphkit.numerics.groups import as_matrix
 from graphkit.numerics.multilevel.balance import on_grid
 from graphkit.numerics.multilevel.cycles import Problem, without_empty_parts
@@ -37,14 +38,6 @@ def migrated(problem: Problem, initial: Ints, seed: int) -> Draft:
     return Draft(level, without_empty_parts(level, best.labels[:count].copy(), parts), problem.goal.limits)
 
 
-def fewest_moves(initial: Ints, labels: Ints, parts: int) -> int:
+def fewest_moves(initial: Ints, labels: Ints) -> int:
     """How many nodes a new partition moves, if its parts are numbered to match the old ones best."""
-    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
-
-    overlap = csr_array((np.ones(len(labels)), (initial, labels)), shape=(parts, parts))
-    # A part may stay unmatched, through a column of its own that is worth nothing.
-    padded = block_array(
-        [[overlap, csr_array((np.full(parts, 0.5 / parts), np.arange(parts), np.arange(parts + 1)))]], format="csr"
-    )
-    rows, columns = min_weight_full_bipartite_matching(padded, maximize=True)
-    return len(labels) - int(padded[rows, columns].sum())
+    return len(labels) - int(best_matching(initial, labels)[2].sum())

@@ -66,7 +66,7 @@ def split_blocks(
     steps = []
     while len(blocks) > size:
         zones = np.where(coarsest.pins == FREE, -1 - blocks, coarsest.pins)
-        if not (step := coarsen(coarsest, zones, size, effort, int(random.integers(2**62)), workers)):
+        if not (step := coarsen(coarsest, zones, size, effort.loyalty, int(random.integers(2**62)), workers)):
             break
         steps.append(step)
         coarsest, blocks = step.coarse, blocks.take(step.members)

@@ -1,0 +1,110 @@
+"""Approximate inverses of a connected graph's Laplacian, and which suits a graph."""
+
+import math
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from graphkit import kernels
+from graphkit.kernels.arrays import FREE, Csr, Floats, Indices, Level
+from graphkit.numerics.eigen.cholesky import ApproximateCholesky
+from graphkit.numerics.groups import as_matrix, degrees
+from graphkit.numerics.locality import narrowed, sorted_by_degree
+from graphkit.numerics.multilevel.hierarchy import coarsen
+from graphkit.numerics.threads import Workers
+
+Solve = Callable[[Floats, Floats], float]
+"""Given b, writes about L⁺b, up to a constant. It may spoil b. Returns bᵀL⁺b where it knows that, else infinity."""
+
+Method = Literal["cholesky", "jacobi", "multigrid"]
+
+_LEVELS = 3
+_BOOST = 1.7
+_LOYALTY = 100.0  # aggregates as large as they come
+_FEW_NODES = 4_000
+_EVEN_WEIGHTS = 100
+_PROBED_NODES = 20_000
+
+
+def choose(graph: Csr) -> Method:
+    """Cholesky is dependable on every graph; the other two are much cheaper where they work."""
+    counts = np.diff(graph.indptr)
+    mean = len(graph.indices) / graph.node_count
+    if graph.node_count < _FEW_NODES or mean < 2.8 or graph.weights.max() > _EVEN_WEIGHTS * graph.weights.min():
+        return "cholesky"
+    if _spreads_fast(graph, mean):
+        return "jacobi" if counts.min() >= 3 else "cholesky"
+    return "multigrid" if counts.max() <= 10 * mean else "cholesky"
+
+
+def jacobi(graph: Csr) -> Solve:
+    inverse_degrees = 1 / degrees(graph)
+
+    def solve(supply: Floats, solution: Floats) -> float:
+        np.multiply(supply, inverse_degrees, out=solution)
+        return math.inf
+
+    return solve
+
+
+def cholesky(graph: Csr, seed: int) -> Solve:
+    factor = ApproximateCholesky(graph, seed)
+
+    def solve(supply: Floats, solution: Floats) -> float:
+        solution[:] = supply
+        return factor.solve(solution)
+
+    return solve
+
+
+class _Grid(NamedTuple):
+    graph: Csr
+    inverse_degrees: Floats
+    parents: Indices
+    coarse_count: int
+
+
+def multigrid(graph: Csr, seed: int, workers: Workers) -> Solve:
+    """A cycle over a few levels of small aggregates, with Cholesky below them. It smooths on the way up only.
+
+    A constant on each aggregate overstates a smooth vector's energy, so each coarse solution is boosted.
+    """
+    grids = []
+    for _ in range(_LEVELS):
+        count = graph.node_count
+        level = Level(graph, np.ones((count, 1)), np.full(count, FREE, np.int32))
+        if (step := coarsen(level, level.pins, 200, _LOYALTY, seed, workers)) is None:
+            break
+        coarse, _, ranks = sorted_by_degree(step.coarse.graph)
+        grids.append(_Grid(narrowed(graph), 1 / degrees(graph), ranks.take(step.parents), coarse.node_count))
+        graph = coarse
+    coarsest = cholesky(graph, seed)
+
+    def cycle(supply: Floats, solution: Floats, depth: int = 0) -> float:
+        if depth == len(grids):
+            coarsest(supply, solution)
+            return math.inf
+        grid = grids[depth]
+        coarse_supply, coarse_solution = np.empty((2, grid.coarse_count))
+        kernels.multigrid.restrict(supply, grid.parents, coarse_supply)
+        cycle(coarse_supply, coarse_solution, depth + 1)
+        kernels.multigrid.prolong(
+            grid.graph, grid.inverse_degrees, supply, grid.parents, coarse_solution, _BOOST, solution
+        )
+        return math.inf
+
+    return cycle
+
+
+def _spreads_fast(graph: Csr, mean_degree: float) -> bool:
+    """Whether a ball around a node grows about as fast as in a random graph."""
+    goal, matrix = min(graph.node_count // 2, _PROBED_NODES), as_matrix(graph)
+    is_reached, rim, reached = np.zeros(graph.node_count, bool), np.zeros(1, np.int64), 0
+    for _ in range(round(math.log(goal) / math.log(mean_degree - 1)) + 2):
+        around = matrix[rim].indices
+        rim = np.unique(around[~is_reached[around]])
+        is_reached[rim] = True
+        if (reached := reached + len(rim)) >= goal:
+            return True
+    return False
