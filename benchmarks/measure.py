@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _REPEAT_SECONDS = 1.0
+_TIMED_OUT = 124
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,14 @@ def measure(job, repeats=5, timeout=600):
         process.join()
 
 
-def measure_program(*command, **environment):
+def measure_program(*command, limit=0, **environment):
     """GNU time reports the memory: a child's own count would start at its parent's size."""
     start = time.perf_counter()
-    timed = ["time", "--format=%M", *map(str, command)]
-    run = subprocess.run(timed, capture_output=True, text=True, check=True, env=os.environ | environment)
+    timed = ["time", "--format=%M", "timeout", str(limit), *map(str, command)]
+    run = subprocess.run(timed, capture_output=True, text=True, check=False, env=os.environ | environment)
+    if run.returncode == _TIMED_OUT:
+        return Measurement(limit, math.nan, finished=False)
+    run.check_returncode()
     return Measurement(time.perf_counter() - start, int(run.stderr.split()[-1]) / 1024, run.stdout)
 
 

@@ -20,6 +20,7 @@ from graphkit.algorithms.fiedler import Fiedler, fiedler
 from graphkit.algorithms.matrices import laplacian_matrix, transition_matrix
 from graphkit.algorithms.mcl import MarkovClustering, mcl
 from graphkit.algorithms.partition import Partition, partition
+from graphkit.algorithms.random_walk import RandomWalk, random_walk
 from graphkit.algorithms.spectrum import Spectrum, spectrum
 from graphkit.algorithms.strong_components import StrongComponents, strong_components
 from graphkit.errors import GraphkitError, InvalidInput, InvalidOption, NotConverged, PartialWrite, StoreError
@@ -45,6 +46,7 @@ __all__ = [
     "NotConverged",
     "PartialWrite",
     "Partition",
+    "RandomWalk",
     "Result",
     "Spectrum",
     "StoreError",
@@ -62,6 +64,7 @@ __all__ = [
     "laplacian_matrix",
     "mcl",
     "partition",
+    "random_walk",
     "read",
     "spectrum",
     "strong_components",

@@ -13,6 +13,7 @@ from graphkit.algorithms.evaluate import evaluate
 from graphkit.algorithms.fiedler import fiedler
 from graphkit.algorithms.mcl import mcl
 from graphkit.algorithms.partition import partition
+from graphkit.algorithms.random_walk import random_walk
 from graphkit.algorithms.spectrum import spectrum
 from graphkit.algorithms.strong_components import strong_components
 from graphkit.options import Option, options_of
@@ -35,7 +36,8 @@ class Algorithm:
 
     @property
     def options(self) -> dict[str, Option]:
-        return options_of(self.run)
+        """Those that a front end can offer: all but callbacks."""
+        return {name: option for name, option in options_of(self.run).items() if option.kind is not Callable}
 
     @property
     def columns(self) -> Mapping[str, Column]:
@@ -65,6 +67,7 @@ CATALOG = {
         Algorithm(bisect),
         Algorithm(partition),
         Algorithm(mcl),
+        Algorithm(random_walk, follows_arcs=True),
         Algorithm(evaluate),
     )
 }

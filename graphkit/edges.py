@@ -4,22 +4,24 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from numbers import Real
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
 
-from graphkit.errors import InvalidInput
+from graphkit.errors import InvalidInput, InvalidOption, listing
 from graphkit.graph import Graph, Ids, Origin
 
 Merge = Literal["sum", "max"]
+Transform = Literal["neg-log10", "abs", "pattern"]
 RawWeights = Sequence[object] | NDArray[Any]
 
 # Both CSR arrays hold int32, and an undirected edge takes two entries.
 MAX_NODES = 2**31 - 2
 MAX_EDGES = 2**30 - 1
 
+_E_VALUE_CEILING = 200
 _PLAIN_NUMBERS = {float, int, np.float64, np.int64}
 
 
@@ -57,19 +59,31 @@ def check_size(node_count: int, edge_count: int) -> None:
         )
 
 
-def assemble(
-    edges: Edges,
-    *,
-    directed: bool = False,
-    parallel: Merge = "sum",
-    reciprocal: Merge = "max",
-    node_weight: Sequence[str] = (),
-) -> Graph:
+@dataclass(frozen=True)
+class Rules:
+    """The choices that `read` offers among the input rules."""
+
+    directed: bool = False
+    parallel: Merge = "sum"
+    reciprocal: Merge = "max"
+    transform: Transform | None = None
+    ceiling: float | None = None
+    node_weight: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        for name, kind in (("parallel", Merge), ("reciprocal", Merge), ("transform", Transform)):
+            if (value := getattr(self, name)) not in get_args(kind) and not (kind is Transform and value is None):
+                raise InvalidOption(f"{name} must be one of {listing(get_args(kind))}, not {value!r}.")
+        if self.ceiling is not None and not (isinstance(self.ceiling, Real) and self.ceiling > 0):
+            raise InvalidOption(f"ceiling must be a number above 0, not {self.ceiling!r}.")
+
+
+def assemble(edges: Edges, rules: Rules) -> Graph:
     """Check the weights, drop what is no edge, merge repeats, and count all of that."""
-    node_count = len(edges.ids)
+    node_count, directed = len(edges.ids), rules.directed
     check_size(node_count, len(edges.sources))
     sources, targets = np.asarray(edges.sources, np.int32), np.asarray(edges.targets, np.int32)
-    weights = np.ones(len(sources)) if edges.weights is None else _numbers(edges.weights, edges.describe)
+    weights = _edge_weights(edges, rules)
 
     zero = weights == 0
     loop = np.zeros_like(zero) if directed else (sources == targets) & ~zero
@@ -78,10 +92,10 @@ def assemble(
     if not edges.oriented:
         sources, targets = np.minimum(sources, targets), np.maximum(sources, targets)
 
-    arcs = _merge_parallel(sources, targets, weights, node_count, parallel)
+    arcs = _merge_parallel(sources, targets, weights, node_count, rules.parallel)
     if edges.oriented and directed:
         matrix = arcs
-    elif edges.oriented and reciprocal == "sum":
+    elif edges.oriented and rules.reciprocal == "sum":
         matrix = (arcs + arcs.T).tocsr()
     else:
         matrix = csr_array(arcs.maximum(arcs.T))
@@ -101,9 +115,9 @@ def assemble(
         indptr=matrix.indptr.astype(np.int32, copy=False),
         indices=matrix.indices.astype(np.int32, copy=False),
         weights=matrix.data,
-        node_weights=_node_weights(edges, node_weight),
+        node_weights=_node_weights(edges, rules.node_weight),
         node_attributes={
-            name: _frozen(values) for name, values in edges.node_attributes.items() if name not in node_weight
+            name: _frozen(values) for name, values in edges.node_attributes.items() if name not in rules.node_weight
         },
         directed=directed,
         origin=Origin(node_count, edge_count, {**edges.notes, **changes}, edges.evidence, lost_arcs),
@@ -115,9 +129,8 @@ def undirected(graph: Graph) -> Graph:
     if not graph.directed:
         return graph
     arcs = graph.adjacency.tocoo()
-    plain = assemble(
-        Edges(ids=graph.ids, sources=arcs.row, targets=arcs.col, weights=arcs.data, node_weights=graph.node_weights)
-    )
+    edges = Edges(ids=graph.ids, sources=arcs.row, targets=arcs.col, weights=arcs.data, node_weights=graph.node_weights)
+    plain = assemble(edges, Rules())
     earlier = graph.origin.notes
     notes = {**earlier, **{name: earlier[name] + count for name, count in plain.origin.notes.items()}}
     return replace(
@@ -125,6 +138,20 @@ def undirected(graph: Graph) -> Graph:
         node_attributes=graph.node_attributes,
         origin=replace(graph.origin, edge_count=plain.edge_count, notes=notes),
     )
+
+
+def _edge_weights(edges: Edges, rules: Rules) -> NDArray[np.float64]:
+    if edges.weights is None:
+        if rules.transform == "neg-log10":
+            raise InvalidOption("transform='neg-log10' needs weights, and none were read.")
+        return np.ones(len(edges.sources))
+    weights, ceiling = _numbers(edges.weights, edges.describe, rules.transform in ("abs", "pattern")), rules.ceiling
+    if rules.transform == "neg-log10":  # an E-value of 0 gets the ceiling, and one of 1 or more is no edge
+        with np.errstate(divide="ignore"):
+            weights, ceiling = np.maximum(-np.log10(weights), 0), ceiling or _E_VALUE_CEILING
+    elif rules.transform == "pattern":
+        weights = np.sign(weights)
+    return weights if ceiling is None else np.minimum(weights, ceiling)
 
 
 def _node_weights(edges: Edges, names: Sequence[str]) -> NDArray[np.float64] | None:
@@ -146,19 +173,23 @@ def _frozen(values: RawWeights) -> tuple[Any, ...]:
     return tuple(values.tolist() if isinstance(values, np.ndarray) else values)
 
 
-def _numbers(raw: RawWeights, describe: Callable[[int], str]) -> NDArray[np.float64]:
+def _numbers(raw: RawWeights, describe: Callable[[int], str], drops_signs: bool = False) -> NDArray[np.float64]:
     if isinstance(raw, np.ndarray) and raw.dtype.kind in "biuf":
         numbers = raw.astype(np.float64, copy=False)
     elif set(map(type, raw)) <= _PLAIN_NUMBERS:
         numbers = np.array(raw, dtype=np.float64)
     else:
         numbers = np.array([_number(value) for value in raw], dtype=np.float64)
+    numbers = np.abs(numbers) if drops_signs else numbers
     valid = np.isfinite(numbers) & (numbers >= 0)
     if not valid.all():
         first = int(valid.argmin())
         value = raw[first]
         shown = value.item() if isinstance(value, np.generic) else value
-        raise InvalidInput(f"{describe(first)} has weight {shown!r}; a weight must be a finite number, zero or more.")
+        hint = " For signed edges, set transform to abs or pattern." if -np.inf < numbers[first] < 0 else ""
+        raise InvalidInput(
+            f"{describe(first)} has weight {shown!r}; a weight must be a finite number, zero or more.{hint}"
+        )
     return numbers
 
 

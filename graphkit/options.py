@@ -18,12 +18,13 @@ _Parameters = ParamSpec("_Parameters")
 _Returned = TypeVar("_Returned")
 
 _ACCEPTED: dict[type, Any] = {int: Integral, float: Real, bool: bool | np.bool_, Sequence: Sequence | set | np.ndarray}
-_KIND_NAMES: dict[type, str] = {
+_KIND_NAMES: dict[Any, str] = {
     int: "a whole number",
     float: "a number",
     bool: "true or false",
     str: "text",
     Mapping: "a mapping",
+    Callable: "a function",
 }
 
 
@@ -47,8 +48,12 @@ Seed = Annotated[int, Range(at_least=0)]
 Threads = Annotated[int, Range(at_least=1)] | None
 
 if TYPE_CHECKING:
+    Node = object
     NodeValues = object
 else:
+
+    class Node:
+        """Marks an option that names a node by its id."""
 
     class NodeValues:
         """Marks an option with a value for each node: a node attribute's name, a mapping from ids, a sequence in
@@ -64,45 +69,50 @@ _SHARED_HELP = {
 @dataclass(frozen=True)
 class Option:
     name: str
-    kind: type
+    kind: Any
     help: str
     default: Any
     required: bool
     nullable: bool
     choices: tuple[str, ...]
+    """The only values of a text option, or the words that a numeric one takes besides."""
     range: Range | None
     item: type
     """What a list holds."""
 
     def check(self, value: object, label: str | None = None) -> Any:
         """Return `value` as a plain Python value, or raise. `label` is the name the user typed."""
-        if value is None and self.nullable:
-            return None
+        if (value is None and self.nullable) or (isinstance(value, str) and value in self.choices):
+            return value
         if self.kind is Sequence and self.item is str and isinstance(value, str):
             return [value]
         if not self._allows(value):
             raise InvalidOption(f"{label or self.name} must be {self.expectation}, not {value!r}.")
         if self.kind is Sequence:
             return [self.item(item) for item in value]  # type: ignore[attr-defined]
-        return value if self.kind in (Mapping, object, NodeValues) else self.kind(value)
+        return value if self.kind in (Mapping, Callable, object, Node, NodeValues) else self.kind(value)
 
     @property
     def expectation(self) -> str:
-        if self.choices:
+        if self.choices and self.kind is str:
             return f"one of {listing(self.choices)}"
         if self.kind is Sequence:
             return "a list of names" if self.item is str else "a list of numbers"
-        return _KIND_NAMES[self.kind] + (f", {self.range}" if self.range else "")
+        return (
+            _KIND_NAMES[self.kind]
+            + (f", {self.range}" if self.range else "")
+            + "".join(f", or {word!r}" for word in self.choices)
+        )
 
     def _allows(self, value: Any) -> bool:
-        if self.kind in (object, NodeValues):
+        if self.kind in (object, Node, NodeValues):
             return True
         if not isinstance(value, _ACCEPTED.get(self.kind, self.kind)):
             return False
         if self.kind is Sequence:
             return all(isinstance(item, _ACCEPTED.get(self.item, self.item)) for item in value)
-        if self.choices:
-            return value in self.choices
+        if self.choices and self.kind is str:
+            return False
         if isinstance(value, bool) and self.kind is not bool:
             return False
         return self.range is None or value in self.range
@@ -151,15 +161,15 @@ def checked(function: Callable[_Parameters, _Returned]) -> Callable[_Parameters,
 def _option(parameter: inspect.Parameter, help_text: str) -> Option:
     hint = parameter.annotation
     members = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
-    (hint,) = (member for member in members if member is not NoneType)
+    choices = tuple(word for member in members if get_origin(member) is Literal for word in get_args(member))
+    hint = next((member for member in members if member is not NoneType and get_origin(member) is not Literal), str)
     bounds = None
     if get_origin(hint) is Annotated:
         hint, bounds = get_args(hint)
-    choices = get_args(hint) if get_origin(hint) is Literal else ()
     required = parameter.default is inspect.Parameter.empty
     return Option(
         name=parameter.name,
-        kind=str if choices else get_origin(hint) or hint,
+        kind=get_origin(hint) or hint,
         help=help_text,
         default=None if required else parameter.default,
         required=required,

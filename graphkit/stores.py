@@ -4,11 +4,11 @@ import os
 from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.metadata import entry_points
-from typing import Any, cast, get_args
+from typing import Any, cast
 
 from graphkit import progress
 from graphkit.adapter import Default, GraphWriter, NodeTable, Reader, Request, ValueReader, Writer
-from graphkit.edges import Merge, assemble
+from graphkit.edges import Merge, Rules, Transform, assemble
 from graphkit.errors import InvalidInput, InvalidOption, listing, suggestion
 from graphkit.graph import Graph
 from graphkit.options import Option, check_options, options_of
@@ -26,6 +26,8 @@ def read(
     directed: bool = False,
     parallel: Merge = "sum",
     reciprocal: Merge = "max",
+    transform: Transform | None = None,
+    ceiling: float | None = None,
     **options: object,
 ) -> Graph:
     """Pull a graph from a store.
@@ -40,6 +42,8 @@ def read(
         directed: Keep arcs and self-loops.
         parallel: How repeats of one edge merge.
         reciprocal: How a → b merges with b → a.
+        transform: Applied to each weight first: −log10 for E-values, the absolute value, or 1 for any but zero.
+        ceiling: Caps each weight; 200 by default after −log10.
         options: The store's own options, such as `node_labels` for Neo4j.
 
     >>> import networkx as nx
@@ -50,19 +54,16 @@ def read(
         raise InvalidOption(f"weight must be an attribute's name or None, not {weight!r}.")
     weight_names = _names(node_weight, "node_weight")
     request = Request(weight, tuple(dict.fromkeys([*weight_names, *_names(node_attributes, "node_attributes")])))
-    for name, merge in {"parallel": parallel, "reciprocal": reciprocal}.items():
-        if merge not in get_args(Merge):
-            raise InvalidOption(f"{name} must be one of {listing(get_args(Merge))}, not {merge!r}.")
+    rules = Rules(directed, parallel, reciprocal, transform, ceiling, weight_names)
     if isinstance(source, Graph):
-        reshaped = request != Request() or (parallel, reciprocal) != ("sum", "max")
-        if options or reshaped or (directed and not source.directed):
+        if options or request != Request() or rules != Rules(directed and source.directed, node_weight=[]):
             raise InvalidOption("A Graph is already read; give these options when reading its source.")
         return source
     adapter = adapter_for(source)
     own = check_options(read_options(adapter), options, "Reading this source")
     progress.report("Reading")
     edges = adapter.read(source, request, **own)
-    return assemble(edges, directed=directed, parallel=parallel, reciprocal=reciprocal, node_weight=weight_names)
+    return assemble(edges, rules)
 
 
 def write(

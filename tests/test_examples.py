@@ -9,6 +9,7 @@ import pytest
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 EXPECTED = {
+    "protein_complexes.py": "recovered",
     "weak_point.py": "takes λ2 from 0.554 to",
     "networkx_communities.py": "Valjean: community 0",
     "igraph_partition.py": "parts=6",
@@ -21,6 +22,7 @@ def test_example(name, request, capsys, tmp_path, monkeypatch):
     if name.startswith("neo4j"):
         request.getfixturevalue("driver")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", [name])
     runpy.run_path(EXAMPLES / name, run_name="__main__")
     assert EXPECTED[name] in capsys.readouterr().out
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Hashable, Mapping
+from contextlib import suppress
 from itertools import compress
 from numbers import Real
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 
 from graphkit.errors import InvalidOption, listing
 from graphkit.graph import Graph
-from graphkit.kernels.arrays import FREE, Ints
+from graphkit.kernels.arrays import FREE, Floats, Ints
 from graphkit.numerics.groups import by_falling_size, group_count
 from graphkit.options import NodeValues
 from graphkit.result import Result
@@ -59,23 +60,48 @@ def part_numbers(graph: Graph, given: NodeValues, option: str, parts: int, may_l
 
 def group_numbers(graph: Graph, given: NodeValues, option: str) -> tuple[Ints, tuple[Hashable, ...]]:
     """Groups numbered by falling size, with -1 where a node has no value; and each group's label as given."""
-    if isinstance(given, np.ndarray) and given.dtype.kind in "iu" and given.shape == (graph.node_count,):
-        is_compact = 0 <= given.min() <= given.max() < 4 * len(given)
-        distinct, codes = (np.arange(given.max() + 1), given) if is_compact else np.unique(given, return_inverse=True)
-        names, is_given = distinct.tolist(), np.ones(len(given), bool)
-    else:
-        values, seen = by_node(graph, given, option), dict[Hashable, int]()
-        is_given = np.array([value is not None and value == value for value in values])  # NaN is no value
-        try:
-            codes = np.array([seen.setdefault(value, len(seen)) for value in compress(values, is_given)], np.int64)
-        except TypeError as error:
-            raise InvalidOption(f"{option} must hold labels such as numbers or text: {error}.") from None
-        names = list(seen)
     groups = np.full(graph.node_count, -1, np.int32)
+    if isinstance(given, np.ndarray) and given.dtype.kind in "iu" and given.shape == groups.shape:
+        is_compact = 0 <= given.min() <= given.max() < 4 * len(given)
+        groups = by_falling_size(given if is_compact else np.unique(given, return_inverse=True)[1])
+        names = np.empty(group_count(groups), given.dtype)
+        names[groups] = given
+        return groups, tuple(names.tolist())
+    values, seen = by_node(graph, given, option), dict[Hashable, int]()
+    is_given = np.array([value is not None and value == value for value in values])  # NaN is no value
+    try:
+        codes = np.array([seen.setdefault(value, len(seen)) for value in compress(values, is_given)], np.int64)
+    except TypeError as error:
+        raise InvalidOption(f"{option} must hold labels such as numbers or text: {error}.") from None
     groups[is_given] = numbers = by_falling_size(codes)
-    code_of = np.empty(group_count(numbers), np.int64)
-    code_of[numbers] = codes
-    return groups, tuple(names[code] for code in code_of.tolist())
+    by_number = dict(zip(numbers.tolist(), compress(values, is_given), strict=True))
+    return groups, tuple(by_number[number] for number in range(len(seen)))
+
+
+def position(graph: Graph, node: object, option: str) -> int:
+    """A command line gives every id as text, so that is tried too."""
+    if not isinstance(node, Hashable):
+        raise InvalidOption(f"{option} must be a node's id, not a {type(node).__name__}.")
+    with suppress(ValueError):
+        return graph.ids.index(node)
+    with suppress(ValueError):
+        return [str(each) for each in graph.ids].index(node)  # type: ignore[arg-type]
+    raise InvalidOption(f"{option} names {node!r}, which is not a node of the graph.")
+
+
+def distribution(graph: Graph, given: object, option: str) -> Floats:
+    """From nothing, a node, or a weight for each node."""
+    if given is None:
+        return np.full(graph.node_count, 1 / graph.node_count)
+    if isinstance(given, Hashable) and not isinstance(given, os.PathLike | Result):
+        return np.eye(1, graph.node_count, position(graph, given, option)).ravel()
+    values = by_node(graph, given, option)
+    weights = np.array(
+        [0 if value is None else value if isinstance(value, Real) else np.nan for value in values], float
+    )
+    if not (np.isfinite(weights) & (weights >= 0)).all() or not weights.any():
+        raise InvalidOption(f"{option} must give the nodes weights that are zero or more, and not all zero.")
+    return np.asarray(weights / weights.sum())
 
 
 def _number(value: object) -> float:

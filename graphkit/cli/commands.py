@@ -12,9 +12,9 @@ from graphkit.adapter import Default, Writer
 from graphkit.catalog import Algorithm
 from graphkit.cli.display import format_summary
 from graphkit.cli.supervision import supervised
-from graphkit.edges import Merge
+from graphkit.edges import Merge, Transform
 from graphkit.errors import InvalidOption, StoreError
-from graphkit.options import NodeValues, Option, check_options, named_attributes
+from graphkit.options import Node, NodeValues, Option, check_options, named_attributes
 from graphkit.result import Result
 
 _SOURCE_HELP = (
@@ -91,6 +91,8 @@ def _input_parameters() -> list[click.Option]:
             metavar="NAME",
             help="The node weights' property or field. May be repeated.",
         ),
+        click.Option(["--transform"], type=click.Choice(get_args(Transform)), help="Apply this to each weight first."),
+        click.Option(["--ceiling"], type=float, help="Cap each weight at this.  [default: 200 with neg-log10]"),
         click.Option(["--directed"], is_flag=True, help="Keep arcs and self-loops."),
         click.Option(
             ["--parallel"], type=merges, default="sum", show_default=True, help="How repeats of an edge merge."
@@ -115,6 +117,16 @@ def _parameter(option: Option) -> click.Option:
         return click.Option([flag], multiple=True, metavar="NAME", help=f"{help_text} Repeat it for each name.")
     if option.kind is Mapping:
         return click.Option([flag], type=json.loads, metavar="JSON", help=help_text)
+    if option.kind is Node:
+        return click.Option([flag], metavar="NODE", help=help_text)
+    if option.choices and option.kind is not str:
+        metavar = "|".join(["NUMBER", *option.choices])
+        return click.Option(
+            [flag],
+            type=lambda text: text if text in option.choices else option.kind(text),
+            metavar=metavar,
+            help=help_text,
+        )
     kind = click.Choice(option.choices, case_sensitive=False) if option.choices else option.kind
     return click.Option([flag], type=kind, required=option.required, help=help_text)
 
@@ -131,7 +143,10 @@ def _reading(given: Mapping[str, Any]) -> dict[str, Any]:
     if given["unweighted"] and given["weight"]:
         raise InvalidOption("Give --weight or --unweighted, not both.")
     weight = None if given["unweighted"] else given["weight"] or Default.WEIGHT
-    return {"weight": weight, **_picked(given, ["node_weight", "directed", "parallel", "reciprocal"])}
+    return {
+        "weight": weight,
+        **_picked(given, ["node_weight", "directed", "parallel", "reciprocal", "transform", "ceiling"]),
+    }
 
 
 def _targets(source: str, given: Mapping[str, Any]) -> list[object]:

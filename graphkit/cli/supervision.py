@@ -1,6 +1,7 @@
 """Run work that changes nothing, showing its progress and obeying Ctrl-C at once."""
 
 import os
+import shutil
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
@@ -16,7 +17,7 @@ _QUIET_SECONDS = 0.5
 _INTERRUPTED = 130
 
 
-def supervised(work: Callable[[], _Outcome]) -> _Outcome:
+def supervised(work: Callable[[], _Outcome], scratch_folder: str | None = None) -> _Outcome:
     """The work gets a thread of its own: neither the compiler nor a long kernel would notice a signal."""
     outcome: Future[_Outcome] = Future()
     latest: list[tuple[str, float | None]] = [("Starting", None)]
@@ -39,6 +40,8 @@ def supervised(work: Callable[[], _Outcome]) -> _Outcome:
                     show(*latest[0])
     except KeyboardInterrupt:
         print("Interrupted; nothing was written.", file=sys.stderr, flush=True)
+        if scratch_folder:
+            shutil.rmtree(scratch_folder, ignore_errors=True)
         os._exit(_INTERRUPTED)  # an orderly exit would wait for the kernels
     return outcome.result()
 

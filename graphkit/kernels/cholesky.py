@@ -1,8 +1,8 @@
 """Approximate Cholesky factorisation of a Laplacian (Kyng and Sachdeva 2016; Gao, Kyng, Spielman 2023).
 
 Eliminating a node would join all its neighbours; a random tree with the same expected weights stands in for
-that clique. Nodes of least degree go first, so trees and chains are eliminated exactly. Nothing is ever
-subtracted, so weights may span any range.
+that clique, unless it is small. Nodes of least degree go first, so trees and chains are eliminated exactly.
+Nothing is ever subtracted, so weights may span any range.
 """
 
 from typing import NamedTuple
@@ -22,6 +22,8 @@ class Remaining(NamedTuple):
     target: Ints
     weight: Floats
     """By edge; zero once the edge is gone."""
+    used: Longs
+    """One number: how many edges have been in use. The others are spare."""
 
 
 class DegreeQueue(NamedTuple):
@@ -100,6 +102,7 @@ def load(source: Csr, graph: Remaining, queue: DegreeQueue) -> None:
                 edge += 1
         queue.degree[node] = source.indptr[node + 1] - source.indptr[node]
         _enqueue(queue, node)
+    graph.used[0] = edge
 
 
 @step
@@ -167,9 +170,24 @@ def _replace_star_by_tree(graph: Remaining, queue: DegreeQueue, star: Star, coun
     queue.degree[graph.target[heaviest]] -= 1
 
 
+@step
+def _replace_star_by_clique(graph: Remaining, queue: DegreeQueue, star: Star, count: int) -> None:
+    """The exact step."""
+    for place in range(count):
+        one = signed(graph.target[star.halves[place]])
+        graph.weight[star.halves[place] >> 1] = 0.0
+        queue.degree[one] += count - 2
+        for later in range(place + 1, count):
+            other, edge = signed(graph.target[star.halves[later]]), graph.used[0]
+            graph.weight[edge] = star.weights[place] * (star.weights[later] / star.tails[0])
+            _link(graph, one, 2 * edge, other)
+            _link(graph, other, 2 * edge + 1, one)
+            graph.used[0] += 1
+
+
 @kernel
 def eliminate(
-    graph: Remaining, queue: DegreeQueue, star: Star, factor: Factor, first: int, last: int, seed: int
+    graph: Remaining, queue: DegreeQueue, star: Star, factor: Factor, first: int, last: int, exact_up_to: int, seed: int
 ) -> int:
     """Add the factor's columns from `first` on, until `last` or until its arrays may be too short.
 
@@ -187,7 +205,9 @@ def eliminate(
         _sort_star(star, count)
         factor.order[column], factor.pivots[column] = node, star.tails[0]
         factor.starts[column + 1] = start + count
-        if count > 0:
+        if 2 < count <= exact_up_to and graph.used[0] + count * count <= len(graph.weight):
+            _replace_star_by_clique(graph, queue, star, count)
+        elif count > 0:
             _replace_star_by_tree(graph, queue, star, count, seed + start)
         for place in range(count):
             neighbour = signed(graph.target[star.halves[place]])

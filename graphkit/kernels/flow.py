@@ -1,21 +1,18 @@
-"""One round of Markov clustering, a column at a time: expand, prune, inflate, prune again."""
+"""One round of Markov clustering.
+
+Neighbouring nodes send their flow through much the same nodes, so LANES columns are expanded together: each entry
+that they need is read once, and added to all of them in one instruction.
+"""
 
 from typing import NamedTuple
 
-from graphkit.kernels.arrays import Csr, Indices, Ints, Longs, Singles
-from graphkit.kernels.jit import kernel, signed, single, step, unsigned
+from graphkit.kernels.arrays import Csr, Floats, Indices, Longs, Singles
+from graphkit.kernels.jit import index, kernel, signed, single, step, unsigned
+from graphkit.kernels.lanes import COUNT, FLOOR, LANES, MASS, PEAK, above_floor, add_scaled, clear, lowest_bit, tally
+from graphkit.kernels.pruning import Bins, Column, Rules, drop_tail, inflate, limit_entries, mass_below, write_falling
 
-# A positive float's leading bits order it: they make a histogram's bins, 16 to each factor of two.
-_BIN_SHIFT = 19
-BIN_COUNT = (0x40000000 >> _BIN_SHIFT) + 1
-
-# mcl's default pruning, -P 10000 -S 1100 -R 1400 -pct 90.
-_CUTOFF = 1e-4
-_SELECT = 1100
-MAX_ENTRIES = 1400
-_RECOVER_BELOW = 0.9
-
-_NEGLIGIBLE = 1e-5  # of a column's largest entry
+_NEGLIGIBLE = 0.1  # of the tail's share, as the most that skipped terms may move an entry beside the largest
+_ALL = 4.0  # above any value
 
 
 class Flow(NamedTuple):
@@ -28,191 +25,188 @@ class Flow(NamedTuple):
     """Each column's largest value."""
 
 
-class Column(NamedTuple):
-    """Room to work on one column."""
+class Table(NamedTuple):
+    """LANES sparse columns side by side, with a slot for each row that any of them has. Empty between uses."""
 
-    sums: Singles
-    """By row; all zero between columns."""
+    slots: Indices
+    """By row: its slot, or 0."""
+    rows: Indices
+    lanes: Singles
+
+
+class Bench(NamedTuple):
+    shares: Table
+    sums: Table
+    pulls: Singles
+    """By slot of `shares`: the largest share, as a multiple of its lane's largest term."""
+    tallies: Singles
+    counts: Longs
+    """By lane: how much of its row of `rows` and `values` is in use."""
     rows: Indices
     values: Singles
     bits: Indices
-    """`values` seen as integers."""
-    bin_counts: Ints
-    bin_masses: Singles
+    bins: Bins
 
 
 @kernel
-def start(graph: Csr, flow: Flow) -> None:
-    """Give each node a loop as heavy as its heaviest edge, in place of any it has, and normalise."""
+def start(graph: Csr, loops: Floats, flow: Flow) -> None:
+    """Give each node its loop in place of any it has, and normalise. A loop of -1 is as heavy as the heaviest edge."""
     used = 0
     for node in range(len(flow.peaks)):
-        first, last = graph.indptr[node], graph.indptr[node + 1]
-        heaviest, total = 0.0, 1.0
-        for edge in range(first, last):
+        edges, heaviest = range(graph.indptr[node], graph.indptr[node + 1]), 0.0
+        for edge in edges:
+            heaviest = max(heaviest, graph.weights[edge] if graph.indices[edge] != node else 0.0)
+        loop = 1.0 if heaviest == 0 else heaviest if loops[node] < 0 else loops[node]
+        unit = max(heaviest, loop)
+        total = loop / unit
+        for edge in edges:
+            total += graph.weights[edge] / unit if graph.indices[edge] != node else 0.0
+        flow.rows[used], flow.values[used], flow.peaks[node] = node, loop / unit / total, 1 / total
+        used += loop > 0
+        for edge in edges:
             if graph.indices[edge] != node:
-                heaviest = max(heaviest, graph.weights[edge])
-        for edge in range(first, last):
-            if graph.indices[edge] != node:
-                total += graph.weights[edge] / heaviest
-        flow.rows[used], flow.values[used], flow.peaks[node] = node, 1 / total, 1 / total
-        used += 1
-        for edge in range(first, last):
-            if graph.indices[edge] != node:
-                flow.rows[used], flow.values[used] = (graph.indices[edge], graph.weights[edge] / heaviest / total)
+                flow.rows[used], flow.values[used] = graph.indices[edge], graph.weights[edge] / unit / total
                 used += 1
         flow.indptr[node + 1] = used
 
 
-@step
-def _skip_below(flow: Flow, source: int) -> float:
-    """Terms of the product that stay below this cannot, all together, move an entry that matters."""
-    largest = single(0)
-    for entry in range(flow.indptr[source], flow.indptr[source + 1]):
-        largest = max(largest, flow.values[entry] * flow.peaks[flow.rows[entry]])
-    return largest * single(_NEGLIGIBLE)
-
-
 @kernel
-def count_products(flow: Flow, products: Longs) -> None:
+def count_products(onward: Flow, flow: Flow, products: Longs) -> None:
+    """For each column, an estimate from a sample of its entries of the multiplications that it needs."""
     for source in range(len(products)):
-        total = 0
-        for entry in range(flow.indptr[source], flow.indptr[source + 1]):
-            total += flow.indptr[flow.rows[entry] + 1] - flow.indptr[flow.rows[entry]]
-        products[source] = total
+        first, last, total = flow.indptr[source], flow.indptr[source + 1], 0
+        stride = (last - first) // 8 + 1
+        for entry in range(first, last, stride):
+            total += onward.indptr[flow.rows[entry] + 1] - onward.indptr[flow.rows[entry]]
+        products[source] = total * stride
 
 
 @step
-def _expand(flow: Flow, source: int, column: Column) -> int:
-    """Two steps of flow from `source`. Returns how many rows they reach."""
-    count = unsigned(0)
-    allowance = _skip_below(flow, source) * single(10)
-    for entry in range(flow.indptr[source], flow.indptr[source + 1]):
-        middle, share = flow.rows[entry], flow.values[entry]
-        if share * flow.peaks[middle] <= allowance:
-            allowance -= share * flow.peaks[middle]
-            continue
-        for onward in range(unsigned(flow.indptr[middle]), unsigned(flow.indptr[middle + 1])):
-            row = flow.rows[onward]
-            before = column.sums[row]
-            column.rows[count] = row
-            count += unsigned(before == 0)
-            column.sums[row] = max(before + share * flow.values[onward], single(1e-30))
-    for place in range(count):
-        column.values[place] = column.sums[column.rows[place]]
-        column.sums[column.rows[place]] = 0
-    return signed(count)
+def _slot(table: Table, row: int, size: int) -> tuple[int, int]:
+    slot = signed(table.slots[row])
+    if slot == 0:
+        table.slots[row], table.rows[size] = size, row
+        return size, size + 1
+    return slot, size
 
 
 @step
-def _fill_bins(column: Column, count: int) -> tuple[int, int]:
-    """Make a histogram of the values. Returns the lowest and the highest bin in use."""
-    lowest, highest = BIN_COUNT, 0
-    for place in range(count):
-        bin_ = signed(column.bits[place] >> _BIN_SHIFT)
-        column.bin_counts[bin_] += 1
-        column.bin_masses[bin_] += column.values[place]
-        lowest, highest = min(lowest, bin_), max(highest, bin_)
-    return lowest, highest
+def _gather_shares(onward: Flow, flow: Flow, first: int, width: int, tail: float, bench: Bench) -> int:
+    """Lay the columns side by side, less the entries whose onward flow is spread too thin to matter."""
+    shares, size = bench.shares, 1
+    for lane in range(width):
+        entries, largest = range(flow.indptr[first + lane], flow.indptr[first + lane + 1]), single(0)
+        for entry in entries:
+            largest = max(largest, flow.values[entry] * onward.peaks[flow.rows[entry]])
+        allowance = largest * single(_NEGLIGIBLE * tail)
+        for entry in entries:
+            middle = index(flow.rows[entry])
+            most = flow.values[entry] * onward.peaks[middle]
+            if most <= allowance and onward.peaks[middle] < 1e-4:
+                allowance -= most
+            else:
+                slot, size = _slot(shares, middle, size)
+                shares.lanes[slot, lane] = flow.values[entry]
+                bench.pulls[slot] = max(bench.pulls[slot], flow.values[entry] / largest)
+    return size
 
 
 @step
-def _keep_largest(column: Column, count: int, wanted: int, highest: int) -> int:
-    """Move the `wanted` largest values to the front; within the last bin, the first to come."""
-    last_bin = highest
-    while wanted > column.bin_counts[last_bin]:
-        wanted -= column.bin_counts[last_bin]
-        last_bin -= 1
-    kept = 0
-    for place in range(count):
-        bin_ = signed(column.bits[place] >> _BIN_SHIFT)
-        keep = (bin_ > last_bin) | ((bin_ == last_bin) & (wanted > 0))
-        wanted -= bin_ == last_bin
-        column.rows[kept], column.values[kept] = column.rows[place], column.values[place]
-        kept += keep
-    return kept
+def _expand(onward: Flow, bench: Bench, share_count: int, faint: float) -> int:
+    shares, sums, size = bench.shares, bench.sums, 1
+    for share in range(1, share_count):
+        middle, least = shares.rows[share], single(faint / 2 / bench.pulls[share]) if faint else single(0)
+        for entry in range(unsigned(onward.indptr[middle]), unsigned(onward.indptr[middle + 1])):
+            if onward.values[entry] < least:
+                break
+            slot, size = _slot(sums, index(onward.rows[entry]), size)
+            add_scaled(sums.lanes, slot, shares.lanes, share, onward.values[entry])
+        shares.slots[middle], bench.pulls[share] = 0, 0
+        clear(shares.lanes, share)
+    return size
 
 
 @step
-def _mass_of_largest(column: Column, wanted: int, highest: int) -> float:
-    mass, bin_ = 0.0, highest
-    while wanted > column.bin_counts[bin_]:
-        wanted -= column.bin_counts[bin_]
-        mass += column.bin_masses[bin_]
-        bin_ -= 1
-    return float(mass + column.bin_masses[bin_] * wanted / column.bin_counts[bin_])
+def _tally_all(bench: Bench, size: int) -> None:
+    for row in (PEAK, MASS, COUNT):
+        clear(bench.tallies, row)
+    for slot in range(1, size):
+        tally(bench.sums.lanes, slot, bench.tallies)
 
 
 @step
-def _keep_from(column: Column, count: int, least: float) -> int:
-    kept = 0
-    for place in range(count):
-        value = column.values[place]
-        column.rows[kept], column.values[kept] = column.rows[place], value
-        kept += value >= least
-    return kept
+def _set_floors(bench: Bench, size: int, rules: Rules) -> int:
+    """Find for each lane a floor below which nothing survives pruning. Returns a bit for each lane whose floor is
+    simply the cutoff; the others lost too much mass to it, and reach lower to recover some."""
+    tallies, passing, has_recovery = bench.tallies, 0, False
+    for lane in range(LANES):
+        tallies[FLOOR, lane] = max(rules.cutoff, 1e-18)
+    _tally_all(bench, size)
+    dim = (rules.tail / rules.recover / 4) ** (1 / rules.inflation)  # all such entries together are a small tail
+    for lane in range(LANES):
+        if tallies[MASS, lane] >= rules.least_mass or tallies[COUNT, lane] >= rules.recover or tallies[PEAK, lane] == 0:
+            passing |= 1 << lane
+        else:
+            tallies[FLOOR, lane], has_recovery = rules.cutoff / 4, True
+    if has_recovery:
+        _tally_all(bench, size)
+    for lane in range(LANES):
+        is_enough = passing >> lane & 1 or tallies[COUNT, lane] >= rules.recover
+        tallies[FLOOR, lane] = max(tallies[FLOOR, lane] if is_enough else 1e-18, dim * tallies[PEAK, lane])
+    return passing
 
 
 @step
-def _prune_as_mcl(column: Column, count: int) -> int:
-    above, mass = 0, single(0)
-    for place in range(count):
-        is_above = column.values[place] >= single(_CUTOFF)
-        above += is_above
-        mass += column.values[place] if is_above else single(0)
-    if above <= _SELECT and mass >= _RECOVER_BELOW:
-        return _keep_from(column, count, single(_CUTOFF))
-    lowest, highest = _fill_bins(column, count)
-    selects = above > _SELECT and _mass_of_largest(column, _SELECT, highest) >= _RECOVER_BELOW
-    kept = _keep_largest(column, count, _SELECT if selects else min(count, MAX_ENTRIES), highest)
-    for bin_ in range(lowest, highest + 1):
-        column.bin_counts[bin_], column.bin_masses[bin_] = 0, 0
-    return kept
+def _deal_out(bench: Bench, size: int) -> None:
+    """Empty the table into a list for each lane."""
+    sums = bench.sums
+    for lane in range(LANES):
+        bench.counts[lane] = 0
+    for slot in range(1, size):
+        lanes = above_floor(sums.lanes, slot, bench.tallies)
+        while lanes:
+            lane = lowest_bit(lanes)
+            lanes &= lanes - 1
+            place = unsigned(bench.counts[lane])
+            bench.rows[lane, place], bench.values[lane, place] = sums.rows[slot], sums.lanes[slot, lane]
+            bench.counts[lane] += 1
+        sums.slots[sums.rows[slot]] = 0
+        clear(sums.lanes, slot)
 
 
 @step
-def _inflate(column: Column, count: int, inflation: float) -> float:
-    """Raise the values to the inflation, scaled so that the largest is 1. Returns their sum."""
-    peak, total = single(0), 0.0
-    for place in range(count):
-        peak = max(peak, column.values[place])
-    for place in range(count):
-        ratio = column.values[place] / peak
-        column.values[place] = ratio * ratio if inflation == 2 else ratio ** single(inflation)
-        total += column.values[place]
-    return total
-
-
-@step
-def _prune_tail(column: Column, count: int, total: float, tail_share: float) -> int:
-    """Drop the smallest values, as long as together they hold at most `tail_share` of the mass."""
-    allowed = single(tail_share * total * min(count / 100, 1))  # a short column is cheap to keep
-    least = min(allowed, single(1))
-    while True:
-        dropped = single(0)
-        for place in range(count):
-            dropped += column.values[place] if column.values[place] < least else single(0)
-        if dropped <= allowed:
-            return _keep_from(column, count, least)
-        least *= min(single(0.7), allowed / dropped)
+def _finish(bench: Bench, lane: int, passes_cutoff: bool, rules: Rules, out: Flow, place: int) -> tuple[float, float]:
+    """Prune and inflate one lane into column `place` of `out`. Returns its chaos, and the mass pruned."""
+    column = Column(bench.rows[lane], bench.values[lane], bench.bits[lane])
+    count = limit_entries(column, bench.bins, bench.counts[lane], passes_cutoff, rules)
+    kept = mass_below(column.values, count, single(_ALL))
+    inflate(column, count, bench.tallies[PEAK, lane], rules.inflation)
+    inflated = mass_below(column.values, count, single(_ALL))
+    count = drop_tail(column, count, inflated, rules.tail)
+    total, squares, used = mass_below(column.values, count, single(_ALL)), 0.0, out.indptr[place]
+    for entry in range(count):
+        squares += column.values[entry] * column.values[entry]
+    write_falling(column, bench.bins, count, total, out.rows[used:], out.values[used:])
+    out.indptr[place + 1], out.peaks[place] = used + count, 1 / total
+    return count * (1 - squares / total) / total, max(1 - kept * total / inflated, 0.0)
 
 
 @kernel
-def advance(flow: Flow, first: int, last: int, inflation: float, tail_share: float, column: Column, out: Flow) -> float:
-    """Write the next round's columns `first` to `last` into `out`, from its start.
+def advance(
+    onward: Flow, flow: Flow, first: int, last: int, rules: Rules, bench: Bench, out: Flow
+) -> tuple[float, float]:
+    """Write columns `first` to `last` of onward × flow, pruned and inflated, into `out` from its start.
 
-    Returns their chaos, which is zero once each column's values are all equal.
+    Returns their largest chaos, which is zero once a column's values are all equal, and the mass pruned in all.
     """
-    used, chaos = 0, 0.0
-    for source in range(first, last):
-        count = _prune_as_mcl(column, _expand(flow, source, column))
-        count = _prune_tail(column, count, _inflate(column, count, inflation), tail_share)
-        total, squares = 0.0, 0.0
-        for place in range(count):
-            total += column.values[place]
-            squares += column.values[place] * column.values[place]
-        for place in range(count):
-            out.rows[used + place], out.values[used + place] = (column.rows[place], column.values[place] / total)
-        used += count
-        out.indptr[source - first + 1], out.peaks[source - first] = used, 1 / total
-        chaos = max(chaos, count * (1 - squares / total) / total)
-    return chaos
+    chaos, pruned = 0.0, 0.0
+    for block in range(first, last, LANES):
+        width = min(LANES, last - block)
+        share_count = _gather_shares(onward, flow, block, width, rules.tail, bench)
+        size = _expand(onward, bench, share_count, rules.faint)
+        passing = _set_floors(bench, size, rules)
+        _deal_out(bench, size)
+        for lane in range(width):
+            own_chaos, own_pruned = _finish(bench, lane, passing >> lane & 1 == 1, rules, out, block + lane - first)
+            chaos, pruned = max(chaos, own_chaos), pruned + own_pruned
+    return chaos, pruned

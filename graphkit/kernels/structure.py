@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from graphkit.kernels.arrays import Csr, Flags, Floats, Indices, Ints, Longs
-from graphkit.kernels.jit import kernel, prefetch, signed
+from graphkit.kernels.jit import kernel, prefetch, signed, unsigned
 
 
 @kernel
@@ -23,15 +23,17 @@ def inner_edges(
     graph: Csr, labels: Ints, members: Indices, ranks: Indices, indptr: Indices, indices: Indices, weights: Floats
 ) -> None:
     """Write a row for each member, with its edges inside its group; neighbours are named by rank."""
-    used = 0
+    used = unsigned(0)
     indptr[0] = 0
     for row in range(len(members)):
-        node = members[row]
+        node, soon = members[row], signed(graph.indptr[members[min(row + 8, len(members) - 1)]])
+        own = labels[node]
+        prefetch(graph.indices, soon)
+        prefetch(graph.weights, soon)
         for edge in range(graph.indptr[node], graph.indptr[node + 1]):
             neighbour = graph.indices[edge]
-            if labels[neighbour] == labels[node]:
-                indices[used], weights[used] = ranks[neighbour], graph.weights[edge]
-                used += 1
+            indices[used], weights[used] = ranks[neighbour], graph.weights[edge]
+            used += unsigned(labels[neighbour] == own)
         indptr[row + 1] = used
 
 

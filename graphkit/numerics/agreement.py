@@ -41,3 +41,11 @@ def best_matching(ones: Ints, others: Ints) -> tuple[Longs, Longs, Floats]:
     rows, columns = min_weight_full_bipartite_matching(padded, maximize=True)
     rows, columns = rows[columns < width].astype(np.int64), columns[columns < width].astype(np.int64)
     return rows, columns, np.asarray(overlap[rows, columns])
+
+
+def split_join_distance(ones: Ints, others: Ints) -> float:
+    """The mean share of nodes that are outside their group's best match in the other labelling (van Dongen 2000)."""
+    if not len(ones):
+        return 0.0
+    overlap = csr_array((np.ones(len(ones)), (ones, others)))
+    return float(1 - (overlap.max(axis=0).sum() + overlap.max(axis=1).sum()) / (2 * len(ones)))

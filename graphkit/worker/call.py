@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphkit.adapter import Default, Request, require_in_use
-from graphkit.edges import Edges, assemble
+from graphkit.edges import Edges, Rules, assemble
 from graphkit.errors import InvalidInput, InvalidOption, listing
 from graphkit.graph import Graph
 from graphkit.numerics.threads import usable_cores
@@ -107,11 +107,8 @@ class Call:
             node_attributes={name: [self._properties[name][node] for node in order.tolist()] for name in attributes},
             notes={"weight": weight, "dangling_relationships_dropped": facts["dangling"]},
         )
-        return assemble(
-            edges,
-            node_weight=self._node_weight,
-            **{name: self._config[name] for name in ("directed", "parallel", "reciprocal")},
-        )
+        choices = {name: self._config[name] for name in ("directed", "parallel", "reciprocal", "transform", "ceiling")}
+        return assemble(edges, Rules(node_weight=self._node_weight, **choices))
 
     def _selected(self, option: str, what: str, in_use: list[str]) -> list[str]:
         names = list(dict.fromkeys(self._config[option]))

@@ -8,7 +8,7 @@ from importlib.metadata import version
 from typing import Any
 
 from graphkit.catalog import CATALOG, Algorithm
-from graphkit.edges import Merge
+from graphkit.edges import Merge, Transform
 from graphkit.options import Option, options_of
 
 MODES = ("stream", "stats", "write")
@@ -26,6 +26,8 @@ def _reading(
     directed: bool = False,
     parallel: Merge = "sum",
     reciprocal: Merge = "max",
+    transform: Transform | None = None,
+    ceiling: float | None = None,
 ) -> None:
     """The keys that select a graph.
 
@@ -38,6 +40,8 @@ def _reading(
         directed: Keep arcs and self-loops.
         parallel: How repeats of an edge merge.
         reciprocal: How a-b merges with b-a.
+        transform: Applied to each weight first: neg-log10 for E-values, abs, or pattern.
+        ceiling: Caps each weight; 200 by default after neg-log10.
     """
 
 

@@ -34,6 +34,7 @@ SAME = {
     "empty margins": ";ann;bob;1.5;\n;bob;cy;2;\n;cy;ann;0.25;\n",
     "comments": '# a "b\n% c, d\nann bob 1.5\n#bob ann 9\nbob cy 2\ncy ann 0.25\n',
     "commented header": "#node1\tnode2\tx\tcombined_score\nann\tbob\t7\t1.5\nbob\tcy\t7\t2\ncy\tann\t7\t0.25\n",
+    "tabs on some lines": "ann\tbob\t1.5\nbob cy 2\ncy\tann\t0.25\n",
     "joined files": "from to weight\nann bob 1.5\nfrom to weight\nbob cy 2\ncy ann 0.25\n",
 }
 

@@ -47,12 +47,12 @@ def test_agrees_with_the_dense_twin(inflation, directed, seed):
     graph = nx.planted_partition_graph(5, 12, 0.5, 0.04, seed=seed, directed=directed)
     random = np.random.default_rng(seed)
     with_weights(graph, {edge: random.uniform(0.2, 5) for edge in graph.edges})
-    result = gk.mcl(gk.read(graph, directed=directed), inflation)
+    result = gk.mcl(gk.read(graph, directed=directed), inflation, cutoff=0, tail=0)
     assert groups(result, "community") == dense_mcl(graph, inflation)
     assert result.modularity == pytest.approx(nx.community.modularity(graph, groups(result, "community")))
 
 
-@pytest.mark.parametrize("inflation", [1.4, 2, 6])
+@pytest.mark.parametrize("inflation", [1.2, 1.4, 2, 6])
 @pytest.mark.parametrize("name", ["yeast/krogan2006_core.txt", "email-Eu-core.txt"])
 def test_agrees_with_the_mcl_program(data, name, inflation):
     graph = gk.read(data / "networks" / name)
@@ -73,3 +73,51 @@ def test_clusters_stay_in_components_and_fall_in_size(graph, inflation):
 def test_a_useless_inflation_is_refused(inflation):
     with pytest.raises(gk.InvalidOption, match="inflation must be a number, above 1"):
         gk.mcl(nx.path_graph(3), inflation)
+
+
+@pytest.mark.parametrize("options", [{"expansion": 3}, {"expansion": 4}, {"loops": "one"}, {"loops": "none"}], ids=str)
+def test_options_agree_with_the_dense_twin(options):
+    graph = nx.planted_partition_graph(5, 12, 0.5, 0.04, seed=1)
+    random = np.random.default_rng(1)
+    with_weights(graph, {edge: random.uniform(0.2, 5) for edge in graph.edges})
+    assert groups(gk.mcl(graph, 2.5, cutoff=0, tail=0, **options), "community") == dense_mcl(graph, 2.5, **options)
+
+
+def test_a_callback_sees_each_rounds_flow():
+    graph, flows = nx.gnp_random_graph(1_100, 0.004, seed=0, directed=True), {}
+    result = gk.mcl(gk.read(graph, directed=True), cutoff=0, tail=0, on_round=flows.__setitem__)
+    start = nx.to_numpy_array(graph).T + np.eye(1_100)
+    first = np.linalg.matrix_power(start / start.sum(axis=0), 2) ** 2
+    assert list(flows) == list(range(1, result.rounds + 1))
+    np.testing.assert_allclose(flows[1].toarray(), first / first.sum(axis=0), atol=1e-6)
+    assert result.pruned_mass < 1e-3
+
+
+def test_pruning_limits_bound_each_column_and_are_reported():
+    longest = []
+    graph = nx.random_regular_graph(10, 500, seed=0)
+    result = gk.mcl(graph, select=20, recover=30, on_round=lambda _, flow: longest.append(np.diff(flow.indptr).max()))
+    assert max(longest) == 30
+    assert result.pruned_mass > 0.2
+
+
+def test_attractors_are_the_hubs():
+    graph = nx.union(nx.star_graph(["big", *"abcde"]), nx.star_graph(["small", *"xyz"]))
+    assert gk.mcl(graph).attractors == ("big", "small")
+
+
+def test_a_flow_past_the_budget_is_refused():
+    with pytest.raises(gk.InvalidInput, match=r"past the memory budget of 0\.002 GB"):
+        gk.mcl(nx.random_regular_graph(10, 5_000, seed=0), memory_budget=0.002)
+
+
+def test_a_sweep_tabulates_and_auto_finds_the_planted_groups():
+    graph = nx.planted_partition_graph(12, 25, 0.5, 0.01, seed=0)
+    result = gk.mcl(graph, "auto")
+    assert groups(result, "community") == set(map(frozenset, graph.graph["partition"]))
+    assert f"{result.inflation:g} is the steadiest" in result.reason
+    assert [trial.clusters for trial in result.sweep] == [
+        gk.mcl(graph, trial.inflation).count for trial in result.sweep
+    ]
+    coarse, fine = gk.mcl(nx.ring_of_cliques(2, 4), 2, sweep=[1.05]).sweep
+    assert (coarse.clusters, fine.clusters, fine.distance) == (1, 2, 0.25)

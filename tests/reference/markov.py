@@ -9,14 +9,14 @@ import pytest
 from scipy.sparse import triu
 
 
-def dense_mcl(graph, inflation):
+def dense_mcl(graph, inflation, expansion=2, loops="heaviest"):
     """Overlapping clusters come out joined."""
     flow = nx.to_numpy_array(graph, sorted(graph)).T
     np.fill_diagonal(flow, 0)
-    np.fill_diagonal(flow, np.where(flow.any(axis=0), flow.max(axis=0), 1))
+    np.fill_diagonal(flow, np.where(flow.any(axis=0), {"heaviest": flow.max(axis=0), "one": 1, "none": 0}[loops], 1))
     flow /= flow.sum(axis=0)
     for _ in range(200):
-        flow = (flow @ flow) ** inflation
+        flow = np.linalg.matrix_power(flow, expansion) ** inflation
         flow /= flow.sum(axis=0)
         flow[flow < 1e-30] = 0
     return {frozenset(nodes) for nodes in nx.connected_components(nx.from_numpy_array(flow > 1e-6))}

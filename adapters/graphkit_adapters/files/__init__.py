@@ -33,6 +33,7 @@ def read(
     decimal: Literal["point", "comma"] | None = None,
     mesh_graph: meshes.MeshGraph | None = None,
     common_points: meshes.CommonPoints | None = None,
+    tab: str | None = None,
 ) -> Edges:
     """Read a graph or a mesh.
 
@@ -44,8 +45,9 @@ def read(
         decimal: The decimal mark of the weights, where that cannot be told.
         mesh_graph: Meshes: join cells that share a face (dual), or points that share a cell (nodal).
         common_points: Meshes: join cells that share this many points, in place of a face.
+        tab: The tab file that holds the labels of a native mcl matrix.
     """
-    from graphkit_adapters.files import edge_list, metis
+    from graphkit_adapters.files import edge_list, mcl, metis
 
     with _reading(store) as path:
         format = format or formats.input_format(path)
@@ -53,7 +55,11 @@ def read(
             _refuse_options(format, ends=ends, header=header, separator=separator, decimal=decimal)
         if "mesh" not in format:
             _refuse_options(format, mesh_graph=mesh_graph, common_points=common_points)
+        if format != "mci":
+            _refuse_options(format, tab=tab)
         match format:
+            case "mci":
+                return mcl.read_native_graph(path, request, None if tab is None else Path(tab))
             case "edges":
                 return edge_list.read_edge_list(path, request, ends, header, separator, decimal)
             case "metis":
@@ -69,8 +75,10 @@ def read(
 
 
 def read_values(store: _Store) -> list[str] | dict[str, str]:
+    from graphkit_adapters.files.values import load_values
+
     with _reading(store) as path:
-        return labels.load_values(path)
+        return load_values(path)
 
 
 def write(store: _Store, table: NodeTable, *, output_format: formats.OutputFormat | None = None) -> None:
@@ -87,6 +95,10 @@ def write(store: _Store, table: NodeTable, *, output_format: formats.OutputForma
                 node_table.save_delimited(draft, table, "," if output_format == "csv" else "\t")
             case "json":
                 node_table.save_json(draft, table)
+            case "clusters" | "mci":
+                from graphkit_adapters.files import mcl
+
+                (mcl.save_clusters if output_format == "clusters" else mcl.save_native_clusters)(draft, table)
             case "parts":
                 labels.save_parts(draft, table)
             case "cell-parts":
@@ -108,10 +120,16 @@ def write(store: _Store, table: NodeTable, *, output_format: formats.OutputForma
 def write_graph(
     store: _Store, graph: Graph, overwrite: bool, *, output_format: formats.OutputFormat | None = None
 ) -> None:
-    from graphkit_adapters.files import metis
+    from graphkit_adapters.files import mcl, metis
 
     path = Path(store).expanduser()
-    savers = {"metis": metis.save_metis_graph, "metis-mesh": metis.save_metis_mesh}
+    savers = {
+        "metis": metis.save_metis_graph,
+        "metis-mesh": metis.save_metis_mesh,
+        "abc": mcl.save_abc,
+        "mci": mcl.save_native_graph,
+        "tab": mcl.save_tab,
+    }
     if (save := savers.get(output_format or formats.output_format(path))) is None:
         raise InvalidOption(f"A Graph can be saved in the formats {listing(savers)}.")
     with replacing(path, overwrite) as draft:

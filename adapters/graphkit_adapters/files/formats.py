@@ -6,15 +6,28 @@ from typing import Literal
 
 from graphkit.errors import InvalidInput, InvalidOption
 
-InputFormat = Literal["edges", "metis", "metis-mesh", "mesh"]
+InputFormat = Literal["edges", "mci", "metis", "metis-mesh", "mesh"]
 OutputFormat = Literal[
-    "csv", "tsv", "json", "parts", "cell-parts", "point-parts", "openfoam", "mesh", "metis", "metis-mesh"
+    "csv",
+    "tsv",
+    "json",
+    "parts",
+    "cell-parts",
+    "point-parts",
+    "openfoam",
+    "mesh",
+    "metis",
+    "metis-mesh",
+    "clusters",
+    "mci",
+    "abc",
+    "tab",
 ]
 
 _EDGE_SUFFIXES = {"", ".abc", ".csv", ".dat", ".edges", ".konect", ".tab", ".tsv", ".txt"}
 _METIS_SUFFIXES = {".graph", ".info", ".metis", ".mgraph"}  # MPAS calls its file graph.info
 # Read as an edge list, these would give another graph and no error.
-_OTHER_SUFFIXES = {".gexf", ".gml", ".graphml", ".json", ".mci", ".mtx", ".net", ".parquet", ".xls", ".xlsx", ".xml"}
+_OTHER_SUFFIXES = {".gexf", ".gml", ".graphml", ".json", ".mtx", ".net", ".parquet", ".xls", ".xlsx", ".xml"}
 _OUTPUT_NAMES: dict[str, OutputFormat] = {
     r"\.csv": "csv",
     r"\.tsv": "tsv",
@@ -26,6 +39,10 @@ _OUTPUT_NAMES: dict[str, OutputFormat] = {
     r"\.vt[uk]": "mesh",  # other mesh formats drop cell fields without a word
     r"\.(graph|metis)": "metis",
     r"\.mesh": "metis-mesh",
+    r"\.(clusters|I\d+)": "clusters",
+    r"\.mci": "mci",
+    r"\.abc": "abc",
+    r"\.tab": "tab",
 }
 
 
@@ -35,6 +52,8 @@ def input_format(path: Path) -> InputFormat:
         raise InvalidInput(f"graphkit does not read {suffix} files. Load it with networkx or igraph, and pass that.")
     if suffix in _EDGE_SUFFIXES:
         return "edges"
+    if suffix == ".mci":
+        return "mci"
     if suffix in _METIS_SUFFIXES:
         return "metis"
     if suffix == ".mesh" and re.match(r"\s*[\d%]", _start_of(path)):  # Medit's start with a word

@@ -52,6 +52,10 @@ def blocks_of_lines(path: Path) -> Iterator[Lines]:
 
 def split(lines: Lines, separator: str) -> Lines:
     """Cut lines into cells, with the blanks around each cell removed."""
+    if separator == "\t" and not pc.all(has_tab := pc.match_substring(lines.items, "\t")).as_py():
+        # As in mcl, a line with no tab is cut at its blanks.
+        tabbed = pc.replace_substring_regex(pc.utf8_trim_whitespace(lines.items), " +", "\t")
+        lines = Lines(pc.if_else(has_tab, lines.items, tabbed), lines.numbers)
     if pc.any(pc.match_substring(lines.items, '"')).as_py():
         rows = _split_quoted(lines, separator)
     elif separator == BLANKS:

@@ -16,7 +16,10 @@ class ApproximateCholesky:
         def ints(count: int) -> "np.ndarray[tuple[int], np.dtype[np.int32]]":
             return np.full(count, cholesky.NONE, np.int32)
 
-        remaining = cholesky.Remaining(ints(nodes), ints(halves), ints(halves), np.empty(halves // 2))
+        # What is left of a road network once its chains are gone is small and flat, and cheap to factor exactly.
+        exact_up_to, edges = 16 if halves < 3 * nodes else 3, min(3 * halves // 2, 2**30 - 1)
+        following, target = np.empty((2, 2 * edges), np.int32)
+        remaining = cholesky.Remaining(ints(nodes), following, target, np.empty(edges), np.zeros(1, np.int64))
         queue = cholesky.DegreeQueue(ints(nodes), ints(nodes), ints(nodes), ints(nodes))
         star = cholesky.Star(ints(nodes), ints(nodes), np.empty(nodes), np.empty(nodes + 1))
         factor = cholesky.Factor(
@@ -31,7 +34,7 @@ class ApproximateCholesky:
         while done < nodes:
             progress.report("Factorising the Laplacian", done / nodes)
             goal = min(done + _COLUMNS_A_CALL, nodes)
-            done = cholesky.eliminate(remaining, queue, star, factor, done, goal, seed)
+            done = cholesky.eliminate(remaining, queue, star, factor, done, goal, exact_up_to, seed)
             if done < goal:
                 room = 2 * len(factor.shares)
                 factor = factor._replace(

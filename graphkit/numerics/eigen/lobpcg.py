@@ -20,7 +20,7 @@ MAX_ITERATIONS = 10_000
 
 _TRIAL_ITERATIONS = {"multigrid": 80, "jacobi": 1_500}  # then Cholesky takes over
 _REFRESH_EVERY = 50
-_MARGIN = 4
+_MARGIN = 2
 _JACOBI_LEAST_VALUE = 0.005  # of the mean degree; below that the graph is no expander after all
 _WIDEST_RANGE = 1e6  # of the eigenvalues that one block resolves together
 _EPSILON = float(np.finfo(float).eps)
@@ -95,17 +95,15 @@ class _Solver:
                 space.advance()
             except np.linalg.LinAlgError:
                 break
-            if is_fresh := self._is_delicate or iteration % _REFRESH_EVERY == 1:
+            if self._is_delicate or iteration % _REFRESH_EVERY == _REFRESH_EVERY - 1:
                 space.refresh()
             self._correct(space, is_active, misses)
             values = _or_infinity(space.values)
             goal = max(int(np.count_nonzero(values[:wanted] <= _WIDEST_RANGE * values[0])), 1)
             if self._settled(values, goal, misses)[: goal + 1].all():
-                if not (is_fresh and is_active.all()):  # only the true residuals may end the search
-                    space.refresh()
-                    self._correct(space, everything, misses)
-                if self._settled(_or_infinity(space.values), goal, misses)[: goal + 1].all():
+                if self._is_delicate or self._holds_afresh(space, goal, misses):
                     return goal, True
+                self._is_delicate = True
             # A vector that is well settled rests; the others still profit from it.
             is_active = everything if self._is_delicate else ~self._settled(values, goal, _MARGIN * misses)
             progress.report("Finding eigenvectors", _share_done(float(misses[1, :goal].max())))
@@ -113,6 +111,21 @@ class _Solver:
             if is_no_expander or iteration == _TRIAL_ITERATIONS.get(self._method):
                 self._use("cholesky")
         return wanted, False
+
+    def _holds_afresh(self, space: SearchSpace, goal: int, misses: Floats) -> bool:
+        """Only true residuals may end the search: those so far come from recurrences."""
+        values, norms = space.values, space.norms
+
+        def residual(row: int) -> float:
+            image = np.empty(self._graph.node_count)
+            kernels.laplacian.apply(space.graph, space.basis[row], image)
+            squares = kernels.vectors.residual(space.basis[row], image, self._masses, values[row], image)
+            return float(math.sqrt(squares / norms[row]) / values[row])
+
+        fresh = misses.copy()
+        fresh[0, :goal] = self._workers.map(residual, range(goal))
+        fresh[1, :goal] = np.fmin(fresh[0, :goal], misses[1, :goal] * np.fmax(fresh[0, :goal] / misses[0, :goal], 1))
+        return bool(self._settled(_or_infinity(values), goal, fresh)[:goal].all())
 
     def _correct(self, space: SearchSpace, is_active: Flags, misses: Floats) -> None:
         """Put each active estimate's preconditioned residual in the search space.

@@ -33,9 +33,10 @@ def choose(graph: Csr) -> Method:
     mean = len(graph.indices) / graph.node_count
     if graph.node_count < _FEW_NODES or mean < 2.8 or graph.weights.max() > _EVEN_WEIGHTS * graph.weights.min():
         return "cholesky"
-    if _spreads_fast(graph, mean):
-        return "jacobi" if counts.min() >= 3 else "cholesky"
-    return "multigrid" if counts.max() <= 10 * mean else "cholesky"
+    has_fringe, has_hubs = counts.min() < 3, counts.max() > 10 * mean
+    if not (has_fringe and has_hubs) and _spreads_fast(graph, mean):
+        return "cholesky" if has_fringe else "jacobi"
+    return "cholesky" if has_hubs else "multigrid"
 
 
 def jacobi(graph: Csr) -> Solve:
@@ -103,8 +104,9 @@ def _spreads_fast(graph: Csr, mean_degree: float) -> bool:
     is_reached, rim, reached = np.zeros(graph.node_count, bool), np.zeros(1, np.int64), 0
     for _ in range(round(math.log(goal) / math.log(mean_degree - 1)) + 2):
         around = matrix[rim].indices
-        rim = np.unique(around[~is_reached[around]])
-        is_reached[rim] = True
+        before = is_reached.copy()
+        is_reached[around] = True
+        rim = np.flatnonzero(is_reached != before)
         if (reached := reached + len(rim)) >= goal:
             return True
     return False

@@ -18,10 +18,10 @@ class SearchSpace:
         self.basis, self.images = np.zeros((3 * width, graph.node_count)), np.zeros((3 * width, graph.node_count))
         self.estimates, self.corrections = self.basis[:width], self.basis[2 * width :]
         self._total_mass = float(masses.sum())
-        self._spans = spans(graph.node_count, min(_ENTRIES_A_TASK // width, graph.node_count // 2 + 1))
+        is_small = graph.node_count * width < _ENTRIES_A_TASK // 4
+        self._spans = spans(graph.node_count, min(_ENTRIES_A_TASK // width, graph.node_count // (2 - is_small) + 1))
         self._grams = np.zeros((2, 3 * width, 3 * width))
-        self._means = np.zeros(3 * width)
-        self._work = self.basis.size // 12
+        self._means, self._is_lower = np.zeros(3 * width), np.tri(3 * width, dtype=bool)
 
     @property
     def values(self) -> Floats:
@@ -53,19 +53,18 @@ class SearchSpace:
         mixture = np.vstack([ritz, ritz])
         mixture[width:, :width] = 0
         means = mixture @ self._means
-        self.workers.map(lambda span: self._combine(ritz, means, *span), self._spans, self._work)
+        self.workers.map(lambda span: self._combine(ritz, means, *span), self._spans)
         self._grams[:, : 2 * width, : 2 * width] = mixture @ self._grams @ mixture.T
         self._means[:] = 0
 
     def _measure(self, first_row: int, last_row: int) -> None:
         """Gram matrices as if each row had lost its mean: the constant vector is L's null space."""
-        pieces = self.workers.map(lambda span: self._grams_of(first_row, last_row, *span), self._spans, self._work)
+        pieces = self.workers.map(lambda span: self._grams_of(first_row, last_row, *span), self._spans)
         total, rows = np.sum(pieces, axis=0)[:, first_row:], slice(first_row, last_row)
         self._means[rows] = total[1, :, -1] / self._total_mass
         total[1, :, :-1] -= self._total_mass * np.outer(self._means[rows], self._means[:last_row])
         self._grams[:, rows, :last_row] = total[:, :, :-1]
-        lower = np.tril(self._grams)
-        self._grams = lower + np.tril(lower, -1).swapaxes(1, 2)
+        self._grams = np.where(self._is_lower, self._grams, self._grams.swapaxes(1, 2))
 
     def _grams_of(self, first_row: int, last_row: int, first: int, last: int) -> Floats:
         grams = np.zeros((2, last_row, last_row + 1))
