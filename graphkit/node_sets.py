@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from graphkit.errors import listing
 from graphkit.graph import Ids
 
+IN_A_SUMMARY = 100  # how many of a long list a summary names
+
 
 class NodeSets(Sequence[tuple[Hashable, ...]]):
     """A sequence of tuples of ids. They are looked up when asked for, since a graph may have millions."""

@@ -10,7 +10,7 @@ from scipy.sparse import triu
 from graphkit.algorithms._convergence import require_converged
 from graphkit.algorithms._input import largest_component, undirected_graph
 from graphkit.kernels.arrays import Csr, Ints, Longs
-from graphkit.node_sets import NodeSets, plain
+from graphkit.node_sets import IN_A_SUMMARY, NodeSets, plain
 from graphkit.numerics.cuts import Rule, spectral_sides
 from graphkit.numerics.eigen.spectra import component_spectra
 from graphkit.numerics.groups import as_matrix, degrees
@@ -18,8 +18,6 @@ from graphkit.numerics.metrics import cut_scores
 from graphkit.numerics.threads import Workers
 from graphkit.options import Seed, Threads, checked
 from graphkit.result import Column, Result, result_class
-
-_EDGES_IN_A_SUMMARY = 100
 
 
 @result_class
@@ -43,7 +41,7 @@ class Bottleneck(Result):
 
     def figures(self) -> dict[str, Any]:
         cuts = {"edges": self.edges, "minimum_cut_edges": self.minimum_cut_edges}
-        return super().figures() | {name: plain(edges[:_EDGES_IN_A_SUMMARY]) for name, edges in cuts.items() if edges}
+        return super().figures() | {name: plain(edges[:IN_A_SUMMARY]) for name, edges in cuts.items() if edges}
 
 
 @checked

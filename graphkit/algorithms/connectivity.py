@@ -1,7 +1,7 @@
 """Components, and how well each holds together."""
 
 from collections.abc import Hashable, Mapping
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from graphkit.algorithms._convergence import require_converged
 from graphkit.algorithms._input import rows_of, undirected_graph
 from graphkit.graph import Graph
 from graphkit.kernels.arrays import Flags, Floats, Ints
-from graphkit.node_sets import NodeSets
+from graphkit.node_sets import IN_A_SUMMARY, NodeSets, plain
 from graphkit.numerics.eigen.spectra import Spectra, piece_values
 from graphkit.numerics.groups import components
 from graphkit.numerics.threads import Workers
@@ -42,6 +42,12 @@ class Connectivity(Result):
     blocks: NodeSets
     """The biconnected blocks: no one node's loss splits any of them. A bridge is a block of two."""
     articulation_points: tuple[Hashable, ...]
+
+    def summary(self) -> dict[str, Any]:
+        """With the first bridges and articulation points."""
+        *figures, reading = super().summary().items()
+        named = {"bridges": self.bridges, "articulation_points": self.articulation_points}
+        return dict([*figures, *((name, plain(found[:IN_A_SUMMARY])) for name, found in named.items()), reading])
 
 
 @checked

@@ -32,31 +32,26 @@ def _lines(figures: Mapping[str, Any]) -> Iterator[str]:
 def _table(rows: list[Mapping[str, Any]]) -> Iterator[str]:
     cells = [
         [name.replace("_", " ") for name in rows[0]],
-        *([_cell(name, value) for name, value in row.items()] for row in rows),
+        *([_text(value, name in _ID_COLUMNS) for name, value in row.items()] for row in rows),
     ]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         yield "  " + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
 
 
-def _cell(name: str, value: object) -> str:
-    return str(value) if name in _ID_COLUMNS and isinstance(value, int) else _text(value)
-
-
-def _text(value: object) -> str:
+def _text(value: object, is_id: bool = False) -> str:
     match value:
-        case None:
+        case None | []:
             return "none"
         case bool():
             return "yes" if value else "no"
         case int():
-            return f"{value:,}"
+            return str(value) if is_id else f"{value:,}"
         case float():
             return f"{value:,.0f}" if 1e5 <= value < 1e15 else f"{value:,.6g}"
         case list():
             items = (
-                f"({', '.join(_cell('node', end) for end in item)})" if isinstance(item, list) else _text(item)
-                for item in value[:_LIST_LIMIT]
+                f"({_text(item)})" if isinstance(item, list) else _text(item, True) for item in value[:_LIST_LIMIT]
             )
             return ", ".join(items) + (", ..." if len(value) > _LIST_LIMIT else "")
     text = str(value)

@@ -12,6 +12,7 @@ from graphkit.kernels.lanes import COUNT, FLOOR, LANES, MASS, PEAK, above_floor,
 from graphkit.kernels.pruning import Bins, Column, Rules, drop_tail, inflate, limit_entries, mass_below, write_falling
 
 _NEGLIGIBLE = 0.1  # of the tail's share, as the most that skipped terms may move an entry beside the largest
+_SHORT_COLUMN = 32  # cheap to take whole
 _ALL = 4.0  # above any value
 
 
@@ -115,7 +116,9 @@ def _gather_shares(onward: Flow, flow: Flow, first: int, width: int, tail: float
 def _expand(onward: Flow, bench: Bench, share_count: int, faint: float) -> int:
     shares, sums, size = bench.shares, bench.sums, 1
     for share in range(1, share_count):
-        middle, least = shares.rows[share], single(faint / 2 / bench.pulls[share]) if faint else single(0)
+        middle = shares.rows[share]
+        is_long = onward.indptr[middle + 1] - onward.indptr[middle] > _SHORT_COLUMN
+        least = single(faint / 2 / bench.pulls[share]) if faint and is_long else single(0)
         for entry in range(unsigned(onward.indptr[middle]), unsigned(onward.indptr[middle + 1])):
             if onward.values[entry] < least:
                 break

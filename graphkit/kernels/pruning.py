@@ -8,6 +8,7 @@ from graphkit.kernels.jit import reordering_step, signed, single, step, unsigned
 # A positive float's leading bits order it: they make a histogram's bins, 32 to each factor of two.
 _BIN_SHIFT = 18
 BIN_COUNT = (0x40000000 >> _BIN_SHIFT) + 1
+_NOISE_BITS = 7
 _OCTAVE_SHIFT = 23
 _ONE_OCTAVE = 127  # that of 1.0
 
@@ -94,13 +95,21 @@ def limit_entries(column: Column, bins: Bins, count: int, passes_cutoff: bool, r
 
 @step
 def inflate(column: Column, count: int, peak: float, inflation: float) -> None:
-    """Raise the values to the inflation, scaled so that the largest is 1."""
+    """Raise the values to the inflation, scaled so that the largest is 1.
+
+    They are rounded first. Symmetric nodes get equal flow but for the order of a sum, and inflation would blow that
+    noise up until it picked a winner.
+    """
+    for place in range(count):
+        column.values[place] /= peak
+    for place in range(count):
+        column.bits[place] = (column.bits[place] + (1 << _NOISE_BITS - 1)) >> _NOISE_BITS << _NOISE_BITS
     if inflation == 2:
         for place in range(count):
-            column.values[place] = (column.values[place] / peak) * (column.values[place] / peak)
+            column.values[place] *= column.values[place]
     else:
         for place in range(count):
-            column.values[place] = (column.values[place] / peak) ** single(inflation)
+            column.values[place] **= single(inflation)
 
 
 @step

@@ -25,6 +25,11 @@ def test_agrees_with_networkx(graph):
     assert set(result.articulation_points) == set(nx.articulation_points(graph))
 
 
+def test_the_summary_names_the_weak_links():
+    summary = gk.connectivity(nx.path_graph([(0, 0), "b", 7])).summary()
+    assert (summary["bridges"], summary["articulation_points"]) == ([[[0, 0], "b"], ["b", 7]], ["b"])
+
+
 def test_depth_has_no_limit():
     result = gk.connectivity(nx.path_graph(50_000))
     assert (result.bridge_count, result.articulation_point_count) == (49_999, 49_998)

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from sklearn.metrics import adjusted_rand_score
 
 import graphkit as gk
-from tests.graphs import groups, random_graphs, with_weights
+from tests.graphs import delaunay, groups, random_graphs, with_weights
 from tests.reference.markov import dense_mcl, mcl_program
 
 
@@ -57,6 +57,13 @@ def test_agrees_with_the_dense_twin(inflation, directed, seed):
 def test_agrees_with_the_mcl_program(data, name, inflation):
     graph = gk.read(data / "networks" / name)
     assert adjusted_rand_score(gk.mcl(graph, inflation).labels, mcl_program(graph, inflation)) >= 0.98
+
+
+def test_ties_survive_rounding_so_only_torn_nodes_differ_from_the_mcl_program():
+    graph, flows = gk.read(delaunay(3_000), weight=None), []
+    labels = gk.mcl(graph, 6, on_round=lambda _, flow: flows.append(flow)).labels
+    is_decided = np.diff(flows[-1].indptr) == 1
+    assert adjusted_rand_score(labels[is_decided], mcl_program(graph, 6)[is_decided]) >= 0.99
 
 
 @given(random_graphs(), st.floats(1.2, 8))

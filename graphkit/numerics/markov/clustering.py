@@ -113,19 +113,20 @@ def _similar_nodes_together(graph: Csr, workers: Workers) -> Indices:
 
 
 def _clusters(flow: "coo_array[np.float32, tuple[int, int]]") -> tuple[Ints, Longs]:
-    """Attractors that exchange flow form one cluster; any other node joins its first attractor."""
+    """Attractors that exchange flow form one cluster, which draws in the nodes that flow to it."""
     from scipy.sparse.csgraph import connected_components
 
     count = flow.shape[0]
-    peaks, firsts = np.zeros(count, np.float32), np.full(count, count)
+    peaks = np.zeros(count, np.float32)
     np.maximum.at(peaks, flow.col, flow.data)
     is_flow = flow.data >= peaks[flow.col] / 2  # the rest is still fading
     sources, targets = flow.col[is_flow].astype(np.int64), flow.row[is_flow].astype(np.int64)
-    np.minimum.at(firsts, sources, targets)
-    is_attractor = np.zeros(count, bool)
-    is_attractor[sources[sources == targets]] = True
-    joins = is_attractor[sources] | (targets == firsts[sources])
-    links = coo_array((np.ones(joins.sum(), bool), (sources[joins], targets[joins])), shape=flow.shape)
-    labels = by_falling_size(connected_components(links, directed=False)[1])
+    is_attractor = np.bincount(targets, minlength=count) > 0
+    binds = is_attractor[sources]
+    links = coo_array((np.ones(binds.sum(), bool), (sources[binds], targets[binds])), shape=flow.shape)
+    # A node torn between clusters goes to the one with the most attractors, then the first attractor.
+    systems, claims = by_falling_size(connected_components(links, directed=False)[1]), np.full(count, count)
+    np.minimum.at(claims, sources, systems[targets])
+    labels = by_falling_size(claims)
     by_inflow = np.lexsort((-totals(flow.row.astype(np.int32), flow.data.astype(np.float64), count), labels))
     return labels, by_inflow[np.diff(labels[by_inflow], prepend=-1) > 0]
