@@ -13,6 +13,7 @@ from typing import Any, Protocol, runtime_checkable
 from graphkit.edges import Edges
 from graphkit.errors import InvalidInput, StoreError, listing, suggestion
 from graphkit.graph import Graph, Ids
+from graphkit.points import Vectors
 
 
 class Default(Enum):
@@ -90,6 +91,12 @@ class Writer(Protocol):
 class GraphWriter(Protocol):
     def write_graph(self, store: Any, graph: Graph, overwrite: bool) -> None:
         """Save the graph itself. Takes the same further options as `write`."""
+
+
+@runtime_checkable
+class PointReader(Protocol):
+    def read_points(self, store: Any, features: Sequence[str] | None) -> Vectors:
+        """For a table of points. Other stores' points are their node attributes, which `read` brings."""
 
 
 @runtime_checkable

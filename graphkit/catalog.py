@@ -8,14 +8,17 @@ from graphkit.algorithms.analyze import analyze
 from graphkit.algorithms.bisect import bisect
 from graphkit.algorithms.bottleneck import bottleneck
 from graphkit.algorithms.connectivity import connectivity
+from graphkit.algorithms.diffusion_map import diffusion_map
 from graphkit.algorithms.edge_impact import critical_edges, suggest_edges
 from graphkit.algorithms.evaluate import evaluate
 from graphkit.algorithms.fiedler import fiedler
 from graphkit.algorithms.mcl import mcl
 from graphkit.algorithms.partition import partition
 from graphkit.algorithms.random_walk import random_walk
+from graphkit.algorithms.spectral_clustering import spectral_clustering
 from graphkit.algorithms.spectrum import spectrum
 from graphkit.algorithms.strong_components import strong_components
+from graphkit.algorithms.sync_clustering import sync_clustering
 from graphkit.options import Option, options_of
 from graphkit.result import Column, Result
 
@@ -25,6 +28,8 @@ class Algorithm:
     run: Callable[..., Result]
     follows_arcs: bool = False
     """Whether its input is always read with `directed=True`."""
+    needs_points: bool = False
+    """Others take points only when given the option `features`."""
 
     @property
     def name(self) -> str:
@@ -68,6 +73,9 @@ CATALOG = {
         Algorithm(partition),
         Algorithm(mcl),
         Algorithm(random_walk, follows_arcs=True),
+        Algorithm(spectral_clustering),
+        Algorithm(diffusion_map),
+        Algorithm(sync_clustering, needs_points=True),
         Algorithm(evaluate),
     )
 }

@@ -45,6 +45,7 @@ class Range:
 
 
 Seed = Annotated[int, Range(at_least=0)]
+Features = Sequence[str]
 Threads = Annotated[int, Range(at_least=1)] | None
 
 if TYPE_CHECKING:

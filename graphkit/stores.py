@@ -6,12 +6,15 @@ from functools import cache
 from importlib.metadata import entry_points
 from typing import Any, cast
 
+import numpy as np
+
 from graphkit import progress
-from graphkit.adapter import Default, GraphWriter, NodeTable, Reader, Request, ValueReader, Writer
+from graphkit.adapter import Default, GraphWriter, NodeTable, PointReader, Reader, Request, ValueReader, Writer
 from graphkit.edges import Merge, Rules, Transform, assemble
 from graphkit.errors import InvalidInput, InvalidOption, listing, suggestion
 from graphkit.graph import Graph
 from graphkit.options import Option, check_options, options_of
+from graphkit.points import Points, Vectors, assemble_points
 from graphkit.result import Result
 
 Properties = str | Sequence[str] | Mapping[str, str] | None
@@ -64,6 +67,46 @@ def read(
     progress.report("Reading")
     edges = adapter.read(source, request, **own)
     return assemble(edges, rules)
+
+
+def read_points(source: object, *, features: str | Sequence[str] | None = None, **options: Any) -> Points:
+    """Pull a vector for each point from a store.
+
+    Args:
+        source: An array with a row for each point, a data frame, the path of a table, or any store that `read` takes.
+        features: The columns or node properties that hold numbers or vectors. In a table, by default or for "*", all
+            numeric columns but ids and labels.
+        options: The store's own options.
+
+    >>> read_points([[0, 1], [2, 3], [4, 5]])
+    Points(3 in 2 dimensions)
+    """
+    names = _names(features, "features")
+    if isinstance(source, Points | np.ndarray | list):
+        if names or options:
+            raise InvalidOption("These are points already, with no features or options to choose.")
+        if isinstance(source, Points):
+            return source
+        return assemble_points(Vectors(range(len(source)), {"the features": source}, {}))
+    if not isinstance(source, Graph) and isinstance(adapter := adapter_for(source), PointReader):
+        own = check_options(options_of(adapter.read_points, skip=2), options, "Reading these points")
+        return assemble_points(adapter.read_points(source, names or None, **own))
+    if not names:
+        raise InvalidOption("Name the node properties that hold the points with the option features.")
+    graph = (
+        with_attributes(source, names)
+        if isinstance(source, Graph)
+        else read(source, weight=None, node_attributes=names, **options)
+    )
+    columns = {repr(name): graph.node_attributes[name] for name in names}
+    return assemble_points(Vectors(graph.ids, columns, {"features": names}, graph.origin.evidence))
+
+
+def with_attributes(graph: Graph, names: Sequence[str]) -> Graph:
+    for name in names:
+        if name not in graph.node_attributes:
+            raise InvalidOption(f"The graph was read without {name!r}. Give read node_attributes=[{name!r}].")
+    return graph
 
 
 def write(

@@ -9,6 +9,9 @@ import pytest
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 EXPECTED = {
+    "segment_picture.py": "3 segments",
+    "diffusion_beside_pca.py": "Saved",
+    "cluster_embeddings.py": "count=4",
     "protein_complexes.py": "recovered",
     "weak_point.py": "takes λ2 from 0.554 to",
     "networkx_communities.py": "Valjean: community 0",

@@ -9,6 +9,7 @@ from graphkit.errors import InvalidInput, InvalidOption, listing
 _SOURCES = {"source", "from", "src", "start", "origin", "sender", "parent", "ego"}
 _TARGETS = {"target", "to", "dst", "dest", "end", "destination", "receiver", "recipient", "child", "alter"}
 _NODE_WORDS = r"(?:node|vertex|id|name|protein|gene|interactor|user|person|actor|author)"
+_NO_FEATURES = {"", "id", "label", "class", "cluster", "community", "target"}
 _WEIGHTS = ("weight", "combined_score")  # the second is STRING's
 
 
@@ -70,6 +71,25 @@ def column_notes(names: Sequence[str], numeric: Collection[int], used: Sequence[
     source, target, weight = (None if place is None else names[place] for place in used)
     unused = [names[place] for place in sorted(numeric) if place not in used and names[place]]
     return {"ends": [source, target], "weight": weight, "unused_numeric_columns": unused}
+
+
+def feature_columns(
+    names: Sequence[str], numeric: Collection[int], features: Sequence[str] | None
+) -> tuple[int | None, list[int], dict[str, object]]:
+    """In a table of points: the place of the ids, those of the features, and notes for the summary.
+
+    By default the features are the numeric columns, but for ids, an unnamed index and labels.
+    """
+    folded = [name.casefold() for name in names]
+    if features is None or list(features) == ["*"]:
+        places = [place for place in sorted(numeric) if folded[place] not in _NO_FEATURES]
+    else:
+        places = [_column(names, name) for name in features]
+    id_place = folded.index("id") if "id" in folded and folded.index("id") not in places else None
+    unused = [name for place, name in enumerate(names) if name and place not in (*places, id_place)]
+    if not places:
+        raise InvalidInput(f"None of the columns {listing(names)} holds numbers to use as features.")
+    return id_place, places, {"features": [names[place] for place in places], "unused_columns": unused}
 
 
 def _column(names: Sequence[str], wanted: str) -> int:

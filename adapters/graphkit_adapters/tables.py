@@ -1,4 +1,4 @@
-"""pandas data frames with a row for each edge."""
+"""pandas data frames with a row for each edge, or for each point."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from graphkit.adapter import Default, Request, is_instance
 from graphkit.edges import Edges
 from graphkit.errors import InvalidInput
-from graphkit_adapters.headers import column_notes, end_columns, weight_column
+from graphkit.points import Vectors
+from graphkit_adapters.headers import column_notes, end_columns, feature_columns, weight_column
 from graphkit_adapters.ordering import in_id_order
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ def read(store: "pd.DataFrame", request: Request, *, ends: Sequence[str] | None 
     import pandas as pd
 
     names = [str(name) for name in store.columns]
-    numeric = [place for place, dtype in enumerate(store.dtypes) if pd.api.types.is_numeric_dtype(dtype)]
+    numeric = _numeric_columns(store)
     weight = weight_column(names, request)
     if len(names) >= 2 and store.columns.equals(pd.RangeIndex(len(names))):  # no header: read as a file is
         ends = ends or names[:2]
@@ -51,3 +52,21 @@ def read(store: "pd.DataFrame", request: Request, *, ends: Sequence[str] | None 
         place=lambda record: f"Row {store.index[record]}",
         notes=column_notes(names, numeric, (source, target, weight)),
     )
+
+
+def read_points(store: "pd.DataFrame", features: Sequence[str] | None) -> Vectors:
+    """Ids are the column `id`, or else the index. A cell may hold a vector."""
+    names = [str(name) for name in store.columns]
+    id_place, places, notes = feature_columns(names, _numeric_columns(store), features)
+    ids = store.index if id_place is None else store.iloc[:, id_place]
+    for node in ids[ids.duplicated()][:1]:
+        raise InvalidInput(f"The id {node!r} comes twice.")
+    return Vectors(
+        tuple(ids.tolist()),
+        {f"column {place} ({names[place]!r})": store.iloc[:, place].to_numpy() for place in places},
+        notes,
+    )
+
+
+def _numeric_columns(store: "pd.DataFrame") -> list[int]:
+    return [place for place, dtype in enumerate(store.dtypes) if dtype.kind in "biuf"]

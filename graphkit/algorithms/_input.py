@@ -5,22 +5,21 @@ from collections.abc import Iterable
 import numpy as np
 
 from graphkit.edges import undirected
-from graphkit.errors import InvalidInput, InvalidOption
+from graphkit.errors import InvalidInput
 from graphkit.graph import Graph
 from graphkit.kernels.arrays import Csr, Floats, Longs, as_csr
 from graphkit.numerics.groups import Blocks, components, group_count
-from graphkit.stores import read
+from graphkit.stores import read, with_attributes
 
 
 def graph_with(source: object, needs: Iterable[object], directed: bool = False) -> Graph:
     """Read the source, with the node attributes that any of the options in `needs` name."""
     names = [option for option in needs if isinstance(option, str)]
-    if not isinstance(source, Graph):
-        return read(source, node_attributes=names, directed=directed)
-    for name in names:
-        if name not in source.node_attributes:
-            raise InvalidOption(f"The graph was read without {name!r}. Give read node_attributes=[{name!r}].")
-    return source
+    return (
+        with_attributes(source, names)
+        if isinstance(source, Graph)
+        else read(source, node_attributes=names, directed=directed)
+    )
 
 
 def undirected_graph(source: object, least_nodes: int = 0, purpose: str = "", needs: Iterable[object] = ()) -> Graph:

@@ -1,7 +1,8 @@
 """Build an algorithm's subcommand from its signature, and from those of the adapters."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -18,7 +19,7 @@ from graphkit.options import Node, NodeValues, Option, check_options, named_attr
 from graphkit.result import Result
 
 _SOURCE_HELP = (
-    "SOURCE is an edge list, a bolt:// or neo4j:// URI, or an example such as example:karate; left out, it "
+    "SOURCE is a file, a bolt:// or neo4j:// URI, or an example such as example:karate; left out, it "
     "is NEO4J_URI. Neo4j's credentials come from NEO4J_USERNAME and NEO4J_PASSWORD."
 )
 
@@ -32,10 +33,14 @@ def algorithm_command(algorithm: Algorithm) -> click.Command:
         targets = _targets(source, given)
         properties = _properties(given["properties"])
         stores.stored_names(list(algorithm.columns), properties)
-        reading = _reading(given) | _picked(given, read_options)
-        reading["directed"] |= algorithm.follows_arcs
-        reading["node_attributes"] = named_attributes(algorithm.options, options)
-        result = supervised(lambda: algorithm.run(stores.read(source, **reading), **options))
+        reading, features = _picked(given, read_options), options.pop("features", None)
+        if features or algorithm.needs_points:
+            read: Callable[[], object] = partial(stores.read_points, source, features=features, **reading)
+        else:
+            reading |= _reading(given) | {"node_attributes": named_attributes(algorithm.options, options)}
+            reading["directed"] |= algorithm.follows_arcs
+            read = partial(stores.read, source, **reading)
+        result = supervised(lambda: algorithm.run(read(), **options))
         for target in targets:
             own = _picked(given, stores.write_options(stores.writer_for(target)))
             stores.write(result, target, properties=properties, overwrite=given["overwrite"], **own)
@@ -63,7 +68,7 @@ def _output_parameters() -> list[click.Option]:
             ["--output", "-o"],
             type=click.Path(path_type=Path),
             metavar="FILE",
-            help="Save a node table: .csv, .tsv or .json.",
+            help="Save the result, in the format that the name tells: .csv, .tsv, .json, .vtu and others.",
         ),
         click.Option(
             ["--properties"],

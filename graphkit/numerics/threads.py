@@ -1,13 +1,14 @@
 """A thread pool that lasts one call. Tasks never depend on the thread count, so neither do results."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from contextvars import copy_context
-from functools import cache
-from typing import Any, Self, TypeVar
+from functools import lru_cache
+from typing import Any, Literal, Self, TypeVar
 
 _Item = TypeVar("_Item")
 _Outcome = TypeVar("_Outcome")
@@ -61,14 +62,18 @@ class Workers:
         return [outcomes[position] for position in range(len(outcomes))]
 
 
-def single_threaded_blas() -> AbstractContextManager[object]:
-    """For tasks that call BLAS: its own threads would fight ours, and might sum in another order."""
-    limit: AbstractContextManager[object] = _blas().limit(limits=1, user_api="blas")
+def single_threaded(library: Literal["blas", "openmp"]) -> AbstractContextManager[object]:
+    """For tasks that call one: its own threads would fight ours, and might sum in another order.
+
+    BLAS's limit holds for the process, and OpenMP's for the calling thread.
+    """
+    limit: AbstractContextManager[object] = _thread_pools(len(sys.modules)).select(user_api=library).limit(limits=1)
     return limit
 
 
-@cache
-def _blas() -> Any:
+@lru_cache(maxsize=1)
+def _thread_pools(_modules_loaded: int) -> Any:
+    """Finding them is slow, and only an import brings new ones."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

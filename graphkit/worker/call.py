@@ -35,7 +35,10 @@ class Call:
         self._types = self._selected("relationship_types", "relationship has the type", message["types"])
         self._options = {name: value for name, value in self._given.items() if name in self._algorithm.options}
         self._node_weight = self._config["node_weight_property"] or []
-        attributes = dict.fromkeys([*self._node_weight, *named_attributes(self._algorithm.options, self._options)])
+        self._features = self._options.get("features") or []
+        attributes = dict.fromkeys(
+            [*self._node_weight, *self._features, *named_attributes(self._algorithm.options, self._options)]
+        )
         self._request = Request(self._given.get("relationship_weight_property", Default.WEIGHT), tuple(attributes))
         self._names(list(self._algorithm.columns))
         self._ids: list[str] = []
@@ -48,7 +51,7 @@ class Call:
         return {
             "labels": self._labels,
             "types": self._types,
-            "readsEdges": True,
+            "readsEdges": not self._features,
             "weight": self._request.weight_name,
             "nodeProperties": list(self._properties),
             "overwrite": self._config["overwrite"],
@@ -87,7 +90,7 @@ class Call:
     def _graph(self, facts: Mapping[str, Any], order: NDArray[np.int64], positions: NDArray[np.int32]) -> Graph:
         ends, weights = np.concatenate(self._ends), np.concatenate(self._weights, dtype=np.float64)
         self._ends, self._weights = [], []
-        if self._types and not len(ends):
+        if self._types and not len(ends) and not self._features:
             raise InvalidInput(
                 f"The selection is empty: no relationship of type {listing(self._types)} joins two selected nodes."
             )

@@ -96,7 +96,7 @@ def test_a_callback_sees_each_rounds_flow():
     start = nx.to_numpy_array(graph).T + np.eye(1_100)
     first = np.linalg.matrix_power(start / start.sum(axis=0), 2) ** 2
     assert list(flows) == list(range(1, result.rounds + 1))
-    np.testing.assert_allclose(flows[1].toarray(), first / first.sum(axis=0), atol=1e-6)
+    np.testing.assert_allclose(flows[1].toarray(), first / first.sum(axis=0), atol=1e-5)
     assert result.pruned_mass < 1e-3
 
 

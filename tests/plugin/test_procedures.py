@@ -22,8 +22,9 @@ def test_every_procedure_is_listed_and_described(cypher):
 def test_all_modes_equal_python(club, cypher, name):
     algorithm = ALGORITHMS[name]
     options = {option: value for option, value in REQUIRED.items() if option in algorithm.options}
+    options |= {"features": ["place"]} if algorithm.needs_points else {}
     config = {camel_case(option): value for option, value in options.items()}
-    cypher("MATCH (node) SET node.club = node.name % 3")
+    cypher("MATCH (node) SET node.club = node.name % 3, node.place = [1.0, node.name % 3]")
     before = club.properties()
     result = algorithm.run(club.driver, **options)
     columns = {column: values.tolist() for column, values in result.columns().items()}

@@ -11,11 +11,14 @@ from graphkit.adapter import NodeTable, Request
 from graphkit.edges import Edges
 from graphkit.errors import InvalidInput, InvalidOption, StoreError, listing
 from graphkit.graph import Graph
+from graphkit.points import Vectors
 from graphkit_adapters import meshes
 from graphkit_adapters.files import formats, labels, node_table
 from graphkit_adapters.files.atomic import replacing
 
 _Store = str | os.PathLike[str]
+_Separator = Literal["comma", "semicolon", "tab", "blanks", "bar"]
+_Decimal = Literal["point", "comma"]
 
 
 def accepts(store: object) -> bool:
@@ -29,8 +32,8 @@ def read(
     format: formats.InputFormat | None = None,
     ends: Sequence[str] | None = None,
     header: bool | None = None,
-    separator: Literal["comma", "semicolon", "tab", "blanks", "bar"] | None = None,
-    decimal: Literal["point", "comma"] | None = None,
+    separator: _Separator | None = None,
+    decimal: _Decimal | None = None,
     mesh_graph: meshes.MeshGraph | None = None,
     common_points: meshes.CommonPoints | None = None,
     tab: str | None = None,
@@ -58,6 +61,10 @@ def read(
         if format != "mci":
             _refuse_options(format, tab=tab)
         match format:
+            case "image":
+                from graphkit_adapters.files.images import read_image
+
+                return read_image(path, request)
             case "mci":
                 return mcl.read_native_graph(path, request, None if tab is None else Path(tab))
             case "edges":
@@ -72,6 +79,22 @@ def read(
                 return meshes.read(
                     load_mesh(path), request, mesh_graph=mesh_graph or "dual", common_points=common_points
                 )
+
+
+def read_points(
+    store: _Store,
+    features: Sequence[str] | None,
+    *,
+    header: bool | None = None,
+    separator: _Separator | None = None,
+    decimal: _Decimal | None = None,
+) -> Vectors:
+    from graphkit_adapters.files.point_tables import read_point_table
+
+    with _reading(store) as path:
+        if formats.input_format(path) != "edges":
+            raise InvalidInput("points are read from a table, such as a CSV file.")
+        return read_point_table(path, features, header, separator, decimal)
 
 
 def read_values(store: _Store) -> list[str] | dict[str, str]:
@@ -99,6 +122,10 @@ def write(store: _Store, table: NodeTable, *, output_format: formats.OutputForma
                 from graphkit_adapters.files import mcl
 
                 (mcl.save_clusters if output_format == "clusters" else mcl.save_native_clusters)(draft, table)
+            case "png":
+                from graphkit_adapters.files.images import save_label_picture
+
+                save_label_picture(draft, table)
             case "parts":
                 labels.save_parts(draft, table)
             case "cell-parts":

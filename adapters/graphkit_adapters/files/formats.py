@@ -6,7 +6,7 @@ from typing import Literal
 
 from graphkit.errors import InvalidInput, InvalidOption
 
-InputFormat = Literal["edges", "mci", "metis", "metis-mesh", "mesh"]
+InputFormat = Literal["edges", "image", "mci", "metis", "metis-mesh", "mesh"]
 OutputFormat = Literal[
     "csv",
     "tsv",
@@ -21,10 +21,12 @@ OutputFormat = Literal[
     "clusters",
     "mci",
     "abc",
+    "png",
     "tab",
 ]
 
 _EDGE_SUFFIXES = {"", ".abc", ".csv", ".dat", ".edges", ".konect", ".tab", ".tsv", ".txt"}
+_IMAGE_SUFFIXES = {".bmp", ".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 _METIS_SUFFIXES = {".graph", ".info", ".metis", ".mgraph"}  # MPAS calls its file graph.info
 # Read as an edge list, these would give another graph and no error.
 _OTHER_SUFFIXES = {".gexf", ".gml", ".graphml", ".json", ".mtx", ".net", ".parquet", ".xls", ".xlsx", ".xml"}
@@ -32,6 +34,7 @@ _OUTPUT_NAMES: dict[str, OutputFormat] = {
     r"\.csv": "csv",
     r"\.tsv": "tsv",
     r"\.json": "json",
+    r"\.png": "png",
     r"\.part(\.\d+)?": "parts",
     r"\.epart(\.\d+)?": "cell-parts",
     r"\.npart(\.\d+)?": "point-parts",
@@ -52,6 +55,8 @@ def input_format(path: Path) -> InputFormat:
         raise InvalidInput(f"graphkit does not read {suffix} files. Load it with networkx or igraph, and pass that.")
     if suffix in _EDGE_SUFFIXES:
         return "edges"
+    if suffix in _IMAGE_SUFFIXES:
+        return "image"
     if suffix == ".mci":
         return "mci"
     if suffix in _METIS_SUFFIXES:

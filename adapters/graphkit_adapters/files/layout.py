@@ -97,14 +97,15 @@ def _commented_header(comment: str, separator: str, rows: list[Row]) -> list[str
 
 def _first_table_row(rows: list[Row], header: bool | None) -> int:
     """Titles are the lines above a header, or lines that cannot be an edge."""
-    usual_width = Counter(len(row.cells) for row in rows[len(rows) // 2 :]).most_common(1)[0][0] if rows else 0
+    widths = Counter(len(row.cells) for row in rows[len(rows) // 2 :])
+    usual_width = max(widths, key=lambda width: (widths[width], width), default=0)
     for top, row in enumerate(rows[:_MAX_TITLE_ROWS]):
         below = rows[top + 1 :]
         if header is not False and len(row.cells) >= usual_width and _has_header_names(row.cells, below):
             return top if not any(_is_edge_among(title, below) for title in rows[:top]) else 0
     for top, row in enumerate(rows[: min(_MAX_TITLE_ROWS, len(rows) - 1)]):
         below = rows[top + 1 :]
-        is_lone_cell = sum(map(bool, row.cells)) < 2
+        is_lone_cell = sum(map(bool, row.cells)) < 2 <= usual_width
         is_prose = len(row.cells) != usual_width and _has_words_over_numbers(row.cells, below[1:] or below)
         if _is_edge_among(row, below) or not (is_lone_cell or is_prose):
             return top

@@ -12,7 +12,7 @@ from graphkit.numerics.eigen import preconditioners
 from graphkit.numerics.eigen.search_space import SearchSpace
 from graphkit.numerics.groups import degrees
 from graphkit.numerics.locality import arranged_for_products, narrowed
-from graphkit.numerics.threads import Workers, single_threaded_blas
+from graphkit.numerics.threads import Workers, single_threaded
 
 VALUE_TOLERANCE = 1e-6
 RESIDUAL_TOLERANCE = 1e-4
@@ -26,6 +26,15 @@ _WIDEST_RANGE = 1e6  # of the eigenvalues that one block resolves together
 _EPSILON = float(np.finfo(float).eps)
 
 
+class Demand(NamedTuple):
+    error: float | None = None
+    """A loose bound on the relative residual, where vectors need only be roughly right."""
+    method: preconditioners.Method | None = None
+
+
+EXACT = Demand()
+
+
 class Eigenpairs(NamedTuple):
     values: Floats
     """Those asked for, and then a rough one that shows whether the last repeats."""
@@ -34,17 +43,19 @@ class Eigenpairs(NamedTuple):
     converged: bool
 
 
-def lowest_pairs(graph: Csr, masses: Floats, count: int, seed: int, workers: Workers) -> Eigenpairs:
+def lowest_pairs(
+    graph: Csr, masses: Floats, count: int, seed: int, workers: Workers, demand: Demand = EXACT
+) -> Eigenpairs:
     """The `count` pairs above the zero one. The graph must be connected."""
-    method = preconditioners.choose(graph)
+    method = demand.method or preconditioners.choose(graph)
     graph, order = arranged_for_products(graph, is_mesh=method == "multigrid")
     # Powers of two rescale exactly, and keep squares of extreme weights within range.
     weight_unit, mass_unit = _unit(graph.weights), _unit(masses)
     if weight_unit != 1:
         graph = as_csr(graph.indptr, graph.indices, graph.weights / weight_unit)
     # Past double precision, the result is simply not converged.
-    with np.errstate(all="ignore"), single_threaded_blas() if count > 1 else nullcontext():
-        solver = _Solver(graph, masses[order] / mass_unit, method, seed, workers)
+    with np.errstate(all="ignore"), single_threaded("blas") if count > 1 else nullcontext():
+        solver = _Solver(graph, masses[order] / mass_unit, method, demand.error, seed, workers)
         values, found, converged = solver.solve(count)
     vectors = np.empty_like(found)
     vectors[:, order] = found
@@ -53,12 +64,22 @@ def lowest_pairs(graph: Csr, masses: Floats, count: int, seed: int, workers: Wor
 
 
 class _Solver:
-    def __init__(self, graph: Csr, masses: Floats, method: preconditioners.Method, seed: int, workers: Workers) -> None:
+    def __init__(
+        self,
+        graph: Csr,
+        masses: Floats,
+        method: preconditioners.Method,
+        error: float | None,
+        seed: int,
+        workers: Workers,
+    ) -> None:
         self._graph, self._masses, self._workers = graph, masses, workers
-        self._random = np.random.default_rng(seed)
+        self._random, self._error = np.random.default_rng(seed), error
         diagonal = degrees(graph) / masses
         self._largest, self._typical = 2 * float(diagonal.max()), float(diagonal.mean())
-        self._is_delicate = graph.weights.max() > 1e4 * graph.weights.min() or masses.max() > 1e6 * masses.min()
+        self._is_delicate = graph.weights.max() > 1e4 * graph.weights.min() or (
+            masses.max() > 1e6 * masses.min() and not error
+        )
         self._locked = np.empty((0, graph.node_count))
         self._use(method)
 
@@ -178,6 +199,8 @@ class _Solver:
     def _settled(self, values: Floats, goal: int, misses: Floats) -> Flags:
         """A value errs by at most its error bound, and by at most that squared over the gap to the next value that
         is not sought (Kato-Temple). The next one itself need only be known well enough to vouch for the gap."""
+        if self._error:
+            return np.asarray((misses[1] <= self._error) | (np.arange(len(values)) >= goal))
         (residuals, errors), gaps = misses, 1 - values / values[goal]
         last_gap = gaps[goal - 1]
         is_accurate = errors**2 <= VALUE_TOLERANCE / 2 * np.maximum(gaps, 2 * VALUE_TOLERANCE)

@@ -43,7 +43,14 @@ class Spectra:
         return bool(self.values[component, 1] <= self.values[component, 0] * (1 + REPEATED_WITHIN))
 
 
-def component_spectra(graph: Csr, seed: int, workers: Workers, masses: Floats | None = None, count: int = 1) -> Spectra:
+def component_spectra(
+    graph: Csr,
+    seed: int,
+    workers: Workers,
+    masses: Floats | None = None,
+    count: int = 1,
+    demand: lobpcg.Demand = lobpcg.EXACT,
+) -> Spectra:
     """Solve Lx = λMx for `count` pairs above the zero one, in each component. Those are numbered by falling size."""
     labels = components(graph)
     masses = np.ones(graph.node_count) if masses is None else masses
@@ -62,7 +69,7 @@ def component_spectra(graph: Csr, seed: int, workers: Workers, masses: Floats | 
         nodes = blocks.nodes(component) if spectra.count > 1 else slice(None)
         wanted = min(count, int(sizes[component]) - 1)
         values, vectors, converged = lobpcg.lowest_pairs(
-            blocks.subgraph(component), masses[nodes], wanted, seed, workers
+            blocks.subgraph(component), masses[nodes], wanted, seed, workers, demand
         )
         spectra.values[component, : wanted + 1], spectra.vectors[: wanted + 1, nodes] = values, vectors
         spectra.converged[component] = converged

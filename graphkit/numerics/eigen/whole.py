@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkit.kernels.arrays import Csr, Floats
+from graphkit.numerics.eigen.lobpcg import EXACT, Demand
 from graphkit.numerics.eigen.spectra import Spectra, component_spectra
 from graphkit.numerics.groups import components, group_count, totals
 from graphkit.numerics.threads import Workers
@@ -19,7 +20,9 @@ class Lowest(NamedTuple):
     spectra: Spectra | None
 
 
-def lowest_eigenpairs(graph: Csr, masses: Floats, count: int, seed: int, workers: Workers) -> Lowest:
+def lowest_eigenpairs(
+    graph: Csr, masses: Floats, count: int, seed: int, workers: Workers, demand: Demand = EXACT
+) -> Lowest:
     """First a zero for each component, the largest first."""
     labels = components(graph)
     zeros = min(group_count(labels), count)
@@ -28,7 +31,7 @@ def lowest_eigenpairs(graph: Csr, masses: Floats, count: int, seed: int, workers
     vectors[labels[nodes], nodes] = totals(labels, masses)[labels[nodes]] ** -0.5
     if zeros == count:
         return Lowest(values, vectors.T, 0.0 if group_count(labels) > count else np.inf, None)
-    spectra = component_spectra(graph, seed, workers, masses, count - zeros)
+    spectra = component_spectra(graph, seed, workers, masses, count - zeros, demand)
     table = np.where(spectra.values > 0, spectra.values, np.inf)
     exact = table[:, :-1]
     owners, ranks = np.unravel_index(np.argsort(exact, axis=None, kind="stable")[: count - zeros], exact.shape)

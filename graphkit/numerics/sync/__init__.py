@@ -1,0 +1,1 @@
+"""Clustering by synchronisation: unit vectors pull on each other until they bunch."""
