@@ -48,9 +48,8 @@ def suggestion(name: object, known: Iterable[str]) -> str:
     """Point from a mistyped name to the nearest known one, or to all of them."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
     typed = str(name).casefold()
-    nearest = get_close_matches(typed, by_folded, n=1) or [
-        each for each in by_folded if len(typed) > 2 and typed in each
-    ]
+    containing = [each for each in by_folded if len(typed) > 3 and typed in each]
+    nearest = get_close_matches(typed, containing or by_folded, n=1) or containing
     if nearest:
         return f"Did you mean {by_folded[nearest[0]]!r}?"
     return f"Known: {listing(by_folded.values(), limit=20)}."

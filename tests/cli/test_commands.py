@@ -4,6 +4,8 @@ import pty
 import signal
 import subprocess
 import time
+from contextlib import suppress
+from functools import partial
 
 import networkx as nx
 import pytest
@@ -80,13 +82,17 @@ def test_progress_shows_on_a_terminal_and_ctrl_c_stops_even_the_compiler(tmp_pat
     ours, theirs = pty.openpty()
     command = [script(), "analyze", "example:grid", "--parts", "4", "--output", tmp_path / "nodes.csv"]
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "TERM": "xterm"}
-    with subprocess.Popen(command, stderr=theirs, env=environment) as process:
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job inherits deafness to it
+    with subprocess.Popen(command, stderr=theirs, env=environment, preexec_fn=heed_ctrl_c) as process:
         os.close(theirs)
         shown = b""
         while b"Coarsening" not in shown:
             shown += os.read(ours, 4096)
         time.sleep(0.2)
         process.send_signal(signal.SIGINT)
+        with suppress(OSError):  # a terminal that nobody reads would block the command
+            while os.read(ours, 4096):
+                pass
     os.close(ours)
     assert process.returncode == 130
     assert not (tmp_path / "nodes.csv").exists()

@@ -23,6 +23,7 @@ def test_all_modes_equal_python(club, cypher, name):
     algorithm = ALGORITHMS[name]
     options = {option: value for option, value in REQUIRED.items() if option in algorithm.options}
     options |= {"features": ["place"]} if algorithm.needs_points else {}
+    options |= {"dead_ends": "stay"} if "dead_ends" in algorithm.options else {}
     config = {camel_case(option): value for option, value in options.items()}
     cypher("MATCH (node) SET node.club = node.name % 3, node.place = [1.0, node.name % 3]")
     before = club.properties()

@@ -98,7 +98,8 @@ def _commented_header(comment: str, separator: str, rows: list[Row]) -> list[str
 def _first_table_row(rows: list[Row], header: bool | None) -> int:
     """Titles are the lines above a header, or lines that cannot be an edge."""
     widths = Counter(len(row.cells) for row in rows[len(rows) // 2 :])
-    usual_width = max(widths, key=lambda width: (widths[width], width), default=0)
+    overall = Counter(len(row.cells) for row in rows)
+    usual_width = max(widths, key=lambda width: (widths[width], overall[width]), default=0)
     for top, row in enumerate(rows[:_MAX_TITLE_ROWS]):
         below = rows[top + 1 :]
         if header is not False and len(row.cells) >= usual_width and _has_header_names(row.cells, below):
