@@ -8,7 +8,7 @@ from graphkit.kernels.jit import reordering_step, signed, single, step, unsigned
 # A positive float's leading bits order it: they make a histogram's bins, 32 to each factor of two.
 _BIN_SHIFT = 18
 BIN_COUNT = (0x40000000 >> _BIN_SHIFT) + 1
-_NOISE_BITS = 7
+_NOISE_BITS = 4  # more would also erase real differences that decide near ties
 _OCTAVE_SHIFT = 23
 _ONE_OCTAVE = 127  # that of 1.0
 

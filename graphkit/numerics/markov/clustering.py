@@ -93,8 +93,9 @@ class MarkovProcess:
 
 
 def _tail_share(inflation: float) -> float:
-    """The weaker the inflation, the more rounds a tail has in which to grow and decide a node's cluster."""
-    return _TAIL * min(inflation - 1, 1) ** 2
+    """The weaker the inflation, the more rounds a tail has in which to grow and decide a node's cluster. The stronger,
+    the smaller the entries that break a near tie."""
+    return _TAIL * (inflation - 1) ** (2 if inflation < 2 else -4)
 
 
 def _similar_nodes_together(graph: Csr, workers: Workers) -> Indices:
