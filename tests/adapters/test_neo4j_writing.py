@@ -29,15 +29,18 @@ def operators(plan):
 
 
 def reuse_id_of(name, store, cypher):
-    """Delete a node, and create nodes with its label until one gets its id."""
+    """Delete a node, and create nodes with its label until one gets its id.
+
+    The others stay until then: freed at once, their ids could be handed out for ever ahead of the one wanted.
+    """
     [[element_id]] = cypher("MATCH (node {name: $name}) RETURN elementId(node)", name=name)
     store.delete(name)
     for _ in range(300):
-        cypher("UNWIND range(1, 2000) AS i CREATE (:Node {name: 'impostor'})")
-        cypher("MATCH (node {name: 'impostor'}) WHERE elementId(node) <> $id DELETE node", id=element_id)
+        time.sleep(0.2)  # a freed id is released by a background job
+        cypher("UNWIND range(1, 5000) AS i CREATE (:Node {name: 'impostor'})")
         if cypher("MATCH (node) WHERE elementId(node) = $id RETURN node.name", id=element_id):
+            cypher("MATCH (node {name: 'impostor'}) WHERE elementId(node) <> $id DELETE node", id=element_id)
             return
-        time.sleep(0.2)
     pytest.fail("Neo4j did not reuse the id")
 
 
