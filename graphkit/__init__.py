@@ -29,7 +29,9 @@ from graphkit.algorithms.strong_components import StrongComponents, strong_compo
 from graphkit.algorithms.sync_clustering import SyncClustering, sync_clustering
 from graphkit.errors import GraphkitError, InvalidInput, InvalidOption, NotConverged, PartialWrite, StoreError
 from graphkit.graph import Graph
+from graphkit.pictures import plot
 from graphkit.points import Points
+from graphkit.reporting import report
 from graphkit.result import Result
 from graphkit.stores import read, read_points, write
 
@@ -74,9 +76,11 @@ __all__ = [
     "laplacian_matrix",
     "mcl",
     "partition",
+    "plot",
     "random_walk",
     "read",
     "read_points",
+    "report",
     "similarity_graph",
     "spectral_clustering",
     "spectrum",

@@ -8,12 +8,18 @@ import sys
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
 
 from graphkit.edges import Edges
 from graphkit.errors import InvalidInput, StoreError, listing, suggestion
-from graphkit.graph import Graph, Ids
+from graphkit.graph import Graph, Ids, Nodes
 from graphkit.points import Vectors
+
+NAME_ATTRIBUTES = ("label", "name")
+"""Node attributes that pictures and reports show in place of the ids."""
 
 
 class Default(Enum):
@@ -49,11 +55,19 @@ class Request:
 class NodeTable:
     """What an adapter writes: plain Python values, in the order of `ids`."""
 
-    ids: Ids
     columns: dict[str, list[Any]]
     overwrite: bool
-    evidence: object = None
-    """What the adapter that read the graph left in `Edges.evidence`."""
+    source: Nodes
+    """The graph or points that the values are about."""
+
+    @property
+    def ids(self) -> Ids:
+        return self.source.ids
+
+    @property
+    def evidence(self) -> object:
+        """What the adapter that read the graph left in `Edges.evidence`."""
+        return self.source.origin.evidence
 
     def refuse_existing(self, present: Iterable[Hashable]) -> None:
         """Raise if the nodes already have one of the columns and that was not allowed."""
@@ -88,6 +102,12 @@ class Writer(Protocol):
 
 
 @runtime_checkable
+class TargetChecker(Protocol):
+    def check_target(self, store: Any) -> None:
+        """Raise now what `write` would raise after the work. Takes the same further options."""
+
+
+@runtime_checkable
 class GraphWriter(Protocol):
     def write_graph(self, store: Any, graph: Graph, overwrite: bool) -> None:
         """Save the graph itself. Takes the same further options as `write`."""
@@ -103,6 +123,23 @@ class PointReader(Protocol):
 class ValueReader(Protocol):
     def read_values(self, store: Any) -> Sequence[str] | Mapping[str, str]:
         """A value for each node, in their order or by id."""
+
+
+class Surface(NamedTuple):
+    """What can be seen of a mesh."""
+
+    points: NDArray[np.float64]
+    polygons: NDArray[np.int64]
+    """A row of points for each; a short one repeats its last."""
+    nodes: NDArray[np.int64]
+    """The graph's node that each polygon belongs to."""
+
+
+@runtime_checkable
+class Drawable(Protocol):
+    """Evidence that has a shape."""
+
+    def surface(self) -> Surface | None: ...
 
 
 def is_instance(store: object, module: str, class_name: str) -> bool:

@@ -12,6 +12,7 @@ from scipy.sparse import coo_array, csr_array
 
 from graphkit.errors import InvalidInput, InvalidOption, listing
 from graphkit.graph import Graph, Ids, Origin
+from graphkit.network import Network
 
 Merge = Literal["sum", "max"]
 Transform = Literal["neg-log10", "abs", "pattern"]
@@ -45,6 +46,8 @@ class Edges:
     """Where a record stands in the store, such as "line 7"."""
     notes: Mapping[str, Any] = field(default_factory=dict)
     evidence: object = None
+    original: Callable[[], Network] | None = None
+    """Fetches the attributes that were not read. It must pickle."""
 
     def describe(self, record: int) -> str:
         edge = f"edge ({self.ids[self.sources[record]]!r}, {self.ids[self.targets[record]]!r})"
@@ -120,7 +123,7 @@ def assemble(edges: Edges, rules: Rules) -> Graph:
             name: _frozen(values) for name, values in edges.node_attributes.items() if name not in rules.node_weight
         },
         directed=directed,
-        origin=Origin(node_count, edge_count, {**edges.notes, **changes}, edges.evidence, lost_arcs),
+        origin=Origin(node_count, edge_count, {**edges.notes, **changes}, edges.evidence, lost_arcs, edges.original),
     )
 
 

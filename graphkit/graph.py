@@ -1,12 +1,15 @@
 """The one sparse form that every algorithm runs on."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+
+from graphkit.calls import Call
+from graphkit.network import Network
 
 Ids = Sequence[Hashable]
 
@@ -23,17 +26,32 @@ class Origin:
     """Whatever the adapter needs to find the same nodes again at write time."""
     lost_arcs: bool = False
     """Whether reading without `directed=True` dropped a loop or evened out a direction."""
+    original: Callable[[], Network] | None = field(default=None, repr=False)
+    """Fetches the store's own nodes, edges and attributes, for an export."""
+    call: Call = field(default=Call("", {}), repr=False)
+    """The source's name, and the options that it was read with."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Graph:
+class Nodes:
+    """What graphs and points have in common."""
+
+    ids: Ids
+    origin: Origin
+
+    @property
+    def node_count(self) -> int:
+        return self.origin.node_count
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Graph(Nodes):
     """An immutable weighted graph. Make one with `graphkit.read`.
 
     Weights are positive and finite, each row's indices are sorted and distinct, and unless the graph is
     `directed` the matrix is symmetric with an empty diagonal.
     """
 
-    ids: Ids
     indptr: NDArray[np.int32]
     indices: NDArray[np.int32]
     weights: NDArray[np.float64]
@@ -42,7 +60,6 @@ class Graph:
     node_attributes: Mapping[str, Sequence[Any]]
     """Those asked for when reading, with None where a node has no value."""
     directed: bool
-    origin: Origin
 
     def __post_init__(self) -> None:
         for array in (self.indptr, self.indices, self.weights, self.node_weights):
@@ -53,10 +70,6 @@ class Graph:
     def adjacency(self) -> "csr_array[np.float64]":
         """The weight matrix, a row for each source. It shares the graph's read-only arrays."""
         return csr_array((self.weights, self.indices, self.indptr), shape=(self.node_count, self.node_count))
-
-    @property
-    def node_count(self) -> int:
-        return self.origin.node_count
 
     @property
     def edge_count(self) -> int:

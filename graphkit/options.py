@@ -4,7 +4,7 @@ import inspect
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, wraps
 from numbers import Integral, Real
 from types import NoneType, UnionType
@@ -12,7 +12,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, ParamSpec, TypeVar, U
 
 import numpy as np
 
+from graphkit.calls import Call
 from graphkit.errors import InvalidOption, listing, suggestion
+from graphkit.result import Result
 
 _Parameters = ParamSpec("_Parameters")
 _Returned = TypeVar("_Returned")
@@ -143,7 +145,7 @@ def named_attributes(known: Mapping[str, Option], given: Mapping[str, object]) -
 
 
 def checked(function: Callable[_Parameters, _Returned]) -> Callable[_Parameters, _Returned]:
-    """Validate an algorithm's options against its signature before any work starts."""
+    """Validate an algorithm's options against its signature before any work starts, and note them in its result."""
     signature = inspect.signature(function)
     input_name = next(iter(signature.parameters))
 
@@ -154,7 +156,9 @@ def checked(function: Callable[_Parameters, _Returned]) -> Callable[_Parameters,
             raise InvalidOption(f"{function.__name__} got {name!r} twice.")
         given.update(kwargs)
         source = [given.pop(input_name)] if input_name in given else []
-        return function(*source, **check_options(options_of(function), given, function.__name__))
+        options = check_options(options_of(function), given, function.__name__)
+        outcome = function(*source, **options)
+        return replace(outcome, call=Call.of(function.__name__, options)) if isinstance(outcome, Result) else outcome
 
     return call
 

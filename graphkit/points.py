@@ -9,19 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphkit.errors import InvalidInput
-from graphkit.graph import Ids, Origin
+from graphkit.graph import Ids, Nodes, Origin
 
 _LARGEST = 1e150  # its square still fits a float
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Points:
+class Points(Nodes):
     """Immutable, finite vectors of one length. Make them with `graphkit.read_points`."""
 
-    ids: Ids
     features: NDArray[np.float64]
     """A row for each point."""
-    origin: Origin
 
     def __post_init__(self) -> None:
         self.features.flags.writeable = False

@@ -2,17 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from html import escape
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar, dataclass_transform
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphkit.graph import Ids, Origin
+from graphkit.calls import Call
+from graphkit.errors import InvalidInput
+from graphkit.graph import Ids, Nodes, Origin
+from graphkit.phrases import readable, shortened
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _Class = TypeVar("_Class", bound=type)
+
+_ROWS_IN_A_NOTEBOOK = 5
 
 
 class Column(NamedTuple):
@@ -38,8 +44,17 @@ class Result:
     HAS_MAIN_COLUMN: ClassVar[bool] = True
     """Whether the first column is the answer itself, and the others only go with it."""
 
-    ids: Ids
-    origin: Origin
+    source: Nodes
+    """The graph or points that it is about."""
+    call: Call | None = None
+
+    @property
+    def ids(self) -> Ids:
+        return self.source.ids
+
+    @property
+    def origin(self) -> Origin:
+        return self.source.origin
 
     def __post_init__(self) -> None:
         for value in vars(self).values():
@@ -94,3 +109,19 @@ class Result:
             for name, value in self._headline().items()
         ]
         return f"{type(self).__name__}({', '.join([f'{len(self.ids):,} nodes', *shown])})"
+
+    def _repr_html_(self) -> str:
+        """For notebooks: the headline figures over the first rows of the node table."""
+        columns = {name: values[:_ROWS_IN_A_NOTEBOOK].tolist() for name, values in self.columns().items()}
+        ids = [shortened(node, 60) for node in self.ids[:_ROWS_IN_A_NOTEBOOK]]
+        rows = [[node, *map(readable, values)] for node, *values in zip(ids, *columns.values(), strict=True)]
+        rows += [["…"] * (1 + len(columns))] * (len(self.ids) > len(ids))
+        head = "".join(f"<th>{escape(name)}</th>" for name in ["id", *columns])
+        body = "".join("<tr>" + "".join(f"<td>{escape(cell)}</td>" for cell in row) + "</tr>" for row in rows)
+        return f"<p>{escape(repr(self))}</p><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+
+
+def require_result(given: object) -> Result:
+    if not isinstance(given, Result):
+        raise InvalidInput(f"This takes a result, such as that of analyze, not a {type(given).__name__}.")
+    return given

@@ -2,22 +2,26 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import entry_points
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from graphkit import progress
 from graphkit.adapter import Default, GraphWriter, NodeTable, PointReader, Reader, Request, ValueReader, Writer
+from graphkit.calls import Call, source_name
 from graphkit.edges import Merge, Rules, Transform, assemble
 from graphkit.errors import InvalidInput, InvalidOption, listing, suggestion
-from graphkit.graph import Graph
+from graphkit.graph import Graph, Nodes
 from graphkit.options import Option, check_options, options_of
 from graphkit.points import Points, Vectors, assemble_points
 from graphkit.result import Result
 
 Properties = str | Sequence[str] | Mapping[str, str] | None
+
+_Nodes = TypeVar("_Nodes", bound=Nodes)
 
 
 def read(
@@ -37,7 +41,7 @@ def read(
 
     Args:
         source: A networkx or igraph graph, a SciPy or NumPy matrix, a data frame of edges, a Neo4j driver
-            or URI, or the path of an edge list. A `Graph` is returned as it is.
+            or URI, or the path of a file. A `Graph` is returned as it is.
         weight: The edge attribute that holds weights. By default `weight` is used where it exists; None
             reads every edge as 1.
         node_weight: The node attribute that holds node weights; several for several balance constraints.
@@ -65,8 +69,10 @@ def read(
     adapter = adapter_for(source)
     own = check_options(read_options(adapter), options, "Reading this source")
     progress.report("Reading")
-    edges = adapter.read(source, request, **own)
-    return assemble(edges, rules)
+    graph = assemble(adapter.read(source, request, **own), rules)
+    chosen = {name: value for name, value in vars(rules).items() if value and value != getattr(Rules(), name)}
+    chosen |= {"node_attributes": node_attributes} if node_attributes else {}
+    return _noting(graph, source, chosen | own | ({} if isinstance(weight, Default) else {"weight": weight}))
 
 
 def read_points(source: object, *, features: str | Sequence[str] | None = None, **options: Any) -> Points:
@@ -90,7 +96,8 @@ def read_points(source: object, *, features: str | Sequence[str] | None = None, 
         return assemble_points(Vectors(range(len(source)), {"the features": source}, {}))
     if not isinstance(source, Graph) and isinstance(adapter := adapter_for(source), PointReader):
         own = check_options(options_of(adapter.read_points, skip=2), options, "Reading these points")
-        return assemble_points(adapter.read_points(source, names or None, **own))
+        points = assemble_points(adapter.read_points(source, names or None, **own))
+        return _noting(points, source, own | ({"features": names} if names else {}))
     if not names:
         raise InvalidOption("Name the node properties that hold the points with the option features.")
     graph = (
@@ -99,7 +106,12 @@ def read_points(source: object, *, features: str | Sequence[str] | None = None, 
         else read(source, weight=None, node_attributes=names, **options)
     )
     columns = {repr(name): graph.node_attributes[name] for name in names}
-    return assemble_points(Vectors(graph.ids, columns, {"features": names}, graph.origin.evidence))
+    points = assemble_points(Vectors(graph.ids, columns, {"features": names}, graph.origin.evidence))
+    return _noting(points, source, options | {"features": names})
+
+
+def _noting(nodes: _Nodes, source: object, options: Mapping[str, object]) -> _Nodes:
+    return replace(nodes, origin=replace(nodes.origin, call=Call.of(source_name(source), options)))
 
 
 def with_attributes(graph: Graph, names: Sequence[str]) -> Graph:
@@ -116,7 +128,7 @@ def write(
 
     Args:
         result: What an algorithm returned; or a `Graph`, to save it as a file.
-        target: A networkx or igraph graph, a Neo4j driver or URI, or a path ending in .csv, .tsv or .json.
+        target: A networkx or igraph graph, a Neo4j driver or URI, or a path such as nodes.csv or graph.gexf.
         properties: The columns to write, or a mapping from columns to the names to store them under.
         overwrite: Replace properties, or a file, that already exist.
         options: The store's own options, such as `database` for Neo4j.
@@ -140,7 +152,7 @@ def write(
     names = stored_names(list(columns), properties)
     values = {stored: columns[column].tolist() for column, stored in names.items()}
     progress.report("Writing")
-    adapter.write(target, NodeTable(result.ids, values, overwrite, result.origin.evidence), **own)
+    adapter.write(target, NodeTable(values, overwrite, result.source), **own)
 
 
 def read_values(path: os.PathLike[str]) -> Sequence[str] | Mapping[str, str]:

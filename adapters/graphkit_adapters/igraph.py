@@ -1,6 +1,7 @@
 """igraph graphs. A node's id is its `name` where all names differ, and its index otherwise."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from graphkit.adapter import NodeTable, Request, is_instance
 from graphkit.edges import Edges
 from graphkit.errors import StoreError
 from graphkit.graph import Ids
+from graphkit.network import Network
 
 if TYPE_CHECKING:
     import igraph as ig
@@ -39,6 +41,19 @@ def read(store: "ig.Graph", request: Request) -> Edges:
         oriented=store.is_directed(),
         notes={"weight": weight},
         evidence=_Numbering(hash(tuple(pairs))) if isinstance(ids, range) else None,
+        original=partial(network_of, store),
+    )
+
+
+def network_of(store: "ig.Graph") -> Network:
+    ends = np.array(store.get_edgelist(), np.int64).reshape(-1, 2)
+    return Network(
+        ids=_ids(store),
+        sources=ends[:, 0],
+        targets=ends[:, 1],
+        directed=store.is_directed(),
+        node_attributes={name: store.vs[name] for name in _attributes_in_use(store.vs)},
+        edge_attributes={name: store.es[name] for name in _attributes_in_use(store.es)},
     )
 
 

@@ -1,5 +1,6 @@
 """networkx graphs of all four classes."""
 
+from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from graphkit.adapter import NodeTable, Request, is_instance
 from graphkit.edges import Edges
+from graphkit.network import Network, by_attribute
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -29,6 +31,22 @@ def read(store: "nx.Graph[Any]", request: Request) -> Edges:
         node_attributes={name: [node.get(name) for node in store.nodes.values()] for name in names},
         oriented=store.is_directed(),
         notes={"weight": weight},
+        original=partial(network_of, store),
+    )
+
+
+def network_of(store: "nx.Graph[Any]") -> Network:
+    """Attributes take the defaults that a GraphML or GEXF file declared."""
+    positions = {node: position for position, node in enumerate(store)}
+    records = list(store.edges(data=True))
+    node_default, edge_default = store.graph.get("node_default", {}), store.graph.get("edge_default", {})
+    return Network(
+        ids=tuple(positions),
+        sources=np.array([positions[source] for source, _, _ in records], np.int64),
+        targets=np.array([positions[target] for _, target, _ in records], np.int64),
+        directed=store.is_directed(),
+        node_attributes=by_attribute(node_default | own for own in store.nodes.values()),
+        edge_attributes=by_attribute(edge_default | own for _, _, own in records),
     )
 
 

@@ -1,11 +1,17 @@
 """pandas data frames with a row for each edge, or for each point."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
 
 from graphkit.adapter import Default, Request, is_instance
 from graphkit.edges import Edges
 from graphkit.errors import InvalidInput
+from graphkit.graph import Ids
+from graphkit.network import Network
 from graphkit.points import Vectors
 from graphkit_adapters.headers import column_notes, end_columns, feature_columns, weight_column
 from graphkit_adapters.ordering import in_id_order
@@ -24,34 +30,55 @@ def read(store: "pd.DataFrame", request: Request, *, ends: Sequence[str] | None 
     Args:
         ends: The columns of an edge's source and target, where their names do not tell.
     """
-    import pandas as pd
+    source, target, weight = used = _columns_in_use(store, request, ends)
+    ids, sources, targets = _numbered(store, source, target)
+    return Edges(
+        ids=ids,
+        sources=sources,
+        targets=targets,
+        weights=None if weight is None else store.iloc[:, weight].to_numpy(),
+        place=lambda record: f"Row {store.index[record]}",
+        notes=column_notes([str(name) for name in store.columns], _numeric_columns(store), used),
+        original=partial(network_of, store, source, target),
+    )
 
+
+def _columns_in_use(store: "pd.DataFrame", request: Request, ends: Sequence[str] | None) -> tuple[int, int, int | None]:
+    """The places of the source, the target and the weight."""
     names = [str(name) for name in store.columns]
-    numeric = _numeric_columns(store)
     weight = weight_column(names, request)
-    if len(names) >= 2 and store.columns.equals(pd.RangeIndex(len(names))):  # no header: read as a file is
+    if len(names) >= 2 and names == [str(place) for place in range(len(names))]:  # no header: read as a file is
         ends = ends or names[:2]
         weight = 2 if len(names) > 2 and isinstance(request.weight, Default) else weight
-    source, target = end_columns(names, numeric, ends)
+    return *end_columns(names, _numeric_columns(store), ends), weight
+
+
+def network_of(store: "pd.DataFrame", source: int, target: int) -> Network:
+    ids, sources, targets = _numbered(store, source, target)
+    others = (column for place, (_, column) in enumerate(store.items()) if place not in (source, target))
+    attributes = {str(column.name): column.astype(object).where(column.notna(), None).tolist() for column in others}
+    return Network(
+        ids=ids, sources=sources, targets=targets, directed=None, node_attributes={}, edge_attributes=attributes
+    )
+
+
+def _numbered(store: "pd.DataFrame", source: int, target: int) -> tuple[Ids, NDArray[np.int32], NDArray[np.int32]]:
+    import pandas as pd
 
     sources, targets = store.iloc[:, source], store.iloc[:, target]
     if sources.dtype != targets.dtype:  # a common type would turn the id 1 into 1.0
         sources, targets = sources.astype(object), targets.astype(object)
     try:
-        codes, distinct = pd.factorize(pd.concat([sources, targets]))
+        has_one_type = sources.dtype.kind in "iuf" or isinstance(sources.dtype, pd.StringDtype)
+        codes, distinct = pd.factorize(pd.concat([sources, targets]), sort=has_one_type)
     except TypeError as error:
         raise InvalidInput(f"A node's id must be hashable: {error}.") from None
     if (codes < 0).any():
         raise InvalidInput(f"Row {store.index[int(codes.argmin()) % len(store)]} lacks one of its two nodes.")
+    if has_one_type:
+        return tuple(distinct.tolist()), codes[: len(store)].astype(np.int32), codes[len(store) :].astype(np.int32)
     ids, positions = in_id_order(distinct.tolist())
-    return Edges(
-        ids=ids,
-        sources=positions[codes[: len(store)]],
-        targets=positions[codes[len(store) :]],
-        weights=None if weight is None else store.iloc[:, weight].to_numpy(),
-        place=lambda record: f"Row {store.index[record]}",
-        notes=column_notes(names, numeric, (source, target, weight)),
-    )
+    return ids, positions[codes[: len(store)]], positions[codes[len(store) :]]
 
 
 def read_points(store: "pd.DataFrame", features: Sequence[str] | None) -> Vectors:

@@ -94,8 +94,7 @@ def analyze(
         sides = best_of(lambda: cut_spectra(graph, spectra, Rule("sweep", "conductance", DEFAULT_SHARE), workers))
         community_connectivity, community_spectra = group_connectivity(rows, communities.labels, seed, workers)
     result = Analysis(
-        ids=graph.ids,
-        origin=graph.origin,
+        source=graph,
         connectivity=describe_connectivity(graph, plain),
         fiedler=describe_fiedler(graph, spectra),
         bisect=sides,

@@ -79,8 +79,7 @@ def cut_spectra(
     if refining_seed is not None:
         labels = refined_sides(rows, labels, node_weights, rule, refining_seed, workers)
     result = Bisection(
-        ids=graph.ids,
-        origin=graph.origin,
+        source=graph,
         **cut_scores(rows, labels, node_weights)._asdict(),
         smaller_side_size=int(np.count_nonzero(labels)),
         labels=labels,

@@ -66,8 +66,7 @@ def bottleneck(graph: object, *, exact: bool = False, seed: Seed = 0, threads: T
     labels[nodes] = sides
     scores, lightest = cut_scores(rows, sides), _minimum_cut(rows) if exact else None
     result = Bottleneck(
-        ids=graph.ids,
-        origin=graph.origin,
+        source=graph,
         component_size=len(nodes),
         smaller_side_size=int(sides.sum()),
         edge_cut=scores.edge_cut,

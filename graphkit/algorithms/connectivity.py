@@ -70,8 +70,7 @@ def connectivity(graph: object, *, seed: Seed = 0, threads: Threads = None) -> C
 def describe_connectivity(graph: Graph, spectra: Spectra) -> Connectivity:
     bridges, is_articulation, block_starts, block_nodes = weak_links(rows_of(graph))
     return Connectivity(
-        ids=graph.ids,
-        origin=graph.origin,
+        source=graph,
         algebraic_connectivity=spectra.algebraic_connectivity,
         component_count=spectra.count,
         largest_component_size=int(np.count_nonzero(spectra.labels == 0)),

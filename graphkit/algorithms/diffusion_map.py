@@ -125,8 +125,7 @@ def diffusion_map(
     axes = spectra.vectors[:dimensions].T * np.sqrt(volumes)[:, None]
     largest = Blocks.of(rows, spectra.labels, spectra.count)
     result = DiffusionMap(
-        ids=graph.ids,
-        origin=graph.origin,
+        source=graph,
         time=time,
         retained=diffusion.retained_share(largest.subgraph(0), values[0], axes[largest.nodes(0)], time, seed),
         coordinates=axes * (values**time)[spectra.labels],

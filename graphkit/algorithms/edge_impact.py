@@ -113,8 +113,7 @@ def suggest_edges(
 
 def _fields(graph: Graph, nodes: Longs, value: float, changes: Changes) -> dict[str, Any]:
     return {
-        "ids": graph.ids,
-        "origin": graph.origin,
+        "source": graph,
         "component_size": len(nodes),
         "algebraic_connectivity": value,
         "edges": NodeSets.of_edges(graph.ids, nodes[changes.ends]),

@@ -75,7 +75,7 @@ def evaluate(
     groups, names = group_numbers(graph, labels, "labels")
     if (groups < 0).any():
         raise InvalidOption(f"labels has no value for node {graph.ids[int(groups.argmin())]!r}.")
-    scores: Mapping[str, float | None] = dict.fromkeys(Agreement._fields)
+    scores: Mapping[str, Any] = dict.fromkeys(Agreement._fields)
     if truth is not None:
         classes, _ = group_numbers(graph, truth, "truth")
         if (classes < 0).all():
@@ -87,8 +87,7 @@ def evaluate(
     inside, leaving = group_weights(rows, groups, len(names))
     volumes, weights = inside + leaving, totals(groups, node_weights_of(graph)[:, 0])
     result = Evaluation(
-        ids=graph.ids,
-        origin=graph.origin,
+        source=graph,
         count=len(names),
         edge_cut=float(leaving.sum() / 2),
         ratio_cut=float(ratios(leaving, weights).sum()),

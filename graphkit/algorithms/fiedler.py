@@ -66,8 +66,7 @@ def describe_fiedler(graph: Graph, spectra: Spectra, laplacian: Laplacian = "com
         lengths = np.sqrt(np.bincount(spectra.labels, vector**2))
         vector = vector / np.where(lengths > 0, lengths, 1)[spectra.labels]
     return Fiedler(
-        ids=graph.ids,
-        origin=graph.origin,
+        source=graph,
         value=spectra.algebraic_connectivity,
         residual=largest_residual(rows_of(graph), spectra),
         repeated=spectra.count > 1 or spectra.repeats_in(0),

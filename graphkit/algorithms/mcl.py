@@ -122,8 +122,7 @@ def mcl(
     chosen, reason = _steadiest(trials) if inflation == "auto" else (inflations.index(inflation), None)
     run, trial = runs[chosen], trials[chosen]
     result = MarkovClustering(
-        ids=graph.ids,
-        origin=graph.origin,
+        source=graph,
         count=trial.clusters,
         largest_size=trial.largest_size,
         modularity=trial.modularity,

@@ -119,8 +119,7 @@ def partition(
     goal = Goal.of(demands.node_weights, demands.fractions, imbalance)
     loads = loads_by_group(labels, demands.node_weights, parts)
     result = Partition(
-        ids=graph.ids,
-        origin=graph.origin,
+        source=graph,
         parts=parts,
         edge_cut=interfaces.edge_cut,
         imbalance=max(float((loads / goal.shares).max()) - 1, 0.0),

@@ -79,8 +79,7 @@ def random_walk(
     )
     after = chains.after(moves * (1 - restart), first, steps)
     return RandomWalk(
-        ids=graph.ids,
-        origin=graph.origin,
+        source=graph,
         steps=steps,
         distance_from_stationary=float(np.abs(after - stationary).sum() / 2),
         closed_class_count=len(classes.roots),

@@ -28,6 +28,7 @@ Metric = Literal["euclidean", "cosine"]
 class SimilarityGraph(Graph):
     """A `Graph` that remembers its points, so that results on it extend to new ones."""
 
+    points: Points
     space: Space
     metric: Metric
     kernel: Kernel
@@ -84,7 +85,9 @@ def similarity_graph(
         )
     graph = assemble(Edges(ids=points.ids, sources=weights.row, targets=weights.col, weights=weights.data), Rules())
     origin = replace(points.origin, edge_count=graph.edge_count, notes={**points.origin.notes, "similarity": kind})
-    return SimilarityGraph(**vars(replace(graph, origin=origin)), space=space, metric=metric, kernel=kernel)
+    return SimilarityGraph(
+        **vars(replace(graph, origin=origin)), points=points, space=space, metric=metric, kernel=kernel
+    )
 
 
 def as_points(source: object, features: Sequence[str] | None) -> Points | None:

@@ -146,8 +146,7 @@ def _cluster(graph: Graph, plan: _Plan) -> tuple[SpectralClustering, bool]:
     labels = np.full(graph.node_count, -1, np.int32)
     labels[is_main] = by_falling_size(found)
     result = SpectralClustering(
-        ids=graph.ids,
-        origin=graph.origin,
+        source=graph,
         count=count,
         set_aside=int(np.count_nonzero(~is_main)),
         regularization=tau,
@@ -194,5 +193,5 @@ def _model(graph: SimilarityGraph, labels: Ints, vectors: Floats, values: Floats
 
 def _extended(result: SpectralClustering, points: Points) -> SpectralClustering:
     labels = result.predict(points)
-    origin = replace(result.origin, node_count=len(labels))
-    return replace(result, ids=points.ids, origin=origin, labels=labels, set_aside=int(np.count_nonzero(labels < 0)))
+    source = replace(points, origin=replace(result.origin, node_count=len(labels)))
+    return replace(result, source=source, labels=labels, set_aside=int(np.count_nonzero(labels < 0)))

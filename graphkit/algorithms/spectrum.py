@@ -64,5 +64,5 @@ def spectrum(
     vectors /= np.abs(vectors).max(axis=0)
     vectors /= np.linalg.norm(vectors, axis=0)
     is_close = np.append(values[1:], next_value) <= values * (1 + REPEATED_WITHIN)
-    result = Spectrum(ids=graph.ids, origin=graph.origin, repeated=bool(is_close.any()), values=values, vectors=vectors)
+    result = Spectrum(source=graph, repeated=bool(is_close.any()), values=values, vectors=vectors)
     return require_converged(result, graph, spectra) if spectra else result

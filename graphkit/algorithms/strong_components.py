@@ -38,6 +38,4 @@ def strong_components(graph: object, *, seed: Seed = 0, threads: Threads = None)
     count, labels = connected_components(graph.adjacency, connection="strong")
     labels = by_falling_size(labels)
     largest_size = int(np.count_nonzero(labels == 0))
-    return StrongComponents(
-        ids=graph.ids, origin=graph.origin, count=int(count), largest_size=largest_size, labels=labels
-    )
+    return StrongComponents(source=graph, count=int(count), largest_size=largest_size, labels=labels)

@@ -72,8 +72,7 @@ def sync_clustering(
     labels = np.full(len(groups), -1, np.int32)
     labels[is_member] = by_falling_size(groups[is_member])
     result = SyncClustering(
-        ids=points.ids,
-        origin=points.origin,
+        source=points,
         count=group_count(labels),
         outliers=int(np.count_nonzero(~is_member)),
         order_parameter=flow.order if flow else None,

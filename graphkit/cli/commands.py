@@ -8,14 +8,16 @@ from typing import Any, get_args
 
 import click
 
-from graphkit import stores
-from graphkit.adapter import Default, Writer
+from graphkit import atomic, stores
+from graphkit.adapter import Default, TargetChecker, Writer
 from graphkit.catalog import Algorithm
 from graphkit.cli.display import format_summary
 from graphkit.cli.supervision import supervised
 from graphkit.edges import Merge, Transform
 from graphkit.errors import InvalidOption, StoreError
 from graphkit.options import Node, NodeValues, Option, check_options, named_attributes
+from graphkit.pictures import check_picture_name, figure_of, save_figure
+from graphkit.reporting import page_of, save_page
 from graphkit.result import Result
 
 _SOURCE_HELP = (
@@ -31,19 +33,26 @@ def algorithm_command(algorithm: Algorithm) -> click.Command:
     def callback(source: str, **given: Any) -> None:
         options = check_options(algorithm.options, _picked(given, algorithm.options), algorithm.name)
         targets = _targets(source, given)
+        _check_files(source, given)
         properties = _properties(given["properties"])
         stores.stored_names(list(algorithm.columns), properties)
         reading, features = _picked(given, read_options), options.pop("features", None)
         if features or algorithm.needs_points:
             read: Callable[[], object] = partial(stores.read_points, source, features=features, **reading)
         else:
-            reading |= _reading(given) | {"node_attributes": named_attributes(algorithm.options, options)}
+            reading |= _reading(given) | {
+                "node_attributes": [*given["node_attributes"], *named_attributes(algorithm.options, options)]
+            }
             reading["directed"] |= algorithm.follows_arcs
             read = partial(stores.read, source, **reading)
         result = supervised(lambda: algorithm.run(read(), **options))
         for target in targets:
             own = _picked(given, stores.write_options(stores.writer_for(target)))
             stores.write(result, target, properties=properties, overwrite=given["overwrite"], **own)
+        if given["plot"]:
+            save_figure(supervised(lambda: figure_of(result)), given["plot"], given["overwrite"])
+        if given["report"]:
+            save_page(supervised(lambda: page_of(result)), given["report"], given["overwrite"])
         _show(algorithm, result, given)
 
     return click.Command(
@@ -68,7 +77,16 @@ def _output_parameters() -> list[click.Option]:
             ["--output", "-o"],
             type=click.Path(path_type=Path),
             metavar="FILE",
-            help="Save the result, in the format that the name tells: .csv, .tsv, .json, .vtu and others.",
+            help="Save the result, in the format that the name tells: .csv, .xlsx, .parquet, .gexf, .vtu and others.",
+        ),
+        click.Option(
+            ["--report"],
+            type=click.Path(path_type=Path),
+            metavar="FILE.html",
+            help="Write a page about the result, with pictures.",
+        ),
+        click.Option(
+            ["--plot"], type=click.Path(path_type=Path), metavar="FILE", help="Draw the result, as .png, .svg or .pdf."
         ),
         click.Option(
             ["--properties"],
@@ -95,6 +113,12 @@ def _input_parameters() -> list[click.Option]:
             multiple=True,
             metavar="NAME",
             help="The node weights' property or field. May be repeated.",
+        ),
+        click.Option(
+            ["--node-attributes"],
+            multiple=True,
+            metavar="NAME",
+            help="A node property to keep for an export; name or label also names nodes in a report. May be repeated.",
         ),
         click.Option(["--transform"], type=click.Choice(get_args(Transform)), help="Apply this to each weight first."),
         click.Option(["--ceiling"], type=float, help="Cap each weight at this.  [default: 200 with neg-log10]"),
@@ -155,7 +179,6 @@ def _reading(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _targets(source: str, given: Mapping[str, Any]) -> list[object]:
-    """Where to write. What can be refused before the work starts is refused here."""
     targets: list[object] = []
     if given["write"]:
         adapter = stores.adapter_for(source)
@@ -163,12 +186,25 @@ def _targets(source: str, given: Mapping[str, Any]) -> list[object]:
             raise InvalidOption("--write stores node properties in a database. To save a file, use --output FILE.")
         targets.append(source)
     if output := given["output"]:
-        if output.exists() and Path(source).exists() and output.samefile(source):
-            raise InvalidOption("--output names the source itself; choose another file.")
-        if output.exists() and not given["overwrite"]:
-            raise StoreError(f"{output} already exists; nothing was written. Add --overwrite to replace it.")
         targets.insert(0, output)
     return targets
+
+
+def _check_files(source: str, given: Mapping[str, Any]) -> None:
+    """What can be refused before the work starts is refused here."""
+    files = _picked(given, ["output", "report", "plot"])
+    if len({path.resolve() for path in files.values()}) < len(files):
+        raise InvalidOption("--output, --report and --plot each need a file of their own.")
+    for option, path in files.items():
+        if path.exists() and Path(source).exists() and path.samefile(source):
+            raise InvalidOption(f"--{option} names the source itself; choose another file.")
+        if path.exists() and not given["overwrite"]:
+            raise StoreError(f"{path} already exists; nothing was written. Add --overwrite to replace it.")
+        atomic.check_target(path, given["overwrite"])
+    if "output" in files and isinstance(adapter := stores.writer_for(files["output"]), TargetChecker):
+        adapter.check_target(files["output"], **_picked(given, stores.write_options(adapter)))
+    if "plot" in files:
+        check_picture_name(files["plot"])
 
 
 def _properties(entries: Sequence[str]) -> dict[str, str] | None:
@@ -184,6 +220,8 @@ def _show(algorithm: Algorithm, result: Result, given: Mapping[str, Any]) -> Non
     names = ", ".join(stores.stored_names(list(result.columns()), _properties(given["properties"])).values())
     if given["output"]:
         click.echo(f"\nSaved {names} to {given['output']}.")
+    for option, path in _picked(given, ["plot", "report"]).items():
+        click.echo(f"\nSaved the {option} to {path}.")
     if given["write"]:
         click.echo(f"\nWrote {names} to {len(result.ids):,} nodes.")
 

@@ -87,6 +87,22 @@ def refined_sides(graph: Csr, sides: Ints, node_weights: Floats, rule: Rule, see
     )
 
 
+def sweep_conductances(graph: Csr, order: Longs) -> Floats:
+    """Of the cut after each node of `order` but the last, in a connected graph."""
+    volumes = degrees(graph)[order]
+    return np.asarray(
+        _threshold_cuts(graph, order) / np.minimum(np.cumsum(volumes)[:-1], np.cumsum(volumes[::-1])[-2::-1])
+    )
+
+
+def _threshold_cuts(graph: Csr, order: Longs) -> Floats:
+    positions = np.zeros(graph.node_count, np.int64)
+    positions[order] = np.arange(len(order))
+    tree = np.zeros(2 * len(positions))
+    kernels.structure.add_edge_spans(graph, positions, tree)
+    return tree[len(positions) :][: len(order) - 1]
+
+
 def _needed_weight(node_weights: Floats, rule: Rule) -> float:
     """Whole weights round the share up, but never past half: 5 nodes split 2/3 at a share of 0.5."""
     total, share = float(node_weights.sum()), 0.5 if rule.cut == "median" else rule.min_share
@@ -113,11 +129,7 @@ class _Sweeper:
 
     def split(self, vector: Floats) -> _Split:
         order = self.nodes[np.argsort(vector, kind="stable")]
-        positions = np.zeros(self._graph.node_count, np.int64)
-        positions[order] = np.arange(len(order))
-        tree = np.zeros(2 * len(positions))
-        kernels.structure.add_edge_spans(self._graph, positions, tree)
-        cuts = tree[len(positions) :][: len(order) - 1]
+        cuts = _threshold_cuts(self._graph, order)
         negatives = int(np.count_nonzero(vector < -1e-9 * np.abs(vector).max()))
         return min((self._best_threshold(order, cuts, negatives, first) for first in self._placings), key=_rank)
 

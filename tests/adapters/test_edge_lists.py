@@ -35,17 +35,9 @@ SAME = {
     "comments": '# a "b\n% c, d\nann bob 1.5\n#bob ann 9\nbob cy 2\ncy ann 0.25\n',
     "commented header": "#node1\tnode2\tx\tcombined_score\nann\tbob\t7\t1.5\nbob\tcy\t7\t2\ncy\tann\t7\t0.25\n",
     "tabs on some lines": "ann\tbob\t1.5\nbob cy 2\ncy\tann\t0.25\n",
+    "semicolons in a cell": "from,to,weight,tags\nann,bob,1.5,x\nbob,cy,2,x;y\ncy,ann,0.25,y;z\n",
     "joined files": "from to weight\nann bob 1.5\nfrom to weight\nbob cy 2\ncy ann 0.25\n",
 }
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(text, name="edges.txt", **options):
-        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        return gk.read(tmp_path / name, **options)
-
-    return read
 
 
 @pytest.mark.parametrize("text", SAME.values(), ids=SAME)
@@ -56,8 +48,8 @@ def test_files_as_people_save_them(read, text):
 def test_gzip(read):
     packed = gzip.compress(SAME["tabs"].encode())
     assert edges_of(read(packed, "edges.tsv.gz")) == CLEAN
-    with pytest.raises(gk.StoreError, match="Truncated"):
-        read(packed[:-12], "edges.tsv.gz")
+    with pytest.raises(gk.InvalidInput, match="line 3: the packed file is cut short"):
+        read(packed[:-13], "edges.tsv.gz")
 
 
 @pytest.mark.parametrize(
@@ -145,6 +137,12 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path, arcs, separator):
     ("name", "nodes", "edges"),
     [
         ("networks/email-Eu-core.txt", 1005, 16064),
+        ("networks/citeseer.edges.tsv", 3327, 4552),
+        ("networks/pubmed.edges.tsv", 19717, 44324),
+        ("networks/facebook_combined.txt", 4039, 88234),
+        ("networks/ca-AstroPh.edges.tsv", 18772, 198050),
+        ("networks/yeast/krogan2006_extended.txt", 3672, 14317),
+        ("networks/yeast/krogan_TAP_core.txt", 2708, 7123),
         ("networks/ca-CondMat.txt", 23133, 93439),
         ("networks/facebook-pages.edges.csv", 22470, 170823),
         ("networks/yeast/biogrid_physical.txt", 5640, 59748),

@@ -1,7 +1,11 @@
 import csv
 import json
+import subprocess
+import sys
 
 import networkx as nx
+import openpyxl
+import pyarrow.parquet as pq
 import pytest
 
 import graphkit as gk
@@ -54,3 +58,47 @@ def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path):
 def test_bad_targets(result, tmp_path, name, message):
     with pytest.raises(gk.GraphkitError, match=message):
         gk.write(result, tmp_path / name)
+
+
+def test_a_workbook_keeps_ids_as_text(result, tmp_path):
+    gk.write(result, tmp_path / "nodes.xlsx")
+    header, *rows = openpyxl.load_workbook(tmp_path / "nodes.xlsx").active.iter_rows()
+    assert [cell.value for cell in header] == ["id", "fiedler", "algebraic_connectivity"]
+    assert [(row[0].value, row[0].data_type) for row in rows] == [(str(node), "s") for node in result.ids]
+    assert [row[1].value for row in rows] == pytest.approx(result.vector, rel=1e-15)
+    gk.write(gk.mcl(nx.path_graph([5, 10**17 + 1])), tmp_path / "long.xlsx")
+    assert [cell.value for cell in openpyxl.load_workbook(tmp_path / "long.xlsx").active["A"]] == [
+        "id",
+        5,
+        str(10**17 + 1),
+    ]
+
+
+@pytest.mark.parametrize("ids", [[3, 1, 2**60], ["007", "NA", "=1+1"]])
+def test_parquet_keeps_types_and_vectors(tmp_path, ids):
+    result = gk.spectrum(nx.path_graph(ids), 2)
+    gk.write(result, tmp_path / "nodes.parquet")
+    assert pq.read_table(tmp_path / "nodes.parquet").to_pydict() == {"id": ids, "embedding": result.vectors.tolist()}
+
+
+FULL_DISK = """
+import resource, sys
+import graphkit as gk
+result = gk.mcl("example:grid")
+resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+for path in sys.argv[1:]:
+    try:
+        (gk.report if path.endswith("html") else gk.write)(result, path, overwrite=True)
+    except gk.StoreError as error:
+        print(error)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the limit on file sizes is Linux's")
+def test_a_full_disk_leaves_the_old_files_whole(tmp_path):
+    paths = [tmp_path / f"old.{suffix}" for suffix in ("csv", "json", "xlsx", "parquet", "graphml", "gexf", "html")]
+    for path in paths:
+        path.write_text("precious")
+    run = subprocess.run([sys.executable, "-c", FULL_DISK, *paths], capture_output=True, text=True, check=True)
+    assert [line.partition(": ")[0] for line in run.stdout.splitlines()] == [f"Cannot write {path}" for path in paths]
+    assert {path: path.read_text() for path in tmp_path.iterdir()} == dict.fromkeys(paths, "precious")

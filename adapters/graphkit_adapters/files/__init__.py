@@ -2,19 +2,19 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
+from graphkit import atomic
 from graphkit.adapter import NodeTable, Request
 from graphkit.edges import Edges
 from graphkit.errors import InvalidInput, InvalidOption, StoreError, listing
 from graphkit.graph import Graph
 from graphkit.points import Vectors
 from graphkit_adapters import meshes
-from graphkit_adapters.files import formats, labels, node_table
-from graphkit_adapters.files.atomic import replacing
+from graphkit_adapters.files import formats
 
 _Store = str | os.PathLike[str]
 _Separator = Literal["comma", "semicolon", "tab", "blanks", "bar"]
@@ -34,6 +34,8 @@ def read(
     header: bool | None = None,
     separator: _Separator | None = None,
     decimal: _Decimal | None = None,
+    sheet: str | None = None,
+    key: str | None = None,
     mesh_graph: meshes.MeshGraph | None = None,
     common_points: meshes.CommonPoints | None = None,
     tab: str | None = None,
@@ -46,39 +48,21 @@ def read(
         header: Whether the table's first row names its columns, where that cannot be told.
         separator: What stands between a row's cells, where that cannot be told.
         decimal: The decimal mark of the weights, where that cannot be told.
+        sheet: Excel: the sheet to read, where several are filled.
+        key: A unique node property to use as the id, in place of the store's own.
         mesh_graph: Meshes: join cells that share a face (dual), or points that share a cell (nodal).
         common_points: Meshes: join cells that share this many points, in place of a face.
         tab: The tab file that holds the labels of a native mcl matrix.
     """
-    from graphkit_adapters.files import edge_list, mcl, metis
+    from graphkit_adapters.files.readers import READERS
 
+    options = _given(ends=ends, header=header, separator=separator, decimal=decimal, sheet=sheet, key=key, tab=tab)
+    options |= _given(mesh_graph=mesh_graph, common_points=common_points)
     with _reading(store) as path:
-        format = format or formats.input_format(path)
-        if format != "edges":
-            _refuse_options(format, ends=ends, header=header, separator=separator, decimal=decimal)
-        if "mesh" not in format:
-            _refuse_options(format, mesh_graph=mesh_graph, common_points=common_points)
-        if format != "mci":
-            _refuse_options(format, tab=tab)
-        match format:
-            case "image":
-                from graphkit_adapters.files.images import read_image
-
-                return read_image(path, request)
-            case "mci":
-                return mcl.read_native_graph(path, request, None if tab is None else Path(tab))
-            case "edges":
-                return edge_list.read_edge_list(path, request, ends, header, separator, decimal)
-            case "metis":
-                return metis.read_metis_graph(path, request)
-            case "metis-mesh":
-                return metis.read_metis_mesh(path, request, mesh_graph or "dual", common_points)
-            case "mesh":
-                from graphkit_adapters.files.mesh_files import load_mesh
-
-                return meshes.read(
-                    load_mesh(path), request, mesh_graph=mesh_graph or "dual", common_points=common_points
-                )
+        reader, known = READERS[format := format or formats.input_format(path)]
+        if foreign := [name for name in options if name not in known]:
+            raise InvalidOption(f"{listing(foreign)} does not apply to a file in the format {format!r}.")
+        return reader(path, request, **options)
 
 
 def read_points(
@@ -88,13 +72,19 @@ def read_points(
     header: bool | None = None,
     separator: _Separator | None = None,
     decimal: _Decimal | None = None,
+    sheet: str | None = None,
 ) -> Vectors:
+    from graphkit_adapters import tables
+    from graphkit_adapters.files.parquet import load_frame
     from graphkit_adapters.files.point_tables import read_point_table
+    from graphkit_adapters.files.table import TableOptions
 
     with _reading(store) as path:
-        if formats.input_format(path) != "edges":
-            raise InvalidInput("points are read from a table, such as a CSV file.")
-        return read_point_table(path, features, header, separator, decimal)
+        if (format := formats.input_format(path)) == "parquet":
+            return tables.read_points(load_frame(path), features)
+        if format not in ("edges", "excel"):
+            raise InvalidInput("points are read from a table: a CSV, Excel or Parquet file.")
+        return read_point_table(path, features, TableOptions(header, separator, decimal, sheet, format == "excel"))
 
 
 def read_values(store: _Store) -> list[str] | dict[str, str]:
@@ -111,56 +101,33 @@ def write(store: _Store, table: NodeTable, *, output_format: formats.OutputForma
         output_format: The output file's format, where its name does not tell.
     """
     path = Path(store).expanduser()
-    output_format = output_format or formats.output_format(path)
-    with replacing(path, table.overwrite) as draft:
-        match output_format:
-            case "csv" | "tsv":
-                node_table.save_delimited(draft, table, "," if output_format == "csv" else "\t")
-            case "json":
-                node_table.save_json(draft, table)
-            case "clusters" | "mci":
-                from graphkit_adapters.files import mcl
+    save = _table_saver(path, output_format)
+    with atomic.replacing(path, table.overwrite) as draft:
+        save(draft, table)
 
-                (mcl.save_clusters if output_format == "clusters" else mcl.save_native_clusters)(draft, table)
-            case "png":
-                from graphkit_adapters.files.images import save_label_picture
 
-                save_label_picture(draft, table)
-            case "parts":
-                labels.save_parts(draft, table)
-            case "cell-parts":
-                labels.save_cell_parts(draft, table)
-            case "point-parts":
-                labels.save_point_parts(draft, table)
-            case "openfoam":
-                labels.save_openfoam(draft, table)
-            case "mesh":
-                from graphkit_adapters.files.mesh_files import save_mesh
-
-                save_mesh(draft, table)
-            case _:
-                raise InvalidOption(
-                    f"A {output_format} file holds a graph but no results. For a mesh, write a .vtu file."
-                )
+def check_target(store: _Store, *, output_format: formats.OutputFormat | None = None) -> None:
+    _table_saver(Path(store), output_format)
 
 
 def write_graph(
     store: _Store, graph: Graph, overwrite: bool, *, output_format: formats.OutputFormat | None = None
 ) -> None:
-    from graphkit_adapters.files import mcl, metis
+    from graphkit_adapters.files.savers import GRAPH_SAVERS
 
     path = Path(store).expanduser()
-    savers = {
-        "metis": metis.save_metis_graph,
-        "metis-mesh": metis.save_metis_mesh,
-        "abc": mcl.save_abc,
-        "mci": mcl.save_native_graph,
-        "tab": mcl.save_tab,
-    }
-    if (save := savers.get(output_format or formats.output_format(path))) is None:
-        raise InvalidOption(f"A Graph can be saved in the formats {listing(savers)}.")
-    with replacing(path, overwrite) as draft:
+    if (save := GRAPH_SAVERS.get(output_format or formats.output_format(path))) is None:
+        raise InvalidOption(f"A Graph can be saved in the formats {listing(GRAPH_SAVERS)}.")
+    with atomic.replacing(path, overwrite) as draft:
         save(draft, graph)
+
+
+def _table_saver(path: Path, output_format: formats.OutputFormat | None) -> Callable[[Path, NodeTable], None]:
+    from graphkit_adapters.files.savers import TABLE_SAVERS
+
+    if (name := output_format or formats.output_format(path)) not in TABLE_SAVERS:
+        raise InvalidOption(f"A {name} file holds a graph but no results. For a mesh, write a .vtu file.")
+    return TABLE_SAVERS[name]
 
 
 @contextmanager
@@ -177,6 +144,5 @@ def _reading(store: _Store) -> Iterator[Path]:
         raise StoreError(f"Cannot read {path}: {os.strerror(error.errno) if error.errno else error}.") from None
 
 
-def _refuse_options(format: str, **options: object) -> None:
-    if given := [name for name, value in options.items() if value is not None]:
-        raise InvalidOption(f"{listing(given)} does not apply to a file in the format {format!r}.")
+def _given(**options: object) -> dict[str, object]:
+    return {name: value for name, value in options.items() if value is not None}

@@ -1,6 +1,8 @@
 """From columns of text to ids and weights."""
 
 from collections.abc import Hashable
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +15,7 @@ from graphkit_adapters.files.text import flags
 from graphkit_adapters.ordering import in_id_order, positions_after
 
 _PRINTS_BACK = r"^(0|-?[1-9][0-9]*)$"
+_PADDED = r"^[+-]?0[0-9]"
 DECIMAL = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 _THOUSANDS = r"^[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?$"
 
@@ -23,13 +26,34 @@ def parse_ids(
     """The ids in order, and each end's position among them. Ids are integers if all would print back the same."""
     encoded = pa.chunked_array(sources.chunks + targets.chunks).dictionary_encode()
     distinct = encoded.chunks[-1].dictionary
-    if pc.all(pc.match_substring_regex(distinct, _PRINTS_BACK)).as_py() and _longest(distinct) < 4000:
-        ids, positions = in_id_order([int(text) for text in distinct.to_pylist()])
+    if _are_integers(distinct):
+        ids, positions = in_id_order(as_ids(distinct))
     else:
         order = pc.sort_indices(distinct).to_numpy()
         ids, positions = tuple(distinct.take(order).to_pylist()), positions_after(order)
     ends = np.concatenate([positions[chunk.indices.to_numpy()] for chunk in encoded.chunks])
     return ids, ends[: len(sources)], ends[len(sources) :]
+
+
+def as_ids(texts: pa.Array) -> list[Hashable]:
+    return list(map(int if _are_integers(texts) else str, texts.to_pylist()))
+
+
+def typed_values(
+    texts: pa.ChunkedArray, decimal: str | None, lines: NDArray[np.int64], may_be_numbers: bool = True
+) -> list[Any]:
+    """An attribute's values: numbers if all are, else text; None for an empty cell."""
+    is_filled = flags(pc.not_equal(texts, ""))
+    values = (filled := texts.filter(is_filled)).to_pylist()
+    if may_be_numbers and _are_integers(filled):
+        values = list(map(int, values))
+    elif may_be_numbers and not pc.any(pc.match_substring_regex(filled, _PADDED)).as_py():
+        with suppress(InvalidInput):  # commas that may mean two things stay text
+            numbers = parse_weights(filled, decimal, lines[is_filled])
+            values = numbers.tolist() if isinstance(numbers, np.ndarray) else values
+    column = np.full(len(texts), None)
+    column[is_filled] = values
+    return list(column)
 
 
 def parse_weights(texts: pa.ChunkedArray, decimal: str | None, lines: NDArray[np.int64]) -> RawWeights | None:
@@ -67,5 +91,7 @@ def _with_decimal_points(texts: pa.ChunkedArray, decimal: str | None, lines: NDA
     return _with_decimal_points(swapped, "point", lines)
 
 
-def _longest(texts: pa.Array) -> int:
-    return int(pc.max(pc.binary_length(texts)).as_py())
+def _are_integers(texts: pa.Array) -> bool:
+    """Whether all would print back the same. Python converts no more than 4,300 digits."""
+    are_numerals = pc.all(pc.match_substring_regex(texts, _PRINTS_BACK)).as_py()
+    return bool(are_numerals and pc.max(pc.binary_length(texts)).as_py() < 4000)

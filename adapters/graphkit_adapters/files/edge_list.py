@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -10,29 +11,22 @@ from numpy.typing import NDArray
 
 from graphkit.adapter import Request
 from graphkit.edges import Edges
-from graphkit.errors import InvalidInput
-from graphkit_adapters.files.cells import parse_ids, parse_weights
-from graphkit_adapters.files.table import HEAD_LINES, Table, open_table
+from graphkit.errors import InvalidInput, StoreError
+from graphkit.network import Network
+from graphkit_adapters.files.cells import parse_ids, parse_weights, typed_values
+from graphkit_adapters.files.table import HEAD_LINES, Table, TableOptions, open_table
 from graphkit_adapters.headers import column_notes, end_columns, weight_column
 
 
-def read_edge_list(
-    path: Path,
-    request: Request,
-    ends: Sequence[str] | None,
-    header: bool | None,
-    separator: str | None,
-    decimal: str | None,
-) -> Edges:
-    table = open_table(path, header, separator, "edges")
-    layout, names, used = table.layout, table.names, _columns(table, request, ends)
+def read_edge_list(table: Table, request: Request, ends: Sequence[str] | None) -> Edges:
+    path, options, layout, used = table.path, table.options, table.layout, _columns(table, request, ends)
     columns, lines, widths = table.columns([place for place in used if place is not None], has_ends=True)
     _refuse_truncated(widths, lines, used[2])
     ids, sources, targets = parse_ids(columns[0], columns[1])
-    if header is None and layout.header is None:
+    if options.header is None and layout.header is None:
         _refuse_possible_header(ids, sources, targets, int(lines[0]))
-    weights = parse_weights(columns[2], decimal, lines) if len(columns) > 2 else None
-    notes = column_notes(names, layout.numeric, used if weights is not None else (*used[:2], None))
+    weights = parse_weights(columns[2], options.decimal, lines) if len(columns) > 2 else None
+    notes = column_notes(table.names, layout.numeric, used if weights is not None else (*used[:2], None))
     return Edges(
         ids=ids,
         sources=sources,
@@ -40,7 +34,37 @@ def read_edge_list(
         weights=weights,
         place=lambda record: f"{path}: line {lines[record]}",
         notes={**notes, "title_lines_skipped": len(layout.titles)},
+        original=partial(_with_all_columns, path.absolute(), _version(path), options, used),
     )
+
+
+def _with_all_columns(
+    path: Path, version: tuple[int, int], options: TableOptions, used: tuple[int, int, int | None]
+) -> Network:
+    """The other columns may be many times the graph's size, so they are read only for an export."""
+    if not path.is_file() or _version(path) != version:
+        raise StoreError(f"{path} has changed or gone since it was read, so its columns cannot be exported.")
+    table = open_table(path, options, "edges")
+    others = [place for place, name in enumerate(table.names) if name and place not in used[:2]]
+    (starts, ends, *columns), lines, _ = table.columns([*used[:2], *others], has_ends=True)
+    ids, sources, targets = parse_ids(starts, ends)
+    names = table.layout.header or [
+        "weight" if place == used[2] else f"column_{place + 1}" for place in range(table.layout.width)
+    ]
+    attributes = {
+        names[place] + f"_{place + 1}" * (names.index(names[place]) < place): typed_values(
+            texts, options.decimal, lines
+        )
+        for place, texts in zip(others, columns, strict=True)
+    }
+    return Network(
+        ids=ids, sources=sources, targets=targets, directed=None, node_attributes={}, edge_attributes=attributes
+    )
+
+
+def _version(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
 
 
 def _columns(table: Table, request: Request, ends: Sequence[str] | None) -> tuple[int, int, int | None]:

@@ -1,16 +1,38 @@
-"""Which format a file is in, going by its name."""
+"""Which format a file is in, going by how it starts and by its name."""
 
 import re
+from glob import glob
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
 from graphkit.errors import InvalidInput, InvalidOption
+from graphkit_adapters.files.unpacking import OPENERS, open_bytes
 
-InputFormat = Literal["edges", "image", "mci", "metis", "metis-mesh", "mesh"]
+InputFormat = Literal[
+    "edges",
+    "excel",
+    "parquet",
+    "neo4j-admin",
+    "graphml",
+    "gexf",
+    "gml",
+    "pajek",
+    "matrix-market",
+    "mci",
+    "metis",
+    "metis-mesh",
+    "mesh",
+    "image",
+]
 OutputFormat = Literal[
     "csv",
     "tsv",
     "json",
+    "excel",
+    "parquet",
+    "graphml",
+    "gexf",
     "parts",
     "cell-parts",
     "point-parts",
@@ -25,15 +47,41 @@ OutputFormat = Literal[
     "tab",
 ]
 
-_EDGE_SUFFIXES = {"", ".abc", ".csv", ".dat", ".edges", ".konect", ".tab", ".tsv", ".txt"}
-_IMAGE_SUFFIXES = {".bmp", ".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
-_METIS_SUFFIXES = {".graph", ".info", ".metis", ".mgraph"}  # MPAS calls its file graph.info
-# Read as an edge list, these would give another graph and no error.
-_OTHER_SUFFIXES = {".gexf", ".gml", ".graphml", ".json", ".mtx", ".net", ".parquet", ".xls", ".xlsx", ".xml"}
+_INPUT_SUFFIXES: dict[InputFormat, set[str]] = {
+    "edges": {"", ".abc", ".csv", ".dat", ".edges", ".konect", ".tab", ".tsv", ".txt"},
+    "excel": {".xlsm", ".xlsx"},
+    "parquet": {".parquet", ".pq"},
+    "graphml": {".graphml"},
+    "gexf": {".gexf"},
+    "gml": {".gml"},
+    "pajek": {".net", ".pajek"},
+    "matrix-market": {".mm", ".mtx"},
+    "mci": {".mci"},
+    "metis": {".graph", ".info", ".metis", ".mgraph"},  # MPAS calls its file graph.info
+    "image": {".bmp", ".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"},
+}
+# How a file starts outweighs its name: read as an edge list, these would give another graph and no error.
+_OPENINGS: dict[InputFormat, bytes] = {
+    "matrix-market": rb"%%MatrixMarket",
+    "graphml": rb"(?=<)(?s:.*)<graphml\b",
+    "gexf": rb"(?=<)(?s:.*)<gexf\b",
+    "gml": rb"(?:(?:#|Creator\b|Version\b).*\s++)*+graph\s*\[",
+    "pajek": rb"(?i)(?:%.*\s++)*+\*(?:vertices|network)\s",
+    "mci": rb"(?:#.*\s++)*+\(mclheader\s",
+}
+_ADVICE = {
+    (".7z", ".rar", ".tar", ".tgz", ".zip", ".zst"): "Unpack it, and give the graph's file.",
+    (".numbers", ".ods", ".xls", ".xlsb"): "Save it as .xlsx or .csv.",
+    (".htm", ".html", ".json", ".xgmml"): "Export the graph as GraphML or as a CSV file of edges.",
+}
 _OUTPUT_NAMES: dict[str, OutputFormat] = {
     r"\.csv": "csv",
     r"\.tsv": "tsv",
     r"\.json": "json",
+    r"\.xlsx": "excel",
+    r"\.parquet": "parquet",
+    r"\.graphml": "graphml",
+    r"\.gexf": "gexf",
     r"\.png": "png",
     r"\.part(\.\d+)?": "parts",
     r"\.epart(\.\d+)?": "cell-parts",
@@ -49,19 +97,33 @@ _OUTPUT_NAMES: dict[str, OutputFormat] = {
 }
 
 
+def plain_suffix(path: Path) -> str:
+    """The suffix under any packing."""
+    return (path.with_suffix("") if path.suffix.lower() in OPENERS else path).suffix.lower()
+
+
+def pieces_of(path: Path) -> list[Path]:
+    """The Parquet files under a folder, the files that a pattern matches, or else the path itself."""
+    if path.is_dir():
+        return sorted(path.rglob("[!._]*.parquet"))
+    return [path] if path.exists() else sorted(map(Path, glob(str(path), recursive=True))) or [path]  # noqa: PTH207
+
+
 def input_format(path: Path) -> InputFormat:
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if suffix in _OTHER_SUFFIXES:
-        raise InvalidInput(f"graphkit does not read {suffix} files. Load it with networkx or igraph, and pass that.")
-    if suffix in _EDGE_SUFFIXES:
-        return "edges"
-    if suffix in _IMAGE_SUFFIXES:
-        return "image"
-    if suffix == ".mci":
-        return "mci"
-    if suffix in _METIS_SUFFIXES:
-        return "metis"
-    if suffix == ".mesh" and re.match(r"\s*[\d%]", _start_of(path)):  # Medit's start with a word
+    if path.is_dir() and not pieces_of(path):
+        return "neo4j-admin"
+    if (suffix := plain_suffix(pieces_of(path)[0])) in _INPUT_SUFFIXES["parquet"]:
+        return "parquet"
+    for suffixes, advice in _ADVICE.items():
+        if suffix in suffixes:
+            raise InvalidInput(f"graphkit does not read {suffix} files. {advice}")
+    with open_bytes(path) as file:
+        start = file.read(8192).removeprefix(b"\xef\xbb\xbf").lstrip() if path.is_file() else b""
+    by_start = (name for name, opening in _OPENINGS.items() if re.match(opening, start))
+    by_suffix = (name for name, suffixes in _INPUT_SUFFIXES.items() if suffix in suffixes)
+    if name := next(chain(by_start, by_suffix), None):
+        return name
+    if suffix == ".mesh" and re.match(rb"[\d%]", start):  # Medit's start with a word
         return "metis-mesh"
     from graphkit_adapters.files.mesh_files import is_mesh_name
 
@@ -72,14 +134,9 @@ def output_format(path: Path) -> OutputFormat:
     for pattern, name in _OUTPUT_NAMES.items():
         if re.search(f"{pattern}$", path.name, re.IGNORECASE):
             return name
+    if path.suffix.lower() == ".html":
+        raise InvalidOption("A page is written by --report, or in Python by graphkit.report(result, path).")
     raise InvalidOption(
-        f"Cannot tell a format from the name {path.name!r}. End it in .csv, .tsv, .json, .vtu or .part.K, "
-        "or give the option output_format."
+        f"Cannot tell a format from the name {path.name!r}. End it in .csv, .tsv, .xlsx, .parquet, .json, .graphml, "
+        ".gexf, .vtu or .part.K, or give the option output_format."
     )
-
-
-def _start_of(path: Path) -> str:
-    from graphkit_adapters.files.text import open_text
-
-    with open_text(path) as file:
-        return file.read(100)

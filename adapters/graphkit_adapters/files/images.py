@@ -9,13 +9,12 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from graphkit.adapter import NodeTable, Request
 from graphkit.edges import Edges
 from graphkit.errors import InvalidInput, StoreError
+from graphkit.palette import COLOURS
 from graphkit_adapters.files.labels import single_column
 
 MAX_PIXELS = 16_000_000
 
 _FLOOR = 1e-6  # keeps a speck from being a component of its own
-# Paul Tol's muted colours, which colour-blind readers can tell apart.
-_COLOURS = ["332288", "ddcc77", "117733", "cc6677", "88ccee", "882255", "44aa99", "999933", "aa4499"]
 
 
 @dataclass(frozen=True)
@@ -57,5 +56,5 @@ def save_label_picture(path: Path, table: NodeTable) -> None:
     if not isinstance(table.evidence, _Canvas) or labels.max() > 254:
         raise StoreError("A label picture needs a result computed on a picture, with at most 255 labels.")
     picture = Image.fromarray(labels.astype(np.uint8).reshape(table.evidence.height, table.evidence.width))
-    picture.putpalette(bytes.fromhex("".join((_COLOURS * 29)[:255]) + "000000"))
+    picture.putpalette(bytes.fromhex("".join((COLOURS * 29)[:255]).replace("#", "") + "000000"))
     picture.save(path, "PNG")

@@ -50,6 +50,9 @@ class Layout:
 
 def find_separator(texts: Sequence[str]) -> str:
     """The first separator that cuts most lines in two or more."""
+    widths = {len(split_line(text, ",")) for text in texts}
+    if len(widths) == 1 and widths.pop() > 2 and not all(re.search("[;\t]", text) for text in texts):
+        return ","  # the semicolons or tabs of some lines are inside cells
     body = texts[min(len(texts) // 2, _MAX_TITLE_ROWS) :]
     by_blanks = [split_line(text, BLANKS) for text in body]
     for separator in SEPARATORS.values():

@@ -11,15 +11,15 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphkit.adapter import NodeTable, Request
-from graphkit.edges import Edges, check_size
+from graphkit.edges import Edges
 from graphkit.errors import InvalidInput, StoreError
 from graphkit.graph import Graph
 from graphkit_adapters.files.labels import single_column
 from graphkit_adapters.files.text import flags, open_text
+from graphkit_adapters.files.unpacking import check_claim
 
 _HEADER = "(mclheader\nmcltype matrix\ndimensions {}x{}\n)\n"
 _ENTRY = r"^(?P<index>[0-9]{1,18})(?::(?P<value>[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?))?$"
-_MAX_UNLISTED_NODES = 10_000_000  # what a header may claim beyond what the file could name
 
 
 class NativeMatrix(NamedTuple):
@@ -32,7 +32,7 @@ class NativeMatrix(NamedTuple):
     lines: NDArray[np.int64]
 
 
-def read_native_graph(path: Path, request: Request, tab: Path | None) -> Edges:
+def read_native_graph(path: Path, request: Request, tab: str | None = None) -> Edges:
     """A column lists the arcs that leave its node."""
     matrix = read_native(path)
     if not np.array_equal(matrix.row_ids, matrix.column_ids):
@@ -40,7 +40,7 @@ def read_native_graph(path: Path, request: Request, tab: Path | None) -> Edges:
     request.pick_node_attributes([])
     weight, ids = request.pick_weight(["weight"]), tuple(matrix.row_ids.tolist())
     return Edges(
-        ids=ids if tab is None else _labelled(ids, tab),
+        ids=ids if tab is None else _labelled(ids, Path(tab)),
         sources=matrix.columns,
         targets=matrix.rows,
         weights=matrix.values if weight else matrix.values != 0,
@@ -159,9 +159,7 @@ def _labelled(ids: tuple[int, ...], tab: Path) -> tuple[str, ...]:
 
 
 def _domain(text: str, section: str, size: int) -> NDArray[np.int64]:
-    check_size(size, 0)
-    if size > len(text) + _MAX_UNLISTED_NODES:
-        raise InvalidInput(f"the header claims {size:,} nodes, far more than a file of this size can name.")
+    check_claim(size, len(text))
     listed = re.search(rf"\((?:{section}|mcldoms)\s([\d\s]*)\$", text)
     ids = np.unique(np.array(listed[1].split(), np.int64)) if listed else np.arange(size)
     if len(ids) != size:

@@ -43,6 +43,7 @@ class _Body(NamedTuple):
     def leading(self, count: int, what: str) -> tuple[NDArray[np.float64], "_Body"]:
         """The first `count` numbers of each row, and the rest."""
         self.refuse(self.widths < count, f"there must be {what}")
+        count *= len(self.widths) > 0
         places = (np.cumsum(self.widths) - self.widths)[:, None] + np.arange(count)
         return self.numbers[places], _Body(np.delete(self.numbers, places.ravel()), self.widths - count, self.lines)
 
@@ -93,9 +94,11 @@ def read_metis_graph(path: Path, request: Request) -> Edges:
     )
 
 
-def read_metis_mesh(path: Path, request: Request, kind: str, common_points: int | None) -> Edges:
+def read_metis_mesh(path: Path, request: Request, mesh_graph: str = "dual", common_points: int | None = None) -> Edges:
     header, body = _parse(path, "cell count, and perhaps the number of weights a cell", 1, 2)
     check_size(header[0], 0)
+    if not header[0]:
+        raise InvalidInput("the mesh has no cells.")
     loads, body = body.first_rows(header[0], "cells").leading((*header, 0)[1], "a weight for each constraint")
     body.refuse(body.widths == 0, "a cell needs points")
     # The file states no point count; a number past all that its cells could use names no point.
@@ -105,8 +108,8 @@ def read_metis_mesh(path: Path, request: Request, kind: str, common_points: int 
     request.pick_weight([])
     request.pick_node_attributes([])
     cells = Cells([Block("polygon", rows)], int(points.max(initial=0)) + 1, has_shapes=False)
-    node_weights = loads if loads.size and kind == "dual" else None
-    edges = mesh_edges(MeshSource(cells, kind), common_points, {}, node_weights)
+    node_weights = loads if loads.size and mesh_graph == "dual" else None
+    edges = mesh_edges(MeshSource(cells, mesh_graph), common_points, {}, node_weights)
     return replace(edges, ids=range(1, len(edges.ids) + 1))
 
 

@@ -11,14 +11,12 @@ from graphkit.errors import InvalidInput
 from graphkit.graph import Ids
 from graphkit.points import Vectors
 from graphkit_adapters.files.cells import parse_ids, parse_weights
-from graphkit_adapters.files.table import open_table
+from graphkit_adapters.files.table import TableOptions, open_table
 from graphkit_adapters.headers import feature_columns
 
 
-def read_point_table(
-    path: Path, features: Sequence[str] | None, header: bool | None, separator: str | None, decimal: str | None
-) -> Vectors:
-    table = open_table(path, header, separator, "points")
+def read_point_table(path: Path, features: Sequence[str] | None, options: TableOptions) -> Vectors:
+    table = open_table(path, options, "points")
     names = table.names
     id_place, places, notes = feature_columns(names, table.layout.numeric, features)
     columns, lines, _ = table.columns([*places, *([] if id_place is None else [id_place])], has_ends=False)
@@ -31,7 +29,7 @@ def read_point_table(
         ids = tuple(distinct[place] for place in positions.tolist())
     values = {}
     for place, texts in zip(places, columns, strict=True):
-        numbers = parse_weights(pc.if_else(pc.equal(texts, ""), "nan", texts), decimal, lines)
+        numbers = parse_weights(pc.if_else(pc.equal(texts, ""), "nan", texts), options.decimal, lines)
         if not isinstance(numbers, np.ndarray) or not np.isfinite(numbers).all():
             row = int(np.isfinite(numbers).argmin()) if isinstance(numbers, np.ndarray) else len(numbers or [0]) - 1
             raise InvalidInput(

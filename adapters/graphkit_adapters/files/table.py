@@ -1,4 +1,4 @@
-"""A table in a text file, as people save it."""
+"""A table in a text file or a workbook, as people save it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -20,6 +20,16 @@ from graphkit_adapters.files.text import Lines, blocks_of_lines, flags, split
 HEAD_LINES = 400
 
 
+class TableOptions(NamedTuple):
+    """What the user said of a table, with None for what is to be found out."""
+
+    header: bool | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    sheet: str | None = None
+    is_workbook: bool = False
+
+
 class Records(NamedTuple):
     columns: list[pa.ChunkedArray]
     lines: NDArray[np.int64]
@@ -28,6 +38,8 @@ class Records(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
+    path: Path
+    options: TableOptions
     layout: Layout
     blocks: Iterator[Lines]
 
@@ -47,14 +59,19 @@ class Table:
         return Records(chunked, np.concatenate(lines), np.concatenate(widths))
 
 
-def open_table(path: Path, header: bool | None, separator: str | None, content: str) -> Table:
+def open_table(path: Path, options: TableOptions, content: str) -> Table:
     """`content` is what the rows are, for a message."""
-    blocks = blocks_of_lines(path)
+    if options.is_workbook:
+        from graphkit_adapters.files.excel import lines_of_sheet
+
+        blocks, separator = lines_of_sheet(path, options.sheet, content), SEPARATORS.get("comma")
+    else:
+        blocks, separator = blocks_of_lines(path), SEPARATORS.get(options.separator or "")
     first = next(blocks, None)
-    layout = first and _layout(first, SEPARATORS[separator] if separator else None, header)
+    layout = first and _layout(first, separator, options.header)
     if not (first and layout and layout.rows):
         raise InvalidInput(f"there are no {content}.")
-    return Table(layout, chain([first], blocks))
+    return Table(path, options, layout, chain([first], blocks))
 
 
 def _layout(block: Lines, separator: str | None, header: bool | None) -> Layout | None:

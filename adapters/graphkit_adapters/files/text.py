@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphkit.errors import InvalidInput
+from graphkit_adapters.files.unpacking import open_bytes
 
 MAX_LINE_LENGTH = 2**24
 BLANKS = " "
@@ -31,7 +32,7 @@ class Lines(NamedTuple):
 
 def open_text(path: Path) -> io.TextIOWrapper:
     """Unpacks by the file's suffix, and takes any line ends."""
-    return io.TextIOWrapper(pa.input_stream(path), encoding="utf-8-sig")
+    return io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig")
 
 
 def blocks_of_lines(path: Path) -> Iterator[Lines]:

@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import triu
 
+from graphkit.adapter import Surface
 from graphkit.edges import Edges, RawWeights
 from graphkit.errors import InvalidOption
 from graphkit_adapters.meshes.cells import Cells, Points
+from graphkit_adapters.meshes.surface import surface_of
 
 _Pairs = tuple[NDArray[Any], NDArray[Any]]
 
@@ -23,6 +25,10 @@ class MeshSource:
     cells: Cells
     kind: str
     mesh: Any = None
+
+    def surface(self) -> Surface | None:
+        has_one = self.mesh is not None and self.cells.dimension >= 2
+        return surface_of(self.cells, np.asarray(self.mesh.points), self.kind == "nodal") if has_one else None
 
 
 def mesh_edges(

@@ -38,7 +38,7 @@ def read(
         relationship_types: Neo4j: take the relationships of these types.
         query: Neo4j: take the edges from this Cypher query, which returns source, target and perhaps weight.
         parameters: Neo4j: the query's parameters.
-        key: Neo4j: a unique node property to use as the id, in place of the element id.
+        key: A unique node property to use as the id, in place of the store's own.
         database: Neo4j: the database; NEO4J_DATABASE or the user's home database if not given.
     """
     from graphkit_adapters.neo4j.reader import read_graph
@@ -64,7 +64,7 @@ def write(
 
     Args:
         node_labels: Neo4j: take the nodes that have any of these labels.
-        key: Neo4j: a unique node property to use as the id, in place of the element id.
+        key: A unique node property to use as the id, in place of the store's own.
         database: Neo4j: the database; NEO4J_DATABASE or the user's home database if not given.
         batch_size: Neo4j: commit this many nodes at a time, in place of all at once. Safe to run again.
     """

@@ -14,14 +14,14 @@ from graphkit.errors import StoreError
 def replacing(path: Path, overwrite: bool) -> Iterator[Path]:
     """Yield a draft to write, which takes `path`'s place if no error occurs."""
     try:
-        _refuse_existing(path, overwrite)
+        check_target(path, overwrite)
         real = path.resolve()
         with TemporaryDirectory(dir=real.parent, prefix=".graphkit-") as folder:
             draft = Path(folder, path.name)
             yield draft
             with draft.open("r+b") as file:
                 os.fsync(file.fileno())
-            _refuse_existing(path, overwrite)
+            check_target(path, overwrite)
             if real.exists():
                 shutil.copymode(real, draft)
             draft.replace(real)
@@ -29,7 +29,9 @@ def replacing(path: Path, overwrite: bool) -> Iterator[Path]:
         raise StoreError(f"Cannot write {path}: {error.strerror or error}.") from None
 
 
-def _refuse_existing(path: Path, overwrite: bool) -> None:
+def check_target(path: Path, overwrite: bool) -> None:
+    if not path.resolve().parent.is_dir():
+        raise StoreError(f"Cannot write {path}: No such file or directory, {path.parent}.")
     if path.exists() and not path.is_file():
         raise StoreError(f"{path} is not a regular file; nothing was written.")
     if path.exists() and not overwrite:

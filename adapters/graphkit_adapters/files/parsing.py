@@ -1,0 +1,29 @@
+"""Libraries' parsers raise whatever they meet; the user gets one kind of error."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from graphkit.errors import GraphkitError, InvalidInput
+
+
+@contextmanager
+def parsing(format_name: str) -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # they are about styles and shapes, which are not read
+            yield
+    except (GraphkitError, MemoryError, UnicodeDecodeError):
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno:
+            raise
+        cause = f"unknown or missing {error}" if isinstance(error, KeyError) else str(error) or type(error).__name__
+        raise InvalidInput(f"it cannot be read as {format_name}: {_tidied(cause):.300}") from None
+
+
+def _tidied(cause: str) -> str:
+    """igraph names its own source, and counts a line end that it did not expect. networkx says (line, column)."""
+    cause = re.sub(r"^Error at \S+ | -- .*", "", " ".join(cause.split()))
+    cause = re.sub(r"\d+(?= \(syntax error, unexpected end of line)", lambda line: str(int(line[0]) - 1), cause)
+    return re.sub(r"at \((\d+), \d+\)", r"in line \1", cause)

@@ -1,0 +1,45 @@
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import networkx as nx
+import numpy as np
+
+import graphkit as gk
+from benchmarks.measure import header, measure, row
+
+
+def edge_tables():
+    """A CSV file of weighted edges in random order, between a tenth as many nodes with text ids."""
+    header("edges", "graphkit", "networkx's `read_edgelist`", "speed-up")
+    with TemporaryDirectory() as folder:
+        gk.read(_saved(Path(folder, "warm.csv"), 1000))
+        for count in (10**6, 10**7):
+            path = _saved(Path(folder, "edges.csv"), count)
+            ours, peer = measure(partial(_ours, path)), measure(partial(_networkx, path))
+            assert ours.value == peer.value
+            row(f"{count:,}", ours, peer, peer.seconds / ours.seconds)
+
+
+def _saved(path, count):
+    random = np.random.default_rng(0)
+    names = np.array([f"user_{number:08x}" for number in random.choice(2**32, count // 10, replace=False)], object)
+    with path.open("w") as file:
+        file.write("source,target,weight\n")
+        for _ in range(10):
+            ones, others = names[random.integers(len(names), size=(2, count // 10))]
+            file.writelines(map("{},{},{:.3f}\n".format, ones, others, random.uniform(0.1, 10, count // 10)))
+    return path
+
+
+def _ours(path):
+    return gk.read(path).node_count
+
+
+def _networkx(path):
+    with path.open("rb") as file:
+        next(file)
+        return len(nx.read_edgelist(file, delimiter=",", data=[("weight", float)]))
+
+
+TABLES = [edge_tables]

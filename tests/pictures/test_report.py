@@ -1,0 +1,166 @@
+"""The report, in a real browser."""
+
+import json
+import os
+import shlex
+import shutil
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from selenium import webdriver
+from selenium.webdriver.common.by import By
+
+import graphkit as gk
+from graphkit.catalog import CATALOG
+from tests.commands import graphkit
+from tests.contracts.test_algorithms import run
+
+HOSTILE = [
+    "</script><script>document.title='hit'</script>",
+    "<img src=x onerror=document.title='hit'>",
+    "{{7*7}}",
+    "<!--",
+    "서울",
+]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not (chromium and driver):
+        pytest.skip("chromium and chromedriver are not on the PATH")
+    options = webdriver.ChromeOptions()
+    options.binary_location = chromium
+    quiet = "background-networking", "component-update", "sync", "gpu", "quic", "dev-shm-usage"
+    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+    for flag in ["headless", "no-first-run", *(f"disable-{each}" for each in quiet), *["no-sandbox"] * is_root]:
+        options.add_argument(f"--{flag}")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as running:
+        yield running
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    def show(result=None, **options):
+        if result:
+            gk.report(result, tmp_path / "report.html", **options)
+        browser.get((tmp_path / "report.html").as_uri())
+        assert browser.execute_script("return [...document.images].every(each => each.naturalWidth > 0)")
+        assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
+        assert browser.get_log("browser") == []
+        return browser
+
+    return show
+
+
+def text(page, selector):
+    return page.find_element(By.CSS_SELECTOR, selector).text
+
+
+def rows(page, section):
+    script = (
+        "return [...document.querySelectorAll(arguments[0])].map(row => [...row.cells].map(cell => cell.textContent))"
+    )
+    return page.execute_script(script, f"#{section} tbody tr")
+
+
+def search(page, name):
+    field = page.find_element(By.CSS_SELECTOR, "#nodes input")
+    field.clear()
+    field.send_keys(name)
+    return rows(page, "nodes")
+
+
+def test_the_page_tells_the_result(show):
+    novel = nx.les_miserables_graph()
+    result = gk.analyze(novel, parts=4)
+    page = show(result, title="Les Misérables")
+    assert page.title == "Les Misérables"
+    assert f"{result.mcl.count} communities" in text(page, "#findings")
+    assert len(page.find_elements(By.TAG_NAME, "img")) == 4
+    assert all(node in text(page, "#bottleneck") for node in gk.bottleneck(novel).edges[0])
+    communities = [
+        [node for node, own in zip(novel, result.mcl.labels, strict=True) if own == label]
+        for label in range(result.mcl.count)
+    ]
+    assert [row[1:3] for row in rows(page, "groups")] == [
+        [str(len(nodes)), f"{nx.conductance(novel, nodes, weight='weight'):.3f}"] for nodes in communities
+    ]
+    [found] = search(page, "cosET")
+    assert found[:2] == ["Cosette", "11"]
+    assert int(found[6]) == result.mcl.labels[result.ids.index("Cosette")]
+    assert search(page, "nobody") == []
+    assert "No node" in text(page, "#nodes [role=status]")
+
+    heading = page.find_elements(By.CSS_SELECTOR, "#groups th button")[2]
+    for is_falling in (True, False):
+        heading.click()
+        column = [float(row[2]) for row in rows(page, "groups")]
+        assert column == sorted(column, reverse=is_falling)
+
+
+def test_names_stay_text(show):
+    page = show(gk.analyze(nx.cycle_graph(HOSTILE)), title=HOSTILE[0])
+    assert page.title == text(page, "h1") == HOSTILE[0]
+    assert len(page.find_elements(By.TAG_NAME, "script")) == 2
+    for name in HOSTILE:
+        assert search(page, name)[0][0] == name
+
+
+def test_the_command_and_the_program_on_the_page_reproduce_the_run(show, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "my edges.csv").write_text("p,q,r\n1,2,3\n2,1,4\n2,3,1\n3,3,1\n3,4,5\n3,4,5\n")
+    flags = "--ends p --ends q --weight r --parallel max --inflation 3 --sweep 1.5,4 --json"
+    first = graphkit("mcl", tmp_path / "my edges.csv", *flags.split(), "--report", "report.html", "--plot", "a.png")
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+    page = show()
+    assert all(line in text(page, "#reading") for line in ("1 repeated edge merged", "1 self-loop dropped", "from 'r'"))
+    assert graphkit(*shlex.split(text(page, "#command"))[1:], "--json").stdout == first.stdout
+    exec(text(page, "#program"), names := {})
+    assert names["result"].summary() == json.loads(first.stdout)
+    assert str(tmp_path) not in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_million_nodes_fit_and_the_page_says_what_it_left_out(show, tmp_path):
+    nodes = np.arange(1_000_000)
+    names = pd.Series(nodes).map("protein-{:07d}".format)
+    hubs = nodes - nodes % 100
+    edges = pd.DataFrame(
+        {"source": names, "target": names.to_numpy()[np.where(hubs == nodes, nodes // 200 * 100, hubs)]}
+    )
+    page = show(gk.mcl(edges))
+    assert (tmp_path / "report.html").stat().st_size < 5_000_000
+    assert "best-connected of the 1,000,000 nodes" in text(page, "#nodes")
+    assert "Left out: 9,000 smaller communities" in text(page, "#groups p")
+    assert search(page, "0012300")[0][0] == "protein-0012300"
+
+
+@pytest.mark.parametrize("name", sorted(CATALOG.keys() - {"analyze", "mcl"}))
+def test_every_result_has_a_report(show, name):
+    page = show(run(CATALOG[name], nx.karate_club_graph()))
+    assert text(page, "#findings")
+    assert f"gk.{name}(" in text(page, "#program")
+
+
+def test_a_graph_with_no_edges(show):
+    assert "3 components" in text(show(gk.analyze(nx.empty_graph(3))), "#findings")
+
+
+def test_an_existing_page_is_kept(tmp_path):
+    (path := tmp_path / "report.html").write_text("precious")
+    with pytest.raises(gk.StoreError, match="already exists"):
+        gk.report(gk.mcl(nx.path_graph(3)), path)
+    assert "already exists" in graphkit("mcl", "example:karate", "--report", path).stderr
+    assert path.read_text() == "precious"
+
+
+def test_no_password_reaches_the_page(cypher, server, tmp_path):
+    cypher("CREATE ({name: 'a'})-[:LINK]->({name: 'b'})")
+    gk.report(gk.mcl(gk.read(server.uri, node_attributes=["name"])), tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "$NEO4J_URI" in page
+    assert server.password not in page
+    assert server.uri not in page
