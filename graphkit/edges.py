@@ -212,17 +212,24 @@ def _merge_parallel(
     sources: NDArray[np.int32], targets: NDArray[np.int32], weights: NDArray[np.float64], node_count: int, merge: Merge
 ) -> "csr_array[np.float64]":
     shape = (node_count, node_count)
-    arcs = coo_array((weights, (sources, targets)), shape=shape).tocsr()
-    if arcs.nnz == len(weights):
-        return arcs
-    pairs = sources.astype(np.int64) * node_count + targets
-    order = np.argsort(pairs)
-    pairs.sort()
-    is_first = np.concatenate([[True], pairs[1:] != pairs[:-1]])
+    if merge == "sum" and weights.max(initial=1) == 1 == weights.min(initial=1):  # counts are exact in any order
+        return coo_array((weights, (sources, targets)), shape=shape).tocsr()
+    # With a column for each record, nothing merges yet.
+    by_source = coo_array(
+        (weights, (sources, np.arange(len(weights), dtype=np.int32))), (node_count, len(weights))
+    ).tocsr()
+    arcs = csr_array((by_source.data, targets.take(by_source.indices), by_source.indptr), shape=shape)
+    del by_source
+    arcs.sort_indices()
+    is_repeat = np.diff(arcs.indices, prepend=np.int32(-1), append=np.int32(-1)) == 0
+    is_repeat[arcs.indptr] = False
     # Ordering each edge's repeats by weight keeps a sum's rounding independent of the records' order.
-    repeats = np.flatnonzero(~(is_first & np.append(is_first[1:], True)))
-    order[repeats] = order[repeats][np.lexsort((weights[order[repeats]], pairs[repeats]))]
-    del pairs
+    repeats = np.flatnonzero(is_repeat[:-1] | is_repeat[1:])
+    is_first, values = ~is_repeat[repeats], arcs.data[repeats]
+    values = values[np.lexsort((values, np.cumsum(is_first)))]
     with np.errstate(over="ignore"):
-        (np.add if merge == "sum" else np.maximum).reduceat(weights[order], np.flatnonzero(is_first), out=arcs.data)
+        merged = (np.add if merge == "sum" else np.maximum).reduceat(values, np.flatnonzero(is_first))
+    arcs.data[repeats] = 0
+    arcs.data[repeats[is_first]] = merged
+    arcs.eliminate_zeros()
     return arcs

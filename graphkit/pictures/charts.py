@@ -23,6 +23,8 @@ def draw_fiedler(ax: Axes, graph: Graph, vector: Floats) -> None:
     ax.plot(ranks + 1, vector[nodes][order[ranks]], "." if len(order) < 300 else "-", color=COLOURS[0])
     style.as_chart(ax, "nodes, in the order of their values", "Fiedler value")
     ax.yaxis.label.set_color(COLOURS[0])
+    if (sizes := np.abs(vector[nodes])).max() > 50 * np.quantile(sizes, 0.9) > 0:  # a few nodes would flatten the rest
+        ax.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(np.quantile(sizes, 0.9))))
     curve, cuts = _second_axis(ax, "conductance of a cut here"), np.union1d(ranks[:-1], [best])
     curve.semilogy(cuts + 1.5, conductances[cuts], color=COLOURS[1], linewidth=1.2)
     curve.yaxis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())

@@ -122,9 +122,8 @@ def _connectivity(result: Connectivity) -> Iterator[Finding]:
     yield Finding(f"{result.component_count:,}", "component" if is_whole else "components", reach)
     scope = "" if is_whole else "Of the largest component. "
     yield Finding(_short(result.largest_component_connectivity), "algebraic connectivity", scope + _LAMBDA_2)
-    nodes = counted(result.articulation_point_count, "such node")
-    verb = "is" if result.articulation_point_count == 1 else "are"
-    weak = f"Edges whose loss alone would split a component. There {verb} {nodes}."
+    nodes = counted(result.articulation_point_count, "node")
+    weak = f"Edges whose loss alone would split a component. The same goes for {nodes}."
     yield Finding(f"{result.bridge_count:,}", "bridge" if result.bridge_count == 1 else "bridges", weak)
 
 

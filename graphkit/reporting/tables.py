@@ -61,7 +61,7 @@ def group_table(graph: Graph | None, groups: Groups) -> GroupTable:
     if graph and rows:
         # The others are scored as lone nodes, which costs nothing.
         labels = np.where(np.isin(groups.labels, shown), groups.labels, len(sizes) + np.arange(graph.node_count))
-        scores, best = _or_best(lambda: evaluate(graph, labels)), leaders(graph, groups, 4)
+        scores, best = _or_best(lambda: evaluate(graph, labels)), leaders(graph, groups, 3)
         places = {label: place for place, label in enumerate(scores.groups)}
         rows = [
             row._replace(
@@ -126,7 +126,7 @@ def _name(nodes: Nodes, node: int) -> str:
 
 
 def _names(nodes: Nodes, some: list[int], total: int) -> str:
-    return ", ".join(_name(nodes, node) for node in some) + ", …" * (total > len(some))
+    return ", ".join(_name(nodes, node) for node in some) + ",\N{NO-BREAK SPACE}…" * (total > len(some))
 
 
 def _full_name(nodes: Nodes, node: int) -> str:

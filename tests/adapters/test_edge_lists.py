@@ -2,6 +2,8 @@ import csv
 import gzip
 import io
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -156,3 +158,53 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path, arcs, separator):
 def test_published_files(data, name, nodes, edges):
     graph = gk.read(data / name)
     assert (graph.node_count, graph.edge_count) == (nodes, edges)
+
+
+@pytest.mark.parametrize("separator", ",\t ")
+@given(
+    st.lists(
+        st.sampled_from(
+            [
+                "a|b|1",
+                "b|c|2",
+                "c|a|3",
+                '"d e"|a|1',
+                "a|d|",
+                "a|d",
+                " b|d|5",
+                "a||1",
+                "# x|y|1",
+                "#x|y|1",
+                "",
+                "||",
+                "a|b|1|1",
+                "from|to|weight",
+                'a| "b"|2',
+                "é |b|1",
+                "a|b|x",
+                'a|"b',
+            ]
+        ),
+        max_size=6,
+    )
+)
+def test_the_quick_parser_agrees_with_the_careful_one(read, separator, rows):
+    def outcome():
+        try:
+            return edges_of(read("\n".join(["from|to|weight", *["p|q|1"] * 400, *rows]).replace("|", separator)))
+        except gk.InvalidInput as error:
+            return str(error)
+
+    careful = outcome()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("graphkit_adapters.files.text._FIRST_BLOCK_LENGTH", 15 + 400 * 6 - 1)
+        assert outcome() == careful
+
+
+def test_a_long_file_with_many_names(read):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.integers(50_000, size=(300_000, 2)), columns=["source", "target"]).map("n{:x}".format)
+    frame["weight"] = random.integers(1, 99, len(frame)) / 4
+    ours, theirs = read(frame.to_csv(index=False)), gk.read(frame)
+    assert ours.ids == theirs.ids
+    assert (ours.adjacency != theirs.adjacency).nnz == 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from graphkit.edges import RawWeights
 from graphkit.errors import InvalidInput
+from graphkit_adapters.files.numbering import numbered
 from graphkit_adapters.files.text import flags
 from graphkit_adapters.ordering import in_id_order, positions_after
 
@@ -20,19 +22,22 @@ DECIMAL = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 _THOUSANDS = r"^[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?$"
 
 
-def parse_ids(
-    sources: pa.ChunkedArray, targets: pa.ChunkedArray
-) -> tuple[tuple[Hashable, ...], NDArray[np.int32], NDArray[np.int32]]:
-    """The ids in order, and each end's position among them. Ids are integers if all would print back the same."""
-    encoded = pa.chunked_array(sources.chunks + targets.chunks).dictionary_encode()
-    distinct = encoded.chunks[-1].dictionary
+def parse_ids(*columns: list[pa.Array]) -> tuple[tuple[Hashable, ...], list[NDArray[np.int32]]]:
+    """The ids in order, and for each column its cells' positions among them. The columns' chunks are used up.
+
+    Ids are integers if all would print back the same.
+    """
+    lengths, chunks = [sum(map(len, column)) for column in columns], list(chain.from_iterable(columns))
+    for column in columns:
+        column.clear()
+    distinct, codes = numbered(chunks)
+    pa.default_memory_pool().release_unused()
     if _are_integers(distinct):
         ids, positions = in_id_order(as_ids(distinct))
     else:
         order = pc.sort_indices(distinct).to_numpy()
-        ids, positions = tuple(distinct.take(order).to_pylist()), positions_after(order)
-    ends = np.concatenate([positions[chunk.indices.to_numpy()] for chunk in encoded.chunks])
-    return ids, ends[: len(sources)], ends[len(sources) :]
+        ids, positions = tuple(distinct.take(order).to_numpy(zero_copy_only=False)), positions_after(order)
+    return ids, np.split(positions.take(codes), np.cumsum(lengths)[:-1])
 
 
 def as_ids(texts: pa.Array) -> list[Hashable]:
@@ -58,6 +63,9 @@ def typed_values(
 
 def parse_weights(texts: pa.ChunkedArray, decimal: str | None, lines: NDArray[np.int64]) -> RawWeights | None:
     """Numbers, with 1 for an empty cell. Text that is no number is kept, for the input rules to name."""
+    if decimal != "comma" and len(texts):
+        with suppress(pa.ArrowInvalid):  # nearly all files stop here
+            return pc.cast(texts, pa.float64()).to_numpy()  # type: ignore[no-any-return]
     is_empty = pc.equal(texts, "")
     if pc.all(is_empty).as_py():
         return None

@@ -22,10 +22,10 @@ def read_edge_list(table: Table, request: Request, ends: Sequence[str] | None) -
     path, options, layout, used = table.path, table.options, table.layout, _columns(table, request, ends)
     columns, lines, widths = table.columns([place for place in used if place is not None], has_ends=True)
     _refuse_truncated(widths, lines, used[2])
-    ids, sources, targets = parse_ids(columns[0], columns[1])
+    ids, (sources, targets) = parse_ids(columns.pop(0).chunks, columns.pop(0).chunks)
     if options.header is None and layout.header is None:
         _refuse_possible_header(ids, sources, targets, int(lines[0]))
-    weights = parse_weights(columns[2], options.decimal, lines) if len(columns) > 2 else None
+    weights = parse_weights(columns[0], options.decimal, lines) if columns else None
     notes = column_notes(table.names, layout.numeric, used if weights is not None else (*used[:2], None))
     return Edges(
         ids=ids,
@@ -47,7 +47,7 @@ def _with_all_columns(
     table = open_table(path, options, "edges")
     others = [place for place, name in enumerate(table.names) if name and place not in used[:2]]
     (starts, ends, *columns), lines, _ = table.columns([*used[:2], *others], has_ends=True)
-    ids, sources, targets = parse_ids(starts, ends)
+    ids, (sources, targets) = parse_ids(starts.chunks, ends.chunks)
     names = table.layout.header or [
         "weight" if place == used[2] else f"column_{place + 1}" for place in range(table.layout.width)
     ]

@@ -16,7 +16,7 @@ from graphkit.edges import Edges, check_size
 from graphkit.errors import InvalidInput, StoreError
 from graphkit.graph import Graph
 from graphkit_adapters.files.cells import DECIMAL
-from graphkit_adapters.files.text import BLANKS, blocks_of_lines, flags, split
+from graphkit_adapters.files.text import BLANKS, blocks_of_text, flags, split
 from graphkit_adapters.meshes.cells import Block, Cells
 from graphkit_adapters.meshes.graphs import MeshSource, mesh_edges
 
@@ -154,7 +154,7 @@ def _save_rows(path: Path, header: Iterable[object], rows: Iterable[Iterable[obj
 
 def _parse(path: Path, header_names: str, least: int, most: int) -> tuple[list[int], _Body]:
     pieces = [_Body(np.empty(0), np.empty(0, np.int64), np.empty(0, np.int64))]
-    for block in blocks_of_lines(path):
+    for block in (each.lines() for each in blocks_of_text(path)):
         rows = split(block.where(~flags(pc.match_substring_regex(block.items, r"^\s*%"))), BLANKS)
         is_filled = flags(pc.not_equal(rows.items.values, ""))  # a blank line splits into one empty cell
         cells, owners = rows.items.values.filter(is_filled), pc.list_parent_indices(rows.items).to_numpy()[is_filled]

@@ -48,9 +48,7 @@ def load_import_files(path: Path, options: TableOptions) -> Network:
         texts = (pc.binary_join_element_wise(space, ids, ":") if has_spaces else ids for space, ids in keys)
         return [chunk for column in texts for chunk in column.chunks]
 
-    starts = pa.chunked_array(joined(links, 0))
-    ids, sources, rest = parse_ids(starts, pa.chunked_array(joined(links, 1) + joined(nodes, 0)))
-    targets, listed = rest[: len(starts)], rest[len(starts) :]
+    ids, (sources, targets, listed) = parse_ids(joined(links, 0), joined(links, 1), joined(nodes, 0))
     mentions = np.bincount(listed, minlength=len(ids))
     for node in np.flatnonzero(mentions != 1)[:1] if nodes else []:
         raise InvalidInput(f"the node {ids[node]!r} is in {mentions[node]} rows of the node files, not in one.")

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphkit.errors import InvalidInput
@@ -22,7 +21,7 @@ def read_point_table(path: Path, features: Sequence[str] | None, options: TableO
     columns, lines, _ = table.columns([*places, *([] if id_place is None else [id_place])], has_ends=False)
     ids: Ids = range(len(lines))
     if id_place is not None:
-        distinct, positions, _ = parse_ids(columns.pop(), pa.chunked_array([], pa.string()))
+        distinct, [positions] = parse_ids(columns.pop().chunks)
         if len(distinct) < len(lines):
             row = np.setdiff1d(np.arange(len(lines)), np.unique(positions, return_index=True)[1])[0]
             raise InvalidInput(f"line {lines[row]}: the id {distinct[positions[row]]!r} comes twice.")

@@ -15,9 +15,11 @@ from graphkit import progress
 from graphkit.edges import check_size
 from graphkit.errors import InvalidInput
 from graphkit_adapters.files.layout import SEPARATORS, Layout, find_layout, find_separator, has_marked_ids
-from graphkit_adapters.files.text import Lines, blocks_of_lines, flags, split
+from graphkit_adapters.files.text import BLANKS, Block, Lines, blocks_of_text, flags, plain_columns, split
 
 HEAD_LINES = 400
+
+_MOST_HEAD_BLOCKS = 4
 
 
 class TableOptions(NamedTuple):
@@ -41,7 +43,7 @@ class Table:
     path: Path
     options: TableOptions
     layout: Layout
-    blocks: Iterator[Lines]
+    blocks: Iterator[Lines | Block]
 
     @property
     def names(self) -> list[str]:
@@ -51,7 +53,8 @@ class Table:
         """Read the rest of the file. With `has_ends`, the first two of `wanted` may not be empty."""
         parts, count = [], 0
         for block in self.blocks:
-            parts.append(_records(block, self.layout, wanted, has_ends))
+            plain = _plain_records(block, self.layout, wanted) if isinstance(block, Block) else None
+            parts.append(plain or _records(_as_lines(block), self.layout, wanted, has_ends))
             check_size(0, count := count + len(parts[-1].lines))
             progress.report(f"Reading, {count:,} rows so far")
         columns, lines, widths = zip(*parts, strict=True)
@@ -61,17 +64,32 @@ class Table:
 
 def open_table(path: Path, options: TableOptions, content: str) -> Table:
     """`content` is what the rows are, for a message."""
+    blocks: Iterator[Lines | Block]
     if options.is_workbook:
         from graphkit_adapters.files.excel import lines_of_sheet
 
         blocks, separator = lines_of_sheet(path, options.sheet, content), SEPARATORS.get("comma")
     else:
-        blocks, separator = blocks_of_lines(path), SEPARATORS.get(options.separator or "")
-    first = next(blocks, None)
+        blocks, separator = blocks_of_text(path), SEPARATORS.get(options.separator or "")
+    first = _head(blocks)
     layout = first and _layout(first, separator, options.header)
     if not (first and layout and layout.rows):
         raise InvalidInput(f"there are no {content}.")
     return Table(path, options, layout, chain([first], blocks))
+
+
+def _head(blocks: Iterator[Lines | Block]) -> Lines | None:
+    """Blocks enough to judge the layout from, however long the comments or the lines."""
+    taken, rows = list[Lines](), 0
+    while rows < HEAD_LINES and len(taken) < _MOST_HEAD_BLOCKS and (block := next(blocks, None)):
+        taken.append(_as_lines(block))
+        rows += pc.sum(pc.match_substring_regex(taken[-1].items, r"^\s*[^\s#%,;]")).as_py()
+    items, numbers = [each.items for each in taken], [each.numbers for each in taken]
+    return Lines(pa.concat_arrays(items), np.concatenate(numbers)) if taken else None
+
+
+def _as_lines(block: Lines | Block) -> Lines:
+    return block.lines() if isinstance(block, Block) else block
 
 
 def _layout(block: Lines, separator: str | None, header: bool | None) -> Layout | None:
@@ -87,6 +105,20 @@ def _layout(block: Lines, separator: str | None, header: bool | None) -> Layout 
     comments = block.items.filter(is_marked)[: int(is_marked[: places[0]].sum())]
     last_comment = comments[-1].as_py() if len(comments) else ""
     return find_layout(Lines(block.items.take(places), block.numbers[places]), last_comment, separator, header)
+
+
+def _plain_records(block: Block, layout: Layout, wanted: Sequence[int]) -> Records | None:
+    """None where a row may need a closer look: it lacks a leading cell, or repeats the header."""
+    width = len(layout.header or layout.rows[-1].cells)
+    if (columns := plain_columns(block, layout.separator, width, wanted)) is None:
+        return None
+    if any(
+        pc.min(pc.binary_length(column)).as_py() == 0 for column in columns[: None if layout.separator == BLANKS else 2]
+    ):
+        return None
+    if layout.header and pc.any(pc.equal(columns[0], layout.header[wanted[0]])).as_py():
+        return None
+    return Records(columns, block.numbers, np.full(block.line_count, width, np.int32))
 
 
 def _records(block: Lines, layout: Layout, wanted: Sequence[int], has_ends: bool) -> Records:

@@ -2,13 +2,15 @@
 
 import csv
 import io
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv as arrow_csv
 from numpy.typing import NDArray
 
 from graphkit.errors import InvalidInput
@@ -17,6 +19,7 @@ from graphkit_adapters.files.unpacking import open_bytes
 MAX_LINE_LENGTH = 2**24
 BLANKS = " "
 
+_FIRST_BLOCK_LENGTH = 2**20
 _BLOCK_LENGTH = 2**22
 
 
@@ -30,25 +33,67 @@ class Lines(NamedTuple):
         return self if keep.all() else Lines(self.items.filter(keep), self.numbers[keep])
 
 
+class Block(NamedTuple):
+    """Whole lines, in UTF-8."""
+
+    content: bytes
+    first_line: int
+    line_count: int
+
+    @property
+    def numbers(self) -> NDArray[np.int64]:
+        return np.arange(self.first_line, self.first_line + self.line_count)
+
+    def lines(self) -> Lines:
+        return Lines(pc.split_pattern(pa.array([self.content], pa.string()), "\n").flatten(), self.numbers)
+
+
 def open_text(path: Path) -> io.TextIOWrapper:
     """Unpacks by the file's suffix, and takes any line ends."""
     return io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig")
 
 
-def blocks_of_lines(path: Path) -> Iterator[Lines]:
+def blocks_of_text(path: Path) -> Iterator[Block]:
     with open_text(path) as file:
         first = 1
-        while block := file.read(_BLOCK_LENGTH):
-            block += _rest_of_line(file)
+        while text := file.read(_FIRST_BLOCK_LENGTH if first == 1 else _BLOCK_LENGTH):
+            text += _rest_of_line(file)
             # A quoted cell may hold line breaks; do not end a block inside one.
-            is_open = block.count('"') % 2
+            is_open = '"' in text and text.count('"') % 2
             for _ in range(1000 if is_open else 0):
-                block += (line := _rest_of_line(file))
+                text += (line := _rest_of_line(file))
                 if line.count('"') % 2 or not line:
                     break
-            lines = pc.split_pattern(pa.array([block.removesuffix("\n")]), "\n").flatten()
-            yield Lines(lines, np.arange(first, first + len(lines)))
-            first += len(lines)
+            content = text.encode().removesuffix(b"\n")
+            yield Block(content, first, count := int(np.count_nonzero(np.frombuffer(content, np.uint8) == 10)) + 1)
+            first += count
+
+
+def plain_columns(block: Block, separator: str, width: int, wanted: Sequence[int]) -> list[pa.Array] | None:
+    """By Arrow's parser, which is many times quicker than `split`. None unless each line is a row of `width` cells."""
+    content = block.content
+    if (b"#" in content or b"%" in content) and re.search(rb"\n[ \t]*[#%]", b"\n" + content):
+        return None
+    if b'"' in content and (content.count(b'"') % 2 or (separator != BLANKS and b' "' in content)):
+        return None
+    if separator == BLANKS and (b"\t" in content or b"  " in content):
+        return None
+    names, kept = list(map(str, range(width))), list(map(str, wanted))
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(content),
+            arrow_csv.ReadOptions(column_names=names),
+            arrow_csv.ParseOptions(delimiter=separator),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()), include_columns=kept, check_utf8=False
+            ),
+        )
+    except (pa.ArrowInvalid, pa.ArrowKeyError):
+        return None
+    if len(table) != block.line_count:
+        return None
+    has_blanks = not content.isascii() or any(blank in content for blank in {b" ", b"\t"} - {separator.encode()})
+    return [(pc.utf8_trim_whitespace(each) if has_blanks else each).combine_chunks() for each in table.columns]
 
 
 def split(lines: Lines, separator: str) -> Lines:
