@@ -7,13 +7,15 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 import numpy as np
 
 from graphkit.algorithms._input import rows_of
+from graphkit.edges import undirected
 from graphkit.errors import InvalidOption, NotConverged
-from graphkit.graph import Graph
+from graphkit.graph import Nodes
 from graphkit.kernels.arrays import Ints
 from graphkit.numerics.agreement import split_join_distance
-from graphkit.numerics.markov.clustering import Clusters, Loops, MarkovProcess, Settings, Watcher
+from graphkit.numerics.markov.clustering import Clusters, LocalProcess, Loops, Settings, Watcher
 from graphkit.numerics.memory import usable_bytes
 from graphkit.numerics.metrics import modularity
+from graphkit.numerics.nesting import similar_nodes_together
 from graphkit.numerics.threads import Workers
 from graphkit.options import Range, Seed, Threads, checked
 from graphkit.result import Column, Result, result_class
@@ -108,17 +110,28 @@ def mcl(
     >>> mcl(nx.ring_of_cliques(3, 4)).labels.tolist()
     [0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2]
     """
-    for value in sweep or ():
-        if value not in _INFLATIONS:
-            raise InvalidOption(f"Each inflation of sweep must be {_INFLATIONS}, not {value}.")
-    graph = read(graph)
-    inflations = sorted({*(sweep or _SWEPT)} if inflation == "auto" else {inflation, *(sweep or ())})
+    inflations, graph = inflations_of(inflation, sweep), read(graph)
     budget = usable_bytes() if memory_budget is None else memory_budget * 1e9
     settings = Settings(expansion, loops, cutoff, select, recover, least_mass, tail, budget)
     with Workers(threads) as workers:
-        process = MarkovProcess(rows_of(graph), settings, workers)
-        runs = [process.run(value, on_round) for value in inflations]
-    trials = _trials(graph, inflations, runs)
+        order = similar_nodes_together(rows_of(undirected(graph)), workers)
+        process = LocalProcess(rows_of(graph), order, settings, workers, on_round)
+        runs = [process.run(value) for value in inflations]
+    scores = [modularity(rows_of(graph), run.labels, graph.directed) for run in runs]
+    return describe_clustering(graph, inflation, inflations, runs, scores)
+
+
+def inflations_of(inflation: float | Literal["auto"], sweep: Sequence[float] | None) -> list[float]:
+    for value in sweep or ():
+        if value not in _INFLATIONS:
+            raise InvalidOption(f"Each inflation of sweep must be {_INFLATIONS}, not {value}.")
+    return sorted({*(sweep or _SWEPT)} if inflation == "auto" else {inflation, *(sweep or ())})
+
+
+def describe_clustering(
+    graph: Nodes, inflation: float | Literal["auto"], inflations: list[float], runs: list[Clusters], scores: list[float]
+) -> MarkovClustering:
+    trials = _trials(inflations, runs, scores)
     chosen, reason = _steadiest(trials) if inflation == "auto" else (inflations.index(inflation), None)
     run, trial = runs[chosen], trials[chosen]
     result = MarkovClustering(
@@ -140,13 +153,12 @@ def mcl(
     return result
 
 
-def _trials(graph: Graph, inflations: list[float], runs: list[Clusters]) -> tuple[Trial, ...]:
+def _trials(inflations: list[float], runs: list[Clusters], scores: list[float]) -> tuple[Trial, ...]:
     distances = [None, *(split_join_distance(one.labels, other.labels) for one, other in pairwise(runs))]
     trials = []
-    for inflation, run, distance in zip(inflations, runs, distances, strict=True):
+    for inflation, run, score, distance in zip(inflations, runs, scores, distances, strict=True):
         sizes = np.bincount(run.labels)
         largest, median = (int(sizes[0]), float(np.median(sizes))) if len(sizes) else (0, 0.0)
-        score = modularity(rows_of(graph), run.labels, graph.directed)
         trials.append(Trial(inflation, len(sizes), largest, median, int(np.count_nonzero(sizes == 1)), score, distance))
     return tuple(trials)
 

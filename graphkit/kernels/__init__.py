@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 __all__ = [
+    "affinity",
     "chains",
     "cholesky",
     "coarsen",
@@ -28,6 +29,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from graphkit.kernels import (
+        affinity,
         chains,
         cholesky,
         coarsen,

@@ -6,7 +6,7 @@ that they need is read once, and added to all of them in one instruction.
 
 from typing import NamedTuple
 
-from graphkit.kernels.arrays import Csr, Floats, Indices, Longs, Singles
+from graphkit.kernels.arrays import Csr, Indices, Longs, Singles
 from graphkit.kernels.jit import index, kernel, signed, single, step, unsigned
 from graphkit.kernels.lanes import COUNT, FLOOR, LANES, MASS, PEAK, above_floor, add_scaled, clear, lowest_bit, tally
 from graphkit.kernels.pruning import Bins, Column, Rules, drop_tail, inflate, limit_entries, mass_below, write_falling
@@ -50,25 +50,26 @@ class Bench(NamedTuple):
 
 
 @kernel
-def start(graph: Csr, loops: Floats, flow: Flow) -> None:
-    """Give each node its loop in place of any it has, and normalise. A loop of -1 is as heavy as the heaviest edge."""
+def start(graph: Csr, first: int, loops: float, flow: Flow) -> None:
+    """Give each node from `first` on its loop in place of any it has, and normalise. A loop of -1 is as heavy as the
+    heaviest edge."""
     used = 0
-    for node in range(len(flow.peaks)):
-        edges, heaviest = range(graph.indptr[node], graph.indptr[node + 1]), 0.0
+    for row in range(len(flow.peaks)):
+        node, edges, heaviest = first + row, range(graph.indptr[row], graph.indptr[row + 1]), 0.0
         for edge in edges:
             heaviest = max(heaviest, graph.weights[edge] if graph.indices[edge] != node else 0.0)
-        loop = 1.0 if heaviest == 0 else heaviest if loops[node] < 0 else loops[node]
+        loop = 1.0 if heaviest == 0 else heaviest if loops < 0 else loops
         unit = max(heaviest, loop)
         total = loop / unit
         for edge in edges:
             total += graph.weights[edge] / unit if graph.indices[edge] != node else 0.0
-        flow.rows[used], flow.values[used], flow.peaks[node] = node, loop / unit / total, 1 / total
+        flow.rows[used], flow.values[used], flow.peaks[row] = node, loop / unit / total, 1 / total
         used += loop > 0
         for edge in edges:
             if graph.indices[edge] != node:
                 flow.rows[used], flow.values[used] = graph.indices[edge], graph.weights[edge] / unit / total
                 used += 1
-        flow.indptr[node + 1] = used
+        flow.indptr[row + 1] = used
 
 
 @kernel
@@ -113,12 +114,17 @@ def _gather_shares(onward: Flow, flow: Flow, first: int, width: int, tail: float
 
 
 @step
+def _least_read(faint: float, pull: float) -> float:
+    return single(faint / 2 / pull) if faint else single(0)
+
+
+@step
 def _expand(onward: Flow, bench: Bench, share_count: int, faint: float) -> int:
     shares, sums, size = bench.shares, bench.sums, 1
     for share in range(1, share_count):
         middle = shares.rows[share]
         is_long = onward.indptr[middle + 1] - onward.indptr[middle] > _SHORT_COLUMN
-        least = single(faint / 2 / bench.pulls[share]) if faint and is_long else single(0)
+        least = _least_read(faint, bench.pulls[share]) if is_long else single(0)
         for entry in range(unsigned(onward.indptr[middle]), unsigned(onward.indptr[middle + 1])):
             if onward.values[entry] < least:
                 break
@@ -213,3 +219,29 @@ def advance(
             own_chaos, own_pruned = _finish(bench, lane, passing >> lane & 1 == 1, rules, out, block + lane - first)
             chaos, pruned = max(chaos, own_chaos), pruned + own_pruned
     return chaos, pruned
+
+
+@kernel
+def add_pulls(onward_peaks: Singles, flow: Flow, pulls: Singles) -> None:
+    """For each onward column, the strongest pull on it that `advance` can find among these columns."""
+    for source in range(len(flow.peaks)):
+        entries, largest = range(flow.indptr[source], flow.indptr[source + 1]), single(0)
+        for entry in entries:
+            largest = max(largest, flow.values[entry] * onward_peaks[flow.rows[entry]])
+        for entry in entries:
+            pulls[flow.rows[entry]] = max(pulls[flow.rows[entry]], flow.values[entry] / largest, single(1e-30))
+
+
+@kernel
+def copy_heads(onward: Flow, pulls: Singles, faint: float, out: Flow) -> None:
+    """Copy as much of each column as `advance` reads at that pull. A long column stays long."""
+    used = unsigned(0)
+    for middle in range(len(pulls)):
+        first, last = onward.indptr[middle], onward.indptr[middle + 1]
+        least = _least_read(faint, pulls[middle])
+        for entry in range(first, last if pulls[middle] else first):
+            if entry - first > _SHORT_COLUMN and onward.values[entry] < least:
+                break
+            out.rows[used], out.values[used] = onward.rows[entry], onward.values[entry]
+            used += unsigned(1)
+        out.indptr[middle + 1] = used

@@ -2,7 +2,8 @@
 
 import hashlib
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -30,9 +31,18 @@ def kernel(function: _Function) -> _Function:
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(_CACHE_FOLDER)
     try:
-        return cast(_Function, numba.njit(function, cache=_CACHE_FOLDER is not None, **_OPTIONS))
+        compiled: Any = numba.njit(function, cache=_CACHE_FOLDER is not None, **_OPTIONS)
     finally:
         numba.config.CACHE_DIR = users_folder
+    compiled._cache.save_overload = _unless_disk_is_full()(compiled._cache.save_overload)
+    return cast(_Function, compiled)
+
+
+@contextmanager
+def _unless_disk_is_full() -> Iterator[None]:
+    """A kernel that cannot be cached still runs."""
+    with suppress(OSError):
+        yield
 
 
 def step(function: _Function) -> _Function:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from graphkit import kernels
 from graphkit.kernels.arrays import Csr, Indices, as_csr
@@ -29,6 +30,16 @@ def localised(graph: Csr) -> tuple[Csr, Indices | None]:
     indices, weights = np.empty(arcs, np.uint32), np.empty(arcs)
     kernels.structure.renumber_breadth_first(graph, np.zeros(count, np.uint32), order, indptr, indices, weights)
     return as_csr(indptr, indices, weights), order
+
+
+def renumbered(graph: Csr, order: Indices) -> Csr:
+    """With the nodes in that order, and each row sorted."""
+    ranks = np.empty(len(order), np.int32)
+    ranks[order] = np.arange(len(order))
+    matrix = csr_array((graph.weights, ranks.take(graph.indices), graph.indptr.view(np.int32)), shape=(len(order),) * 2)
+    matrix = matrix[order.view(np.int32)]
+    matrix.sort_indices()
+    return as_csr(matrix.indptr, matrix.indices, matrix.data)
 
 
 def sorted_by_degree(graph: Csr) -> tuple[Csr, Indices, Indices]:

@@ -1,10 +1,12 @@
 """One product of flow matrices, in tasks and within a memory budget."""
 
+import mmap
 import threading
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphkit import kernels, progress
 from graphkit.errors import InvalidInput
@@ -20,10 +22,11 @@ _TASKS_A_ROUND = 16
 _COLUMNS_A_TASK = 8_192
 _BYTES_AN_ENTRY = 8
 _SAMPLED_BLOCKS = 64
+_WORTH_MAPPING = 2**22  # bytes
 
 
 class Product(NamedTuple):
-    pieces: "list[Flow]"
+    pieces: Any
     chaos: float
     pruned: float
     """The mean over columns."""
@@ -35,20 +38,21 @@ class Multiplier:
         self._local = threading.local()
 
     def multiply(self, onward: "Flow", flow: "Flow", rules: "Rules", stage: str) -> Product:
-        held = len(onward.rows) + (0 if flow is onward else len(flow.rows))
-        if (held + self._node_count * min(rules.recover, self._node_count)) * _BYTES_AN_ENTRY > self._budget:
+        """`flow` may be only some of the columns."""
+        width, held = len(flow.peaks), len(onward.rows) + (0 if flow is onward else len(flow.rows))
+        if (held + width * min(rules.recover, self._node_count)) * _BYTES_AN_ENTRY > self._budget:
             self._refuse_above(held + self._estimated_entries(onward, flow, rules))
         sizes = [held]
 
         def task(span: tuple[int, int]) -> tuple["Flow", float, float]:
-            progress.report(stage, span[0] / self._node_count)
+            progress.report(stage, span[0] / width)
             outcome = self._columns(onward, flow, rules, *span)
             sizes.append(len(outcome[0].rows))
             self._refuse_above(sum(sizes))
             return outcome
 
         pieces, chaos, pruned = zip(*self._workers.map(task, self._spans(onward, flow)), strict=True)
-        return Product(list(pieces), max(chaos), sum(pruned) / self._node_count)
+        return Product(list(pieces), max(chaos), sum(pruned) / width)
 
     def _columns(
         self, onward: "Flow", flow: "Flow", rules: "Rules", first: int, last: int
@@ -61,11 +65,11 @@ class Multiplier:
         out = empty_flow(last - first, 0)._replace(rows=local.out.rows, values=local.out.values)
         chaos, pruned = kernels.flow.advance(onward, flow, first, last, rules, local.bench, out)
         used = out.indptr[-1]
-        return out._replace(rows=out.rows[:used].copy(), values=out.values[:used].copy()), chaos, pruned
+        return out._replace(rows=_kept(out.rows[:used]), values=_kept(out.values[:used])), chaos, pruned
 
     def _spans(self, onward: "Flow", flow: "Flow") -> list[tuple[int, int]]:
         """Of about equal work, and whole blocks of lanes, so that no sum's order depends on them."""
-        products, lanes = np.empty(self._node_count, np.int64), kernels.lanes.LANES
+        products, lanes = np.empty(len(flow.peaks), np.int64), kernels.lanes.LANES
         kernels.flow.count_products(onward, flow, products)
         done = np.cumsum(products + 50)
         step = int(np.clip(done[-1] // _TASKS_A_ROUND, *_WORK_A_TASK))
@@ -73,7 +77,7 @@ class Multiplier:
         return list(pairwise(np.unique([*by_work, *range(0, len(done), _COLUMNS_A_TASK), len(done)]).tolist()))
 
     def _estimated_entries(self, onward: "Flow", flow: "Flow", rules: "Rules") -> float:
-        count, lanes = self._node_count, kernels.lanes.LANES
+        count, lanes = len(flow.peaks), kernels.lanes.LANES
         firsts = range(0, count, max(count // _SAMPLED_BLOCKS, lanes))
         samples = [self._columns(onward, flow, rules, first, min(first + lanes, count))[0] for first in firsts]
         return count * sum(len(each.rows) for each in samples) / sum(len(each.peaks) for each in samples)
@@ -106,6 +110,15 @@ def joined(pieces: "list[Flow]") -> "Flow":
         flow.rows[start:end], flow.values[start:end] = piece.rows, piece.values
         last, end = first, start
     return flow
+
+
+def _kept(array: NDArray[Any]) -> NDArray[Any]:
+    """A copy. A large one gets pages of its own: freed, they go back to the system, which malloc's would not."""
+    if array.nbytes < _WORTH_MAPPING:
+        return array.copy()
+    pages = np.frombuffer(mmap.mmap(-1, array.nbytes, access=mmap.ACCESS_COPY), array.dtype)
+    pages[:] = array
+    return pages
 
 
 def _bench(node_count: int) -> "Bench":
