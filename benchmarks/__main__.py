@@ -24,4 +24,5 @@ def main(suites, only):
                 table()
 
 
-main()
+if __name__ == "__main__":  # Dask's workers import this module again
+    main()

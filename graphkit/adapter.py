@@ -110,7 +110,7 @@ class TargetChecker(Protocol):
 @runtime_checkable
 class GraphWriter(Protocol):
     def write_graph(self, store: Any, graph: Graph, overwrite: bool) -> None:
-        """Save the graph itself. Takes the same further options as `write`."""
+        """Save the graph itself. Further keyword parameters become options of `write`."""
 
 
 @runtime_checkable

@@ -86,7 +86,7 @@ def assemble(edges: Edges, rules: Rules) -> Graph:
     node_count, directed = len(edges.ids), rules.directed
     check_size(node_count, len(edges.sources))
     sources, targets = np.asarray(edges.sources, np.int32), np.asarray(edges.targets, np.int32)
-    weights = _edge_weights(edges, rules)
+    weights = edge_weights(edges, rules)
 
     zero = weights == 0
     loop = np.zeros_like(zero) if directed else (sources == targets) & ~zero
@@ -143,7 +143,7 @@ def undirected(graph: Graph) -> Graph:
     )
 
 
-def _edge_weights(edges: Edges, rules: Rules) -> NDArray[np.float64]:
+def edge_weights(edges: Edges, rules: Rules) -> NDArray[np.float64]:
     if edges.weights is None:
         if rules.transform == "neg-log10":
             raise InvalidOption("transform='neg-log10' needs weights, and none were read.")

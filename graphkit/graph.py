@@ -45,6 +45,13 @@ class Nodes:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Remote(Nodes):
+    """A graph whose edges are on a cluster: see `graphkit.distributed`."""
+
+    weight_range: tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Graph(Nodes):
     """An immutable weighted graph. Make one with `graphkit.read`.
 
@@ -74,6 +81,10 @@ class Graph(Nodes):
     @property
     def edge_count(self) -> int:
         return self.origin.edge_count
+
+    @property
+    def weight_range(self) -> tuple[float, float]:
+        return float(self.weights.min()), float(self.weights.max())
 
     def __repr__(self) -> str:
         kind = "arcs" if self.directed else "edges"

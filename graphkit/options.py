@@ -4,20 +4,15 @@ import inspect
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cache, wraps
+from dataclasses import dataclass
+from functools import cache
 from numbers import Integral, Real
 from types import NoneType, UnionType
-from typing import TYPE_CHECKING, Annotated, Any, Literal, ParamSpec, TypeVar, Union, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Union, get_args, get_origin
 
 import numpy as np
 
-from graphkit.calls import Call
 from graphkit.errors import InvalidOption, listing, suggestion
-from graphkit.result import Result
-
-_Parameters = ParamSpec("_Parameters")
-_Returned = TypeVar("_Returned")
 
 _ACCEPTED: dict[type, Any] = {int: Integral, float: Real, bool: bool | np.bool_, Sequence: Sequence | set | np.ndarray}
 _KIND_NAMES: dict[Any, str] = {
@@ -142,25 +137,6 @@ def check_options(known: Mapping[str, Option], given: Mapping[str, object], owne
 def named_attributes(known: Mapping[str, Option], given: Mapping[str, object]) -> list[str]:
     """The node attributes that a call's options name, and that must so be read with the graph."""
     return [value for name, value in given.items() if known[name].kind is NodeValues and isinstance(value, str)]
-
-
-def checked(function: Callable[_Parameters, _Returned]) -> Callable[_Parameters, _Returned]:
-    """Validate an algorithm's options against its signature before any work starts, and note them in its result."""
-    signature = inspect.signature(function)
-    input_name = next(iter(signature.parameters))
-
-    @wraps(function)
-    def call(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> _Returned:
-        given = signature.bind_partial(*args).arguments
-        for name in given.keys() & kwargs.keys():
-            raise InvalidOption(f"{function.__name__} got {name!r} twice.")
-        given.update(kwargs)
-        source = [given.pop(input_name)] if input_name in given else []
-        options = check_options(options_of(function), given, function.__name__)
-        outcome = function(*source, **options)
-        return replace(outcome, call=Call.of(function.__name__, options)) if isinstance(outcome, Result) else outcome
-
-    return call
 
 
 def _option(parameter: inspect.Parameter, help_text: str) -> Option:

@@ -4,17 +4,29 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from importlib import import_module
 from importlib.metadata import entry_points
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from graphkit import progress
-from graphkit.adapter import Default, GraphWriter, NodeTable, PointReader, Reader, Request, ValueReader, Writer
+from graphkit.adapter import (
+    Default,
+    GraphWriter,
+    NodeTable,
+    PointReader,
+    Reader,
+    Request,
+    ValueReader,
+    Writer,
+    is_instance,
+)
 from graphkit.calls import Call, source_name
 from graphkit.edges import Merge, Rules, Transform, assemble
 from graphkit.errors import InvalidInput, InvalidOption, listing, suggestion
-from graphkit.graph import Graph, Nodes
+from graphkit.graph import Graph, Nodes, Remote
 from graphkit.options import Option, check_options, options_of
 from graphkit.points import Points, Vectors, assemble_points
 from graphkit.result import Result
@@ -35,6 +47,7 @@ def read(
     reciprocal: Merge = "max",
     transform: Transform | None = None,
     ceiling: float | None = None,
+    client: object = None,
     **options: object,
 ) -> Graph:
     """Pull a graph from a store.
@@ -51,6 +64,8 @@ def read(
         reciprocal: How a → b merges with b → a.
         transform: Applied to each weight first: −log10 for E-values, the absolute value, or 1 for any but zero.
         ceiling: Caps each weight; 200 by default after −log10.
+        client: A Dask client. Tables of edges are then read into a `DistributedGraph` on its workers, with the further
+            options `gather_edges` and `blocks`.
         options: The store's own options, such as `node_labels` for Neo4j.
 
     >>> import networkx as nx
@@ -62,17 +77,35 @@ def read(
     weight_names = _names(node_weight, "node_weight")
     request = Request(weight, tuple(dict.fromkeys([*weight_names, *_names(node_attributes, "node_attributes")])))
     rules = Rules(directed, parallel, reciprocal, transform, ceiling, weight_names)
-    if isinstance(source, Graph):
-        if options or request != Request() or rules != Rules(directed and source.directed, node_weight=[]):
+    if isinstance(source, Graph | Remote):
+        is_directed = getattr(source, "directed", False)
+        if options or client or request != Request() or rules != Rules(directed and is_directed, node_weight=[]):
             raise InvalidOption("A Graph is already read; give these options when reading its source.")
-        return source
+        return cast(Graph, source)
+    chosen = {name: value for name, value in vars(rules).items() if value and value != getattr(Rules(), name)}
+    chosen |= {"node_attributes": node_attributes} if node_attributes else {}
+    chosen |= {} if isinstance(weight, Default) else {"weight": weight}
+    if client is not None or is_distributed(source):
+        call = Call.of(source_name(source), chosen | options)
+        return cast(Graph, distributed().read(source, client, request, rules, call, options))
     adapter = adapter_for(source)
     own = check_options(read_options(adapter), options, "Reading this source")
     progress.report("Reading")
-    graph = assemble(adapter.read(source, request, **own), rules)
-    chosen = {name: value for name, value in vars(rules).items() if value and value != getattr(Rules(), name)}
-    chosen |= {"node_attributes": node_attributes} if node_attributes else {}
-    return _noting(graph, source, chosen | own | ({} if isinstance(weight, Default) else {"weight": weight}))
+    return _noting(assemble(adapter.read(source, request, **own), rules), source, chosen | own)
+
+
+def is_distributed(source: object) -> bool:
+    return isinstance(source, Remote) or is_instance(source, "dask.dataframe", "DataFrame")
+
+
+def distributed() -> ModuleType:
+    """Dask is an optional extra, so nothing loads it before a user brings a cluster."""
+    try:
+        return import_module("graphkit.distributed")
+    except ModuleNotFoundError as error:
+        raise InvalidOption(
+            f"A cluster needs the module {error.name}: install graphkit with its extra 'dask'."
+        ) from None
 
 
 def read_points(source: object, *, features: str | Sequence[str] | None = None, **options: Any) -> Points:
@@ -127,7 +160,7 @@ def write(
     """Store a result's columns as node properties, or save them as a node table. All or nothing.
 
     Args:
-        result: What an algorithm returned; or a `Graph`, to save it as a file.
+        result: What an algorithm returned; or a `Graph`, to save it as a file or create it in Neo4j.
         target: A networkx or igraph graph, a Neo4j driver or URI, or a path such as nodes.csv or graph.gexf.
         properties: The columns to write, or a mapping from columns to the names to store them under.
         overwrite: Replace properties, or a file, that already exist.
@@ -142,12 +175,13 @@ def write(
     if not isinstance(result, Result | Graph):
         raise InvalidInput(f"write takes a result first and then its target, not a {type(result).__name__}.")
     adapter = writer_for(target)
-    own = check_options(write_options(adapter), options, "Writing to this target")
     if isinstance(result, Graph):
         if not isinstance(adapter, GraphWriter):
-            raise InvalidInput("A Graph can be saved only as a file. To store properties, write a result.")
+            raise InvalidInput("A Graph can be saved as a file, or in Neo4j. To store properties, write a result.")
+        own = check_options(options_of(adapter.write_graph, skip=3), options, "Writing a Graph to this target")
         adapter.write_graph(target, result, overwrite, **own)
         return
+    own = check_options(write_options(adapter), options, "Writing to this target")
     columns = result.columns()
     names = stored_names(list(columns), properties)
     values = {stored: columns[column].tolist() for column, stored in names.items()}

@@ -82,3 +82,11 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "release" in getattr(item, "fixturenames", ()):
             item.add_marker("neo4j")
+
+
+@pytest.fixture(scope="session")
+def client():
+    from tests.clusters import local_cluster
+
+    with local_cluster() as running:
+        yield running

@@ -3,7 +3,7 @@
 from typing import TypeVar
 
 from graphkit.errors import NotConverged
-from graphkit.graph import Graph
+from graphkit.graph import Graph, Remote
 from graphkit.kernels.arrays import Longs
 from graphkit.numerics.eigen.lobpcg import VALUE_TOLERANCE
 from graphkit.numerics.eigen.spectra import Spectra
@@ -12,15 +12,16 @@ from graphkit.result import Result
 _Result = TypeVar("_Result", bound=Result)
 
 
-def require_converged(result: _Result, graph: Graph, spectra: Spectra, nodes: Longs | None = None) -> _Result:
+def require_converged(result: _Result, graph: Graph | Remote, spectra: Spectra, nodes: Longs | None = None) -> _Result:
     """`nodes` are those that `spectra` is about, if not all."""
     if spectra.converged.all():
         return result
     place = int(spectra.converged[spectra.labels].argmin())
     node = graph.ids[place if nodes is None else int(nodes[place])]
+    lightest, heaviest = graph.weight_range
     raise NotConverged(
         f"An eigenvalue around node {node!r} did not reach a relative error of {VALUE_TOLERANCE:g}. "
-        f"The weights run from {graph.weights.min():.3g} to {graph.weights.max():.3g}: if the lightest are noise, "
+        f"The weights run from {lightest:.3g} to {heaviest:.3g}: if the lightest are noise, "
         "set them to zero; otherwise try another seed.",
         best=result,
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 from graphkit.edges import undirected
 from graphkit.errors import InvalidInput
-from graphkit.graph import Graph
+from graphkit.graph import Graph, Nodes
 from graphkit.kernels.arrays import Csr, Floats, Longs, as_csr
 from graphkit.numerics.groups import Blocks, components, group_count
 from graphkit.stores import read, with_attributes
@@ -24,9 +24,13 @@ def graph_with(source: object, needs: Iterable[object], directed: bool = False) 
 
 def undirected_graph(source: object, least_nodes: int = 0, purpose: str = "", needs: Iterable[object] = ()) -> Graph:
     graph = undirected(graph_with(source, needs))
-    if graph.node_count < least_nodes:
-        raise InvalidInput(f"{purpose} needs at least {least_nodes:,} nodes; the graph has {graph.node_count:,}.")
+    require_nodes(graph, least_nodes, purpose)
     return graph
+
+
+def require_nodes(graph: Nodes, least: int, purpose: str) -> None:
+    if graph.node_count < least:
+        raise InvalidInput(f"{purpose} needs at least {least:,} nodes; the graph has {graph.node_count:,}.")
 
 
 def directed_graph(source: object, needs: Iterable[object] = ()) -> Graph:

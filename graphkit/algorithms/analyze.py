@@ -4,11 +4,12 @@ from collections.abc import Callable, Mapping
 from typing import ClassVar, TypeVar
 
 from graphkit.algorithms._convergence import require_converged
+from graphkit.algorithms._entry import checked
 from graphkit.algorithms._input import rows_of, undirected_graph
 from graphkit.algorithms._laplacians import masses_of
 from graphkit.algorithms.bisect import DEFAULT_SHARE, Bisection, cut_spectra
 from graphkit.algorithms.connectivity import Connectivity, describe_connectivity
-from graphkit.algorithms.fiedler import Fiedler, describe_fiedler
+from graphkit.algorithms.fiedler import Fiedler, fiedler_from
 from graphkit.algorithms.mcl import Inflation, MarkovClustering, mcl
 from graphkit.algorithms.partition import PartCount, Partition, partition
 from graphkit.errors import NotConverged
@@ -16,7 +17,8 @@ from graphkit.kernels.arrays import Floats
 from graphkit.numerics.cuts import Rule
 from graphkit.numerics.eigen.spectra import component_spectra, group_connectivity, piece_values
 from graphkit.numerics.threads import Workers
-from graphkit.options import Seed, Threads, checked
+from graphkit.numerics.weak_links import weak_links
+from graphkit.options import Seed, Threads
 from graphkit.result import Column, Result, result_class
 from graphkit.stores import read
 
@@ -95,8 +97,8 @@ def analyze(
         community_connectivity, community_spectra = group_connectivity(rows, communities.labels, seed, workers)
     result = Analysis(
         source=graph,
-        connectivity=describe_connectivity(graph, plain),
-        fiedler=describe_fiedler(graph, spectra),
+        connectivity=describe_connectivity(graph, plain, weak_links(rows)),
+        fiedler=fiedler_from(graph, spectra),
         bisect=sides,
         mcl=communities,
         partition=split,

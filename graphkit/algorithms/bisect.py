@@ -6,16 +6,17 @@ from typing import Annotated, ClassVar
 import numpy as np
 
 from graphkit.algorithms._convergence import require_converged
+from graphkit.algorithms._entry import checked
 from graphkit.algorithms._input import node_weights_of, rows_of, undirected_graph
 from graphkit.algorithms._laplacians import degree_masses, masses_of
 from graphkit.errors import NotConverged
-from graphkit.graph import Graph
+from graphkit.graph import Graph, Nodes
 from graphkit.kernels.arrays import Ints
-from graphkit.numerics.cuts import Cut, Objective, Rule, refined_sides, spectral_sides
+from graphkit.numerics.cuts import Cut, Objective, Rule, Ruler, refined_sides, spectral_sides
 from graphkit.numerics.eigen.spectra import Spectra, component_spectra
-from graphkit.numerics.metrics import cut_scores
+from graphkit.numerics.metrics import CutScores, cut_scores
 from graphkit.numerics.threads import Workers
-from graphkit.options import Range, Seed, Threads, checked
+from graphkit.options import Range, Seed, Threads
 from graphkit.result import Column, Result, result_class
 
 DEFAULT_SHARE = 0.25
@@ -75,15 +76,14 @@ def cut_spectra(
     graph: Graph, spectra: Spectra, rule: Rule, workers: Workers, refining_seed: int | None = None
 ) -> Bisection:
     rows, node_weights = rows_of(graph), node_weights_of(graph)[:, 0].copy()
-    labels, has_share = spectral_sides(rows, spectra, node_weights, rule, workers)
+    labels, has_share = spectral_sides(Ruler.of(rows), spectra, node_weights, rule, workers)
     if refining_seed is not None:
         labels = refined_sides(rows, labels, node_weights, rule, refining_seed, workers)
-    result = Bisection(
-        source=graph,
-        **cut_scores(rows, labels, node_weights)._asdict(),
-        smaller_side_size=int(np.count_nonzero(labels)),
-        labels=labels,
-    )
+    return describe_bisection(graph, labels, cut_scores(rows, labels, node_weights), rule, has_share)
+
+
+def describe_bisection(graph: Nodes, labels: Ints, scores: CutScores, rule: Rule, has_share: bool) -> Bisection:
+    result = Bisection(source=graph, **scores._asdict(), smaller_side_size=int(np.count_nonzero(labels)), labels=labels)
     if not has_share:
         raise NotConverged(
             f"No cut along the Fiedler vector leaves {rule.min_share:.0%} of the node weight on each side. "

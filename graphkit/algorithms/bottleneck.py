@@ -8,15 +8,16 @@ import numpy as np
 from scipy.sparse import triu
 
 from graphkit.algorithms._convergence import require_converged
+from graphkit.algorithms._entry import checked
 from graphkit.algorithms._input import largest_component, undirected_graph
 from graphkit.kernels.arrays import Csr, Ints, Longs
 from graphkit.node_sets import IN_A_SUMMARY, NodeSets, plain
-from graphkit.numerics.cuts import Rule, spectral_sides
+from graphkit.numerics.cuts import Rule, Ruler, spectral_sides
 from graphkit.numerics.eigen.spectra import component_spectra
 from graphkit.numerics.groups import as_matrix, degrees
 from graphkit.numerics.metrics import cut_scores
 from graphkit.numerics.threads import Workers
-from graphkit.options import Seed, Threads, checked
+from graphkit.options import Seed, Threads
 from graphkit.result import Column, Result, result_class
 
 
@@ -61,7 +62,9 @@ def bottleneck(graph: object, *, exact: bool = False, seed: Seed = 0, threads: T
     rows, nodes = largest_component(graph, "A bottleneck")
     with Workers(threads) as workers:
         spectra = component_spectra(rows, seed, workers, degrees(rows))
-        sides, _ = spectral_sides(rows, spectra, np.ones(len(nodes)), Rule("sweep", "conductance", 0), workers)
+        sides, _ = spectral_sides(
+            Ruler.of(rows), spectra, np.ones(len(nodes)), Rule("sweep", "conductance", 0), workers
+        )
     labels = np.full(graph.node_count, -1, np.int32)
     labels[nodes] = sides
     scores, lightest = cut_scores(rows, sides), _minimum_cut(rows) if exact else None

@@ -6,15 +6,16 @@ from typing import Any, ClassVar
 import numpy as np
 
 from graphkit.algorithms._convergence import require_converged
+from graphkit.algorithms._entry import checked
 from graphkit.algorithms._input import rows_of, undirected_graph
-from graphkit.graph import Graph
+from graphkit.graph import Nodes
 from graphkit.kernels.arrays import Flags, Floats, Ints
 from graphkit.node_sets import IN_A_SUMMARY, NodeSets, plain
 from graphkit.numerics.eigen.spectra import Spectra, piece_values
 from graphkit.numerics.groups import components
 from graphkit.numerics.threads import Workers
-from graphkit.numerics.weak_links import weak_links
-from graphkit.options import Seed, Threads, checked
+from graphkit.numerics.weak_links import WeakLinks, weak_links
+from graphkit.options import Seed, Threads
 from graphkit.result import Column, Result, result_class
 
 
@@ -64,11 +65,11 @@ def connectivity(graph: object, *, seed: Seed = 0, threads: Threads = None) -> C
     graph = undirected_graph(graph)
     with Workers(threads) as workers:
         spectra = piece_values(rows_of(graph), components(rows_of(graph)), seed, workers)
-    return require_converged(describe_connectivity(graph, spectra), graph, spectra)
+    return require_converged(describe_connectivity(graph, spectra, weak_links(rows_of(graph))), graph, spectra)
 
 
-def describe_connectivity(graph: Graph, spectra: Spectra) -> Connectivity:
-    bridges, is_articulation, block_starts, block_nodes = weak_links(rows_of(graph))
+def describe_connectivity(graph: Nodes, spectra: Spectra, links: WeakLinks) -> Connectivity:
+    bridges, is_articulation, block_starts, block_nodes = links
     return Connectivity(
         source=graph,
         algebraic_connectivity=spectra.algebraic_connectivity,

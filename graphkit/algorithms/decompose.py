@@ -7,11 +7,12 @@ from typing import Annotated
 import numpy as np
 from scipy.sparse import csr_array
 
+from graphkit.algorithms._entry import checked
 from graphkit.algorithms._input import undirected_graph
 from graphkit.algorithms._node_values import part_numbers
 from graphkit.kernels.arrays import Ints, Longs
 from graphkit.numerics.groups import group_count, members_by_group
-from graphkit.options import NodeValues, Range, checked
+from graphkit.options import NodeValues, Range
 
 
 @dataclass(frozen=True, eq=False, repr=False)

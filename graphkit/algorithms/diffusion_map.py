@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 import numpy as np
 
 from graphkit.algorithms._convergence import require_converged
+from graphkit.algorithms._entry import checked
 from graphkit.algorithms._input import rows_of
 from graphkit.algorithms._node_values import position
 from graphkit.algorithms.similarity_graph import Count, Length, SimilarityGraph, as_points, graph_of, refuse_on_a_graph
@@ -16,7 +17,7 @@ from graphkit.numerics import diffusion
 from graphkit.numerics.eigen.spectra import Spectra, component_spectra
 from graphkit.numerics.groups import Blocks, components, degrees, totals
 from graphkit.numerics.threads import Workers
-from graphkit.options import Features, Node, Range, Seed, Threads, checked
+from graphkit.options import Features, Node, Range, Seed, Threads
 from graphkit.result import Column, Result, result_class
 
 _LEAST_GAIN = 0.02  # of 2λ − 1, which extending an axis divides by

@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 
 from graphkit.algorithms._convergence import require_converged
+from graphkit.algorithms._entry import checked
 from graphkit.algorithms._input import largest_component, undirected_graph
 from graphkit.graph import Graph
 from graphkit.kernels.arrays import Flags, Floats, Longs
@@ -13,7 +14,7 @@ from graphkit.node_sets import NodeSets, plain
 from graphkit.numerics.edge_changes import Changes, best_additions, changed, second_value, worst_losses
 from graphkit.numerics.eigen.spectra import component_spectra
 from graphkit.numerics.threads import Workers
-from graphkit.options import Range, Seed, Threads, checked
+from graphkit.options import Range, Seed, Threads
 from graphkit.result import Column, Result, result_class
 
 EdgeCount = Annotated[int, Range(at_least=1)]

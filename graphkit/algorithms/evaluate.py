@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from graphkit.algorithms._convergence import require_converged
+from graphkit.algorithms._entry import checked
 from graphkit.algorithms._input import node_weights_of, rows_of, undirected_graph
 from graphkit.algorithms._node_values import group_numbers
 from graphkit.errors import InvalidOption
@@ -16,7 +17,7 @@ from graphkit.numerics.eigen.spectra import group_connectivity
 from graphkit.numerics.groups import group_weights, totals
 from graphkit.numerics.metrics import modularity_of, ratios
 from graphkit.numerics.threads import Workers
-from graphkit.options import NodeValues, Seed, Threads, checked
+from graphkit.options import NodeValues, Seed, Threads
 from graphkit.result import Column, Result, result_class
 
 _GROUPS_IN_A_SUMMARY = 20

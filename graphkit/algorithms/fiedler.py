@@ -5,14 +5,16 @@ from typing import ClassVar
 
 import numpy as np
 
+from graphkit import kernels
 from graphkit.algorithms._convergence import require_converged
+from graphkit.algorithms._entry import checked
 from graphkit.algorithms._input import rows_of, undirected_graph
 from graphkit.algorithms._laplacians import Laplacian, masses_of
-from graphkit.graph import Graph
+from graphkit.graph import Graph, Nodes
 from graphkit.kernels.arrays import Floats
 from graphkit.numerics.eigen.spectra import Spectra, component_spectra, largest_residual
 from graphkit.numerics.threads import Workers
-from graphkit.options import Seed, Threads, checked
+from graphkit.options import Seed, Threads
 from graphkit.result import Column, Result, result_class
 
 
@@ -55,20 +57,26 @@ def fiedler(
     graph = undirected_graph(graph, least_nodes=1, purpose="A Fiedler vector")
     with Workers(threads) as workers:
         spectra = component_spectra(rows_of(graph), seed, workers, masses_of(graph, laplacian))
-    return require_converged(describe_fiedler(graph, spectra, laplacian), graph, spectra)
+    return require_converged(fiedler_from(graph, spectra, laplacian), graph, spectra)
 
 
-def describe_fiedler(graph: Graph, spectra: Spectra, laplacian: Laplacian = "combinatorial") -> Fiedler:
+def fiedler_from(graph: Graph, spectra: Spectra, laplacian: Laplacian = "combinatorial") -> Fiedler:
+    image = np.empty(graph.node_count)
+    kernels.laplacian.apply(rows_of(graph), spectra.vectors[0], image)
+    return describe_fiedler(graph, spectra, largest_residual(image, spectra), laplacian)
+
+
+def describe_fiedler(graph: Nodes, spectra: Spectra, residual: float, laplacian: Laplacian) -> Fiedler:
     vector = spectra.vectors[0]
     if laplacian == "symmetric":
         vector = vector * np.sqrt(spectra.masses)
-    elif laplacian == "random_walk" or graph.node_weights is not None:
+    elif (spectra.masses != 1).any():
         lengths = np.sqrt(np.bincount(spectra.labels, vector**2))
         vector = vector / np.where(lengths > 0, lengths, 1)[spectra.labels]
     return Fiedler(
         source=graph,
         value=spectra.algebraic_connectivity,
-        residual=largest_residual(rows_of(graph), spectra),
+        residual=residual,
         repeated=spectra.count > 1 or spectra.repeats_in(0),
         vector=vector,
         node_values=spectra.node_values,

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array
 
+from graphkit.algorithms._entry import checked
 from graphkit.algorithms._input import directed_graph, rows_of, undirected_graph
 from graphkit.algorithms._laplacians import Laplacian, masses_of
 from graphkit.numerics.groups import degrees
-from graphkit.options import checked
 
 
 @checked

@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
+from graphkit.algorithms._entry import checked
 from graphkit.algorithms._input import rows_of
 from graphkit.edges import undirected
 from graphkit.errors import InvalidOption, NotConverged
@@ -17,7 +18,7 @@ from graphkit.numerics.memory import usable_bytes
 from graphkit.numerics.metrics import modularity
 from graphkit.numerics.nesting import similar_nodes_together
 from graphkit.numerics.threads import Workers
-from graphkit.options import Range, Seed, Threads, checked
+from graphkit.options import Range, Seed, Threads
 from graphkit.result import Column, Result, result_class
 from graphkit.stores import read
 

@@ -7,18 +7,20 @@ from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 
+from graphkit.algorithms._entry import checked
 from graphkit.algorithms._input import node_weights_of, rows_of, undirected_graph
 from graphkit.algorithms._node_values import part_numbers
 from graphkit.errors import InvalidOption, NotConverged
-from graphkit.graph import Graph
+from graphkit.graph import Graph, Nodes
 from graphkit.kernels.arrays import FREE, Floats, Ints
 from graphkit.numerics.groups import loads_by_group
+from graphkit.numerics.metrics import Interfaces
 from graphkit.numerics.multilevel.balance import Goal
 from graphkit.numerics.multilevel.effort import effort_for
 from graphkit.numerics.multilevel.kway import Demands, find_parts
 from graphkit.numerics.multilevel.migration import fewest_moves
 from graphkit.numerics.threads import Workers
-from graphkit.options import NodeValues, Range, Seed, Threads, checked
+from graphkit.options import NodeValues, Range, Seed, Threads
 from graphkit.result import Column, Result, result_class
 
 PartCount = Annotated[int, Range(at_least=1)]
@@ -93,7 +95,7 @@ def partition(
         raise InvalidOption("Spectral bisection starts afresh: give initial or method='spectral', not both.")
     demands = Demands(
         node_weights=node_weights_of(graph),
-        fractions=_fractions(shares, parts),
+        fractions=fractions_of(shares, parts),
         imbalance=imbalance,
         pins=_pins(graph, pinned, parts),
         initial=None if initial is None else part_numbers(graph, initial, "initial", parts, may_lack=False),
@@ -117,28 +119,39 @@ def partition(
             moved = int(np.count_nonzero(labels != demands.initial))
             moved_afresh = fewest_moves(demands.initial, afresh.labels)
     goal = Goal.of(demands.node_weights, demands.fractions, imbalance)
-    loads = loads_by_group(labels, demands.node_weights, parts)
-    result = Partition(
+    result = replace(
+        describe_partition(graph, labels, interfaces, demands.node_weights, goal),
+        moved=moved,
+        moved_afresh=moved_afresh,
+    )
+    is_overfull = (result.part_weights.reshape(goal.limits.shape) > goal.limits).any()
+    if is_overfull or (contiguous and result.piece_count > parts):
+        raise NotConverged(_why_not(graph, demands, goal, obstacle, result), best=result)
+    return result
+
+
+def describe_partition(
+    graph: Nodes, labels: Ints, interfaces: Interfaces, node_weights: Floats, goal: Goal
+) -> Partition:
+    loads = loads_by_group(labels, node_weights, goal.parts)
+    return Partition(
         source=graph,
-        parts=parts,
+        parts=goal.parts,
         edge_cut=interfaces.edge_cut,
         imbalance=max(float((loads / goal.shares).max()) - 1, 0.0),
         communication_volume=interfaces.volume,
         max_neighbors=max(map(len, interfaces.neighbours)),
         piece_count=int(interfaces.pieces.sum()),
-        moved=moved,
-        moved_afresh=moved_afresh,
+        moved=None,
+        moved_afresh=None,
         labels=labels,
         part_weights=loads[:, 0] if loads.shape[1] == 1 else loads,
         part_pieces=interfaces.pieces,
         neighbors=interfaces.neighbours,
     )
-    if (loads > goal.limits).any() or (contiguous and result.piece_count > parts):
-        raise NotConverged(_why_not(graph, demands, goal, obstacle, result), best=result)
-    return result
 
 
-def _fractions(shares: Sequence[float] | None, parts: int) -> Floats:
+def fractions_of(shares: Sequence[float] | None, parts: int) -> Floats:
     if shares is None:
         return np.full(parts, 1 / parts)
     if len(shares) != parts:

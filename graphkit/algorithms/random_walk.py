@@ -6,6 +6,7 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array
 
+from graphkit.algorithms._entry import checked
 from graphkit.algorithms._input import directed_graph, rows_of
 from graphkit.algorithms._node_values import distribution
 from graphkit.algorithms.matrices import transition_matrix
@@ -14,7 +15,7 @@ from graphkit.graph import Graph
 from graphkit.kernels.arrays import Floats
 from graphkit.numerics.groups import degrees
 from graphkit.numerics.markov import chains
-from graphkit.options import Node, Range, Seed, Threads, checked
+from graphkit.options import Node, Range, Seed, Threads
 from graphkit.result import Column, Result, result_class
 
 

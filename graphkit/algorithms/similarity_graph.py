@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 from scipy.sparse import csr_array
 
+from graphkit.algorithms._entry import checked
 from graphkit.algorithms._input import undirected_graph
 from graphkit.edges import Edges, Rules, assemble
 from graphkit.errors import InvalidInput, InvalidOption
@@ -15,7 +16,7 @@ from graphkit.kernels.arrays import Floats
 from graphkit.numerics.points.similarity import Kernel, Kind, fit_kernel
 from graphkit.numerics.points.space import Space, unit_rows
 from graphkit.numerics.threads import Workers
-from graphkit.options import Range, Threads, checked
+from graphkit.options import Range, Threads
 from graphkit.points import Points
 from graphkit.stores import read_points
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from graphkit.algorithms._entry import checked
 from graphkit.algorithms._input import rows_of
 from graphkit.algorithms.similarity_graph import Count, Length, SimilarityGraph, as_points, graph_of, refuse_on_a_graph
 from graphkit.errors import InvalidInput, NotConverged
@@ -16,7 +17,7 @@ from graphkit.numerics import spectral_clusters as method
 from graphkit.numerics.groups import Blocks, by_falling_size, components, group_count
 from graphkit.numerics.spectral_clusters import Variant
 from graphkit.numerics.threads import Workers
-from graphkit.options import Features, Range, Seed, Threads, checked
+from graphkit.options import Features, Range, Seed, Threads
 from graphkit.points import Points
 from graphkit.result import Column, Result, result_class
 

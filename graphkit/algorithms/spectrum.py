@@ -6,13 +6,14 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 
 from graphkit.algorithms._convergence import require_converged
+from graphkit.algorithms._entry import checked
 from graphkit.algorithms._input import rows_of, undirected_graph
 from graphkit.algorithms._laplacians import Laplacian, masses_of
 from graphkit.kernels.arrays import Floats
 from graphkit.numerics.eigen.spectra import REPEATED_WITHIN
 from graphkit.numerics.eigen.whole import lowest_eigenpairs
 from graphkit.numerics.threads import Workers
-from graphkit.options import Range, Seed, Threads, checked
+from graphkit.options import Range, Seed, Threads
 from graphkit.result import Column, Result, result_class
 
 

@@ -5,10 +5,11 @@ from typing import ClassVar
 
 import numpy as np
 
+from graphkit.algorithms._entry import checked
 from graphkit.algorithms._input import directed_graph
 from graphkit.kernels.arrays import Ints
 from graphkit.numerics.groups import by_falling_size
-from graphkit.options import Seed, Threads, checked
+from graphkit.options import Seed, Threads
 from graphkit.result import Column, Result, result_class
 
 

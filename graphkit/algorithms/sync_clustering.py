@@ -5,6 +5,7 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from graphkit.algorithms._entry import checked
 from graphkit.algorithms.similarity_graph import Count, Length, directions
 from graphkit.errors import NotConverged
 from graphkit.kernels.arrays import Ints
@@ -12,7 +13,7 @@ from graphkit.numerics.groups import by_falling_size, group_count
 from graphkit.numerics.sync.global_coupling import close_groups, synchronise
 from graphkit.numerics.sync.local_coupling import LEAST_CLUSTER, local_clusters
 from graphkit.numerics.threads import Workers, single_threaded
-from graphkit.options import Features, Seed, Threads, checked
+from graphkit.options import Features, Seed, Threads
 from graphkit.result import Column, Result, result_class
 from graphkit.stores import read_points
 

@@ -38,14 +38,14 @@ def algorithm_command(algorithm: Algorithm) -> click.Command:
         stores.stored_names(list(algorithm.columns), properties)
         reading, features = _picked(given, read_options), options.pop("features", None)
         if features or algorithm.needs_points:
-            read: Callable[[], object] = partial(stores.read_points, source, features=features, **reading)
+            read: Callable[..., object] = partial(stores.read_points, source, features=features, **reading)
         else:
             reading |= _reading(given) | {
                 "node_attributes": [*given["node_attributes"], *named_attributes(algorithm.options, options)]
             }
             reading["directed"] |= algorithm.follows_arcs
             read = partial(stores.read, source, **reading)
-        result = supervised(lambda: algorithm.run(read(), **options))
+        result = supervised(lambda: _run(algorithm, read, options, given))
         for target in targets:
             own = _picked(given, stores.write_options(stores.writer_for(target)))
             stores.write(result, target, properties=properties, overwrite=given["overwrite"], **own)
@@ -64,10 +64,36 @@ def algorithm_command(algorithm: Algorithm) -> click.Command:
             *_output_parameters(),
             *_input_parameters(),
             *map(_parameter, (read_options | write_options).values()),
+            *_cluster_parameters(),
         ],
         short_help=algorithm.description,
         help=f"{algorithm.description}\n\nColumns: {', '.join(algorithm.columns)}.\n\n{_SOURCE_HELP}",
     )
+
+
+def _run(
+    algorithm: Algorithm, read: Callable[..., object], options: Mapping[str, Any], given: Mapping[str, Any]
+) -> Result:
+    spreading = _picked(given, ["gather_edges", "blocks"])
+    if given["scheduler"] is None:
+        if spreading:
+            raise InvalidOption("--gather-edges and --blocks go with --scheduler.")
+        return algorithm.run(read(), **options)
+    stores.distributed().require_form(algorithm.name, "Leave out --scheduler to run it on this machine.")
+    with stores.distributed().connect(given["scheduler"]) as client:
+        return algorithm.run(read(client=client, **spreading), **options)
+
+
+def _cluster_parameters() -> list[click.Option]:
+    return [
+        click.Option(
+            ["--scheduler"], metavar="ADDRESS", help="Run on this Dask cluster, whose workers can see SOURCE."
+        ),
+        click.Option(
+            ["--gather-edges"], type=int, help="Dask: the most edges to bring to one place.  [default: 1000000]"
+        ),
+        click.Option(["--blocks"], type=int, help="Dask: how many blocks to keep the graph in."),
+    ]
 
 
 def _output_parameters() -> list[click.Option]:

@@ -6,7 +6,7 @@ that they need is read once, and added to all of them in one instruction.
 
 from typing import NamedTuple
 
-from graphkit.kernels.arrays import Csr, Indices, Longs, Singles
+from graphkit.kernels.arrays import Csr, Indices, Ints, Longs, Singles
 from graphkit.kernels.jit import index, kernel, signed, single, step, unsigned
 from graphkit.kernels.lanes import COUNT, FLOOR, LANES, MASS, PEAK, above_floor, add_scaled, clear, lowest_bit, tally
 from graphkit.kernels.pruning import Bins, Column, Rules, drop_tail, inflate, limit_entries, mass_below, write_falling
@@ -233,15 +233,25 @@ def add_pulls(onward_peaks: Singles, flow: Flow, pulls: Singles) -> None:
 
 
 @kernel
-def copy_heads(onward: Flow, pulls: Singles, faint: float, out: Flow) -> None:
-    """Copy as much of each column as `advance` reads at that pull. A long column stays long."""
+def measure_heads(onward: Flow, columns: Ints, pulls: Singles, faint: float, lengths: Ints) -> None:
+    """How much of each column `advance` reads at that pull; but enough that a long column stays long."""
+    for place in range(len(columns)):
+        first, last = onward.indptr[columns[place]], onward.indptr[columns[place] + 1]
+        least = _least_read(faint, pulls[place])
+        end = min(first + _SHORT_COLUMN + 1, last) if faint else last
+        while end < last and onward.values[end] >= least:
+            end += 1
+        lengths[place] = end - first
+
+
+@kernel
+def copy_heads(onward: Flow, columns: Ints, lengths: Ints, out: Flow) -> None:
     used = unsigned(0)
-    for middle in range(len(pulls)):
-        first, last = onward.indptr[middle], onward.indptr[middle + 1]
-        least = _least_read(faint, pulls[middle])
-        for entry in range(first, last if pulls[middle] else first):
-            if entry - first > _SHORT_COLUMN and onward.values[entry] < least:
-                break
-            out.rows[used], out.values[used] = onward.rows[entry], onward.values[entry]
-            used += unsigned(1)
-        out.indptr[middle + 1] = used
+    for place in range(len(columns)):
+        first = unsigned(onward.indptr[columns[place]])
+        for offset in range(unsigned(lengths[place])):
+            out.rows[used + offset], out.values[used + offset] = (
+                onward.rows[first + offset],
+                onward.values[first + offset],
+            )
+        used += unsigned(lengths[place])

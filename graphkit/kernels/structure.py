@@ -58,8 +58,8 @@ def add_edge_spans(graph: Csr, positions: Longs, tree: Floats) -> None:
     An edge adds its weight to the span between its ends, in a segment tree. A running sum would subtract,
     and lose a light cut among heavy edges.
     """
-    count = len(positions)
-    for node in range(count):
+    count = len(tree) // 2
+    for node in range(len(positions)):
         for edge in range(graph.indptr[node], graph.indptr[node + 1]):
             low, high = positions[node] + count, positions[graph.indices[edge]] + count
             while low < high:

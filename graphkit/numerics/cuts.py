@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -33,6 +34,24 @@ class Rule(NamedTuple):
     min_share: float
 
 
+class Ruler(NamedTuple):
+    """What a sweep asks of a graph."""
+
+    degrees: Floats
+    cuts: Callable[[Longs], Floats]
+    """Given each node's position, the cut after each position."""
+
+    @classmethod
+    def of(cls, graph: Csr) -> "Ruler":
+        return cls(degrees(graph), partial(_threshold_cuts, graph))
+
+    def cuts_along(self, order: Longs) -> Floats:
+        """After each node of a component but the last."""
+        positions = np.zeros(len(self.degrees), np.int64)
+        positions[order] = np.arange(len(order))
+        return self.cuts(positions)[: len(order) - 1]
+
+
 class _Split(NamedTuple):
     shortfall: float
     """How far the lighter side is from its share, as weight."""
@@ -41,7 +60,7 @@ class _Split(NamedTuple):
 
 
 def spectral_sides(
-    graph: Csr, spectra: Spectra, node_weights: Floats, rule: Rule, workers: Workers
+    ruler: Ruler, spectra: Spectra, node_weights: Floats, rule: Rule, workers: Workers
 ) -> tuple[Ints, bool]:
     """Two sides, the larger first, and whether each got its share."""
     cut, needed = rule.cut, _needed_weight(node_weights, rule)
@@ -55,13 +74,13 @@ def spectral_sides(
         return by_falling_size(dealt[spectra.labels].astype(np.int32)), cut != "sweep"
 
     heaviest = int(np.argmax(np.where(has_edges, component_weights, -1)))
-    sweeper = _Sweeper(graph, node_weights, spectra.labels, heaviest, rule, needed)
+    sweeper = _Sweeper(ruler, node_weights, spectra.labels, heaviest, rule, needed)
     second, third = spectra.vectors[:, sweeper.nodes]
     if spectra.repeats_in(heaviest):
         best = _search_plane(lambda angle: sweeper.split(math.cos(angle) * second + math.sin(angle) * third), workers)
     else:
         best = sweeper.split(second)
-    sides = np.ones(graph.node_count, np.int32)
+    sides = np.ones(len(node_weights), np.int32)
     sides[best.first_side] = 0
     return by_falling_size(sides), cut != "sweep" or best.shortfall == 0
 
@@ -89,18 +108,15 @@ def refined_sides(graph: Csr, sides: Ints, node_weights: Floats, rule: Rule, see
 
 def sweep_conductances(graph: Csr, order: Longs) -> Floats:
     """Of the cut after each node of `order` but the last, in a connected graph."""
-    volumes = degrees(graph)[order]
-    return np.asarray(
-        _threshold_cuts(graph, order) / np.minimum(np.cumsum(volumes)[:-1], np.cumsum(volumes[::-1])[-2::-1])
-    )
+    ruler = Ruler.of(graph)
+    volumes = ruler.degrees[order]
+    return np.asarray(ruler.cuts_along(order) / np.minimum(np.cumsum(volumes)[:-1], np.cumsum(volumes[::-1])[-2::-1]))
 
 
-def _threshold_cuts(graph: Csr, order: Longs) -> Floats:
-    positions = np.zeros(graph.node_count, np.int64)
-    positions[order] = np.arange(len(order))
+def _threshold_cuts(graph: Csr, positions: Longs) -> Floats:
     tree = np.zeros(2 * len(positions))
     kernels.structure.add_edge_spans(graph, positions, tree)
-    return tree[len(positions) :][: len(order) - 1]
+    return tree[len(positions) :]
 
 
 def _needed_weight(node_weights: Floats, rule: Rule) -> float:
@@ -115,9 +131,8 @@ def _needed_weight(node_weights: Floats, rule: Rule) -> float:
 class _Sweeper:
     """Cuts one component at a threshold on a vector. The other components stay whole, on either side."""
 
-    def __init__(self, graph: Csr, node_weights: Floats, labels: Ints, component: int, rule: Rule, needed: float):
-        self._graph, self._node_weights, self._rule, self._needed = graph, node_weights, rule, needed
-        self._degrees = degrees(graph)
+    def __init__(self, ruler: Ruler, node_weights: Floats, labels: Ints, component: int, rule: Rule, needed: float):
+        self._ruler, self._node_weights, self._rule, self._needed = ruler, node_weights, rule, needed
         self.nodes = np.flatnonzero(labels == component)
         self._others = np.flatnonzero(labels != component)
         self._placings = [np.zeros(len(self._others), bool)]
@@ -129,7 +144,7 @@ class _Sweeper:
 
     def split(self, vector: Floats) -> _Split:
         order = self.nodes[np.argsort(vector, kind="stable")]
-        cuts = _threshold_cuts(self._graph, order)
+        cuts = self._ruler.cuts_along(order)
         negatives = int(np.count_nonzero(vector < -1e-9 * np.abs(vector).max()))
         return min((self._best_threshold(order, cuts, negatives, first) for first in self._placings), key=_rank)
 
@@ -143,7 +158,9 @@ class _Sweeper:
         weights, objective = sides(self._node_weights), self._rule.objective
         shortfalls = np.maximum(self._needed - np.minimum(*weights), 0)
         with np.errstate(divide="ignore"):
-            first, second = (cuts / side for side in (weights if objective == "ratio_cut" else sides(self._degrees)))
+            first, second = (
+                cuts / side for side in (weights if objective == "ratio_cut" else sides(self._ruler.degrees))
+            )
         scores = np.maximum(first, second) if objective == "conductance" else first + second
         if self._rule.cut == "sign":
             threshold = min(max(negatives, 1), len(cuts)) - 1

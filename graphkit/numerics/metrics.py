@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphkit import kernels
-from graphkit.kernels.arrays import Csr, Flags, Floats, Ints
+from graphkit.kernels.arrays import Csr, Flags, Floats, Ints, Longs
 from graphkit.numerics.groups import group_count, group_weights, pieces_of, totals
 from graphkit.numerics.threads import Workers
 
@@ -30,9 +30,7 @@ def interfaces(graph: Csr, labels: Ints, may_border: Flags, parts: int, workers:
     def halos() -> tuple[float, int, tuple[tuple[int, ...], ...]]:
         pairs = np.empty(len(graph.indices), np.int64)
         volume, cut = kernels.structure.list_halos(graph, labels, may_border.nonzero()[0], np.full(parts, -1), pairs)
-        ones, others = np.divmod(np.unique(pairs[:volume]), parts)
-        bounds, touching = np.searchsorted(ones, np.arange(parts + 1)).tolist(), others.tolist()
-        return cut, volume, tuple(tuple(touching[start:stop]) for start, stop in pairwise(bounds))
+        return cut, volume, neighbour_lists(pairs[:volume], parts)
 
     def pieces() -> Ints:
         piece_of, count = pieces_of(graph, labels)
@@ -45,9 +43,19 @@ def interfaces(graph: Csr, labels: Ints, may_border: Flags, parts: int, workers:
     return Interfaces(cut, volume, neighbours, piece_counts)
 
 
+def neighbour_lists(pairs: Longs, parts: int) -> tuple[tuple[int, ...], ...]:
+    """Each of `pairs` is one part × parts + another."""
+    ones, others = np.divmod(np.unique(pairs), parts)
+    bounds, touching = np.searchsorted(ones, np.arange(parts + 1)).tolist(), others.tolist()
+    return tuple(tuple(touching[start:stop]) for start, stop in pairwise(bounds))
+
+
 def cut_scores(graph: Csr, sides: Ints, node_weights: Floats | None = None) -> CutScores:
-    inside, leaving = group_weights(graph, sides, 2)
     sizes = totals(sides, np.ones(len(sides)) if node_weights is None else node_weights, 2)
+    return scores_of_sides(*group_weights(graph, sides, 2), sizes)
+
+
+def scores_of_sides(inside: Floats, leaving: Floats, sizes: Floats) -> CutScores:
     by_volume = ratios(leaving, inside + leaving)
     return CutScores(
         float(leaving[0]), float(by_volume.max()), float(ratios(leaving, sizes).sum()), float(by_volume.sum())

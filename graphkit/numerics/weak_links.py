@@ -1,12 +1,15 @@
 """Bridges, articulation points and biconnected blocks, by one depth-first search (Hopcroft, Tarjan 1973)."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from graphkit import kernels
 from graphkit.kernels.arrays import Csr, Flags, Longs
 from graphkit.numerics.groups import members_by_group
+
+if TYPE_CHECKING:
+    from graphkit.kernels.structure import DepthFirst
 
 
 class WeakLinks(NamedTuple):
@@ -17,12 +20,20 @@ class WeakLinks(NamedTuple):
     block_nodes: Longs
 
 
-def weak_links(graph: Csr) -> WeakLinks:
+def depth_first(graph: Csr) -> tuple["DepthFirst", Flags, Flags]:
+    """The search, the articulation points, and the nodes whose edge to their parent is a bridge."""
     count = graph.node_count
-    parent, lowest, blocks, heads, by_time = np.empty((5, count), np.int32)
+    parent, lowest, by_time = np.empty((3, count), np.int32)
     search = kernels.structure.DepthFirst(parent, np.zeros(count, np.int32), lowest, graph.indptr[:-1].copy(), by_time)
     articulation, bridge_to_parent = np.zeros(count, bool), np.zeros(count, bool)
     kernels.structure.find_weak_links(graph, search, articulation, bridge_to_parent)
+    return search, articulation, bridge_to_parent
+
+
+def weak_links(graph: Csr) -> WeakLinks:
+    search, articulation, bridge_to_parent = depth_first(graph)
+    count, parent = graph.node_count, search.parent
+    blocks, heads = np.empty((2, count), np.int32)
     children = np.flatnonzero(bridge_to_parent)
     keys = np.sort(np.minimum(children, parent[children]) * count + np.maximum(children, parent[children]))
 

@@ -7,8 +7,9 @@ import graphkit as gk
 from graphkit_adapters.neo4j.cypher import Names
 from graphkit_adapters.neo4j.identity import key_query
 from graphkit_adapters.neo4j.writer import write_query
+from tests.commands import graphkit
 from tests.relay import cutting_relay
-from tests.stores import Neo4j
+from tests.stores import Neo4j, edges_of
 
 EDGES = "MATCH (a:Node)-->(b:Node) RETURN a AS source, b AS target"
 
@@ -153,3 +154,20 @@ def test_write_back_seeks_and_never_scans(store, cypher):
         assert any(seek in name for name in operators(plan))
         assert not any("Scan" in name for name in operators(plan))
     cypher("DROP INDEX names")
+
+
+def test_a_graph_is_created_whole_and_once(driver, cypher):
+    novel, label = gk.read(nx.les_miserables_graph()), "a` {x: 1}) //\\u0060"
+    gk.write(novel, driver, label=label, relationship_type="MET")
+    with pytest.raises(gk.StoreError, match="already nodes with the label"):
+        gk.write(novel, driver, label=label)
+    assert edges_of(gk.read(driver, node_labels=[label], relationship_types=["MET"], key="name")) == edges_of(novel)
+    assert cypher("MATCH ()-[link]->() RETURN count(link)") == [[254]]
+
+
+def test_a_file_is_loaded_and_queried_from_the_command_line(driver, tmp_path):
+    (tmp_path / "edges.csv").write_text("from;to;weight\n007;서울;1,5\n", encoding="utf-8")
+    assert "Created 2 nodes and 1" in graphkit("neo4j", "load", tmp_path / "edges.csv", "--label", "Place").stdout
+    rows = graphkit("neo4j", "query", "-", stdin="MATCH (a:Place)-[r]->(b) RETURN a.name AS a, b, r.weight AS w").stdout
+    assert rows == 'a\tb\tw\n"007"\t{"name": "서울"}\t1.5\n'
+    assert "SyntaxError" in graphkit("neo4j", "query", "MTCH").stderr

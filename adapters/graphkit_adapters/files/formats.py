@@ -1,12 +1,12 @@
 """Which format a file is in, going by how it starts and by its name."""
 
 import re
-from glob import glob
 from itertools import chain
 from pathlib import Path
 from typing import Literal
 
 from graphkit.errors import InvalidInput, InvalidOption
+from graphkit.patterns import matching_files
 from graphkit_adapters.files.unpacking import OPENERS, open_bytes
 
 InputFormat = Literal[
@@ -102,18 +102,13 @@ def plain_suffix(path: Path) -> str:
     return (path.with_suffix("") if path.suffix.lower() in OPENERS else path).suffix.lower()
 
 
-def pieces_of(path: Path) -> list[Path]:
-    """The Parquet files under a folder, the files that a pattern matches, or else the path itself."""
-    if path.is_dir():
-        return sorted(path.rglob("[!._]*.parquet"))
-    return [path] if path.exists() else sorted(map(Path, glob(str(path), recursive=True))) or [path]  # noqa: PTH207
-
-
 def input_format(path: Path) -> InputFormat:
-    if path.is_dir() and not pieces_of(path):
+    if path.is_dir() and not matching_files(path):
         return "neo4j-admin"
-    if (suffix := plain_suffix(pieces_of(path)[0])) in _INPUT_SUFFIXES["parquet"]:
+    if (suffix := plain_suffix(matching_files(path)[0])) in _INPUT_SUFFIXES["parquet"]:
         return "parquet"
+    if matching_files(path) != [path]:
+        raise InvalidInput("on one machine, a pattern can name only Parquet files. Join these into one file.")
     for suffixes, advice in _ADVICE.items():
         if suffix in suffixes:
             raise InvalidInput(f"graphkit does not read {suffix} files. {advice}")

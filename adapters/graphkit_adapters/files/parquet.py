@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from graphkit.adapter import Request
 from graphkit.edges import Edges, check_size
+from graphkit.patterns import matching_files
 from graphkit_adapters import tables
-from graphkit_adapters.files.formats import pieces_of
 from graphkit_adapters.files.parsing import parsing
 from graphkit_adapters.files.unpacking import check_ratio
 
@@ -23,7 +23,7 @@ def read_parquet(path: Path, request: Request, ends: Sequence[str] | None = None
 
 def load_frame(path: Path) -> "pd.DataFrame":
     with parsing("Parquet"):
-        table = pa.concat_tables(map(_load, pieces_of(path)), promote_options="permissive")
+        table = pa.concat_tables(map(_load, matching_files(path)), promote_options="permissive")
         frame: pd.DataFrame = table.to_pandas()
         return frame
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from graphkit.adapter import NodeTable, Request, is_instance
 from graphkit.edges import Edges
 from graphkit.errors import InvalidOption
+from graphkit.graph import Graph
 from graphkit.options import Range
 from graphkit_adapters.neo4j.selection import Selection
 
@@ -71,3 +72,18 @@ def write(
     from graphkit_adapters.neo4j.writer import write_table
 
     write_table(store, database, table, key, node_labels, batch_size)
+
+
+def write_graph(
+    store: "Driver | str",
+    graph: Graph,
+    overwrite: bool,
+    *,
+    label: str = "Node",
+    relationship_type: str = "LINK",
+    database: str | None = None,
+) -> None:
+    """Create the graph, with its ids as the property `name`. Nothing is ever deleted to make room."""
+    from graphkit_adapters.neo4j.loader import load_graph
+
+    load_graph(store, database, graph, label, relationship_type)

@@ -1,11 +1,15 @@
 """The `graphkit neo4j` commands."""
 
+import json
 import signal
+import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import click
 
+from graphkit import stores
 from graphkit.errors import StoreError
 from graphkit_adapters.neo4j.plugin.install import install
 from graphkit_adapters.neo4j.release import DEFAULT_VERSION, Release
@@ -14,7 +18,7 @@ from graphkit_adapters.neo4j.sandbox import last_words, running
 
 @click.group()
 def neo4j() -> None:
-    """Install the plugin, or run a server to try it on."""
+    """Install the plugin, or run a server to try it on, load a file and query it."""
 
 
 @neo4j.command(name="install")
@@ -51,3 +55,32 @@ def sandbox(version: str, port: int, home: Path | None) -> None:
         click.echo(f"Ready. Ctrl-C stops the server. {fate}", err=True)
         server.process.wait()
         raise StoreError(f"Neo4j stopped. {last_words(server)}")
+
+
+@neo4j.command()
+@click.argument("source")
+@click.option("--label", default="Node", show_default=True, help="The new nodes' label, which no node may have yet.")
+@click.option("--type", "type_", default="LINK", show_default=True, help="The new relationships' type.")
+@click.option("--ends", multiple=True, metavar="NAME", help="The source's column, and then the target's.")
+@click.option("--weight", metavar="NAME", help="The weights' column.  [default: weight, if there is one]")
+@click.option("--header/--no-header", default=None, help="Whether the table's first row names its columns.")
+@click.option("--directed", is_flag=True, help="Keep arcs and self-loops.")
+def load(source: str, label: str, type_: str, **reading: Any) -> None:
+    """Create the graph of a file in the database at NEO4J_URI. Ids become the property name."""
+    graph = stores.read(source, **{name: value for name, value in reading.items() if value not in (None, ())})
+    stores.write(graph, "neo4j:", label=label, relationship_type=type_)
+    click.echo(f"Created {graph.node_count:,} nodes and {graph.edge_count:,} relationships.")
+
+
+@neo4j.command()
+@click.argument("cypher")
+def query(cypher: str) -> None:
+    """Run a Cypher query in the database at NEO4J_URI, and print its rows. With -, it is read from standard input."""
+    from graphkit_adapters.neo4j.connection import connected
+
+    with connected("neo4j:", None) as database, database.session("WRITE") as session:
+        rows = session.run(sys.stdin.read() if cypher == "-" else cypher)
+        click.echo("\t".join(rows.keys()))
+        for row in rows.data():
+            cells = (json.dumps(value, ensure_ascii=False, default=str) for value in row.values())
+            click.echo("\t".join(cells))

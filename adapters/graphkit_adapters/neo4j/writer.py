@@ -30,24 +30,32 @@ def write_table(
     evidence = table.evidence if isinstance(table.evidence, Evidence) else None
     if (used_key := key or (evidence and evidence.key)) in table.columns:
         raise InvalidOption(f"Writing {used_key!r} would replace the key that the nodes are found by.")
-    with connected(store, name or (evidence and evidence.database) or None) as database:
-        try:
-            with _transaction(database) as transaction:
-                nodes = element_ids(database, transaction, table, key, labels)
-                if batch_size is None:
-                    _run(transaction, table, nodes, range(len(nodes)), sets=True, allows_same=False)
-                    transaction.commit()
-                else:
-                    _write_batches(database, transaction, table, nodes, batch_size)
-        except IncompleteCommit:
-            raise StoreError(
-                "The connection was lost during the commit: either everything was written, or nothing was."
-            ) from None
-        except (Neo4jError, DriverError) as error:
-            advice = (
-                " Set batch_size to write in smaller transactions." if "Memory" in getattr(error, "code", "") else ""
-            )
-            raise StoreError(f"{explain(error)} Nothing was written.{advice}") from None
+    advice = " Set batch_size to write in smaller transactions."
+    with (
+        connected(store, name or (evidence and evidence.database) or None) as database,
+        all_or_nothing(database, advice) as transaction,
+    ):
+        nodes = element_ids(database, transaction, table, key, labels)
+        if batch_size is None:
+            _run(transaction, table, nodes, range(len(nodes)), sets=True, allows_same=False)
+            transaction.commit()
+        else:
+            _write_batches(database, transaction, table, nodes, batch_size)
+
+
+@contextmanager
+def all_or_nothing(database: Database, memory_advice: str = "") -> Iterator[Transaction]:
+    """A transaction whose failure says what became of the data."""
+    try:
+        with _transaction(database) as transaction:
+            yield transaction
+    except IncompleteCommit:
+        raise StoreError(
+            "The connection was lost during the commit: either everything was written, or nothing was."
+        ) from None
+    except (Neo4jError, DriverError) as error:
+        advice = memory_advice * ("Memory" in getattr(error, "code", ""))
+        raise StoreError(f"{explain(error)} Nothing was written.{advice}") from None
 
 
 def write_query(names: Names, properties: Sequence[str], *, sets: bool, allows_same: bool) -> str:

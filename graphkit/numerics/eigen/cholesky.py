@@ -42,6 +42,10 @@ class ApproximateCholesky:
                 )
         self._factor = factor
 
+    def __sizeof__(self) -> int:
+        """Dask places and spills by this."""
+        return sum(array.nbytes for array in self._factor)
+
     def solve(self, vector: Floats) -> float:
         """Overwrite b with about L⁺b, up to a constant, and return about bᵀL⁺b."""
         return kernels.cholesky.solve(self._factor, vector)

@@ -9,9 +9,9 @@ import numpy as np
 from graphkit import kernels, progress
 from graphkit.kernels.arrays import Csr, Flags, Floats, as_csr
 from graphkit.numerics.eigen import preconditioners
+from graphkit.numerics.eigen.operator import LocalOperator, Operator
 from graphkit.numerics.eigen.search_space import SearchSpace
-from graphkit.numerics.groups import degrees
-from graphkit.numerics.locality import arranged_for_products, narrowed
+from graphkit.numerics.locality import arranged_for_products
 from graphkit.numerics.threads import Workers, single_threaded
 
 VALUE_TOLERANCE = 1e-6
@@ -49,38 +49,54 @@ def lowest_pairs(
     """The `count` pairs above the zero one. The graph must be connected."""
     method = demand.method or preconditioners.choose(graph)
     graph, order = arranged_for_products(graph, is_mesh=method == "multigrid")
-    # Powers of two rescale exactly, and keep squares of extreme weights within range.
-    weight_unit, mass_unit = _unit(graph.weights), _unit(masses)
-    if weight_unit != 1:
-        graph = as_csr(graph.indptr, graph.indices, graph.weights / weight_unit)
-    # Past double precision, the result is simply not converged.
-    with np.errstate(all="ignore"), single_threaded("blas") if count > 1 else nullcontext():
-        solver = _Solver(graph, masses[order] / mass_unit, method, demand.error, seed, workers)
-        values, found, converged = solver.solve(count)
+    if (unit := unit_of(graph.weights.max())) != 1:
+        graph = as_csr(graph.indptr, graph.indices, graph.weights / unit)
+    values, found, converged = pairs_of(
+        LocalOperator(graph, workers), masses[order], method, count, seed, workers, demand.error
+    )
     vectors = np.empty_like(found)
     vectors[:, order] = found
-    vectors /= math.sqrt(mass_unit)
-    return Eigenpairs(values * (weight_unit / mass_unit), vectors, converged)
+    return Eigenpairs(values * unit, vectors, converged)
+
+
+def pairs_of(
+    laplacian: Operator,
+    masses: Floats,
+    method: preconditioners.Method,
+    count: int,
+    seed: int,
+    workers: Workers,
+    error: float | None = None,
+) -> Eigenpairs:
+    unit = unit_of(masses.max())
+    # Past double precision, the result is simply not converged.
+    with np.errstate(all="ignore"), single_threaded("blas") if count > 1 else nullcontext():
+        values, vectors, converged = _Solver(laplacian, masses / unit, method, error, seed, workers).solve(count)
+    return Eigenpairs(values / unit, vectors if unit == 1 else vectors / math.sqrt(unit), converged)
+
+
+def unit_of(largest: float) -> float:
+    """Powers of two rescale exactly, and keep squares of extreme weights within range."""
+    exponent = math.frexp(largest)[1]
+    return 2.0 ** (2 * (exponent // 2)) if abs(exponent) > 20 else 1.0
 
 
 class _Solver:
     def __init__(
         self,
-        graph: Csr,
+        laplacian: Operator,
         masses: Floats,
         method: preconditioners.Method,
         error: float | None,
         seed: int,
         workers: Workers,
     ) -> None:
-        self._graph, self._masses, self._workers = graph, masses, workers
+        self._laplacian, self._masses, self._workers = laplacian, masses, workers
         self._random, self._error = np.random.default_rng(seed), error
-        diagonal = degrees(graph) / masses
+        diagonal = laplacian.degrees / masses
         self._largest, self._typical = 2 * float(diagonal.max()), float(diagonal.mean())
-        self._is_delicate = graph.weights.max() > 1e4 * graph.weights.min() or (
-            masses.max() > 1e6 * masses.min() and not error
-        )
-        self._locked = np.empty((0, graph.node_count))
+        self._is_delicate = laplacian.weight_spread > 1e4 or (masses.max() > 1e6 * masses.min() and not error)
+        self._locked = np.empty((0, len(masses)))
         self._use(method)
 
     def solve(self, count: int) -> Eigenpairs:
@@ -88,7 +104,7 @@ class _Solver:
         values: list[float] = []
         while True:
             wanted = count - len(values)
-            space = SearchSpace(narrowed(self._graph), self._masses, wanted + 1 + wanted // 6, self._workers)
+            space = SearchSpace(self._laplacian, self._masses, wanted + 1 + wanted // 6, self._workers)
             done, converged = self._iterate(space, wanted)
             vectors = space.estimates / np.sqrt(space.norms)[:, None]
             if done == wanted or not converged:
@@ -98,13 +114,10 @@ class _Solver:
             self._locked = np.vstack([self._locked, vectors[:done]])
 
     def _use(self, method: preconditioners.Method) -> None:
-        seed, self._method = int(self._random.integers(2**62)), method
-        if method == "jacobi":
-            self._precondition = preconditioners.jacobi(self._graph)
-        elif method == "multigrid":
-            self._precondition = preconditioners.multigrid(self._graph, seed, self._workers)
-        else:
-            self._precondition = preconditioners.cholesky(self._graph, seed)
+        self._method, self._precondition = (
+            method,
+            self._laplacian.preconditioner(method, int(self._random.integers(2**62))),
+        )
 
     def _iterate(self, space: SearchSpace, wanted: int) -> tuple[int, bool]:
         """Returns how many pairs this turn went for, and whether they converged."""
@@ -138,8 +151,8 @@ class _Solver:
         values, norms = space.values, space.norms
 
         def residual(row: int) -> float:
-            image = np.empty(self._graph.node_count)
-            kernels.laplacian.apply(space.graph, space.basis[row], image)
+            image = np.empty(len(self._masses))
+            self._laplacian.apply(space.basis[row], image)
             squares = kernels.vectors.residual(space.basis[row], image, self._masses, values[row], image)
             return float(math.sqrt(squares / norms[row]) / values[row])
 
@@ -177,7 +190,7 @@ class _Solver:
             space.take_image(2 * width + row)
             return squares, energy
 
-        work = (len(self._graph.indices) + 4 * self._graph.node_count) * len(rows) // 4
+        work = (self._laplacian.arc_count + 4 * len(self._masses)) * len(rows) // 4
         squares, energies = np.array(self._workers.map(correct, rows.tolist(), work)).reshape(-1, 2).T / norms[rows]
         misses[0, rows] = np.sqrt(squares) / values[rows]
         misses[1, rows] = np.fmin(misses[0, rows], 2 * np.sqrt(energies / values[rows]))
@@ -213,11 +226,6 @@ class _Solver:
 def _or_infinity(values: Floats) -> Floats:
     """An estimate is zero where the space has no room for one more."""
     return np.where(values > 0, values, np.inf)
-
-
-def _unit(array: Floats) -> float:
-    exponent = math.frexp(array.max())[1]
-    return 2.0 ** (2 * (exponent // 2)) if abs(exponent) > 20 else 1.0
 
 
 def _share_done(error: float) -> float:

@@ -23,7 +23,7 @@ _LEVELS = 3
 _BOOST = 1.7
 _LOYALTY = 100.0  # aggregates as large as they come
 _FEW_NODES = 4_000
-_EVEN_WEIGHTS = 100
+EVEN_WEIGHTS = 100
 _PROBED_NODES = 20_000
 
 
@@ -31,7 +31,7 @@ def choose(graph: Csr) -> Method:
     """Cholesky is dependable on every graph; the other two are much cheaper where they work."""
     counts = np.diff(graph.indptr)
     mean = len(graph.indices) / graph.node_count
-    if graph.node_count < _FEW_NODES or mean < 2.8 or graph.weights.max() > _EVEN_WEIGHTS * graph.weights.min():
+    if graph.node_count < _FEW_NODES or mean < 2.8 or graph.weights.max() > EVEN_WEIGHTS * graph.weights.min():
         return "cholesky"
     has_fringe, has_hubs = counts.min() < 3, counts.max() > 10 * mean
     if not (has_fringe and has_hubs) and _spreads_fast(graph, mean):
@@ -39,8 +39,8 @@ def choose(graph: Csr) -> Method:
     return "cholesky" if has_hubs else "multigrid"
 
 
-def jacobi(graph: Csr) -> Solve:
-    inverse_degrees = 1 / degrees(graph)
+def jacobi(diagonal: Floats) -> Solve:
+    inverse_degrees = 1 / diagonal
 
     def solve(supply: Floats, solution: Floats) -> float:
         np.multiply(supply, inverse_degrees, out=solution)

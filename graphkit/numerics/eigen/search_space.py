@@ -3,7 +3,8 @@
 import numpy as np
 
 from graphkit import kernels
-from graphkit.kernels.arrays import Csr, Floats, Longs
+from graphkit.kernels.arrays import Floats, Longs
+from graphkit.numerics.eigen.operator import Operator
 from graphkit.numerics.threads import Workers, spans
 
 _ENTRIES_A_TASK = 2**19
@@ -13,13 +14,13 @@ _DEPENDENT = 1e-11
 class SearchSpace:
     """It keeps the rows' images under L and their Gram matrices by recurrence, until told to `refresh` them."""
 
-    def __init__(self, graph: Csr, masses: Floats, width: int, workers: Workers) -> None:
-        self.graph, self.masses, self.width, self.workers = graph, masses, width, workers
-        self.basis, self.images = np.zeros((3 * width, graph.node_count)), np.zeros((3 * width, graph.node_count))
+    def __init__(self, laplacian: Operator, masses: Floats, width: int, workers: Workers) -> None:
+        self.laplacian, self.masses, self.width, self.workers = laplacian, masses, width, workers
+        self.basis, self.images = np.zeros((3 * width, len(masses))), np.zeros((3 * width, len(masses)))
         self.estimates, self.corrections = self.basis[:width], self.basis[2 * width :]
         self._total_mass = float(masses.sum())
-        is_small = graph.node_count * width < _ENTRIES_A_TASK // 4
-        self._spans = spans(graph.node_count, min(_ENTRIES_A_TASK // width, graph.node_count // (2 - is_small) + 1))
+        is_small = len(masses) * width < _ENTRIES_A_TASK // 4
+        self._spans = spans(len(masses), min(_ENTRIES_A_TASK // width, len(masses) // (2 - is_small) + 1))
         self._grams = np.zeros((2, 3 * width, 3 * width))
         self._means, self._is_lower = np.zeros(3 * width), np.tri(3 * width, dtype=bool)
 
@@ -33,7 +34,7 @@ class SearchSpace:
         return np.asarray(np.maximum(self._grams[1].diagonal()[: self.width], 1e-300))
 
     def take_image(self, row: int) -> None:
-        kernels.laplacian.apply(self.graph, self.basis[row], self.images[row])
+        self.laplacian.apply(self.basis[row], self.images[row])
 
     def rest(self, estimates: Longs) -> None:
         """These estimates get no correction in the next step."""
@@ -42,7 +43,7 @@ class SearchSpace:
 
     def refresh(self) -> None:
         """Shed the rounding that the recurrences have gathered."""
-        self.workers.map(self.take_image, range(2 * self.width), len(self.graph.indices))
+        self.workers.map(self.take_image, range(2 * self.width), self.laplacian.arc_count)
         self._measure(0, 2 * self.width)
 
     def advance(self) -> None:

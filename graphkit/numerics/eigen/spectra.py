@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphkit import kernels, progress
-from graphkit.kernels.arrays import Csr, Flags, Floats, Ints, Longs
+from graphkit import progress
+from graphkit.kernels.arrays import Csr, Flags, Floats, Indices, Ints, Longs
 from graphkit.numerics.eigen import dense, lobpcg
 from graphkit.numerics.groups import Blocks, components, group_count, pieces_of
 from graphkit.numerics.threads import Workers
@@ -77,7 +77,7 @@ def component_spectra(
     untrusted = workers.map(solve_batch, _batches(sizes, dense_limit), work=20 * graph.node_count)
     workers.map(solve_alone, np.concatenate([np.flatnonzero(sizes > dense_limit), *untrusted]))
     for vector in spectra.vectors[:count]:
-        _fix_signs(vector, blocks)
+        fix_signs(vector, blocks.starts, blocks.members)
     return spectra
 
 
@@ -112,11 +112,9 @@ def group_connectivity(graph: Csr, groups: Ints, seed: int, workers: Workers) ->
     return values, spectra
 
 
-def largest_residual(graph: Csr, spectra: Spectra) -> float:
-    """The largest ‖Lx − λMx‖ of any component, in the norm of M⁻¹."""
-    vector, image = spectra.vectors[0], np.empty(graph.node_count)
-    kernels.laplacian.apply(graph, vector, image)
-    misses = np.abs(image - spectra.node_values * spectra.masses * vector) / np.sqrt(spectra.masses)
+def largest_residual(image: Floats, spectra: Spectra) -> float:
+    """The largest ‖Lx − λMx‖ of any component, in the norm of M⁻¹. `image` is Lx."""
+    misses = np.abs(image - spectra.node_values * spectra.masses * spectra.vectors[0]) / np.sqrt(spectra.masses)
     unit = misses.max(initial=0.0)
     return float(unit * np.sqrt(np.bincount(spectra.labels, (misses / unit) ** 2).max())) if unit else 0.0
 
@@ -137,14 +135,14 @@ def _batches(sizes: Longs, limit: int) -> list[Longs]:
     return batches[::-1]
 
 
-def _fix_signs(vector: Floats, blocks: Blocks) -> None:
+def fix_signs(vector: Floats, bounds: Longs, members: Indices) -> None:
     """Make the first entry that is clearly not zero negative, in each component."""
-    if len(blocks.starts) == 2:
+    if len(bounds) == 2:
         sizes = np.abs(vector)
         vector *= -1 if vector[np.argmax(sizes >= 1e-3 * sizes.max())] > 0 else 1
     elif len(vector):
-        entries, starts, counts = vector[blocks.members], blocks.starts[:-1], np.diff(blocks.starts)
+        entries, starts, counts = vector[members], bounds[:-1], np.diff(bounds)
         peaks = np.repeat(np.maximum.reduceat(np.abs(entries), starts), counts)
         clear = np.flatnonzero(np.abs(entries) >= 1e-3 * peaks)
         leading = entries[clear[np.searchsorted(clear, starts)]]
-        vector[blocks.members] = np.where(np.repeat(leading > 0, counts), -entries, entries)
+        vector[members] = np.where(np.repeat(leading > 0, counts), -entries, entries)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _WORK_A_TASK = (300_000, 400_000_000)  # enough to pay for a task; little enough for Ctrl-C
 _TASKS_A_ROUND = 16
 _COLUMNS_A_TASK = 8_192
-_BYTES_AN_ENTRY = 8
+BYTES_AN_ENTRY = 8
 _SAMPLED_BLOCKS = 64
 _WORTH_MAPPING = 2**22  # bytes
 
@@ -40,7 +40,7 @@ class Multiplier:
     def multiply(self, onward: "Flow", flow: "Flow", rules: "Rules", stage: str) -> Product:
         """`flow` may be only some of the columns."""
         width, held = len(flow.peaks), len(onward.rows) + (0 if flow is onward else len(flow.rows))
-        if (held + width * min(rules.recover, self._node_count)) * _BYTES_AN_ENTRY > self._budget:
+        if (held + width * min(rules.recover, self._node_count)) * BYTES_AN_ENTRY > self._budget:
             self._refuse_above(held + self._estimated_entries(onward, flow, rules))
         sizes = [held]
 
@@ -83,9 +83,9 @@ class Multiplier:
         return count * sum(len(each.rows) for each in samples) / sum(len(each.peaks) for each in samples)
 
     def _refuse_above(self, entries: float) -> None:
-        if entries * _BYTES_AN_ENTRY > self._budget:
+        if entries * BYTES_AN_ENTRY > self._budget:
             raise InvalidInput(
-                f"The flow would take about {entries * _BYTES_AN_ENTRY / 1e9:.3g} GB, past the memory budget of "
+                f"The flow would take about {entries * BYTES_AN_ENTRY / 1e9:.3g} GB, past the memory budget of "
                 f"{self._budget / 1e9:.3g} GB. Raise the inflation, lower select and recover, or raise memory_budget."
             )
 

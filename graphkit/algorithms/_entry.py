@@ -1,0 +1,41 @@
+"""What happens on the way into every algorithm."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import replace
+from functools import wraps
+from typing import ParamSpec, TypeVar, cast
+
+from graphkit.calls import Call
+from graphkit.errors import InvalidOption
+from graphkit.options import check_options, options_of
+from graphkit.result import Result
+from graphkit.stores import distributed, is_distributed
+
+_Parameters = ParamSpec("_Parameters")
+_Returned = TypeVar("_Returned")
+
+
+def checked(function: Callable[_Parameters, _Returned]) -> Callable[_Parameters, _Returned]:
+    """Validate the options against the signature before any work starts, and note them in the result.
+
+    A graph on a Dask cluster goes to the algorithm's distributed form.
+    """
+    signature, name = inspect.signature(function), function.__name__
+    input_name = next(iter(signature.parameters))
+
+    @wraps(function)
+    def call(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> _Returned:
+        given = signature.bind_partial(*args).arguments
+        for option in given.keys() & kwargs.keys():
+            raise InvalidOption(f"{name} got {option!r} twice.")
+        given.update(kwargs)
+        source = [given.pop(input_name)] if input_name in given else []
+        options = check_options(options_of(function), given, name)
+        if source and is_distributed(source[0]):
+            outcome = cast(_Returned, distributed().run(function, source[0], options))
+        else:
+            outcome = function(*source, **options)
+        return replace(outcome, call=Call.of(name, options)) if isinstance(outcome, Result) else outcome
+
+    return call

@@ -1,0 +1,166 @@
+"""A graph's rows, in blocks of consecutive nodes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+from dask.delayed import delayed
+from distributed import Future
+from numpy.typing import NDArray
+from scipy.sparse import coo_array, csr_array, vstack
+
+from graphkit.distributed.cluster import Job
+from graphkit.kernels.arrays import Csr, Floats, Ints, Longs, as_csr
+
+
+class Block(NamedTuple):
+    """A small graph of its own, which is why the local kernels run on it."""
+
+    nodes: Ints
+    """The block's own nodes, and then its halo: their other neighbours."""
+    size: int
+    """How many are its own."""
+    graph: Csr
+    """In the numbering of `nodes`. The halo's rows are empty."""
+
+    @classmethod
+    def of(cls, rows: "csr_array[np.float64]", first: int) -> "Block":
+        size, count = rows.shape
+        is_halo = np.zeros(count, bool)
+        is_halo[rows.indices] = True
+        is_halo[first : first + size] = False
+        nodes = np.concatenate([np.arange(first, first + size), is_halo.nonzero()[0]]).astype(np.int32)
+        numbers = np.empty(count, np.int32)
+        numbers[nodes] = np.arange(len(nodes))
+        indptr = np.pad(rows.indptr.astype(np.int32), (0, len(nodes) - size), "edge")
+        return cls(nodes, size, as_csr(indptr, numbers.take(rows.indices), rows.data))
+
+    @property
+    def first(self) -> int:
+        return int(self.nodes[0])
+
+    def rows(self) -> Csr:
+        """Its own rows, with neighbours in the whole graph's numbering."""
+        return as_csr(self.graph.indptr[: self.size + 1], self.nodes.take(self.graph.indices), self.graph.weights)
+
+    def matrix(self, node_count: int) -> "csr_array[np.float64]":
+        indptr, indices, weights = self.rows()
+        return csr_array((weights, indices.view(np.int32), indptr.view(np.int32)), shape=(self.size, node_count))
+
+    def symmetric(self) -> Csr:
+        """With the halo's edges back into the block."""
+        indptr, indices, weights = self.graph
+        crossing = np.flatnonzero(indices >= self.size)
+        ends = (
+            indices[crossing].view(np.int32) - self.size,
+            (np.searchsorted(indptr, crossing, "right") - 1).astype(np.int32),
+        )
+        back = coo_array((weights[crossing], ends), shape=(len(self.nodes) - self.size, self.size)).tocsr()
+        return as_csr(
+            np.concatenate([indptr[: self.size], (back.indptr + len(indices)).astype(np.uint32)]),
+            np.concatenate([indices, back.indices.astype(np.uint32)]),
+            np.concatenate([weights, back.data]),
+        )
+
+
+@dataclass(frozen=True)
+class Rows:
+    blocks: list[Future]
+    bounds: Longs
+    """Where each block starts, and the last one ends."""
+    indptr: Longs
+
+    @classmethod
+    def of(cls, job: Job, blocks: list[Future], bounds: Longs, stage: str) -> "Rows":
+        lengths = job.gather(job.map(_row_lengths, blocks), stage)
+        return cls(blocks, bounds, np.concatenate([[0], *lengths]).cumsum())
+
+    @property
+    def node_count(self) -> int:
+        return int(self.bounds[-1])
+
+    @property
+    def arc_count(self) -> int:
+        return int(self.indptr[-1])
+
+    @property
+    def spans(self) -> list[slice]:
+        return [slice(*span) for span in pairwise(self.bounds.tolist())]
+
+    def by_node(self, job: Job, task: Callable[..., NDArray[Any]], **shared: Any) -> NDArray[Any]:
+        """Run a task that gives a value for each of a block's own nodes."""
+        return np.concatenate(job.gather(job.map(task, self.blocks, **shared)))
+
+    def overlapping(self, first: int, last: int) -> list[Future]:
+        return self.blocks[np.searchsorted(self.bounds, first, "right") - 1 : np.searchsorted(self.bounds, last)]
+
+    def regrouped(
+        self,
+        job: Job,
+        renumber: Callable[..., "coo_array[np.float64, tuple[int, int]]"],
+        numbers: Ints,
+        bounds: Longs,
+        stage: str,
+    ) -> "Rows":
+        """The arcs that `renumber(block, numbers, their count)` gives, in new blocks. Repeats add up."""
+        frames = job.map(_renumbered, self.blocks, renumber=renumber, numbers=job.share(numbers), bounds=bounds)
+        return Rows.of(job, shuffled(job, frames, bounds, _summed, int(bounds[-1])), bounds, stage)
+
+
+def subgraph(blocks: Sequence[Block], first: int, last: int, node_count: int) -> Csr:
+    """Of a span of nodes that no edge leaves."""
+    rows = vstack(
+        [block.matrix(node_count)[max(first - block.first, 0) : last - block.first] for block in blocks], "csr"
+    )
+    return as_csr(rows.indptr.astype(np.int32), (rows.indices - first).astype(np.int32), rows.data)
+
+
+def even_bounds(loads: Longs, count: int, multiple: int = 1) -> Longs:
+    """At most `count` spans of about equal load. `loads` is cumulative, from 0."""
+    inner = np.searchsorted(loads, np.linspace(0, loads[-1], count + 1)[1:-1]) // multiple * multiple
+    return np.unique(np.concatenate([[0], inner, [len(loads) - 1]]))
+
+
+def block_of(nodes: NDArray[np.integer[Any]], bounds: Longs) -> Ints:
+    return np.repeat(np.arange(len(bounds) - 1, dtype=np.int32), np.diff(bounds)).take(nodes)
+
+
+def as_frame(blocks: Ints, sources: Ints, targets: Ints, weights: Floats) -> pd.DataFrame:
+    return pd.DataFrame({"block": blocks, "source": sources, "target": targets, "weight": weights}, copy=False)
+
+
+def shuffled(
+    job: Job, frames: list[Future], bounds: Longs, finish: Callable[..., Any], *arguments: object
+) -> list[Future]:
+    """Have Dask bring each record to its block, and call finish(records, first, last, *arguments) there.
+
+    The shuffle by tasks keeps the records' order, and so the rounding of their sums, the same in every run.
+    """
+    nothing = np.empty(0, np.int32)
+    records = dd.from_delayed(frames, meta=as_frame(nothing, nothing, nothing, np.empty(0)), verify_meta=False)
+    parts = records.set_index("block", divisions=list(range(len(bounds))), shuffle_method="tasks").to_delayed()
+    spans = pairwise(bounds.tolist())
+    return job.own(
+        job.client.compute([delayed(finish)(part, *span, *arguments) for part, span in zip(parts, spans, strict=True)])
+    )
+
+
+def _row_lengths(block: Block) -> Ints:
+    return np.diff(block.graph.indptr[: block.size + 1]).view(np.int32)
+
+
+def _renumbered(
+    block: Block, renumber: Callable[..., "coo_array[np.float64, tuple[int, int]]"], numbers: Ints, bounds: Longs
+) -> pd.DataFrame:
+    arcs = renumber(block, numbers, int(bounds[-1]))
+    sources, targets = (ends.astype(np.int32, copy=False) for ends in arcs.coords)
+    return as_frame(block_of(sources, bounds), sources, targets, arcs.data)
+
+
+def _summed(records: pd.DataFrame, first: int, last: int, node_count: int) -> Block:
+    ends = records["source"].to_numpy() - first, records["target"].to_numpy()
+    return Block.of(coo_array((records["weight"].to_numpy(), ends), shape=(last - first, node_count)).tocsr(), first)

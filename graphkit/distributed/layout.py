@@ -1,0 +1,100 @@
+"""Blocks that keep neighbours together, and a coarse graph small enough to gather.
+
+Both come from the nested clusters by which local MCL orders its nodes. The levels too large to gather are contracted
+on the workers.
+"""
+
+from dataclasses import dataclass
+from functools import partial, reduce
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.sparse import coo_array
+
+from graphkit import kernels
+from graphkit.distributed.blocks import Block, Rows, even_bounds, subgraph
+from graphkit.distributed.cluster import Job
+from graphkit.kernels.arrays import Csr, Indices, Ints, Longs
+from graphkit.numerics.locality import renumbered
+from graphkit.numerics.nesting import Nest, choices_of, contracted, nested_order, nests_above
+from graphkit.numerics.threads import Workers
+
+if TYPE_CHECKING:
+    from graphkit.kernels.affinity import Crowd
+
+_ARCS_WORTH_A_BLOCK = 1_000_000
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Arrays are by position: nodes are numbered so that each cluster and each component is a span."""
+
+    rows: Rows
+    order: Indices
+    """The node at each position, as a place in the graph's ids."""
+    ranks: Ints
+    """Each node's position."""
+    parents: Ints
+    """Each position's node in `coarse`."""
+    coarse: Csr
+    component_bounds: Longs
+    gather_edges: int
+
+
+def lay_out(job: Job, rows: Rows, gather_edges: int) -> Layout:
+    lower, level = [Nest.of_nodes(rows.node_count)], rows
+    while level.arc_count > 2 * gather_edges:
+        lower.append(nest := lower[-1].above(partial(_choices, job, level)))
+        count = min(len(rows.blocks), 1 + level.arc_count // _ARCS_WORTH_A_BLOCK)
+        bounds = even_bounds(np.arange(len(nest.sizes) + 1), count)
+        level = level.regrouped(job, _contracted, nest.parents, bounds, "Coarsening")
+    coarse = subgraph(job.gather(level.blocks), 0, level.node_count, level.node_count)
+    with Workers(None) as workers:
+        upper = [
+            Nest.of_nodes(coarse.node_count)._replace(sizes=lower[-1].sizes),
+            *nests_above(lower[-1], coarse, workers),
+        ]
+    order, coarse_order = nested_order(lower + upper), nested_order(upper)
+    ranks, coarse_ranks = _inverse(order), _inverse(coarse_order)
+    parents = reduce(lambda nodes, nest: nest.parents.take(nodes), lower, order.view(np.int32))
+    loads = np.concatenate([[0], np.diff(rows.indptr)[order] + 1]).cumsum()
+    bounds = even_bounds(loads, len(rows.blocks), kernels.lanes.LANES)
+    return Layout(
+        rows=in_order(job, rows, ranks, bounds),
+        order=order,
+        ranks=ranks,
+        parents=coarse_ranks.take(parents),
+        coarse=renumbered(coarse, coarse_order),
+        component_bounds=np.concatenate([[0], upper[-1].sizes]).cumsum(),
+        gather_edges=gather_edges,
+    )
+
+
+def in_order(job: Job, rows: Rows, ranks: Ints, bounds: Longs) -> Rows:
+    return rows.regrouped(job, _permuted, ranks, bounds, "Placing neighbours together")
+
+
+def _inverse(order: Indices) -> Ints:
+    ranks = np.empty(len(order), np.int32)
+    ranks[order] = np.arange(len(order))
+    return ranks
+
+
+def _choices(job: Job, rows: Rows, crowd: "Crowd", turn: int) -> Ints:
+    return rows.by_node(job, _choose, crowd=job.share(crowd), turn=turn)
+
+
+def _choose(block: Block, crowd: "Crowd", turn: int) -> Ints:
+    return choices_of(block.rows(), block.first, crowd, turn)
+
+
+def _contracted(block: Block, parents: Ints, count: int) -> "coo_array[np.float64, tuple[int, int]]":
+    return contracted(block.rows(), block.first, parents, count).tocoo()
+
+
+def _permuted(block: Block, ranks: Ints, count: int) -> "coo_array[np.float64, tuple[int, int]]":
+    own = ranks.take(block.nodes)
+    return coo_array(
+        (block.graph.weights, (np.repeat(own, np.diff(block.graph.indptr)), own.take(block.graph.indices))),
+        shape=(count, count),
+    )

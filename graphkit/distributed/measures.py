@@ -1,0 +1,54 @@
+"""Sums over the edges, by the local kernels on each block. Arrays are by position."""
+
+import numpy as np
+
+from graphkit import kernels
+from graphkit.distributed.blocks import Block, Rows
+from graphkit.distributed.cluster import Job
+from graphkit.kernels.arrays import Floats, Ints, Longs
+from graphkit.numerics.groups import degrees, group_count, group_weights, totals
+
+
+def degrees_of(job: Job, rows: Rows) -> Floats:
+    return rows.by_node(job, _degrees)
+
+
+def image_of(job: Job, rows: Rows, vector: Floats) -> Floats:
+    """L·vector."""
+    return rows.by_node(job, _image, vector=job.share(vector))
+
+
+def group_flows(job: Job, rows: Rows, labels: Ints) -> Floats:
+    """Three rows, with each group's weight that stays inside, that leaves it, and that it receives."""
+    shared = {"labels": job.share(labels), "count": group_count(labels)}
+    flows: Floats = job.gather([job.fold(sum, job.map(_group_flows, rows.blocks, **shared))])[0]
+    return flows
+
+
+def threshold_cuts(job: Job, rows: Rows, positions: Longs) -> Floats:
+    """The cut after each of `positions`, which gives each node its place in a sweep."""
+    cuts: Floats = job.gather([job.fold(sum, job.map(_cuts, rows.blocks, positions=job.share(positions)))])[0]
+    return cuts
+
+
+def _degrees(block: Block) -> Floats:
+    return degrees(block.graph)[: block.size]
+
+
+def _image(block: Block, vector: Floats) -> Floats:
+    image = np.empty(len(block.nodes))
+    kernels.laplacian.apply(block.graph, vector.take(block.nodes), image)
+    return image[: block.size].copy()
+
+
+def _group_flows(block: Block, labels: Ints, count: int) -> Floats:
+    own = labels.take(block.nodes)
+    return np.stack(
+        [*group_weights(block.graph, own, count), totals(own.take(block.graph.indices), block.graph.weights, count)]
+    )
+
+
+def _cuts(block: Block, positions: Longs) -> Floats:
+    tree = np.zeros(2 * len(positions))
+    kernels.structure.add_edge_spans(block.graph, positions.take(block.nodes), tree)
+    return tree[len(positions) :].copy()

@@ -1,0 +1,154 @@
+"""Partition the coarse graph on the client; then let each block improve its own nodes by the multilevel method.
+
+A block sees its halo as pinned, and gets a share of each part's spare room, so that all can work at once.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphkit import kernels, progress
+from graphkit.distributed.blocks import Block, Rows
+from graphkit.distributed.cluster import Job
+from graphkit.distributed.layout import Layout
+from graphkit.errors import InvalidOption
+from graphkit.kernels.arrays import FREE, Csr, Floats, Ints, Level, Longs, as_csr
+from graphkit.numerics.groups import pieces_of
+from graphkit.numerics.metrics import Interfaces, neighbour_lists
+from graphkit.numerics.multilevel.balance import Goal, on_grid
+from graphkit.numerics.multilevel.cycles import Problem
+from graphkit.numerics.multilevel.effort import Effort
+from graphkit.numerics.multilevel.evolution import best_draft
+from graphkit.numerics.threads import Workers
+
+_MOST_PASSES = 12
+_WORTH_A_PASS = 0.005  # of the cut
+
+
+class _Border(NamedTuple):
+    cut: float
+    touching: Longs
+    """By part: how many of the block's nodes outside it are next to it."""
+    pairs: Longs
+    """One part × parts + another that it touches."""
+
+
+class _Split(NamedTuple):
+    labels: Ints
+    borders: list[_Border]
+    excess: float
+
+    @property
+    def cut(self) -> float:
+        return sum(border.cut for border in self.borders)
+
+
+def parts_of(
+    job: Job, layout: Layout, goal: Goal, effort: Effort, seed: int, workers: Workers
+) -> tuple[Ints, Interfaces]:
+    """Labels in the order of the graph's ids. No part is empty or past its limit."""
+    rows, limits = layout.rows, goal.limits[:, 0]
+    best = split = _measured(job, rows, _coarse_labels(layout, goal, effort, seed, workers)[layout.parents], limits)
+    for number in range(_MOST_PASSES):
+        progress.report("Refining", number / _MOST_PASSES)
+        labels = _improved(job, rows, split, limits, effort, seed + number)
+        split, earlier = _measured(job, rows, _within(labels, limits), limits), best
+        best = min(split, best, key=lambda each: (each.excess, each.cut))
+        if not earlier.excess and split.cut >= (1 - _WORTH_A_PASS) * earlier.cut:
+            break
+    volume = sum(int(border.touching.sum()) for border in best.borders)
+    neighbours = neighbour_lists(np.concatenate([border.pairs for border in best.borders]), goal.parts)
+    return best.labels[layout.ranks], Interfaces(best.cut, volume, neighbours, _piece_counts(job, rows, best.labels))
+
+
+def _coarse_labels(layout: Layout, goal: Goal, effort: Effort, seed: int, workers: Workers) -> Ints:
+    sizes = np.bincount(layout.parents).astype(float)
+    if len(sizes) < goal.parts:
+        raise InvalidOption(
+            f"Within gather_edges={layout.gather_edges:,} the coarse graph has {len(sizes):,} nodes, too few for "
+            f"{goal.parts:,} parts. Read the graph with a larger budget."
+        )
+    level = Level(_on_grid(layout.coarse), sizes[:, None], np.full(len(sizes), FREE, np.int32))
+    return best_draft(Problem(level, goal, effort, workers), seed).labels
+
+
+def _measured(job: Job, rows: Rows, labels: Ints, limits: Floats) -> _Split:
+    borders = job.gather(job.map(_border, rows.blocks, labels=job.share(labels), parts=len(limits)))
+    return _Split(labels, borders, float(np.maximum(np.bincount(labels) - limits, 0).sum()))
+
+
+def _improved(job: Job, rows: Rows, split: _Split, limits: Floats, effort: Effort, seed: int) -> Ints:
+    loads = np.array([np.bincount(split.labels[span], minlength=len(limits)) for span in rows.spans])
+    room, touching = limits - loads.sum(axis=0), np.array([border.touching for border in split.borders])
+    # Room goes to the blocks that could fill it; an excess comes off those that hold the part.
+    claims = np.where(room >= 0, touching + 1e-9, loads).cumsum(axis=0)
+    allowed = loads + np.diff(np.round(room * claims / claims[-1]), axis=0, prepend=0)
+    # One node of each part stays, so that no part is emptied by all blocks at once.
+    anchors = np.argsort(split.labels, kind="stable")[loads.sum(axis=0).cumsum() - loads.sum(axis=0) // 2 - 1]
+    shared = {"labels": job.share(split.labels), "anchors": anchors, "effort": effort, "seed": seed}
+    return np.concatenate(job.gather(job.map(_improve_block, rows.blocks, list(allowed), **shared)))
+
+
+def _within(labels: Ints, limits: Floats) -> Ints:
+    """Whatever excess the blocks could not pass on goes to the parts with room. The next pass mends the cut."""
+    room = (limits - np.bincount(labels)).astype(np.int64)
+    for part in np.flatnonzero(room < 0).tolist():
+        leaving = np.flatnonzero(labels == part)[room[part] :]
+        while len(leaving):
+            taken = min(room[target := room.argmax()], len(leaving))
+            labels[leaving[:taken]], leaving = target, leaving[taken:]
+            room[target] -= taken
+    return labels
+
+
+def _piece_counts(job: Job, rows: Rows, labels: Ints) -> Ints:
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    shared = job.share(labels)
+    roots = rows.by_node(job, _piece_roots, labels=shared)
+    ones, others = np.hstack(job.gather(job.map(_joined_roots, rows.blocks, labels=shared, roots=job.share(roots))))
+    pieces = connected_components(
+        coo_array((np.ones(len(ones), bool), (ones, others)), shape=(len(roots),) * 2), directed=False
+    )[1]
+    own = np.flatnonzero(roots == np.arange(len(roots)))
+    return np.bincount(labels[own[np.unique(pieces[own], return_index=True)[1]]]).astype(np.int32)
+
+
+def _on_grid(graph: Csr) -> Csr:
+    return as_csr(graph.indptr, graph.indices, on_grid(graph.weights)[0])
+
+
+def _border(block: Block, labels: Ints, parts: int) -> _Border:
+    pairs = np.empty(len(block.graph.indices), np.int64)
+    count, cut = kernels.structure.list_halos(
+        block.graph, labels.take(block.nodes), np.arange(block.size), np.full(parts, -1), pairs
+    )
+    return _Border(cut, np.bincount(pairs[:count] % parts, minlength=parts), np.unique(pairs[:count]))
+
+
+def _improve_block(block: Block, limits: Floats, labels: Ints, anchors: Longs, effort: Effort, seed: int) -> Ints:
+    own, is_own = labels.take(block.nodes), np.arange(len(block.nodes)) < block.size
+    pins = np.where(is_own & ~np.isin(block.nodes, anchors), FREE, own).astype(np.int32)
+    level = Level(_on_grid(block.symmetric()), is_own[:, None].astype(float), pins)
+    with Workers(1) as workers:
+        draft = Problem(level, Goal(limits[:, None], limits[:, None].copy()), effort, workers).improve(own, own, seed)
+    return draft.labels[: block.size].copy()
+
+
+def _piece_roots(block: Block, labels: Ints) -> Ints:
+    """For each node, one node of its connected piece of its part within the block."""
+    pieces, count = pieces_of(block.graph, labels.take(block.nodes))
+    roots = np.empty(count, np.int32)
+    roots[pieces] = block.nodes
+    return roots.take(pieces[: block.size])
+
+
+def _joined_roots(block: Block, labels: Ints, roots: Ints) -> Longs:
+    crossing = np.flatnonzero(block.graph.indices >= block.size)
+    ones, others = (
+        block.nodes[np.searchsorted(block.graph.indptr, crossing, "right") - 1],
+        block.nodes[block.graph.indices[crossing]],
+    )
+    keys = (roots[ones].astype(np.int64) << 32 | roots[others])[labels[ones] == labels[others]]
+    return np.stack(np.divmod(np.unique(keys), 1 << 32))

@@ -1,0 +1,205 @@
+"""From pieces of an edge table to a graph on the cluster. The workers run the local adapters and input rules."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from dask.delayed import delayed
+from distributed import Client, Future, default_client
+
+from graphkit import stores
+from graphkit.adapter import Request
+from graphkit.calls import Call
+from graphkit.distributed.blocks import Block, Rows, as_frame, block_of, even_bounds, shuffled
+from graphkit.distributed.cluster import Job, job_on
+from graphkit.distributed.graph import DistributedGraph
+from graphkit.distributed.layout import in_order, lay_out
+from graphkit.edges import Edges, Rules, assemble, check_size, edge_weights, undirected
+from graphkit.errors import InvalidInput, InvalidOption, StoreError
+from graphkit.graph import Graph, Origin
+from graphkit.kernels.arrays import Floats, Ints, Longs
+from graphkit.options import Range, check_options, options_of
+from graphkit.patterns import matching_files
+
+_RECORDS_A_BLOCK = 2_000_000
+_FEWEST_BLOCKS = 4
+
+
+class _Piece(NamedTuple):
+    ids: pa.Array
+    sources: Ints
+    targets: Ints
+    weights: Floats
+    notes: Mapping[str, Any]
+
+
+class _Tally(NamedTuple):
+    """Of the edges whose lower end is in a block."""
+
+    origin: Origin
+    lightest: float
+    heaviest: float
+
+
+def read(
+    source: object, client: object, request: Request, rules: Rules, call: Call, options: Mapping[str, object]
+) -> DistributedGraph:
+    if request.node_attributes:
+        raise InvalidOption("A graph on a cluster has no node weights or attributes.")
+    known = options_of(_spread, skip=4)
+    own = check_options(
+        known, {name: options[name] for name in known.keys() & options.keys()}, "Reading onto a cluster"
+    )
+    table_options = {name: value for name, value in options.items() if name not in known}
+    with job_on(_client(client)) as job:
+        tasks = [delayed(_load)(part, request, rules, table_options) for part in _parts(source)]
+        return _spread(job, job.own(job.client.compute(tasks)), rules, call, **own)
+
+
+def _spread(
+    job: Job,
+    pieces: list[Future],
+    rules: Rules,
+    call: Call,
+    gather_edges: Annotated[int, Range(at_least=0)] = 1_000_000,
+    blocks: Annotated[int, Range(at_least=1)] | None = None,
+) -> DistributedGraph:
+    counts, notes = zip(*job.gather(job.map(_described, pieces), "Reading"), strict=True)
+    if not sum(counts):
+        raise InvalidInput("There are no edges.")
+    all_ids = job.submit(_sorted, job.fold(_union, job.pick(pieces, 0)))
+    ids = tuple(job.gather([all_ids])[0].to_numpy(zero_copy_only=False).tolist())
+    check_size(len(ids), 0)
+    bounds = even_bounds(
+        np.arange(len(ids) + 1), blocks or max(_FEWEST_BLOCKS, 2 * -(-sum(counts) // _RECORDS_A_BLOCK // 2))
+    )
+    frames = job.map(_records, pieces, all_ids=all_ids, bounds=bounds)
+    assembled = shuffled(job, frames, bounds, _assembled, len(ids), replace(rules, transform=None, ceiling=None))
+    arcs, plain, tallies = (job.pick(assembled, place) for place in (0, int(rules.directed), 2))
+    del pieces[:], frames, all_ids, assembled
+    as_read, as_undirected = zip(*job.gather(tallies, "Merging edges"), strict=True)
+    layout = lay_out(job, Rows.of(job, plain, bounds, "Merging edges"), gather_edges)
+    rows = layout.rows
+    if rules.directed:
+        rows = in_order(job, Rows.of(job, arcs, bounds, "Merging edges"), layout.ranks, rows.bounds)
+    job.keep([*rows.blocks, *layout.rows.blocks])
+    first_notes = _agreed([own for own, count in zip(notes, counts, strict=True) if count])
+    return DistributedGraph(
+        ids=ids,
+        origin=_total(as_read, first_notes, call),
+        weight_range=(min(each.lightest for each in as_undirected), max(each.heaviest for each in as_undirected)),
+        client=job.client,
+        directed=rules.directed,
+        arcs=rows,
+        layout=layout,
+        undirected_origin=_total(as_undirected, first_notes, call),
+    )
+
+
+def _client(given: object) -> Client:
+    if isinstance(given, Client):
+        return given
+    if given is not None:
+        raise InvalidOption(f"client must be a distributed.Client, not a {type(given).__name__}.")
+    try:
+        return default_client()
+    except ValueError:
+        raise InvalidOption(
+            "A Dask data frame is read on a cluster: give read a distributed.Client as client."
+        ) from None
+
+
+def _parts(source: object) -> list[Any]:
+    """A Dask frame's partitions, or the paths of files that every worker can see."""
+    if isinstance(source, pd.DataFrame):
+        source = dd.from_pandas(source, chunksize=_RECORDS_A_BLOCK, sort=False)
+    if isinstance(source, dd.DataFrame):
+        return list(source.to_delayed())
+    if not isinstance(source, str | os.PathLike) or "://" in os.fspath(source):
+        raise InvalidInput("A cluster reads tables of edges: files, a folder of Parquet files, or a data frame.")
+    path = Path(source).expanduser().absolute()
+    if not (paths := [each for each in matching_files(path) if each.exists()]):
+        raise StoreError(f"Cannot read {source}: No such file.")
+    return paths
+
+
+def _load(part: object, request: Request, rules: Rules, options: Mapping[str, object]) -> _Piece:
+    adapter = stores.adapter_for(part)
+    edges = adapter.read(part, request, **check_options(stores.read_options(adapter), options, "Reading this source"))
+    if "ends" not in edges.notes:
+        raise InvalidInput(f"{part}: a cluster reads tables of edges. Read other formats without a client.")
+    try:
+        ids = pa.array(edges.ids)
+    except (pa.ArrowException, OverflowError):
+        raise InvalidInput("On a cluster, ids must be all text, or all numbers of up to 64 bits.") from None
+    sources, targets = (np.asarray(ends, np.int32) for ends in (edges.sources, edges.targets))
+    return _Piece(ids, sources, targets, edge_weights(edges, rules), edges.notes)
+
+
+def _described(piece: _Piece) -> tuple[int, Mapping[str, Any]]:
+    return len(piece.weights), piece.notes
+
+
+def _agreed(notes: list[Mapping[str, Any]]) -> Mapping[str, Any]:
+    """One file without its weights would silently get 1 for each."""
+    if len({own["weight"] is None for own in notes}) > 1:
+        raise InvalidInput("Some of the files have a column of weights, and some have none.")
+    return notes[0]
+
+
+def _union(ids: list[pa.Array]) -> pa.Array:
+    """A text file's ids are integers only if those of all files are."""
+    filled = [each for each in ids if len(each)] or ids[:1]
+    kind = filled[0].type if len({each.type for each in filled}) == 1 else pa.large_string()
+    return pa.chunked_array([each.cast(kind) for each in filled]).unique() if len(filled) > 1 else filled[0]
+
+
+def _sorted(ids: pa.Array) -> pa.Array:
+    return ids.sort()
+
+
+def _records(piece: _Piece, all_ids: pa.Array, bounds: Longs) -> pd.DataFrame:
+    """Each record goes to the blocks of both its ends."""
+    positions = pc.index_in(piece.ids.cast(all_ids.type), all_ids).to_numpy()
+    sources, targets = positions.take(piece.sources), positions.take(piece.targets)
+    ones, others = block_of(sources, bounds), block_of(targets, bounds)
+    twice = np.flatnonzero(ones != others)
+    columns: list[Any] = [np.concatenate([column, column[twice]]) for column in (sources, targets, piece.weights)]
+    return as_frame(np.concatenate([ones, others[twice]]), *columns)
+
+
+def _assembled(
+    records: pd.DataFrame, first: int, last: int, node_count: int, rules: Rules
+) -> tuple[Block, Block | None, tuple[_Tally, _Tally]]:
+    """The block as read, its undirected form if that differs, and the tallies of both."""
+    sources, targets, weights = (records[name].to_numpy() for name in ("source", "target", "weight"))
+    is_counted_here = np.minimum(sources, targets) >= first
+    halves = [
+        assemble(
+            Edges(ids=range(node_count), sources=sources[half], targets=targets[half], weights=weights[half]), rules
+        )
+        for half in (is_counted_here, ~is_counted_here)
+    ]
+    plain = [undirected(half) for half in halves]
+
+    def block(counted: Graph, rest: Graph) -> Block:
+        return Block.of(counted.adjacency[first:last] + rest.adjacency[first:last], first)
+
+    def tally(graph: Graph) -> _Tally:
+        return _Tally(graph.origin, graph.weights.min(initial=np.inf), graph.weights.max(initial=0))
+
+    return block(*halves), block(*plain) if rules.directed else None, (tally(halves[0]), tally(plain[0]))
+
+
+def _total(tallies: tuple[_Tally, ...], notes: Mapping[str, Any], call: Call) -> Origin:
+    origins = [tally.origin for tally in tallies]
+    changes = {name: sum(origin.notes[name] for origin in origins) for name in origins[0].notes}
+    edge_count, lost_arcs = sum(each.edge_count for each in origins), any(each.lost_arcs for each in origins)
+    return Origin(origins[0].node_count, edge_count, {**notes, **changes}, lost_arcs=lost_arcs, call=call)

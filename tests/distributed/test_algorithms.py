@@ -1,0 +1,155 @@
+"""Each distributed form beside the local one, and beside independent truth."""
+
+import math
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import graphkit as gk
+from graphkit.catalog import CATALOG
+from tests.graphs import barbell, barbell_connectivity, delaunay, random_graphs, with_weights
+
+
+def islands():
+    parts = [nx.grid_2d_graph(30, 21), nx.path_graph(700), nx.barabasi_albert_graph(900, 1, seed=0), barbell(1e-12)]
+    return nx.disjoint_union_all([*parts, *map(nx.complete_graph, [2, 3, 4] * 20)])
+
+
+GRAPHS = {
+    "mesh": lambda: delaunay(5000),
+    "communities": lambda: nx.planted_partition_graph(40, 50, 0.3, 0.002, seed=0),
+    "power law": lambda: nx.powerlaw_cluster_graph(3000, 3, 0.5, seed=0),
+    "islands": islands,
+    "star": lambda: nx.star_graph(2000),
+}
+
+
+def assert_same_figures(ours, theirs, *but):
+    assert ours.ids == theirs.ids
+    assert ours.summary().keys() == theirs.summary().keys()
+    for name, value in theirs.summary().items():
+        if name not in but:
+            assert ours.summary()[name] == (pytest.approx(value, rel=1e-6) if isinstance(value, float) else value), name
+
+
+@pytest.mark.parametrize("name", GRAPHS)
+def test_mcl_gives_the_local_clusters(both, name):
+    ours, theirs = map(gk.mcl, both(GRAPHS[name]()))
+    np.testing.assert_array_equal(ours.labels, theirs.labels)
+    assert ours.attractors == theirs.attractors
+    assert_same_figures(ours, theirs)
+
+
+@pytest.mark.parametrize(
+    "options", [{"inflation": 3, "expansion": 3, "loops": "one"}, {"inflation": "auto", "sweep": [3, 5]}], ids=str
+)
+def test_mcl_follows_arcs_and_options(both, options):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"source": np.arange(2400) // 6, "weight": random.random(2400)})
+    frame["target"] = (frame["source"] + random.integers(-9, 10, 2400)) % 400
+    ours, theirs = (gk.mcl(graph, **options) for graph in both(frame, directed=True, blocks=2))
+    np.testing.assert_array_equal(ours.labels, theirs.labels)
+    assert_same_figures(ours, theirs, "sweep")
+
+
+def test_a_small_memory_budget_cuts_the_flow_finer_or_refuses(both):
+    spread, local = both(GRAPHS["communities"]())
+    np.testing.assert_array_equal(gk.mcl(spread, 3, memory_budget=0.004).labels, gk.mcl(local, 3).labels)
+    with pytest.raises(gk.InvalidInput, match="past the memory budget"):
+        gk.mcl(spread, memory_budget=0.0002)
+
+
+@pytest.mark.parametrize("name", GRAPHS)
+def test_connectivity(both, name):
+    ours, theirs = map(gk.connectivity, both(GRAPHS[name]()))
+    np.testing.assert_array_equal(ours.labels, theirs.labels)
+    np.testing.assert_allclose(ours.node_values, theirs.node_values, rtol=1e-6)
+    assert set(map(frozenset, ours.blocks)) == set(map(frozenset, theirs.blocks))
+    assert (ours.bridges, ours.articulation_points) == (theirs.bridges, theirs.articulation_points)
+    assert_same_figures(ours, theirs)
+
+
+@settings(max_examples=12)
+@given(random_graphs(min_nodes=20, max_nodes=90), st.integers(0, 30))
+def test_random_graphs_beside_networkx_and_lapack(both, graph, budget):
+    graph.add_edges_from((node, node) for node in graph)  # keeps the lone nodes in the table
+    result = gk.connectivity(both(graph, budget)[0])
+    graph.remove_edges_from(nx.selfloop_edges(graph))
+    assert set(map(frozenset, result.bridges)) == set(map(frozenset, nx.bridges(graph)))
+    assert set(result.articulation_points) == set(nx.articulation_points(graph))
+    for nodes in map(list, nx.connected_components(graph)):
+        values = np.linalg.eigvalsh(nx.laplacian_matrix(graph, nodes).toarray())
+        assert result.node_values[nodes] == pytest.approx(values[min(1, len(nodes) - 1)], rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("make", "value"),
+    [
+        (lambda: nx.path_graph(30_000), 4 * math.sin(math.pi / 60_000) ** 2),
+        (lambda: with_weights(nx.grid_2d_graph(40, 50), 2.0**500), 2.0**502 * math.sin(math.pi / 100) ** 2),
+        (lambda: barbell(1e-12, 40), barbell_connectivity(1e-12, 40)),
+        (lambda: nx.hypercube_graph(10), 2),
+    ],
+    ids=["path", "heavy grid", "barbell", "hypercube"],
+)
+def test_fiedler_beside_closed_forms(both, make, value):
+    assert gk.fiedler(both(make())[0]).value == pytest.approx(value, rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize("laplacian", ["combinatorial", "symmetric", "random_walk"])
+def test_fiedler_vectors(both, laplacian):
+    ours, theirs = (gk.fiedler(graph, laplacian) for graph in both(delaunay(3000)))
+    np.testing.assert_allclose(ours.vector, theirs.vector, atol=1e-4)
+    assert ours.residual <= 1e-4 * ours.value
+    assert_same_figures(ours, theirs, "residual")
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("mesh", {}), ("islands", {"cut": "median"}), ("communities", {"objective": "normalized_cut"})],
+)
+def test_bisect(both, name, options):
+    ours, theirs = (gk.bisect(graph, **options) for graph in both(GRAPHS[name]()))
+    np.testing.assert_array_equal(ours.labels, theirs.labels)
+    assert_same_figures(ours, theirs)
+
+
+@pytest.mark.parametrize(
+    ("name", "parts"), [("mesh", 2), ("mesh", 16), ("communities", 8), ("power law", 4), ("islands", 5), ("star", 3)]
+)
+def test_partition(both, name, parts):
+    spread, local = both(GRAPHS[name](), gather_edges=1500)
+    result = gk.partition(spread, parts)
+    graph, labels = nx.from_scipy_sparse_array(local.adjacency), result.labels
+    sizes = np.bincount(labels, minlength=parts)
+    assert 0 < sizes.min() <= sizes.max() <= 1.03 * math.ceil(len(graph) / parts)
+    assert result.edge_cut == pytest.approx(gk.evaluate(local, labels).edge_cut)
+    assert result.edge_cut <= 1.1 * gk.partition(local, parts).edge_cut + 2
+    halos = [nx.node_boundary(graph, np.flatnonzero(labels == part).tolist()) for part in range(parts)]
+    assert result.communication_volume == sum(map(len, halos))
+    assert result.neighbors == tuple(tuple(sorted({labels[node] for node in halo})) for halo in halos)
+    assert result.part_pieces.tolist() == [
+        nx.number_connected_components(graph.subgraph(np.flatnonzero(labels == part).tolist())) for part in range(parts)
+    ]
+
+
+def test_partition_with_shares_and_no_slack(both):
+    spread, _ = both(nx.grid_2d_graph(40, 50))
+    assert np.bincount(gk.partition(spread, 3, shares=[0.5, 0.3, 0.2], imbalance=0).labels).tolist() == [1000, 600, 400]
+    with pytest.raises(gk.InvalidOption, match="larger budget"):
+        gk.partition(spread, 1000)
+
+
+def test_what_has_no_distributed_form_names_the_call_that_gathers(both):
+    spread, local = both(nx.karate_club_graph())
+    needs = {"count": 2, "labels": "club"}
+    for name in CATALOG.keys() - {"mcl", "connectivity", "fiedler", "bisect", "partition"}:
+        with pytest.raises(gk.InvalidOption, match=rf"{name} has no distributed form.*graph\.gather\(\)"):
+            CATALOG[name].run(spread, **{key: value for key, value in needs.items() if key in CATALOG[name].options})
+    with pytest.raises(gk.InvalidOption, match=r"contiguous of partition has no distributed form.*gather"):
+        gk.partition(spread, 2, contiguous=True)
+    assert gk.analyze(spread.gather()).summary() == gk.analyze(local).summary()
