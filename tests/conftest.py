@@ -80,8 +80,10 @@ def cypher(driver):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "release" in getattr(item, "fixturenames", ()):
-            item.add_marker("neo4j")
+        for fixture, server in {"release": "neo4j", "client": "dask"}.items():
+            if fixture in getattr(item, "fixturenames", ()) or item.get_closest_marker(server):
+                item.add_marker(server)
+                item.add_marker(pytest.mark.xdist_group(server))  # so that only one test process starts it
 
 
 @pytest.fixture(scope="session")

@@ -26,7 +26,8 @@ def blocks(page):
 
 def marked(page):
     needs_server = any(language == "cypher" or "graphkit neo4j" in code for language, code in blocks(page))
-    return pytest.param(page, needs_server, id=page.name, marks=[pytest.mark.neo4j] * needs_server)
+    marks = [pytest.mark.neo4j] * needs_server + [pytest.mark.dask] * (page.name == "dask.md")
+    return pytest.param(page, needs_server, id=page.name, marks=marks)
 
 
 @pytest.fixture
@@ -44,6 +45,7 @@ def folder(tmp_path, monkeypatch):
     edges.to_parquet("edges/part.0.parquet")
     meshio.write("wing.msh", mesh := triangle_mesh(600), file_format="gmsh")
     gk.write(gk.read(mesh), "wing.graph")
+    Path("neo4j/conf/neo4j.conf").touch()
     monkeypatch.setenv("NEO4J_HOME", str(tmp_path / "neo4j"))
 
 

@@ -96,7 +96,9 @@ def _connectivity(job: Job, graph: DistributedGraph, seed: int) -> Connectivity:
 
 def _fiedler(job: Job, graph: DistributedGraph, laplacian: Laplacian, seed: int) -> Fiedler:
     layout, spectra = graph.layout, _spectra(job, graph, laplacian != "combinatorial", seed)
-    image = measures.image_of(job, layout.rows, spectra.vectors[0][layout.order])[layout.ranks]
+    image = measures.image_of(job, layout.rows, spectra.vectors[0][layout.order], np.empty(graph.node_count))[
+        layout.ranks
+    ]
     result = describe_fiedler(graph.nodes(), spectra, largest_residual(image, spectra), laplacian)
     return require_converged(result, graph, spectra)
 

@@ -15,6 +15,7 @@ from scipy.sparse import coo_array, csr_array, vstack
 
 from graphkit.distributed.cluster import Job
 from graphkit.kernels.arrays import Csr, Floats, Ints, Longs, as_csr
+from graphkit.numerics.nesting import contracted
 
 
 class Block(NamedTuple):
@@ -110,6 +111,11 @@ class Rows:
         frames = job.map(_renumbered, self.blocks, renumber=renumber, numbers=job.share(numbers), bounds=bounds)
         return Rows.of(job, shuffled(job, frames, bounds, _summed, int(bounds[-1])), bounds, stage)
 
+    def contracted(self, job: Job, parents: Ints, node_count: int, block_count: int) -> "Rows":
+        return self.regrouped(
+            job, _contracted, parents, even_bounds(np.arange(node_count + 1), block_count), "Coarsening"
+        )
+
 
 def subgraph(blocks: Sequence[Block], first: int, last: int, node_count: int) -> Csr:
     """Of a span of nodes that no edge leaves."""
@@ -159,6 +165,10 @@ def _renumbered(
     arcs = renumber(block, numbers, int(bounds[-1]))
     sources, targets = (ends.astype(np.int32, copy=False) for ends in arcs.coords)
     return as_frame(block_of(sources, bounds), sources, targets, arcs.data)
+
+
+def _contracted(block: Block, parents: Ints, count: int) -> "coo_array[np.float64, tuple[int, int]]":
+    return contracted(block.rows(), block.first, parents, count).tocoo()
 
 
 def _summed(records: pd.DataFrame, first: int, last: int, node_count: int) -> Block:

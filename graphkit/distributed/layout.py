@@ -16,7 +16,7 @@ from graphkit.distributed.blocks import Block, Rows, even_bounds, subgraph
 from graphkit.distributed.cluster import Job
 from graphkit.kernels.arrays import Csr, Indices, Ints, Longs
 from graphkit.numerics.locality import renumbered
-from graphkit.numerics.nesting import Nest, choices_of, contracted, nested_order, nests_above
+from graphkit.numerics.nesting import Nest, choices_of, nested_order, nests_above
 from graphkit.numerics.threads import Workers
 
 if TYPE_CHECKING:
@@ -46,8 +46,7 @@ def lay_out(job: Job, rows: Rows, gather_edges: int) -> Layout:
     while level.arc_count > 2 * gather_edges:
         lower.append(nest := lower[-1].above(partial(_choices, job, level)))
         count = min(len(rows.blocks), 1 + level.arc_count // _ARCS_WORTH_A_BLOCK)
-        bounds = even_bounds(np.arange(len(nest.sizes) + 1), count)
-        level = level.regrouped(job, _contracted, nest.parents, bounds, "Coarsening")
+        level = level.contracted(job, nest.parents, len(nest.sizes), count)
     coarse = subgraph(job.gather(level.blocks), 0, level.node_count, level.node_count)
     with Workers(None) as workers:
         upper = [
@@ -86,10 +85,6 @@ def _choices(job: Job, rows: Rows, crowd: "Crowd", turn: int) -> Ints:
 
 def _choose(block: Block, crowd: "Crowd", turn: int) -> Ints:
     return choices_of(block.rows(), block.first, crowd, turn)
-
-
-def _contracted(block: Block, parents: Ints, count: int) -> "coo_array[np.float64, tuple[int, int]]":
-    return contracted(block.rows(), block.first, parents, count).tocoo()
 
 
 def _permuted(block: Block, ranks: Ints, count: int) -> "coo_array[np.float64, tuple[int, int]]":

@@ -13,9 +13,9 @@ def degrees_of(job: Job, rows: Rows) -> Floats:
     return rows.by_node(job, _degrees)
 
 
-def image_of(job: Job, rows: Rows, vector: Floats) -> Floats:
-    """L·vector."""
-    return rows.by_node(job, _image, vector=job.share(vector))
+def image_of(job: Job, rows: Rows, vector: Floats, image: Floats) -> Floats:
+    """image = L·vector."""
+    return np.concatenate(job.gather(job.map(_image, rows.blocks, vector=job.share(vector))), out=image)
 
 
 def group_flows(job: Job, rows: Rows, labels: Ints) -> Floats:
@@ -38,7 +38,7 @@ def _degrees(block: Block) -> Floats:
 def _image(block: Block, vector: Floats) -> Floats:
     image = np.empty(len(block.nodes))
     kernels.laplacian.apply(block.graph, vector.take(block.nodes), image)
-    return image[: block.size].copy()
+    return image[: block.size]
 
 
 def _group_flows(block: Block, labels: Ints, count: int) -> Floats:

@@ -3,6 +3,7 @@
 A block sees its halo as pinned, and gets a share of each part's spare room, so that all can work at once.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,8 @@ from graphkit.numerics.multilevel.evolution import best_draft
 from graphkit.numerics.threads import Workers
 
 _MOST_PASSES = 12
+_IDLE_PASSES = 2
+_CHEAP_SHARE = 1 / 8  # of the edges; a coarse graph this small is worth several runs
 _WORTH_A_PASS = 0.005  # of the cut
 
 
@@ -48,13 +51,16 @@ def parts_of(
 ) -> tuple[Ints, Interfaces]:
     """Labels in the order of the graph's ids. No part is empty or past its limit."""
     rows, limits = layout.rows, goal.limits[:, 0]
-    best = split = _measured(job, rows, _coarse_labels(layout, goal, effort, seed, workers)[layout.parents], limits)
+    best = _measured(job, rows, _coarse_labels(layout, goal, effort, seed, workers)[layout.parents], limits)
+    idle = 0
     for number in range(_MOST_PASSES):
         progress.report("Refining", number / _MOST_PASSES)
-        labels = _improved(job, rows, split, limits, effort, seed + number)
-        split, earlier = _measured(job, rows, _within(labels, limits), limits), best
+        # Blocks that move neighbours at once undo each other's work, so after one pass they take turns at their seams.
+        labels = _improved(job, rows, best, limits, number and (-1) ** number, effort, seed + number)
+        split = _measured(job, rows, _within(labels, limits), limits)
+        idle = 0 if best.excess or split.cut < (1 - _WORTH_A_PASS) * best.cut else idle + 1
         best = min(split, best, key=lambda each: (each.excess, each.cut))
-        if not earlier.excess and split.cut >= (1 - _WORTH_A_PASS) * earlier.cut:
+        if idle == _IDLE_PASSES:
             break
     volume = sum(int(border.touching.sum()) for border in best.borders)
     neighbours = neighbour_lists(np.concatenate([border.pairs for border in best.borders]), goal.parts)
@@ -69,6 +75,8 @@ def _coarse_labels(layout: Layout, goal: Goal, effort: Effort, seed: int, worker
             f"{goal.parts:,} parts. Read the graph with a larger budget."
         )
     level = Level(_on_grid(layout.coarse), sizes[:, None], np.full(len(sizes), FREE, np.int32))
+    if effort.thorough and not effort.generations and len(level.graph.indices) <= _CHEAP_SHARE * layout.rows.arc_count:
+        effort = replace(effort, population=4, generations=2)
     return best_draft(Problem(level, goal, effort, workers), seed).labels
 
 
@@ -77,7 +85,7 @@ def _measured(job: Job, rows: Rows, labels: Ints, limits: Floats) -> _Split:
     return _Split(labels, borders, float(np.maximum(np.bincount(labels) - limits, 0).sum()))
 
 
-def _improved(job: Job, rows: Rows, split: _Split, limits: Floats, effort: Effort, seed: int) -> Ints:
+def _improved(job: Job, rows: Rows, split: _Split, limits: Floats, yielding: int, effort: Effort, seed: int) -> Ints:
     loads = np.array([np.bincount(split.labels[span], minlength=len(limits)) for span in rows.spans])
     room, touching = limits - loads.sum(axis=0), np.array([border.touching for border in split.borders])
     # Room goes to the blocks that could fill it; an excess comes off those that hold the part.
@@ -85,7 +93,13 @@ def _improved(job: Job, rows: Rows, split: _Split, limits: Floats, effort: Effor
     allowed = loads + np.diff(np.round(room * claims / claims[-1]), axis=0, prepend=0)
     # One node of each part stays, so that no part is emptied by all blocks at once.
     anchors = np.argsort(split.labels, kind="stable")[loads.sum(axis=0).cumsum() - loads.sum(axis=0) // 2 - 1]
-    shared = {"labels": job.share(split.labels), "anchors": anchors, "effort": effort, "seed": seed}
+    shared = {
+        "labels": job.share(split.labels),
+        "anchors": anchors,
+        "yielding": yielding,
+        "effort": effort,
+        "seed": seed,
+    }
     return np.concatenate(job.gather(job.map(_improve_block, rows.blocks, list(allowed), **shared)))
 
 
@@ -127,10 +141,16 @@ def _border(block: Block, labels: Ints, parts: int) -> _Border:
     return _Border(cut, np.bincount(pairs[:count] % parts, minlength=parts), np.unique(pairs[:count]))
 
 
-def _improve_block(block: Block, limits: Floats, labels: Ints, anchors: Longs, effort: Effort, seed: int) -> Ints:
+def _improve_block(
+    block: Block, limits: Floats, labels: Ints, anchors: Longs, yielding: int, effort: Effort, seed: int
+) -> Ints:
+    """Nodes next to a later block stay if `yielding` is 1, and those next to an earlier one if it is -1."""
     own, is_own = labels.take(block.nodes), np.arange(len(block.nodes)) < block.size
-    pins = np.where(is_own & ~np.isin(block.nodes, anchors), FREE, own).astype(np.int32)
-    level = Level(_on_grid(block.symmetric()), is_own[:, None].astype(float), pins)
+    graph, is_free = block.symmetric(), is_own & ~np.isin(block.nodes, anchors)
+    has_way = ~is_own & (np.sign(block.nodes - block.first) == yielding)
+    is_free[graph.indices[np.repeat(has_way, np.diff(graph.indptr))]] = False
+    pins = np.where(is_free, FREE, own).astype(np.int32)
+    level = Level(_on_grid(graph), is_own[:, None].astype(float), pins)
     with Workers(1) as workers:
         draft = Problem(level, Goal(limits[:, None], limits[:, None].copy()), effort, workers).improve(own, own, seed)
     return draft.labels[: block.size].copy()

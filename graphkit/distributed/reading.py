@@ -1,5 +1,6 @@
 """From pieces of an edge table to a graph on the cluster. The workers run the local adapters and input rules."""
 
+import math
 import os
 from collections.abc import Mapping
 from dataclasses import replace
@@ -29,7 +30,6 @@ from graphkit.options import Range, check_options, options_of
 from graphkit.patterns import matching_files
 
 _RECORDS_A_BLOCK = 2_000_000
-_FEWEST_BLOCKS = 4
 
 
 class _Piece(NamedTuple):
@@ -77,9 +77,7 @@ def _spread(
     all_ids = job.submit(_sorted, job.fold(_union, job.pick(pieces, 0)))
     ids = tuple(job.gather([all_ids])[0].to_numpy(zero_copy_only=False).tolist())
     check_size(len(ids), 0)
-    bounds = even_bounds(
-        np.arange(len(ids) + 1), blocks or max(_FEWEST_BLOCKS, 2 * -(-sum(counts) // _RECORDS_A_BLOCK // 2))
-    )
+    bounds = even_bounds(np.arange(len(ids) + 1), blocks or 2 * math.ceil(sum(counts) / _RECORDS_A_BLOCK / 2))
     frames = job.map(_records, pieces, all_ids=all_ids, bounds=bounds)
     assembled = shuffled(job, frames, bounds, _assembled, len(ids), replace(rules, transform=None, ceiling=None))
     arcs, plain, tallies = (job.pick(assembled, place) for place in (0, int(rules.directed), 2))

@@ -32,9 +32,12 @@ def prolong(
     boost: float,
     solution: Floats,
 ) -> None:
-    """Give each node its aggregate's solution, and smooth the steps away by Gauss-Seidel, forth and back."""
+    """Give each node its aggregate's solution, and smooth the steps away by Gauss-Seidel, forth and back.
+
+    Nodes past the end of `supply` are a block's halo, which keeps its steps.
+    """
     count = len(supply)
-    for node in range(count):
+    for node in range(len(parents)):
         solution[node] = boost * coarse[parents[node]]
     for node in range(count):
         prefetch(solution, node + AHEAD)

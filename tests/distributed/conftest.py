@@ -13,7 +13,7 @@ def frame_of(source):
 def both(client):
     """A graph on the cluster, with a budget far below its size, and the same graph here."""
 
-    def both(source, gather_edges=300, blocks=None, **options):
+    def both(source, gather_edges=500, blocks=3, **options):
         frame = source if isinstance(source, pd.DataFrame) else frame_of(source)
         return gk.read(frame, client=client, gather_edges=gather_edges, blocks=blocks, **options), gk.read(
             frame, **options

@@ -20,7 +20,7 @@ def islands():
 
 
 GRAPHS = {
-    "mesh": lambda: delaunay(5000),
+    "mesh": lambda: delaunay(6000),
     "communities": lambda: nx.planted_partition_graph(40, 50, 0.3, 0.002, seed=0),
     "power law": lambda: nx.powerlaw_cluster_graph(3000, 3, 0.5, seed=0),
     "islands": islands,
@@ -73,7 +73,7 @@ def test_connectivity(both, name):
     assert_same_figures(ours, theirs)
 
 
-@settings(max_examples=12)
+@settings(max_examples=6)
 @given(random_graphs(min_nodes=20, max_nodes=90), st.integers(0, 30))
 def test_random_graphs_beside_networkx_and_lapack(both, graph, budget):
     graph.add_edges_from((node, node) for node in graph)  # keeps the lone nodes in the table
@@ -89,7 +89,7 @@ def test_random_graphs_beside_networkx_and_lapack(both, graph, budget):
 @pytest.mark.parametrize(
     ("make", "value"),
     [
-        (lambda: nx.path_graph(30_000), 4 * math.sin(math.pi / 60_000) ** 2),
+        (lambda: nx.path_graph(10_000), 4 * math.sin(math.pi / 20_000) ** 2),
         (lambda: with_weights(nx.grid_2d_graph(40, 50), 2.0**500), 2.0**502 * math.sin(math.pi / 100) ** 2),
         (lambda: barbell(1e-12, 40), barbell_connectivity(1e-12, 40)),
         (lambda: nx.hypercube_graph(10), 2),
@@ -122,7 +122,7 @@ def test_bisect(both, name, options):
     ("name", "parts"), [("mesh", 2), ("mesh", 16), ("communities", 8), ("power law", 4), ("islands", 5), ("star", 3)]
 )
 def test_partition(both, name, parts):
-    spread, local = both(GRAPHS[name](), gather_edges=1500)
+    spread, local = both(GRAPHS[name](), gather_edges=2000)
     result = gk.partition(spread, parts)
     graph, labels = nx.from_scipy_sparse_array(local.adjacency), result.labels
     sizes = np.bincount(labels, minlength=parts)

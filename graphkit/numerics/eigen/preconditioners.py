@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from functools import partial
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphkit import kernels
-from graphkit.kernels.arrays import FREE, Csr, Floats, Indices, Level
+from graphkit.kernels.arrays import FREE, Csr, Floats, Indices, Ints, Level
 from graphkit.numerics.eigen.cholesky import ApproximateCholesky
 from graphkit.numerics.groups import as_matrix, degrees
 from graphkit.numerics.locality import narrowed, sorted_by_degree
-from graphkit.numerics.multilevel.hierarchy import coarsen
+from graphkit.numerics.multilevel.hierarchy import Coarsening, coarsen
 from graphkit.numerics.threads import Workers
 
 Solve = Callable[[Floats, Floats], float]
@@ -23,18 +25,22 @@ _LEVELS = 3
 _BOOST = 1.7
 _LOYALTY = 100.0  # aggregates as large as they come
 _FEW_NODES = 4_000
-EVEN_WEIGHTS = 100
+_EVEN_WEIGHTS = 100
 _PROBED_NODES = 20_000
 
 
 def choose(graph: Csr) -> Method:
+    spread = float(graph.weights.max()) / float(graph.weights.min())
+    return choose_by(np.diff(graph.indptr), spread, partial(_spreads_fast, graph))
+
+
+def choose_by(edge_counts: NDArray[Any], weight_spread: float, spreads_fast: Callable[[], bool]) -> Method:
     """Cholesky is dependable on every graph; the other two are much cheaper where they work."""
-    counts = np.diff(graph.indptr)
-    mean = len(graph.indices) / graph.node_count
-    if graph.node_count < _FEW_NODES or mean < 2.8 or graph.weights.max() > EVEN_WEIGHTS * graph.weights.min():
+    mean = edge_counts.mean()
+    if len(edge_counts) < _FEW_NODES or mean < 2.8 or weight_spread > _EVEN_WEIGHTS:
         return "cholesky"
-    has_fringe, has_hubs = counts.min() < 3, counts.max() > 10 * mean
-    if not (has_fringe and has_hubs) and _spreads_fast(graph, mean):
+    has_fringe, has_hubs = edge_counts.min() < 3, edge_counts.max() > 10 * mean
+    if not (has_fringe and has_hubs) and spreads_fast():
         return "cholesky" if has_fringe else "jacobi"
     return "cholesky" if has_hubs else "multigrid"
 
@@ -59,26 +65,32 @@ def cholesky(graph: Csr, seed: int) -> Solve:
     return solve
 
 
-class _Grid(NamedTuple):
+class Grid(NamedTuple):
     graph: Csr
     inverse_degrees: Floats
     parents: Indices
     coarse_count: int
 
+    def prolong(self, supply: Floats, coarse_solution: Floats, solution: Floats) -> None:
+        """A constant on each aggregate overstates a smooth vector's energy, so the coarse solution is boosted."""
+        kernels.multigrid.prolong(
+            self.graph, self.inverse_degrees, supply, self.parents, coarse_solution, _BOOST, solution
+        )
+
+
+def aggregates(graph: Csr, zones: Ints, seed: int, workers: Workers) -> Coarsening | None:
+    level = Level(graph, np.ones((len(zones), 1)), np.full(len(zones), FREE, np.int32))
+    return coarsen(level, zones, 200, _LOYALTY, seed, workers)
+
 
 def multigrid(graph: Csr, seed: int, workers: Workers) -> Solve:
-    """A cycle over a few levels of small aggregates, with Cholesky below them. It smooths on the way up only.
-
-    A constant on each aggregate overstates a smooth vector's energy, so each coarse solution is boosted.
-    """
+    """A cycle over a few levels of small aggregates, with Cholesky below them. It smooths on the way up only."""
     grids = []
     for _ in range(_LEVELS):
-        count = graph.node_count
-        level = Level(graph, np.ones((count, 1)), np.full(count, FREE, np.int32))
-        if (step := coarsen(level, level.pins, 200, _LOYALTY, seed, workers)) is None:
+        if (step := aggregates(graph, np.zeros(graph.node_count, np.int32), seed, workers)) is None:
             break
         coarse, _, ranks = sorted_by_degree(step.coarse.graph)
-        grids.append(_Grid(narrowed(graph), 1 / degrees(graph), ranks.take(step.parents), coarse.node_count))
+        grids.append(Grid(narrowed(graph), 1 / degrees(graph), ranks.take(step.parents), coarse.node_count))
         graph = coarse
     coarsest = cholesky(graph, seed)
 
@@ -90,16 +102,15 @@ def multigrid(graph: Csr, seed: int, workers: Workers) -> Solve:
         coarse_supply, coarse_solution = np.empty((2, grid.coarse_count))
         kernels.multigrid.restrict(supply, grid.parents, coarse_supply)
         cycle(coarse_supply, coarse_solution, depth + 1)
-        kernels.multigrid.prolong(
-            grid.graph, grid.inverse_degrees, supply, grid.parents, coarse_solution, _BOOST, solution
-        )
+        grid.prolong(supply, coarse_solution, solution)
         return math.inf
 
     return cycle
 
 
-def _spreads_fast(graph: Csr, mean_degree: float) -> bool:
+def _spreads_fast(graph: Csr) -> bool:
     """Whether a ball around a node grows about as fast as in a random graph."""
+    mean_degree = len(graph.indices) / graph.node_count
     goal, matrix = min(graph.node_count // 2, _PROBED_NODES), as_matrix(graph)
     is_reached, rim, reached = np.zeros(graph.node_count, bool), np.zeros(1, np.int64), 0
     for _ in range(round(math.log(goal) / math.log(mean_degree - 1)) + 2):

@@ -1,12 +1,10 @@
 """One product of flow matrices, in tasks and within a memory budget."""
 
-import mmap
 import threading
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from graphkit import kernels, progress
 from graphkit.errors import InvalidInput
@@ -22,7 +20,6 @@ _TASKS_A_ROUND = 16
 _COLUMNS_A_TASK = 8_192
 BYTES_AN_ENTRY = 8
 _SAMPLED_BLOCKS = 64
-_WORTH_MAPPING = 2**22  # bytes
 
 
 class Product(NamedTuple):
@@ -57,15 +54,16 @@ class Multiplier:
     def _columns(
         self, onward: "Flow", flow: "Flow", rules: "Rules", first: int, last: int
     ) -> tuple["Flow", float, float]:
+        """The kernel writes into a slab: large enough to get huge pages, and to go back to the system when freed."""
         local, room = self._local, (last - first) * min(rules.recover, self._node_count)
         if not hasattr(local, "bench"):
-            local.bench, local.out = _bench(self._node_count), empty_flow(0, 0)
-        if len(local.out.rows) < room:
-            local.out = empty_flow(0, room)
-        out = empty_flow(last - first, 0)._replace(rows=local.out.rows, values=local.out.values)
+            local.bench, local.slab = _bench(self._node_count), empty_flow(0, 0)
+        slab = local.slab if len(local.slab.rows) >= room else empty_flow(0, 2 * room)
+        out = empty_flow(last - first, 0)._replace(rows=slab.rows, values=slab.values)
         chaos, pruned = kernels.flow.advance(onward, flow, first, last, rules, local.bench, out)
         used = out.indptr[-1]
-        return out._replace(rows=_kept(out.rows[:used]), values=_kept(out.values[:used])), chaos, pruned
+        local.slab = slab._replace(rows=slab.rows[used:], values=slab.values[used:])
+        return out._replace(rows=out.rows[:used], values=out.values[:used]), chaos, pruned
 
     def _spans(self, onward: "Flow", flow: "Flow") -> list[tuple[int, int]]:
         """Of about equal work, and whole blocks of lanes, so that no sum's order depends on them."""
@@ -110,15 +108,6 @@ def joined(pieces: "list[Flow]") -> "Flow":
         flow.rows[start:end], flow.values[start:end] = piece.rows, piece.values
         last, end = first, start
     return flow
-
-
-def _kept(array: NDArray[Any]) -> NDArray[Any]:
-    """A copy. A large one gets pages of its own: freed, they go back to the system, which malloc's would not."""
-    if array.nbytes < _WORTH_MAPPING:
-        return array.copy()
-    pages = np.frombuffer(mmap.mmap(-1, array.nbytes, access=mmap.ACCESS_COPY), array.dtype)
-    pages[:] = array
-    return pages
 
 
 def _bench(node_count: int) -> "Bench":

@@ -1,0 +1,115 @@
+"""The Laplacian of one component, for the local eigensolver: the workers multiply and precondition."""
+
+import math
+import threading
+
+import numpy as np
+
+from graphkit import kernels
+from graphkit.distributed.blocks import Block, Rows
+from graphkit.distributed.cluster import Job
+from graphkit.distributed.layout import Layout
+from graphkit.distributed.measures import degrees_of, image_of
+from graphkit.distributed.preconditioners import multigrid, schwarz
+from graphkit.kernels.arrays import Csr, Floats, Ints, as_csr
+from graphkit.numerics.eigen import preconditioners
+from graphkit.numerics.eigen.lobpcg import unit_of
+from graphkit.numerics.eigen.preconditioners import Method, Solve
+from graphkit.numerics.groups import as_matrix
+from graphkit.numerics.locality import narrowed
+
+_EXPANDER_CROSSING = 0.15  # the share of its edges, at least, that join different blocks
+_ENERGY_MARGIN = 100  # for how far the blocks' factors may fall short of L⁺
+
+
+class BlockOperator:
+    """Its weights are divided by `unit`."""
+
+    def __init__(self, job: Job, layout: Layout, first: int, last: int, weight_range: tuple[float, float]) -> None:
+        rows, self._job, self._gather_edges = layout.rows, job, layout.gather_edges
+        self.unit, self.weight_spread = unit_of(weight_range[1]), weight_range[1] / weight_range[0]
+        if (first, last, self.unit) != (0, rows.node_count, 1):
+            blocks = job.map(
+                _clipped,
+                rows.overlapping(first, last),
+                first=first,
+                last=last,
+                node_count=rows.node_count,
+                unit=self.unit,
+            )
+            rows = Rows(
+                blocks,
+                np.unique(rows.bounds.clip(first, last)) - first,
+                rows.indptr[first : last + 1] - rows.indptr[first],
+            )
+        self._rows, self.arc_count, self.degrees = rows, rows.arc_count, degrees_of(job, rows)
+        self._latest = threading.local()
+        self._narrow = job.map(_narrow_graph, rows.blocks)
+        has_small_halos = sum(job.gather(job.map(_halo_size, rows.blocks))) <= rows.node_count
+        self._halos = job.gather(job.map(_halo, rows.blocks)) if has_small_halos else None
+        span = slice(layout.parents[first], layout.parents[last - 1] + 1)
+        coarse = as_matrix(layout.coarse)[span, span]
+        self._parents: Ints = layout.parents[first:last] - np.int32(span.start)
+        self._coarse = as_csr(coarse.indptr, coarse.indices, coarse.data / self.unit)
+
+    def method(self) -> Method:
+        def spreads_fast() -> bool:
+            crossing: int = sum(self._job.gather(self._job.map(_crossing_arcs, self._rows.blocks)))
+            return crossing > _EXPANDER_CROSSING * self.arc_count
+
+        return preconditioners.choose_by(np.diff(self._rows.indptr), self.weight_spread, spreads_fast)
+
+    def apply(self, vector: Floats, image: Floats) -> None:
+        """Where the halos are small, each block is sent only the values that it reads and lacks."""
+        if self._halos is None:
+            image_of(self._job, self._rows, vector, image)
+            return
+        owns: list[object] = [vector[span] for span in self._rows.spans]
+        for block, (values, future) in enumerate(vars(self._latest).pop("solution", ())):
+            if np.array_equal(values, vector[self._rows.spans[block]]):
+                owns[block] = future
+        halos = [vector.take(halo) for halo in self._halos]
+        np.concatenate(self._job.gather(self._job.map(_image, self._narrow, owns, halos)), out=image)
+
+    def preconditioner(self, method: Method, seed: int) -> Solve:
+        if method == "jacobi":
+            return preconditioners.jacobi(self.degrees)
+        cycle = multigrid(self._job, self._rows, self._gather_edges, seed) if method == "multigrid" else None
+        on_blocks = cycle or schwarz(self._job, self._rows, self._parents, self._coarse, seed)
+
+        def solve(supply: Floats, solution: Floats) -> float:
+            pieces = self._job.gather(futures := on_blocks(supply))
+            np.concatenate(pieces, out=solution)
+            self._latest.solution = list(zip(pieces, futures, strict=True))  # the solver multiplies it next
+            return (
+                math.inf if cycle else _ENERGY_MARGIN * abs(float(np.einsum("i,i", supply, solution - solution.mean())))
+            )
+
+        return solve
+
+
+def _clipped(block: Block, first: int, last: int, node_count: int, unit: float) -> Block:
+    rows = block.matrix(node_count)[max(first - block.first, 0) : last - block.first, first:last]
+    rows.data = rows.data / unit
+    return Block.of(rows, max(block.first - first, 0))
+
+
+def _crossing_arcs(block: Block) -> int:
+    return int(np.count_nonzero(block.graph.indices >= block.size))
+
+
+def _narrow_graph(block: Block) -> Csr:
+    return narrowed(block.graph)
+
+
+def _halo_size(block: Block) -> int:
+    return len(block.nodes) - block.size
+
+
+def _halo(block: Block) -> Ints:
+    return block.nodes[block.size :]
+
+
+def _image(graph: Csr, own: Floats, halo: Floats) -> Floats:
+    kernels.laplacian.apply(graph, np.concatenate([own, halo]), image := np.empty(graph.node_count))
+    return image[: len(own)]

@@ -1,0 +1,134 @@
+"""Approximate inverses of a connected graph's Laplacian, whose coarsest level is on the client."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from distributed import Future
+from scipy.sparse import csr_array
+
+from graphkit import kernels, progress
+from graphkit.distributed.blocks import Block, Rows, subgraph
+from graphkit.distributed.cluster import Job
+from graphkit.kernels.arrays import Csr, Floats, Indices, Ints, as_csr
+from graphkit.numerics.eigen.cholesky import ApproximateCholesky
+from graphkit.numerics.eigen.preconditioners import Grid, aggregates, cholesky
+from graphkit.numerics.groups import degrees
+from graphkit.numerics.locality import narrowed
+from graphkit.numerics.nesting import contracted
+from graphkit.numerics.threads import Workers
+
+SolveOnBlocks = Callable[[Floats], list[Future]]
+"""Given b, starts on about L⁺b, up to a constant: a piece for each block."""
+
+_LEAST_SHRINKAGE = 0.7
+
+
+class _Level(NamedTuple):
+    grids: list[Future]
+    spans: list[slice]
+    parents: Indices
+    coarse_count: int
+
+
+class _Factor(NamedTuple):
+    block: Block
+    clusters: Ints
+    cholesky: ApproximateCholesky
+
+
+def multigrid(job: Job, rows: Rows, gather_edges: int, seed: int) -> SolveOnBlocks | None:
+    """The local cycle, with aggregates that stay within blocks. None where those cannot reach the budget."""
+    levels = list[_Level]()
+    while rows.arc_count > 2 * gather_edges or not levels:
+        progress.report("Coarsening")
+        pieces = job.gather(job.map(_aggregates, rows.blocks, seed=seed))
+        bounds = np.cumsum([0, *(piece.max() + 1 for piece in pieces)])
+        if (count := int(bounds[-1])) > _LEAST_SHRINKAGE * rows.node_count:
+            return None
+        parents = np.concatenate([piece + first for piece, first in zip(pieces, bounds, strict=False)]).astype(np.int32)
+        shared = {"parents": job.share(parents), "count": count}
+        levels.append(
+            _Level(
+                job.map(_grid, rows.blocks, **shared),
+                rows.spans,
+                parents.view(np.uint32),
+                count,
+            )
+        )
+        rows = Rows.of(job, job.map(_contracted, rows.blocks, **shared), bounds, "Coarsening")
+    coarsest = cholesky(subgraph(job.gather(rows.blocks), 0, count, count), seed)
+
+    def solve(supply: Floats) -> list[Future]:
+        supplies = [supply]
+        for level in levels:
+            kernels.multigrid.restrict(supplies[-1], level.parents, coarse := np.empty(level.coarse_count))
+            supplies.append(coarse)
+        coarsest(supplies.pop(), smooth := np.empty(count))
+        pieces = [job.share(smooth)]
+        for level, own in zip(reversed(levels), reversed(supplies), strict=True):
+            rounded = [own[span].astype(np.float32) for span in level.spans]  # enough to smooth with
+            pieces = job.map(_prolonged, level.grids, rounded, [pieces] * len(rounded))
+        return pieces
+
+    return solve
+
+
+def schwarz(job: Job, rows: Rows, parents: Ints, coarse: Csr, seed: int) -> SolveOnBlocks:
+    """Solve the coarse graph; then let each block solve for what that leaves, with its halo held still."""
+    factors = job.map(_factor, rows.blocks, parents=job.share(parents), seed=seed)
+    coarsest = ApproximateCholesky(coarse, seed) if coarse.node_count > 1 else None
+    starts = np.searchsorted(parents, np.arange(coarse.node_count))
+    job.gather(job.map(len, factors), "Factorising the blocks")
+
+    def solve(supply: Floats) -> list[Future]:
+        smooth = np.zeros(1)
+        if coarsest:
+            coarsest.solve(smooth := np.add.reduceat(supply, starts))
+        return job.map(_corrected, factors, [supply[span] for span in rows.spans], [smooth] * len(factors))
+
+    return solve
+
+
+def _aggregates(block: Block, seed: int) -> Ints:
+    """Of the block's own nodes, numbered from 0."""
+    is_halo = (np.arange(len(block.nodes)) >= block.size).astype(np.int32)
+    with Workers(1) as workers:
+        step = aggregates(block.graph, is_halo, seed, workers)
+    own = step.parents[: block.size] if step else np.arange(block.size)
+    return (np.cumsum(np.bincount(own) > 0, dtype=np.int32) - 1).take(own)
+
+
+def _grid(block: Block, parents: Ints, count: int) -> Grid:
+    return Grid(
+        narrowed(block.graph), 1 / degrees(block.graph)[: block.size], parents.take(block.nodes).view(np.uint32), count
+    )
+
+
+def _contracted(block: Block, parents: Ints, count: int) -> Block:
+    own = parents[block.first : block.first + block.size]
+    return Block.of(contracted(block.rows(), block.first, parents, count)[own.min() : own.max() + 1], int(own.min()))
+
+
+def _prolonged(grid: Grid, supply: Floats, coarse: list[Floats]) -> Floats:
+    solution = np.empty(len(grid.parents))
+    grid.prolong(supply, np.concatenate(coarse), solution)
+    return solution[: len(supply)]
+
+
+def _factor(block: Block, parents: Ints, seed: int) -> _Factor:
+    """Of the block with its halo merged into one node, the ground."""
+    size, (indptr, indices, weights) = block.size, block.graph
+    arrays = weights, np.minimum(indices, size).view(np.int32), indptr[: size + 2].view(np.int32)
+    rows = csr_array(arrays, shape=(size + 1, size + 1), copy=True)
+    rows.sum_duplicates()
+    grounded = Block(block.nodes[: size + 1], size, as_csr(rows.indptr, rows.indices, rows.data))
+    return _Factor(block, parents.take(block.nodes), ApproximateCholesky(grounded.symmetric(), seed))
+
+
+def _corrected(factor: _Factor, supply: Floats, smooth: Floats) -> Floats:
+    start, size = smooth.take(factor.clusters), len(supply)
+    kernels.laplacian.apply(factor.block.graph, start, image := np.empty(len(start)))
+    rest = supply - image[:size]
+    factor.cholesky.solve(potentials := np.append(rest, -rest.sum()))
+    return np.asarray(start[:size] + (potentials[:-1] - potentials[-1]))
