@@ -60,10 +60,11 @@ def test_code_blocks(page, needs_server, request, monkeypatch):
             exec(code, names)
         elif language == "cypher":
             assert cypher(code) or "RETURN" not in code, code
-        elif code.startswith(INSTALLING):
+        elif code.startswith(INSTALLING) and code.endswith("pytest\n"):
             assert code.strip() in (ROOT / ".ci/run").read_text("utf-8")
         else:
             assert language == "sh"
+            code = code.removeprefix(f"{INSTALLING}. && .venv/bin/")  # installed already
             run = subprocess.run(["sh", "-ec", code], capture_output=True, text=True, check=False)
             assert run.returncode == 0, code + run.stderr
 

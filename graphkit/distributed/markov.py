@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from graphkit.kernels.pruning import Rules
 
 _BLOCKS_IN_A_BUDGET = 12
+_MOST_CUTS = 16  # of one block of the graph; the tasks grow with their square
 
 
 class _Facts(NamedTuple):
@@ -109,7 +110,7 @@ class DistributedProcess(MarkovProcess[_FlowBlocks]):
                 np.sum(values, axis=0) for values in zip(*(each.facts for each in own), strict=True)
             )
             # Pruning keeps far less than it may, so expect a size between this round's and the most.
-            count = math.ceil(math.sqrt(entries * min(products, recover * (last - first))) / room)
+            count = min(math.ceil(math.sqrt(entries * min(products, recover * (last - first))) / room), _MOST_CUTS)
             if len(own) / 2 < count <= len(own):
                 recut += own
                 continue

@@ -82,7 +82,7 @@ def test_finished_failed_and_cancelled_calls_leave_nothing(client, both):
         results.append(call(graph))
         assert_only(client, blocks)
     with pytest.raises(gk.InvalidInput) as failed:
-        gk.mcl(graph, memory_budget=1e-4)
+        gk.mcl(graph, memory_budget=1e-6)
     assert_only(client, blocks)
 
     def cancel(stage, share):
