@@ -86,7 +86,7 @@ def read(
     chosen |= {"node_attributes": node_attributes} if node_attributes else {}
     chosen |= {} if isinstance(weight, Default) else {"weight": weight}
     if client is not None or is_distributed(source):
-        call = Call.of(source_name(source), chosen | options)
+        call = Call.of(source_name(source), chosen | options | {"client": ...})
         return cast(Graph, distributed().read(source, client, request, rules, call, options))
     adapter = adapter_for(source)
     own = check_options(read_options(adapter), options, "Reading this source")
@@ -130,7 +130,7 @@ def read_points(source: object, *, features: str | Sequence[str] | None = None, 
     if not isinstance(source, Graph) and isinstance(adapter := adapter_for(source), PointReader):
         own = check_options(options_of(adapter.read_points, skip=2), options, "Reading these points")
         points = assemble_points(adapter.read_points(source, names or None, **own))
-        return _noting(points, source, own | ({"features": names} if names else {}))
+        return _noting(points, source, own | {"features": names or ["*"]})
     if not names:
         raise InvalidOption("Name the node properties that hold the points with the option features.")
     graph = (

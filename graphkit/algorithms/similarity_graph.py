@@ -85,7 +85,8 @@ def similarity_graph(
             workers,
         )
     graph = assemble(Edges(ids=points.ids, sources=weights.row, targets=weights.col, weights=weights.data), Rules())
-    origin = replace(points.origin, edge_count=graph.edge_count, notes={**points.origin.notes, "similarity": kind})
+    notes = {**points.origin.notes, "similarity": kind}
+    origin = replace(points.origin, edge_count=graph.edge_count, notes=notes, call=graph.origin.call)
     return SimilarityGraph(
         **vars(replace(graph, origin=origin)), points=points, space=space, metric=metric, kernel=kernel
     )
@@ -101,7 +102,8 @@ def graph_of(source: object, points: Points | None, purpose: str, threads: int |
     """`options` are those of `similarity_graph`, with None where the user gave none."""
     given = {name: value for name, value in options.items() if value is not None}
     if points is not None:
-        return undirected_graph(similarity_graph(points, threads=threads, **given), 1, purpose)  # type: ignore[arg-type]
+        graph = similarity_graph(points, threads=threads, **given)  # type: ignore[arg-type]
+        source = replace(graph, origin=replace(graph.origin, call=points.origin.call))  # the points alone reproduce it
     return undirected_graph(source, 1, purpose)
 
 

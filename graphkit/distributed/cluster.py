@@ -1,5 +1,6 @@
 """One call's use of a Dask client."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -8,12 +9,14 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 import dask
-from distributed import Client, Future, KilledWorker, as_completed
+import psutil
+from distributed import Client, Future, KilledWorker, as_completed, get_worker
 
 from graphkit import progress
 from graphkit.errors import InvalidOption, StoreError
 
 _CONNECT_SECONDS = 10
+_SPILLING_SECONDS = 3
 _FAN_IN = 4
 
 
@@ -24,15 +27,11 @@ class Job:
         self.client = client
         self._futures: WeakValueDictionary[object, Future] = WeakValueDictionary()
 
-    def submit(self, task: Callable[..., Any], *arguments: object, priority: int = 0) -> Future:
-        return self.own([self.client.submit(task, *arguments, pure=False, priority=priority)])[0]
+    def submit(self, task: Callable[..., Any], *arguments: object) -> Future:
+        return self.own([self.client.submit(task, *arguments, pure=False)])[0]
 
-    def map(
-        self, task: Callable[..., Any], *columns: Sequence[object], priority: int = 0, **shared: Any
-    ) -> list[Future]:
-        return self.own(
-            self.client.map(task, *columns, pure=False, priority=priority, **shared) if len(columns[0]) else []
-        )
+    def map(self, task: Callable[..., Any], *columns: Sequence[object], **shared: Any) -> list[Future]:
+        return self.own(self.client.map(task, *columns, pure=False, **shared) if len(columns[0]) else [])
 
     def share(self, value: object) -> Future:
         """Send a value once, for many tasks."""
@@ -101,6 +100,16 @@ def connect(address: str) -> Client:
         raise StoreError(f"No Dask scheduler answered within {_CONNECT_SECONDS} s at that address.") from None
     except ValueError as error:
         raise InvalidOption(f"That is no scheduler's address, such as tcp://host:8786: {error}.") from None
+
+
+def await_spilling() -> None:
+    """For a task that is about to allocate much. Dask looks at a worker's memory only now and then, and would find
+    it past the limit."""
+    memory, deadline = get_worker().memory_manager, time.monotonic() + _SPILLING_SECONDS
+    if memory.memory_limit and memory.memory_spill_fraction:
+        mark = memory.memory_limit * memory.memory_spill_fraction
+        while psutil.Process().memory_info().rss > mark and time.monotonic() < deadline:
+            time.sleep(0.02)
 
 
 def _same(value: object) -> object:

@@ -5,7 +5,9 @@ Just those are sent, so the kernel sees what it would on one machine, and the cl
 """
 
 import math
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
+from copy import deepcopy
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,7 +16,7 @@ from distributed import Future
 
 from graphkit import kernels, progress
 from graphkit.distributed.blocks import Block, Rows, even_bounds
-from graphkit.distributed.cluster import Job
+from graphkit.distributed.cluster import Job, await_spilling
 from graphkit.kernels.arrays import Flags, Indices, Ints, Longs, Singles
 from graphkit.numerics.markov.clustering import Loops, MarkovProcess, Settings, first_flow
 from graphkit.numerics.markov.rounds import BYTES_AN_ENTRY, Multiplier, Product, empty_flow, joined
@@ -25,7 +27,8 @@ if TYPE_CHECKING:
     from graphkit.kernels.pruning import Rules
 
 _BLOCKS_IN_A_BUDGET = 12
-_MOST_CUTS = 16  # of one block of the graph; the tasks grow with their square
+_HEADS_SHARE = 0.24  # of the budget: a task copies them, and Dask does not foresee that
+_NARROWEST = 256  # columns; the tasks grow with the square of the blocks
 
 
 class _Facts(NamedTuple):
@@ -36,6 +39,7 @@ class _Facts(NamedTuple):
     """About how many entries its columns would have after expansion, unpruned."""
     reaches: Flags
     """By block of the graph: whether any flow goes there."""
+    peaks: Singles
 
 
 class _Columns(NamedTuple):
@@ -62,7 +66,7 @@ class _Heads(NamedTuple):
 class DistributedProcess(MarkovProcess[_FlowBlocks]):
     def __init__(self, job: Job, arcs: Rows, order: Indices, settings: Settings) -> None:
         self._job, self._bounds = job, arcs.bounds
-        self._in_flight = 2 * max(sum(job.client.nthreads().values()), 1)
+        self._wave_size = 2 * max(sum(job.client.nthreads().values()), 1)
         flows = job.map(_first_flow, arcs.blocks, loops=settings.loops)
         facts = job.gather(job.map(_facts, flows, bounds=arcs.bounds), "Markov clustering")
         spans = pairwise(arcs.bounds.tolist())
@@ -70,60 +74,101 @@ class DistributedProcess(MarkovProcess[_FlowBlocks]):
         super().__init__(order, self._joined(blocks), settings)
 
     def _multiply(self, onward: _FlowBlocks, flow: _FlowBlocks, rules: "Rules", stage: str) -> Product:
-        """Only a few blocks are under way at once, or their inputs would pile up on the workers."""
-        job, inputs = self._job, self._recut(flow.blocks, rules.recover)
-        outputs, reports, heard = list[Future](), list[Future](), list[tuple[_Facts, float, float]]()
-        for place, columns in enumerate(inputs):
-            outcome = self._submit_product(onward, columns, rules, priority=-place)
-            outputs += job.pick([outcome], 0)
-            reports.append(job.submit(_report, outcome, self._bounds))
-            while len(reports) - len(heard) >= (self._in_flight if len(reports) < len(inputs) else 1):
-                progress.report(stage, len(heard) / len(inputs))
-                heard += job.gather([reports[len(heard)]])
-        facts, chaos, pruned = zip(*heard, strict=True)
-        blocks = [old._replace(flow=new, facts=own) for old, new, own in zip(inputs, outputs, facts, strict=True)]
-        return Product(blocks, max(chaos), sum(pruned) / int(self._bounds[-1]))
+        """In waves of a few blocks, or their inputs would pile up on the workers."""
+        job, count = self._job, int(self._bounds[-1])
+        outputs, reports, heard = list[_Columns](), list[Future](), list[tuple[_Facts, float, float]]()
+        for wave in self._waves(onward, self._recut(flow.blocks, rules), rules):
+            progress.report(stage, sum(each.last - each.first for each in outputs) / count)
+            earlier = reports[len(heard) :]
+            for columns, heads in wave:
+                outcome = job.submit(_product, heads, onward.peaks, columns.flow, rules, self._settings.budget)
+                outputs.append(columns._replace(flow=job.pick([outcome], 0)[0]))
+                reports.append(job.submit(_report, outcome, self._bounds))
+            wave.clear()
+            heard += job.gather(earlier)
+        facts, chaos, pruned = zip(*heard, *job.gather(reports[len(heard) :]), strict=True)
+        blocks = [columns._replace(facts=own) for columns, own in zip(outputs, facts, strict=True)]
+        return Product(sorted(blocks, key=lambda each: each.first), max(chaos), sum(pruned) / count)
 
     def _joined(self, pieces: list[_Columns]) -> _FlowBlocks:
-        peaks = self._job.map(_peaks, [piece.flow for piece in pieces])
-        return _FlowBlocks(pieces, self._job.submit(np.concatenate, peaks))
+        return _FlowBlocks(pieces, self._job.share(np.concatenate([piece.facts.peaks for piece in pieces])))
 
     def _over_pieces(self, flow: _FlowBlocks, task: Callable[..., Any], *arguments: object) -> list[Any]:
         shared = ([self._job.share(each)] * len(flow.blocks) for each in arguments)
         flows, firsts = [each.flow for each in flow.blocks], [each.first for each in flow.blocks]
         return self._job.gather(self._job.map(task, flows, firsts, *shared), "Reading off the clusters")
 
-    def _submit_product(self, onward: _FlowBlocks, columns: _Columns, rules: "Rules", priority: int) -> Future:
-        job = self._job
-        pulls = job.submit(_pulls, columns.flow, onward.peaks, priority=priority)
-        needed = [each for each in onward.blocks if columns.facts.reaches[self._home(each)]]
-        flows, firsts = [each.flow for each in needed], [each.first for each in needed]
-        heads = job.map(_heads, flows, firsts, pulls=pulls, faint=rules.faint, priority=priority)
-        return job.submit(_product, heads, onward.peaks, columns.flow, rules, self._settings.budget, priority=priority)
+    def _waves(
+        self, onward: _FlowBlocks, blocks: list[_Columns], rules: "Rules"
+    ) -> Iterator[list[tuple[_Columns, list[Future]]]]:
+        """Blocks with the heads that they read. Where those would not fit a worker, the blocks are cut finer."""
+        room, widest = _HEADS_SHARE * self._settings.budget / BYTES_AN_ENTRY, int(self._bounds[-1])
+        entries, waiting = sum(each.facts.entries for each in onward.blocks), deque(blocks)
+        while waiting:
+            wave: list[_Columns] = []
+            # Each wave reads the whole flow, perhaps from disk. Once blocks are cut to fit, take as much in heads.
+            length = max(self._wave_size, entries // room * (widest < self._bounds[-1]))
+            while waiting and len(wave) < length:
+                first, *rest = self._cut(
+                    [columns := waiting.popleft()], math.ceil((columns.last - columns.first) / widest)
+                )
+                wave.append(first)
+                waiting.extendleft(reversed(rest))
+            heads, sizes = self._heads_for(wave, onward, rules.faint, entries > room)
+            fitting = []
+            for columns, own, size in zip(wave, heads, sizes.tolist(), strict=True):
+                if size <= room or (width := columns.last - columns.first) <= _NARROWEST:
+                    fitting.append((columns, own))
+                else:  # neighbours share heads, so those shrink more slowly than the block
+                    widest = min(widest, max(int(0.9 * width * (room / size) ** 1.5), _NARROWEST))
+                    waiting.appendleft(columns)
+            del heads, own
+            yield fitting
 
-    def _recut(self, blocks: list[_Columns], recover: int) -> list[_Columns]:
+    def _heads_for(
+        self, wave: list[_Columns], onward: _FlowBlocks, faint: float, measures: bool
+    ) -> tuple[list[list[Future]], Longs]:
+        """Each onward block serves the whole wave at once, since it may have to come from disk."""
+        job, heads, counts = self._job, [list[Future]() for _ in wave], []
+        pulls = job.map(_pulls, [columns.flow for columns in wave], peaks=onward.peaks)
+        for source in onward.blocks:
+            if readers := [place for place, each in enumerate(wave) if each.facts.reaches[self._home(source)]]:
+                served = job.submit(
+                    _serve, source.flow, source.first, {place: pulls[place] for place in readers}, faint
+                )
+                for place, own in zip(readers, job.map(_share_of, [served] * len(readers), readers), strict=True):
+                    heads[place].append(own)
+                counts += [job.submit(_entries, served, len(wave))] if measures else []
+        return heads, sum(job.gather(counts), np.zeros(len(wave), np.int64))
+
+    def _recut(self, blocks: list[_Columns], rules: "Rules") -> list[_Columns]:
         """Cut each block of the graph into as many as its next flow may need to fit a worker."""
         recut, room = [], self._settings.budget / _BLOCKS_IN_A_BUDGET / BYTES_AN_ENTRY
         for home, (first, last) in enumerate(pairwise(self._bounds.tolist())):
             own = [each for each in blocks if self._home(each) == home]
-            entries, products, reaches = (
-                np.sum(values, axis=0) for values in zip(*(each.facts for each in own), strict=True)
-            )
-            # Pruning keeps far less than it may, so expect a size between this round's and the most.
-            count = min(math.ceil(math.sqrt(entries * min(products, recover * (last - first))) / room), _MOST_CUTS)
-            if len(own) / 2 < count <= len(own):
-                recut += own
-                continue
-            facts = _Facts(int(entries), float(products), reaches > 0)
-            for start, stop in pairwise(
-                (first + even_bounds(np.arange(last - first + 1), count, kernels.lanes.LANES)).tolist()
-            ):
-                sources = [each for each in own if each.first < stop and start < each.last]
-                flow = self._job.submit(
-                    _span, [each.flow for each in sources], start - sources[0].first, stop - sources[0].first
-                )
-                recut.append(_Columns(flow, start, stop, facts))
+            entries, products = sum(each.facts.entries for each in own), sum(each.facts.products for each in own)
+            most = min(products, rules.recover * (last - first))
+            # After the first round, pruning keeps far less than it may.
+            count = math.ceil((math.sqrt(entries * most) if rules.faint else most) / room)
+            recut += own if len(own) / 2 < count <= len(own) else self._cut(own, count)
         return recut
+
+    def _cut(self, blocks: list[_Columns], count: int) -> list[_Columns]:
+        """Consecutive blocks as `count` equal ones. Those inherit the facts of the first, but what any may reach."""
+        first, last = blocks[0].first, blocks[-1].last
+        if (count := min(count, math.ceil((last - first) / _NARROWEST))) == 1 == len(blocks):
+            return blocks
+        facts = blocks[0].facts._replace(reaches=np.any([each.facts.reaches for each in blocks], axis=0))
+        pieces = []
+        for start, stop in pairwise(
+            (first + even_bounds(np.arange(last - first + 1), count, kernels.lanes.LANES)).tolist()
+        ):
+            sources = [each for each in blocks if each.first < stop and start < each.last]
+            flow = self._job.submit(
+                _span, [each.flow for each in sources], start - sources[0].first, stop - sources[0].first
+            )
+            pieces.append(_Columns(flow, start, stop, facts))
+        return pieces
 
     def _home(self, columns: _Columns) -> int:
         return int(np.searchsorted(self._bounds, columns.first, "right")) - 1
@@ -140,15 +185,12 @@ def _facts(flow: "Flow", bounds: Longs) -> _Facts:
         len(flow.rows),
         float(np.square(np.diff(flow.indptr), dtype=float).sum()),
         np.logical_or.reduceat(is_reached, bounds[:-1]),
+        flow.peaks.copy(),
     )
 
 
 def _report(product: tuple["Flow", float, float], bounds: Longs) -> tuple[_Facts, float, float]:
     return _facts(product[0], bounds), *product[1:]
-
-
-def _peaks(flow: "Flow") -> Singles:
-    return flow.peaks
 
 
 def _span(flows: "list[Flow]", first: int, last: int) -> "Flow":
@@ -172,6 +214,19 @@ def _pulls(flow: "Flow", peaks: Singles) -> tuple[Ints, Singles]:
     return columns, pulls[columns]
 
 
+def _serve(onward: "Flow", first: int, pulls: dict[int, tuple[Ints, Singles]], faint: float) -> dict[int, _Heads]:
+    return {reader: _heads(onward, first, own, faint) for reader, own in pulls.items()}
+
+
+def _share_of(served: dict[int, _Heads], reader: int) -> _Heads:
+    """A copy: after a trip to disk or to another worker, a view would keep all that was served in memory."""
+    return deepcopy(served[reader])
+
+
+def _entries(served: dict[int, _Heads], readers: int) -> Longs:
+    return np.array([len(served[reader].rows) if reader in served else 0 for reader in range(readers)])
+
+
 def _heads(onward: "Flow", first: int, pulls: tuple[Ints, Singles], faint: float) -> _Heads:
     own = slice(*np.searchsorted(pulls[0], [first, first + len(onward.peaks)]))
     columns, strengths = pulls[0][own], pulls[1][own]
@@ -179,12 +234,13 @@ def _heads(onward: "Flow", first: int, pulls: tuple[Ints, Singles], faint: float
     kernels.flow.measure_heads(onward, columns - np.int32(first), strengths, faint, lengths)
     heads = empty_flow(0, int(lengths.sum()))
     kernels.flow.copy_heads(onward, columns - np.int32(first), lengths, heads)
-    return _Heads(columns, lengths, heads.rows, heads.values)
+    return _Heads(columns.copy(), lengths, heads.rows, heads.values)
 
 
 def _product(
     heads: list[_Heads], peaks: Singles, flow: "Flow", rules: "Rules", budget: float
 ) -> tuple["Flow", float, float]:
+    await_spilling()
     indptr = np.zeros(len(peaks) + 1, np.int64)
     for own in heads:
         indptr[1:][own.columns] = own.lengths

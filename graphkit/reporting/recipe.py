@@ -4,7 +4,6 @@ import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import PurePath
 
-from graphkit.graph import Graph
 from graphkit.result import Result
 
 
@@ -21,15 +20,14 @@ def program_of(result: Result) -> str | None:
     if not result.call:
         return None
     source, reading = result.origin.call
-    is_graph = isinstance(result.source, Graph) and "dimensions" not in result.origin.notes
-    name, reader = ("graph", "read") if is_graph else ("points", "read_points")
-    given = "uri" if "://" in source else repr(source) if source else "source"
     options = {option: value for option, value in result.call.options.items() if option not in reading}
+    given = "uri" if "://" in source else repr(source) if source else "source"
+    if reading:
+        given = f"gk.{'read_points' if 'dimensions' in result.origin.notes else 'read'}({given}{_keywords(reading)})"
     return (
         "import graphkit as gk\n"
         + "from pathlib import Path\n" * any(isinstance(value, PurePath) for value in options.values())
-        + f"\n{name} = gk.{reader}({given}{_keywords(reading)})\n"
-        + f"result = gk.{result.call.name}({name}{_keywords(options)})"
+        + f"\nresult = gk.{result.call.name}({given}{_keywords(options)})"
     )
 
 

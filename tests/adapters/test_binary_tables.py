@@ -39,6 +39,7 @@ def test_sheets_as_people_save_them(tmp_path, rows):
 
 def test_which_sheet(tmp_path):
     assert edges_of(gk.read(workbook(tmp_path, Nodes=[["id"], ["x"]], Edges=ROWS))) == CLEAN
+    assert edges_of(gk.read(workbook(tmp_path, About=[["Made in May"]], Sheet1=ROWS))) == CLEAN
     path = workbook(tmp_path, May=[["a", "b"]], June=ROWS)
     with pytest.raises(gk.InvalidInput, match=r"'May', 'June'.*option sheet"):
         gk.read(path)

@@ -55,3 +55,11 @@ def test_agreement_with_the_truth():
 def test_a_node_without_a_label_is_named():
     with pytest.raises(gk.InvalidOption, match="no value for node 2"):
         gk.evaluate(nx.path_graph(3), {0: "a", 1: "b"})
+
+
+@pytest.mark.parametrize(
+    "text", ["My groups,\nid,group\n0,x\n1,x\n2,y\n", "0;x;\n1;x;\n2;y;\n", "Group,ID\nx,0\nx,1\ny,2\n", "0\t1\n2\n"]
+)
+def test_label_files_as_people_save_them(tmp_path, text):
+    (tmp_path / "labels.csv").write_text(text)
+    assert gk.evaluate(nx.path_graph(3), tmp_path / "labels.csv").sizes.tolist() == [2, 1]

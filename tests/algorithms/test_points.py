@@ -117,3 +117,11 @@ def test_approximate_search_finds_nearly_all_neighbours(monkeypatch):
 def test_a_full_graph_too_large_is_refused():
     with pytest.raises(gk.InvalidInput, match="more than is free"):
         gk.similarity_graph(np.arange(10**6)[:, None], kind="full")
+
+
+def test_an_empty_column_keeps_the_header_and_a_total_is_no_point(tmp_path):
+    (path := tmp_path / "points.csv").write_text("id,x,note\na,1.5,\nb,2,\n")
+    assert gk.read_points(path).ids == ("a", "b")
+    path.write_text("id,x\na,1.5\nb,2\nTotal,3.5\n")
+    with pytest.raises(gk.InvalidInput, match=r"line 4: .*sum of the others"):
+        gk.read_points(path)

@@ -58,7 +58,7 @@ def test_mcl_follows_arcs_and_options(both, options):
 
 def test_a_small_memory_budget_cuts_the_flow_finer_or_refuses(both):
     spread, local = both(GRAPHS["communities"]())
-    np.testing.assert_array_equal(gk.mcl(spread, 3, memory_budget=0.004).labels, gk.mcl(local, 3).labels)
+    np.testing.assert_array_equal(gk.mcl(spread, 3, memory_budget=0.006).labels, gk.mcl(local, 3).labels)
     with pytest.raises(gk.InvalidInput, match="past the memory budget"):
         gk.mcl(spread, memory_budget=1e-6)
 

@@ -60,18 +60,20 @@ def _rows(sheet: Any) -> Iterator[Sequence[Any]]:
 
 
 def _pick_sheet(book: Any, wanted: str | None, content: str) -> str:
-    names: list[str] = [
-        sheet.title
+    widths = {
+        sheet.title: max((sum(cell.value is not None for cell in row) for row in islice(_rows(sheet), 1000)), default=0)
         for sheet in book.worksheets
-        if any(cell.value is not None for row in islice(_rows(sheet), 1000) for cell in row)
-    ]
-    pattern = _SHEET_NAMES[content] if wanted is None else re.escape(wanted)
-    fitting = [name for name in names if re.fullmatch(pattern, name.strip(), re.IGNORECASE)]
+    }
+    names: list[str] = [name for name, width in widths.items() if width]
     if not names:
         raise InvalidInput("the workbook is empty.")
-    if len(fitting) == 1 or (len(names) == 1 and wanted is None):
-        return (fitting or names)[0]
-    raise InvalidInput(f"say which of the sheets {listing(names)} holds the {content}, with the option sheet.")
+    pattern = _SHEET_NAMES[content] if wanted is None else re.escape(wanted)
+    fitting = [name for name in names if re.fullmatch(pattern, name.strip(), re.IGNORECASE)]
+    if wanted is None and not fitting:
+        fitting = [name for name in names if widths[name] > 1] or names  # a single column is a page of notes
+    if len(fitting) != 1:
+        raise InvalidInput(f"say which of the sheets {listing(names)} holds the {content}, with the option sheet.")
+    return fitting[0]
 
 
 def _text(cell: Any) -> str:

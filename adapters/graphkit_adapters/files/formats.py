@@ -1,6 +1,7 @@
 """Which format a file is in, going by how it starts and by its name."""
 
 import re
+from codecs import BOM_UTF8
 from itertools import chain
 from pathlib import Path
 from typing import Literal
@@ -112,8 +113,7 @@ def input_format(path: Path) -> InputFormat:
     for suffixes, advice in _ADVICE.items():
         if suffix in suffixes:
             raise InvalidInput(f"graphkit does not read {suffix} files. {advice}")
-    with open_bytes(path) as file:
-        start = file.read(8192).removeprefix(b"\xef\xbb\xbf").lstrip() if path.is_file() else b""
+    start = _start_of(path) if path.is_file() else b""  # a pipe can be read only once
     by_start = (name for name, opening in _OPENINGS.items() if re.match(opening, start))
     by_suffix = (name for name, suffixes in _INPUT_SUFFIXES.items() if suffix in suffixes)
     if name := next(chain(by_start, by_suffix), None):
@@ -135,3 +135,8 @@ def output_format(path: Path) -> OutputFormat:
         f"Cannot tell a format from the name {path.name!r}. End it in .csv, .tsv, .xlsx, .parquet, .json, .graphml, "
         ".gexf, .vtu or .part.K, or give the option output_format."
     )
+
+
+def _start_of(path: Path) -> bytes:
+    with open_bytes(path) as file:
+        return file.read(8192).removeprefix(BOM_UTF8).lstrip()

@@ -64,7 +64,7 @@ def load_pajek(content: bytes) -> Network:
         check_claim(int(claim[1]), len(text))
     head, *sections = _PAJEK_SECTION.split(text)
     if not sections:
-        raise InvalidInput(f"line {text.count(chr(10))}: no *Edges or *Arcs follow. Is the file cut short?")
+        raise InvalidInput(f"line {max(text.count(chr(10)), 1)}: no *Edges or *Arcs follow. Is the file cut short?")
     arcs, edges = (_pajek_links(head, sections, of_edges) for of_edges in (False, True))
     if not len(arcs.sources) or not len(edges.sources):
         return arcs if len(arcs.sources) else edges

@@ -74,10 +74,11 @@ def find_layout(head: Lines, last_comment: str, separator: str, header: bool | N
     """`head` holds the first lines that are not comments; `last_comment` is the one just above them."""
     cut = split(head, separator)
     rows = [Row(*row) for row in zip(cut.numbers.tolist(), cut.items.to_pylist(), strict=True) if any(row[1])]
+    padded_width = len(rows[-1].cells) if rows else 0
     for row in rows:
         while not row.cells[-1]:
             row.cells.pop()
-    top = _first_table_row(rows, header)
+    top = _first_table_row(rows, header, padded_width)
     titles, rows = [row.line for row in rows[:top]], rows[top:]
     if rows and (_is_header(rows[0].cells, rows[1:]) if header is None else header):
         return Layout(separator, rows[0].cells, rows[1:], titles, rows[0].line + 1)
@@ -98,7 +99,7 @@ def _commented_header(comment: str, separator: str, rows: list[Row]) -> list[str
     return names if fits and names_weight(names) and (named_ends(names) or numbered_ends(names)) else None
 
 
-def _first_table_row(rows: list[Row], header: bool | None) -> int:
+def _first_table_row(rows: list[Row], header: bool | None, padded_width: int) -> int:
     """Titles are the lines above a header, or lines that cannot be an edge."""
     widths = Counter(len(row.cells) for row in rows[len(rows) // 2 :])
     overall = Counter(len(row.cells) for row in rows)
@@ -110,7 +111,9 @@ def _first_table_row(rows: list[Row], header: bool | None) -> int:
     for top, row in enumerate(rows[: min(_MAX_TITLE_ROWS, len(rows) - 1)]):
         below = rows[top + 1 :]
         is_lone_cell = sum(map(bool, row.cells)) < 2 <= usual_width
-        is_prose = len(row.cells) != usual_width and _has_words_over_numbers(row.cells, below[1:] or below)
+        is_prose = len(row.cells) not in (usual_width, padded_width) and _has_words_over_numbers(
+            row.cells, below[1:] or below
+        )
         if _is_edge_among(row, below) or not (is_lone_cell or is_prose):
             return top
     return max(min(_MAX_TITLE_ROWS, len(rows) - 1), 0)

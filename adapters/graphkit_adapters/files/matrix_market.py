@@ -2,6 +2,7 @@
 
 import io
 import re
+from codecs import BOM_UTF8
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,7 +21,7 @@ _WHOLE, _REAL = rb"[+-]?\d+", rb"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|(?
 
 
 def read_matrix_market(path: Path, request: Request) -> Edges:
-    content = whole_file(path, MAX_BYTES).removeprefix(b"\xef\xbb\xbf").rstrip() + b"\n"
+    content = whole_file(path, MAX_BYTES).removeprefix(BOM_UTF8).rstrip() + b"\n"
     with parsing("Matrix Market"):
         rows, columns, entries, layout, field, symmetry = mminfo(io.BytesIO(content))
     if rows != columns or field == "complex":

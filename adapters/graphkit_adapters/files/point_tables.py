@@ -13,6 +13,8 @@ from graphkit_adapters.files.cells import parse_ids, parse_weights
 from graphkit_adapters.files.table import TableOptions, open_table
 from graphkit_adapters.headers import feature_columns
 
+_SUMS = {"total", "totals", "grand total", "sum"}
+
 
 def read_point_table(path: Path, features: Sequence[str] | None, options: TableOptions) -> Vectors:
     table = open_table(path, options, "points")
@@ -35,4 +37,6 @@ def read_point_table(path: Path, features: Sequence[str] | None, options: TableO
                 f"line {lines[row]}: {texts[row].as_py()!r} in the column {names[place]!r} is not a finite number."
             )
         values[f"{names[place]} ({place + 1})"] = numbers
+    if str(ids[-1]).casefold() in _SUMS and all(np.isclose(each[:-1].sum(), each[-1]) for each in values.values()):
+        raise InvalidInput(f"line {lines[-1]}: the row {ids[-1]!r} is the sum of the others, and no point. Delete it.")
     return Vectors(ids, values, notes)

@@ -14,8 +14,7 @@ from graphkit.errors import InvalidInput
 
 OPENERS: dict[str, Callable[[BinaryIO], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
-# Real graphs pack to no less than a fiftieth; endless repeats to a thousandth.
-_MAX_RATIO = 200
+_MAX_RATIO = 200  # endless repeats pack a thousandfold or more
 _ANY_RATIO_BYTES = 2**25
 _MAX_UNLISTED_NODES = 10_000_000
 
@@ -39,7 +38,9 @@ def whole_file(path: Path, limit: int) -> bytes:
 
 def check_ratio(unpacked_size: int, packed_size: int) -> None:
     if unpacked_size > max(_ANY_RATIO_BYTES, _MAX_RATIO * packed_size):
-        raise InvalidInput(f"it unpacks to over {_MAX_RATIO} times its size, which is past the limit.")
+        raise InvalidInput(
+            f"it unpacks to over {_MAX_RATIO} times its size, past the limit. If it is sound, save it as plain text."
+        )
 
 
 def check_claim(node_count: int, file_size: int) -> None:

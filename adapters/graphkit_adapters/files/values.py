@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from graphkit.errors import InvalidInput
+from graphkit.errors import InvalidInput, listing
 from graphkit_adapters.files.layout import find_separator, split_line
 from graphkit_adapters.files.mcl import read_native
 from graphkit_adapters.files.text import open_text
@@ -19,15 +19,23 @@ def load_values(path: Path) -> list[str] | dict[str, str]:
     lines = [(number, line) for number, line in lines if line.strip(",;") and not line.startswith(("% ", "# ", "%%"))]
     has_tabs = any("\t" in line for _, line in lines)
     separator = "\t" if has_tabs else find_separator([line for _, line in lines[:400]])
-    rows = [(number, split_line(line, separator)) for number, line in lines]
-    if len(rows) > 1 and len(rows[0][1]) == 1 and {len(row) for _, row in rows[1:]} == {2}:
-        del rows[0]  # a title
-    widths = {len(row) for _, row in rows}
-    if widths <= {1}:
+    rows = [(number, split_line(line.rstrip(separator), separator)) for number, line in lines]
+    top = next((place for place, (_, row) in enumerate(rows) if len(row) > 1), None)
+    if top is None:
         return [row[0] for _, row in rows]
-    if widths == {2}:
-        return _by_id((number, node, value) for number, (node, value) in rows)
+    header = [cell.casefold() for cell in rows[top][1]]
+    if "id" in header and len(header) > 2:
+        raise InvalidInput(f"keep the column id and one other, of {listing(rows[top][1])}.")
+    if "id" in header or all(len(row) == 2 for _, row in rows[top:]):  # what stands above is a title
+        pairs = ((number, row[::-1] if header[1] == "id" else row) for number, row in rows[top:] if len(row) > 1)
+        return _by_id((number, *_pair(number, row)) for number, row in pairs)
     return _by_id((number, node, str(cluster)) for cluster, (number, row) in enumerate(rows) for node in row if node)
+
+
+def _pair(line: int, cells: list[str]) -> tuple[str, str]:
+    if len(cells) > 2:
+        raise InvalidInput(f"line {line}: there must be an id and one value, not {listing(cells)}.")
+    return cells[0], cells[1]
 
 
 def _by_id(entries: Iterable[tuple[int, str, str]]) -> dict[str, str]:
