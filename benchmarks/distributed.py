@@ -7,6 +7,7 @@ import time
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from statistics import geometric_mean
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -17,7 +18,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import graphkit as gk
 from benchmarks.inputs import delaunay, lfr, load
-from benchmarks.measure import geometric_mean, header, measure, row
+from benchmarks.measure import header, measure, row
 from tests.clusters import local_cluster
 
 CALLS = {
@@ -67,7 +68,7 @@ def partition_quality():
 
 
 def past_a_workers_memory():
-    """MCL on LFR 1M, with each worker's memory limit at a third of the local run's peak."""
+    """MCL on LFR 1M, with each worker's memory limit at a third of the local run's peak. It takes a long time."""
     graph = load("LFR 1M")
     gk.mcl("example:grid")
     local = measure(partial(gk.mcl, graph), repeats=1)

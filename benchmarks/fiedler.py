@@ -1,6 +1,7 @@
 import timeit
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from statistics import geometric_mean
 
 import igraph
 import networkx as nx
@@ -10,7 +11,7 @@ from scipy.sparse import coo_array, triu
 import graphkit as gk
 from benchmarks.eigen_peers import PEERS, laplacian_of
 from benchmarks.inputs import giant, load
-from benchmarks.measure import geometric_mean, header, measure, row
+from benchmarks.measure import header, measure, row
 from graphkit import kernels
 from graphkit.algorithms._input import rows_of
 from graphkit.numerics.locality import arranged_for_products

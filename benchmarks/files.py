@@ -10,13 +10,14 @@ from benchmarks.measure import header, measure, row
 
 
 def edge_tables():
-    """A CSV file of weighted edges in random order, between a tenth as many nodes with text ids."""
+    """A CSV file of weighted edges in random order, between a tenth as many nodes with text ids.
+    Each size is read once, in a new process."""
     header("edges", "graphkit", "networkx's `read_edgelist`", "speed-up")
     with TemporaryDirectory() as folder:
         gk.read(_saved(Path(folder, "warm.csv"), 1000))
         for count in (10**6, 10**7):
             path = _saved(Path(folder, "edges.csv"), count)
-            ours, peer = measure(partial(_ours, path)), measure(partial(_networkx, path))
+            ours, peer = measure(partial(_ours, path), repeats=1), measure(partial(_networkx, path))
             assert ours.value == peer.value
             row(f"{count:,}", ours, peer, peer.seconds / ours.seconds)
 

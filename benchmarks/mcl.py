@@ -2,6 +2,7 @@ import os
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from statistics import geometric_mean
 from tempfile import TemporaryDirectory
 
 import networkx as nx
@@ -11,7 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import graphkit as gk
 from benchmarks.inputs import data, load
-from benchmarks.measure import geometric_mean, header, measure, measure_program, row
+from benchmarks.measure import header, measure, measure_program, row
 
 GRAPHS = "BioGRID", "ca-CondMat", "ca-AstroPh", "facebook_combined", "as-22july06", "copter2", "LFR 100k"
 

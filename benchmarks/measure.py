@@ -52,10 +52,6 @@ def measure_program(*command, limit=0, **environment):
     return Measurement(time.perf_counter() - start, int(run.stderr.split()[-1]) / 1024, run.stdout)
 
 
-def geometric_mean(values):
-    return statistics.geometric_mean(values)
-
-
 def header(*names):
     row(*names)
     row(*["---"] * len(names))

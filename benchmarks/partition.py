@@ -1,6 +1,7 @@
 import csv
 import ctypes
 from functools import partial
+from statistics import geometric_mean
 
 import kahip
 import meshio
@@ -11,7 +12,7 @@ from scipy.spatial import Delaunay
 
 import graphkit as gk
 from benchmarks.inputs import data, load
-from benchmarks.measure import geometric_mean, header, measure, row
+from benchmarks.measure import header, measure, row
 
 SEEDS = range(3)
 _KAHIP_STRONG = 2

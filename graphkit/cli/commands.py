@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import click
 
@@ -12,10 +12,10 @@ from graphkit import atomic, stores
 from graphkit.adapter import Default, TargetChecker, Writer
 from graphkit.catalog import Algorithm
 from graphkit.cli.display import format_summary
+from graphkit.cli.parameters import cluster_parameters, input_parameters, output_parameters, parameter_for
 from graphkit.cli.supervision import supervised
-from graphkit.edges import Merge, Transform
 from graphkit.errors import InvalidOption, StoreError
-from graphkit.options import Node, NodeValues, Option, check_options, named_attributes
+from graphkit.options import Option, check_options, named_attributes
 from graphkit.pictures import check_picture_name, figure_of, save_figure
 from graphkit.reporting import page_of, save_page
 from graphkit.result import Result
@@ -46,13 +46,16 @@ def algorithm_command(algorithm: Algorithm) -> click.Command:
             reading["directed"] |= algorithm.follows_arcs
             read = partial(stores.read, source, **reading)
         result = supervised(lambda: _run(algorithm, read, options, given))
+        # Drawn before anything is written, so that Ctrl-C here leaves no half of the outputs.
+        figure = supervised(lambda: figure_of(result)) if given["plot"] else None
+        page = supervised(lambda: page_of(result)) if given["report"] else None
         for target in targets:
             own = _picked(given, stores.write_options(stores.writer_for(target)))
             stores.write(result, target, properties=properties, overwrite=given["overwrite"], **own)
-        if given["plot"]:
-            save_figure(supervised(lambda: figure_of(result)), given["plot"], given["overwrite"])
-        if given["report"]:
-            save_page(supervised(lambda: page_of(result)), given["report"], given["overwrite"])
+        if figure:
+            save_figure(figure, given["plot"], given["overwrite"])
+        if page:
+            save_page(page, given["report"], given["overwrite"])
         _show(algorithm, result, given)
 
     return click.Command(
@@ -60,11 +63,11 @@ def algorithm_command(algorithm: Algorithm) -> click.Command:
         callback=callback,
         params=[
             click.Argument(["source"], envvar="NEO4J_URI"),
-            *map(_parameter, algorithm.options.values()),
-            *_output_parameters(),
-            *_input_parameters(),
-            *map(_parameter, (read_options | write_options).values()),
-            *_cluster_parameters(),
+            *map(parameter_for, algorithm.options.values()),
+            *output_parameters(),
+            *input_parameters(),
+            *map(parameter_for, (read_options | write_options).values()),
+            *cluster_parameters(),
         ],
         short_help=algorithm.description,
         help=f"{algorithm.description}\n\nColumns: {', '.join(algorithm.columns)}.\n\n{_SOURCE_HELP}",
@@ -82,116 +85,6 @@ def _run(
     stores.distributed().require_form(algorithm.name, "Leave out --scheduler to run it on this machine.")
     with stores.distributed().connect(given["scheduler"]) as client:
         return algorithm.run(read(client=client, **spreading), **options)
-
-
-def _cluster_parameters() -> list[click.Option]:
-    return [
-        click.Option(
-            ["--scheduler"], metavar="ADDRESS", help="Run on this Dask cluster, whose workers can see SOURCE."
-        ),
-        click.Option(
-            ["--gather-edges"], type=int, help="Dask: the most edges to bring to one place.  [default: 1000000]"
-        ),
-        click.Option(["--blocks"], type=int, help="Dask: how many blocks to keep the graph in."),
-    ]
-
-
-def _output_parameters() -> list[click.Option]:
-    return [
-        click.Option(["--write"], is_flag=True, help="Store the columns as node properties in SOURCE."),
-        click.Option(
-            ["--output", "-o"],
-            type=click.Path(path_type=Path),
-            metavar="FILE",
-            help="Save the result, in the format that the name tells: .csv, .xlsx, .parquet, .gexf, .vtu and others.",
-        ),
-        click.Option(
-            ["--report"],
-            type=click.Path(path_type=Path),
-            metavar="FILE.html",
-            help="Write a page about the result, with pictures.",
-        ),
-        click.Option(
-            ["--plot"], type=click.Path(path_type=Path), metavar="FILE", help="Draw the result, as .png, .svg or .pdf."
-        ),
-        click.Option(
-            ["--properties"],
-            multiple=True,
-            metavar="COLUMN[=NAME]",
-            help="Write only this column, under NAME if given. May be repeated.",
-        ),
-        click.Option(["--overwrite"], is_flag=True, help="Replace existing properties, or an existing file."),
-        click.Option(["--json"], is_flag=True, help="Print the summary as JSON."),
-    ]
-
-
-def _input_parameters() -> list[click.Option]:
-    merges = click.Choice(get_args(Merge))
-    return [
-        click.Option(
-            ["--weight"],
-            metavar="NAME",
-            help="The edge weights' column or property.  [default: weight, if there is one]",
-        ),
-        click.Option(["--unweighted"], is_flag=True, help="Read every edge as 1."),
-        click.Option(
-            ["--node-weight"],
-            multiple=True,
-            metavar="NAME",
-            help="The node weights' property or field. May be repeated.",
-        ),
-        click.Option(
-            ["--node-attributes"],
-            multiple=True,
-            metavar="NAME",
-            help="A node property to keep for an export; name or label also names nodes in a report. May be repeated.",
-        ),
-        click.Option(["--transform"], type=click.Choice(get_args(Transform)), help="Apply this to each weight first."),
-        click.Option(["--ceiling"], type=float, help="Cap each weight at this.  [default: 200 with neg-log10]"),
-        click.Option(["--directed"], is_flag=True, help="Keep arcs and self-loops."),
-        click.Option(
-            ["--parallel"], type=merges, default="sum", show_default=True, help="How repeats of an edge merge."
-        ),
-        click.Option(["--reciprocal"], type=merges, default="max", show_default=True, help="How a-b merges with b-a."),
-    ]
-
-
-def _parameter(option: Option) -> click.Option:
-    """Its value is None unless the user gives it, so the function's own default applies."""
-    flag = "--" + option.name.replace("_", "-")
-    is_shown = option.default is not None and option.default is not False
-    help_text = option.help + (f"  [default: {option.default}]" if is_shown else "")
-    if option.kind is bool:
-        return click.Option([f"{flag}/--no-{flag[2:]}"], default=None, help=help_text)
-    if option.kind is NodeValues:
-        help_text += " A file of them, or a node property."
-        return click.Option([flag], type=_file_or_name, required=option.required, metavar="FILE|NAME", help=help_text)
-    if option.kind is Sequence and option.item is not str:
-        return click.Option([flag], type=_numbers, metavar="X,Y,...", help=help_text)
-    if option.kind is Sequence:
-        return click.Option([flag], multiple=True, metavar="NAME", help=f"{help_text} Repeat it for each name.")
-    if option.kind is Mapping:
-        return click.Option([flag], type=json.loads, metavar="JSON", help=help_text)
-    if option.kind is Node:
-        return click.Option([flag], metavar="NODE", help=help_text)
-    if option.choices and option.kind is not str:
-        metavar = "|".join(["NUMBER", *option.choices])
-        return click.Option(
-            [flag],
-            type=lambda text: text if text in option.choices else option.kind(text),
-            metavar=metavar,
-            help=help_text,
-        )
-    kind = click.Choice(option.choices, case_sensitive=False) if option.choices else option.kind
-    return click.Option([flag], type=kind, required=option.required, help=help_text)
-
-
-def _file_or_name(text: str) -> Path | str:
-    return Path(text) if Path(text).is_file() else text
-
-
-def _numbers(text: str) -> list[float]:
-    return [float(number) for number in text.split(",")]
 
 
 def _reading(given: Mapping[str, Any]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ Both come from the nested clusters by which local MCL orders its nodes. The leve
 on the workers.
 """
 
+import math
 from dataclasses import dataclass
 from functools import partial, reduce
 from typing import TYPE_CHECKING
@@ -21,8 +22,6 @@ from graphkit.numerics.threads import Workers
 
 if TYPE_CHECKING:
     from graphkit.kernels.affinity import Crowd
-
-_ARCS_WORTH_A_BLOCK = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ def lay_out(job: Job, rows: Rows, gather_edges: int) -> Layout:
     lower, level = [Nest.of_nodes(rows.node_count)], rows
     while level.arc_count > 2 * gather_edges:
         lower.append(nest := lower[-1].above(partial(_choices, job, level)))
-        count = min(len(rows.blocks), 1 + level.arc_count // _ARCS_WORTH_A_BLOCK)
+        count = math.ceil(len(rows.blocks) * level.arc_count / rows.arc_count)  # no larger than the graph's own blocks
         level = level.contracted(job, nest.parents, len(nest.sizes), count)
     coarse = subgraph(job.gather(level.blocks), 0, level.node_count, level.node_count)
     with Workers(None) as workers:

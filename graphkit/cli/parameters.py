@@ -1,0 +1,121 @@
+"""The flags of an algorithm's subcommand."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import get_args
+
+import click
+
+from graphkit.edges import Merge, Transform
+from graphkit.options import Node, NodeValues, Option
+
+
+def cluster_parameters() -> list[click.Option]:
+    return [
+        click.Option(
+            ["--scheduler"], metavar="ADDRESS", help="Run on this Dask cluster, whose workers can see SOURCE."
+        ),
+        click.Option(
+            ["--gather-edges"], type=int, help="Dask: the most edges to bring to one place.  [default: 1000000]"
+        ),
+        click.Option(["--blocks"], type=int, help="Dask: how many blocks to keep the graph in."),
+    ]
+
+
+def output_parameters() -> list[click.Option]:
+    return [
+        click.Option(["--write"], is_flag=True, help="Store the columns as node properties in SOURCE."),
+        click.Option(
+            ["--output", "-o"],
+            type=click.Path(path_type=Path),
+            metavar="FILE",
+            help="Save the result, in the format that the name tells: .csv, .xlsx, .parquet, .gexf, .vtu and others.",
+        ),
+        click.Option(
+            ["--report"],
+            type=click.Path(path_type=Path),
+            metavar="FILE.html",
+            help="Write a page about the result, with pictures.",
+        ),
+        click.Option(
+            ["--plot"], type=click.Path(path_type=Path), metavar="FILE", help="Draw the result, as .png, .svg or .pdf."
+        ),
+        click.Option(
+            ["--properties"],
+            multiple=True,
+            metavar="COLUMN[=NAME]",
+            help="Write only this column, under NAME if given. May be repeated.",
+        ),
+        click.Option(["--overwrite"], is_flag=True, help="Replace existing properties, or an existing file."),
+        click.Option(["--json"], is_flag=True, help="Print the summary as JSON."),
+    ]
+
+
+def input_parameters() -> list[click.Option]:
+    merges = click.Choice(get_args(Merge))
+    return [
+        click.Option(
+            ["--weight"],
+            metavar="NAME",
+            help="The edge weights' column or property.  [default: weight, if there is one]",
+        ),
+        click.Option(["--unweighted"], is_flag=True, help="Read every edge as 1."),
+        click.Option(
+            ["--node-weight"],
+            multiple=True,
+            metavar="NAME",
+            help="The node weights' property or field. May be repeated.",
+        ),
+        click.Option(
+            ["--node-attributes"],
+            multiple=True,
+            metavar="NAME",
+            help="A node property to keep for an export; name or label also names nodes in a report. May be repeated.",
+        ),
+        click.Option(["--transform"], type=click.Choice(get_args(Transform)), help="Apply this to each weight first."),
+        click.Option(["--ceiling"], type=float, help="Cap each weight at this.  [default: 200 with neg-log10]"),
+        click.Option(["--directed"], is_flag=True, help="Keep arcs and self-loops."),
+        click.Option(
+            ["--parallel"], type=merges, default="sum", show_default=True, help="How repeats of an edge merge."
+        ),
+        click.Option(["--reciprocal"], type=merges, default="max", show_default=True, help="How a-b merges with b-a."),
+    ]
+
+
+def parameter_for(option: Option) -> click.Option:
+    """Its value is None unless the user gives it, so the function's own default applies."""
+    flag = "--" + option.name.replace("_", "-")
+    is_shown = option.default is not None and option.default is not False
+    help_text = option.help + (f"  [default: {option.default}]" if is_shown else "")
+    if option.kind is bool:
+        return click.Option([f"{flag}/--no-{flag[2:]}"], default=None, help=help_text)
+    if option.kind is NodeValues:
+        help_text += " A file of them, or a node property."
+        return click.Option([flag], type=_file_or_name, required=option.required, metavar="FILE|NAME", help=help_text)
+    if option.kind is Sequence and option.item is not str:
+        return click.Option([flag], type=_numbers, metavar="X,Y,...", help=help_text)
+    if option.kind is Sequence:
+        return click.Option([flag], multiple=True, metavar="NAME", help=f"{help_text} Repeat it for each name.")
+    if option.kind is Mapping:
+        return click.Option([flag], type=json.loads, metavar="JSON", help=help_text)
+    if option.kind is Node:
+        return click.Option([flag], metavar="NODE", help=help_text)
+    if option.choices and option.kind is not str:
+        metavar = "|".join(["NUMBER", *option.choices])
+        return click.Option(
+            [flag],
+            type=lambda text: text if text in option.choices else option.kind(text),
+            metavar=metavar,
+            help=help_text,
+        )
+    kind = click.Choice(option.choices, case_sensitive=False) if option.choices else option.kind
+    return click.Option([flag], type=kind, required=option.required, help=help_text)
+
+
+def _file_or_name(text: str) -> Path | str:
+    return Path(text) if Path(text).is_file() else text
+
+
+def _numbers(text: str) -> list[float]:
+    return [float(number) for number in text.split(",")]
