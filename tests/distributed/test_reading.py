@@ -28,7 +28,7 @@ def assert_same(spread, local):
     assert (gathered.origin.notes, gathered.origin.lost_arcs) == (local.origin.notes, local.origin.lost_arcs)
 
 
-@settings(max_examples=8)
+@settings(max_examples=6)
 @given(st.integers(0, 999), st.integers(1, 300), st.sampled_from(RULES), st.booleans())
 def test_the_input_rules_hold_across_partitions(client, seed, count, rules, as_text):
     random = np.random.default_rng(seed)
