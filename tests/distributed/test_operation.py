@@ -112,7 +112,7 @@ def test_a_killed_worker_changes_nothing(client, both, name, stage):
 
     with progress.listening(kill_one):
         result = CALLS[name](graph)
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=120)
     assert victims
     np.testing.assert_array_equal(result.labels, expected.labels)
 
