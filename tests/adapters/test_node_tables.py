@@ -85,6 +85,7 @@ FULL_DISK = """
 import resource, sys
 import graphkit as gk
 result = gk.mcl("example:grid")
+sys.dont_write_bytecode = True  # Python would leave it cut short, and later imports would fail
 resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
 for path in sys.argv[1:]:
     try:
