@@ -12,9 +12,8 @@ from graphkit import kernels, progress
 from graphkit.distributed.blocks import Block, Rows
 from graphkit.distributed.cluster import Job
 from graphkit.distributed.layout import Layout
-from graphkit.errors import InvalidOption
 from graphkit.kernels.arrays import FREE, Csr, Floats, Ints, Level, Longs, as_csr
-from graphkit.numerics.groups import pieces_of
+from graphkit.numerics.groups import pieces_of, without_crossing_edges
 from graphkit.numerics.metrics import Interfaces, neighbour_lists
 from graphkit.numerics.multilevel.balance import Goal, on_grid
 from graphkit.numerics.multilevel.cycles import Problem
@@ -26,6 +25,7 @@ _MOST_PASSES = 12
 _IDLE_PASSES = 2
 _CHEAP_SHARE = 1 / 8  # of the edges; a coarse graph this small is worth several runs
 _WORTH_A_PASS = 0.005  # of the cut
+_LEAST_COARSE_NODES = 2  # for each part
 
 
 class _Border(NamedTuple):
@@ -51,7 +51,7 @@ def parts_of(
 ) -> tuple[Ints, Interfaces]:
     """Labels in the order of the graph's ids. No part is empty or past its limit."""
     rows, limits = layout.rows, goal.limits[:, 0]
-    best = _measured(job, rows, _coarse_labels(layout, goal, effort, seed, workers)[layout.parents], limits)
+    best = _measured(job, rows, _first_labels(job, layout, goal, effort, seed, workers), limits)
     idle = 0
     for number in range(_MOST_PASSES):
         progress.report("Refining", number / _MOST_PASSES)
@@ -67,17 +67,23 @@ def parts_of(
     return best.labels[layout.ranks], Interfaces(best.cut, volume, neighbours, _piece_counts(job, rows, best.labels))
 
 
-def _coarse_labels(layout: Layout, goal: Goal, effort: Effort, seed: int, workers: Workers) -> Ints:
+def _first_labels(job: Job, layout: Layout, goal: Goal, effort: Effort, seed: int, workers: Workers) -> Ints:
     sizes = np.bincount(layout.parents).astype(float)
-    if len(sizes) < goal.parts:
-        raise InvalidOption(
-            f"Within gather_edges={layout.gather_edges:,} the coarse graph has {len(sizes):,} nodes, too few for "
-            f"{goal.parts:,} parts. Read the graph with a larger budget."
-        )
+    if len(sizes) < _LEAST_COARSE_NODES * goal.parts:
+        spans = job.share(_spans(len(layout.parents), goal.shares[:, 0]))
+        slack = goal.limits[:, 0] / goal.shares[:, 0]
+        return layout.rows.by_node(job, _split_block, spans=spans, slack=slack, effort=effort, seed=seed)
     level = Level(_on_grid(layout.coarse), sizes[:, None], np.full(len(sizes), FREE, np.int32))
     if effort.thorough and not effort.generations and len(level.graph.indices) <= _CHEAP_SHARE * layout.rows.arc_count:
         effort = replace(effort, population=4, generations=2)
-    return best_draft(Problem(level, goal, effort, workers), seed).labels
+    return best_draft(Problem(level, goal, effort, workers), seed).labels[layout.parents]
+
+
+def _spans(node_count: int, shares: Floats) -> Ints:
+    """Runs of positions, since neighbours lie together. Each part gets one node, and its share of the others."""
+    further = np.append(0, shares - 1).cumsum()
+    bounds = np.round(further * (node_count - len(shares)) / max(further[-1], 1)).astype(np.int64)
+    return np.repeat(np.arange(len(shares), dtype=np.int32), 1 + np.diff(bounds))
 
 
 def _measured(job: Job, rows: Rows, labels: Ints, limits: Floats) -> _Split:
@@ -139,6 +145,20 @@ def _border(block: Block, labels: Ints, parts: int) -> _Border:
         block.graph, labels.take(block.nodes), np.arange(block.size), np.full(parts, -1), pairs
     )
     return _Border(cut, np.bincount(pairs[:count] % parts, minlength=parts), np.unique(pairs[:count]))
+
+
+def _split_block(block: Block, spans: Ints, slack: Floats, effort: Effort, seed: int) -> Ints:
+    """Partition the block's own subgraph afresh, giving each part about as many of its nodes as `spans` does."""
+    own = spans[block.nodes[: block.size]]
+    parts, counts = np.unique(own, return_counts=True)
+    if len(parts) == 1:
+        return own
+    inner = without_crossing_edges(block.graph, (np.arange(len(block.nodes)) >= block.size).astype(np.int32))
+    graph = _on_grid(inner._replace(indptr=inner.indptr[: block.size + 1]))
+    level = Level(graph, np.ones((block.size, 1)), np.full(block.size, FREE, np.int32))
+    goal = Goal(counts[:, None].astype(float), np.floor(counts * slack[parts])[:, None])
+    with Workers(1) as workers:
+        return parts.take(best_draft(Problem(level, goal, effort, workers), seed).labels)
 
 
 def _improve_block(

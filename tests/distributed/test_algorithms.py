@@ -140,8 +140,15 @@ def test_partition(both, name, parts):
 def test_partition_with_shares_and_no_slack(both):
     spread, _ = both(nx.grid_2d_graph(40, 50))
     assert np.bincount(gk.partition(spread, 3, shares=[0.5, 0.3, 0.2], imbalance=0).labels).tolist() == [1000, 600, 400]
-    with pytest.raises(gk.InvalidOption, match="larger budget"):
-        gk.partition(spread, 1000)
+
+
+def test_more_parts_than_the_coarse_graph_has_nodes(both):
+    spread, local = both(nx.grid_2d_graph(40, 50))
+    found = gk.partition(spread, 250)
+    assert np.bincount(found.labels).tolist() == [8] * 250
+    assert found.edge_cut <= 1.25 * gk.partition(local, 250).edge_cut
+    star = gk.partition(both(nx.star_graph(299), gather_edges=1)[0], 300)
+    assert sorted(star.labels) == list(range(300))
 
 
 def test_what_has_no_distributed_form_names_the_call_that_gathers(both):
