@@ -30,7 +30,10 @@ _PROBED_NODES = 20_000
 
 
 def choose(graph: Csr) -> Method:
-    spread = float(graph.weights.max()) / float(graph.weights.min())
+    heaviest = float(graph.weights.max())
+    spread = heaviest / float(graph.weights.min())
+    if _EVEN_WEIGHTS < spread <= _EVEN_WEIGHTS**2:  # a few light edges, as to outlying points, do no harm
+        spread = heaviest / float(np.quantile(graph.weights[:: len(graph.weights) // 4096 + 1], 0.01))
     return choose_by(np.diff(graph.indptr), spread, partial(_spreads_fast, graph))
 
 

@@ -43,7 +43,7 @@ def nearest(known: Floats, queries: Floats, count: int, workers: Workers) -> tup
 def _by_tree(known: Floats, queries: Floats, count: int, workers: Workers) -> tuple[Floats, Longs]:
     from scipy.spatial import KDTree
 
-    tree = KDTree(known, balanced_tree=False)
+    tree = KDTree(known, leafsize=24, compact_nodes=False, balanced_tree=False)
     order = tree.indices if queries is known else np.arange(len(queries))  # nearby queries share cache lines
     distances, found = np.empty((len(queries), count)), np.empty((len(queries), count), np.int64)
 
