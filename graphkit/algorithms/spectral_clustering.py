@@ -13,6 +13,7 @@ from graphkit.algorithms.similarity_graph import Count, Length, SimilarityGraph,
 from graphkit.errors import InvalidInput, NotConverged
 from graphkit.graph import Graph
 from graphkit.kernels.arrays import Flags, Floats, Ints
+from graphkit.numerics import block_model
 from graphkit.numerics import spectral_clusters as method
 from graphkit.numerics.groups import Blocks, by_falling_size, components, group_count
 from graphkit.numerics.spectral_clusters import Variant
@@ -138,12 +139,15 @@ def _cluster(graph: Graph, plan: _Plan) -> tuple[SpectralClustering, bool]:
     if tau is None:
         tau = 0.0 if isinstance(graph, SimilarityGraph) else method.usual_regularization(rows)
     with Workers(threads) as workers:
-        wanted = min((clusters or max_clusters) + 1, rows.node_count)
+        spare = tau > 0  # in a real network, one of the first vectors is often spent on a small knot
+        wanted = min((clusters or max_clusters) + spare, rows.node_count)
         values, vectors, converged = method.embed(rows, wanted, variant, tau, seed, workers)
-        count, clarity = (clusters, None) if clusters else method.widest_gap(values)
-        kept = count + (tau > 0)  # in a real network, one of the first vectors is often spent on a small knot
+        count, clarity = (clusters, None) if clusters else method.widest_gap(values[: max_clusters + 1])
+        kept = count + spare
         vectors = vectors[:, :kept] / np.abs(vectors[:, :kept]).max()
         found = method.k_means(method.rows_for(vectors, variant), count, seed, workers)
+    if tau and not isinstance(graph, SimilarityGraph):
+        found = block_model.refined(rows, found, count)
     labels = np.full(graph.node_count, -1, np.int32)
     labels[is_main] = by_falling_size(found)
     result = SpectralClustering(

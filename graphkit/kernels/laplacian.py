@@ -1,7 +1,8 @@
 """The Laplacian L = D − W, applied and written out."""
 
-from graphkit.kernels.arrays import Csr, Floats, Longs
-from graphkit.kernels.jit import kernel, prefetch
+from graphkit.kernels.arrays import Csr, Floats, Longs, Singles
+from graphkit.kernels.jit import kernel, prefetch, signed, single
+from graphkit.kernels.lanes import add_scaled
 
 AHEAD = 12_000  # nodes; in breadth-first order, about as far as a neighbour can be
 
@@ -15,6 +16,25 @@ def apply(graph: Csr, vector: Floats, image: Floats) -> None:
         for edge in range(graph.indptr[node], graph.indptr[node + 1]):
             total += graph.weights[edge] * (own - vector[graph.indices[edge]])
         image[node] = total
+
+
+@kernel
+def add_lane_products(
+    graph: Csr,
+    links: Singles,
+    diagonal: Floats,
+    shift: float,
+    factor: float,
+    source: Singles,
+    target: Singles,
+    first: int,
+    last: int,
+) -> None:
+    """target += factor·(diagonal − shift − links)·source on the given rows. `links` stand for the graph's weights."""
+    for node in range(first, last):
+        add_scaled(target, node, source, node, single(factor * (diagonal[node] - shift)))
+        for edge in range(graph.indptr[node], graph.indptr[node + 1]):
+            add_scaled(target, node, source, signed(graph.indices[edge]), single(-factor) * links[edge])
 
 
 @kernel

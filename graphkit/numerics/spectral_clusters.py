@@ -10,7 +10,7 @@ from graphkit.kernels.arrays import Csr, Floats, Ints, as_csr
 from graphkit.numerics.eigen import lobpcg
 from graphkit.numerics.eigen.spectra import component_spectra
 from graphkit.numerics.eigen.whole import lowest_eigenpairs
-from graphkit.numerics.groups import as_matrix, degrees, group_weights
+from graphkit.numerics.groups import as_matrix, components, degrees, group_count, group_weights
 from graphkit.numerics.metrics import ratios
 from graphkit.numerics.points.space import unit_rows
 from graphkit.numerics.threads import Workers, single_threaded
@@ -38,12 +38,18 @@ def usual_regularization(graph: Csr) -> float:
 
 
 def embed(graph: Csr, count: int, variant: Variant, tau: float, seed: int, workers: Workers) -> Embedding:
-    """The lowest pairs of (L + τ)x = λMx, with M = D + τ unless the variant is unnormalised."""
+    """The lowest pairs of (L + τ)x = λMx, with M = D + τ unless the variant is unnormalised.
+
+    One more value follows, if there is one.
+    """
     degree = degrees(graph)
     masses = np.ones(graph.node_count) if variant == "unnormalized" else np.where(degree + tau > 0, degree + tau, 1)
     if not tau or variant == "unnormalized":  # for that one, τ would only shift the values
-        values, vectors, _, spectra = lowest_eigenpairs(graph, masses, count, seed, workers, _ACCURACY)
-        return Embedding(values, vectors, spectra is None or bool(spectra.converged.all()))
+        # The next value comes with a solve, and as many components as vectors would need none.
+        solved = min(count + (group_count(components(graph)) == count), graph.node_count)
+        values, vectors, following, spectra = lowest_eigenpairs(graph, masses, solved, seed, workers, _ACCURACY)
+        values = np.append(values, following)[: min(count + 1, graph.node_count)]
+        return Embedding(values, vectors[:, :count], spectra is None or bool(spectra.converged.all()))
     # Tying every node to one that is too heavy to move makes this a Laplacian problem again.
     ties = csr_array(np.full((graph.node_count, 1), tau))
     tied = block_array([[as_matrix(graph), ties], [ties.T, None]], format="csr")
@@ -57,7 +63,7 @@ def embed(graph: Csr, count: int, variant: Variant, tau: float, seed: int, worke
         _ACCURACY._replace(method="jacobi"),
     )
     vectors = spectra.vectors[:count, :-1] - spectra.vectors[:count, -1:]
-    return Embedding(spectra.values[0, :count], vectors.T, bool(spectra.converged.all()))
+    return Embedding(spectra.values[0, : min(count + 1, graph.node_count)], vectors.T, bool(spectra.converged.all()))
 
 
 def widest_gap(values: Floats) -> tuple[int, float]:

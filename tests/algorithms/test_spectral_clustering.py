@@ -9,6 +9,8 @@ from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 import graphkit as gk
+from graphkit.algorithms._input import rows_of
+from graphkit.numerics import block_model
 from tests.commands import graphkit
 from tests.graphs import random_graphs
 
@@ -35,14 +37,35 @@ def test_exactly_the_clusters_asked_for(graph, data, variant):
     assert set(gk.spectral_clustering(graph, count, variant=variant).labels) - {-1} == set(range(count))
 
 
-def test_regularised_eigenvalues_agree_with_lapack():
-    graph = nx.barabasi_albert_graph(400, 2, seed=0)
-    result, weights = gk.spectral_clustering(graph, 4), nx.to_numpy_array(graph)
+@pytest.mark.parametrize(("nodes", "count"), [(100, 4), (400, 1), (400, 4), (1200, 14)])
+def test_regularised_eigenvalues_agree_with_lapack(nodes, count):
+    graph = nx.barabasi_albert_graph(nodes, 2, seed=0)
+    result, weights = gk.spectral_clustering(graph, count), nx.to_numpy_array(graph)
     degrees = weights.sum(axis=1) + result.regularization
-    assert result.regularization == pytest.approx(weights.sum() / 400 / 20)
+    assert result.regularization == pytest.approx(weights.sum() / nodes / 20)
     assert result.eigenvalues == pytest.approx(
-        1 - np.linalg.eigvalsh(weights / np.sqrt(np.outer(degrees, degrees)))[:-6:-1], rel=2e-3
+        1 - np.linalg.eigvalsh(weights / np.sqrt(np.outer(degrees, degrees)))[: -count - 3 : -1], rel=2e-3
     )
+
+
+def test_plain_eigenvalues_of_a_large_grid_have_their_closed_form():
+    found = gk.spectral_clustering(nx.grid_2d_graph(50, 130, periodic=True), 5, variant="unnormalized").eigenvalues
+    assert found == pytest.approx(2 - 2 * np.cos(2 * np.pi * np.array([0, 1, 1, 2, 2, 2.6]) / 130), rel=2e-3)
+
+
+def test_refining_mends_wrong_labels_and_empties_no_cluster():
+    rows = rows_of(gk.read(nx.planted_partition_graph(4, 50, 0.3, 0.02, seed=0)))
+    truth = np.repeat(np.arange(4, dtype=np.int32), 50)
+    noisy = np.where(np.arange(200) % 4, truth, (truth + 1) % 4)
+    assert block_model.refined(rows, noisy, 4).tolist() == truth.tolist()
+    noisy[1] = 4
+    assert set(block_model.refined(rows, noisy, 5)) == set(range(5))
+
+
+def test_scaling_the_weights_changes_no_cluster():
+    matrix = nx.to_scipy_sparse_array(nx.powerlaw_cluster_graph(600, 3, 0.5, seed=0), dtype=float)
+    first, *others = (gk.spectral_clustering(matrix * scale, 5).labels.tolist() for scale in (1, 2.0**-200, 2.0**200))
+    assert others == [first, first]
 
 
 @pytest.mark.parametrize("count", [2, 5, 12])
@@ -73,7 +96,7 @@ def test_published_shapes(data, name, count):
 def test_regularising_finds_the_departments(data):
     result = gk.spectral_clustering(data / "networks/email-Eu-core.txt", 42)
     truth = np.loadtxt(data / "networks/email-Eu-core-department-labels.txt")[:, 1]
-    assert adjusted_mutual_info_score(truth[result.labels >= 0], result.labels[result.labels >= 0]) > 0.58
+    assert adjusted_mutual_info_score(truth[result.labels >= 0], result.labels[result.labels >= 0]) > 0.62
 
 
 def test_a_picture_becomes_a_label_picture(tmp_path):

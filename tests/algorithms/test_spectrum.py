@@ -6,6 +6,7 @@ import pytest
 import scipy.linalg
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import coo_array
 from scipy.sparse.linalg import eigsh
 
 import graphkit as gk
@@ -127,3 +128,11 @@ def test_a_graph_that_lost_arcs_or_loops_is_refused():
         with pytest.raises(gk.InvalidInput, match="directed=True"):
             function(gk.read(chain))
     assert gk.transition_matrix(gk.read(nx.path_graph(2))).toarray().tolist() == [[0, 1], [1, 0]]
+
+
+@pytest.mark.parametrize("laplacian", ["combinatorial", "symmetric"])
+def test_many_pairs_of_a_hypercube_with_their_repeats(laplacian):
+    nodes = np.arange(2**12)
+    ends = np.tile(nodes, 12), np.concatenate([nodes ^ 1 << bit for bit in range(12)])
+    values = gk.spectrum(coo_array((np.ones(12 * len(nodes)), ends)), 16, laplacian=laplacian).values
+    assert values == pytest.approx(np.repeat([0, 2, 4], [1, 12, 3]) / (12 if laplacian == "symmetric" else 1), rel=1e-6)

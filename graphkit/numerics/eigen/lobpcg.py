@@ -8,7 +8,7 @@ import numpy as np
 
 from graphkit import kernels, progress
 from graphkit.kernels.arrays import Csr, Flags, Floats, as_csr
-from graphkit.numerics.eigen import preconditioners
+from graphkit.numerics.eigen import filtering, preconditioners
 from graphkit.numerics.eigen.operator import LocalOperator, Operator
 from graphkit.numerics.eigen.search_space import SearchSpace
 from graphkit.numerics.locality import arranged_for_products
@@ -28,7 +28,8 @@ _EPSILON = float(np.finfo(float).eps)
 
 class Demand(NamedTuple):
     error: float | None = None
-    """A loose bound on the relative residual, where vectors need only be roughly right."""
+    """A loose bound on the relative residual, where vectors need only be roughly right. It also bounds the next
+    value's error."""
     method: preconditioners.Method | None = None
 
 
@@ -51,9 +52,11 @@ def lowest_pairs(
     graph, order = arranged_for_products(graph, is_mesh=method == "multigrid")
     if (unit := unit_of(graph.weights.max())) != 1:
         graph = as_csr(graph.indptr, graph.indices, graph.weights / unit)
-    values, found, converged = pairs_of(
-        LocalOperator(graph, workers), masses[order], method, count, seed, workers, demand.error
-    )
+    masses, starts = masses[order], None
+    if method == "jacobi" and filtering.suits(graph, masses, count):
+        starts = filtering.rough_vectors(graph, masses, count, demand.error or RESIDUAL_TOLERANCE, seed, workers)
+    laplacian = LocalOperator(graph, workers)
+    values, found, converged = pairs_of(laplacian, masses, method, count, seed, workers, demand.error, starts)
     vectors = np.empty_like(found)
     vectors[:, order] = found
     return Eigenpairs(values * unit, vectors, converged)
@@ -67,11 +70,14 @@ def pairs_of(
     seed: int,
     workers: Workers,
     error: float | None = None,
+    starts: Floats | None = None,
 ) -> Eigenpairs:
     unit = unit_of(masses.max())
     # Past double precision, the result is simply not converged.
     with np.errstate(all="ignore"), single_threaded("blas") if count > 1 else nullcontext():
-        values, vectors, converged = _Solver(laplacian, masses / unit, method, error, seed, workers).solve(count)
+        values, vectors, converged = _Solver(laplacian, masses / unit, method, error, seed, workers).solve(
+            count, starts
+        )
     return Eigenpairs(values / unit, vectors if unit == 1 else vectors / math.sqrt(unit), converged)
 
 
@@ -99,13 +105,13 @@ class _Solver:
         self._locked = np.empty((0, len(masses)))
         self._use(method)
 
-    def solve(self, count: int) -> Eigenpairs:
+    def solve(self, count: int, starts: Floats | None) -> Eigenpairs:
         """Eigenvalues many orders of magnitude apart are found in turns, each turn's vectors being locked away."""
         values: list[float] = []
         while True:
             wanted = count - len(values)
             space = SearchSpace(self._laplacian, self._masses, wanted + 1 + wanted // 6, self._workers)
-            done, converged = self._iterate(space, wanted)
+            done, converged = self._iterate(space, wanted, None if values else starts)
             vectors = space.estimates / np.sqrt(space.norms)[:, None]
             if done == wanted or not converged:
                 found = np.vstack([self._locked, vectors[: wanted + 1]]) if values else vectors[: wanted + 1]
@@ -119,11 +125,14 @@ class _Solver:
             self._laplacian.preconditioner(method, int(self._random.integers(2**62))),
         )
 
-    def _iterate(self, space: SearchSpace, wanted: int) -> tuple[int, bool]:
+    def _iterate(self, space: SearchSpace, wanted: int, starts: Floats | None) -> tuple[int, bool]:
         """Returns how many pairs this turn went for, and whether they converged."""
         misses, everything = np.full((2, space.width), np.inf), np.ones(space.width, bool)
         is_active = everything
-        self._correct(space, is_active, misses)
+        if starts is None:
+            self._correct(space, is_active, misses)
+        else:
+            space.begin_with(starts)
         for iteration in range(MAX_ITERATIONS):
             try:
                 space.advance()
@@ -179,6 +188,8 @@ class _Solver:
                     space.basis[row], space.images[row], self._masses, values[row], supply
                 )
                 energy = self._precondition(self._unlocked_supply(supply), correction)
+                if self._error and self._method == "multigrid":  # only an estimate, but a rough vector needs no more
+                    energy = abs(float(np.einsum("i,i", supply, correction)))
             else:
                 squares = energy = math.inf
                 self._seed(correction, seed + row, is_smooth=not values[0] > 0)
@@ -213,7 +224,8 @@ class _Solver:
         """A value errs by at most its error bound, and by at most that squared over the gap to the next value that
         is not sought (Kato-Temple). The next one itself need only be known well enough to vouch for the gap."""
         if self._error:
-            return np.asarray((misses[1] <= self._error) | (np.arange(len(values)) >= goal))
+            bounds = np.repeat([self._error, math.sqrt(self._error), np.inf], [goal, 1, len(values) - goal - 1])
+            return np.asarray((misses[1] <= bounds) | (np.isinf(values) & (bounds > self._error)))
         (residuals, errors), gaps = misses, 1 - values / values[goal]
         last_gap = gaps[goal - 1]
         is_accurate = errors**2 <= VALUE_TOLERANCE / 2 * np.maximum(gaps, 2 * VALUE_TOLERANCE)

@@ -36,6 +36,11 @@ class SearchSpace:
     def take_image(self, row: int) -> None:
         self.laplacian.apply(self.basis[row], self.images[row])
 
+    def begin_with(self, starts: Floats) -> None:
+        starts = starts[: self.width]
+        self.corrections[: len(starts)] = starts - (starts @ self.masses)[:, None] / self._total_mass
+        self.workers.map(self.take_image, range(2 * self.width, 3 * self.width), self.laplacian.arc_count)
+
     def rest(self, estimates: Longs) -> None:
         """These estimates get no correction in the next step."""
         for row in (2 * self.width + estimates).tolist():

@@ -8,7 +8,7 @@ import numpy as np
 
 from graphkit import kernels, progress
 from graphkit.errors import InvalidInput
-from graphkit.kernels.arrays import Singles
+from graphkit.numerics.memory import lane_rows
 from graphkit.numerics.threads import Workers
 
 if TYPE_CHECKING:
@@ -118,7 +118,7 @@ def _bench(node_count: int) -> "Bench":
         shares=_table(node_count),
         sums=_table(node_count),
         pulls=np.zeros(node_count + 1, np.float32),
-        tallies=_lanes(4),
+        tallies=lane_rows(4),
         counts=np.zeros(lanes, np.int64),
         rows=np.empty(values.shape, np.uint32),
         values=values,
@@ -129,12 +129,5 @@ def _bench(node_count: int) -> "Bench":
 
 def _table(node_count: int) -> "Table":
     return kernels.flow.Table(
-        np.zeros(node_count, np.uint32), np.empty(node_count + 1, np.uint32), _lanes(node_count + 1)
+        np.zeros(node_count, np.uint32), np.empty(node_count + 1, np.uint32), lane_rows(node_count + 1)
     )
-
-
-def _lanes(count: int) -> Singles:
-    """Rows that each fill one cache line exactly."""
-    width = kernels.lanes.LANES
-    flat = np.zeros((count + 1) * width, np.float32)
-    return flat[-flat.ctypes.data % (4 * width) // 4 :][: count * width].reshape(count, width)
