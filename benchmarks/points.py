@@ -30,7 +30,7 @@ def networks():
     """AMI with the published labels, on the largest component and with the true k. scikit-learn's time is that of
     its quickest solver that converges."""
     header("network", "graphkit", "scikit-learn", "graphkit's time", "scikit-learn's", "speed-up")
-    scores = []
+    scores, by_seed = [], []
     for name in NETWORKS:
         graph, truth = labelled(name)
         count, known = truth.nunique(), truth.notna().to_numpy()
@@ -38,8 +38,11 @@ def networks():
         ours = measure(lambda graph=graph, count=count: gk.spectral_clustering(graph, count).labels)
         peer = _quickest(graph.adjacency.copy(), count, affinity="precomputed")
         scores.append([adjusted_mutual_info_score(truth[known], run.value[known]) for run in (ours, peer)])
+        others = (gk.spectral_clustering(graph, count, seed=seed).labels for seed in range(1, 5))
+        by_seed.append([adjusted_mutual_info_score(truth[known], labels[known]) for labels in (ours.value, *others)])
         row(name, *scores[-1], ours, peer, peer.seconds / ours.seconds)
     row("**mean**", *np.mean(scores, axis=0), "", "", "")
+    row("**mean over five seeds**", np.mean(by_seed), "", "", "", "")
 
 
 def shapes():
