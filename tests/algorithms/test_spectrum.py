@@ -10,6 +10,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.linalg import eigsh
 
 import graphkit as gk
+from graphkit import progress
 from graphkit.algorithms._input import rows_of
 from graphkit.numerics.eigen.preconditioners import choose
 from tests.graphs import delaunay, random_graphs, weighted, with_loads, with_weights
@@ -136,3 +137,11 @@ def test_many_pairs_of_a_hypercube_with_their_repeats(laplacian):
     ends = np.tile(nodes, 12), np.concatenate([nodes ^ 1 << bit for bit in range(12)])
     values = gk.spectrum(coo_array((np.ones(12 * len(nodes)), ends)), 16, laplacian=laplacian).values
     assert values == pytest.approx(np.repeat([0, 2, 4], [1, 12, 3]) / (12 if laplacian == "symmetric" else 1), rel=1e-6)
+
+
+def test_one_slow_pair_does_not_unsettle_the_others(data):
+    graph, stages = gk.read(data / "partition/dimacs10/rgg_n_2_15_s0.graph"), []
+    giant = np.flatnonzero(gk.connectivity(graph).labels == 0)
+    with progress.listening(lambda stage, _: stages.append(stage)):
+        gk.spectrum(graph.adjacency[giant][:, giant], 23, seed=23)
+    assert 0 < stages.count("Finding eigenvectors") < 45

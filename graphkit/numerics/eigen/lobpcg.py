@@ -177,7 +177,8 @@ class _Solver:
         the bound is the residual in the norm of L⁺, which rounding does not swamp when weights differ vastly.
         """
         values, norms, width = space.values, space.norms, space.width
-        rows = np.flatnonzero(is_active | ~(values > 0))
+        is_active = is_active | ~(values > 0)
+        rows = np.flatnonzero(is_active)
         space.rest(np.flatnonzero(~is_active))
         seed = int(self._random.integers(2**62))
 

@@ -23,6 +23,7 @@ class SearchSpace:
         self._spans = spans(len(masses), min(_ENTRIES_A_TASK // width, len(masses) // (2 - is_small) + 1))
         self._grams = np.zeros((2, 3 * width, 3 * width))
         self._means, self._is_lower = np.zeros(3 * width), np.tri(3 * width, dtype=bool)
+        self._resting: Longs = np.empty(0, np.int64)
 
     @property
     def values(self) -> Floats:
@@ -42,9 +43,12 @@ class SearchSpace:
         self.workers.map(self.take_image, range(2 * self.width, 3 * self.width), self.laplacian.arc_count)
 
     def rest(self, estimates: Longs) -> None:
-        """These estimates get no correction in the next step."""
-        for row in (2 * self.width + estimates).tolist():
-            self.basis[row] = self.images[row] = 0
+        """These estimates get no correction in the next step.
+
+        Those below the first active one lose their last steps too. Such steps soon are mere mixtures of the others,
+        and magnify the recurrences' rounding until false eigenvalues appear.
+        """
+        self._resting = estimates
 
     def refresh(self) -> None:
         """Shed the rounding that the recurrences have gathered."""
@@ -54,7 +58,11 @@ class SearchSpace:
     def advance(self) -> None:
         """Move to the best vectors that the corrections make reachable (Rayleigh-Ritz)."""
         width = self.width
-        self._measure(2 * width, 3 * width)
+        locked = int(np.count_nonzero(self._resting == np.arange(len(self._resting))))
+        self._measure(2 * width + locked, 3 * width)
+        if len(self._resting):
+            idle = np.concatenate([width + self._resting[:locked], 2 * width + self._resting])
+            self._grams[:, idle] = self._grams[:, :, idle] = 0
         ritz = _ritz_coefficients(self._grams[0], self._grams[1], width)
         mixture = np.vstack([ritz, ritz])
         mixture[width:, :width] = 0
