@@ -69,6 +69,16 @@ def beside_best_known():
     row(*ratios.values(), geometric_mean(ratios.values()))
 
 
+def social_network():
+    """LFR 100k, whose coarse levels are dense. Three seeds, as multiples of METIS's."""
+    header("parts", "cut", "time")
+    _warm_up()
+    graph = load("LFR 100k")
+    for parts in (2, 8, 64):
+        peer, ours = measure(partial(_metis, _adjacency(graph), parts)), measure(partial(_ours, graph, parts))
+        row(parts, ours.value / peer.value, ours.seconds / peer.seconds)
+
+
 def scale():
     """1,024 parts. Memory is on top of the graph's own."""
     header("graph", "graphkit", "the graph's MB", "cut", "METIS", "cut")
@@ -125,4 +135,4 @@ def _means(ratios):
     return [round(geometric_mean(column), 3) for column in zip(*ratios, strict=True)]
 
 
-TABLES = [beside_metis, beside_kahip, beside_best_known, scale, dual_graph, rebalancing]
+TABLES = [beside_metis, beside_kahip, beside_best_known, social_network, scale, dual_graph, rebalancing]

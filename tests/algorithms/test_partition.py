@@ -3,6 +3,7 @@ import math
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -98,3 +99,12 @@ def test_cuts_are_as_good_as_metis(tmp_path):
         for parts in (8, 32)
     ]
     assert math.prod(ratios) ** (1 / len(ratios)) <= 1.0
+
+
+def test_planted_parts_are_found_through_dense_coarse_levels():
+    random, nodes = np.random.default_rng(0), np.arange(40_000).repeat(12)
+    near = nodes // 5_000 * 5_000 + random.integers(5_000, size=len(nodes))
+    others = np.where(random.random(len(nodes)) < 0.1, random.integers(40_000, size=len(nodes)), near)
+    graph = gk.read(pd.DataFrame({"source": nodes, "target": others}))
+    planted = gk.evaluate(graph, np.array(graph.ids) // 5_000).edge_cut
+    assert gk.partition(graph, 8).edge_cut <= 1.02 * planted

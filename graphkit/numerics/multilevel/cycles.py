@@ -1,6 +1,6 @@
 """The multilevel method: down through ever coarser levels, and back up."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,10 @@ _RIVALS_SHARE = 1 / 8  # of the finest level's size, for all competing runs toge
 _RIVALS_FREE_ARCS = 4_000
 _SWING = 0.06
 _SWING_FREE_ARCS = 50_000
+_TANGLED_ARCS = 500_000
+_TANGLED_DEGREE = 30  # the coarse levels of meshes stay below this, or below their finest one's
+_TANGLED_GROWTH = 1.5
+_GREEDY = (0, 0.0, 0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,9 @@ class Problem:
     def refined(self, draft: Draft, seed: int) -> Draft:
         """Most good moves are blocked by a full part. So let parts overflow for a while, then balance again."""
         limits, effort = draft.parts.limits, self.effort
-        if len(draft.level.graph.indices) <= effort.swing_share * len(self.finest.graph.indices) + _SWING_FREE_ARCS:
+        if effort.thorough and self._is_tangled(draft.level):
+            effort = replace(effort, patience=_GREEDY)
+        elif len(draft.level.graph.indices) <= effort.swing_share * len(self.finest.graph.indices) + _SWING_FREE_ARCS:
             swung = draft.copy(np.floor(limits * (1 + _SWING)))
             swung.refine(effort, seed, self.workers)
             swung.parts = swung.parts._replace(limits=limits)
@@ -49,6 +55,11 @@ class Problem:
                 return swung
         draft.refine(effort, seed, self.workers)
         return draft
+
+    def _is_tangled(self, level: Level) -> bool:
+        """Coarsening a social network merges nodes but few edges. A search there is slow, and gains next to nothing."""
+        usual = max(_TANGLED_DEGREE, _TANGLED_GROWTH * len(self.finest.graph.indices) / len(self.finest.pins))
+        return len(level.graph.indices) > max(_TANGLED_ARCS, usual * len(level.pins))
 
     def _solve(self, level: Level, seed: int, rivals: int) -> Draft:
         random, size = np.random.default_rng(seed), len(level.graph.indices) + len(level.pins)
