@@ -10,7 +10,7 @@ from graphkit.kernels.arrays import Csr, Floats, Ints, as_csr
 from graphkit.numerics.eigen import lobpcg
 from graphkit.numerics.eigen.spectra import component_spectra
 from graphkit.numerics.eigen.whole import lowest_eigenpairs
-from graphkit.numerics.groups import as_matrix, components, degrees, group_count, group_weights
+from graphkit.numerics.groups import as_matrix, degrees, group_weights
 from graphkit.numerics.metrics import ratios
 from graphkit.numerics.points.space import unit_rows
 from graphkit.numerics.threads import Workers, single_threaded
@@ -45,9 +45,10 @@ def embed(graph: Csr, count: int, variant: Variant, tau: float, seed: int, worke
     degree = degrees(graph)
     masses = np.ones(graph.node_count) if variant == "unnormalized" else np.where(degree + tau > 0, degree + tau, 1)
     if not tau or variant == "unnormalized":  # for that one, τ would only shift the values
-        # The next value comes with a solve, and as many components as vectors would need none.
-        solved = min(count + (group_count(components(graph)) == count), graph.node_count)
-        values, vectors, following, spectra = lowest_eigenpairs(graph, masses, solved, seed, workers, _ACCURACY)
+        values, vectors, following, spectra = lowest_eigenpairs(graph, masses, count, seed, workers, _ACCURACY)
+        if spectra is None and following == np.inf and count < graph.node_count:
+            # With a component for each vector nothing was solved, so the next value is not known yet.
+            values, vectors, following, spectra = lowest_eigenpairs(graph, masses, count + 1, seed, workers, _ACCURACY)
         values = np.append(values, following)[: min(count + 1, graph.node_count)]
         return Embedding(values, vectors[:, :count], spectra is None or bool(spectra.converged.all()))
     # Tying every node to one that is too heavy to move makes this a Laplacian problem again.

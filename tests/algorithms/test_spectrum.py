@@ -13,7 +13,7 @@ import graphkit as gk
 from graphkit import progress
 from graphkit.algorithms._input import rows_of
 from graphkit.numerics.eigen.preconditioners import choose
-from tests.graphs import delaunay, random_graphs, weighted, with_loads, with_weights
+from tests.graphs import delaunay, giant, random_graphs, weighted, with_loads, with_weights
 from tests.reference.spectra import dense_connectivity, laplacian, precise_eigenvalues
 
 
@@ -140,8 +140,7 @@ def test_many_pairs_of_a_hypercube_with_their_repeats(laplacian):
 
 
 def test_one_slow_pair_does_not_unsettle_the_others(data):
-    graph, stages = gk.read(data / "partition/dimacs10/rgg_n_2_15_s0.graph"), []
-    giant = np.flatnonzero(gk.connectivity(graph).labels == 0)
+    graph, stages = giant(gk.read(data / "partition/dimacs10/rgg_n_2_15_s0.graph")), []
     with progress.listening(lambda stage, _: stages.append(stage)):
-        gk.spectrum(graph.adjacency[giant][:, giant], 23, seed=23)
+        gk.spectrum(graph, 23, seed=23)
     assert 0 < stages.count("Finding eigenvectors") < 45

@@ -9,7 +9,6 @@ import numpy as np
 
 from graphkit import kernels, progress
 from graphkit.kernels.arrays import Csr, Floats, Singles
-from graphkit.numerics.groups import degrees
 from graphkit.numerics.memory import lane_rows
 from graphkit.numerics.threads import Workers, single_threaded, spans
 
@@ -21,15 +20,19 @@ _EVEN_DIAGONAL = 1.5
 _ARCS_A_TASK = 2**18
 
 
-def suits(graph: Csr, masses: Floats, count: int) -> bool:
-    """Whether several vectors are sought, and the masses already do what Jacobi's method would."""
-    diagonal = degrees(graph) / masses
-    return count > 2 and graph.node_count > 50 * count and diagonal.max() <= _EVEN_DIAGONAL * diagonal.mean()
+def suits(diagonal: Floats, count: int) -> bool:
+    """Whether several vectors are sought, and the masses already do what Jacobi's method would.
+
+    `diagonal` is the degrees over the masses.
+    """
+    return count > 2 and len(diagonal) > 50 * count and diagonal.max() <= _EVEN_DIAGONAL * diagonal.mean()
 
 
-def rough_vectors(graph: Csr, masses: Floats, count: int, error: float, seed: int, workers: Workers) -> Floats:
+def rough_vectors(
+    graph: Csr, masses: Floats, diagonal: Floats, count: int, error: float, seed: int, workers: Workers
+) -> Floats:
     """A row for each of `count` pairs above the zero one, aiming at a relative residual of `error`; then spare rows."""
-    matrix, lanes = _ScaledLaplacian(graph, masses, workers), kernels.lanes.LANES
+    matrix, lanes = _ScaledLaplacian(graph, masses, diagonal, workers), kernels.lanes.LANES
     stack, floor = _zeros((math.ceil((count + _SPARE_VECTORS) / lanes), graph.node_count, lanes)), 0.25
     stack += np.random.default_rng(seed).random(stack.shape, np.float32) - 0.5
     with single_threaded("blas"):
@@ -46,8 +49,7 @@ def rough_vectors(graph: Csr, masses: Floats, count: int, error: float, seed: in
 class _ScaledLaplacian:
     """M^-½ L M^-½, divided so that its eigenvalues lie in [0, 1]. Vectors come as a stack of node × lane arrays."""
 
-    def __init__(self, graph: Csr, masses: Floats, workers: Workers) -> None:
-        diagonal = degrees(graph) / masses
+    def __init__(self, graph: Csr, masses: Floats, diagonal: Floats, workers: Workers) -> None:
         scales = (2 * diagonal.max() * masses) ** -0.5
         self._graph, self._workers, self._diagonal = graph, workers, diagonal / (2 * diagonal.max())
         self._links = (graph.weights * np.repeat(scales, np.diff(graph.indptr)) * scales[graph.indices]).astype(

@@ -52,10 +52,10 @@ def lowest_pairs(
     graph, order = arranged_for_products(graph, is_mesh=method == "multigrid")
     if (unit := unit_of(graph.weights.max())) != 1:
         graph = as_csr(graph.indptr, graph.indices, graph.weights / unit)
-    masses, starts = masses[order], None
-    if method == "jacobi" and filtering.suits(graph, masses, count):
-        starts = filtering.rough_vectors(graph, masses, count, demand.error or RESIDUAL_TOLERANCE, seed, workers)
-    laplacian = LocalOperator(graph, workers)
+    laplacian, masses, starts = LocalOperator(graph, workers), masses[order], None
+    if method == "jacobi" and filtering.suits(diagonal := laplacian.degrees / masses, count):
+        error = demand.error or RESIDUAL_TOLERANCE
+        starts = filtering.rough_vectors(graph, masses, diagonal, count, error, seed, workers)
     values, found, converged = pairs_of(laplacian, masses, method, count, seed, workers, demand.error, starts)
     vectors = np.empty_like(found)
     vectors[:, order] = found
