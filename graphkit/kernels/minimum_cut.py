@@ -1,0 +1,1 @@
+"""The minimum cut of a connected graph."""
