@@ -1,23 +1,19 @@
 """How much memory a job may count on, and arrays that suit the cache."""
 
-from contextlib import suppress
-from pathlib import Path
-
 import numpy as np
 import psutil
 
 from graphkit import kernels
 from graphkit.kernels.arrays import Singles
+from graphkit.numerics.container import memory_left
 
 _SHARE = 0.75
 
 
 def usable_bytes() -> float:
-    """Most of what is free now, on the machine and in the container."""
-    free = psutil.virtual_memory().available
-    with suppress(OSError, ValueError):  # no container, or one whose limit is "max"
-        free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_bytes()) - psutil.Process().memory_info().rss)
-    return _SHARE * float(free)
+    """Return most of what is free now, on the machine and in the container."""
+    free, left = psutil.virtual_memory().available, memory_left()
+    return _SHARE * float(free if left is None else min(free, left))
 
 
 def lane_rows(count: int) -> Singles:
