@@ -27,7 +27,7 @@ from graphkit.result import Column, Result
 class Algorithm:
     run: Callable[..., Result]
     follows_arcs: bool = False
-    """Whether its input is always read with `directed=True`."""
+    """Whether its input is read with `directed=True` unless the user says otherwise."""
     needs_points: bool = False
     """Others take points only when given the option `features`."""
 

@@ -66,7 +66,8 @@ def check_size(node_count: int, edge_count: int) -> None:
 class Rules:
     """The choices that `read` offers among the input rules."""
 
-    directed: bool = False
+    directed: bool | None = None
+    """None also gives an undirected graph, but one that methods for arcs refuse if it has lost any."""
     parallel: Merge = "sum"
     reciprocal: Merge = "max"
     transform: Transform | None = None
@@ -77,13 +78,15 @@ class Rules:
         for name, kind in (("parallel", Merge), ("reciprocal", Merge), ("transform", Transform)):
             if (value := getattr(self, name)) not in get_args(kind) and not (kind is Transform and value is None):
                 raise InvalidOption(f"{name} must be one of {listing(get_args(kind))}, not {value!r}.")
+        if not isinstance(self.directed, bool | np.bool_ | None):
+            raise InvalidOption(f"directed must be true or false, not {self.directed!r}.")
         if self.ceiling is not None and not (isinstance(self.ceiling, Real) and self.ceiling > 0):
             raise InvalidOption(f"ceiling must be a number above 0, not {self.ceiling!r}.")
 
 
 def assemble(edges: Edges, rules: Rules) -> Graph:
     """Check the weights, drop what is no edge, merge repeats, and count all of that."""
-    node_count, directed = len(edges.ids), rules.directed
+    node_count, directed = len(edges.ids), bool(rules.directed)
     check_size(node_count, len(edges.sources))
     sources, targets = np.asarray(edges.sources, np.int32), np.asarray(edges.targets, np.int32)
     weights = edge_weights(edges, rules)
@@ -105,7 +108,7 @@ def assemble(edges: Edges, rules: Rules) -> Graph:
     _check_total(matrix.data)
 
     is_symmetric = not edges.oriented or (arcs.nnz == matrix.nnz and np.array_equal(arcs.data, matrix.data))
-    lost_arcs = not directed and (bool(loop.any()) or not is_symmetric)
+    lost_arcs = rules.directed is None and (bool(loop.any()) or not is_symmetric)
     edge_count = matrix.nnz if directed else matrix.nnz // 2
     changes = {
         "parallel_edges_merged": len(sources) - arcs.nnz,
@@ -123,17 +126,26 @@ def assemble(edges: Edges, rules: Rules) -> Graph:
             name: _frozen(values) for name, values in edges.node_attributes.items() if name not in rules.node_weight
         },
         directed=directed,
-        origin=Origin(node_count, edge_count, {**edges.notes, **changes}, edges.evidence, lost_arcs, edges.original),
+        origin=Origin(
+            node_count,
+            edge_count,
+            {**edges.notes, **changes},
+            edges.evidence,
+            lost_arcs,
+            edges.original,
+            # An edge with no direction is held as two arcs, which must not add up.
+            reciprocal=rules.reciprocal if edges.oriented else "max",
+        ),
     )
 
 
 def undirected(graph: Graph) -> Graph:
-    """The graph as `read` gives it without `directed=True`."""
+    """The graph as `read` gives it with `directed=False`."""
     if not graph.directed:
         return graph
     arcs = graph.adjacency.tocoo()
     edges = Edges(ids=graph.ids, sources=arcs.row, targets=arcs.col, weights=arcs.data, node_weights=graph.node_weights)
-    plain = assemble(edges, Rules())
+    plain = assemble(edges, Rules(directed=False, reciprocal=graph.origin.reciprocal))
     earlier = graph.origin.notes
     notes = {**earlier, **{name: earlier[name] + count for name, count in plain.origin.notes.items()}}
     return replace(

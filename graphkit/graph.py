@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,11 +25,13 @@ class Origin:
     evidence: object = field(default=None, repr=False)
     """Whatever the adapter needs to find the same nodes again at write time."""
     lost_arcs: bool = False
-    """Whether reading without `directed=True` dropped a loop or evened out a direction."""
+    """Whether reading dropped a loop or evened out a direction, without `directed=False` asking for that."""
     original: Callable[[], Network] | None = field(default=None, repr=False)
     """Fetches the store's own nodes, edges and attributes, for an export."""
     call: Call = field(default=Call("", {}), repr=False)
     """The source's name, and the options that it was read with."""
+    reciprocal: Literal["sum", "max"] = "max"
+    """How a → b merges with b → a when a directed graph is given to an undirected method."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -24,7 +24,7 @@ from graphkit.adapter import (
     is_instance,
 )
 from graphkit.calls import Call, source_name
-from graphkit.edges import Merge, Rules, Transform, assemble
+from graphkit.edges import Merge, Rules, Transform, assemble, undirected
 from graphkit.errors import InvalidInput, InvalidOption, listing, suggestion
 from graphkit.graph import Graph, Nodes, Remote
 from graphkit.options import Option, check_options, options_of
@@ -42,7 +42,7 @@ def read(
     weight: str | Default | None = Default.WEIGHT,
     node_weight: str | Sequence[str] | None = None,
     node_attributes: Sequence[str] = (),
-    directed: bool = False,
+    directed: bool | None = None,
     parallel: Merge = "sum",
     reciprocal: Merge = "max",
     transform: Transform | None = None,
@@ -59,7 +59,7 @@ def read(
             reads every edge as 1.
         node_weight: The node attribute that holds node weights; several for several balance constraints.
         node_attributes: Other node attributes to keep, for options that name one.
-        directed: Keep arcs and self-loops.
+        directed: True keeps arcs and self-loops. False drops them even for the methods that follow arcs.
         parallel: How repeats of one edge merge.
         reciprocal: How a → b merges with b → a.
         transform: Applied to each weight first: −log10 for E-values, the absolute value, or 1 for any but zero.
@@ -78,11 +78,13 @@ def read(
     request = Request(weight, tuple(dict.fromkeys([*weight_names, *_names(node_attributes, "node_attributes")])))
     rules = Rules(directed, parallel, reciprocal, transform, ceiling, weight_names)
     if isinstance(source, Graph | Remote):
-        is_directed = getattr(source, "directed", False)
-        if options or client or request != Request() or rules != Rules(directed and is_directed, node_weight=[]):
+        is_plain = not (options or client) and request == Request() and rules == Rules(directed, node_weight=[])
+        if is_plain and isinstance(source, Graph) and directed is False:
+            return replace(plain := undirected(source), origin=replace(plain.origin, lost_arcs=False))
+        if not is_plain or directed not in (None, getattr(source, "directed", False)):
             raise InvalidOption("A Graph is already read; give these options when reading its source.")
         return cast(Graph, source)
-    chosen = {name: value for name, value in vars(rules).items() if value and value != getattr(Rules(), name)}
+    chosen = {name: value for name, value in vars(rules).items() if value not in ([], getattr(Rules(), name))}
     chosen |= {"node_attributes": node_attributes} if node_attributes else {}
     chosen |= {} if isinstance(weight, Default) else {"weight": weight}
     if client is not None or is_distributed(source):

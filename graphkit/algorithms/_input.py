@@ -12,7 +12,7 @@ from graphkit.numerics.groups import Blocks, components, group_count
 from graphkit.stores import read, with_attributes
 
 
-def graph_with(source: object, needs: Iterable[object], directed: bool = False) -> Graph:
+def graph_with(source: object, needs: Iterable[object], directed: bool | None = None) -> Graph:
     """Read the source, with the node attributes that any of the options in `needs` name."""
     names = [option for option in needs if isinstance(option, str)]
     return (
@@ -36,7 +36,10 @@ def require_nodes(graph: Nodes, least: int, purpose: str) -> None:
 def directed_graph(source: object, needs: Iterable[object] = ()) -> Graph:
     graph = graph_with(source, needs, directed=True)
     if graph.origin.lost_arcs:
-        raise InvalidInput("This needs arcs and self-loops, which the Graph has lost. Read it with directed=True.")
+        raise InvalidInput(
+            "This follows arcs and self-loops, which the Graph has lost. "
+            "Read it with directed=True, or with directed=False to do without them."
+        )
     return graph
 
 

@@ -43,7 +43,8 @@ def algorithm_command(algorithm: Algorithm) -> click.Command:
             reading |= _reading(given) | {
                 "node_attributes": [*given["node_attributes"], *named_attributes(algorithm.options, options)]
             }
-            reading["directed"] |= algorithm.follows_arcs
+            if algorithm.follows_arcs:
+                reading.setdefault("directed", True)
             read = partial(stores.read, source, **reading)
         result = supervised(lambda: _run(algorithm, read, options, given))
         # Drawn before anything is written, so that Ctrl-C here leaves no half of the outputs.

@@ -75,7 +75,11 @@ def input_parameters() -> list[click.Option]:
         ),
         click.Option(["--transform"], type=click.Choice(get_args(Transform)), help="Apply this to each weight first."),
         click.Option(["--ceiling"], type=float, help="Cap each weight at this.  [default: 200 with neg-log10]"),
-        click.Option(["--directed"], is_flag=True, help="Keep arcs and self-loops."),
+        click.Option(
+            ["--directed/--undirected", " /--no-directed"],
+            default=None,
+            help="Keep arcs and self-loops, or drop them.  [default: kept by random-walk and strong-components]",
+        ),
         click.Option(
             ["--parallel"], type=merges, default="sum", show_default=True, help="How repeats of an edge merge."
         ),

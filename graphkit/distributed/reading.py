@@ -80,7 +80,7 @@ def _spread(
     bounds = even_bounds(np.arange(len(ids) + 1), blocks or 2 * math.ceil(sum(counts) / _RECORDS_A_BLOCK / 2))
     frames = job.map(_records, pieces, all_ids=all_ids, bounds=bounds)
     assembled = shuffled(job, frames, bounds, _assembled, len(ids), replace(rules, transform=None, ceiling=None))
-    arcs, plain, tallies = (job.pick(assembled, place) for place in (0, int(rules.directed), 2))
+    arcs, plain, tallies = (job.pick(assembled, place) for place in (0, 1 if rules.directed else 0, 2))
     del pieces[:], frames, all_ids, assembled
     as_read, as_undirected = zip(*job.gather(tallies, "Merging edges"), strict=True)
     layout = lay_out(job, Rows.of(job, plain, bounds, "Merging edges"), gather_edges)
@@ -94,7 +94,7 @@ def _spread(
         origin=_total(as_read, first_notes, call),
         weight_range=(min(each.lightest for each in as_undirected), max(each.heaviest for each in as_undirected)),
         client=job.client,
-        directed=rules.directed,
+        directed=bool(rules.directed),
         arcs=rows,
         layout=layout,
         undirected_origin=_total(as_undirected, first_notes, call),
@@ -200,4 +200,4 @@ def _total(tallies: tuple[_Tally, ...], notes: Mapping[str, Any], call: Call) ->
     origins = [tally.origin for tally in tallies]
     changes = {name: sum(origin.notes[name] for origin in origins) for name in origins[0].notes}
     edge_count, lost_arcs = sum(each.edge_count for each in origins), any(each.lost_arcs for each in origins)
-    return Origin(origins[0].node_count, edge_count, {**notes, **changes}, lost_arcs=lost_arcs, call=call)
+    return replace(origins[0], edge_count=edge_count, notes={**notes, **changes}, lost_arcs=lost_arcs, call=call)
