@@ -1,16 +1,21 @@
 """How kernels are compiled and cached."""
 
 import hashlib
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+import pickle
+import sys
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import llvmlite
 import numba
 import numba.extending
 import numpy as np
 from llvmlite import ir
+from numba.core import serialize
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
 from platformdirs import user_cache_path
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -28,21 +33,47 @@ single = cast(Callable[[Any], float], np.float32)
 
 def kernel(function: _Function) -> _Function:
     """Compile a function that Python calls, at its first call, and cache it on disk."""
-    users_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(_CACHE_FOLDER)
-    try:
-        compiled: Any = numba.njit(function, cache=_CACHE_FOLDER is not None, **_OPTIONS)
-    finally:
-        numba.config.CACHE_DIR = users_folder
-    compiled._cache.save_overload = _unless_disk_is_full()(compiled._cache.save_overload)
+    compiled: Any = numba.njit(function, **_OPTIONS)
+    compiled._cache = _KernelCache(function)
     return cast(_Function, compiled)
 
 
-@contextmanager
-def _unless_disk_is_full() -> Iterator[None]:
-    """A kernel that cannot be cached still runs."""
-    with suppress(OSError):
-        yield
+class _KernelCache(NullCache):  # type: ignore[misc]
+    """A file for each compiled form of a kernel, which starts with a checksum.
+
+    Numba's own cache hands damaged code to LLVM, which aborts, and it will not read a folder that it cannot write.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._name = f"{function.__module__}.{function.__qualname__}"
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Return None, which makes Numba compile and save again, unless the file is whole."""
+        context.refresh()
+        path = self._path(signature, context.codegen())
+        try:
+            checksum, _, code = path.read_bytes().partition(b"\n")
+        except OSError:
+            return None
+        return CompileResult._rebuild(context, *pickle.loads(code)) if checksum == _checksum(path, code) else None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if compiled.library.has_dynamic_globals:  # Such code holds addresses that are valid in this process alone.
+            return
+        path, code = self._path(signature, compiled.codegen), serialize.dumps(compiled._reduce())
+        with suppress(OSError):  # A kernel that cannot be cached still runs.
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.unlink(missing_ok=True)
+            path.write_bytes(_checksum(path, code) + b"\n" + code)
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        versions = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__
+        form = repr((versions, codegen.magic_tuple(), [str(argument) for argument in signature]))
+        return _CACHE_FOLDER / f"{self._name}-{hashlib.sha256(form.encode()).hexdigest()[:16]}.nbc"
+
+
+def _checksum(path: Path, code: bytes) -> bytes:
+    return hashlib.sha256(path.name.encode() + code).hexdigest().encode()
 
 
 def step(function: _Function) -> _Function:
@@ -74,19 +105,13 @@ prefetch = cast(Callable[[Any, int], None], numba.extending.intrinsic(_prefetch)
 """Start loading `array[position]` into the cache. The position may be out of range."""
 
 
-def _cache_folder() -> Path | None:
+def _cache_folder() -> Path:
     """A folder for exactly these sources: Numba alone would miss a change in a step's file."""
     digest = hashlib.sha256(f"bounds checks: {numba.config.BOUNDSCHECK}".encode())
     for source in sorted(Path(__file__).parent.rglob("*.py")):
         digest.update(source.read_bytes())
     root = Path(numba.config.CACHE_DIR or user_cache_path("graphkit"))
-    folder = root / "kernels" / digest.hexdigest()[:16]
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return None
-    return folder
+    return root / "kernels" / digest.hexdigest()[:16]
 
 
 _CACHE_FOLDER = _cache_folder()
