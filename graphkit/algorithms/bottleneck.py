@@ -16,6 +16,7 @@ from graphkit.numerics.cuts import Rule, Ruler, spectral_sides
 from graphkit.numerics.eigen.spectra import component_spectra
 from graphkit.numerics.groups import as_matrix, degrees
 from graphkit.numerics.metrics import cut_scores
+from graphkit.numerics.minimum_cut import minimum_cut
 from graphkit.numerics.threads import Workers
 from graphkit.options import Seed, Threads
 from graphkit.result import Column, Result, result_class
@@ -41,8 +42,12 @@ class Bottleneck(Result):
     minimum_cut_edges: NodeSets | None
 
     def figures(self) -> dict[str, Any]:
-        cuts = {"edges": self.edges, "minimum_cut_edges": self.minimum_cut_edges}
-        return super().figures() | {name: plain(edges[:IN_A_SUMMARY]) for name, edges in cuts.items() if edges}
+        """A long list of edges is cut short, so each comes with its full count."""
+        figures = super().figures() | {"cut_edge_count": len(self.edges), "edges": plain(self.edges[:IN_A_SUMMARY])}
+        if self.minimum_cut_edges is not None:
+            figures["minimum_cut_edge_count"] = len(self.minimum_cut_edges)
+            figures["minimum_cut_edges"] = plain(self.minimum_cut_edges[:IN_A_SUMMARY])
+        return figures
 
 
 @checked
@@ -52,7 +57,7 @@ def bottleneck(graph: object, *, exact: bool = False, seed: Seed = 0, threads: T
     Cheeger's inequality, λ2/2 ≤ least conductance ≤ the sweep cut's ≤ √(2λ2), says how good it is.
 
     Args:
-        exact: Also find the lightest cut of all, by igraph's Stoer-Wagner method. It takes nodes × edges steps.
+        exact: Also find the lightest cut of all, by Nagamochi and Ibaraki's method.
 
     >>> import networkx as nx
     >>> bottleneck(nx.barbell_graph(4, 0)).edges
@@ -67,7 +72,7 @@ def bottleneck(graph: object, *, exact: bool = False, seed: Seed = 0, threads: T
         )
     labels = np.full(graph.node_count, -1, np.int32)
     labels[nodes] = sides
-    scores, lightest = cut_scores(rows, sides), _minimum_cut(rows) if exact else None
+    scores, lightest = cut_scores(rows, sides), minimum_cut(rows) if exact else None
     result = Bottleneck(
         source=graph,
         component_size=len(nodes),
@@ -87,11 +92,3 @@ def bottleneck(graph: object, *, exact: bool = False, seed: Seed = 0, threads: T
 def _cut_edges(graph: Csr, sides: Ints) -> Longs:
     edges = triu(as_matrix(graph)).tocoo()
     return np.column_stack([edges.row, edges.col]).astype(np.int64).compress(sides[edges.row] != sides[edges.col], 0)
-
-
-def _minimum_cut(graph: Csr) -> Ints:
-    import igraph
-
-    edges = triu(as_matrix(graph)).tocoo()
-    cut = igraph.Graph(graph.node_count, np.column_stack([edges.row, edges.col])).mincut(capacity=edges.data.tolist())
-    return np.array(cut.membership, np.int32)
