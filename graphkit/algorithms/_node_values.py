@@ -1,6 +1,7 @@
 """Options that give a value for each node, in whatever form the user has them."""
 
 import os
+import re
 from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from itertools import compress
@@ -9,35 +10,35 @@ from typing import Any
 
 import numpy as np
 
+from graphkit.algorithms._node_files import GROUPS, PARTS, WEIGHTS, Meaning, file_values, one_value_each
 from graphkit.errors import InvalidOption, listing
 from graphkit.graph import Graph
 from graphkit.kernels.arrays import FREE, Floats, Ints
 from graphkit.numerics.groups import by_falling_size, group_count
 from graphkit.options import NodeValues
 from graphkit.result import Result
-from graphkit.stores import read_values
 
 
-def by_node(graph: Graph, given: NodeValues, option: str) -> list[Any]:
+def by_node(graph: Graph, given: NodeValues, option: str, meaning: Meaning = GROUPS) -> list[Any]:
     """In the order of the graph's nodes, with None where there is no value."""
     if isinstance(given, str):
         return list(graph.node_attributes[given])
     values: Any = given
     ids: Any = graph.ids
     if isinstance(given, os.PathLike):
-        values, ids = read_values(given), [str(node) for node in graph.ids]
-        if isinstance(values, dict) and (first := next(iter(values))) not in ids:
-            del values[first]  # a header
+        values = file_values(given, ids, option, meaning)
     elif isinstance(given, Result):
         if not hasattr(given, "labels"):
             raise InvalidOption(f"{option} needs a result that has labels, not a {type(given).__name__}.")
         values = given.labels if given.ids is graph.ids else dict(zip(given.ids, given.labels.tolist(), strict=True))
     if hasattr(values, "items"):  # a mapping, or a pandas series
-        values = dict(values.items())
+        values = one_value_each(values.items(), option)
     if isinstance(values, Mapping):
         if unknown := values.keys() - set(ids):
+            starts_unknown = isinstance(given, os.PathLike) and unknown == {next(iter(values))}
             raise InvalidOption(
                 f"{option} names nodes that the graph does not have: {listing(sorted(unknown, key=str), 3)}."
+                + " If the first row is a header, name its first column id." * starts_unknown
             )
         return [values.get(node) for node in ids]
     if np.ndim(values) != 1 or len(values) != graph.node_count:
@@ -48,8 +49,8 @@ def by_node(graph: Graph, given: NodeValues, option: str) -> list[Any]:
 
 
 def part_numbers(graph: Graph, given: NodeValues, option: str, parts: int, may_lack: bool) -> Ints:
-    values = by_node(graph, given, option)
-    numbers = np.array([_number(value) for value in values])
+    values = by_node(graph, given, option, PARTS)
+    numbers = np.array([FREE if value is None else _number(value) for value in values])
     is_valid = (numbers == np.floor(numbers)) & (numbers >= (FREE if may_lack else 0)) & (numbers < parts)
     for node in np.flatnonzero(~is_valid)[:1].tolist():
         raise InvalidOption(
@@ -95,17 +96,19 @@ def distribution(graph: Graph, given: object, option: str) -> Floats:
         return np.full(graph.node_count, 1 / graph.node_count)
     if isinstance(given, Hashable) and not isinstance(given, os.PathLike | Result):
         return np.eye(1, graph.node_count, position(graph, given, option)).ravel()
-    values = by_node(graph, given, option)
-    weights = np.array(
-        [0 if value is None else value if isinstance(value, Real) else np.nan for value in values], float
-    )
-    if not (np.isfinite(weights) & (weights >= 0)).all() or not weights.any():
-        raise InvalidOption(f"{option} must give the nodes weights that are zero or more, and not all zero.")
+    values = by_node(graph, given, option, WEIGHTS)
+    weights = np.array([0 if value is None else _number(value) for value in values], float)
+    rule = f"{option} must give the nodes weights that are zero or more, and not all zero"
+    for node in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1].tolist():
+        raise InvalidOption(f"{rule}; node {graph.ids[node]!r} has {values[node]!r}.")
+    if not weights.any():
+        raise InvalidOption(f"{rule}.")
     return np.asarray(weights / weights.sum())
 
 
 def _number(value: object) -> float:
-    if value is None:
-        return FREE
-    is_numeral = isinstance(value, str) and value.removeprefix("-").isdecimal()
-    return float(value) if isinstance(value, Real | str) and (is_numeral or not isinstance(value, str)) else np.nan
+    """NaN stands for what is no number. A comma marks decimals, unless it might mark thousands."""
+    if isinstance(value, str) and not re.fullmatch(r"[1-9]\d{0,2},\d{3}", value):
+        with suppress(ValueError):
+            return float(value.replace(",", "."))
+    return float(value) if isinstance(value, Real) else np.nan

@@ -21,12 +21,16 @@ from graphkit_adapters.files.unpacking import check_ratio
 MAX_ROWS = 2**20
 MAX_CELLS = 50_000_000
 
-_SHEET_NAMES = {"edges": r"edges?|links?|relationships?|edge ?list", "points": r"points?|nodes?"}
+_SHEET_NAMES = {
+    "edges": r"edges?|links?|relationships?|edge ?list",
+    "points": r"points?|nodes?",
+    "values": r"nodes?|labels?",
+}
 _ROWS_A_BLOCK = 50_000
 
 
 def lines_of_sheet(path: Path, sheet: str | None, content: str) -> Iterator[Lines]:
-    """`content` is what the rows are: edges or points."""
+    """`content` is what the rows are: edges, points or values."""
     with path.open("rb") as file, parsing("an Excel workbook (.xlsx)"):
         check_ratio(sum(member.file_size for member in ZipFile(file).infolist()), path.stat().st_size)
         texts = list(_rows_as_csv(file, sheet, content))
@@ -71,6 +75,8 @@ def _pick_sheet(book: Any, wanted: str | None, content: str) -> str:
     fitting = [name for name in names if re.fullmatch(pattern, name.strip(), re.IGNORECASE)]
     if wanted is None and not fitting:
         fitting = [name for name in names if widths[name] > 1] or names  # a single column is a page of notes
+    if len(fitting) != 1 and content == "values":
+        raise InvalidInput(f"of the sheets {listing(names)}, name the one that holds the values 'nodes'.")
     if len(fitting) != 1:
         raise InvalidInput(f"say which of the sheets {listing(names)} holds the {content}, with the option sheet.")
     return fitting[0]

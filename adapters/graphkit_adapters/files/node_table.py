@@ -2,7 +2,6 @@
 
 import csv
 import json
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import chain
@@ -12,10 +11,9 @@ from typing import Any, SupportsIndex
 
 from graphkit.adapter import NodeTable
 from graphkit.errors import InvalidOption, StoreError
+from graphkit.formulas import protected
 from graphkit.graph import Ids
 from graphkit.node_sets import plain
-
-_FORMULA = re.compile(r"(?![+-]?[\d.]*\Z)\s*[=+\-@]")
 
 Columns = Mapping[str, Sequence[Any]]
 
@@ -97,5 +95,4 @@ def _with_ids(ids: Any, columns: Columns) -> dict[str, Sequence[Any]]:
 
 
 def _as_text(cell: object) -> object:
-    """An apostrophe stops a spreadsheet from running text as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    return protected(cell) if isinstance(cell, str) else cell

@@ -23,9 +23,13 @@ def read_parquet(path: Path, request: Request, ends: Sequence[str] | None = None
 
 def load_frame(path: Path) -> "pd.DataFrame":
     with parsing("Parquet"):
-        table = pa.concat_tables(map(_load, matching_files(path)), promote_options="permissive")
-        frame: pd.DataFrame = table.to_pandas()
+        frame: pd.DataFrame = load_table(path).to_pandas()
         return frame
+
+
+def load_table(path: Path) -> pa.Table:
+    with parsing("Parquet"):
+        return pa.concat_tables(map(_load, matching_files(path)), promote_options="permissive")
 
 
 def _load(path: Path) -> pa.Table:
