@@ -6,8 +6,11 @@ from dataclasses import replace
 from functools import wraps
 from typing import ParamSpec, TypeVar, cast
 
+import numpy as np
+
 from graphkit.calls import Call
 from graphkit.errors import InvalidOption
+from graphkit.numerics.threads import single_threaded
 from graphkit.options import check_options, options_of
 from graphkit.result import Result
 from graphkit.stores import distributed, is_distributed
@@ -19,7 +22,8 @@ _Returned = TypeVar("_Returned")
 def checked(function: Callable[_Parameters, _Returned]) -> Callable[_Parameters, _Returned]:
     """Validate the options against the signature before any work starts, and note them in the result.
 
-    A graph on a Dask cluster goes to the algorithm's distributed form.
+    A graph on a Dask cluster goes to the algorithm's distributed form. BLAS is held to one thread
+    throughout, so that no result depends on the number of cores.
     """
     signature, name = inspect.signature(function), function.__name__
     input_name = next(iter(signature.parameters))
@@ -32,10 +36,17 @@ def checked(function: Callable[_Parameters, _Returned]) -> Callable[_Parameters,
         given.update(kwargs)
         source = [given.pop(input_name)] if input_name in given else []
         options = check_options(options_of(function), given, name)
-        if source and is_distributed(source[0]):
-            outcome = cast(_Returned, distributed().run(function, source[0], options))
-        else:
-            outcome = function(*source, **options)
+        used = options | {"seed": _in_range(options["seed"])} if "seed" in options else options
+        with single_threaded("blas"):
+            if source and is_distributed(source[0]):
+                outcome = cast(_Returned, distributed().run(function, source[0], used))
+            else:
+                outcome = function(*source, **used)
         return replace(outcome, call=Call.of(name, options)) if isinstance(outcome, Result) else outcome
 
     return call
+
+
+def _in_range(seed: int) -> int:
+    """Kernels take 64-bit seeds and add to them, so a larger seed is hashed to one that leaves room."""
+    return seed if seed < 2**62 else int(np.random.default_rng(seed).integers(2**62))

@@ -4,6 +4,7 @@ import numpy as np
 
 from graphkit import kernels, progress
 from graphkit.kernels.arrays import Csr, Floats
+from graphkit.numerics.threads import stop_if_abandoned
 
 _COLUMNS_A_CALL = 20_000  # few enough for Ctrl-C to be seen promptly
 
@@ -32,6 +33,7 @@ class ApproximateCholesky:
         cholesky.load(graph, remaining, queue)
         done = 0
         while done < nodes:
+            stop_if_abandoned()
             progress.report("Factorising the Laplacian", done / nodes)
             goal = min(done + _COLUMNS_A_CALL, nodes)
             done = cholesky.eliminate(remaining, queue, star, factor, done, goal, exact_up_to, seed)

@@ -6,11 +6,13 @@ import numpy as np
 
 from graphkit import kernels
 from graphkit.kernels.arrays import Csr, Flags, Floats, Longs
+from graphkit.numerics.eigen.tridiagonal import lowest_dense_pairs
 
 MAX_NODES = 160
 
 # These methods err by a few roundings of the largest eigenvalue, which must be nothing beside λ2.
 _LEAST_TRUSTED_RATIO = 1e-7
+_MAX_NODES_IN_ONE_CALL = 1_200  # LAPACK would be deaf to Ctrl-C for too long on more
 _MAX_NODES_IN_LANES = 48
 _LEAST_GRAPHS_FOR_LANES = 256  # fewer would not repay compiling the kernel
 
@@ -27,12 +29,24 @@ def lowest_pairs(rows: Csr, starts: Longs, masses: Floats, count: int) -> Stacke
     """By LAPACK, for the connected blocks of `rows` that begin at `starts`. `masses` has a row for each."""
     graphs, size = masses.shape
     roots = np.sqrt(masses)[:, None, :]
-    spectrum, axes = np.linalg.eigh(_laplacians(rows, starts, size) / roots / roots.swapaxes(1, 2))
-    found = min(count, size - 1)
+    stack, found = _laplacians(rows, starts, size), min(count, size - 1)
+    stack /= roots
+    stack /= roots.swapaxes(1, 2)
+    spectrum, axes, largest = _eigenpairs(stack, found + 1)
     values, vectors = np.full((graphs, count), np.inf), np.zeros((graphs, count, size))
     values[:, :found] = spectrum[:, 1 : found + 1]
     vectors[:, :found] = axes.swapaxes(1, 2)[:, 1 : found + 1] / roots
-    return StackedPairs(values, vectors, spectrum[:, 1] > _LEAST_TRUSTED_RATIO * spectrum[:, -1])
+    return StackedPairs(values, vectors, spectrum[:, 1] > _LEAST_TRUSTED_RATIO * largest)
+
+
+def _eigenpairs(stack: Floats, count: int) -> tuple[Floats, Floats, Floats]:
+    """Return at least the `count` lowest values of each matrix, their vectors as columns, and its largest value."""
+    if stack.shape[1] <= _MAX_NODES_IN_ONE_CALL:
+        spectrum, axes = np.linalg.eigh(stack)
+        return spectrum, axes, spectrum[:, -1]
+    largest = 2 * stack.diagonal(axis1=1, axis2=2).max(axis=1)  # This bounds a Laplacian's eigenvalues.
+    values, vectors = zip(*(lowest_dense_pairs(matrix, count) for matrix in stack), strict=True)
+    return np.array(values), np.array(vectors), largest
 
 
 def second_values(rows: Csr, starts: Longs, size: int) -> tuple[Floats, Flags]:

@@ -10,7 +10,7 @@ import numpy as np
 from graphkit import kernels, progress
 from graphkit.kernels.arrays import Csr, Floats, Singles
 from graphkit.numerics.memory import lane_rows
-from graphkit.numerics.threads import Workers, single_threaded, spans
+from graphkit.numerics.threads import Workers, spans
 
 _SPARE_VECTORS = 6
 _MOST_ROUNDS = 12
@@ -35,14 +35,13 @@ def rough_vectors(
     matrix, lanes = _ScaledLaplacian(graph, masses, diagonal, workers), kernels.lanes.LANES
     stack, floor = _zeros((math.ceil((count + _SPARE_VECTORS) / lanes), graph.node_count, lanes)), 0.25
     stack += np.random.default_rng(seed).random(stack.shape, np.float32) - 0.5
-    with single_threaded("blas"):
-        for number in range(_MOST_ROUNDS):
-            progress.report("Finding eigenvectors", number / _MOST_ROUNDS)
-            stack = matrix.filtered(stack, floor)
-            values, vectors, residuals = _ritz_pairs(np.hstack(tuple(stack)), np.hstack(tuple(matrix.times(stack))))
-            if (residuals <= error * values)[1 : count + 1].all():
-                break
-            stack[:], floor = np.hsplit(vectors, len(stack)), min(float(values[-1]), 0.9)
+    for number in range(_MOST_ROUNDS):
+        progress.report("Finding eigenvectors", number / _MOST_ROUNDS)
+        stack = matrix.filtered(stack, floor)
+        values, vectors, residuals = _ritz_pairs(np.hstack(tuple(stack)), np.hstack(tuple(matrix.times(stack))))
+        if (residuals <= error * values)[1 : count + 1].all():
+            break
+        stack[:], floor = np.hsplit(vectors, len(stack)), min(float(values[-1]), 0.9)
     return np.asarray(vectors.T[1:] / np.sqrt(masses))
 
 

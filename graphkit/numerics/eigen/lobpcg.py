@@ -1,7 +1,6 @@
 """The lowest eigenpairs of a connected graph by preconditioned block iteration (LOBPCG, Knyazev 2001)."""
 
 import math
-from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ from graphkit.numerics.eigen import filtering, preconditioners
 from graphkit.numerics.eigen.operator import LocalOperator, Operator
 from graphkit.numerics.eigen.search_space import SearchSpace
 from graphkit.numerics.locality import arranged_for_products
-from graphkit.numerics.threads import Workers, single_threaded
+from graphkit.numerics.threads import Workers
 
 VALUE_TOLERANCE = 1e-6
 RESIDUAL_TOLERANCE = 1e-4
@@ -74,7 +73,7 @@ def pairs_of(
 ) -> Eigenpairs:
     unit = unit_of(masses.max())
     # Past double precision, the result is simply not converged.
-    with np.errstate(all="ignore"), single_threaded("blas") if count > 1 else nullcontext():
+    with np.errstate(all="ignore"):
         values, vectors, converged = _Solver(laplacian, masses / unit, method, error, seed, workers).solve(
             count, starts
         )

@@ -22,7 +22,8 @@ class Goal(NamedTuple):
         """Shares of whole weights are rounded up."""
         shares, whole = fractions[:, None] * node_weights.sum(axis=0), are_whole(node_weights)
         shares = np.where(whole, np.ceil(shares * (1 - _ROUNDING)), shares)
-        limits = (1 + imbalance) * shares * (1 + _ROUNDING)
+        with np.errstate(over="ignore"):  # No limit above twice the whole weight binds, and sums of limits stay finite.
+            limits = np.minimum((1 + imbalance) * shares, 2 * shares.sum(axis=0)) * (1 + _ROUNDING)
         return cls(shares, np.where(whole, np.floor(limits), limits))
 
     @property
