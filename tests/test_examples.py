@@ -1,13 +1,7 @@
-import os
-import runpy
-import shutil
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
 
-EXAMPLES = Path(__file__).parent.parent / "examples"
+from tests.manual import EXAMPLES, ROOT, example_case, run_example
+
 EXPECTED = {
     "segment_picture.py": "3 segments",
     "diffusion_beside_pca.py": "Saved",
@@ -20,31 +14,12 @@ EXPECTED = {
 }
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in EXAMPLES.glob("*.py") if not path.name.startswith("mpi")))
-def test_example(name, request, capsys, tmp_path, monkeypatch):
-    if name.startswith("neo4j"):
-        request.getfixturevalue("driver")
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "argv", [name])
-    runpy.run_path(EXAMPLES / name, run_name="__main__")
-    assert EXPECTED[name] in capsys.readouterr().out
+@pytest.mark.parametrize("path", [example_case(path) for path in EXAMPLES if not path.name.startswith("mpi")])
+def test_example(path, request):
+    assert EXPECTED[path.name] in run_example(path, request)
 
 
-def test_the_heat_equation_on_real_ranks_equals_the_serial_solution():
-    # Open MPI's launcher listens on every interface, so it gets a network of its own, with loopback alone.
-    private = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
-    if (
-        not shutil.which("unshare")
-        or subprocess.run([*private, "mpiexec", "--version"], capture_output=True, check=False).returncode
-    ):
-        pytest.skip("needs mpiexec, ip and unshare")
-    open_mpi = {
-        "OMPI_ALLOW_RUN_AS_ROOT": "1",
-        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-        "OMPI_MCA_rmaps_base_oversubscribe": "1",
-        "OMPI_MCA_btl": "self,vader",
-    }
-    command = [*private, "mpiexec", "-n", "3", sys.executable, EXAMPLES / "mpi_heat.py"]
-    output = subprocess.run(command, capture_output=True, text=True, check=True, env=os.environ | open_mpi).stdout
+def test_the_heat_equation_on_real_ranks_equals_the_serial_solution(request):
+    output = run_example(ROOT / "examples/mpi_heat.py", request)
     assert output.startswith("3 ranks")
     assert float(output.split()[-1]) < 1e-13
