@@ -7,6 +7,7 @@ from graphkit.algorithms._entry import checked
 from graphkit.algorithms._input import directed_graph, rows_of, undirected_graph
 from graphkit.algorithms._laplacians import Laplacian, masses_of
 from graphkit.numerics.groups import degrees
+from graphkit.numerics.walks.stepping import chances
 
 
 @checked
@@ -39,8 +40,5 @@ def transition_matrix(graph: object, lazy: bool = False) -> "csr_array[np.float6
     [[0.4, 0.6], [0.2, 0.8]]
     """
     graph = directed_graph(graph)
-    counts, sums = np.diff(graph.indptr), degrees(rows_of(graph))
-    steps = graph.adjacency.copy()
-    steps.data /= np.repeat(sums, counts)
-    steps = csr_array(steps + diags_array(1.0 * (counts == 0)))
+    steps = csr_array(chances(rows_of(graph)) + diags_array(1.0 * (np.diff(graph.indptr) == 0)))
     return csr_array(steps + eye_array(graph.node_count)) * 0.5 if lazy else steps

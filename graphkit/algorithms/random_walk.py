@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Annotated, ClassVar, Literal
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array, eye_array
 
 from graphkit.algorithms._entry import checked
 from graphkit.algorithms._input import directed_graph, rows_of
@@ -13,8 +12,10 @@ from graphkit.algorithms.matrices import transition_matrix
 from graphkit.errors import InvalidInput, InvalidOption
 from graphkit.graph import Graph
 from graphkit.kernels.arrays import Floats
-from graphkit.numerics.groups import degrees
-from graphkit.numerics.markov import chains
+from graphkit.numerics.threads import Workers, single_threaded
+from graphkit.numerics.walks import long_run
+from graphkit.numerics.walks.classes import Classes
+from graphkit.numerics.walks.stepping import Walker, chances
 from graphkit.options import Node, Range, Seed, Threads
 from graphkit.result import Column, Result, result_class
 
@@ -36,6 +37,7 @@ class RandomWalk(Result):
     """Above 1, `distribution` may cycle for ever; `stationary` is its mean over time."""
     distribution: Floats
     stationary: Floats
+    """It is within 1e-8 of the truth in total variation."""
 
 
 @checked
@@ -69,43 +71,42 @@ def random_walk(
     graph = directed_graph(graph)
     if not graph.node_count:
         raise InvalidInput("A walk needs a node; the graph has 0.")
-    first, moves = distribution(graph, start, "start"), _moves(graph, dead_ends, restart)
-    if lazy:
-        moves = csr_array(moves + eye_array(graph.node_count)) * 0.5
-    classes = chains.closed_classes(transition_matrix(graph, lazy))
-    stationary = (
-        chains.with_restarts(moves, first, restart)
-        if restart
-        else chains.long_run(moves, classes, first, _balance(graph))
-    )
-    after = chains.after(moves * (1 - restart), first, steps)
+    first, rows = distribution(graph, start, "start"), rows_of(graph)
+    _check_dead_ends(graph, dead_ends, restart)
+    classes, from_dead_ends = Classes(rows, lazy), dead_ends == "restart"
+    moves = chances(rows) if from_dead_ends else transition_matrix(graph)
+    with Workers(threads) as workers, single_threaded("blas"):
+        walker = Walker(moves, lazy, first, restart, workers)
+        if restart:
+            stationary = walker.power_method()
+            if stationary is None:
+                # A lazy walker moves half as often, which doubles the odds of a restart.
+                chance = 2 * restart / (1 + restart) if lazy else restart
+                stationary = long_run.with_restarts(rows, first, chance, from_dead_ends, workers)
+        else:
+            stationary = long_run.without_restarts(rows, classes, first, workers)
+        after = walker.after(
+            steps, lambda now, left: stationary.copy() if restart else classes.limit_cycle(now, stationary, left)
+        )
     return RandomWalk(
         source=graph,
         steps=steps,
         distance_from_stationary=float(np.abs(after - stationary).sum() / 2),
-        closed_class_count=len(classes.roots),
+        closed_class_count=classes.count,
         period=1 if restart else classes.period,
         distribution=after,
         stationary=stationary,
     )
 
 
-def _moves(graph: Graph, dead_ends: str, restart: float) -> "csr_array[np.float64]":
-    is_dead_end = (np.diff(graph.indptr) == 0) & (np.bincount(graph.indices, minlength=graph.node_count) > 0)
-    if dead_ends == "refuse" and is_dead_end.any():
+def _check_dead_ends(graph: Graph, dead_ends: str, restart: float) -> None:
+    is_dead_end = (np.diff(graph.indptr) == 0) & (dead_ends == "refuse")
+    if is_dead_end.any():
+        is_dead_end &= np.bincount(graph.indices, minlength=graph.node_count) > 0
+    if is_dead_end.any():
         raise InvalidInput(
             f"Node {graph.ids[int(is_dead_end.argmax())]!r} has no way out ({is_dead_end.sum():,} in all). "
             "Say what a walker does there with dead_ends: stay or restart."
         )
-    if dead_ends != "restart":
-        return transition_matrix(graph)
-    if not restart:
+    if dead_ends == "restart" and not restart:
         raise InvalidOption("dead_ends='restart' needs a restart chance above zero.")
-    return csr_array(diags_array(1.0 * (np.diff(graph.indptr) > 0)) @ transition_matrix(graph))
-
-
-def _balance(graph: Graph) -> Floats | None:
-    """On symmetric weights, a walker is at each node in proportion to its degree."""
-    if csr_array(graph.adjacency - graph.adjacency.T).count_nonzero():
-        return None
-    return np.where(np.diff(graph.indptr) > 0, degrees(rows_of(graph)), 1)

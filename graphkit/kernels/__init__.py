@@ -26,6 +26,7 @@ __all__ = [
     "small",
     "structure",
     "vectors",
+    "walks",
 ]
 
 if TYPE_CHECKING:
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
         small,
         structure,
         vectors,
+        walks,
     )
 else:
 

@@ -1,0 +1,1 @@
+"""Random walks: Markov chains with a row for each state."""

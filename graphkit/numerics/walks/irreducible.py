@@ -1,0 +1,74 @@
+"""The stationary vector of an irreducible chain, with a small relative error in every entry."""
+
+import numpy as np
+
+from graphkit import progress
+from graphkit.errors import NotConverged
+from graphkit.numerics.threads import Workers
+from graphkit.numerics.walks.aggregation import iterate
+from graphkit.numerics.walks.bounds import detailed_balance
+from graphkit.numerics.walks.elimination import Round, dense_stationary, eliminate, independent_states, markowitz_counts
+from graphkit.numerics.walks.rates import Chain
+from graphkit.numerics.walks.scaled import Scaled
+
+_FEW_STATES = 1_500
+_DENSE_STATES = 10_000
+_FEW_PATHS = 9  # A path's states stay within this even when each also has arcs to and from a hub.
+_MOST_ARCS = 20_000_000
+
+
+def stationary_vector(chain: Chain, workers: Workers) -> Scaled:
+    """Eliminate the states that cost next to nothing, solve the core that is left, and substitute back."""
+    rounds: list[Round] = []
+    work_left = 40 * len(chain.heads)
+    while chain.size > 1 and work_left > 0 and (counts := markowitz_counts(chain)).min() <= _FEW_PATHS:
+        progress.report("Eliminating states")
+        is_gone = independent_states(chain, counts, _FEW_PATHS)
+        work_left -= len(chain.heads)
+        chain, way_back = eliminate(chain, is_gone, workers)
+        rounds.append(way_back)
+        if is_gone.sum() < 8 and chain.size > _FEW_STATES:
+            break
+    vector = detailed_balance(chain) if chain.size > _FEW_STATES else None
+    if vector is None and chain.size > _FEW_STATES:
+        vector = _by_iteration(chain, 1, workers)
+    vector = vector or _by_elimination(chain, workers) or _by_iteration(chain, 15, workers)
+    if vector is None:
+        raise NotConverged(
+            f"The stationary distribution could not be brought within 1e-8: {chain.size:,} states mix too slowly to "
+            "iterate and are too tightly linked to eliminate. A restart chance of 0.001 or more always converges."
+        )
+    return _substitute(rounds, vector)
+
+
+def _substitute(rounds: list[Round], vector: Scaled) -> Scaled:
+    for way_back in reversed(rounds):
+        vector = way_back.substitute(vector)
+    return vector
+
+
+def _by_iteration(chain: Chain, patience: int, workers: Workers) -> Scaled | None:
+    flows = iterate(chain.jumps(), patience, workers)
+    return None if flows is None else Scaled.of(flows) / chain.exit_rates
+
+
+def _by_elimination(chain: Chain, workers: Workers) -> Scaled | None:
+    """Return None if the chain fills in too much."""
+    rounds: list[Round] = []
+    dense_limit, most_arcs = _DENSE_STATES, max(_MOST_ARCS, 3 * len(chain.heads))
+    while chain.size > 1:
+        progress.report("Eliminating states")
+        if chain.size <= dense_limit and (chain.size <= _FEW_STATES or 60 * len(chain.heads) > chain.size**2):
+            jumps = chain.jumps()
+            with np.errstate(all="ignore"):
+                flows, is_in_range = dense_stationary(jumps.toarray(), workers)
+            if is_in_range and jumps.data.all():
+                return _substitute(rounds, Scaled.of(flows) / chain.exit_rates)
+            dense_limit = chain.size // 2  # The sparse rounds are slower, but they cannot underflow.
+        counts = markowitz_counts(chain)
+        is_gone = independent_states(chain, counts, max(float(np.median(counts)), 2 * counts.min()))
+        if min(len(chain.heads) + counts[is_gone].sum() // 4, chain.size**2) > most_arcs:
+            return None
+        chain, way_back = eliminate(chain, is_gone, workers)
+        rounds.append(way_back)
+    return _substitute(rounds, Scaled.of(np.ones(1)))
