@@ -13,6 +13,7 @@ from scipy.sparse import coo_array, csr_array
 from graphkit.errors import InvalidInput, InvalidOption, listing
 from graphkit.graph import Graph, Ids, Origin
 from graphkit.network import Network
+from graphkit.snapshots import detached
 
 Merge = Literal["sum", "max"]
 Transform = Literal["neg-log10", "abs", "pattern"]
@@ -47,7 +48,7 @@ class Edges:
     notes: Mapping[str, Any] = field(default_factory=dict)
     evidence: object = None
     original: Callable[[], Network] | None = None
-    """Fetches the attributes that were not read. It must pickle."""
+    """Fetches the attributes that were not read. It must pickle, or be a `Snapshot`, and never see later changes."""
 
     def describe(self, record: int) -> str:
         edge = f"edge ({self.ids[self.sources[record]]!r}, {self.ids[self.targets[record]]!r})"
@@ -185,7 +186,7 @@ def _node_weights(edges: Edges, names: Sequence[str]) -> NDArray[np.float64] | N
 
 
 def _frozen(values: RawWeights) -> tuple[Any, ...]:
-    return tuple(values.tolist() if isinstance(values, np.ndarray) else values)
+    return tuple(detached(values.tolist() if isinstance(values, np.ndarray) else values))
 
 
 def _numbers(raw: RawWeights, describe: Callable[[int], str], drops_signs: bool = False) -> NDArray[np.float64]:

@@ -14,6 +14,19 @@ from graphkit.network import Network
 Ids = Sequence[Hashable]
 
 
+class Immutable:
+    """A frozen dataclass whose arrays are read-only, also after a copy or a pickle."""
+
+    def __post_init__(self) -> None:
+        for value in vars(self).values():
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
+
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        vars(self).update(state)
+        self.__post_init__()
+
+
 @dataclass(frozen=True)
 class Origin:
     """How a graph was read. It travels with every result computed from that graph."""
@@ -35,7 +48,7 @@ class Origin:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Nodes:
+class Nodes(Immutable):
     """What graphs and points have in common."""
 
     ids: Ids
@@ -69,11 +82,6 @@ class Graph(Nodes):
     node_attributes: Mapping[str, Sequence[Any]]
     """Those asked for when reading, with None where a node has no value."""
     directed: bool
-
-    def __post_init__(self) -> None:
-        for array in (self.indptr, self.indices, self.weights, self.node_weights):
-            if array is not None:
-                array.flags.writeable = False
 
     @property
     def adjacency(self) -> "csr_array[np.float64]":

@@ -21,9 +21,6 @@ class Points(Nodes):
     features: NDArray[np.float64]
     """A row for each point."""
 
-    def __post_init__(self) -> None:
-        self.features.flags.writeable = False
-
     def __repr__(self) -> str:
         return f"Points({len(self.ids):,} in {self.features.shape[1]:,} dimensions)"
 

@@ -1,16 +1,16 @@
 """What every algorithm returns."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass, fields
 from html import escape
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar, dataclass_transform
 
-import numpy as np
 from numpy.typing import NDArray
 
 from graphkit.calls import Call
 from graphkit.errors import InvalidInput
-from graphkit.graph import Ids, Nodes, Origin
+from graphkit.graph import Ids, Immutable, Nodes, Origin
 from graphkit.phrases import readable, shortened
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def result_class(cls: _Class) -> _Class:
 
 
 @result_class
-class Result:
+class Result(Immutable):
     """Per-node columns in the order of `ids`, and figures about the whole graph."""
 
     COLUMNS: ClassVar[Mapping[str, Column]] = {}
@@ -55,11 +55,6 @@ class Result:
     @property
     def origin(self) -> Origin:
         return self.source.origin
-
-    def __post_init__(self) -> None:
-        for value in vars(self).values():
-            if isinstance(value, np.ndarray):
-                value.flags.writeable = False
 
     def columns(self) -> dict[str, NDArray[Any]]:
         """The node properties that `write` stores, by name."""
@@ -81,7 +76,7 @@ class Result:
             "node_count": self.origin.node_count,
             "edge_count": self.origin.edge_count,
             **self.figures(),
-            "input": dict(self.origin.notes),
+            "input": deepcopy(dict(self.origin.notes)),
         }
 
     def to_pandas(self) -> "pd.DataFrame":

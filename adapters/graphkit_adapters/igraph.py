@@ -1,7 +1,8 @@
 """igraph graphs. A node's id is its `name` where all names differ, and its index otherwise."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from graphkit.edges import Edges
 from graphkit.errors import StoreError
 from graphkit.graph import Ids
 from graphkit.network import Network
+from graphkit.snapshots import Snapshot, detached
 
 if TYPE_CHECKING:
     import igraph as ig
@@ -28,32 +30,35 @@ def accepts(store: object) -> bool:
 
 
 def read(store: "ig.Graph", request: Request) -> Edges:
-    ids, pairs = _ids(store), store.get_edgelist()
-    ends = np.array(pairs, np.int64).reshape(-1, 2)
-    weight = request.pick_weight(_attributes_in_use(store.es))
-    names = request.pick_node_attributes(_attributes_in_use(store.vs))
+    network = _network(store, pairs := store.get_edgelist())
+    weight = request.pick_weight(network.edge_attributes)
+    names = request.pick_node_attributes(network.node_attributes)
     return Edges(
-        ids=ids,
-        sources=ends[:, 0],
-        targets=ends[:, 1],
-        weights=None if weight is None else store.es[weight],
-        node_attributes={name: store.vs[name] for name in names},
+        ids=network.ids,
+        sources=network.sources,
+        targets=network.targets,
+        weights=None if weight is None else network.edge_attributes[weight],
+        node_attributes={name: network.node_attributes[name] for name in names},
         oriented=store.is_directed(),
         notes={"weight": weight},
-        evidence=_Numbering(hash(tuple(pairs))) if isinstance(ids, range) else None,
-        original=partial(network_of, store),
+        evidence=_Numbering(hash(tuple(pairs))) if isinstance(network.ids, range) else None,
+        original=Snapshot(partial(replace, network)),
     )
 
 
 def network_of(store: "ig.Graph") -> Network:
-    ends = np.array(store.get_edgelist(), np.int64).reshape(-1, 2)
+    return _network(store, store.get_edgelist())
+
+
+def _network(store: "ig.Graph", pairs: list[tuple[int, int]]) -> Network:
+    ends = np.fromiter(chain.from_iterable(pairs), np.int32, 2 * len(pairs)).reshape(-1, 2)
     return Network(
         ids=_ids(store),
         sources=ends[:, 0],
         targets=ends[:, 1],
         directed=store.is_directed(),
-        node_attributes={name: store.vs[name] for name in _attributes_in_use(store.vs)},
-        edge_attributes={name: store.es[name] for name in _attributes_in_use(store.es)},
+        node_attributes={name: detached(store.vs[name]) for name in _attributes_in_use(store.vs)},
+        edge_attributes={name: detached(store.es[name]) for name in _attributes_in_use(store.es)},
     )
 
 

@@ -1,14 +1,18 @@
 """networkx graphs of all four classes."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphkit.adapter import NodeTable, Request, is_instance
 from graphkit.edges import Edges
-from graphkit.network import Network, by_attribute
+from graphkit.graph import Ids
+from graphkit.network import Network
+from graphkit.snapshots import Records, Snapshot, detached
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -19,35 +23,42 @@ def accepts(store: object) -> bool:
 
 
 def read(store: "nx.Graph[Any]", request: Request) -> Edges:
-    positions = {node: position for position, node in enumerate(store)}
-    records = list(store.edges(data=True))
-    weight = request.pick_weight(set(chain.from_iterable(attributes for _, _, attributes in records)))
-    names = request.pick_node_attributes(set(chain.from_iterable(store.nodes.values())))
+    ids, sources, targets, records = _numbered(store)
+    nodes, edges = Records(list(store.nodes.values())), Records(records)
+    weight = request.pick_weight(set(edges.names))
+    names = request.pick_node_attributes(set(nodes.names))
+    bare = Network(
+        ids=ids, sources=sources, targets=targets, directed=store.is_directed(), node_attributes={}, edge_attributes={}
+    )
+    defaults = detached(store.graph.get(name, {}) for name in ("node_default", "edge_default"))
     return Edges(
-        ids=tuple(positions),
-        sources=np.array([positions[source] for source, _, _ in records], np.int64),
-        targets=np.array([positions[target] for _, target, _ in records], np.int64),
-        weights=None if weight is None else [attributes.get(weight) for _, _, attributes in records],
+        ids=ids,
+        sources=sources,
+        targets=targets,
+        weights=None if weight is None else [attributes.get(weight) for attributes in records],
         node_attributes={name: [node.get(name) for node in store.nodes.values()] for name in names},
         oriented=store.is_directed(),
         notes={"weight": weight},
-        original=partial(network_of, store),
+        original=Snapshot(partial(_with_attributes, bare, nodes, edges, defaults)),
     )
 
 
 def network_of(store: "nx.Graph[Any]") -> Network:
-    """Attributes take the defaults that a GraphML or GEXF file declared."""
+    return cast(Snapshot, read(store, Request(weight=None)).original)()
+
+
+def _numbered(store: "nx.Graph[Any]") -> tuple[Ids, NDArray[np.int32], NDArray[np.int32], list[dict[Any, Any]]]:
+    """The ids, and each edge's source, target and attributes."""
     positions = {node: position for position, node in enumerate(store)}
-    records = list(store.edges(data=True))
-    node_default, edge_default = store.graph.get("node_default", {}), store.graph.get("edge_default", {})
-    return Network(
-        ids=tuple(positions),
-        sources=np.array([positions[source] for source, _, _ in records], np.int64),
-        targets=np.array([positions[target] for _, target, _ in records], np.int64),
-        directed=store.is_directed(),
-        node_attributes=by_attribute(node_default | own for own in store.nodes.values()),
-        edge_attributes=by_attribute(edge_default | own for _, _, own in records),
-    )
+    # One flat list spares the garbage collector a tuple for each edge.
+    flat: list[Any] = list(chain.from_iterable(store.edges(data=True)))
+    sources, targets = (np.fromiter(map(positions.__getitem__, flat[end::3]), np.int32) for end in (0, 1))
+    return tuple(positions), sources, targets, flat[2::3]
+
+
+def _with_attributes(bare: Network, nodes: Records, edges: Records, defaults: list[dict[Any, Any]]) -> Network:
+    """Attributes take the defaults that a GraphML or GEXF file declared."""
+    return replace(bare, node_attributes=nodes.columns(defaults[0]), edge_attributes=edges.columns(defaults[1]))
 
 
 def write(store: "nx.Graph[Any]", table: NodeTable) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from graphkit.errors import InvalidInput
 from graphkit.graph import Ids
 from graphkit.network import Network
 from graphkit.points import Vectors
+from graphkit.snapshots import Snapshot, detached
 from graphkit_adapters.headers import column_notes, end_columns, feature_columns, weight_column
 from graphkit_adapters.ordering import in_id_order
 
@@ -39,7 +40,7 @@ def read(store: "pd.DataFrame", request: Request, *, ends: Sequence[str] | None 
         weights=None if weight is None else store.iloc[:, weight].to_numpy(),
         place=lambda record: f"Row {store.index[record]}",
         notes=column_notes([str(name) for name in store.columns], _numeric_columns(store), used),
-        original=partial(network_of, store, source, target),
+        original=Snapshot(partial(_network, ids, sources, targets, _other_columns(store, source, target))),
     )
 
 
@@ -54,8 +55,26 @@ def _columns_in_use(store: "pd.DataFrame", request: Request, ends: Sequence[str]
 
 
 def network_of(store: "pd.DataFrame", source: int, target: int) -> Network:
-    ids, sources, targets = _numbered(store, source, target)
+    """Results that were pickled with their data frame name this function."""
+    return _network(*_numbered(store, source, target), _other_columns(store, source, target))
+
+
+def _other_columns(store: "pd.DataFrame", source: int, target: int) -> "list[pd.Series[Any]]":
+    """The columns are copied, since the frame may change before an export."""
+    import pandas as pd
+
     others = (column for place, (_, column) in enumerate(store.items()) if place not in (source, target))
+    return [
+        pd.Series(detached(column.tolist()), dtype=object, name=column.name)
+        if column.dtype == object
+        else column.copy()
+        for column in others
+    ]
+
+
+def _network(
+    ids: Ids, sources: NDArray[np.int32], targets: NDArray[np.int32], others: "list[pd.Series[Any]]"
+) -> Network:
     attributes = {str(column.name): column.astype(object).where(column.notna(), None).tolist() for column in others}
     return Network(
         ids=ids, sources=sources, targets=targets, directed=None, node_attributes={}, edge_attributes=attributes

@@ -33,10 +33,14 @@ def save_graphml(path: Path, table: NodeTable) -> None:
 def save_gexf(path: Path, table: NodeTable) -> None:
     network = _with_results(table)
     nodes, edges = (
-        {name + "_" * (name in _GEXF_WORDS): values for name, values in each.items()}
+        {_unused(name, each) if name in _GEXF_WORDS else name: values for name, values in each.items()}
         for each in (network.node_attributes, network.edge_attributes)
     )
     nx.write_gexf(_as_networkx(network, nodes, edges), path)
+
+
+def _unused(name: str, taken: Attributes) -> str:
+    return _unused(f"{name}_", taken) if name in taken else name
 
 
 def _with_results(table: NodeTable) -> Network:

@@ -6,15 +6,25 @@ from importlib import import_module
 from pathlib import Path
 
 from graphkit.adapter import NodeTable
+from graphkit.errors import StoreError
 from graphkit.graph import Graph
 from graphkit_adapters.files import labels, mcl, metis, node_table
 from graphkit_adapters.files.formats import OutputFormat
+from graphkit_adapters.meshes.fields import source_of
 
 _TableSaver = Callable[[Path, NodeTable], None]
 
 
 def _later(module: str, function: str) -> _TableSaver:
     return lambda path, table: getattr(import_module(f"{__package__}.{module}"), function)(path, table)
+
+
+def _save_mesh(path: Path, table: NodeTable) -> None:
+    if source_of(table).was_pickled:
+        raise StoreError(
+            "A pickle does not hold the result's mesh. Write the result to the meshio mesh, and save that."
+        )
+    _later("mesh_files", "save_mesh")(path, table)
 
 
 def _without_results(name: OutputFormat) -> Callable[[Path, Graph], None]:
@@ -36,7 +46,7 @@ TABLE_SAVERS: dict[OutputFormat, _TableSaver] = {
     "cell-parts": labels.save_cell_parts,
     "point-parts": labels.save_point_parts,
     "openfoam": labels.save_openfoam,
-    "mesh": _later("mesh_files", "save_mesh"),
+    "mesh": _save_mesh,
 }
 
 GRAPH_SAVERS: dict[OutputFormat, Callable[[Path, Graph], None]] = {

@@ -1,5 +1,6 @@
 """meshio meshes, as their dual graph or their nodal graph."""
 
+from copy import deepcopy
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import numpy as np
@@ -31,6 +32,7 @@ def read(
         mesh_graph: Meshes: join cells that share a face (dual), or points that share a cell (nodal).
         common_points: Meshes: join cells that share this many points, in place of a face.
     """
+    store = deepcopy(store)  # Results keep the mesh for exports and pictures, and the caller's may change.
     cells = Cells.of(store)
     fields = fields_of(store, cells, mesh_graph)
     request.pick_weight([])

@@ -25,6 +25,14 @@ class MeshSource:
     cells: Cells
     kind: str
     mesh: Any = None
+    was_pickled: bool = False
+    """Whether it had a mesh, whose coordinates and fields a pickle left out."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"mesh": None, "was_pickled": self.was_pickled or self.mesh is not None}
+
+    def __deepcopy__(self, memo: object) -> "MeshSource":
+        return self
 
     def surface(self) -> Surface | None:
         has_one = self.mesh is not None and self.cells.dimension >= 2
