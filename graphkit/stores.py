@@ -1,7 +1,9 @@
 """`read` and `write`: find the adapter for a store, and hand over."""
 
+import logging
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
@@ -27,7 +29,7 @@ from graphkit.calls import Call, source_name
 from graphkit.edges import Merge, Rules, Transform, assemble, undirected
 from graphkit.errors import InvalidInput, InvalidOption, listing, suggestion
 from graphkit.graph import Graph, Nodes, Remote
-from graphkit.options import Option, check_options, options_of
+from graphkit.options import Option, check_options, named_options
 from graphkit.points import Points, Vectors, assemble_points
 from graphkit.result import Result
 
@@ -130,7 +132,7 @@ def read_points(source: object, *, features: str | Sequence[str] | None = None, 
             return source
         return assemble_points(Vectors(range(len(source)), {"the features": source}, {}))
     if not isinstance(source, Graph) and isinstance(adapter := adapter_for(source), PointReader):
-        own = check_options(options_of(adapter.read_points, skip=2), options, "Reading these points")
+        own = check_options(named_options(adapter.read_points, skip=2), options, "Reading these points")
         points = assemble_points(adapter.read_points(source, names or None, **own))
         return _noting(points, source, own | {"features": names or ["*"]})
     if not names:
@@ -180,7 +182,7 @@ def write(
     if isinstance(result, Graph):
         if not isinstance(adapter, GraphWriter):
             raise InvalidInput("A Graph can be saved as a file, or in Neo4j. To store properties, write a result.")
-        own = check_options(options_of(adapter.write_graph, skip=3), options, "Writing a Graph to this target")
+        own = check_options(named_options(adapter.write_graph, skip=3), options, "Writing a Graph to this target")
         adapter.write_graph(target, result, overwrite, **own)
         return
     own = check_options(write_options(adapter), options, "Writing to this target")
@@ -221,13 +223,39 @@ def stored_names(columns: Sequence[str], properties: Properties) -> dict[str, st
 @cache
 def adapters() -> list[Reader]:
     points = sorted(entry_points(group="graphkit.adapters"), key=lambda point: point.name)
+    loaded = []
     # Any text can be a path, so files are asked last.
-    return [point.load() for point in sorted(points, key=lambda point: point.name == "files")]
+    for point in sorted(points, key=lambda point: point.name == "files"):
+        with passing_over(f"The adapter {point.name!r}"):
+            adapter = point.load()
+            read_options(adapter)  # An adapter with no usable signature fails here, and not in every command.
+            if isinstance(adapter, Writer):
+                write_options(adapter)
+            loaded.append(adapter)
+    return loaded
+
+
+@contextmanager
+def passing_over(what: str) -> Iterator[None]:
+    """Log an error in another distribution's code, so that the rest of graphkit keeps working."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        logging.getLogger("graphkit").warning("%s is broken and was left out: %r", what, error)
+
+
+def _accepts(adapter: Reader, store: object) -> bool:
+    try:
+        return bool(adapter.accepts(store))
+    except Exception as error:  # Its message is not shown, since it may quote an address with a password.
+        name = getattr(adapter, "__name__", type(adapter).__name__)
+        logging.getLogger("graphkit").warning("The adapter %r was passed over: %s.", name, type(error).__name__)
+        return False
 
 
 def adapter_for(store: object) -> Reader:
     for adapter in adapters():
-        if adapter.accepts(store):
+        if _accepts(adapter, store):
             return adapter
     # The text is not shown: an address may hold a password.
     what = "this kind of address" if isinstance(store, str) else f"a {type(store).__name__}"
@@ -247,8 +275,8 @@ def writer_for(store: object) -> Writer:
 
 
 def read_options(adapter: Reader) -> dict[str, Option]:
-    return options_of(adapter.read, skip=2)
+    return named_options(adapter.read, skip=2)
 
 
 def write_options(adapter: Writer) -> dict[str, Option]:
-    return options_of(adapter.write, skip=2)
+    return named_options(adapter.write, skip=2)

@@ -7,7 +7,9 @@ import click
 
 from graphkit.catalog import CATALOG
 from graphkit.cli.commands import algorithm_command
+from graphkit.cli.display import discard_standard_output
 from graphkit.errors import GraphkitError
+from graphkit.stores import passing_over
 
 
 def build() -> click.Group:
@@ -19,7 +21,8 @@ def build() -> click.Group:
     for algorithm in CATALOG.values():
         graphkit.add_command(algorithm_command(algorithm))
     for point in entry_points(group="graphkit.commands"):
-        graphkit.add_command(point.load(), point.name)
+        with passing_over(f"The command {point.name!r}"):
+            graphkit.add_command(point.load(), point.name)
     return graphkit
 
 
@@ -33,4 +36,8 @@ def run(command: click.Command) -> None:
         command()
     except GraphkitError as error:
         click.echo(f"Error: {error}", err=True)
+        sys.exit(1)
+    except OSError as error:  # Help that is sent to a full disk ends here, for one.
+        discard_standard_output()
+        click.echo(f"Error: {error}.", err=True)
         sys.exit(1)

@@ -1,7 +1,8 @@
 """Build an algorithm's subcommand from its signature, and from those of the adapters."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,9 @@ import click
 from graphkit import atomic, stores
 from graphkit.adapter import Default, TargetChecker, Writer
 from graphkit.catalog import Algorithm
-from graphkit.cli.display import format_summary
-from graphkit.cli.parameters import cluster_parameters, input_parameters, output_parameters, parameter_for
+from graphkit.cli.display import format_summary, show
+from graphkit.cli.parameters import cluster_parameters, flag_of, input_parameters, output_parameters, parameter_for
+from graphkit.cli.protection import protect_inputs
 from graphkit.cli.supervision import supervised
 from graphkit.errors import InvalidOption, StoreError
 from graphkit.options import Option, check_options, named_attributes
@@ -20,6 +22,7 @@ from graphkit.pictures import check_picture_name, figure_of, save_figure
 from graphkit.reporting import page_of, save_page
 from graphkit.result import Result
 
+_FILE_OPTIONS = ("output", "report", "plot")
 _SOURCE_HELP = (
     "SOURCE is a file, a bolt:// or neo4j:// URI, or an example such as example:karate; left out, it "
     "is NEO4J_URI. Neo4j's credentials come from NEO4J_USERNAME and NEO4J_PASSWORD."
@@ -27,15 +30,24 @@ _SOURCE_HELP = (
 
 
 def algorithm_command(algorithm: Algorithm) -> click.Command:
-    read_options = _merged(stores.read_options(adapter) for adapter in stores.adapters())
-    write_options = _merged(stores.write_options(each) for each in stores.adapters() if isinstance(each, Writer))
+    own = [
+        click.Argument(["source"], envvar="NEO4J_URI"),
+        *map(parameter_for, algorithm.options.values()),
+        *output_parameters(),
+        *input_parameters(),
+    ]
+    taken = {"help", *(parameter.name for parameter in [*own, *cluster_parameters()])}
+    read_options = _offered(map(stores.read_options, stores.adapters()), taken)
+    writers = [adapter for adapter in stores.adapters() if isinstance(adapter, Writer)]
+    write_options = _offered(map(stores.write_options, writers), taken)
 
     def callback(source: str, **given: Any) -> None:
         options = check_options(algorithm.options, _picked(given, algorithm.options), algorithm.name)
-        targets = _targets(source, given)
-        _check_files(source, given)
-        properties = _properties(given["properties"])
-        stores.stored_names(list(algorithm.columns), properties)
+        if given["write"]:
+            _check_writable(source)
+        given |= {name: path.expanduser() for name, path in _picked(given, _FILE_OPTIONS).items()}
+        _check_files(source, given, options | _picked(given, read_options))
+        stores.stored_names(list(algorithm.columns), _properties(given["properties"]))
         reading, features = _picked(given, read_options), options.pop("features", None)
         if features or algorithm.needs_points:
             read: Callable[..., object] = partial(stores.read_points, source, features=features, **reading)
@@ -50,26 +62,22 @@ def algorithm_command(algorithm: Algorithm) -> click.Command:
         # Drawn before anything is written, so that Ctrl-C here leaves no half of the outputs.
         figure = supervised(lambda: figure_of(result)) if given["plot"] else None
         page = supervised(lambda: page_of(result)) if given["report"] else None
-        for target in targets:
-            own = _picked(given, stores.write_options(stores.writer_for(target)))
-            stores.write(result, target, properties=properties, overwrite=given["overwrite"], **own)
-        if figure:
-            save_figure(figure, given["plot"], given["overwrite"])
-        if page:
-            save_page(page, given["report"], given["overwrite"])
+        with atomic.together() as files:
+            if given["output"]:
+                _write(result, given["output"], given, write_options)
+            if figure:
+                save_figure(figure, given["plot"], given["overwrite"])
+            if page:
+                save_page(page, given["report"], given["overwrite"])
+            if given["write"]:
+                files.publish()  # The database comes last, because only files can be put back.
+                _write(result, source, given, write_options)
         _show(algorithm, result, given)
 
     return click.Command(
         algorithm.name.replace("_", "-"),
         callback=callback,
-        params=[
-            click.Argument(["source"], envvar="NEO4J_URI"),
-            *map(parameter_for, algorithm.options.values()),
-            *output_parameters(),
-            *input_parameters(),
-            *map(parameter_for, (read_options | write_options).values()),
-            *cluster_parameters(),
-        ],
+        params=[*own, *map(parameter_for, (read_options | write_options).values()), *cluster_parameters()],
         short_help=algorithm.description,
         help=f"{algorithm.description}\n\nColumns: {', '.join(algorithm.columns)}.\n\n{_SOURCE_HELP}",
     )
@@ -98,26 +106,25 @@ def _reading(given: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _targets(source: str, given: Mapping[str, Any]) -> list[object]:
-    targets: list[object] = []
-    if given["write"]:
-        adapter = stores.adapter_for(source)
-        if adapter is stores.adapter_for(Path()) or not isinstance(adapter, Writer):
-            raise InvalidOption("--write stores node properties in a database. To save a file, use --output FILE.")
-        targets.append(source)
-    if output := given["output"]:
-        targets.insert(0, output)
-    return targets
+def _write(result: Result, target: object, given: Mapping[str, Any], offered: Mapping[str, Option]) -> None:
+    own = _picked(given, stores.write_options(stores.writer_for(target)).keys() & offered.keys())
+    stores.write(result, target, properties=_properties(given["properties"]), overwrite=given["overwrite"], **own)
 
 
-def _check_files(source: str, given: Mapping[str, Any]) -> None:
+def _check_writable(source: str) -> None:
+    adapter = stores.adapter_for(source)
+    if adapter is stores.adapter_for(Path()) or not isinstance(adapter, Writer):
+        raise InvalidOption("--write stores node properties in a database. To save a file, use --output FILE.")
+
+
+def _check_files(source: str, given: Mapping[str, Any], options: Mapping[str, object]) -> None:
     """What can be refused before the work starts is refused here."""
-    files = _picked(given, ["output", "report", "plot"])
+    files = _picked(given, _FILE_OPTIONS)
     if len({path.resolve() for path in files.values()}) < len(files):
         raise InvalidOption("--output, --report and --plot each need a file of their own.")
-    for option, path in files.items():
-        if path.exists() and Path(source).exists() and path.samefile(source):
-            raise InvalidOption(f"--{option} names the source itself; choose another file.")
+    inputs = {"the source itself": source} | {f"the file of {flag_of(name)}": value for name, value in options.items()}
+    protect_inputs({flag_of(name): path for name, path in files.items()}, inputs)
+    for path in files.values():
         if path.exists() and not given["overwrite"]:
             raise StoreError(f"{path} already exists; nothing was written. Add --overwrite to replace it.")
         atomic.check_target(path, given["overwrite"])
@@ -134,20 +141,29 @@ def _properties(entries: Sequence[str]) -> dict[str, str] | None:
 
 def _show(algorithm: Algorithm, result: Result, given: Mapping[str, Any]) -> None:
     if given["json"]:
-        click.echo(json.dumps(result.summary(), indent=2, allow_nan=False))
+        show(json.dumps(result.summary(), indent=2, allow_nan=False))
         return
-    click.echo(format_summary(algorithm.name, result.summary()))
+    show(format_summary(algorithm.name, result.summary()))
     names = ", ".join(stores.stored_names(list(result.columns()), _properties(given["properties"])).values())
     if given["output"]:
-        click.echo(f"\nSaved {names} to {given['output']}.")
+        show(f"\nSaved {names} to {given['output']}.")
     for option, path in _picked(given, ["plot", "report"]).items():
-        click.echo(f"\nSaved the {option} to {path}.")
+        show(f"\nSaved the {option} to {path}.")
     if given["write"]:
-        click.echo(f"\nWrote {names} to {len(result.ids):,} nodes.")
+        show(f"\nWrote {names} to {len(result.ids):,} nodes.")
 
 
-def _merged(groups: Iterable[Mapping[str, Option]]) -> dict[str, Option]:
-    return {name: option for group in groups for name, option in group.items()}
+def _offered(groups: Iterable[Mapping[str, Option]], taken: Container[str]) -> dict[str, Option]:
+    """The adapters share one set of flags. Each checks its own options, so no flag is required here."""
+    offered: dict[str, Option] = {}
+    for group in groups:
+        for name, option in group.items():
+            earlier = offered.get(name, option)
+            choices = (
+                tuple(dict.fromkeys(earlier.choices + option.choices)) if earlier.choices and option.choices else ()
+            )
+            offered[name] = replace(option, required=False, choices=choices)
+    return {name: option for name, option in offered.items() if name not in taken}
 
 
 def _picked(given: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:

@@ -1,12 +1,31 @@
 """A summary, for people."""
 
+import os
+import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import click
+
+from graphkit.errors import StoreError
 from graphkit.phrases import readable
 
 _LABEL_WIDTH = 36
 _ID_COLUMNS = {"source", "target", "label", "node"}
+
+
+def show(content: str | bytes) -> None:
+    """Print text as a line, or bytes as they are."""
+    try:
+        click.echo(content, nl=isinstance(content, str))
+    except OSError as error:
+        discard_standard_output()
+        raise StoreError(f"Cannot write to standard output: {error.strerror}.") from None
+
+
+def discard_standard_output() -> None:
+    """Python would otherwise try the failed write again as it exits, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def format_summary(title: str, summary: Mapping[str, Any]) -> str:

@@ -12,11 +12,14 @@ from typing import Any
 
 import click
 
-from graphkit import stores
+from graphkit import atomic, stores
 from graphkit.algorithms.mcl import mcl
 from graphkit.cli import run
+from graphkit.cli.display import show
+from graphkit.cli.protection import protect_inputs
 from graphkit.cli.supervision import supervised
 from graphkit.errors import InvalidOption
+from graphkit.termination import cleaning_up
 
 # P, S and R, as `mcl --show-schemes` lists them.
 _SCHEMES = {
@@ -58,9 +61,13 @@ def _mcl(file: str, output: str | None, **flags: Any) -> None:
         "threads": flags["threads"] or None,
     }
     output = output or f"out.{Path(file).name}.I{round(10 * flags['inflation'])}"
-    if "-" not in (file, output) and Path(file).resolve() == Path(output).resolve():
-        raise InvalidOption("-o names the input itself; choose another file.")
-    with TemporaryDirectory() as folder:
+    if output != "-":
+        inputs = {"the input itself": "/dev/stdin" if file == "-" else file, "the tab file": flags["tab"]}
+        protect_inputs({"-o": Path(output).expanduser()}, inputs)
+        atomic.check_target(Path(output).expanduser(), overwrite=True)
+    scratch = TemporaryDirectory()
+    with cleaning_up(scratch.cleanup):
+        folder = scratch.name
         source = Path(folder, "standard input") if file == "-" else Path(file)
         if file == "-":
             with source.open("wb") as spool:
@@ -71,7 +78,7 @@ def _mcl(file: str, output: str | None, **flags: Any) -> None:
             result, target, overwrite=True, output_format="clusters" if flags["abc"] or flags["tab"] else "mci"
         )
         if output == "-":
-            sys.stdout.buffer.write(target.read_bytes())
+            show(target.read_bytes())
 
 
 def main() -> None:

@@ -10,10 +10,11 @@ from typing import Any
 
 import click
 
-from graphkit import stores
+from graphkit import atomic, stores
 from graphkit.algorithms.partition import Partition, partition
 from graphkit.cli import run
-from graphkit.cli.display import format_summary
+from graphkit.cli.display import format_summary, show
+from graphkit.cli.protection import protect_inputs
 from graphkit.cli.supervision import supervised
 from graphkit.errors import InvalidOption
 from graphkit.graph import Graph
@@ -109,12 +110,16 @@ def _partition_file(
         )
         return min(runs, key=lambda result: result.edge_cut)
 
+    targets = [] if flags["nooutput"] else [Path(f"{file}.{kind}.{parts}").expanduser() for kind in outputs]
+    inputs = {"the input itself": file, "the file of -tpwgts": flags["tpwgts"]}
+    protect_inputs({str(target): target for target in targets}, inputs)
     result = supervised(best_run)
-    for kind in [] if flags["nooutput"] else outputs:
-        stores.write(result, Path(f"{file}.{kind}.{parts}"), overwrite=True)
-    click.echo(format_summary("partition", result.summary()))
+    with atomic.together():
+        for target in targets:
+            stores.write(result, target, overwrite=True)
+    show(format_summary("partition", result.summary()))
     # The line that scripts look for.
-    click.echo(f"\n - Edgecut: {result.edge_cut:.15g}, communication volume: {result.communication_volume}.")
+    show(f"\n - Edgecut: {result.edge_cut:.15g}, communication volume: {result.communication_volume}.")
 
 
 def _imbalance(flags: dict[str, Any]) -> float:

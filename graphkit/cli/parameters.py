@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from enum import EnumType
 from pathlib import Path
 from typing import get_args
 
@@ -87,39 +88,51 @@ def input_parameters() -> list[click.Option]:
     ]
 
 
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
 def parameter_for(option: Option) -> click.Option:
     """Its value is None unless the user gives it, so the function's own default applies."""
-    flag = "--" + option.name.replace("_", "-")
+    flag = flag_of(option.name)
     is_shown = option.default is not None and option.default is not False
     help_text = option.help + (f"  [default: {option.default}]" if is_shown else "")
     if option.kind is bool:
-        return click.Option([f"{flag}/--no-{flag[2:]}"], default=None, help=help_text)
+        return click.Option([f"{flag}/--no-{flag[2:]}", option.name], default=None, help=help_text)
     if option.kind is NodeValues:
         help_text += " A file of them, or a node property."
-        return click.Option([flag], type=_file_or_name, required=option.required, metavar="FILE|NAME", help=help_text)
-    if option.kind is Sequence and option.item is not str:
-        return click.Option([flag], type=_numbers, metavar="X,Y,...", help=help_text)
+        return click.Option(
+            [flag, option.name], type=_file_or_name, required=option.required, metavar="FILE|NAME", help=help_text
+        )
+    if option.kind is Sequence and option.item in (int, float):
+        return click.Option(
+            [flag, option.name],
+            type=lambda text: list(map(option.item, text.split(","))),
+            metavar="X,Y,...",
+            help=help_text,
+        )
     if option.kind is Sequence:
-        return click.Option([flag], multiple=True, metavar="NAME", help=f"{help_text} Repeat it for each name.")
+        return click.Option(
+            [flag, option.name], multiple=True, metavar="NAME", help=f"{help_text} Repeat it for each name."
+        )
     if option.kind is Mapping:
-        return click.Option([flag], type=json.loads, metavar="JSON", help=help_text)
+        return click.Option([flag, option.name], type=json.loads, metavar="JSON", help=help_text)
     if option.kind is Node:
-        return click.Option([flag], metavar="NODE", help=help_text)
+        return click.Option([flag, option.name], metavar="NODE", help=help_text)
     if option.choices and option.kind is not str:
         metavar = "|".join(["NUMBER", *option.choices])
         return click.Option(
-            [flag],
+            [flag, option.name],
             type=lambda text: text if text in option.choices else option.kind(text),
             metavar=metavar,
             help=help_text,
         )
+    if isinstance(option.kind, EnumType):
+        return click.Option([flag, option.name], type=click.Choice(option.kind, case_sensitive=False), help=help_text)
     kind = click.Choice(option.choices, case_sensitive=False) if option.choices else option.kind
-    return click.Option([flag], type=kind, required=option.required, help=help_text)
+    kind = str if kind is object else kind
+    return click.Option([flag, option.name], type=kind, required=option.required, help=help_text)
 
 
 def _file_or_name(text: str) -> Path | str:
     return Path(text) if Path(text).is_file() else text
-
-
-def _numbers(text: str) -> list[float]:
-    return [float(number) for number in text.split(",")]
