@@ -125,7 +125,7 @@ def _starts_with_header(keys: list[Any], cells: list[str], node_count: int) -> b
 def _with_gaps(cells: Sequence[str]) -> list[str | None]:
     """An empty cell is no value. Neither is a word such as NA among numbers."""
     gaps = _MISSING if _are_numerals([cell for cell in set(cells) if cell.casefold() not in _MISSING]) else ("",)
-    return [None if cell.casefold() in gaps else cell for cell in cells]
+    return [None if cell.casefold() in gaps else unicodedata.normalize("NFC", cell) for cell in cells]
 
 
 def _are_numerals(cells: Sequence[object]) -> bool:

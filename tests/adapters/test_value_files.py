@@ -70,6 +70,10 @@ def test_an_empty_cell_is_no_value(values, text):
     assert values(text) == ["0", None, None, "1"]
 
 
+def test_two_unicode_forms_are_one_label(values):
+    assert values("a,\u00e9\nb,e\u0301\n") == ["é", "é", None, None]
+
+
 def test_weights_may_have_decimal_commas(values):
     assert values("id;w\na;0,25\nd;7,5e-1\n", function=distribution) == [0.25, 0, 0, 0.75]
     with pytest.raises(gk.InvalidOption, match="node 'a' has '1,250'"):
@@ -89,6 +93,8 @@ def test_weights_may_have_decimal_commas(values):
         ("id,x\na,0\nb,1,2\n", "x.csv", "line 3"),
         ('id,x\na,0\n"b,1\n', "x.csv", "line 3: a quote"),
         ("id,x\n", "x.csv", "no values"),
+        ("0,\n1,\n2,\n3,\n", "x.csv", "beside the ids is empty"),
+        ("id,x\n,0\n,1\n", "x.csv", "the id is empty"),
         ("", "x.csv", "no values"),
         ('[{"id": "a", "embedding": [1, 2]}]', "x.json", "has none"),
         ('[{"part": 1}]', "x.json", "column id"),

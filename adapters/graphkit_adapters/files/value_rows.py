@@ -42,8 +42,11 @@ def cut(lines: Sequence[str], separator: str) -> list[Row]:
     if rows[-1].cells:
         raise InvalidInput(f"line {rows[-1].line}: a quote is never closed.")
     filled = {place for row in rows for place, cell in enumerate(row.cells) if cell.strip()}
-    rows = [Row(line, [cell for place, cell in enumerate(cells) if place in filled]) for line, cells in rows]
-    return [row for row in rows if _filled_count(row)]
+    rows = [row for row in rows if _filled_count(row)]
+    is_padded = filled == {0} and all(len(row.cells) > 1 for row in rows)
+    if is_padded and len({row.cells[0] for row in rows}) == len(rows):
+        raise InvalidInput("the column beside the ids is empty.")
+    return [Row(line, [cell for place, cell in enumerate(cells) if place in filled]) for line, cells in rows]
 
 
 def header_and_body(rows: list[Row]) -> tuple[dict[str, int] | None, list[Row]]:

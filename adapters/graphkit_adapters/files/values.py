@@ -112,6 +112,8 @@ def _by_id(entries: Iterable[tuple[int, Hashable, object]], unit: str) -> dict[A
     values: dict[Hashable, object] = {}
     for number, node, value in entries:
         if values.setdefault(node, value) != value:
+            if node in ("", None):
+                raise InvalidInput(f"{unit} {number}: the id is empty.")
             raise InvalidInput(
                 f"{unit} {number}: {node!r} comes twice. The file must have one value a line, an id and a value a "
                 "line, one cluster's ids a line, or a header with the column id."
