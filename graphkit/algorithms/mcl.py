@@ -13,11 +13,12 @@ from graphkit.errors import InvalidOption, NotConverged
 from graphkit.graph import Nodes
 from graphkit.kernels.arrays import Ints
 from graphkit.numerics.agreement import split_join_distance
+from graphkit.numerics.markov.budget import Budget, bytes_beside_rounds, threads_for_ordering
 from graphkit.numerics.markov.clustering import Clusters, LocalProcess, Loops, Settings, Watcher
 from graphkit.numerics.memory import usable_bytes
 from graphkit.numerics.metrics import modularity
 from graphkit.numerics.nesting import similar_nodes_together
-from graphkit.numerics.threads import Workers
+from graphkit.numerics.threads import Workers, usable_cores
 from graphkit.options import Range, Seed, Threads
 from graphkit.result import Column, Result, result_class
 from graphkit.stores import read
@@ -103,7 +104,7 @@ def mcl(
         recover: But keep this many where too little mass would remain (mcl's R).
         least_mass: The share of a column's mass that counts as enough (mcl's pct).
         tail: The share of a column's mass that may be dropped after inflation. By default it follows the inflation.
-        memory_budget: Refuse a flow that would take more gigabytes than this; by default, most of the free memory.
+        memory_budget: The gigabytes that the call may take beside the graph; by default, most of the free memory.
         on_round: Called with each round's number and flow matrix, which has a column for each source.
         seed: Has no effect: MCL makes no random choice.
 
@@ -112,12 +113,14 @@ def mcl(
     [0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2]
     """
     inflations, graph = inflations_of(inflation, sweep), read(graph)
-    budget = usable_bytes() if memory_budget is None else memory_budget * 1e9
-    settings = Settings(expansion, loops, cutoff, select, recover, least_mass, tail, budget)
-    with Workers(threads) as workers:
-        order = similar_nodes_together(rows_of(undirected(graph)), workers)
-        process = LocalProcess(rows_of(graph), order, settings, workers, on_round)
-        runs = [process.run(value) for value in inflations]
+    budget = Budget(usable_bytes() if memory_budget is None else memory_budget * 1e9)
+    settings = Settings(expansion, loops, cutoff, select, recover, least_mass, tail, budget.limit)
+    nodes, threads = graph.node_count, threads or usable_cores()
+    with Workers(threads_for_ordering(budget, nodes, len(graph.indices), graph.directed, threads)) as workers:
+        ordering = similar_nodes_together(rows_of(undirected(graph)), workers)
+    budget = budget.holding(bytes_beside_rounds(nodes, len(inflations)))
+    process = LocalProcess(rows_of(graph), ordering, settings, budget, threads, on_round)
+    runs = [process.run(value) for value in inflations]
     scores = [modularity(rows_of(graph), run.labels, graph.directed) for run in runs]
     return describe_clustering(graph, inflation, inflations, runs, scores)
 

@@ -31,6 +31,7 @@ from graphkit.numerics.markov.clustering import Loops, Settings
 from graphkit.numerics.metrics import modularity_of, scores_of_sides
 from graphkit.numerics.multilevel.balance import Goal
 from graphkit.numerics.multilevel.effort import effort_for
+from graphkit.numerics.nesting import Ordering
 from graphkit.numerics.threads import Workers
 from graphkit.options import options_of
 from graphkit.result import Result
@@ -78,8 +79,9 @@ def _mcl(
 ) -> MarkovClustering:
     inflations, order = inflations_of(inflation, sweep), graph.layout.order
     budget = _task_memory(job) if memory_budget is None else memory_budget * 1e9
+    ordering = Ordering(order, graph.layout.component_bounds)
     process = DistributedProcess(
-        job, graph.arcs, order, Settings(expansion, loops, cutoff, select, recover, least_mass, tail, budget)
+        job, graph.arcs, ordering, Settings(expansion, loops, cutoff, select, recover, least_mass, tail, budget)
     )
     runs = [process.run(value) for value in inflations]
     flows = (measures.group_flows(job, graph.arcs, each.labels[order]) for each in runs)

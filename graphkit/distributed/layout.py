@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.sparse import coo_array
 
-from graphkit import kernels
 from graphkit.distributed.blocks import Block, Rows, even_bounds, subgraph
 from graphkit.distributed.cluster import Job
 from graphkit.kernels.arrays import Csr, Indices, Ints, Longs
 from graphkit.numerics.locality import renumbered
-from graphkit.numerics.nesting import Nest, choices_of, nested_order, nests_above
+from graphkit.numerics.markov.attractors import joined_by
+from graphkit.numerics.markov.rounds import batch_bounds, first_schedule
+from graphkit.numerics.nesting import Nest, choices_of, nested_order, nests_above, ordering_of
 from graphkit.numerics.threads import Workers
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ class Layout:
 
 
 def lay_out(job: Job, rows: Rows, gather_edges: int) -> Layout:
-    lower, level = [Nest.of_nodes(rows.node_count)], rows
+    lower, level = [Nest.of_nodes(_components(job, rows))], rows
     while level.arc_count > 2 * gather_edges:
         lower.append(nest := lower[-1].above(partial(_choices, job, level)))
         count = math.ceil(len(rows.blocks) * level.arc_count / rows.arc_count)  # no larger than the graph's own blocks
@@ -49,27 +50,42 @@ def lay_out(job: Job, rows: Rows, gather_edges: int) -> Layout:
     coarse = subgraph(job.gather(level.blocks), 0, level.node_count, level.node_count)
     with Workers(None) as workers:
         upper = [
-            Nest.of_nodes(coarse.node_count)._replace(sizes=lower[-1].sizes),
+            lower[-1]._replace(parents=np.arange(coarse.node_count, dtype=np.int32)),
             *nests_above(lower[-1], coarse, workers),
         ]
-    order, coarse_order = nested_order(lower + upper), nested_order(upper)
+    (order, component_bounds), coarse_order = ordering_of(lower + upper), nested_order(upper)
     ranks, coarse_ranks = _inverse(order), _inverse(coarse_order)
     parents = reduce(lambda nodes, nest: nest.parents.take(nodes), lower, order.view(np.int32))
     loads = np.concatenate([[0], np.diff(rows.indptr)[order] + 1]).cumsum()
-    bounds = even_bounds(loads, len(rows.blocks), kernels.lanes.LANES)
+    bounds = batch_bounds(even_bounds(loads, len(rows.blocks)), first_schedule(component_bounds))
     return Layout(
         rows=in_order(job, rows, ranks, bounds),
         order=order,
         ranks=ranks,
         parents=coarse_ranks.take(parents),
         coarse=renumbered(coarse, coarse_order),
-        component_bounds=np.concatenate([[0], upper[-1].sizes]).cumsum(),
+        component_bounds=component_bounds,
         gather_edges=gather_edges,
     )
 
 
 def in_order(job: Job, rows: Rows, ranks: Ints, bounds: Longs) -> Rows:
     return rows.regrouped(job, _permuted, ranks, bounds, "Placing neighbours together")
+
+
+def _components(job: Job, rows: Rows) -> Ints:
+    """One label a node passes from block to block, so no more than that is ever held or sent."""
+    labels = job.share(np.arange(rows.node_count, dtype=np.int32))
+    for block in rows.blocks:
+        labels = job.submit(_merged, labels, block)
+    components: Ints = job.gather([labels], "Finding the components")[0]
+    return components
+
+
+def _merged(labels: Ints, block: Block) -> Ints:
+    own = labels.take(block.nodes)
+    sources, targets = np.repeat(own, np.diff(block.graph.indptr)), own.take(block.graph.indices)
+    return joined_by(sources, targets, len(labels)).take(labels)
 
 
 def _inverse(order: Indices) -> Ints:

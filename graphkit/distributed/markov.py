@@ -18,12 +18,13 @@ from graphkit import kernels, progress
 from graphkit.distributed.blocks import Block, Rows, even_bounds
 from graphkit.distributed.cluster import Job, await_spilling
 from graphkit.kernels.arrays import Flags, Indices, Ints, Longs, Singles
+from graphkit.numerics.markov.budget import BYTES_AN_ENTRY, Budget
 from graphkit.numerics.markov.clustering import Loops, MarkovProcess, Settings, first_flow
-from graphkit.numerics.markov.rounds import BYTES_AN_ENTRY, Multiplier, Product, empty_flow, joined
-from graphkit.numerics.threads import Workers
+from graphkit.numerics.markov.rounds import Multiplier, Product, batch_bounds, empty_flow, first_schedule, joined
+from graphkit.numerics.nesting import Ordering
 
 if TYPE_CHECKING:
-    from graphkit.kernels.flow import Flow
+    from graphkit.kernels.flow import Flow, Measures, Schedule
     from graphkit.kernels.pruning import Rules
 
 _BLOCKS_IN_A_BUDGET = 12
@@ -64,31 +65,38 @@ class _Heads(NamedTuple):
 
 
 class DistributedProcess(MarkovProcess[_FlowBlocks]):
-    def __init__(self, job: Job, arcs: Rows, order: Indices, settings: Settings) -> None:
+    def __init__(self, job: Job, arcs: Rows, ordering: Ordering, settings: Settings) -> None:
+        self._batches = first_schedule(ordering.component_bounds)
         self._job, self._bounds = job, arcs.bounds
         self._wave_size = 2 * max(sum(job.client.nthreads().values()), 1)
         flows = job.map(_first_flow, arcs.blocks, loops=settings.loops)
         facts = job.gather(job.map(_facts, flows, bounds=arcs.bounds), "Markov clustering")
         spans = pairwise(arcs.bounds.tolist())
         blocks = [_Columns(flow, *span, own) for flow, span, own in zip(flows, spans, facts, strict=True)]
-        super().__init__(order, self._joined(blocks), settings)
+        super().__init__(ordering, self._joined(blocks), settings)
 
-    def _multiply(self, onward: _FlowBlocks, flow: _FlowBlocks, rules: "Rules", stage: str) -> Product:
+    def _multiply(
+        self, onward: _FlowBlocks, flow: _FlowBlocks, schedule: "Schedule", rules: "Rules", stage: str
+    ) -> Product:
         """In waves of a few blocks, or their inputs would pile up on the workers."""
         job, count = self._job, int(self._bounds[-1])
-        outputs, reports, heard = list[_Columns](), list[Future](), list[tuple[_Facts, float, float]]()
+        outputs, reports, heard = list[_Columns](), list[Future](), list[tuple[_Facts, "Measures"]]()
         for wave in self._waves(onward, self._recut(flow.blocks, rules), rules):
             progress.report(stage, sum(each.last - each.first for each in outputs) / count)
             earlier = reports[len(heard) :]
             for columns, heads in wave:
-                outcome = job.submit(_product, heads, onward.peaks, columns.flow, rules, self._settings.budget)
+                part = _part_of(schedule, columns.first, columns.last)
+                outcome = job.submit(_product, heads, onward.peaks, columns.flow, part, rules, self._settings.budget)
                 outputs.append(columns._replace(flow=job.pick([outcome], 0)[0]))
                 reports.append(job.submit(_report, outcome, self._bounds))
             wave.clear()
             heard += job.gather(earlier)
-        facts, chaos, pruned = zip(*heard, *job.gather(reports[len(heard) :]), strict=True)
-        blocks = [columns._replace(facts=own) for columns, own in zip(outputs, facts, strict=True)]
-        return Product(sorted(blocks, key=lambda each: each.first), max(chaos), sum(pruned) / count)
+        heard += job.gather(reports[len(heard) :])
+        blocks, measures = [], np.empty((2, count), np.float32)
+        for columns, (facts, own) in zip(outputs, heard, strict=True):
+            blocks.append(columns._replace(facts=facts))
+            measures[:, columns.first : columns.last] = own
+        return Product(sorted(blocks, key=lambda each: each.first), kernels.flow.Measures(*measures))
 
     def _joined(self, pieces: list[_Columns]) -> _FlowBlocks:
         return _FlowBlocks(pieces, self._job.share(np.concatenate([piece.facts.peaks for piece in pieces])))
@@ -160,9 +168,8 @@ class DistributedProcess(MarkovProcess[_FlowBlocks]):
             return blocks
         facts = blocks[0].facts._replace(reaches=np.any([each.facts.reaches for each in blocks], axis=0))
         pieces = []
-        for start, stop in pairwise(
-            (first + even_bounds(np.arange(last - first + 1), count, kernels.lanes.LANES)).tolist()
-        ):
+        bounds = batch_bounds(even_bounds(np.arange(last - first + 1), count), _part_of(self._batches, first, last))
+        for start, stop in pairwise((first + bounds).tolist()):
             sources = [each for each in blocks if each.first < stop and start < each.last]
             flow = self._job.submit(
                 _span, [each.flow for each in sources], start - sources[0].first, stop - sources[0].first
@@ -172,6 +179,10 @@ class DistributedProcess(MarkovProcess[_FlowBlocks]):
 
     def _home(self, columns: _Columns) -> int:
         return int(np.searchsorted(self._bounds, columns.first, "right")) - 1
+
+
+def _part_of(schedule: "Schedule", first: int, last: int) -> "Schedule":
+    return kernels.flow.Schedule(*(flags[first:last] for flags in schedule))
 
 
 def _first_flow(block: Block, loops: Loops) -> "Flow":
@@ -189,8 +200,8 @@ def _facts(flow: "Flow", bounds: Longs) -> _Facts:
     )
 
 
-def _report(product: tuple["Flow", float, float], bounds: Longs) -> tuple[_Facts, float, float]:
-    return _facts(product[0], bounds), *product[1:]
+def _report(product: tuple["Flow", "Measures"], bounds: Longs) -> tuple[_Facts, "Measures"]:
+    return _facts(product[0], bounds), product[1]
 
 
 def _span(flows: "list[Flow]", first: int, last: int) -> "Flow":
@@ -238,15 +249,16 @@ def _heads(onward: "Flow", first: int, pulls: tuple[Ints, Singles], faint: float
 
 
 def _product(
-    heads: list[_Heads], peaks: Singles, flow: "Flow", rules: "Rules", budget: float
-) -> tuple["Flow", float, float]:
+    heads: list[_Heads], peaks: Singles, flow: "Flow", schedule: "Schedule", rules: "Rules", budget: float
+) -> tuple["Flow", "Measures"]:
     await_spilling()
     indptr = np.zeros(len(peaks) + 1, np.int64)
     for own in heads:
         indptr[1:][own.columns] = own.lengths
     rows, values = np.concatenate([own.rows for own in heads]), np.concatenate([own.values for own in heads])
     onward = kernels.flow.Flow(indptr.cumsum(out=indptr), rows, values, peaks)
-    with Workers(1) as workers:
-        pieces, chaos, pruned = Multiplier(len(peaks), budget, workers).multiply(onward, flow, rules, "")
+    # The heads are held twice: as they came, and joined.
+    left = Budget(budget, held=len(rows) * BYTES_AN_ENTRY + indptr.nbytes + peaks.nbytes)
+    pieces, measures = Multiplier(len(peaks), left, 1).multiply(onward, flow, schedule, rules, "")
     del onward, rows, values
-    return joined(pieces), chaos, pruned * len(flow.peaks)
+    return joined(pieces), measures

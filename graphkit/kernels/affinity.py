@@ -1,6 +1,6 @@
 """Label propagation in two halves: nodes choose side by side, and then their choices are granted in turn.
 
-No choice depends on how the rows are cut into spans or blocks.
+No choice depends on how the rows are cut into spans or blocks, nor on any other component.
 """
 
 from typing import NamedTuple
@@ -21,6 +21,8 @@ class Crowd(NamedTuple):
     """By node: how many of the finest level's nodes it stands for."""
     totals: Ints
     """By cluster: its members' sizes."""
+    keys: Ints
+    """By node: the number that its random draws are made from."""
     cap: int
 
 
@@ -33,7 +35,7 @@ def _best_cluster(rows: Csr, row: int, node: int, crowd: Crowd, seed: int, pulls
     best, best_pull, favourite, favourite_pull = own, 0.0, own, 0.0
     for edge in edges:
         cluster = signed(crowd.clusters[rows.indices[edge]])
-        pull = pulls[cluster] * (1 + _JITTER * uniform(seed + node, cluster))
+        pull = pulls[cluster] * (1 + _JITTER * uniform(seed + crowd.keys[node], signed(crowd.keys[cluster])))
         pulls[cluster] = 0.0
         if pull > favourite_pull:
             favourite, favourite_pull = cluster, pull
@@ -48,7 +50,7 @@ def choose(rows: Csr, first: int, crowd: Crowd, turn: int, pulls: Floats, choice
     once would trade places. `rows` begin at node `first`, and `pulls` holds zeros between calls."""
     for row in range(len(choices)):
         node = first + row
-        is_its_turn = (uniform(turn // 2, node) < 0.5) == (turn % 2 == 0)
+        is_its_turn = (uniform(turn // 2, signed(crowd.keys[node])) < 0.5) == (turn % 2 == 0)
         choices[row] = _best_cluster(rows, row, node, crowd, turn << 32, pulls) if is_its_turn else crowd.clusters[node]
 
 

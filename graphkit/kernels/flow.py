@@ -1,12 +1,13 @@
 """One round of Markov clustering.
 
 Neighbouring nodes send their flow through much the same nodes, so LANES columns are expanded together: each entry
-that they need is read once, and added to all of them in one instruction.
+that they need is read once, and added to all of them in one instruction. The order of a column's sums, and so
+its rounding, depends on the columns of its own component that share its batch, and on no others.
 """
 
 from typing import NamedTuple
 
-from graphkit.kernels.arrays import Csr, Indices, Ints, Longs, Singles
+from graphkit.kernels.arrays import Csr, Flags, Indices, Ints, Longs, Singles
 from graphkit.kernels.jit import index, kernel, signed, single, step, unsigned
 from graphkit.kernels.lanes import COUNT, FLOOR, LANES, MASS, PEAK, above_floor, add_scaled, clear, lowest_bit, tally
 from graphkit.kernels.pruning import Bins, Column, Rules, drop_tail, inflate, limit_entries, mass_below, write_falling
@@ -14,6 +15,8 @@ from graphkit.kernels.pruning import Bins, Column, Rules, drop_tail, inflate, li
 _NEGLIGIBLE = 0.1  # of the tail's share, as the most that skipped terms may move an entry beside the largest
 _SHORT_COLUMN = 32  # cheap to take whole
 _ALL = 4.0  # above any value
+_LEAST_FLOOR = 1e-18  # A lane holds zeros in the rows of other lanes, which must never pass.
+_TIED = 1 - 1e-5  # Entries this near the largest differ from it only by rounding.
 
 
 class Flow(NamedTuple):
@@ -24,6 +27,20 @@ class Flow(NamedTuple):
     values: Singles
     peaks: Singles
     """Each column's largest value."""
+
+
+class Schedule(NamedTuple):
+    """For each column: whether a batch of up to LANES columns begins at it, and whether its component has settled."""
+
+    opens_batch: Flags
+    is_settled: Flags
+
+
+class Measures(NamedTuple):
+    """For each column: its chaos, which is zero once its values are all equal, and the mass that pruning took."""
+
+    chaos: Singles
+    pruned: Singles
 
 
 class Table(NamedTuple):
@@ -73,6 +90,17 @@ def start(graph: Csr, first: int, loops: float, flow: Flow) -> None:
 
 
 @kernel
+def mark_batches(component_bounds: Longs, opens_batch: Flags) -> None:
+    """Cut each component at multiples of LANES from its own start. Small components share a batch, whole."""
+    opened = -LANES
+    for component in range(len(component_bounds) - 1):
+        first, last = component_bounds[component], component_bounds[component + 1]
+        if last - opened > LANES:
+            for opened in range(first, last, LANES):
+                opens_batch[opened] = True
+
+
+@kernel
 def count_products(onward: Flow, flow: Flow, products: Longs) -> None:
     """For each column, an estimate from a sample of its entries of the multiplications that it needs."""
     for source in range(len(products)):
@@ -93,11 +121,23 @@ def _slot(table: Table, row: int, size: int) -> tuple[int, int]:
 
 
 @step
-def _gather_shares(onward: Flow, flow: Flow, first: int, width: int, tail: float, bench: Bench) -> int:
-    """Lay the columns side by side, less the entries whose onward flow is spread too thin to matter."""
+def _may_overflow(table: Table, size: int) -> bool:
+    return min(size, len(table.slots) + 1) > len(table.rows)
+
+
+@step
+def _gather_shares(onward: Flow, flow: Flow, first: int, is_settled: Flags, tail: float, bench: Bench) -> int:
+    """Lay the columns side by side, less the entries whose onward flow is spread too thin to matter.
+
+    Returns the size of the table, or 0 where it has too few slots.
+    """
     shares, size = bench.shares, 1
-    for lane in range(width):
+    for lane in range(len(is_settled)):
+        if is_settled[lane]:
+            continue
         entries, largest = range(flow.indptr[first + lane], flow.indptr[first + lane + 1]), single(0)
+        if _may_overflow(shares, size + len(entries)):
+            return 0
         for entry in entries:
             largest = max(largest, flow.values[entry] * onward.peaks[flow.rows[entry]])
         allowance = largest * single(_NEGLIGIBLE * tail)
@@ -120,11 +160,14 @@ def _least_read(faint: float, pull: float) -> float:
 
 @step
 def _expand(onward: Flow, bench: Bench, share_count: int, faint: float) -> int:
+    """Sum the product's terms. Returns the size of their table, or 0 where it has too few slots."""
     shares, sums, size = bench.shares, bench.sums, 1
     for share in range(1, share_count):
         middle = shares.rows[share]
-        is_long = onward.indptr[middle + 1] - onward.indptr[middle] > _SHORT_COLUMN
-        least = _least_read(faint, bench.pulls[share]) if is_long else single(0)
+        length = onward.indptr[middle + 1] - onward.indptr[middle]
+        if _may_overflow(sums, size + length):
+            return 0
+        least = _least_read(faint, bench.pulls[share]) if length > _SHORT_COLUMN else single(0)
         for entry in range(unsigned(onward.indptr[middle]), unsigned(onward.indptr[middle + 1])):
             if onward.values[entry] < least:
                 break
@@ -149,19 +192,21 @@ def _set_floors(bench: Bench, size: int, rules: Rules) -> int:
     simply the cutoff; the others lost too much mass to it, and reach lower to recover some."""
     tallies, passing, has_recovery = bench.tallies, 0, False
     for lane in range(LANES):
-        tallies[FLOOR, lane] = max(rules.cutoff, 1e-18)
+        tallies[FLOOR, lane] = max(rules.cutoff, _LEAST_FLOOR)
     _tally_all(bench, size)
     dim = (rules.tail / rules.recover / 4) ** (1 / rules.inflation)  # all such entries together are a small tail
     for lane in range(LANES):
         if tallies[MASS, lane] >= rules.least_mass or tallies[COUNT, lane] >= rules.recover or tallies[PEAK, lane] == 0:
             passing |= 1 << lane
         else:
-            tallies[FLOOR, lane], has_recovery = rules.cutoff / 4, True
+            tallies[FLOOR, lane], has_recovery = max(rules.cutoff / 4, _LEAST_FLOOR), True
     if has_recovery:
         _tally_all(bench, size)
     for lane in range(LANES):
         is_enough = passing >> lane & 1 or tallies[COUNT, lane] >= rules.recover
-        tallies[FLOOR, lane] = max(tallies[FLOOR, lane] if is_enough else 1e-18, dim * tallies[PEAK, lane])
+        # A cutoff above the whole column leaves its largest entries, as the flow has to go somewhere.
+        floor = min(tallies[FLOOR, lane], _TIED * tallies[PEAK, lane]) if is_enough else 0.0
+        tallies[FLOOR, lane] = max(floor, dim * tallies[PEAK, lane], _LEAST_FLOOR)
     return passing
 
 
@@ -200,25 +245,42 @@ def _finish(bench: Bench, lane: int, passes_cutoff: bool, rules: Rules, out: Flo
     return count * (1 - squares / total) / total, max(1 - kept * total / inflated, 0.0)
 
 
+@step
+def _copy_column(flow: Flow, source: int, out: Flow, place: int) -> None:
+    used = out.indptr[place]
+    for entry in range(flow.indptr[source], flow.indptr[source + 1]):
+        out.rows[used], out.values[used] = flow.rows[entry], flow.values[entry]
+        used += 1
+    out.indptr[place + 1], out.peaks[place] = used, flow.peaks[source]
+
+
 @kernel
 def advance(
-    onward: Flow, flow: Flow, first: int, last: int, rules: Rules, bench: Bench, out: Flow
-) -> tuple[float, float]:
-    """Write columns `first` to `last` of onward × flow, pruned and inflated, into `out` from its start.
+    onward: Flow, flow: Flow, first: int, schedule: Schedule, rules: Rules, bench: Bench, out: Flow, measures: Measures
+) -> tuple[int, bool]:
+    """Write the columns of onward × flow from `first` on, pruned and inflated, into `out` while it has room.
 
-    Returns their largest chaos, which is zero once a column's values are all equal, and the mass pruned in all.
+    Returns how many it wrote, and whether it stopped because the bench is too small, which leaves that unusable.
     """
-    chaos, pruned = 0.0, 0.0
-    for block in range(first, last, LANES):
-        width = min(LANES, last - block)
-        share_count = _gather_shares(onward, flow, block, width, rules.tail, bench)
-        size = _expand(onward, bench, share_count, rules.faint)
+    done, batch_entries = 0, LANES * min(rules.recover, len(onward.peaks))
+    while done < len(out.peaks) and out.indptr[done] + batch_entries <= len(out.rows):
+        batch, width = first + done, 1
+        while done + width < len(out.peaks) and not schedule.opens_batch[batch + width]:
+            width += 1
+        share_count = _gather_shares(onward, flow, batch, schedule.is_settled[batch : batch + width], rules.tail, bench)
+        size = _expand(onward, bench, share_count, rules.faint) if share_count else 0
+        if size == 0:
+            return done, True
         passing = _set_floors(bench, size, rules)
         _deal_out(bench, size)
         for lane in range(width):
-            own_chaos, own_pruned = _finish(bench, lane, passing >> lane & 1 == 1, rules, out, block + lane - first)
-            chaos, pruned = max(chaos, own_chaos), pruned + own_pruned
-    return chaos, pruned
+            if schedule.is_settled[batch + lane]:
+                _copy_column(flow, batch + lane, out, done + lane)
+            else:
+                chaos, pruned = _finish(bench, lane, passing >> lane & 1 == 1, rules, out, done + lane)
+                measures.chaos[batch + lane], measures.pruned[batch + lane] = chaos, pruned
+        done += width
+    return done, False
 
 
 @kernel

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from graphkit.kernels.arrays import Indices, Ints, Singles
-from graphkit.kernels.jit import reordering_step, signed, single, step, unsigned
+from graphkit.kernels.jit import index, reordering_step, signed, single, step, unsigned
 
 # A positive float's leading bits order it: they make a histogram's bins, 32 to each factor of two.
 _BIN_SHIFT = 18
@@ -73,24 +73,48 @@ def _find_largest(bins: Bins, wanted: int, highest: int) -> tuple[int, int, floa
 
 
 @step
+def _count_from(column: Column, count: int, least_bits: int) -> int:
+    total = 0
+    for place in range(count):
+        total += column.bits[place] >= index(least_bits)
+    return total
+
+
+@step
+def _keep_largest(column: Column, count: int, limit: int, last_bin: int, wanted: int) -> int:
+    """Keep the `limit` largest values, of which `wanted` lie in the last bin. Among equals, the first to come stay."""
+    low, high, reached = last_bin << _BIN_SHIFT, (last_bin + 1) << _BIN_SHIFT, count
+    while high - low > 1 and reached != limit:
+        middle = (low + high) // 2
+        reached = _count_from(column, count, middle)
+        if reached >= limit:
+            low = middle
+        else:
+            high, wanted = middle, limit - reached
+    kept = 0
+    for place in range(count):
+        bits = signed(column.bits[place])
+        is_level = (low <= bits) & (bits < high)
+        column.rows[kept], column.values[kept] = column.rows[place], column.values[place]
+        kept += (bits >= high) | (is_level & (wanted > 0))
+        wanted -= is_level
+    return kept
+
+
+@step
 def limit_entries(column: Column, bins: Bins, count: int, passes_cutoff: bool, rules: Rules) -> int:
-    """Keep `select` entries if that holds the mass, else `recover`; within the last bin, the first to come."""
+    """Keep the `select` largest entries if they hold the mass, and else the `recover` largest."""
     if count <= (rules.select if passes_cutoff else rules.recover):
         return count
     lowest, highest = _fill_bins(column, bins, count)
-    last_bin, wanted, mass = _find_largest(bins, min(rules.select, count), highest)
+    limit = min(rules.select, count)
+    last_bin, wanted, mass = _find_largest(bins, limit, highest)
     if mass < rules.least_mass:
-        last_bin, wanted, mass = _find_largest(bins, min(rules.recover, count), highest)
-    kept = 0
-    for place in range(count):
-        bin_ = signed(column.bits[place] >> _BIN_SHIFT)
-        keep = (bin_ > last_bin) | ((bin_ == last_bin) & (wanted > 0))
-        wanted -= bin_ == last_bin
-        column.rows[kept], column.values[kept] = column.rows[place], column.values[place]
-        kept += keep
+        limit = min(rules.recover, count)
+        last_bin, wanted, mass = _find_largest(bins, limit, highest)
     for bin_ in range(lowest, highest + 1):
         bins.counts[bin_], bins.masses[bin_] = 0, 0
-    return kept
+    return count if limit == count else _keep_largest(column, count, limit, last_bin, wanted)
 
 
 @step

@@ -1,6 +1,7 @@
 """Clusters within clusters, up to whole components; and the order of the nodes that keeps each cluster together.
 
 The clusters depend on the graph alone, so a graph in blocks on a Dask cluster gets the same ones as on one machine.
+Random draws follow a node's rank within its component, so equal components are ordered alike.
 """
 
 from collections.abc import Callable, Iterator
@@ -11,7 +12,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphkit import kernels, progress
-from graphkit.kernels.arrays import Csr, Indices, Ints, as_csr
+from graphkit.kernels.arrays import Csr, Indices, Ints, Longs, as_csr
+from graphkit.numerics.groups import group_count, members_by_group, pieces_of
 from graphkit.numerics.threads import Workers, spans
 
 if TYPE_CHECKING:
@@ -33,20 +35,32 @@ class Nest(NamedTuple):
     parents: Ints
     """Each node of the level below has its cluster here."""
     sizes: Ints
+    keys: Ints
+    """By cluster: the rank, within its component, of the node that it began as."""
     cap: int
 
     @classmethod
-    def of_nodes(cls, count: int) -> "Nest":
-        return cls(np.arange(count, dtype=np.int32), np.ones(count, np.int32), _FIRST_CAP // _GROWTH)
+    def of_nodes(cls, components: Ints) -> "Nest":
+        count, ranks = len(components), members_by_group(components, group_count(components))[2]
+        return cls(
+            np.arange(count, dtype=np.int32), np.ones(count, np.int32), ranks.view(np.int32), _FIRST_CAP // _GROWTH
+        )
 
     def above(self, choose: Chooser) -> "Nest":
         progress.report("Grouping neighbours")
         count, cap = len(self.sizes), min(_GROWTH * self.cap, 2**31 - 1)
-        crowd = kernels.affinity.Crowd(np.arange(count, dtype=np.int32), self.sizes.copy(), self.sizes.copy(), cap)
+        crowd = kernels.affinity.Crowd(
+            np.arange(count, dtype=np.int32), self.sizes.copy(), self.sizes.copy(), self.keys, cap
+        )
         for turn in range(_FIRST_TURNS if cap == _FIRST_CAP else _TURNS):
             kernels.affinity.grant(choose(crowd, turn + 8 * cap.bit_length()), crowd, np.full(count, -1, np.int32))
         is_used = crowd.totals > 0
-        return Nest((np.cumsum(is_used, dtype=np.int32) - 1).take(crowd.clusters), crowd.totals[is_used], cap)
+        return Nest(
+            (np.cumsum(is_used, dtype=np.int32) - 1).take(crowd.clusters),
+            crowd.totals[is_used],
+            self.keys[is_used],
+            cap,
+        )
 
 
 def choices_of(rows: Csr, first: int, crowd: "Crowd", turn: int) -> Ints:
@@ -83,9 +97,20 @@ def nested_order(nests: list[Nest]) -> Indices:
     return order.astype(np.uint32)
 
 
-def similar_nodes_together(graph: Csr, workers: Workers) -> Indices:
-    nodes = Nest.of_nodes(graph.node_count)
-    return nested_order([nodes, *nests_above(nodes, graph, workers)])
+class Ordering(NamedTuple):
+    nodes: Indices
+    """The node at each position."""
+    component_bounds: Longs
+    """The position at which each component starts, and the last one ends."""
+
+
+def ordering_of(nests: list[Nest]) -> Ordering:
+    return Ordering(nested_order(nests), np.concatenate([[0], nests[-1].sizes]).cumsum())
+
+
+def similar_nodes_together(graph: Csr, workers: Workers) -> Ordering:
+    nodes = Nest.of_nodes(pieces_of(graph, np.zeros(graph.node_count, np.int32))[0])
+    return ordering_of([nodes, *nests_above(nodes, graph, workers)])
 
 
 def _choices(graph: Csr, workers: Workers, crowd: "Crowd", turn: int) -> Ints:

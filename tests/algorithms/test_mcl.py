@@ -1,16 +1,63 @@
 import tracemalloc
+from itertools import pairwise
+from unittest.mock import patch
 
 import networkx as nx
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.sparse import csr_array
+from scipy.sparse import block_diag, coo_array, csr_array, eye_array, kron
+from scipy.sparse.csgraph import connected_components
 from sklearn.metrics import adjusted_rand_score
 
 import graphkit as gk
+from graphkit import progress
+from graphkit.numerics.markov import clustering
 from tests.graphs import delaunay, groups, random_graphs, with_weights
-from tests.reference.markov import dense_mcl, mcl_program
+from tests.reference.markov import dense_mcl, dense_round, dense_start, mcl_program
+
+
+def up_to(least, most):
+    return st.sampled_from([least, most]) | st.floats(least, most)
+
+
+FLOW_OPTIONS = {
+    "inflation": up_to(1 + 1e-9, 30) | st.floats(1.1, 3),
+    "expansion": st.integers(2, 10),
+    "loops": st.sampled_from(["heaviest", "one", "none"]),
+}
+PRUNING_OPTIONS = {
+    "cutoff": up_to(0, 1),
+    "select": st.integers(1, 8) | st.integers(1, 10**9),
+    "recover": st.integers(1, 8) | st.integers(1, 10**9),
+    "least_mass": up_to(0, 1),
+    "tail": st.none() | up_to(0, 0.5),
+}
+
+
+@st.composite
+def awkward_graphs(draw):
+    """Graphs with arcs or edges, whose weights are equal, alike, or hundreds of orders of magnitude apart."""
+    count, random = draw(st.integers(2, 40)), np.random.default_rng(draw(st.integers(0, 2**32)))
+    graph = nx.gnm_random_graph(count, draw(st.integers(1, 3 * count)), seed=random, directed=draw(st.booleans()))
+    orders = draw(st.sampled_from([0, 1, 20, 150]))
+    return with_weights(graph, {edge: 10 ** random.uniform(-orders, orders) for edge in graph.edges})
+
+
+def short_run(graph, directed, **options):
+    """Returns the labels and each round's flow. An inflation near 1 would take thousands of rounds."""
+    flows, graph = [], gk.read(graph, directed=directed)
+    with patch.object(clustering, "MAX_ROUNDS", 25):
+        try:
+            result = gk.mcl(graph, on_round=lambda _, flow: flows.append(flow.toarray()), **options)
+        except gk.NotConverged as error:
+            result = error.best
+    return result.labels, flows
+
+
+def renamed(labels):
+    return np.unique(labels, return_inverse=True)[1].tolist()
 
 
 def test_a_torn_node_joins_one_cluster():
@@ -116,6 +163,90 @@ def test_attractors_are_the_hubs():
 def test_a_flow_past_the_budget_is_refused():
     with pytest.raises(gk.InvalidInput, match=r"past the memory budget of 0\.002 GB"):
         gk.mcl(nx.random_regular_graph(10, 5_000, seed=0), memory_budget=0.002)
+
+
+@settings(max_examples=60)
+@given(awkward_graphs(), st.integers(1, 20), st.fixed_dictionaries(FLOW_OPTIONS, optional=PRUNING_OPTIONS))
+def test_under_any_options_a_component_gets_the_clusters_that_it_gets_alone(graph, others, options):
+    matrix, count = nx.to_scipy_sparse_array(graph), len(graph)
+    together = block_diag([nx.to_scipy_sparse_array(nx.path_graph(others)), matrix, matrix], "csr")
+    alone, _ = short_run(matrix, graph.is_directed(), **options)
+    labels, flows = short_run(together, graph.is_directed(), **options)
+    components = connected_components(together, directed=False)[1]
+    assert len(set(zip(labels, components, strict=True))) == len(set(labels))
+    assert renamed(labels[others:-count]) == renamed(labels[-count:]) == alone.tolist()
+    np.testing.assert_allclose(np.sum(flows, axis=1), 1, rtol=1e-5)
+    assert not np.any(flows, axis=0)[components[:, None] != components].any()
+
+
+@given(awkward_graphs(), st.fixed_dictionaries(FLOW_OPTIONS))
+def test_without_pruning_each_round_is_the_dense_twins(graph, options):
+    _, flows = short_run(graph, graph.is_directed(), cutoff=0, tail=0, **options)
+    for before, after in pairwise([dense_start(graph, options["loops"]), *flows]):
+        expected = dense_round(before.astype(float), options["inflation"], options["expansion"])
+        moving = (before != after).any(axis=0)
+        np.testing.assert_allclose(after[:, moving], expected[:, moving], atol=1e-4)
+
+
+@given(awkward_graphs(), st.fixed_dictionaries(FLOW_OPTIONS | PRUNING_OPTIONS | {"expansion": st.just(2)}))
+def test_pruning_keeps_the_largest_entries_of_the_dense_twin(graph, options):
+    flow = short_run(graph, graph.is_directed(), **options)[1][0]
+    expected = dense_round(dense_start(graph, options["loops"]), options["inflation"], 2)
+    kept = np.where(flow > 0, expected, 0)
+    np.testing.assert_allclose(flow, kept / kept.sum(axis=0), atol=1e-4)
+    assert ((expected - kept).max(axis=0) <= 1.001 * np.where(flow > 0, expected, 1).min(axis=0)).all()
+    assert np.count_nonzero(flow, axis=0).max() <= max(options["select"], options["recover"])
+
+
+@pytest.mark.parametrize("cutoff", [0.05, 1])
+def test_a_cutoff_above_a_whole_column_leaves_cliques_whole(cutoff):
+    beside = nx.disjoint_union(nx.complete_graph(30), nx.path_graph(2))
+    assert gk.mcl(beside, cutoff=cutoff, least_mass=0).labels.tolist() == [0] * 30 + [1] * 2
+    ring = gk.mcl(nx.ring_of_cliques(4, 30), cutoff=cutoff, least_mass=0)
+    assert ring.labels.tolist() == np.repeat(range(4), 30).tolist()
+
+
+@pytest.mark.parametrize(
+    ("graph", "copies"),
+    [(nx.cycle_graph(10), 1_000), (nx.grid_2d_graph(21, 21, periodic=True), 3)],
+    ids=["cycle", "torus"],
+)
+def test_equal_components_get_equal_clusters_where_ties_decide(graph, copies):
+    matrix = nx.to_scipy_sparse_array(graph)
+    interleaved = gk.mcl(kron(matrix, eye_array(copies), "csr")).labels.reshape(-1, copies).T
+    alone = gk.mcl(matrix).labels.tolist()
+    assert all(renamed(labels) == alone for labels in interleaved)
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_a_budget_holds_on_many_threads_and_changes_no_cluster(directed):
+    ends = np.random.default_rng(0).integers(20_000, size=(2, 30_000))
+    graph = gk.read(coo_array((np.ones(30_000), tuple(ends)), shape=(20_000, 20_000)), directed=directed)
+    expected, refused = gk.mcl(graph, 3, threads=1).labels, []
+    for budget in (0.002, 0.006, 0.012):
+        tracemalloc.start()
+        try:
+            np.testing.assert_array_equal(gk.mcl(graph, 3, memory_budget=budget, threads=16).labels, expected)
+        except gk.InvalidInput:
+            refused.append(budget)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert peak <= budget * 1e9
+    assert 0.002 in refused
+    assert 0.012 not in refused
+
+
+def test_ctrl_c_stops_a_round_between_its_tasks():
+    shares = []
+
+    def interrupt(stage, share):
+        if stage.endswith("round 2"):
+            shares.append(share)
+            raise KeyboardInterrupt
+
+    with progress.listening(interrupt), pytest.raises(KeyboardInterrupt):
+        gk.mcl(nx.random_regular_graph(10, 2_000, seed=0), threads=2)
+    assert max(shares) < 0.2
 
 
 def test_a_sweep_tabulates_and_auto_finds_the_planted_groups():

@@ -9,15 +9,23 @@ import pytest
 from scipy.sparse import triu
 
 
-def dense_mcl(graph, inflation, expansion=2, loops="heaviest"):
-    """Overlapping clusters come out joined."""
+def dense_start(graph, loops="heaviest"):
     flow = nx.to_numpy_array(graph, sorted(graph)).T
     np.fill_diagonal(flow, 0)
     np.fill_diagonal(flow, np.where(flow.any(axis=0), {"heaviest": flow.max(axis=0), "one": 1, "none": 0}[loops], 1))
-    flow /= flow.sum(axis=0)
+    return flow / flow.sum(axis=0)
+
+
+def dense_round(flow, inflation, expansion):
+    flow = np.linalg.matrix_power(flow, expansion) ** inflation
+    return flow / flow.sum(axis=0)
+
+
+def dense_mcl(graph, inflation, expansion=2, loops="heaviest"):
+    """Overlapping clusters come out joined."""
+    flow = dense_start(graph, loops)
     for _ in range(200):
-        flow = np.linalg.matrix_power(flow, expansion) ** inflation
-        flow /= flow.sum(axis=0)
+        flow = dense_round(flow, inflation, expansion)
         flow[flow < 1e-30] = 0
     return {frozenset(nodes) for nodes in nx.connected_components(nx.from_numpy_array(flow > 1e-6))}
 

@@ -28,14 +28,14 @@ def clusters_of(over_pieces: OverPieces, order: Indices) -> tuple[Ints, Longs]:
         is_attractor[attractors] = True
     links = np.hstack(over_pieces(_links_between_attractors, is_attractor))
     # A node torn between clusters goes to the one with the most attractors, then the first attractor.
-    systems = by_falling_size(_joined(links[0], links[1], count)[ranks])
+    systems = by_falling_size(joined_by(links[0], links[1], count)[ranks])
     labels = by_falling_size(np.concatenate(over_pieces(_claims, systems[order]))[ranks])
     by_inflow = np.lexsort((-inflow[ranks], labels))
     return labels, by_inflow[np.diff(labels[by_inflow], prepend=-1) > 0]
 
 
 def _arcs(flow: "Flow", first: int) -> tuple[Longs, Longs]:
-    """Without what is still fading."""
+    """Return the sources and targets of the entries that are at least half of their column's largest."""
     sources = np.repeat(np.arange(len(flow.peaks)), np.diff(flow.indptr))
     is_flow = flow.values >= flow.peaks[sources] / 2
     return first + sources[is_flow], flow.rows[is_flow].astype(np.int64)
@@ -50,7 +50,7 @@ def _links_between_attractors(flow: "Flow", first: int, is_attractor: Flags) -> 
     """No more links than it takes to join them."""
     sources, targets = _arcs(flow, first)
     binds, nodes = is_attractor[sources], np.arange(len(is_attractor))
-    systems, roots = _joined(sources[binds], targets[binds], len(nodes)), nodes.copy()
+    systems, roots = joined_by(sources[binds], targets[binds], len(nodes)), nodes.copy()
     roots[systems] = nodes
     return np.stack([nodes, roots[systems]]).compress(nodes != roots[systems], axis=1)
 
@@ -60,7 +60,8 @@ def _claims(flow: "Flow", first: int, systems: Ints) -> Ints:
     return np.minimum.reduceat(systems[targets], np.searchsorted(sources, first + np.arange(len(flow.peaks))))
 
 
-def _joined(ones: Longs, others: Longs, count: int) -> Ints:
+def joined_by(ones: Ints | Longs, others: Ints | Longs, count: int) -> Ints:
+    """Label the components that links between `ones` and `others` make of `count` nodes."""
     from scipy.sparse.csgraph import connected_components
 
     links = coo_array((np.ones(len(ones), bool), (ones, others)), shape=(count, count))

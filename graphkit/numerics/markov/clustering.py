@@ -10,14 +10,15 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from graphkit import kernels
-from graphkit.kernels.arrays import Csr, Indices, Ints, Longs
+from graphkit.kernels.arrays import Csr, Flags, Ints, Longs, Singles
 from graphkit.numerics.locality import renumbered
 from graphkit.numerics.markov.attractors import clusters_of
-from graphkit.numerics.markov.rounds import Multiplier, Product, empty_flow, joined
-from graphkit.numerics.threads import Workers
+from graphkit.numerics.markov.budget import BYTES_AN_ENTRY, Budget, bytes_to_read_off
+from graphkit.numerics.markov.rounds import Multiplier, Product, empty_flow, first_schedule, joined
+from graphkit.numerics.nesting import Ordering
 
 if TYPE_CHECKING:
-    from graphkit.kernels.flow import Flow
+    from graphkit.kernels.flow import Flow, Schedule
     from graphkit.kernels.pruning import Rules
 
 _Flow = TypeVar("_Flow")
@@ -56,8 +57,9 @@ class Clusters(NamedTuple):
 class MarkovProcess(ABC, Generic[_Flow]):
     """What runs at different inflations share: the nodes' order and the first flow. Subclasses say where flows live."""
 
-    def __init__(self, order: Indices, first: _Flow, settings: Settings) -> None:
-        self._order, self._first, self._settings = order, first, settings
+    def __init__(self, ordering: Ordering, first: _Flow, settings: Settings) -> None:
+        self._order, self._component_bounds = ordering
+        self._first, self._settings = first, settings
 
     def run(self, inflation: float) -> Clusters:
         settings, flow = self._settings, self._first
@@ -68,22 +70,29 @@ class MarkovProcess(ABC, Generic[_Flow]):
         rules = kernels.pruning.Rules(
             inflation, settings.cutoff, settings.select, recover, settings.least_mass, tail, 0.0
         )
-        rounds, chaos, most_pruned = 0, np.inf, 0.0
-        while chaos >= _SETTLED_CHAOS and rounds < MAX_ROUNDS:
+        rounds, most_pruned, schedule = 0, 0.0, first_schedule(self._component_bounds)
+        while not schedule.is_settled.all() and rounds < MAX_ROUNDS:
             rounds += 1
             stage, power = f"Markov clustering, round {rounds}", flow
+            uninflated = rules._replace(inflation=1.0, tail=0.0)
             for _ in range(settings.expansion - 2):
-                power = self._joined(self._multiply(flow, power, rules._replace(inflation=1.0, tail=0.0), stage).pieces)
-            pieces, chaos, pruned = self._multiply(flow, power, rules, stage)
+                power = self._joined(self._multiply(flow, power, schedule, uninflated, stage).pieces)
+            pieces, (chaos, pruned) = self._multiply(flow, power, schedule, rules, stage)
             del flow, power
             rules = rules._replace(faint=_FAINT * tail * min(inflation - 1, 1))  # the columns are in order from here
-            flow, most_pruned = self._joined(pieces), max(most_pruned, pruned)
+            flow, most_pruned = self._joined(pieces), max(most_pruned, float(pruned.mean(dtype=np.float64)))
+            schedule = schedule._replace(is_settled=self._settled_columns(chaos))
             self._show(rounds, flow)
         labels, attractors = clusters_of(partial(self._over_pieces, flow), self._order)
-        return Clusters(labels, attractors, rounds, chaos < _SETTLED_CHAOS, most_pruned)
+        return Clusters(labels, attractors, rounds, bool(schedule.is_settled.all()), most_pruned)
+
+    def _settled_columns(self, chaos: Singles) -> Flags:
+        """Each component stops when it would alone: in rounds that only others need, its ties could tip over."""
+        bounds = self._component_bounds
+        return np.repeat(np.maximum.reduceat(chaos, bounds[:-1]) < _SETTLED_CHAOS, np.diff(bounds))
 
     @abstractmethod
-    def _multiply(self, onward: _Flow, flow: _Flow, rules: "Rules", stage: str) -> Product: ...
+    def _multiply(self, onward: _Flow, flow: _Flow, schedule: "Schedule", rules: "Rules", stage: str) -> Product: ...
 
     @abstractmethod
     def _joined(self, pieces: Any) -> _Flow: ...
@@ -96,21 +105,26 @@ class MarkovProcess(ABC, Generic[_Flow]):
 
 
 class LocalProcess(MarkovProcess["Flow"]):
-    def __init__(self, graph: Csr, order: Indices, settings: Settings, workers: Workers, watch: Watcher | None) -> None:
-        self._multiplier, self._watch = Multiplier(len(order), settings.budget, workers), watch
-        super().__init__(order, first_flow(renumbered(graph, order), 0, settings.loops), settings)
+    def __init__(
+        self, graph: Csr, ordering: Ordering, settings: Settings, budget: Budget, threads: int, watch: Watcher | None
+    ) -> None:
+        super().__init__(ordering, first_flow(renumbered(graph, ordering.nodes), 0, settings.loops), settings)
+        self._budget, self._watch = budget.holding(len(self._first.rows) * BYTES_AN_ENTRY), watch
+        self._multiplier = Multiplier(graph.node_count, self._budget, threads)
 
-    def _multiply(self, onward: "Flow", flow: "Flow", rules: "Rules", stage: str) -> Product:
-        return self._multiplier.multiply(onward, flow, rules, stage)
+    def _multiply(self, onward: "Flow", flow: "Flow", schedule: "Schedule", rules: "Rules", stage: str) -> Product:
+        return self._multiplier.multiply(onward, flow, schedule, rules, stage)
 
     def _joined(self, pieces: "list[Flow]") -> "Flow":
         return joined(pieces)
 
     def _over_pieces(self, flow: "Flow", task: Callable[..., Any], *arguments: object) -> list[Any]:
+        self._budget.require(bytes_to_read_off(len(flow.peaks), len(flow.rows)))
         return [task(flow, 0, *arguments)]
 
     def _show(self, round_number: int, flow: "Flow") -> None:
         if self._watch:
+            self._budget.require(bytes_to_read_off(len(flow.peaks), len(flow.rows)))
             ends = self._order[flow.rows], np.repeat(self._order, np.diff(flow.indptr))
             self._watch(round_number, csc_array((flow.values, ends), shape=(len(self._order), len(self._order))))
 

@@ -1,91 +1,171 @@
 """One product of flow matrices, in tasks and within a memory budget."""
 
-import threading
+from collections import deque
 from itertools import pairwise
+from threading import Lock
+from traceback import clear_frames
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from graphkit import kernels, progress
-from graphkit.errors import InvalidInput
+from graphkit.kernels.arrays import Longs
+from graphkit.numerics.markov.budget import BYTES_AN_ENTRY, Budget, OverBudget
 from graphkit.numerics.memory import lane_rows
 from graphkit.numerics.threads import Workers
 
 if TYPE_CHECKING:
-    from graphkit.kernels.flow import Bench, Flow, Table
+    from graphkit.kernels.flow import Bench, Flow, Measures, Schedule, Table
     from graphkit.kernels.pruning import Rules
 
-_WORK_A_TASK = (300_000, 400_000_000)  # enough to pay for a task; little enough for Ctrl-C
+_WORK_A_TASK = (300_000, 60_000_000)  # enough to pay for a task; little enough for Ctrl-C
 _TASKS_A_ROUND = 16
 _COLUMNS_A_TASK = 8_192
-BYTES_AN_ENTRY = 8
-_SAMPLED_BLOCKS = 64
+_SAMPLED_BATCHES = 64
+_FIRST_SLOTS = 2_048
+_PIECE_ENTRIES = 2**18
+_PIECES_IN_A_BUDGET = 64
 
 
 class Product(NamedTuple):
     pieces: Any
-    chaos: float
-    pruned: float
-    """The mean over columns."""
+    measures: "Measures"
 
 
 class Multiplier:
-    def __init__(self, node_count: int, budget: float, workers: Workers) -> None:
-        self._node_count, self._budget, self._workers = node_count, budget, workers
-        self._local = threading.local()
+    """Multiplies flows on as many threads as the budget has room for."""
 
-    def multiply(self, onward: "Flow", flow: "Flow", rules: "Rules", stage: str) -> Product:
-        """`flow` may be only some of the columns."""
-        width, held = len(flow.peaks), len(onward.rows) + (0 if flow is onward else len(flow.rows))
-        if (held + width * min(rules.recover, self._node_count)) * BYTES_AN_ENTRY > self._budget:
-            self._refuse_above(held + self._estimated_entries(onward, flow, rules))
-        sizes = [held]
+    def __init__(self, node_count: int, budget: Budget, threads: int) -> None:
+        self._budget, self._threads, self._slots = budget, threads, min(_FIRST_SLOTS, node_count + 1)
 
-        def task(span: tuple[int, int]) -> tuple["Flow", float, float]:
-            progress.report(stage, span[0] / width)
-            outcome = self._columns(onward, flow, rules, *span)
-            sizes.append(len(outcome[0].rows))
-            self._refuse_above(sum(sizes))
-            return outcome
+    def multiply(self, onward: "Flow", flow: "Flow", schedule: "Schedule", rules: "Rules", stage: str) -> Product:
+        """`flow` and `schedule` may cover only some of the columns."""
+        work = _Multiplication(onward, flow, schedule, rules, self._budget, self._slots)
+        work.refuse_early()
+        spans, threads = _spans(onward, flow, schedule), self._threads
+        finished: dict[tuple[int, int], list[Flow]] = {}
 
-        pieces, chaos, pruned = zip(*self._workers.map(task, self._spans(onward, flow)), strict=True)
-        return Product(list(pieces), max(chaos), sum(pruned) / width)
+        def task(span: tuple[int, int]) -> None:
+            progress.report(stage, span[0] / len(flow.peaks))
+            finished[span] = work.columns(*span)
 
-    def _columns(
-        self, onward: "Flow", flow: "Flow", rules: "Rules", first: int, last: int
-    ) -> tuple["Flow", float, float]:
-        """The kernel writes into a slab: large enough to get huge pages, and to go back to the system when freed."""
-        local, room = self._local, (last - first) * min(rules.recover, self._node_count)
-        if not hasattr(local, "bench"):
-            local.bench, local.slab = _bench(self._node_count), empty_flow(0, 0)
-        slab = local.slab if len(local.slab.rows) >= room else empty_flow(0, 2 * room)
-        out = empty_flow(last - first, 0)._replace(rows=slab.rows, values=slab.values)
-        chaos, pruned = kernels.flow.advance(onward, flow, first, last, rules, local.bench, out)
-        used = out.indptr[-1]
-        local.slab = slab._replace(rows=slab.rows[used:], values=slab.values[used:])
-        return out._replace(rows=out.rows[:used], values=out.values[:used]), chaos, pruned
+        while waiting := [span for span in spans if span not in finished]:
+            threads = min(threads, len(waiting))
+            try:
+                with Workers(threads) as workers:
+                    workers.map(task, waiting)
+            except OverBudget as error:
+                if threads == 1:
+                    raise
+                clear_frames(error.__traceback__)  # They hold the failed task's buffers.
+                threads -= max(threads // 4, 1)
+            work.start_over(sum(len(piece.rows) for pieces in finished.values() for piece in pieces))
+        self._slots = work.slots
+        return Product([piece for span in spans for piece in finished.pop(span)], work.measures)
 
-    def _spans(self, onward: "Flow", flow: "Flow") -> list[tuple[int, int]]:
-        """Of about equal work, and whole blocks of lanes, so that no sum's order depends on them."""
-        products, lanes = np.empty(len(flow.peaks), np.int64), kernels.lanes.LANES
-        kernels.flow.count_products(onward, flow, products)
-        done = np.cumsum(products + 50)
-        step = int(np.clip(done[-1] // _TASKS_A_ROUND, *_WORK_A_TASK))
-        by_work = np.searchsorted(done, np.arange(step, done[-1], step)) // lanes * lanes
-        return list(pairwise(np.unique([*by_work, *range(0, len(done), _COLUMNS_A_TASK), len(done)]).tolist()))
 
-    def _estimated_entries(self, onward: "Flow", flow: "Flow", rules: "Rules") -> float:
-        count, lanes = len(flow.peaks), kernels.lanes.LANES
-        firsts = range(0, count, max(count // _SAMPLED_BLOCKS, lanes))
-        samples = [self._columns(onward, flow, rules, first, min(first + lanes, count))[0] for first in firsts]
-        return count * sum(len(each.rows) for each in samples) / sum(len(each.peaks) for each in samples)
+class _Multiplication:
+    """The state that the tasks of one product share. Memory is counted before it is taken."""
 
-    def _refuse_above(self, entries: float) -> None:
-        if entries * BYTES_AN_ENTRY > self._budget:
-            raise InvalidInput(
-                f"The flow would take about {entries * BYTES_AN_ENTRY / 1e9:.3g} GB, past the memory budget of "
-                f"{self._budget / 1e9:.3g} GB. Raise the inflation, lower select and recover, or raise memory_budget."
+    def __init__(
+        self, onward: "Flow", flow: "Flow", schedule: "Schedule", rules: "Rules", budget: Budget, slots: int
+    ) -> None:
+        self._onward, self._flow, self._schedule, self._rules, self._budget = onward, flow, schedule, rules, budget
+        self.slots = slots
+        self.measures = kernels.flow.Measures(*np.zeros((2, len(flow.peaks)), np.float32))
+        self._longest = min(rules.recover, len(onward.peaks))
+        self._room = kernels.lanes.LANES * self._longest + int(
+            min(_PIECE_ENTRIES, budget.limit / BYTES_AN_ENTRY / _PIECES_IN_A_BUDGET, len(flow.peaks) * self._longest)
+        )
+        self._idle: deque[tuple[Bench, Flow]] = deque()
+        self._lock, self._written, self._buffer_bytes = Lock(), 0, 0
+
+    def start_over(self, written: int) -> None:
+        """Free the threads' buffers, and count only the entries of finished tasks."""
+        self._idle.clear()
+        self._written, self._buffer_bytes = written, 0
+
+    def refuse_early(self) -> None:
+        """Where the product might not fit, estimate its size from a sample before any time goes into it."""
+        width = len(self._flow.peaks)
+        if self._bytes(width * self._longest) > self._budget.free:
+            bounds = np.append(self._schedule.opens_batch.nonzero()[0], width)
+            stride = max(len(bounds) // _SAMPLED_BATCHES, 1)
+            firsts, lasts = bounds[:-1:stride], bounds[1::stride]
+            for first, last in zip(firsts.tolist(), lasts.tolist(), strict=True):
+                self.columns(first, last)
+            estimate = self._written * width / int((lasts - firsts).sum())
+            self.start_over(0)
+            self._budget.require(self._bytes(estimate))
+
+    def columns(self, first: int, last: int) -> "list[Flow]":
+        """Return those columns of the product, in pieces."""
+        try:
+            bench, out = self._idle.pop()
+        except IndexError:
+            self._count(buffer_bytes=self._room * BYTES_AN_ENTRY)
+            bench, out = self._new_bench(), empty_flow(0, self._room)
+        pieces = []
+        while first < last:
+            out = empty_flow(last - first, 0)._replace(rows=out.rows, values=out.values)
+            done, is_cramped = kernels.flow.advance(
+                self._onward, self._flow, first, self._schedule, self._rules, bench, out, self.measures
             )
+            self._count(entries=(used := int(out.indptr[done])))
+            parts = out.indptr[: done + 1].copy(), out.rows[:used].copy(), out.values[:used].copy()
+            pieces.append(kernels.flow.Flow(*parts, out.peaks[:done].copy()))
+            first += done
+            if is_cramped:
+                slots = len(bench.pulls)
+                del bench
+                self._count(buffer_bytes=-_bench_bytes(len(self._onward.peaks), slots))
+                bench = self._new_bench(2 * slots)
+        self._idle.append((bench, out))
+        return pieces
+
+    def _new_bench(self, least_slots: int = 0) -> "Bench":
+        node_count = len(self._onward.peaks)
+        with self._lock:
+            self.slots = slots = min(max(self.slots, least_slots), node_count + 1)
+        self._count(buffer_bytes=_bench_bytes(node_count, slots))
+        return _bench(node_count, slots)
+
+    def _count(self, entries: int = 0, buffer_bytes: int = 0) -> None:
+        with self._lock:
+            self._written += entries
+            self._buffer_bytes += buffer_bytes
+            self._budget.require(self._bytes(self._written) + self._buffer_bytes)
+
+    def _bytes(self, written: float) -> float:
+        """The pieces lie beside the factors, and then beside their joined copy. Only a round's last product, which is
+        the inflated one, frees its factors before that copy is made."""
+        factors = len(self._onward.rows) + (0 if self._flow is self._onward else len(self._flow.rows))
+        beside = max(written, factors) if self._rules.inflation > 1 else written + factors
+        return (written + beside) * BYTES_AN_ENTRY
+
+
+def first_schedule(component_bounds: Longs) -> "Schedule":
+    schedule = kernels.flow.Schedule(*np.zeros((2, component_bounds[-1]), bool))
+    kernels.flow.mark_batches(component_bounds, schedule.opens_batch)
+    return schedule
+
+
+def batch_bounds(bounds: Longs, schedule: "Schedule") -> Longs:
+    """Move each bound back to the start of its batch. No sum's order then depends on where the columns are cut."""
+    starts = np.append(schedule.opens_batch.nonzero()[0], len(schedule.opens_batch))
+    return np.unique(starts[np.searchsorted(starts, bounds, "right") - 1])
+
+
+def _spans(onward: "Flow", flow: "Flow", schedule: "Schedule") -> list[tuple[int, int]]:
+    """Cut the columns into tasks of about equal work."""
+    products = np.empty(len(flow.peaks), np.int64)
+    kernels.flow.count_products(onward, flow, products)
+    products += 50
+    done = products.cumsum(out=products)
+    step = int(np.clip(done[-1] // _TASKS_A_ROUND, *_WORK_A_TASK))
+    by_work = np.searchsorted(done, np.arange(step, done[-1], step))
+    bounds = np.concatenate([by_work, np.arange(0, len(done), _COLUMNS_A_TASK), [len(done)]])
+    return list(pairwise(batch_bounds(bounds, schedule).tolist()))
 
 
 def empty_flow(columns: int, entries: int) -> "Flow":
@@ -110,14 +190,19 @@ def joined(pieces: "list[Flow]") -> "Flow":
     return flow
 
 
-def _bench(node_count: int) -> "Bench":
-    """Sized for the worst case; the pages that are never touched cost nothing."""
+def _bench_bytes(node_count: int, slots: int) -> int:
+    """Count the four-byte numbers of `_bench`: two a node, two a bin, and by slot three and four more a lane."""
+    return 4 * (2 * node_count + 2 * kernels.pruning.BIN_COUNT + (3 + 4 * kernels.lanes.LANES) * slots)
+
+
+def _bench(node_count: int, slots: int) -> "Bench":
+    """Make one thread's buffers, for batches whose columns together have fewer than `slots` distinct rows."""
     lanes, bins = kernels.lanes.LANES, kernels.pruning.BIN_COUNT
-    values = np.empty((lanes, node_count + 1), np.float32)
+    values = np.empty((lanes, slots), np.float32)
     return kernels.flow.Bench(
-        shares=_table(node_count),
-        sums=_table(node_count),
-        pulls=np.zeros(node_count + 1, np.float32),
+        shares=_table(node_count, slots),
+        sums=_table(node_count, slots),
+        pulls=np.zeros(slots, np.float32),
         tallies=lane_rows(4),
         counts=np.zeros(lanes, np.int64),
         rows=np.empty(values.shape, np.uint32),
@@ -127,7 +212,5 @@ def _bench(node_count: int) -> "Bench":
     )
 
 
-def _table(node_count: int) -> "Table":
-    return kernels.flow.Table(
-        np.zeros(node_count, np.uint32), np.empty(node_count + 1, np.uint32), lane_rows(node_count + 1)
-    )
+def _table(node_count: int, slots: int) -> "Table":
+    return kernels.flow.Table(np.zeros(node_count, np.uint32), np.empty(slots, np.uint32), lane_rows(slots))
