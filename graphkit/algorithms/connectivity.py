@@ -45,10 +45,13 @@ class Connectivity(Result):
     articulation_points: tuple[Hashable, ...]
 
     def summary(self) -> dict[str, Any]:
-        """With the first bridges and articulation points."""
+        """With the first bridges and articulation points, and for each list whether it leaves some out."""
         *figures, reading = super().summary().items()
         named = {"bridges": self.bridges, "articulation_points": self.articulation_points}
-        return dict([*figures, *((name, plain(found[:IN_A_SUMMARY])) for name, found in named.items()), reading])
+        lists: dict[str, Any] = {}
+        for name, found in named.items():
+            lists |= {name: plain(found[:IN_A_SUMMARY]), f"{name}_partial": len(found) > IN_A_SUMMARY}
+        return dict([*figures, *lists.items(), reading])
 
 
 @checked

@@ -52,7 +52,10 @@ class Evaluation(Result):
         columns = self.groups, self.sizes, self.conductances, self.connectivities
         rows = zip(*(column[:_GROUPS_IN_A_SUMMARY] for column in columns), strict=True)
         names = "label", "size", "conductance", "connectivity"
-        return super().figures() | {"largest_groups": [dict(zip(names, plain(row), strict=True)) for row in rows]}
+        return super().figures() | {
+            "largest_groups": [dict(zip(names, plain(row), strict=True)) for row in rows],
+            "largest_groups_partial": self.count > _GROUPS_IN_A_SUMMARY,
+        }
 
     def _headline(self) -> Mapping[str, object]:
         return {"count": self.count, "edge_cut": self.edge_cut, "modularity": self.modularity}

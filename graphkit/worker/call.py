@@ -26,7 +26,8 @@ class Call:
         }
         self._given = check_options(keys, config, owner)
         self._config = {option.name: option.default for option in keys.values()} | self._given
-        self._config["directed"] |= self._algorithm.follows_arcs
+        if self._config["directed"] is None:
+            self._config["directed"] = self._algorithm.follows_arcs
         if self._config["edges"] and self._given.keys() & {"node_labels", "relationship_types"}:
             raise InvalidOption("edges brings its own nodes: give it without nodeLabels and relationshipTypes.")
         if self._mode != "write" and "write_property" in self._given:

@@ -23,7 +23,7 @@ def _reading(
     relationship_weight_property: str | None = "weight",
     node_weight_property: Sequence[str] | None = None,
     edges: bool | None = None,
-    directed: bool = False,
+    directed: bool | None = None,
     parallel: Merge = "sum",
     reciprocal: Merge = "max",
     transform: Transform | None = None,
@@ -37,7 +37,7 @@ def _reading(
         relationship_weight_property: The weights' property; null for none. Left out, weight is used if it exists.
         node_weight_property: The node weights' property; a list for several balance constraints.
         edges: A list of [source, target] or [source, target, weight] to use in place of stored relationships.
-        directed: Keep arcs and self-loops.
+        directed: Keep arcs and self-loops. Left out, only the algorithms that follow arcs keep them.
         parallel: How repeats of an edge merge.
         reciprocal: How a-b merges with b-a.
         transform: Applied to each weight first: neg-log10 for E-values, abs, or pattern.

@@ -160,3 +160,18 @@ def test_a_graph_past_the_limit_is_refused(club, cypher, configure, key, fits):
         cypher("CALL graphkit.mcl.stats()")
     configure(key, fits)
     assert cypher("CALL graphkit.mcl.stats() YIELD nodeCount") == [[34]]
+
+
+def test_an_explicit_directed_false_gives_the_undirected_walk(driver, cypher):
+    cypher("CREATE (a {name: 0})-[:L]->({name: 1})-[:L]->(c {name: 2})-[:L]->(a), (a)-[:L]->({name: 3})")
+    rows = cypher(
+        "CALL graphkit.randomWalk.stream({directed: false}) YIELD node, stationary RETURN node.name, stationary"
+    )
+    assert dict(rows) == pytest.approx({0: 3 / 8, 1: 2 / 8, 2: 2 / 8, 3: 1 / 8})
+
+
+def test_a_list_that_is_cut_short_says_so(driver, cypher):
+    Neo4j(driver).load_networkx(nx.path_graph(102))
+    [[summary]] = cypher("CALL graphkit.connectivity.stats() YIELD summary RETURN summary")
+    assert (summary["bridge_count"], len(summary["bridges"]), summary["bridges_partial"]) == (101, 100, True)
+    assert (len(summary["articulation_points"]), summary["articulation_points_partial"]) == (100, False)
