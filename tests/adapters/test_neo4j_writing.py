@@ -1,5 +1,3 @@
-import time
-
 import networkx as nx
 import pytest
 
@@ -8,6 +6,7 @@ from graphkit_adapters.neo4j.cypher import Names
 from graphkit_adapters.neo4j.identity import key_query
 from graphkit_adapters.neo4j.writer import write_query
 from tests.commands import graphkit
+from tests.overlap import reuse_ids
 from tests.relay import cutting_relay
 from tests.stores import Neo4j, edges_of
 
@@ -29,22 +28,6 @@ def operators(plan):
     return [plan["operatorType"], *(name for child in plan.get("children", []) for name in operators(child))]
 
 
-def reuse_id_of(name, store, cypher):
-    """Delete a node, and create nodes with its label until one gets its id.
-
-    The others stay until then: freed at once, their ids could be handed out for ever ahead of the one wanted.
-    """
-    [[element_id]] = cypher("MATCH (node {name: $name}) RETURN elementId(node)", name=name)
-    store.delete(name)
-    for _ in range(300):
-        time.sleep(0.2)  # a freed id is released by a background job
-        cypher("UNWIND range(1, 5000) AS i CREATE (:Node {name: 'impostor'})")
-        if cypher("MATCH (node) WHERE elementId(node) = $id RETURN node.name", id=element_id):
-            cypher("MATCH (node {name: 'impostor'}) WHERE elementId(node) <> $id DELETE node", id=element_id)
-            return
-    pytest.fail("Neo4j did not reuse the id")
-
-
 def test_results_land_on_their_own_nodes(store, cypher):
     result = gk.fiedler(store.driver)
     gk.write(result, store.driver)
@@ -55,7 +38,7 @@ def test_results_land_on_their_own_nodes(store, cypher):
 
 def test_a_reused_id_is_refused(store, cypher):
     results = [gk.mcl(gk.read(store.driver, **options)) for options in ({}, {"query": EDGES}, {"key": "name"})]
-    reuse_id_of(11, store, cypher)
+    reuse_ids(cypher, "MATCH (node {name: 11})", "SET node:Node, node.name = 'impostor'")
     for result in results:
         for options in ({}, {"batch_size": 5}):
             with pytest.raises(gk.StoreError, match="nothing was written"):
@@ -114,7 +97,7 @@ def test_a_dropped_connection_writes_nothing(driver, server):
     store.load_networkx(nx.path_graph(25_000))
     result = gk.mcl(driver)
     with (
-        cutting_relay(server.uri, b" SET ", occurrence=3) as uri,
+        cutting_relay(server.uri, b"taken SET ", occurrence=3) as uri,
         pytest.raises(gk.StoreError, match="Nothing was written"),
     ):
         gk.write(result, uri)
@@ -124,7 +107,7 @@ def test_a_dropped_connection_writes_nothing(driver, server):
 def test_a_batched_write_says_what_it_wrote_and_can_be_run_again(store, server):
     result = gk.mcl(gk.read(store.driver, key="name"))
     with (
-        cutting_relay(server.uri, b" SET ", occurrence=3) as uri,
+        cutting_relay(server.uri, b"taken SET ", occurrence=3) as uri,
         pytest.raises(gk.PartialWrite, match="first 20 are written") as caught,
     ):
         gk.write(result, uri, batch_size=10)
@@ -145,7 +128,7 @@ def test_write_back_seeks_and_never_scans(store, cypher):
     cypher("CALL db.awaitIndexes()")
     queries = {
         write_query(Names(), ["a", "b"], sets=True, allows_same=False): "NodeByElementIdSeek",
-        key_query(Names(), "name", ["Node"]): "NodeIndexSeek",
+        key_query(Names(), "name", ":Node"): "NodeIndexSeek",
     }
     for query, seek in queries.items():
         plan = store.driver.execute_query(

@@ -28,13 +28,9 @@ class Database:
             default_access_mode=access,
             fetch_size=fetch_size,
             notifications_min_severity="OFF",
-            bookmarks=neo4j.Bookmarks.from_raw_values(self._users_bookmarks()),
+            # In a cluster, this lets our sessions and the user's `execute_query` see each other's writes.
+            bookmark_manager=self.driver.execute_query_bookmark_manager,
         )
-
-    def _users_bookmarks(self) -> list[str]:
-        """In a cluster, these make the user's own `execute_query` writes visible."""
-        manager = self.driver.execute_query_bookmark_manager
-        return list(manager.get_bookmarks())
 
 
 def last_commit(session: neo4j.Session) -> frozenset[str]:

@@ -22,6 +22,10 @@ class Names:
             return ":" + "|".join(map(_quoted, names)) if names else ""
         return f":$any({self._parameter(list(names))})"
 
+    def all_of(self, labels: Sequence[str]) -> str:
+        """A pattern's labels, all of which a node must have. With none, it must have no label."""
+        return "".join(self.any_of([label]) for label in labels) or ":!%"
+
     def property(self, owner: str, name: str | None) -> str:
         if name is None:
             return "null"

@@ -15,7 +15,7 @@ from graphkit.errors import InvalidInput, listing
 from graphkit_adapters.neo4j.cypher import Names
 from graphkit_adapters.neo4j.scan import reordered
 from graphkit_adapters.neo4j.selection import Selection
-from graphkit_adapters.neo4j.snapshot import ELEMENT_ID, Snapshot, label_mark, split_element_id
+from graphkit_adapters.neo4j.snapshot import ELEMENT_ID, Snapshot, split_element_id
 
 _NODES_A_LOOKUP = 20_000
 
@@ -72,7 +72,7 @@ def look_up_nodes(transaction: Transaction, rows: Rows, properties: Sequence[str
     return Snapshot(
         prefix=split_element_id(str(rows.ends[0]))[0] if rows.ends else "",
         numbers=numbers[order],
-        label_marks=np.array([label_mark(found[node][0]) for node in order.tolist()], np.uint64),
+        labels=[tuple(found[node][0]) for node in order.tolist()],
         properties=reordered(
             {name: [node[place] for node in found] for place, name in enumerate(properties, 1)}, order
         ),

@@ -15,9 +15,11 @@ from graphkit.edges import Edges
 from graphkit.errors import InvalidInput, InvalidOption, listing
 from graphkit_adapters.neo4j.connection import Database, connected, last_commit
 from graphkit_adapters.neo4j.derived import Rows, look_up_nodes, node_property_names, run_query
+from graphkit_adapters.neo4j.evidence import Evidence, IdEvidence, KeyEvidence
+from graphkit_adapters.neo4j.fingerprints import take_fingerprints, uniqueness_constraints
 from graphkit_adapters.neo4j.scan import property_names, reordered, scan
 from graphkit_adapters.neo4j.selection import Selection
-from graphkit_adapters.neo4j.snapshot import ElementIds, Evidence, Snapshot
+from graphkit_adapters.neo4j.snapshot import ElementIds, Snapshot
 from graphkit_adapters.ordering import in_id_order
 
 _ATTEMPTS = 3
@@ -49,6 +51,7 @@ def check_names(transaction: Transaction, selection: Selection) -> None:
 def _read_once(database: Database, selection: Selection, request: Request, key: str | None) -> Edges:
     properties = list(dict.fromkeys([*request.node_attributes, *([] if key is None else [key])]))
     with database.session(neo4j.READ_ACCESS, fetch_size=-1) as session:
+        constraints = uniqueness_constraints(session) if key is None else []
         before = last_commit(session)
         with session.begin_transaction() as transaction:
             if selection.query is None:
@@ -65,6 +68,22 @@ def _read_once(database: Database, selection: Selection, request: Request, key: 
                 request.pick_node_attributes(node_properties())
             if key is not None and key not in snapshot.properties:
                 raise InvalidInput(f"No node has the key {key!r}. Present: {listing(sorted(node_properties()))}.")
+            if key is None:
+                marks, degrees = snapshot.marks()
+                evidence: Evidence = IdEvidence(
+                    database.name,
+                    selection,
+                    commits={before},
+                    prefix=snapshot.prefix,
+                    numbers=snapshot.numbers,
+                    marks=marks,
+                    is_inner=degrees > 1,
+                    constraints=constraints,
+                    fingerprints=take_fingerprints(transaction, snapshot.prefix, snapshot.numbers, constraints),
+                )
+            else:
+                labels = dict(zip(_unique_keys(snapshot, key), snapshot.labels, strict=True))
+                evidence = KeyEvidence(database.name, selection, key, labels)
         was_edited = last_commit(session) != before
     edges = Edges(
         ids=ElementIds(snapshot.prefix, snapshot.numbers),
@@ -77,9 +96,9 @@ def _read_once(database: Database, selection: Selection, request: Request, key: 
             "database_changed_during_read": was_edited,
             "dangling_relationships_dropped": snapshot.dangling,
         },
-        evidence=Evidence(database.name, selection, key, before, snapshot.prefix, snapshot.numbers, snapshot.marks()),
+        evidence=evidence,
     )
-    return edges if key is None else _in_order_of(edges, _unique_keys(snapshot, key))
+    return edges if key is None else _in_order_of(edges, snapshot.properties[key])
 
 
 def _stored(
@@ -120,7 +139,10 @@ def _unique_keys(snapshot: Snapshot, key: str) -> list[Any]:
             )
     value, count = Counter(keys).most_common(1)[0]
     if count > 1:
-        raise InvalidInput(f"The key {key!r} is not unique: {count} nodes have the value {value!r}.")
+        raise InvalidInput(
+            f"The key {key!r} is not unique: {count} nodes have the value {value!r}. "
+            "Select fewer labels, or read with no key."
+        )
     return keys
 
 

@@ -5,7 +5,7 @@ import secrets
 import socket
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -47,7 +47,11 @@ class Sandbox:
 
 @contextmanager
 def running(
-    release: Release, port: int = 0, home: Path | None = None, java_home: Path | None = None
+    release: Release,
+    port: int = 0,
+    home: Path | None = None,
+    java_home: Path | None = None,
+    settings: Mapping[str, str] | None = None,
 ) -> Iterator[Sandbox]:
     """Run a server for the length of the block. Port 0 picks a free one; with no `home` the data is temporary."""
     java = release.java(java_home)
@@ -56,7 +60,7 @@ def running(
     jar = build_jar()
     with ExitStack() as stack:
         home = (home or Path(stack.enter_context(TemporaryDirectory(prefix="graphkit-neo4j-")))).resolve()
-        password = _prepare(home, release, port)
+        password = _prepare(home, {**_settings(release, port), **(settings or {})})
         place(home / "plugins", jar)
         command = [java, *_JVM_FLAGS, "-cp", str(release.folder / "*"), release.main_class()]
         command += [f"--home-dir={home}", f"--config-dir={home / 'conf'}", "--console-mode"]
@@ -75,7 +79,7 @@ def last_words(sandbox: Sandbox) -> str:
     return " ".join([line for line in lines if "ERROR" in line or line.startswith("Caused by")][-2:] or lines[-2:])
 
 
-def _prepare(home: Path, release: Release, port: int) -> str:
+def _prepare(home: Path, settings: Mapping[str, str]) -> str:
     """Write the settings, and return this home's password."""
     password_file = home / _PASSWORD_FILE
     try:
@@ -86,7 +90,7 @@ def _prepare(home: Path, release: Release, port: int) -> str:
             password_file.touch(mode=0o600)
             password_file.write_text(secrets.token_hex(16), encoding="utf-8")
         (home / "conf").mkdir(exist_ok=True)
-        lines = (f"{key}={value}\n" for key, value in _settings(release, port).items())
+        lines = (f"{key}={value}\n" for key, value in settings.items())
         (home / "conf" / "neo4j.conf").write_text("".join(lines), encoding="utf-8")
         return password_file.read_text(encoding="utf-8")
     except OSError as error:

@@ -11,7 +11,7 @@ from graphkit import progress
 from graphkit.edges import check_size
 from graphkit_adapters.neo4j.cypher import Names
 from graphkit_adapters.neo4j.selection import Selection
-from graphkit_adapters.neo4j.snapshot import Snapshot, label_mark, split_element_id
+from graphkit_adapters.neo4j.snapshot import Snapshot, split_element_id
 
 _RELATIONSHIPS_A_ROW = 50_000
 _MAX_NODES_A_ROW = 8_192
@@ -86,14 +86,14 @@ class _Gathered:
         self._width = width
         self.node_count = 0
         self._numbers = [np.empty(0, np.int64)]
-        self._label_marks = [np.empty(0, np.uint64)]
+        self._labels: list[tuple[str, ...]] = []
         self._properties: dict[str, list[Any]] = {name: [] for name in properties}
         self._blocks: list[tuple[int, NDArray[np.int64], NDArray[Any] | None]] = []
 
     def add(self, block: int, groups: list[Any], ends: list[str], weights: list[Any] | None) -> None:
         for labels, numbers, properties in groups:
             self._numbers.append(np.array(numbers, np.int64))
-            self._label_marks.append(np.full(len(numbers), label_mark(labels), np.uint64))
+            self._labels += [tuple(labels)] * len(numbers)
             for known, values in zip(self._properties.values(), properties, strict=True):
                 known += values
             self.node_count += len(numbers)
@@ -121,7 +121,7 @@ class _Gathered:
         return Snapshot(
             prefix=prefix,
             numbers=numbers,
-            label_marks=np.concatenate(self._label_marks)[order],
+            labels=[self._labels[node] for node in order.tolist()],
             properties=reordered(self._properties, order),
             sources=sources[:used],
             targets=targets[:used],

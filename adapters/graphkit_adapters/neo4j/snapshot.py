@@ -1,4 +1,4 @@
-"""A selection's nodes and relationships as arrays, and the evidence that they are still the same nodes."""
+"""A selection's nodes and relationships as arrays."""
 
 import hashlib
 import re
@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from graphkit.edges import RawWeights
 from graphkit.errors import StoreError, listing
-from graphkit_adapters.neo4j.selection import Selection
 
 ELEMENT_ID = re.compile(r"(\d+:[0-9a-f-]{36}:)(\d+)")
 
@@ -48,7 +47,7 @@ class Snapshot:
     """What all the database's element ids start with; a node's number follows."""
     numbers: NDArray[np.int64]
     """Rising."""
-    label_marks: NDArray[np.uint64]
+    labels: list[tuple[str, ...]]
     properties: dict[str, list[Any]]
     """Of those asked for, the ones that some node has."""
     sources: NDArray[np.int32]
@@ -57,40 +56,22 @@ class Snapshot:
     dangling: int = 0
     """Relationships left out because an end came or went during the read."""
 
-    def marks(self) -> NDArray[np.uint64]:
-        """For each node, a hash of its labels and of the set of its neighbours."""
+    def marks(self) -> tuple[NDArray[np.uint64], NDArray[np.int64]]:
+        """For each node, a hash of its labels and of the set of its neighbours, and the number of those."""
         count = len(self.numbers)
         pairs = np.minimum(self.sources, self.targets).astype(np.int64) * count
         pairs += np.maximum(self.sources, self.targets)
         pairs.sort()
-        own, marks = _scrambled(self.numbers), self.label_marks.copy()
+        label_marks = {labels: _label_mark(labels) for labels in set(self.labels)}
+        marks = np.fromiter(map(label_marks.get, self.labels), np.uint64, count)
+        own, degrees = _scrambled(self.numbers), np.zeros(count, np.int64)
         for start in range(0, len(pairs), _PAIRS_AT_ONCE):
             chunk = pairs[start : start + _PAIRS_AT_ONCE]
             ones, others = np.divmod(chunk[np.diff(chunk, prepend=pairs[start - 1] if start else -1) > 0], count)
             np.add.at(marks, ones, own[others])
             np.add.at(marks, others, own[ones])
-        return marks
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """Neo4j gives a deleted node's id to a later node, so an id alone proves nothing at write time."""
-
-    database: str | None
-    selection: Selection
-    key: str | None
-    last_commit: frozenset[str]
-    prefix: str
-    numbers: NDArray[np.int64]
-    marks: NDArray[np.uint64]
-
-    def changed_in(self, later: Snapshot) -> ElementIds:
-        """The nodes that are gone, or have other labels or neighbours."""
-        same = np.zeros(len(self.numbers), bool)
-        if later.prefix == self.prefix and len(later.numbers):
-            places = np.searchsorted(later.numbers, self.numbers).clip(max=len(later.numbers) - 1)
-            same = (later.numbers[places] == self.numbers) & (later.marks()[places] == self.marks)
-        return ElementIds(self.prefix, self.numbers[~same])
+            np.add.at(degrees, np.concatenate([ones[ones != others], others[ones != others]]), 1)
+        return marks, degrees
 
 
 def split_element_id(element_id: str) -> tuple[str, int]:
@@ -99,7 +80,7 @@ def split_element_id(element_id: str) -> tuple[str, int]:
     return match[1], int(match[2])
 
 
-def label_mark(labels: Iterable[str]) -> int:
+def _label_mark(labels: Iterable[str]) -> int:
     return int.from_bytes(hashlib.blake2b(repr(sorted(labels)).encode(), digest_size=8).digest())
 
 

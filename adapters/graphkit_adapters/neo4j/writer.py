@@ -12,11 +12,14 @@ from graphkit.adapter import NodeTable
 from graphkit.errors import InvalidOption, PartialWrite, StoreError
 from graphkit_adapters.neo4j.connection import Database, connected, explain
 from graphkit_adapters.neo4j.cypher import Names
-from graphkit_adapters.neo4j.identity import element_ids
-from graphkit_adapters.neo4j.snapshot import Evidence
+from graphkit_adapters.neo4j.evidence import Evidence, IdEvidence, KeyEvidence
+from graphkit_adapters.neo4j.identity import element_ids, renew
 
 _NODES_A_QUERY = 10_000
 _SEEK = "UNWIND range(0, size($ids) - 1) AS row MATCH (node) WHERE elementId(node) = $ids[row]"
+# Cypher has no clause that locks a node. Its manual's way is to set a property and remove it again.
+_LOCK = f"{_SEEK} SET node._graphkit_lock = true REMOVE node._graphkit_lock"
+_NO_TIMEOUT = 0
 
 
 def write_table(
@@ -28,26 +31,41 @@ def write_table(
     batch_size: int | None,
 ) -> None:
     evidence = table.evidence if isinstance(table.evidence, Evidence) else None
-    if (used_key := key or (evidence and evidence.key)) in table.columns:
+    if (used_key := key or (evidence.key if isinstance(evidence, KeyEvidence) else None)) in table.columns:
         raise InvalidOption(f"Writing {used_key!r} would replace the key that the nodes are found by.")
     advice = " Set batch_size to write in smaller transactions."
     with (
         connected(store, name or (evidence and evidence.database) or None) as database,
-        all_or_nothing(database, advice) as transaction,
+        # The guard keeps the ids from being reused. It holds no locks, and must outlast every batch.
+        all_or_nothing(database, advice, timeout=None if batch_size is None else _NO_TIMEOUT) as guard,
     ):
-        nodes = element_ids(database, transaction, table, key, labels)
-        if batch_size is None:
-            _run(transaction, table, nodes, range(len(nodes)), sets=True, allows_same=False)
-            transaction.commit()
-        else:
-            _write_batches(database, transaction, table, nodes, batch_size)
+        nodes = element_ids(database, guard, table, key, labels)
+        try:
+            if batch_size is None:
+                with _transaction(database) as transaction:
+                    _run(transaction, table, nodes, range(len(nodes)), sets=True, allows_same=False)
+                    guard.run("RETURN 1").consume()
+                    transaction.commit()
+            else:
+                _write_batches(database, guard, table, nodes, batch_size)
+        except PartialWrite:
+            _renew(database, guard, evidence)
+            raise
+        _renew(database, guard, evidence)
+
+
+def _renew(database: Database, guard: Transaction, evidence: Evidence | None) -> None:
+    """A failure here leaves the data as it is, so it must not be reported as a failed write."""
+    if isinstance(evidence, IdEvidence):
+        with suppress(Neo4jError, DriverError):
+            renew(database, guard, evidence)
 
 
 @contextmanager
-def all_or_nothing(database: Database, memory_advice: str = "") -> Iterator[Transaction]:
+def all_or_nothing(database: Database, memory_advice: str = "", timeout: float | None = None) -> Iterator[Transaction]:
     """A transaction whose failure says what became of the data."""
     try:
-        with _transaction(database) as transaction:
+        with _transaction(database, timeout) as transaction:
             yield transaction
     except IncompleteCommit:
         raise StoreError(
@@ -73,11 +91,11 @@ def write_query(names: Names, properties: Sequence[str], *, sets: bool, allows_s
 
 
 @contextmanager
-def _transaction(database: Database) -> Iterator[Transaction]:
+def _transaction(database: Database, timeout: float | None = None) -> Iterator[Transaction]:
     """Rolled back unless committed. Closing a broken connection must not hide the error that broke it."""
     session = database.session(neo4j.WRITE_ACCESS, fetch_size=-1)
     try:
-        yield session.begin_transaction()
+        yield session.begin_transaction(timeout=timeout)
     except KeyboardInterrupt:
         session.cancel()
         raise
@@ -96,6 +114,8 @@ def _run(
         progress.report("Writing to Neo4j" if sets else "Checking the properties", start / len(nodes))
         span = slice(start, min(start + _NODES_A_QUERY, rows.stop))
         columns = {f"column{number}": values[span] for number, values in enumerate(table.columns.values())}
+        if sets and not table.overwrite:  # Without the lock, the check would miss a value that is about to commit.
+            transaction.run(_LOCK, ids=nodes[span]).consume()
         found, taken = transaction.run(query, names.parameters | columns, ids=nodes[span]).single(strict=True)
         table.refuse_existing(name for flags in taken for name, flag in zip(table.columns, flags, strict=True) if flag)
         if found < span.stop - span.start:

@@ -4,7 +4,9 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.neo4j.graphdb.NotFoundException;
 import org.neo4j.graphdb.Transaction;
 import org.neo4j.procedure.TerminationGuard;
 
@@ -63,7 +65,7 @@ public final class Calls {
     Stream<Written> write(String algorithm, Map<String, Object> config) {
         Outcome outcome = run(algorithm, "write", config);
         long start = System.nanoTime();
-        long written = outcome.write(guard);
+        long written = unlessDeleted(() -> outcome.write(transaction, guard));
         return Stream.of(new Written(
                 outcome.nodes().size(),
                 (Long) outcome.summary().get("edge_count"),
@@ -80,7 +82,7 @@ public final class Calls {
         Object edges = config.get("edges");
         config.replace("edges", true);
         Settings settings = Settings.load();
-        return Workers.use(settings, guard, worker -> {
+        return unlessDeleted(() -> Workers.use(settings, guard, worker -> {
             long start = System.nanoTime();
             Map<String, Object> plan = worker.ask(request(algorithm, mode, config), guard);
             Upload upload = new Upload(worker, guard, settings, Wire.asNames(plan.get("nodeProperties")));
@@ -100,7 +102,15 @@ public final class Calls {
                     (Boolean) plan.get("overwrite"),
                     millisSince(start) - computeMillis,
                     computeMillis);
-        });
+        }));
+    }
+
+    private static <T> T unlessDeleted(Supplier<T> work) {
+        try {
+            return work.get();
+        } catch (NotFoundException deleted) {
+            throw new Refusal("A node was deleted while graphkit was running; nothing was written. Run the call again.");
+        }
     }
 
     private Map<String, Object> request(String algorithm, String mode, Map<String, Object> config) {

@@ -7,6 +7,7 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.neo4j.graphdb.Node;
+import org.neo4j.graphdb.Transaction;
 import org.neo4j.procedure.TerminationGuard;
 
 /** An algorithm's result: a column of values for each name, in the order of {@code nodes}. */
@@ -33,10 +34,12 @@ record Outcome(
     }
 
     /** Returns the number of properties set. An error rolls back the caller's transaction. */
-    long write(TerminationGuard guard) {
+    long write(Transaction transaction, TerminationGuard guard) {
         for (int row = 0; row < nodes.size(); row++) {
             guard.check();
             Node node = nodes.get(row);
+            // Without the lock, the check would miss a value that is about to commit.
+            transaction.acquireWriteLock(node);
             for (String name : columns.keySet()) {
                 if (!overwrite && node.hasProperty(name)) {
                     throw new Refusal("Nodes already have '" + name + "'; nothing was written. "
