@@ -53,7 +53,7 @@ class SuggestedEdges(EdgeImpact):
 def critical_edges(graph: object, count: EdgeCount = 5, *, seed: Seed = 0, threads: Threads = None) -> CriticalEdges:
     """Find the edges whose loss lowers the largest component's algebraic connectivity most.
 
-    Bridges come first. The others are shortlisted by λ2's gradient, and λ2 is solved again without each.
+    Bridges come first. Up to 1,200 nodes all other edges are compared, and beyond that those that λ2's gradient picks.
 
     Args:
         count: How many edges.
@@ -83,7 +83,7 @@ def suggest_edges(
 ) -> SuggestedEdges:
     """Find the missing edges that would raise the largest component's algebraic connectivity most.
 
-    They are shortlisted by λ2's gradient, and λ2 is solved again with each.
+    Up to 1,200 nodes all missing edges are compared, and beyond that those that λ2's gradient picks.
 
     Args:
         count: How many edges.
@@ -103,6 +103,8 @@ def suggest_edges(
             if rounds:
                 spectra = component_spectra(rows, seed, workers)
             rounds.append(best_additions(rows, spectra, 1 if together else count, new_weight, seed, workers))
+            if not len(rounds[-1].ends):
+                break
             rows = changed(rows, rounds[-1].ends, np.full(len(rounds[-1].ends), new_weight))
         value_with_all = second_value(rows, seed, workers)
     changes = Changes(np.vstack([each.ends for each in rounds]), np.concatenate([each.values for each in rounds]))

@@ -1,7 +1,8 @@
 """Which edges matter most to λ2 of a connected graph.
 
 For a unit Fiedler vector x, ∂λ2/∂wᵢⱼ = (xᵢ − xⱼ)² (Ghosh, Boyd 2006). That is first order only, so it just makes
-a shortlist, and λ2 is solved again for each edge on it.
+a shortlist, and λ2 is solved again for each edge on it. Where the graph is small enough, screening all edges
+completes the list.
 """
 
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from scipy.sparse import csr_array, triu
 from graphkit import progress
 from graphkit.errors import NotConverged
 from graphkit.kernels.arrays import Csr, Floats, Longs, as_csr
+from graphkit.numerics import edge_screening
 from graphkit.numerics.eigen.spectra import Spectra, group_connectivity
 from graphkit.numerics.groups import as_matrix, degrees
 from graphkit.numerics.threads import Workers
@@ -46,13 +48,27 @@ def worst_losses(graph: Csr, spectra: Spectra, count: int, seed: int, workers: W
     # Where the edge is most of what holds one of its ends, its loss hurts more than the slope tells.
     shares = weights / degrees(graph)[ends].min(axis=1)
     picked = _shortlist([slopes, slopes / np.maximum(1 - shares, 1e-9) ** 2], _length(graph, count))
+    if graph.node_count <= edge_screening.MAX_NODES:
+        picked = np.union1d(picked, edge_screening.most_telling(graph, ends, -weights, count - len(bridges)))
     values = _values_after(graph, ends[picked], -weights[picked], seed, workers)
     best = np.argsort(values, kind="stable")[: count - len(bridges)]
     return Changes(np.vstack([bridges, ends[picked][best]]), np.concatenate([np.zeros(len(bridges)), values[best]]))
 
 
 def best_additions(graph: Csr, spectra: Spectra, count: int, weight: float, seed: int, workers: Workers) -> Changes:
-    """Candidates join the two ends of the Fiedler vector."""
+    """Return up to `count` missing edges, the one that raises λ2 most first."""
+    ends = _promising_pairs(graph, spectra, count, weight)
+    if graph.node_count <= edge_screening.MAX_NODES:
+        missing = np.argwhere(np.triu(as_matrix(graph).toarray() == 0, 1))
+        picked = edge_screening.most_telling(graph, missing, np.full(len(missing), weight), count)
+        ends = np.unique(np.vstack([ends, missing[picked]]), axis=0)
+    values = _values_after(graph, ends, np.full(len(ends), weight), seed, workers)
+    best = np.argsort(-values, kind="stable")[:count]
+    return Changes(ends[best], values[best])
+
+
+def _promising_pairs(graph: Csr, spectra: Spectra, count: int, weight: float) -> Longs:
+    """These join the two ends of the Fiedler vector."""
     length, vector, degree = _length(graph, count), spectra.vectors[0], degrees(graph)
     # A weakly tied node just follows a new edge, and takes little of the graph along.
     damped = vector * degree / (degree + weight)
@@ -62,10 +78,9 @@ def best_additions(graph: Csr, spectra: Spectra, count: int, weight: float, seed
     ends = np.unique(np.sort(np.stack(np.meshgrid(lows, highs), axis=-1).reshape(-1, 2), axis=1), axis=0)
     ends = ends[(ends[:, 0] != ends[:, 1]) & (as_matrix(graph)[tuple(ends.T)] == 0)]
     slopes = _spread(spectra, ends)
-    picked = _shortlist([slopes, slopes / (1 + (weight / degree[ends]).sum(axis=1))], length)
-    values = _values_after(graph, ends[picked], np.full(len(picked), weight), seed, workers)
-    best = np.argsort(-values, kind="stable")[:count]
-    return Changes(ends[picked][best], values[best])
+    with np.errstate(over="ignore"):
+        damped_slopes = slopes / (1 + (weight / degree[ends]).sum(axis=1))
+    return np.asarray(ends[_shortlist([slopes, damped_slopes], length)], np.int64)
 
 
 def changed(graph: Csr, ends: Longs, amounts: Floats) -> Csr:

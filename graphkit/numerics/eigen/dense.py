@@ -12,7 +12,7 @@ MAX_NODES = 160
 
 # These methods err by a few roundings of the largest eigenvalue, which must be nothing beside λ2.
 _LEAST_TRUSTED_RATIO = 1e-7
-_MAX_NODES_IN_ONE_CALL = 1_200  # LAPACK would be deaf to Ctrl-C for too long on more
+MAX_NODES_IN_ONE_CALL = 1_200  # LAPACK would be deaf to Ctrl-C for too long on more
 _MAX_NODES_IN_LANES = 48
 _LEAST_GRAPHS_FOR_LANES = 256  # fewer would not repay compiling the kernel
 
@@ -41,7 +41,7 @@ def lowest_pairs(rows: Csr, starts: Longs, masses: Floats, count: int) -> Stacke
 
 def _eigenpairs(stack: Floats, count: int) -> tuple[Floats, Floats, Floats]:
     """Return at least the `count` lowest values of each matrix, their vectors as columns, and its largest value."""
-    if stack.shape[1] <= _MAX_NODES_IN_ONE_CALL:
+    if stack.shape[1] <= MAX_NODES_IN_ONE_CALL:
         spectrum, axes = np.linalg.eigh(stack)
         return spectrum, axes, spectrum[:, -1]
     largest = 2 * stack.diagonal(axis1=1, axis2=2).max(axis=1)  # This bounds a Laplacian's eigenvalues.
