@@ -1,5 +1,6 @@
 """The edges whose loss lowers λ2 most, and the missing ones that would raise it most."""
 
+import sys
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
 
@@ -8,6 +9,7 @@ import numpy as np
 from graphkit.algorithms._convergence import require_converged
 from graphkit.algorithms._entry import checked
 from graphkit.algorithms._input import largest_component, undirected_graph
+from graphkit.errors import InvalidOption
 from graphkit.graph import Graph
 from graphkit.kernels.arrays import Flags, Floats, Longs
 from graphkit.node_sets import NodeSets, plain
@@ -18,6 +20,8 @@ from graphkit.options import Range, Seed, Threads
 from graphkit.result import Column, Result, result_class
 
 EdgeCount = Annotated[int, Range(at_least=1)]
+
+_WIDEST_RATIO = 1e100  # of a new edge to the heaviest; the solver squares it
 
 
 @result_class
@@ -96,6 +100,8 @@ def suggest_edges(
     """
     graph = undirected_graph(graph, 2, "Suggesting edges")
     rows, nodes = largest_component(graph, "Suggesting edges")
+    if new_weight > (most := min(_WIDEST_RATIO * float(rows.weights.max()), sys.float_info.max / len(nodes) ** 2)):
+        raise InvalidOption(f"new_weight is too heavy to compute with beside this graph's edges: at most {most:.3g}.")
     with Workers(threads) as workers:
         spectra = first_spectra = component_spectra(rows, seed, workers)
         rounds: list[Changes] = []

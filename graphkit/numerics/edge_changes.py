@@ -94,7 +94,8 @@ def second_value(graph: Csr, seed: int, workers: Workers) -> float:
         values, spectra = group_connectivity(graph, np.zeros(graph.node_count, np.int32), seed, workers)
     if not spectra.converged.all():
         raise NotConverged(
-            "λ2 of the changed graph did not converge. If the lightest edges are noise, set them to zero."
+            "λ2 of the changed graph did not converge. If the lightest edges are noise, set them to zero; "
+            "if a new_weight dwarfs the other weights, lower it."
         )
     return float(values[0])
 

@@ -1,21 +1,24 @@
-"""The lightest cut of a connected graph, by rounds of contraction (Nagamochi, Ono, Ibaraki 1994)."""
+"""The lightest cut of a connected graph, by rounds of contraction (Nagamochi, Ono, Ibaraki 1994).
+
+Those stall where all degrees are alike, as on a torus. Maximum flows then finish the job.
+"""
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from graphkit import kernels, progress
-from graphkit.kernels.arrays import Csr, Floats, Ints, as_csr
+from graphkit.kernels.arrays import Csr, Flags, Floats, Ints, as_csr
 from graphkit.numerics.groups import degrees
 
 _ARCS_A_CALL = 1_000_000  # few enough for Ctrl-C to be seen promptly
+_STALLED = 0.9  # the share of the nodes that a round leaves
 
 
 def minimum_cut(graph: Csr) -> Ints:
     """Return 1 for the nodes on one side, and 0 for the others.
 
-    Each cut that is tried is a contracted node's degree. That is a sum with no subtraction, so it keeps its digits
-    however widely the weights differ.
+    A cut's weight is never found by subtracting heavier ones, so it keeps its digits however widely weights differ.
     """
     merged_into = np.arange(graph.node_count, dtype=np.int32)
     bound, sides = np.inf, merged_into == 0
@@ -27,7 +30,34 @@ def minimum_cut(graph: Csr) -> Ints:
         tails = np.repeat(np.arange(graph.node_count, dtype=np.int32), np.diff(graph.indptr))
         groups = _contractible_groups(graph, tails, degree, bound)
         graph, merged_into = _contracted(graph, tails, groups), groups[merged_into]
+        if graph.node_count > _STALLED * len(groups):
+            lighter = _lightest_cut_below(graph, bound)
+            return np.asarray(sides if lighter is None else lighter[merged_into], np.int32)
     return np.asarray(sides, np.int32)
+
+
+def _lightest_cut_below(graph: Csr, bound: float) -> Flags | None:
+    """Send flow from each node in turn to all earlier ones, keeping the flow so far (as Hao and Orlin 1994 do).
+
+    In a random order the earlier nodes soon lie everywhere, so the paths are short. The graph's rows must be sorted.
+    """
+    nodes, lightest = graph.node_count, None
+    arcs = np.arange(len(graph.indices)), graph.indices.view(np.int32), graph.indptr.view(np.int32)
+    reverses = csr_array(arcs, shape=(nodes, nodes)).tocsc().data
+    network = kernels.minimum_cut.Network(
+        graph.weights.copy(), reverses, np.zeros(nodes, bool), np.empty(nodes, np.int32), np.full(nodes, -1)
+    )
+    first, *others = np.random.default_rng(0).permutation(nodes).tolist()
+    network.is_sink[first] = True
+    for source in others:
+        flow = 0.0
+        while flow < bound:
+            sent, reached = kernels.minimum_cut.augment(graph, network, source, bound - flow)
+            flow += sent
+            if not sent:
+                bound, lightest = flow, network.queue[:reached].copy()
+        network.is_sink[source] = True
+    return None if lightest is None else np.isin(np.arange(nodes), lightest)
 
 
 def _contractible_groups(graph: Csr, tails: Ints, degree: Floats, bound: float) -> Ints:

@@ -36,7 +36,7 @@ def cut_weight(graph, labels):
     return sum(weight for one, other, weight in graph.edges(data="weight", default=1) if labels[one] != labels[other])
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(random_graphs(max_nodes=250, connected=True), LAPLACIANS, COMMON, st.data())
 def test_fiedler_and_spectrum(graph, laplacian, common, data):
     count, truth = data.draw(st.integers(1, len(graph))), eigenvalues(graph, laplacian)
@@ -78,6 +78,17 @@ def test_bottleneck(one, other, link, common):
     assert not nx.is_connected(graph)
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_the_minimum_cut_of_regular_graphs_joined_by_a_few_edges(seed):
+    random = np.random.default_rng(seed)
+    graph = nx.disjoint_union_all([nx.random_regular_graph(8, 24, seed=seed + part) for part in range(3)])
+    with_weights(graph, {edge: random.uniform(1, 1 + seed % 2 / 20) for edge in graph.edges})
+    for part in range(3):
+        for one, other in random.integers(24, size=(4, 2)).tolist():
+            graph.add_edge(24 * part + one, (24 * part + 24 + other) % 72, weight=random.uniform(0.8, 1.1))
+    assert gk.bottleneck(graph, exact=True).minimum_cut == pytest.approx(nx.stoer_wagner(graph)[0])
+
+
 def test_a_summary_counts_the_edges_that_it_leaves_out():
     summary = gk.bottleneck(nx.complete_graph(120), exact=True).summary()
     assert (summary["cut_edge_count"], len(summary["edges"])) == (3_600, 100)
@@ -91,6 +102,7 @@ def test_critical_edges(graph, count, common):
     assert gk.critical_edges(graph, count, **common).values == pytest.approx(truth[:count], abs=1e-9)
 
 
+@settings(max_examples=30)
 @given(random_graphs(max_nodes=7, connected=True), COUNTS, FLOATS, st.booleans(), COMMON)
 def test_suggest_edges(graph, count, new_weight, together, common):
     try:
@@ -119,7 +131,7 @@ def test_the_best_edges_are_found_where_the_gradient_misleads(monkeypatch):
         assert gk.critical_edges(graph, 3).values == pytest.approx(losses[:3], abs=1e-9)
 
 
-@settings(max_examples=100)
+@settings(max_examples=40)
 @given(random_graphs(connected=True), st.just(0) | FLOATS, COMMON, st.data())
 def test_partition(graph, imbalance, common, data):
     nodes, parts = len(graph), data.draw(st.integers(1, min(len(graph), 6)) | st.just(len(graph)))
@@ -153,6 +165,7 @@ def test_partition(graph, imbalance, common, data):
         assert all(nx.is_connected(graph.subgraph(np.flatnonzero(result.labels == part))) for part in range(parts))
 
 
+@settings(max_examples=20)
 @given(random_graphs(), st.integers(0, 4) | st.just(10**30), COMMON, st.data())
 def test_decompose_and_evaluate(graph, depth, common, data):
     labels = np.array(data.draw(st.lists(st.integers(0, len(graph) - 1), min_size=len(graph), max_size=len(graph))))

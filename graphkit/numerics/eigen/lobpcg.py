@@ -83,7 +83,7 @@ def pairs_of(
 def unit_of(largest: float) -> float:
     """Powers of two rescale exactly, and keep squares of extreme weights within range."""
     exponent = math.frexp(largest)[1]
-    return 2.0 ** (2 * (exponent // 2)) if abs(exponent) > 20 else 1.0
+    return 2.0 ** min(2 * (exponent // 2), 1022) if abs(exponent) > 20 else 1.0
 
 
 class _Solver:
