@@ -8,14 +8,13 @@ import numpy as np
 from graphkit.algorithms._entry import checked
 from graphkit.algorithms._input import directed_graph, rows_of
 from graphkit.algorithms._node_values import distribution
-from graphkit.algorithms.matrices import transition_matrix
 from graphkit.errors import InvalidInput, InvalidOption
 from graphkit.graph import Graph
 from graphkit.kernels.arrays import Floats
 from graphkit.numerics.threads import Workers, single_threaded
 from graphkit.numerics.walks import long_run
 from graphkit.numerics.walks.classes import Classes
-from graphkit.numerics.walks.stepping import Walker, chances
+from graphkit.numerics.walks.stepping import Walker
 from graphkit.options import Node, Range, Seed, Threads
 from graphkit.result import Column, Result, result_class
 
@@ -73,10 +72,9 @@ def random_walk(
         raise InvalidInput("A walk needs a node; the graph has 0.")
     first, rows = distribution(graph, start, "start"), rows_of(graph)
     _check_dead_ends(graph, dead_ends, restart)
-    classes, from_dead_ends = Classes(rows, lazy), dead_ends == "restart"
-    moves = chances(rows) if from_dead_ends else transition_matrix(graph)
+    classes, from_dead_ends = Classes(rows, not graph.directed, lazy), dead_ends == "restart"
     with Workers(threads) as workers, single_threaded("blas"):
-        walker = Walker(moves, lazy, first, restart, workers)
+        walker = Walker(rows, not graph.directed, lazy, first, restart, not from_dead_ends, workers)
         if restart:
             stationary = walker.power_method()
             if stationary is None:

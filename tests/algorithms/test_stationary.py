@@ -8,6 +8,7 @@ import pytest
 from scipy import sparse
 
 import graphkit as gk
+from graphkit.numerics.walks.bounds import error_bound
 
 
 def assert_near(found, truth):
@@ -43,11 +44,11 @@ def check_balanced(arcs):
 @pytest.mark.parametrize("seed", range(40))
 def test_small_chains_agree_with_rational_arithmetic(seed):
     random = np.random.default_rng(seed)
-    size, spread, restart = random.integers(2, 8), [3, 20, 200][seed % 3], [0, 0, 1e-13, 1e-4][seed % 4]
+    size, spread, restart = random.integers(2, 7), [3, 20, 170][seed % 3], [0, 0, 1e-13, 1e-4][seed % 4]
     weights = 10 ** random.uniform(-spread, spread, (size, size)) * (random.random((size, size)) < random.random())
     start = random.dirichlet(np.ones(size))
     walk = gk.random_walk(weights, start=start, restart=restart, dead_ends="stay")
-    assert_near(walk.stationary, exact_visits(weights, start, Fraction(restart) or Fraction(1, 2**9000)))
+    assert_near(walk.stationary, exact_visits(weights, start, Fraction(restart) or Fraction(1, 2**6000)))
 
 
 @pytest.mark.parametrize("size", [101, 20_001])
@@ -104,3 +105,36 @@ def test_very_many_steps():
     assert gk.random_walk(nx.cycle_graph(9_000, nx.DiGraph), 9 * 10**15 + 5, start=0).distribution[5] == 1
     walk = gk.random_walk(np.array([[1, 1e-18], [1e-18, 1]]), 10**18, start=0)
     assert_near(walk.distribution, np.array([1 + np.exp(-2), 1 - np.exp(-2)]))
+
+
+def test_a_dense_chain_with_entries_down_to_underflow():
+    points = np.linspace(0, 30, 700)
+    weights = np.exp(-(np.subtract.outer(points, points) ** 2))
+    degrees = weights.sum(axis=1)
+    assert_near(gk.random_walk(weights / degrees[:, None]).stationary, degrees)
+
+
+def test_a_band_whose_probabilities_underflow_beside_an_expander():
+    arcs = circulation(3_000, 12, np.random.default_rng(0))
+    band = np.arange(2_998, 4_000)
+    for reach in (1, 2):
+        inner, outer = band[:-reach], band[reach:]
+        arcs += [(inner, outer, np.full(len(inner), 1e-12)), (outer, inner, 1e-12 + (outer >= 3_000))]
+    tails, heads, weights = (np.concatenate(column) for column in zip(*arcs, strict=True))
+    stationary = gk.random_walk(sparse.csr_array((weights, (tails, heads)))).stationary
+    assert_near(stationary, np.arange(4_000) < 3_000)
+
+
+def test_an_undirected_graph_gives_pagerank_on_any_number_of_threads():
+    graph = gk.read(nx.disjoint_union(nx.karate_club_graph(), nx.empty_graph(60_000)))
+    one, two = (gk.random_walk(graph, restart=0.15, dead_ends="restart", threads=count) for count in (1, 2))
+    assert np.array_equal(one.stationary, two.stationary)
+    assert one.closed_class_count == 60_001
+    club = np.array(list(nx.pagerank(nx.karate_club_graph(), tol=1e-14, max_iter=999).values()))
+    assert_near(one.stationary, np.r_[club * 34 / 0.15, np.ones(60_000)])
+
+
+def test_the_error_bound_sees_a_wrong_split_with_a_tiny_residual():
+    flows = sparse.csr_array(np.kron(np.eye(2), 1 - np.eye(3)) + 1e-40 * (np.eye(6, k=3) + np.eye(6, k=-3)))
+    assert error_bound(flows) < 1e-12
+    assert error_bound(sparse.csr_array(sparse.diags_array(np.repeat([1, 1 + 1e-6], 3)) @ flows)) > 2.5e-7

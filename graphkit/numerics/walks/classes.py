@@ -7,19 +7,22 @@ import numpy as np
 
 from graphkit import kernels
 from graphkit.kernels.arrays import Csr, Floats, Longs
-from graphkit.numerics.groups import as_matrix, totals
+from graphkit.numerics.groups import as_matrix, pieces_of, totals
 from graphkit.numerics.walks.rates import tails_of
 
 
 class Classes:
     """The groups of states that a walker never leaves. `labels` is -1 for a transient state."""
 
-    def __init__(self, graph: Csr, lazy: bool) -> None:
+    def __init__(self, graph: Csr, is_symmetric: bool, lazy: bool) -> None:
         from scipy.sparse.csgraph import connected_components
 
-        count, components = connected_components(as_matrix(graph), connection="strong")
+        if is_symmetric:
+            components, count = pieces_of(graph, np.zeros(graph.node_count, np.int32))
+        else:
+            count, components = connected_components(as_matrix(graph), connection="strong")
         is_open = np.zeros(count, bool)
-        if count > 1:
+        if count > 1 and not is_symmetric:
             kernels.walks.mark_open(graph, components, is_open)
         self.labels = np.where(is_open, -1, np.cumsum(~is_open) - 1).astype(np.int32)[components]
         self.members = np.flatnonzero(self.labels >= 0)

@@ -13,7 +13,7 @@ from graphkit.numerics.walks.scaled import Scaled
 
 _BLOCK = 128
 _PATHS_A_TASK = 4_000_000
-_LEAST_FACTOR = 1e-150  # The product of two such numbers does not underflow.
+_LEAST_FLOW = 1e-270
 
 
 class Round(NamedTuple):
@@ -83,7 +83,7 @@ def eliminate(chain: Chain, is_gone: Flags, workers: Workers) -> tuple[Chain, Ro
 
 
 def dense_stationary(rates: Floats, workers: Workers) -> tuple[Floats, bool]:
-    """Return a stationary vector by blocked GTH, and whether nothing underflowed. `rates` is overwritten."""
+    """Return a stationary vector by blocked GTH, and whether underflow left it unharmed. `rates` is overwritten."""
     from scipy.linalg import solve_triangular
 
     size = len(rates)
@@ -111,5 +111,5 @@ def dense_stationary(rates: Floats, workers: Workers) -> tuple[Floats, bool]:
         vector[state] = vector[state + 1 :] @ rates[state + 1 :, state] / pivots[state]
         if vector[state] > 1:
             vector[state:] /= vector[state]
-    np.fill_diagonal(rates, 0)
-    return vector, bool(vector.min() > _LEAST_FACTOR and not ((rates > 0) & (rates < _LEAST_FACTOR)).any())
+    # A flow that underflowed changes each entry by a share of at most that flow times Σ 1 / (vector · pivots).
+    return vector, bool((vector * pivots).min() > _LEAST_FLOW)

@@ -13,32 +13,40 @@ from graphkit.numerics.walks.scaled import Scaled
 
 _FEW_STATES = 1_500
 _DENSE_STATES = 10_000
-_FEW_PATHS = 9  # A path's states stay within this even when each also has arcs to and from a hub.
+# The first limit takes paths, even with arcs to and from a hub. The second takes narrow bands, which stall iteration.
+_PATH_LIMITS = (9, 100)
 _MOST_ARCS = 20_000_000
 
 
 def stationary_vector(chain: Chain, workers: Workers) -> Scaled:
     """Eliminate the states that cost next to nothing, solve the core that is left, and substitute back."""
     rounds: list[Round] = []
-    work_left = 40 * len(chain.heads)
-    while chain.size > 1 and work_left > 0 and (counts := markowitz_counts(chain)).min() <= _FEW_PATHS:
-        progress.report("Eliminating states")
-        is_gone = independent_states(chain, counts, _FEW_PATHS)
-        work_left -= len(chain.heads)
-        chain, way_back = eliminate(chain, is_gone, workers)
-        rounds.append(way_back)
-        if is_gone.sum() < 8 and chain.size > _FEW_STATES:
+    vector = None
+    for limit in _PATH_LIMITS:
+        chain = _without_cheap_states(chain, limit, rounds, workers)
+        if chain.size <= _FEW_STATES or (vector := detailed_balance(chain) or _by_iteration(chain, 1, workers)):
             break
-    vector = detailed_balance(chain) if chain.size > _FEW_STATES else None
-    if vector is None and chain.size > _FEW_STATES:
-        vector = _by_iteration(chain, 1, workers)
     vector = vector or _by_elimination(chain, workers) or _by_iteration(chain, 15, workers)
     if vector is None:
         raise NotConverged(
             f"The stationary distribution could not be brought within 1e-8: {chain.size:,} states mix too slowly to "
-            "iterate and are too tightly linked to eliminate. A restart chance of 0.001 or more always converges."
+            "iterate and are too tightly linked to eliminate. A restart chance of 0.005 or more always converges."
         )
     return _substitute(rounds, vector)
+
+
+def _without_cheap_states(chain: Chain, limit: int, rounds: list[Round], workers: Workers) -> Chain:
+    """Eliminate states with at most `limit` paths through them, and add the rounds to `rounds`."""
+    work_left, most_arcs = 100 * len(chain.heads), max(_MOST_ARCS, 2 * len(chain.heads))
+    while chain.size > 1 and work_left > 0 and (counts := markowitz_counts(chain)).min() <= limit:
+        progress.report("Eliminating states")
+        is_gone = independent_states(chain, counts, limit)
+        if len(chain.heads) + counts[is_gone].sum() > most_arcs:
+            break
+        work_left -= len(chain.heads)
+        chain, way_back = eliminate(chain, is_gone, workers)
+        rounds.append(way_back)
+    return chain
 
 
 def _substitute(rounds: list[Round], vector: Scaled) -> Scaled:
@@ -59,10 +67,9 @@ def _by_elimination(chain: Chain, workers: Workers) -> Scaled | None:
     while chain.size > 1:
         progress.report("Eliminating states")
         if chain.size <= dense_limit and (chain.size <= _FEW_STATES or 60 * len(chain.heads) > chain.size**2):
-            jumps = chain.jumps()
             with np.errstate(all="ignore"):
-                flows, is_in_range = dense_stationary(jumps.toarray(), workers)
-            if is_in_range and jumps.data.all():
+                flows, is_in_range = dense_stationary(chain.jumps().toarray(), workers)
+            if is_in_range:
                 return _substitute(rounds, Scaled.of(flows) / chain.exit_rates)
             dense_limit = chain.size // 2  # The sparse rounds are slower, but they cannot underflow.
         counts = markowitz_counts(chain)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 
 from graphkit import kernels, progress
 from graphkit.kernels.arrays import Csr, Floats
@@ -28,15 +28,26 @@ def chances(graph: Csr) -> "csr_array[np.float64]":
     return matrix
 
 
+def _arrivals(graph: Csr, is_symmetric: bool, stay_at_dead_ends: bool) -> "csr_array[np.float64]":
+    """Return the transition matrix with a row for each target."""
+    if is_symmetric and np.isfinite(sums := degrees(graph)).all():
+        arrivals = as_matrix(graph)
+        arrivals.data = graph.weights / sums.take(arrivals.indices)
+    else:
+        arrivals = csr_array(chances(graph).T)
+    is_dead_end = np.diff(graph.indptr) == 0
+    return csr_array(arrivals + diags_array(1.0 * is_dead_end)) if stay_at_dead_ends and is_dead_end.any() else arrivals
+
+
 class Walker:
-    """A walker who follows `moves`, but returns to `start` with the chance `restart` and from an empty row."""
+    """A walker who returns to `start` with the chance `restart`, and from dead ends unless it stays there."""
 
     def __init__(
-        self, moves: "csr_array[np.float64]", lazy: bool, start: Floats, restart: float, workers: Workers
+        self, graph: Csr, is_symmetric: bool, lazy: bool, start: Floats, restart: float, stays: bool, workers: Workers
     ) -> None:
-        self._arrivals = csr_array(moves.T)
+        self._arrivals = _arrivals(graph, is_symmetric, stays)
         self._arrivals.data *= 1 - restart
-        self._rows, self._dead_ends = rows(self._arrivals), np.flatnonzero(np.diff(moves.indptr) == 0)
+        self._rows, self._dead_ends = rows(self._arrivals), np.flatnonzero((np.diff(graph.indptr) == 0) & (not stays))
         self._lazy, self._start, self._restart, self._workers = lazy, np.array(start), restart, workers
 
     def power_method(self) -> Floats | None:
@@ -45,7 +56,7 @@ class Walker:
         A step shrinks every error by 1 − restart, so the last change bounds the error that is left.
         """
         now, rate = self._start, self._restart
-        for _ in range(50_000 if rate >= 1e-3 else 200 if rate >= 1e-5 else 0):
+        for _ in range(10_000 if rate >= 0.005 else 200 if rate >= 1e-5 else 0):
             progress.report("Iterating towards the stationary distribution")
             now, change = self._step(now)
             if change * (1 - rate) / rate <= 2 * _TOLERANCE:
