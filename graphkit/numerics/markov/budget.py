@@ -47,4 +47,4 @@ def bytes_beside_rounds(nodes: int, runs: int) -> int:
 
 def bytes_to_read_off(nodes: int, entries: int) -> int:
     """Count a flow, with the 64-bit copies of its entries that finding its clusters or showing it takes."""
-    return 40 * nodes + 48 * entries
+    return 64 * nodes + 48 * entries
