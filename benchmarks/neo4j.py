@@ -99,7 +99,7 @@ def _plugin(driver, server):
 def _load(driver):
     """Four in five relationships are between near neighbours, and the rest go anywhere."""
     random, count = np.random.default_rng(0), NODES * DEGREE
-    create = "UNWIND range(1, $count) AS number CREATE (node:Person) RETURN collect(elementId(node))"
+    create = "UNWIND range(1, $count) AS number CREATE (node:Person {number: number}) RETURN collect(elementId(node))"
     ids = [node for _ in range(NODES // BATCH) for node in driver.execute_query(create, count=BATCH).records[0][0]]
     sources = np.repeat(np.arange(NODES), DEGREE)
     steps = np.where(random.random(count) < 0.8, random.integers(1, 50, count), random.integers(1, NODES, count))
