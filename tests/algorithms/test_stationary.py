@@ -138,3 +138,9 @@ def test_the_error_bound_sees_a_wrong_split_with_a_tiny_residual():
     flows = sparse.csr_array(np.kron(np.eye(2), 1 - np.eye(3)) + 1e-40 * (np.eye(6, k=3) + np.eye(6, k=-3)))
     assert error_bound(flows) < 1e-12
     assert error_bound(sparse.csr_array(sparse.diags_array(np.repeat([1, 1 + 1e-6], 3)) @ flows)) > 2.5e-7
+
+
+def test_a_state_with_many_arcs_that_is_hardly_ever_entered():
+    heads = np.arange(300)
+    faint = [(heads, np.full(300, 9_000), np.full(300, 1e-300)), (np.full(300, 9_000), heads, np.full(300, 1e-300))]
+    check_balanced(circulation(9_000, 12, np.random.default_rng(0)) + faint)

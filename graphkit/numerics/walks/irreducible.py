@@ -4,6 +4,7 @@ import numpy as np
 
 from graphkit import progress
 from graphkit.errors import NotConverged
+from graphkit.kernels.arrays import Flags
 from graphkit.numerics.threads import Workers
 from graphkit.numerics.walks.aggregation import iterate
 from graphkit.numerics.walks.bounds import detailed_balance
@@ -12,9 +13,10 @@ from graphkit.numerics.walks.rates import Chain
 from graphkit.numerics.walks.scaled import Scaled
 
 _FEW_STATES = 1_500
-_DENSE_STATES = 10_000
+_DENSE_STATES = 8_000
 # The first limit takes paths, even with arcs to and from a hub. The second takes narrow bands, which stall iteration.
 _PATH_LIMITS = (9, 100)
+_FAINT_CHANCE = 1e-100
 _MOST_ARCS = 20_000_000
 
 
@@ -38,15 +40,23 @@ def stationary_vector(chain: Chain, workers: Workers) -> Scaled:
 def _without_cheap_states(chain: Chain, limit: int, rounds: list[Round], workers: Workers) -> Chain:
     """Eliminate states with at most `limit` paths through them, and add the rounds to `rounds`."""
     work_left, most_arcs = 100 * len(chain.heads), max(_MOST_ARCS, 2 * len(chain.heads))
-    while chain.size > 1 and work_left > 0 and (counts := markowitz_counts(chain)).min() <= limit:
+    while chain.size > 1 and work_left > 0:
         progress.report("Eliminating states")
-        is_gone = independent_states(chain, counts, limit)
-        if len(chain.heads) + counts[is_gone].sum() > most_arcs:
+        counts = markowitz_counts(chain)
+        is_gone = independent_states(chain, counts * ~_is_hardly_entered(chain), limit)
+        if not is_gone.any() or len(chain.heads) + counts[is_gone].sum() > most_arcs:
             break
         work_left -= len(chain.heads)
         chain, way_back = eliminate(chain, is_gone, workers)
         rounds.append(way_back)
     return chain
+
+
+def _is_hardly_entered(chain: Chain) -> Flags:
+    """Find states whose flow might underflow in the core's solvers. They are worth eliminating at any count."""
+    if chain.size <= _FEW_STATES or np.ptp(chain.rates.exponents) < -np.log2(_FAINT_CHANCE):
+        return np.zeros(chain.size, bool)
+    return np.asarray(chain.jumps().sum(axis=0) < _FAINT_CHANCE)
 
 
 def _substitute(rounds: list[Round], vector: Scaled) -> Scaled:
