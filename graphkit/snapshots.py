@@ -65,7 +65,8 @@ def _copied(value: Any, copies: dict[int, Any]) -> Any:
         return value
     if id(value) in copies:
         return copies[id(value)]
-    copies[id(value)] = own = copy(value)
+    own: Any = copy(value)
+    copies[id(value)] = own
     if isinstance(value, dict):
         own.update({name: _copied(item, copies) for name, item in value.items()})
     elif isinstance(value, list | tuple) and any(issubclass(kind, _CONTAINERS) for kind in set(map(type, value))):

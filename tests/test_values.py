@@ -109,3 +109,9 @@ def test_a_renamed_gexf_attribute_replaces_no_other(tmp_path):
     source.add_node("a", type="one", type_="two")
     gk.write(gk.read(source), tmp_path / "out.gexf")
     assert nx.read_gexf(tmp_path / "out.gexf").nodes["a"].items() >= {"type__": "one", "type_": "two"}.items()
+
+
+def test_columns_of_one_name_are_all_exported(tmp_path):
+    frame = pd.DataFrame([["a", "b", "one", "two"]], columns=["source", "target", "note", "note"])
+    gk.write(gk.read(frame), tmp_path / "out.graphml")
+    assert nx.read_graphml(tmp_path / "out.graphml")["a"]["b"].items() >= {"note": "one", "note_": "two"}.items()

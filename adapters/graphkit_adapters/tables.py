@@ -75,7 +75,12 @@ def _other_columns(store: "pd.DataFrame", source: int, target: int) -> "list[pd.
 def _network(
     ids: Ids, sources: NDArray[np.int32], targets: NDArray[np.int32], others: "list[pd.Series[Any]]"
 ) -> Network:
-    attributes = {str(column.name): column.astype(object).where(column.notna(), None).tolist() for column in others}
+    attributes: dict[str, list[Any]] = {}
+    for column in others:
+        name = str(column.name)
+        while name in attributes:  # A frame's columns may share a name.
+            name += "_"
+        attributes[name] = column.astype(object).where(column.notna(), None).tolist()
     return Network(
         ids=ids, sources=sources, targets=targets, directed=None, node_attributes={}, edge_attributes=attributes
     )

@@ -38,6 +38,7 @@ class _Piece(NamedTuple):
     targets: Ints
     weights: Floats
     notes: Mapping[str, Any]
+    checksum: int
 
 
 class _Tally(NamedTuple):
@@ -71,9 +72,10 @@ def _spread(
     gather_edges: Annotated[int, Range(at_least=0)] = 1_000_000,
     blocks: Annotated[int, Range(at_least=1)] | None = None,
 ) -> DistributedGraph:
-    counts, notes = zip(*job.gather(job.map(_described, pieces), "Reading"), strict=True)
+    counts, notes, checksums = zip(*job.gather(job.map(_described, pieces), "Reading"), strict=True)
     if not sum(counts):
         raise InvalidInput("There are no edges.")
+    pieces[:] = job.map(_unchanged, pieces, checksums)
     all_ids = job.submit(_sorted, job.fold(_union, job.pick(pieces, 0)))
     ids = tuple(job.gather([all_ids])[0].to_numpy(zero_copy_only=False).tolist())
     check_size(len(ids), 0)
@@ -138,11 +140,26 @@ def _load(part: object, request: Request, rules: Rules, options: Mapping[str, ob
     except (pa.ArrowException, OverflowError):
         raise InvalidInput("On a cluster, ids must be all text, or all numbers of up to 64 bits.") from None
     sources, targets = (np.asarray(ends, np.int32) for ends in (edges.sources, edges.targets))
-    return _Piece(ids, sources, targets, edge_weights(edges, rules), edges.notes)
+    weights = edge_weights(edges, rules)
+    return _Piece(ids, sources, targets, weights, edges.notes, _checksum(ids, sources, targets, weights))
 
 
-def _described(piece: _Piece) -> tuple[int, Mapping[str, Any]]:
-    return len(piece.weights), piece.notes
+def _checksum(ids: pa.Array, sources: Ints, targets: Ints, weights: Floats) -> int:
+    """It ignores the records' order, which a shuffled Dask frame does not keep."""
+    names = pd.util.hash_array(ids.to_numpy(zero_copy_only=False), categorize=False)
+    ends = pd.util.hash_array(names.take(sources)) + names.take(targets)
+    return int(pd.util.hash_array(pd.util.hash_array(ends) ^ weights.view(np.uint64)).sum())
+
+
+def _unchanged(piece: _Piece, checksum: int) -> _Piece:
+    """Dask reads a piece again to replace what a lost worker held."""
+    if piece.checksum != checksum:
+        raise StoreError("A worker was lost, and the source has changed since it was read. Read the graph again.")
+    return piece
+
+
+def _described(piece: _Piece) -> tuple[int, Mapping[str, Any], int]:
+    return len(piece.weights), piece.notes, piece.checksum
 
 
 def _agreed(notes: list[Mapping[str, Any]]) -> Mapping[str, Any]:

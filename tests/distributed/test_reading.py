@@ -14,6 +14,7 @@ from tests.stores import edges_of
 RULES = [
     {},
     {"directed": True},
+    {"directed": False},
     {"parallel": "max", "reciprocal": "sum"},
     {"transform": "neg-log10", "ceiling": 1.5},
     {"weight": None},
