@@ -9,7 +9,7 @@ from graphkit.kernels.arrays import Flags, Floats, Ints, Level, Longs, Parts
 from graphkit.numerics.groups import members_by_group
 from graphkit.numerics.multilevel.effort import Effort
 from graphkit.numerics.multilevel.hierarchy import Coarsening
-from graphkit.numerics.threads import Workers
+from graphkit.numerics.threads import Workers, stop_if_abandoned
 
 _RING_PASSES = 8
 _PARTS_A_TEAM = 32
@@ -104,6 +104,7 @@ class Draft:
         self.may_border[:] = True
 
     def _search(self, parts: Parts, starts: Longs, effort: Effort, seed: int) -> float:
+        stop_if_abandoned()
         count = len(self.labels)
         pending = np.empty(2 * len(starts) + 64, np.int32)
         pending[: len(starts)] = starts
