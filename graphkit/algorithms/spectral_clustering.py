@@ -12,17 +12,17 @@ from graphkit.algorithms._input import rows_of
 from graphkit.algorithms.similarity_graph import Count, Length, SimilarityGraph, as_points, graph_of, refuse_on_a_graph
 from graphkit.errors import InvalidInput, NotConverged
 from graphkit.graph import Graph
-from graphkit.kernels.arrays import Flags, Floats, Ints
-from graphkit.numerics import block_model
+from graphkit.kernels.arrays import Csr, Floats, Ints, Longs
+from graphkit.numerics import block_model, stray_components
 from graphkit.numerics import spectral_clusters as method
-from graphkit.numerics.groups import Blocks, by_falling_size, components, group_count
+from graphkit.numerics.eigen.spectra import component_spectra
+from graphkit.numerics.groups import Blocks, by_falling_size, components, degrees, group_count, loads_by_group
+from graphkit.numerics.points.k_means import centre_costs, k_means
 from graphkit.numerics.spectral_clusters import Variant
 from graphkit.numerics.threads import Workers
 from graphkit.options import Features, Range, Seed, Threads
 from graphkit.points import Points
 from graphkit.result import Column, Result, result_class
-
-_STRAY_SHARE = 0.2  # of an even cluster
 
 # The usual kernel withstands noise, but joins clusters that run close together, as the arms of a spiral do. So a
 # narrow one is tried too.
@@ -39,6 +39,16 @@ class _Plan(NamedTuple):
     threads: int | None
 
 
+class _Split(NamedTuple):
+    """The clusters of the main components, and how many of the largest strays are clusters too."""
+
+    labels: Ints
+    admitted: int
+    embedding: method.Embedding
+    tau: float
+    clarity: float | None
+
+
 class _Model(NamedTuple):
     """What labels new points."""
 
@@ -47,6 +57,9 @@ class _Model(NamedTuple):
     """Divided by their eigenvalues as a walk's, and zero for a stray point."""
     variant: Variant
     centres: Floats
+    homes: Ints
+    """Each cluster's component."""
+    components: Ints
 
 
 @result_class
@@ -61,7 +74,7 @@ class SpectralClustering(Result):
     """If the eigengap chose `count`: how many times wider it is than the next gap. Below 2 it is a toss-up."""
     labels: Ints
     eigenvalues: Floats
-    """To about three digits, with at least one past the clusters' own."""
+    """The main components', to about three digits, with at least one past their clusters' own."""
     model: _Model | None
 
     def predict(self, new_points: object) -> Ints:
@@ -72,8 +85,10 @@ class SpectralClustering(Result):
             )
         weights = self.model.graph.weights_from(new_points)
         vectors = (weights @ self.model.vectors) / weights.sum(axis=1)[:, None]
-        labels = method.nearest_centres(method.rows_for(vectors, self.model.variant), self.model.centres)
-        return np.where(vectors.any(axis=1), labels, -1).astype(np.int32)
+        costs = centre_costs(method.rows_for(vectors, self.model.variant), self.model.centres)
+        is_home = self.model.components[weights.argmax(axis=1)][:, None] == self.model.homes
+        labels = np.where(is_home, costs, np.inf).argmin(axis=1)
+        return np.where(is_home.any(axis=1), labels, -1).astype(np.int32)
 
     def figures(self) -> dict[str, Any]:
         return super().figures() | {"eigenvalues": self.eigenvalues.tolist()}
@@ -96,13 +111,14 @@ def spectral_clustering(
 ) -> SpectralClustering:
     """Cluster a graph, or points, by the Laplacian's lowest eigenvectors.
 
-    There are exactly as many clusters as asked for. Components too small to be one get the label -1.
+    There are exactly as many clusters as asked for. None spans two components, and components that are left over
+    get the label -1.
 
     Args:
         clusters: How many; if not given, the widest eigengap tells.
         variant: Rows of unit length (ng_jordan_weiss), the random-walk Laplacian (shi_malik), or D − W.
         regularization: Added to every degree. By default, a twentieth of the mean where degrees are uneven.
-        max_clusters: The most that the eigengap may choose.
+        max_clusters: The most that the eigengap may choose. Separate components count even beyond it.
         features: Cluster the points that these columns or properties hold, and not the graph.
         neighbors: For points: how many neighbours each chooses; 10 by default.
         bandwidth: For points: the kernel's width; by default it follows the local density.
@@ -119,7 +135,9 @@ def spectral_clustering(
     plan = _Plan(clusters, variant, regularization, max_clusters, seed, threads)
     graphs = [graph_of(graph, fitted, "Clustering", threads, neighbors=neighbors, bandwidth=bandwidth)]
     if fitted and clusters and not (neighbors or bandwidth) and len(fitted.ids) <= _FEW_POINTS:
-        graphs.append(graph_of(graph, fitted, "Clustering", threads, **_NARROW_KERNEL))
+        narrow = graph_of(graph, fitted, "Clustering", threads, **_NARROW_KERNEL)
+        if _stray_nodes(narrow, clusters) <= _stray_nodes(graphs[0], clusters):
+            graphs.append(narrow)
     result, converged = _best_on_all([_cluster(each, plan) for each in graphs], graphs)
     if points and fitted is not points:
         result = _extended(result, points)
@@ -131,36 +149,76 @@ def spectral_clustering(
 
 
 def _cluster(graph: Graph, plan: _Plan) -> tuple[SpectralClustering, bool]:
-    clusters, variant, tau, max_clusters, seed, threads = plan
-    if clusters and clusters > graph.node_count:
-        raise InvalidInput(f"{clusters:,} clusters need as many nodes; the graph has {graph.node_count:,}.")
-    is_main = _main_components(graph, clusters, max_clusters)
+    if plan.clusters and plan.clusters > graph.node_count:
+        raise InvalidInput(f"{plan.clusters:,} clusters need as many nodes; the graph has {graph.node_count:,}.")
+    pieces = components(rows_of(graph))
+    sizes = np.bincount(pieces)
+    main = stray_components.main_count(sizes, plan.clusters)
+    is_main = pieces < main
     rows = Blocks.of(rows_of(graph), (~is_main).astype(np.int32), 1 if is_main.all() else 2).subgraph(0)
-    if tau is None:
-        tau = 0.0 if isinstance(graph, SimilarityGraph) else method.usual_regularization(rows)
-    with Workers(threads) as workers:
-        spare = tau > 0  # in a real network, one of the first vectors is often spent on a small knot
-        wanted = min((clusters or max_clusters) + spare, rows.node_count)
-        values, vectors, converged = method.embed(rows, wanted, variant, tau, seed, workers)
-        count, clarity = (clusters, None) if clusters else method.widest_gap(values[: max_clusters + 1])
-        kept = count + spare
-        vectors = vectors[:, :kept] / np.abs(vectors[:, :kept]).max()
-        found = method.k_means(method.rows_for(vectors, variant), count, seed, workers)
-    if tau and not isinstance(graph, SimilarityGraph):
-        found = block_model.refined(rows, found, count)
-    labels = np.full(graph.node_count, -1, np.int32)
-    labels[is_main] = by_falling_size(found)
+    with Workers(plan.threads) as workers:
+        if not plan.clusters and main >= plan.max_clusters:
+            split = _whole_components(rows, pieces[is_main], sizes, plan, workers)
+        else:
+            split = _split(rows, pieces[is_main], sizes, plan, isinstance(graph, SimilarityGraph), workers)
+    labels = np.where(pieces < main + split.admitted, pieces - main + group_count(split.labels), -1).astype(np.int32)
+    labels[is_main] = split.labels
+    labels[labels >= 0] = by_falling_size(labels[labels >= 0])
     result = SpectralClustering(
         source=graph,
-        count=count,
-        set_aside=int(np.count_nonzero(~is_main)),
-        regularization=tau,
-        gap_clarity=clarity,
+        count=group_count(labels),
+        set_aside=int(np.count_nonzero(labels < 0)),
+        regularization=split.tau,
+        gap_clarity=split.clarity,
         labels=labels,
-        eigenvalues=values,
-        model=_model(graph, labels, vectors, values[:kept], variant) if isinstance(graph, SimilarityGraph) else None,
+        eigenvalues=split.embedding.values,
+        model=_model(graph, labels, pieces, main, split.embedding, plan.variant)
+        if isinstance(graph, SimilarityGraph)
+        else None,
     )
-    return result, converged
+    return result, split.embedding.converged
+
+
+def _split(rows: Csr, pieces: Ints, sizes: Longs, plan: _Plan, of_points: bool, workers: Workers) -> _Split:
+    """`rows` and `pieces` are those of the main components, and `sizes` those of all."""
+    main, tau, clarity = group_count(pieces), plan.regularization, None
+    if tau is None:
+        tau = 0.0 if of_points else method.usual_regularization(rows)
+    spare = tau > 0  # in a real network, one of the first vectors is often spent on a small knot
+    wanted = min((plan.clusters or plan.max_clusters) + spare, rows.node_count)
+    values, vectors, converged = method.embed(rows, wanted, plan.variant, tau, plan.seed, workers)
+    quotients = method.rayleigh_quotients(rows, vectors)
+    useful = int(np.count_nonzero(quotients <= method.NO_STRUCTURE))
+    if plan.clusters:
+        admitted = stray_components.admitted_within(sizes, main, plan.clusters, values, quotients)
+        count = plan.clusters - admitted
+    else:
+        count, clarity = method.widest_gap(values[: plan.max_clusters + 1], main, max(useful, main))
+        admitted = stray_components.admitted_beside(sizes, main, count)
+    kept = count + (spare and useful > count)
+    vectors = vectors[:, :kept] / np.abs(vectors[:, :kept]).max()
+    labels = pieces
+    if count > main:
+        labels = k_means(method.rows_for(vectors, plan.variant), pieces, count, plan.seed, workers)
+        if tau and not of_points and len(rows.weights):
+            labels = block_model.refined(rows, labels, count)
+    return _Split(labels, admitted, method.Embedding(values, vectors, converged), tau, clarity)
+
+
+def _whole_components(rows: Csr, pieces: Ints, sizes: Longs, plan: _Plan, workers: Workers) -> _Split:
+    """Each component is a cluster. That needs no eigenvectors, which could not be stored for very many."""
+    main, degree = group_count(pieces), degrees(rows)
+    masses = np.ones(len(degree)) if plan.variant == "unnormalized" else np.where(degree > 0, degree, 1)
+    spectra = component_spectra(rows, plan.seed, workers, masses, 1)
+    following = spectra.values[sizes[:main] > 1, 0]
+    values = np.append(np.zeros(main), np.sort(following)[:1])
+    embedding = method.Embedding(values, np.ones((len(pieces), 1)), bool(spectra.converged.all()))
+    return _Split(pieces, stray_components.admitted_beside(sizes, main, main), embedding, 0.0, None)
+
+
+def _stray_nodes(graph: Graph, clusters: int) -> int:
+    sizes = np.bincount(components(rows_of(graph)))
+    return int(sizes[stray_components.main_count(sizes, clusters) :].sum())
 
 
 def _best_on_all(trials: list[tuple[SpectralClustering, bool]], graphs: list[Graph]) -> tuple[SpectralClustering, bool]:
@@ -174,26 +232,23 @@ def _best_on_all(trials: list[tuple[SpectralClustering, bool]], graphs: list[Gra
     return min(trials, key=cost) if len(trials) > 1 else trials[0]
 
 
-def _main_components(graph: Graph, clusters: int | None, max_clusters: int) -> Flags:
-    labels = components(rows_of(graph))
-    sizes = np.bincount(labels)
-    even = graph.node_count / clusters if clusters else max(graph.node_count / max_clusters, sizes[0] / 4)
-    large = int(np.count_nonzero(sizes >= _STRAY_SHARE * even))
-    enough = int(np.searchsorted(np.cumsum(sizes), clusters or 1)) + 1
-    return np.asarray(labels < max(min(large, clusters or max_clusters), enough))
-
-
 def _sample(points: Points, count: int, seed: int) -> Points:
     rows = np.sort(np.random.default_rng(seed).choice(len(points.ids), count, replace=False))
     return Points(ids=range(count), features=points.features[rows], origin=replace(points.origin, node_count=count))
 
 
-def _model(graph: SimilarityGraph, labels: Ints, vectors: Floats, values: Floats, variant: Variant) -> _Model:
-    rows, own = method.rows_for(vectors, variant), labels[labels >= 0]
-    centres = np.array([rows[own == label].mean(axis=0) for label in range(group_count(own))])
-    extending = np.zeros((len(labels), len(values)))
-    extending[labels >= 0] = vectors if variant == "unnormalized" else vectors / np.maximum(1 - values, 0.1)
-    return _Model(graph, extending, variant, centres)
+def _model(
+    graph: SimilarityGraph, labels: Ints, pieces: Ints, main: int, embedding: method.Embedding, variant: Variant
+) -> _Model:
+    count, width = group_count(labels), embedding.vectors.shape[1]
+    vectors, is_member = np.zeros((len(labels), width)), labels >= 0
+    vectors[pieces < main] = embedding.vectors
+    own, homes = labels[is_member], np.zeros(count, np.int32)
+    homes[own] = pieces[is_member]
+    centres = loads_by_group(own, method.rows_for(vectors[is_member], variant), count) / np.bincount(own)[:, None]
+    if variant != "unnormalized":
+        vectors /= np.maximum(1 - embedding.values[:width], 0.1)
+    return _Model(graph, vectors, variant, centres, homes, pieces)
 
 
 def _extended(result: SpectralClustering, points: Points) -> SpectralClustering:

@@ -3,32 +3,78 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphkit import progress
-from graphkit.kernels.arrays import Csr, Ints
-from graphkit.numerics.groups import as_matrix
+from graphkit.kernels.arrays import Csr, Flags, Ints
+from graphkit.numerics.groups import as_matrix, components, group_weights
 
 _ROUNDS = 12
 _STEP = 0.7  # neighbours that all took whole steps would trade places
+_HALVINGS = 12
+
+_Singles = NDArray[np.float32]
 
 
 def refined(graph: Csr, labels: Ints, count: int) -> Ints:
-    """No cluster is emptied. Labels that hold no more edges than chance would stay as they are."""
+    """Labels that hold no more edges than chance would stay as they are.
+
+    No cluster is emptied or reaches into another component, and one that kept most of its edges inside still does.
+    """
+    found: Ints = _beliefs(graph, labels, count).argmax(axis=0).astype(np.int32)
+    was_assortative = _is_assortative(graph, labels, count)
+    while True:
+        is_spoiled = (np.bincount(found, minlength=count) == 0) | was_assortative & ~_is_assortative(
+            graph, found, count
+        )
+        is_undone = (found != labels) & (is_spoiled[labels] | is_spoiled[found])
+        if not is_undone.any():
+            return found
+        found = np.where(is_undone, labels, found)
+
+
+def _is_assortative(graph: Csr, labels: Ints, count: int) -> Flags:
+    inside, leaving = group_weights(graph, labels, count)
+    return inside > leaving
+
+
+def _beliefs(graph: Csr, labels: Ints, count: int) -> _Singles:
+    """A row for each cluster, with each node's chance of being in it."""
     links = (as_matrix(graph) / graph.weights.mean()).astype(np.float32)  # the model counts edges
     degrees = links.sum(axis=1)
     total, beliefs = float(degrees.sum(dtype=float)), np.zeros((count, len(labels)), np.float32)
     beliefs[labels, np.arange(len(labels))] = 1
+    pieces, homes = components(graph), np.zeros(count, np.int32)
+    homes[labels] = pieces
+    is_foreign = homes[:, None] != pieces
+    pulls, entropy = (links @ beliefs.T).T.copy(), 0.0
     for number in range(_ROUNDS):
         progress.report("Refining clusters", number / _ROUNDS)
-        pulls, shares = (links @ beliefs.T).T.copy(), beliefs @ degrees / total
-        inside, by_chance = float(np.vdot(pulls, beliefs)) / total, float(shares @ shares)
+        shares = beliefs @ degrees / total
+        inside, by_chance = _dot(pulls, beliefs) / total, float(shares @ shares)
         if not by_chance < inside < 1 - 1e-6:
             break
         within, between = inside / by_chance, (1 - inside) / (1 - by_chance)
-        fits = pulls * math.log(within / between) - np.outer((within - between) * shares, degrees)
+        reward, penalty = math.log(within / between), within - between
+        fits = pulls * reward - np.outer(penalty * shares, degrees)
+        fits[is_foreign] = -np.inf
         chances = np.exp(np.maximum(fits - fits.max(axis=0), -30))  # less would be slow, subnormal numbers
-        beliefs += _STEP * (chances / chances.sum(axis=0) - beliefs)
-    found: Ints = beliefs.argmax(axis=0).astype(np.int32)
-    while len(emptied := np.setdiff1d(labels, found)):
-        found = np.where(np.isin(labels, emptied), labels, found)
-    return found
+        change = chances / chances.sum(axis=0) - beliefs
+        pull_change, share_change = (links @ change.T).T, change @ degrees / total
+        # Each node moves as if the others stood still, so all the hubs may rush into one small cluster at once. The
+        # step is therefore halved until the likelihood's lower bound rises: a quadratic in the step, plus the entropy.
+        slope = reward * _dot(pulls, change) - penalty * total * float(shares @ share_change)
+        curvature = reward * _dot(pull_change, change) - penalty * total * float(share_change @ share_change)
+        for step in (_STEP / 2**halving for halving in range(_HALVINGS)):
+            moved = beliefs + step * change
+            moved_entropy = -_dot(moved, np.log(np.maximum(moved, 1e-30)))
+            if step * slope + step**2 * curvature / 2 + moved_entropy > entropy:
+                break
+        else:
+            break
+        beliefs, pulls, entropy = moved, pulls + step * pull_change, moved_entropy
+    return beliefs
+
+
+def _dot(one: _Singles, other: _Singles) -> float:
+    return float((one * other).sum(dtype=float))

@@ -1,6 +1,5 @@
 """Spectral clustering: embed the nodes by the lowest eigenvectors, and run k-means there."""
 
-import warnings
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -13,15 +12,15 @@ from graphkit.numerics.eigen.whole import lowest_eigenpairs
 from graphkit.numerics.groups import as_matrix, degrees, group_weights
 from graphkit.numerics.metrics import ratios
 from graphkit.numerics.points.space import unit_rows
-from graphkit.numerics.threads import Workers, single_threaded
+from graphkit.numerics.threads import Workers
 
 Variant = Literal["ng_jordan_weiss", "shi_malik", "unnormalized"]
+
+NO_STRUCTURE = 0.8  # a Rayleigh quotient above this means a cut through a clique, or through something as uniform
 
 _ACCURACY = lobpcg.Demand(error=2e-3)  # k-means sees no more
 _UNEVEN_DEGREES = 0.4
 _GROUND_MASS = 1e4
-_FITTED_ROWS = 4_000
-_STARTS = 6
 
 
 class Embedding(NamedTuple):
@@ -67,45 +66,29 @@ def embed(graph: Csr, count: int, variant: Variant, tau: float, seed: int, worke
     return Embedding(spectra.values[0, : min(count + 1, graph.node_count)], vectors.T, bool(spectra.converged.all()))
 
 
-def widest_gap(values: Floats) -> tuple[int, float]:
-    """The number of values before the widest gap, as a ratio, and how many times wider it is than the next."""
-    if len(values) < 3:
-        return 1, 1.0
-    gaps = np.diff(np.log(values + 0.01 * values[-1] + 1e-300))[1:]
-    runner_up, widest = np.sort(np.append(gaps, 0))[-2:]
-    return int(gaps.argmax()) + 2, float(widest / max(runner_up, widest / 1000, 1e-300))
+def rayleigh_quotients(graph: Csr, vectors: Floats) -> Floats:
+    """xᵀLx/xᵀDx for each column: how much it cuts, on one scale whatever the variant and τ."""
+    matrix, degree = as_matrix(graph), degrees(graph)
+    kept = np.array([column @ (matrix @ column) for column in vectors.T])
+    return 1 - ratios(kept, degree @ vectors**2)
+
+
+def widest_gap(values: Floats, least: int, most: int) -> tuple[int, float | None]:
+    """The number of values before the widest gap, as a ratio, and how many times wider it is than the next.
+
+    The number lies from `least` to `most`, and is 1 only if `most` is.
+    """
+    gaps = np.diff(np.log(values + 0.01 * values[-1] + 1e-300))
+    first = max(least, min(2, most))
+    if not len(allowed := gaps[first - 1 : most]):
+        return least, None
+    count = int(allowed.argmax()) + first
+    widest, runner_up = gaps[count - 1], np.delete(gaps, [0, count - 1]).max(initial=0)
+    return count, float(widest / max(runner_up, widest / 1000, 1e-300))
 
 
 def rows_for(vectors: Floats, variant: Variant) -> Floats:
     return unit_rows(vectors) if variant == "ng_jordan_weiss" else vectors
-
-
-def k_means(rows: Floats, count: int, seed: int, workers: Workers) -> Ints:
-    """Exactly `count` clusters. One of the starts is the rows that pivoted QR picks (Damle et al. 2019)."""
-    from scipy.linalg import qr
-    from sklearn.cluster import KMeans
-
-    random = np.random.default_rng(seed)
-    pivots = qr(rows.T, mode="r", pivoting=True)[1][:count]
-    size = max(_FITTED_ROWS, 50 * count)
-    sample = rows if len(rows) <= size else rows[np.append(random.choice(len(rows), size, replace=False), pivots)]
-
-    def fit(start: int) -> KMeans:
-        with single_threaded("openmp"):
-            return KMeans(count, init="k-means++" if start else rows[pivots], n_init=1, random_state=start).fit(sample)
-
-    with warnings.catch_warnings(action="ignore"), single_threaded("blas"):  # too few distinct rows is mended below
-        starts = [0, *random.integers(1, 2**31, _STARTS - 1).tolist()]
-        centres = min(workers.map(fit, starts, sample.size * count), key=lambda model: model.inertia_).cluster_centers_
-    labels = nearest_centres(rows, centres)
-    for empty in np.setdiff1d(np.arange(count), labels):
-        misfits = np.linalg.norm(rows - centres[labels], axis=1)
-        labels[np.where(np.bincount(labels)[labels] > 1, misfits, -1).argmax()] = empty
-    return labels
-
-
-def nearest_centres(rows: Floats, centres: Floats) -> Ints:
-    return np.asarray(((centres**2).sum(axis=1) - 2 * rows @ centres.T).argmin(axis=1), np.int32)
 
 
 def normalized_cut(graph: Csr, labels: Ints) -> float:
