@@ -103,6 +103,8 @@ def graph_of(source: object, points: Points | None, purpose: str, threads: int |
     given = {name: value for name, value in options.items() if value is not None}
     if points is not None:
         graph = similarity_graph(points, threads=threads, **given)  # type: ignore[arg-type]
+        if "bandwidth" in given and graph.node_count > 1 and not graph.edge_count:
+            raise InvalidInput("The bandwidth is so far below the points' distances that no two are joined. Raise it.")
         source = replace(graph, origin=replace(graph.origin, call=points.origin.call))  # the points alone reproduce it
     return undirected_graph(source, 1, purpose)
 

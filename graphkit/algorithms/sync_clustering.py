@@ -52,7 +52,7 @@ def sync_clustering(
         features: The columns or properties that hold the points.
         min_size: Smaller groups are outliers, unless they are all there is.
         strength: Global coupling: K, in dQ/dt = K(R − ⟨Q, R⟩Q).
-        step: Global coupling: δ, the Runge-Kutta step.
+        step: Global coupling: δ, the step; Runge-Kutta divides a long one.
         tolerance: Global coupling: ν; stop when a step changes |R| by less.
         epsilon: Global coupling: ε; then join points within this cosine distance. The result hangs on it.
 

@@ -6,12 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphkit import progress
-from graphkit.kernels.arrays import Csr, Flags, Ints
+from graphkit.kernels.arrays import Csr, Flags, Floats, Ints
 from graphkit.numerics.groups import as_matrix, components, group_weights
+from graphkit.numerics.metrics import ratios
 
 _ROUNDS = 12
 _STEP = 0.7  # neighbours that all took whole steps would trade places
 _HALVINGS = 12
+_DISTINCT = 1 / 3  # a conductance
 
 _Singles = NDArray[np.float32]
 
@@ -19,23 +21,31 @@ _Singles = NDArray[np.float32]
 def refined(graph: Csr, labels: Ints, count: int) -> Ints:
     """Labels that hold no more edges than chance would stay as they are.
 
-    No cluster is emptied or reaches into another component, and one that kept most of its edges inside still does.
+    No cluster is emptied or reaches into another component, and a distinct one keeps most of its edges inside.
     """
-    found: Ints = _beliefs(graph, labels, count).argmax(axis=0).astype(np.int32)
-    was_assortative = _is_assortative(graph, labels, count)
+    was_distinct = _conductances(graph, labels, count) < _DISTINCT
+    for _ in range(2):  # where moves had to be undone, a second fit lets the other nodes settle around that
+        proposed: Ints = _beliefs(graph, labels, count).argmax(axis=0).astype(np.int32)
+        labels = _without_harmful_moves(graph, labels, proposed, was_distinct)
+        if np.array_equal(labels, proposed):
+            break
+    return labels
+
+
+def _without_harmful_moves(graph: Csr, labels: Ints, found: Ints, was_distinct: Flags) -> Ints:
+    count = len(was_distinct)
     while True:
-        is_spoiled = (np.bincount(found, minlength=count) == 0) | was_assortative & ~_is_assortative(
-            graph, found, count
-        )
+        is_emptied = np.bincount(found, minlength=count) == 0
+        is_spoiled = is_emptied | was_distinct & (_conductances(graph, found, count) >= 0.5)
         is_undone = (found != labels) & (is_spoiled[labels] | is_spoiled[found])
         if not is_undone.any():
             return found
         found = np.where(is_undone, labels, found)
 
 
-def _is_assortative(graph: Csr, labels: Ints, count: int) -> Flags:
+def _conductances(graph: Csr, labels: Ints, count: int) -> Floats:
     inside, leaving = group_weights(graph, labels, count)
-    return inside > leaving
+    return ratios(leaving, inside + leaving)
 
 
 def _beliefs(graph: Csr, labels: Ints, count: int) -> _Singles:

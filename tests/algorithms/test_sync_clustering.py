@@ -63,6 +63,28 @@ def test_scattered_outliers_are_set_aside(dimensions, count):
     assert (result.labels[truth >= 0] < 0).mean() < 0.01
 
 
+@pytest.mark.parametrize("dimensions", [3, 8, 64])
+def test_a_small_cluster_among_many_points_is_found(dimensions):
+    sizes = [8_000, 6_000, 50, 30]
+    truth = np.repeat(range(4), sizes)
+    centres = np.vstack([np.eye(2, dimensions), -np.eye(2, dimensions)])
+    result = gk.sync_clustering(centres[truth] + np.random.default_rng(0).normal(0, 0.05, (len(truth), dimensions)))
+    assert result.count == 4
+    assert all((result.labels[truth == label] == label).mean() > 0.9 for label in range(4))
+
+
+def test_hundreds_of_small_clusters_are_found():
+    random, truth = np.random.default_rng(0), np.repeat(range(300), 20)
+    points = random.normal(size=(300, 32))[truth] + random.normal(0, 0.2, (len(truth), 32))
+    assert adjusted_rand_score(truth, gk.sync_clustering(points).labels) > 0.99
+
+
+@pytest.mark.parametrize("dimensions", [2, 3, 16])
+@pytest.mark.parametrize("offset", [0, 5], ids=["uniform", "one blob"])
+def test_many_structureless_points_are_one_cluster(dimensions, offset):
+    assert gk.sync_clustering(np.random.default_rng(0).normal(size=(12_000, dimensions)) + offset).count == 1
+
+
 def _forbidden(estimator):
     """The checks that one of graphkit's input rules forbids."""
     return (

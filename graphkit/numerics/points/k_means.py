@@ -1,8 +1,10 @@
 """k-means, in steps short enough for Ctrl-C."""
 
 import warnings
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphkit.kernels.arrays import Floats, Ints, Longs
 from graphkit.numerics.threads import Workers, single_threaded, spans
@@ -10,7 +12,6 @@ from graphkit.numerics.threads import Workers, single_threaded, spans
 _FITTED_ROWS = 4_000
 _STARTS = 6
 _TOLERANCE = 1e-4  # of the rows' variance
-_ITERATIONS = 100_000  # Lloyd's method always ends, and long before this
 _APART = 1e3
 _QUICK_ITERATION = 5e7  # multiplications
 _ROWS_A_STEP = 8_192
@@ -35,9 +36,7 @@ def k_means(rows: Floats, pieces: Ints, count: int, seed: int, workers: Workers)
     def fit(start: int) -> KMeans:
         init = "k-means++" if start else rows[pivots]
         with single_threaded("openmp"):
-            return KMeans(count, init=init, n_init=1, max_iter=_ITERATIONS, tol=tolerance, random_state=start).fit(
-                sample
-            )
+            return KMeans(count, init=init, n_init=1, tol=tolerance, random_state=start).fit(sample)
 
     work = sample.size * count
     with warnings.catch_warnings(action="ignore"), single_threaded("blas"):  # too few distinct rows is mended below
@@ -53,7 +52,7 @@ def k_means(rows: Floats, pieces: Ints, count: int, seed: int, workers: Workers)
     return labels.astype(np.int32)
 
 
-def centre_costs(rows: Floats, centres: Floats) -> Floats:
+def centre_costs(rows: NDArray[np.floating[Any]], centres: NDArray[np.floating[Any]]) -> Floats:
     """Each row's squared distances to the centres, less its own squared length."""
     return np.asarray((centres**2).sum(axis=1) - 2 * rows @ centres.T)
 

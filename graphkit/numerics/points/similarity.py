@@ -6,16 +6,20 @@ from typing import Literal
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
+from graphkit import progress
 from graphkit.errors import InvalidInput
 from graphkit.kernels.arrays import Floats, Longs
 from graphkit.numerics.memory import usable_bytes
-from graphkit.numerics.points.neighbours import nearest
-from graphkit.numerics.threads import Workers
+from graphkit.numerics.points.neighbours import distinct_rows, nearest
+from graphkit.numerics.points.space import unit_for
+from graphkit.numerics.threads import Workers, spans
 
 Kind = Literal["knn", "mutual", "epsilon", "full"]
 
 _LEAST_WEIGHT = 1e-16  # beside a weight of 1, less is no edge
 _BYTES_A_PAIR = 100  # at the peak of assembling a graph
+_WORK_A_STEP = 2e8  # coordinates compared, at the worst, while Ctrl-C waits
+_SAMPLED_QUERIES = 500
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ class Kernel:
             else np.maximum(distances[:, min(self.scale_neighbour, count) - 1], self.scales.min())
         )
         rows, columns, lengths = _pairs(self, queries, distances, found)
-        exponents, least = (lengths / scales[rows]) * (lengths / self.scales[columns]), np.full(len(queries), np.inf)
+        exponents, least = _exponents(lengths, scales[rows], self.scales[columns]), np.full(len(queries), np.inf)
         np.minimum.at(least, rows, exponents)
         if np.isinf(least).any():
             raise InvalidInput(f"New point {int(least.argmax())} has no known point within the radius.")
@@ -59,8 +63,7 @@ def fit_kernel(
 ) -> tuple[Kernel, "coo_array[np.float64, tuple[int, int]]"]:
     """The kernel, and the points' weights to each other, each pair at least one way."""
     count = len(points)
-    if kind == "full":
-        _refuse_pairs(count * count)
+    _refuse_pairs(count * (count if kind == "full" else min(max(neighbours, scale_neighbour), count)))
     distances, found = _neighbours_of_known(points, max(neighbours, scale_neighbour), workers)
     scales = np.full(count, bandwidth or 1.0)
     if not bandwidth and found.shape[1] > 1:
@@ -68,12 +71,17 @@ def fit_kernel(
         scales = np.maximum(scales, scales.max() * 1e-12 or 1)
     kernel = Kernel(points, kind, neighbours, radius, bandwidth, scale_neighbour, scales)
     rows, columns, lengths = _pairs(kernel, points, distances, found, with_self=True)
-    weights = np.exp(-(lengths / scales[rows]) * (lengths / scales[columns]))
+    weights = np.exp(-_exponents(lengths, scales[rows], scales[columns]))
     kept = (weights >= _LEAST_WEIGHT) & (rows != columns)
     matrix = coo_array((weights[kept], (rows[kept], columns[kept])), shape=(count, count))
     if kind == "mutual":  # a copy of a point is no one's neighbour, but stays with its original
         matrix = coo_array(csr_array(matrix).minimum(matrix.T).maximum(_copies(matrix, lengths[kept])))
     return kernel, matrix
+
+
+def _exponents(lengths: Floats, scales: Floats, other_scales: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        return np.asarray(np.minimum((lengths / scales) * (lengths / other_scales), np.finfo(float).max))
 
 
 def _copies(matrix: "coo_array[np.float64, tuple[int, int]]", lengths: Floats) -> "csr_array[np.float64]":
@@ -82,10 +90,8 @@ def _copies(matrix: "coo_array[np.float64, tuple[int, int]]", lengths: Floats) -
 
 def _neighbours_of_known(points: Floats, count: int, workers: Workers) -> tuple[Floats, Longs]:
     """Each point's first copy, then its nearest other points. Copies count once, or they would crowd out all else."""
-    probe = (points * np.random.default_rng(0).random(points.shape[1])).sum(axis=1)
-    if len(np.unique(probe)) == len(points):
-        return nearest(points, points, min(count + 1, len(points)), workers)
-    distinct, firsts, copies = np.unique(points, axis=0, return_index=True, return_inverse=True)
+    firsts, copies = distinct_rows(points)
+    distinct = points[firsts]
     distances, found = nearest(distinct, distinct, min(count + 1, len(distinct)), workers)
     return distances[copies], firsts[found[copies]]
 
@@ -98,16 +104,29 @@ def _pairs(
     if kernel.kind in ("knn", "mutual"):
         width = min(kernel.neighbours + with_self, found.shape[1])
         return np.repeat(np.arange(len(queries)), width), found[:, :width].ravel(), distances[:, :width].ravel()
-    asking, known = KDTree(queries), KDTree(kernel.known)
-    sample = KDTree(queries[:: len(queries) // 500 + 1])
-    _refuse_pairs(int(sample.count_neighbors(known, kernel.radius)) * len(queries) // sample.n)
-    pairs = asking.sparse_distance_matrix(known, kernel.radius, output_type="ndarray")
-    return pairs["i"], pairs["j"], pairs["v"]
+    unit = unit_for(kernel.known)
+    queries, radius = queries / unit, kernel.radius / unit
+    known, sample = KDTree(kernel.known / unit), queries[:: len(queries) // _SAMPLED_QUERIES + 1]
+    size = max(int(_WORK_A_STEP / kernel.known.size), 1)
+    counts = [
+        known.query_ball_point(sample[slice(*span)], radius, return_length=True).sum()
+        for span in spans(len(sample), size)
+    ]
+    _refuse_pairs(int(sum(counts)) * len(queries) // len(sample))
+    order, found_pairs = KDTree(queries).indices, []  # nearby queries share their search
+    for start, stop in spans(len(queries), size):
+        progress.report("Finding neighbours", start / len(queries))
+        own = order[start:stop]
+        pairs = KDTree(queries[own]).sparse_distance_matrix(known, radius, output_type="ndarray")
+        pairs["i"] = own[pairs["i"]]
+        found_pairs.append(pairs)
+    pairs = np.concatenate(found_pairs)
+    return pairs["i"], pairs["j"], pairs["v"] * unit
 
 
 def _refuse_pairs(count: int) -> None:
     if count * _BYTES_A_PAIR > usable_bytes():
         raise InvalidInput(
             f"About {count:,} pairs of points would take {count * _BYTES_A_PAIR / 1e9:,.0f} GB, more than is free. "
-            "Use nearest neighbours, or a smaller radius."
+            "Use a few nearest neighbours, or a smaller radius."
         )

@@ -6,10 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkit import progress
+from graphkit.errors import InvalidOption
 from graphkit.kernels.arrays import Floats, Ints
 from graphkit.numerics.points.space import unit_rows
 
 MAX_STEPS = 100_000
+
+_ACCURATE_STEP = 0.05  # of Kδ; Runge-Kutta's error is then below 1e-6
+_LONGEST_STEP = 50
 
 
 class Synchronised(NamedTuple):
@@ -21,18 +25,25 @@ class Synchronised(NamedTuple):
 
 def synchronise(points: Floats, strength: float, step: float, tolerance: float) -> Synchronised:
     """Integrate dQ/dt = K(R − ⟨Q, R⟩Q) by Runge-Kutta until |R| stops changing."""
+    if strength * step > _LONGEST_STEP:
+        raise InvalidOption(
+            f"With strength times step above {_LONGEST_STEP}, all points meet within the first step. Lower either."
+        )
+    substeps = max(math.ceil(strength * step / _ACCURATE_STEP), 1)
+    length = strength * step / substeps
 
     def pull(now: Floats) -> Floats:
         mean = now.mean(axis=0)
-        return np.asarray(strength * (mean - (now @ mean)[:, None] * now))
+        return np.asarray(mean - (now @ mean)[:, None] * now)
 
     order, change = float(np.linalg.norm(points.mean(axis=0))), 0.0
     for number in range(1, MAX_STEPS + 1):
         progress.report("Synchronising", order)
-        first = pull(points)
-        second = pull(points + step / 2 * first)
-        third = pull(points + step / 2 * second)
-        points = unit_rows(points + step / 6 * (first + 2 * second + 2 * third + pull(points + step * third)))
+        for _ in range(substeps):
+            first = pull(points)
+            second = pull(points + length / 2 * first)
+            third = pull(points + length / 2 * second)
+            points = unit_rows(points + length / 6 * (first + 2 * second + 2 * third + pull(points + length * third)))
         earlier, order = order, float(np.linalg.norm(points.mean(axis=0)))
         was, change = change, abs(order - earlier)
         if change < tolerance and change <= was:  # from near 0, |R| starts slowly but is speeding up

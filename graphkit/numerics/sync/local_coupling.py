@@ -7,13 +7,15 @@ from scipy.sparse import csr_array
 
 from graphkit import progress
 from graphkit.kernels.arrays import Floats, Ints, Longs
-from graphkit.numerics.points.neighbours import nearest
+from graphkit.numerics.points.neighbours import distinct_rows, nearest
 from graphkit.numerics.points.space import unit_rows
+from graphkit.numerics.sync.small_clusters import small_clusters
 from graphkit.numerics.threads import Workers
 
 LEAST_CLUSTER = 5
 
 _LANDMARKS = 2_000
+_FEW_LANDMARKS = 40  # a cluster with fewer may be missed
 _NEIGHBOURS = 10
 _VOTERS = 5
 _WIDENING = 1.05
@@ -22,7 +24,28 @@ _MIXED = 0.25  # two groups with this share of their neighbours in each other ar
 
 
 def local_clusters(points: Floats, seed: int, workers: Workers) -> Ints:
-    """-1 for an outlier. Above a few thousand points, landmarks are clustered and the others ask them."""
+    """-1 for an outlier. Among many points, small clusters are taken out first, as landmarks would miss them."""
+    if len(points) <= _LANDMARKS:
+        return _by_landmarks(points, seed, workers)
+    firsts, copies = distinct_rows(points)
+    if len(firsts) <= _NEIGHBOURS:
+        return _by_landmarks(points, seed, workers)
+    distinct = points[firsts]
+    distances, found = nearest(distinct, distinct, _NEIGHBOURS + 1, workers, rough=True)
+    is_dense = distances[:, -1] <= _outlier_reach(distances[:, -1], _NEIGHBOURS, points.shape[1])
+    most = _FEW_LANDMARKS * len(distinct) // _LANDMARKS
+    labels = small_clusters(distinct, found, is_dense, LEAST_CLUSTER, most)[copies]
+    if labels.max() < 0:
+        return _by_landmarks(points, seed, workers)
+    is_left = (labels < 0) & is_dense[copies]
+    if is_left.sum() >= 2 * LEAST_CLUSTER:
+        large = _by_landmarks(points[is_left], seed, workers)
+        labels[is_left] = np.where(large < 0, -1, large + labels.max() + 1)
+    return labels
+
+
+def _by_landmarks(points: Floats, seed: int, workers: Workers) -> Ints:
+    """Above a few thousand points, landmarks are clustered and the others ask them."""
     count = len(points)
     landmarks = points if count <= _LANDMARKS else points[np.random.default_rng(seed).choice(count, _LANDMARKS, False)]
     if count < 2 * LEAST_CLUSTER:
