@@ -21,6 +21,8 @@ NO_STRUCTURE = 0.8  # a Rayleigh quotient above this means a cut through a cliqu
 _ACCURACY = lobpcg.Demand(error=2e-3)  # k-means sees no more
 _UNEVEN_DEGREES = 0.4
 _GROUND_MASS = 1e4
+_FEW_NODES = 100
+_NODES_A_VECTOR = 4  # with fewer, a dense solve is quicker and safer
 
 
 class Embedding(NamedTuple):
@@ -50,6 +52,10 @@ def embed(graph: Csr, count: int, variant: Variant, tau: float, seed: int, worke
             values, vectors, following, spectra = lowest_eigenpairs(graph, masses, count + 1, seed, workers, _ACCURACY)
         values = np.append(values, following)[: min(count + 1, graph.node_count)]
         return Embedding(values, vectors[:, :count], spectra is None or bool(spectra.converged.all()))
+    if graph.node_count <= max(_FEW_NODES, _NODES_A_VECTOR * count):
+        roots = np.sqrt(masses)
+        values, vectors = np.linalg.eigh(np.eye(len(roots)) - as_matrix(graph).toarray() / np.outer(roots, roots))
+        return Embedding(np.maximum(values[: count + 1], 0), vectors[:, :count] / roots[:, None], True)
     # Tying every node to one that is too heavy to move makes this a Laplacian problem again.
     ties = csr_array(np.full((graph.node_count, 1), tau))
     tied = block_array([[as_matrix(graph), ties], [ties.T, None]], format="csr")
@@ -63,7 +69,8 @@ def embed(graph: Csr, count: int, variant: Variant, tau: float, seed: int, worke
         _ACCURACY._replace(method="jacobi"),
     )
     vectors = spectra.vectors[:count, :-1] - spectra.vectors[:count, -1:]
-    return Embedding(spectra.values[0, : min(count + 1, graph.node_count)], vectors.T, bool(spectra.converged.all()))
+    values = spectra.values[0, : min(count + 1, graph.node_count)]
+    return Embedding(values, vectors.T, bool(spectra.converged.all() and np.isfinite(values).all()))
 
 
 def rayleigh_quotients(graph: Csr, vectors: Floats) -> Floats:

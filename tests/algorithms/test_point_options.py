@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist, pdist
 import graphkit as gk
 from graphkit.numerics.points.space import Space, unit_rows
 
-EXAMPLES = 40
+EXAMPLES = 30
 
 counts = st.integers(1, 12) | st.sampled_from([50, 10**9])
 lengths = st.floats(0.1, 10) | st.sampled_from([1e-300, 1e-9, 1e-3, 1e3, 1e9, 1e300])

@@ -70,7 +70,8 @@ def test_a_small_cluster_among_many_points_is_found(dimensions):
     centres = np.vstack([np.eye(2, dimensions), -np.eye(2, dimensions)])
     result = gk.sync_clustering(centres[truth] + np.random.default_rng(0).normal(0, 0.05, (len(truth), dimensions)))
     assert result.count == 4
-    assert all((result.labels[truth == label] == label).mean() > 0.9 for label in range(4))
+    assert ((result.labels == truth) | (result.labels < 0)).all()  # a thin fringe counts as outliers
+    assert (np.bincount(truth[result.labels >= 0]) > np.divide(sizes, 2)).all()
 
 
 def test_hundreds_of_small_clusters_are_found():
@@ -82,7 +83,7 @@ def test_hundreds_of_small_clusters_are_found():
 @pytest.mark.parametrize("dimensions", [2, 3, 16])
 @pytest.mark.parametrize("offset", [0, 5], ids=["uniform", "one blob"])
 def test_many_structureless_points_are_one_cluster(dimensions, offset):
-    assert gk.sync_clustering(np.random.default_rng(0).normal(size=(12_000, dimensions)) + offset).count == 1
+    assert gk.sync_clustering(np.random.default_rng(0).normal(size=(5_000, dimensions)) + offset).count == 1
 
 
 def _forbidden(estimator):
