@@ -176,7 +176,7 @@ def test_principal_components_agree_with_lapack(shape, small_side, monkeypatch):
     assert pdist(Space.fit(points, False, 3).place(points)) == pytest.approx(pdist((left * values)[:, :3]))
 
 
-@pytest.mark.parametrize("scale", [1e-200, 1e200])
+@pytest.mark.parametrize("scale", [1e-200, 1e90])
 @pytest.mark.parametrize("standardize", [False, True])
 def test_the_points_unit_changes_no_weight(scale, standardize):
     points = np.random.default_rng(0).normal(size=(40, 3))

@@ -69,7 +69,8 @@ def _outlier_reach(reaches: Floats, neighbours: int, dimensions: int) -> float:
     would be, and far emptier than the typical point's."""
     from scipy.special import betainc
 
-    half, chords = max(dimensions - 1, 1) / 2, np.linspace(0, 2, 2_001)
+    half = max(dimensions - 1, 1) / 2
+    chords = np.append(np.geomspace(1e-9, 0.01, 400, endpoint=False), np.linspace(0.01, 2, 1_991))
     caps = np.maximum(betainc(half, half, chords**2 / 4), 1e-300)
     densities = np.log(neighbours / len(reaches) / caps)
     typical = float(np.interp(np.median(reaches), chords, densities))

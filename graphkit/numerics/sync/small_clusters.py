@@ -30,7 +30,11 @@ def small_clusters(points: Floats, found: Longs, is_dense: Flags, least: int, mo
         steps = spans(len(small), max(_PRODUCTS_A_STEP // len(dense), 1))
         small = small[np.concatenate([_stand_apart(dense, own, small[slice(*span)]) for span in steps])]
         numbers[small] = np.arange(len(small))
-    return numbers.take(pieces)
+    labels: Ints = numbers.take(pieces)
+    # A cluster's thin fringe is made of its members' own neighbours.
+    members, places = np.nonzero((labels >= 0)[:, None] & ~is_dense[found])
+    labels[found[members, places]] = labels[members]
+    return labels
 
 
 def _stand_apart(points: Floats, pieces: Ints, chosen: Longs) -> Flags:
