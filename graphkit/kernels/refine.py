@@ -14,6 +14,7 @@ from graphkit.kernels.jit import kernel, signed, step
 from graphkit.kernels.moves import NONE, Links, fits, list_links, move, room
 
 _MOVED = 1 << 20
+_MOVES_A_CALL = 20_000
 
 
 class Patience(NamedTuple):
@@ -136,23 +137,27 @@ def improve(
     links: Links,
     search: Search,
     patience: Patience,
+    done: int,
     count: int,
     may_border: Flags,
     seed: int,
-) -> float:
-    """Search from the first `count` of `search.pending`, and again wherever that helped. Returns the gain."""
+) -> tuple[float, int, int]:
+    """Search from entries `done` to `count` of `search.pending`, and again wherever that helped.
+
+    It returns the gain, and the `done` and `count` to go on from: it pauses now and then, so that Ctrl-C is seen.
+    """
     graph, pending, ring = level.graph, search.pending, len(search.pending)
-    for place in range(1, count):
+    for place in range(1, count if done == 0 else 0):
         other = place - int(uniform(seed, place) * min(place + 1, 256))  # shuffled, but only nearby
         pending[place], pending[other] = pending[other], pending[place]
-    total, done = 0.0, 0
-    while done < count:
+    total, moves = 0.0, 0
+    while done < count and moves < _MOVES_A_CALL:
         start = signed(pending[done % ring])
         done += 1
         if search.failures[start] or level.pins[start] != FREE:
             continue
         gain, kept, made = _search_from(level, parts, links, search, patience, start)
-        total += gain
+        total, moves = total + gain, moves + made
         for place in range(made - 1, kept - 1, -1):
             move(level, parts, links, signed(search.moved[place]), signed(search.origins[place]))
             search.failures[search.moved[place]] += 1 - _MOVED
@@ -166,4 +171,4 @@ def improve(
                 if gain > 0 and is_ours and count - done < ring:
                     search.failures[neighbour], pending[count % ring] = 0, neighbour
                     count += 1
-    return total
+    return total, done, count

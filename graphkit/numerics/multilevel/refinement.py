@@ -104,7 +104,6 @@ class Draft:
         self.may_border[:] = True
 
     def _search(self, parts: Parts, starts: Longs, effort: Effort, seed: int) -> float:
-        stop_if_abandoned()
         count = len(self.labels)
         pending = np.empty(2 * len(starts) + 64, np.int32)
         pending[: len(starts)] = starts
@@ -112,9 +111,14 @@ class Draft:
             self._heap(), np.empty(count, np.int32), np.empty(count, np.int32), np.zeros(count, np.int32), pending
         )
         patience = kernels.refine.Patience(*effort.patience)
-        return kernels.refine.improve(
-            self.level, parts, self._links(), search, patience, len(starts), self.may_border, seed
-        )
+        links, total, done, queued = self._links(), 0.0, 0, len(starts)
+        while done < queued:
+            stop_if_abandoned()
+            gain, done, queued = kernels.refine.improve(
+                self.level, parts, links, search, patience, done, queued, self.may_border, seed
+            )
+            total += gain
+        return total
 
     def _links(self) -> "kernels.moves.Links":
         count, arcs = len(self.labels), len(self.level.graph.indices) + 1
