@@ -21,6 +21,9 @@ from graphkit.points import Vectors
 NAME_ATTRIBUTES = ("label", "name")
 """Node attributes that pictures and reports show in place of the ids."""
 
+StoredValues = Sequence[str] | Mapping[Any, str | Mapping[str, str]]
+"""A value for each node, in their order or by id. A table of several columns has a row for each id."""
+
 
 class Default(Enum):
     WEIGHT = "weight"
@@ -121,7 +124,7 @@ class PointReader(Protocol):
 
 @runtime_checkable
 class ValueReader(Protocol):
-    def read_values(self, store: Any) -> Sequence[str] | Mapping[str, str]:
+    def read_values(self, store: Any) -> StoredValues:
         """A value for each node, in their order or by id."""
 
 

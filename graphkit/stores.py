@@ -21,6 +21,7 @@ from graphkit.adapter import (
     PointReader,
     Reader,
     Request,
+    StoredValues,
     ValueReader,
     Writer,
     is_instance,
@@ -193,7 +194,7 @@ def write(
     adapter.write(target, NodeTable(values, overwrite, result.source), **own)
 
 
-def read_values(path: os.PathLike[str]) -> Sequence[str] | Mapping[str, str]:
+def read_values(path: os.PathLike[str]) -> StoredValues:
     return cast(ValueReader, adapter_for(path)).read_values(path)
 
 

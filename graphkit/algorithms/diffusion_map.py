@@ -16,7 +16,7 @@ from graphkit.kernels.arrays import Csr, Floats
 from graphkit.numerics import diffusion
 from graphkit.numerics.eigen.spectra import Spectra, component_spectra
 from graphkit.numerics.groups import Blocks, components, degrees, totals
-from graphkit.numerics.threads import Workers
+from graphkit.numerics.threads import Workers, single_threaded
 from graphkit.options import Features, Node, Range, Seed, Threads
 from graphkit.result import Column, Result, result_class
 
@@ -62,6 +62,7 @@ class DiffusionMap(Result):
         first, second = np.searchsorted(blocks.nodes(component), ends).tolist()
         return float(np.sqrt(diffusion.squared_distance(blocks.subgraph(component), first, second, int(self.time))))
 
+    @single_threaded("blas")
     def transform(self, new_points: object) -> Floats:
         """Coordinates for new points, with no new solve: ψ(x) = Σ p(x, j)ψ(j)/(2λ − 1)."""
         walk = self.walk

@@ -15,7 +15,7 @@ from graphkit.graph import Graph
 from graphkit.kernels.arrays import Floats
 from graphkit.numerics.points.similarity import Kernel, Kind, fit_kernel
 from graphkit.numerics.points.space import Space, unit_rows
-from graphkit.numerics.threads import Workers
+from graphkit.numerics.threads import Workers, single_threaded
 from graphkit.options import Range, Threads
 from graphkit.points import Points
 from graphkit.stores import read_points
@@ -34,6 +34,7 @@ class SimilarityGraph(Graph):
     metric: Metric
     kernel: Kernel
 
+    @single_threaded("blas")
     def weights_from(self, new_points: object, threads: int | None = None) -> "csr_array[np.float64]":
         """A row for each new point, in proportion to its weights to the graph's nodes."""
         with Workers(threads) as workers:

@@ -19,7 +19,7 @@ from graphkit.numerics.eigen.spectra import component_spectra
 from graphkit.numerics.groups import Blocks, by_falling_size, components, degrees, group_count, loads_by_group
 from graphkit.numerics.points.k_means import centre_costs, k_means
 from graphkit.numerics.spectral_clusters import Variant
-from graphkit.numerics.threads import Workers
+from graphkit.numerics.threads import Workers, single_threaded
 from graphkit.options import Features, Range, Seed, Threads
 from graphkit.points import Points
 from graphkit.result import Column, Result, result_class
@@ -77,6 +77,7 @@ class SpectralClustering(Result):
     """The main components', to about three digits, with at least one past their clusters' own."""
     model: _Model | None
 
+    @single_threaded("blas")
     def predict(self, new_points: object) -> Ints:
         """Label new points, by extending the eigenvectors to them (Nyström)."""
         if self.model is None:

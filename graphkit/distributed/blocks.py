@@ -125,9 +125,9 @@ def subgraph(blocks: Sequence[Block], first: int, last: int, node_count: int) ->
     return as_csr(rows.indptr.astype(np.int32), (rows.indices - first).astype(np.int32), rows.data)
 
 
-def even_bounds(loads: Longs, count: int, multiple: int = 1) -> Longs:
+def even_bounds(loads: Longs, count: int) -> Longs:
     """At most `count` spans of about equal load. `loads` is cumulative, from 0."""
-    inner = np.searchsorted(loads, np.linspace(0, loads[-1], count + 1)[1:-1]) // multiple * multiple
+    inner = np.searchsorted(loads, np.linspace(0, loads[-1], count + 1)[1:-1])
     return np.unique(np.concatenate([[0], inner, [len(loads) - 1]]))
 
 

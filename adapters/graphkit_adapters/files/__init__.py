@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from graphkit import atomic
-from graphkit.adapter import NodeTable, Request
+from graphkit.adapter import NodeTable, Request, StoredValues
 from graphkit.edges import Edges
 from graphkit.errors import InvalidInput, InvalidOption, StoreError, listing
 from graphkit.graph import Graph
@@ -87,7 +87,7 @@ def read_points(
         return read_point_table(path, features, TableOptions(header, separator, decimal, sheet, format == "excel"))
 
 
-def read_values(store: _Store) -> list[str] | dict[str, str]:
+def read_values(store: _Store) -> StoredValues:
     from graphkit_adapters.files.values import load_values
 
     with _reading(store) as path:
