@@ -93,6 +93,18 @@ def test_a_key_may_repeat_under_another_label(people, cypher):
     assert cypher("MATCH (node:Invoice) RETURN node.community") == [[None]]
 
 
+@pytest.mark.parametrize("reading", [{"key": "name"}, {}])
+def test_a_plain_value_does_not_reach_a_node_of_another_kind(people, cypher, reading):
+    query = "MATCH (a:P)-->(b) RETURN a.name AS source, b.name AS target"
+    result = gk.mcl(gk.read(people, query=query, **reading))
+    gk.write(result, people, key="name", properties={"community": "earlier"})
+    assert cypher("MATCH (node) RETURN count(node.earlier)") == [[4]]
+    cypher("MATCH (node {name: 'leaf'}) DETACH DELETE node CREATE (:Invoice {name: 'leaf'})")
+    with pytest.raises(gk.StoreError, match="nothing was written"):
+        gk.write(result, people, key="name")
+    assert written(cypher) == 0
+
+
 @pytest.mark.parametrize("way", ["plugin", "whole", "batches"])
 def test_a_value_that_commits_while_the_write_waits_is_kept(people, cypher, way):
     result = gk.mcl(people)

@@ -83,6 +83,15 @@ def look_up_nodes(transaction: Transaction, rows: Rows, properties: Sequence[str
     )
 
 
+def labels_by_key(transaction: Transaction, rows: Rows, key: str) -> dict[Hashable, tuple[str, ...]]:
+    """Return the labels of the node that each plain value names. A value that names none, or several, is left out."""
+    names = Names()
+    value = names.property("node", key)
+    query = f"MATCH (node) WHERE {value} IN $keys RETURN {value}, collect(labels(node))"
+    found = transaction.run(query, names.parameters, keys=rows.ends)
+    return {end: tuple(holders[0]) for end, holders in found if len(holders) == 1}
+
+
 def node_property_names(transaction: Transaction, rows: Rows) -> list[str]:
     query = "UNWIND $ids AS id MATCH (node) WHERE elementId(node) = id UNWIND keys(node) AS name RETURN DISTINCT name"
     return transaction.run(query, ids=rows.ends[:_NODES_A_LOOKUP]).value()

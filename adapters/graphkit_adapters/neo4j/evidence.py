@@ -23,7 +23,7 @@ class Evidence:
 class KeyEvidence(Evidence):
     key: str
     labels: Mapping[Hashable, tuple[str, ...]]
-    """Each node's labels, by its key."""
+    """Each node's labels, by its key. A query's plain value that named no single node has no entry."""
 
 
 @dataclass(frozen=True)

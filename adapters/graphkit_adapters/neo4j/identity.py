@@ -44,6 +44,11 @@ def element_ids(
     wanted = _keys(table)
     found: dict[Hashable, str] = {}
     if isinstance(evidence, KeyEvidence) and labels is None:
+        if unknown := [node for node in wanted if node not in evidence.labels]:
+            raise StoreError(
+                f"No single node had {key!r} equal to {listing(unknown, 3)} when the query was read; nothing was "
+                "written. Let the query return the nodes themselves as source and target."
+            )
         alike = defaultdict(list)
         for node in wanted:
             alike[evidence.labels[node]].append(node)
@@ -54,6 +59,8 @@ def element_ids(
         selection, names = Selection.of(labels), Names()
         check_names(transaction, selection)
         found = _by_key(transaction, names, key, names.any_of(selection.labels), wanted)
+        if labels is None:
+            _require_shared_label(transaction, key, list(found.values()))
     table.refuse_missing([node for node in wanted if node not in found])
     return [found[node] for node in wanted]
 
@@ -112,6 +119,17 @@ def _refuse(evidence: IdEvidence, doubtful: NDArray[np.bool_], reason: str) -> N
         )
 
 
+def _require_shared_label(transaction: Transaction, key: str, nodes: list[str]) -> None:
+    """Nothing says what kind of node was meant, so one of another kind may hold a key by chance."""
+    query = "UNWIND $ids AS id MATCH (node) WHERE elementId(node) = id RETURN DISTINCT labels(node)"
+    kinds = [set(labels) for labels in transaction.run(query, ids=nodes).value()]
+    if len(kinds) > 1 and not set.intersection(*kinds):
+        raise StoreError(
+            f"The nodes that match on {key!r} have no label in common ({listing(sorted(set.union(*kinds)))}); "
+            "nothing was written. Name the labels that are meant with the option node_labels."
+        )
+
+
 def _keys(table: NodeTable) -> list[Hashable]:
     keys = [node.item() if isinstance(node, np.generic) else node for node in table.ids]
     for node in keys:
@@ -129,6 +147,7 @@ def _by_key(
     for value, element in zip(values, elements, strict=True):
         if found.setdefault(value, element) != element:
             raise StoreError(
-                f"The key {key!r} is not unique: several nodes have the value {value!r}; nothing was written."
+                f"The key {key!r} is not unique: several nodes have the value {value!r}; nothing was written. "
+                "Name the labels under which it is unique with the option node_labels."
             )
     return found

@@ -14,7 +14,7 @@ from graphkit.adapter import Request, require_in_use
 from graphkit.edges import Edges
 from graphkit.errors import InvalidInput, InvalidOption, listing
 from graphkit_adapters.neo4j.connection import Database, connected, last_commit
-from graphkit_adapters.neo4j.derived import Rows, look_up_nodes, node_property_names, run_query
+from graphkit_adapters.neo4j.derived import Rows, labels_by_key, look_up_nodes, node_property_names, run_query
 from graphkit_adapters.neo4j.evidence import Evidence, IdEvidence, KeyEvidence
 from graphkit_adapters.neo4j.fingerprints import take_fingerprints, uniqueness_constraints
 from graphkit_adapters.neo4j.scan import property_names, reordered, scan
@@ -61,7 +61,11 @@ def _read_once(database: Database, selection: Selection, request: Request, key: 
                 if not rows.ends:
                     raise InvalidInput("The selection is empty: the query returned no rows.")
                 if not rows.are_nodes:
-                    return _of_values(rows, request)
+                    edges = _of_values(rows, request)
+                    if key is None:
+                        return edges
+                    labels = labels_by_key(transaction, rows, key)
+                    return replace(edges, evidence=KeyEvidence(database.name, selection, key, labels))
                 snapshot = look_up_nodes(transaction, rows, properties)
                 node_properties = partial(node_property_names, transaction, rows)
             if not snapshot.properties.keys() >= set(request.node_attributes):

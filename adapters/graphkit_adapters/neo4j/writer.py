@@ -150,7 +150,7 @@ def _partial(error: BaseException, table: NodeTable, written: int, unsure_until:
     unsure = f", the next {unsure_until - written:,} may be" if unsure_until > written else ""
     return PartialWrite(
         f"{cause} Of {len(table.ids):,} nodes, in the order of the result's ids, the first {written:,} are "
-        f"written{unsure}, and the rest are not. The same write can be run again.",
+        f"written{unsure}, and the rest are not. Once the cause is mended, the same write can be run again.",
         written=table.ids[:written],
         unsure=table.ids[written:unsure_until],
     )
