@@ -72,7 +72,12 @@ def algorithm_command(algorithm: Algorithm) -> click.Command:
             if given["write"]:
                 files.publish()  # The database comes last, because only files can be put back.
                 _write(result, source, given, write_options)
-        _show(algorithm, result, given)
+        try:
+            _show(algorithm, result, given)
+        except StoreError as error:
+            if given["write"] or _picked(given, _FILE_OPTIONS):
+                raise StoreError(f"{error} The results themselves were saved.") from None
+            raise
 
     return click.Command(
         algorithm.name.replace("_", "-"),

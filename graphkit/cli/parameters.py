@@ -4,12 +4,22 @@ import json
 from collections.abc import Mapping, Sequence
 from enum import EnumType
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import click
 
 from graphkit.edges import Merge, Transform
 from graphkit.options import Node, NodeValues, Option
+
+
+def _only_one(context: click.Context, parameter: click.Parameter, paths: Sequence[Path]) -> Path | None:
+    """Click would keep the last one, and the other file would silently stay as it was."""
+    if len(paths) > 1:
+        raise click.BadParameter("it takes one file, and was given several.")
+    return paths[0] if paths else None
+
+
+_ONE_PATH: dict[str, Any] = {"type": click.Path(path_type=Path), "multiple": True, "callback": _only_one}
 
 
 def cluster_parameters() -> list[click.Option]:
@@ -29,19 +39,17 @@ def output_parameters() -> list[click.Option]:
         click.Option(["--write"], is_flag=True, help="Store the columns as node properties in SOURCE."),
         click.Option(
             ["--output", "-o"],
-            type=click.Path(path_type=Path),
+            **_ONE_PATH,
             metavar="FILE",
             help="Save the result, in the format that the name tells: .csv, .xlsx, .parquet, .gexf, .vtu and others.",
         ),
         click.Option(
             ["--report"],
-            type=click.Path(path_type=Path),
+            **_ONE_PATH,
             metavar="FILE.html",
             help="Write a page about the result, with pictures.",
         ),
-        click.Option(
-            ["--plot"], type=click.Path(path_type=Path), metavar="FILE", help="Draw the result, as .png, .svg or .pdf."
-        ),
+        click.Option(["--plot"], **_ONE_PATH, metavar="FILE", help="Draw the result, as .png, .svg or .pdf."),
         click.Option(
             ["--properties"],
             multiple=True,

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
 import graphkit as gk
 from graphkit import atomic
@@ -139,3 +140,10 @@ def test_a_broken_standard_output_is_one_message(sink, line):
     [message] = outcome.stderr.splitlines()
     assert outcome.returncode == 1
     assert ("No space left" if sink == "full" else "Broken pipe") in message
+
+
+@pytest.mark.parametrize("flag", ["-o", "--report", "--plot"])
+def test_a_repeated_output_is_refused(flag):
+    outcome = CliRunner().invoke(build(), ["mcl", "edges.csv", flag, "a.csv", flag, "b.csv"])
+    assert outcome.exit_code == 2
+    assert "takes one file" in outcome.output
