@@ -22,7 +22,8 @@ result has `ids`, `columns()`, `summary()` and `to_pandas()`."""
 def option_row(option):
     default = "required" if option.required else f"`{getattr(option.default, 'value', option.default)!r}`"
     choices = f" One of {quoted(option.choices)}." if option.choices and option.kind is str else ""
-    return f"| `{option.name}` | {default} | {option.help}{choices} |"
+    bounds = f" {str(option.range).capitalize()}." if option.range else ""
+    return f"| `{option.name}` | {default} | {option.help}{choices}{bounds} |"
 
 
 def option_table(options):

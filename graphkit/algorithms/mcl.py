@@ -28,7 +28,7 @@ _SWEPT = (1.4, 1.7, 2.0, 2.5, 3.0, 4.0, 6.0)
 
 Inflation = Annotated[float, _INFLATIONS]
 Share = Annotated[float, Range(at_least=0, at_most=1)]
-Entries = Annotated[int, Range(at_least=1)]
+Entries = Annotated[int, Range(at_least=2)]  # A column of one entry is no flow: ties alone would decide it.
 
 
 class Trial(NamedTuple):

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.sparse import block_array, csr_array
 
+from graphkit.errors import InvalidOption
 from graphkit.kernels.arrays import Csr, Floats, Ints, as_csr
 from graphkit.numerics.eigen import lobpcg
 from graphkit.numerics.eigen.spectra import component_spectra
@@ -21,6 +22,7 @@ NO_STRUCTURE = 0.8  # a Rayleigh quotient above this means a cut through a cliqu
 _ACCURACY = lobpcg.Demand(error=2e-3)  # k-means sees no more
 _UNEVEN_DEGREES = 0.4
 _GROUND_MASS = 1e4
+_LEAST_SPREAD = 1e-4
 _FEW_NODES = 100
 _NODES_A_VECTOR = 4  # with fewer, a dense solve is quicker and safer
 
@@ -52,6 +54,14 @@ def embed(graph: Csr, count: int, variant: Variant, tau: float, seed: int, worke
             values, vectors, following, spectra = lowest_eigenpairs(graph, masses, count + 1, seed, workers, _ACCURACY)
         values = np.append(values, following)[: min(count + 1, graph.node_count)]
         return Embedding(values, vectors[:, :count], spectra is None or bool(spectra.converged.all()))
+    # All eigenvalues lie within about this distance of 1, so the accuracy has to follow it.
+    spread = degree.mean() / (degree.mean() + tau)
+    if 0 < spread < _LEAST_SPREAD:
+        raise InvalidOption(
+            f"A regularization of {tau:g} drowns the edges: the mean degree is {degree.mean():g}. "
+            f"Give at most {1 / _LEAST_SPREAD:,.0f} times that."
+        )
+    spread = spread or 1.0
     if graph.node_count <= max(_FEW_NODES, _NODES_A_VECTOR * count):
         roots = np.sqrt(masses)
         values, vectors = np.linalg.eigh(np.eye(len(roots)) - as_matrix(graph).toarray() / np.outer(roots, roots))
@@ -64,9 +74,9 @@ def embed(graph: Csr, count: int, variant: Variant, tau: float, seed: int, worke
         grounded,
         seed,
         workers,
-        np.append(masses, _GROUND_MASS * masses.sum()),
+        np.append(masses, _GROUND_MASS * masses.sum() / spread),
         count,
-        _ACCURACY._replace(method="jacobi"),
+        _ACCURACY._replace(error=_ACCURACY.error * spread, method="jacobi"),
     )
     vectors = spectra.vectors[:count, :-1] - spectra.vectors[:count, -1:]
     values = spectra.values[0, : min(count + 1, graph.node_count)]

@@ -29,8 +29,8 @@ FLOW_OPTIONS = {
 }
 PRUNING_OPTIONS = {
     "cutoff": up_to(0, 1),
-    "select": st.integers(1, 8) | st.integers(1, 10**9),
-    "recover": st.integers(1, 8) | st.integers(1, 10**9),
+    "select": st.integers(2, 8) | st.integers(2, 10**9),
+    "recover": st.integers(2, 8) | st.integers(2, 10**9),
     "least_mass": up_to(0, 1),
     "tail": st.none() | up_to(0, 0.5),
 }

@@ -101,3 +101,14 @@ def test_communities_with_dense_cores_are_not_split_into_core_and_periphery(seed
     labels = gk.spectral_clustering(graph, 2).labels
     assert max(conductances(graph, labels)) < 0.25
     assert adjusted_rand_score(truth[labels >= 0], labels[labels >= 0]) > 0.75
+
+
+@pytest.mark.parametrize("regularization", [1e3, 1e5, 9e5])
+def test_a_regularization_far_above_the_degrees_still_finds_cliques(regularization):
+    result = gk.spectral_clustering(nx.ring_of_cliques(10, 100), 10, regularization=regularization)
+    assert adjusted_rand_score(blocks(*[100] * 10), result.labels) == 1
+
+
+def test_a_regularization_that_drowns_the_edges_is_refused():
+    with pytest.raises(gk.InvalidOption, match="drowns the edges"):
+        gk.spectral_clustering(nx.ring_of_cliques(3, 5), 3, regularization=1e12)
