@@ -12,11 +12,11 @@ import graphkit as gk
 from benchmarks.eigen_peers import PEERS, laplacian_of
 from benchmarks.inputs import giant, load
 from benchmarks.measure import header, measure, row
-from graphkit import kernels
-from graphkit.algorithms._input import rows_of
-from graphkit.numerics.locality import arranged_for_products
-from graphkit.numerics.threads import usable_cores
-from graphkit.numerics.weak_links import weak_links as find_weak_links
+from graphkit.arguments.graphs import rows_of
+from graphkit.eigensolver.kernels import matvec
+from graphkit.robustness.weak_links import weak_links as find_weak_links
+from graphkit.runtime.threads import usable_cores
+from graphkit.sparse.orderings import arranged_for_products
 
 GRAPHS = "copter2", "mdual", "Delaunay 1M", "luxembourg.osm", "LFR 100k", "as-22july06", "ca-CondMat"
 
@@ -97,9 +97,7 @@ def bandwidth():
         with ThreadPoolExecutor(cores) as pool:
             return cores * size / 1e9 / min(timeit.repeat(lambda: list(pool.map(task, arrays)), number=1, repeat=9))
 
-    ours = rate(
-        lambda pair: kernels.laplacian.apply(graph, *pair), vectors, sum(a.nbytes for a in graph) + vectors[0].nbytes
-    )
+    ours = rate(lambda pair: matvec.apply(graph, *pair), vectors, sum(a.nbytes for a in graph) + vectors[0].nbytes)
     limit = rate(lambda pair: np.add(*pair, out=pair[0]), streams, 1.5 * streams[0].nbytes)
     header("product, GB/s", "memory, GB/s", "share")
     row(ours, limit, ours / limit)

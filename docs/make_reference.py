@@ -4,12 +4,12 @@ import inspect
 from dataclasses import fields
 from pathlib import Path
 
-from graphkit import stores
 from graphkit.adapter import Writer
 from graphkit.catalog import CATALOG
-from graphkit.options import options_of
-from graphkit.result import Result
-from graphkit.worker.interface import camel_case
+from graphkit.io import stores
+from graphkit.model.options import options_of
+from graphkit.model.result import Result
+from graphkit_adapters.neo4j.plugin.worker.interface import camel_case
 
 PAGE = Path(__file__).with_name("reference.md")
 OPENING = """# Reference

@@ -9,31 +9,32 @@
 
 from importlib.metadata import version
 
-from graphkit.algorithms.analyze import Analysis, analyze
-from graphkit.algorithms.bisect import Bisection, bisect
-from graphkit.algorithms.bottleneck import Bottleneck, bottleneck
-from graphkit.algorithms.connectivity import Connectivity, connectivity
-from graphkit.algorithms.decompose import Subdomain, decompose
-from graphkit.algorithms.diffusion_map import DiffusionMap, diffusion_map
-from graphkit.algorithms.edge_impact import CriticalEdges, SuggestedEdges, critical_edges, suggest_edges
-from graphkit.algorithms.evaluate import Evaluation, evaluate
-from graphkit.algorithms.fiedler import Fiedler, fiedler
-from graphkit.algorithms.matrices import laplacian_matrix, transition_matrix
-from graphkit.algorithms.mcl import MarkovClustering, mcl
-from graphkit.algorithms.partition import Partition, partition
-from graphkit.algorithms.random_walk import RandomWalk, random_walk
-from graphkit.algorithms.similarity_graph import similarity_graph
-from graphkit.algorithms.spectral_clustering import SpectralClustering, spectral_clustering
-from graphkit.algorithms.spectrum import Spectrum, spectrum
-from graphkit.algorithms.strong_components import StrongComponents, strong_components
-from graphkit.algorithms.sync_clustering import SyncClustering, sync_clustering
-from graphkit.errors import GraphkitError, InvalidInput, InvalidOption, NotConverged, PartialWrite, StoreError
-from graphkit.graph import Graph
-from graphkit.pictures import plot
-from graphkit.points import Points
-from graphkit.reporting import report
-from graphkit.result import Result
-from graphkit.stores import read, read_points, write
+from graphkit.analysis import Analysis, analyze
+from graphkit.communities.evaluate import Evaluation, evaluate
+from graphkit.communities.mcl.mcl import MarkovClustering, mcl
+from graphkit.communities.spectral.spectral_clustering import SpectralClustering, spectral_clustering
+from graphkit.embedding.diffusion_map import DiffusionMap, diffusion_map
+from graphkit.embedding.similarity_graph import similarity_graph
+from graphkit.embedding.sync_clustering import SyncClustering, sync_clustering
+from graphkit.io.stores import read, read_points, write
+from graphkit.model.errors import GraphkitError, InvalidInput, InvalidOption, NotConverged, PartialWrite, StoreError
+from graphkit.model.graph import Graph
+from graphkit.model.points import Points
+from graphkit.model.result import Result
+from graphkit.partitioning.decompose import Subdomain, decompose
+from graphkit.partitioning.partition import Partition, partition
+from graphkit.robustness.connectivity import Connectivity, connectivity
+from graphkit.robustness.edge_impact import CriticalEdges, SuggestedEdges, critical_edges, suggest_edges
+from graphkit.robustness.strong_components import StrongComponents, strong_components
+from graphkit.spectral.bisect import Bisection, bisect
+from graphkit.spectral.bottleneck import Bottleneck, bottleneck
+from graphkit.spectral.fiedler import Fiedler, fiedler
+from graphkit.spectral.laplacians import laplacian_matrix
+from graphkit.spectral.spectrum import Spectrum, spectrum
+from graphkit.viz.pictures import plot
+from graphkit.viz.reporting import report
+from graphkit.walks.random_walk import RandomWalk, random_walk
+from graphkit.walks.transitions import transition_matrix
 
 __version__ = version("graphkit-analytics")
 

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
-from graphkit.edges import Edges
-from graphkit.errors import InvalidInput, StoreError, listing, suggestion
-from graphkit.graph import Graph, Ids, Nodes
-from graphkit.points import Vectors
+from graphkit.model.edges import Edges
+from graphkit.model.errors import InvalidInput, StoreError, listing, suggestion
+from graphkit.model.graph import Graph, Ids, Nodes
+from graphkit.model.points import Vectors
 
 NAME_ATTRIBUTES = ("label", "name")
 """Node attributes that pictures and reports show in place of the ids."""

@@ -4,23 +4,23 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from graphkit.algorithms.analyze import analyze
-from graphkit.algorithms.bisect import bisect
-from graphkit.algorithms.bottleneck import bottleneck
-from graphkit.algorithms.connectivity import connectivity
-from graphkit.algorithms.diffusion_map import diffusion_map
-from graphkit.algorithms.edge_impact import critical_edges, suggest_edges
-from graphkit.algorithms.evaluate import evaluate
-from graphkit.algorithms.fiedler import fiedler
-from graphkit.algorithms.mcl import mcl
-from graphkit.algorithms.partition import partition
-from graphkit.algorithms.random_walk import random_walk
-from graphkit.algorithms.spectral_clustering import spectral_clustering
-from graphkit.algorithms.spectrum import spectrum
-from graphkit.algorithms.strong_components import strong_components
-from graphkit.algorithms.sync_clustering import sync_clustering
-from graphkit.options import Option, options_of
-from graphkit.result import Column, Result
+from graphkit.analysis import analyze
+from graphkit.communities.evaluate import evaluate
+from graphkit.communities.mcl.mcl import mcl
+from graphkit.communities.spectral.spectral_clustering import spectral_clustering
+from graphkit.embedding.diffusion_map import diffusion_map
+from graphkit.embedding.sync_clustering import sync_clustering
+from graphkit.model.options import Option, options_of
+from graphkit.model.result import Column, Result
+from graphkit.partitioning.partition import partition
+from graphkit.robustness.connectivity import connectivity
+from graphkit.robustness.edge_impact import critical_edges, suggest_edges
+from graphkit.robustness.strong_components import strong_components
+from graphkit.spectral.bisect import bisect
+from graphkit.spectral.bottleneck import bottleneck
+from graphkit.spectral.fiedler import fiedler
+from graphkit.spectral.spectrum import spectrum
+from graphkit.walks.random_walk import random_walk
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Cluster
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from graphkit.algorithms.diffusion_map import diffusion_map
-from graphkit.algorithms.spectral_clustering import spectral_clustering
-from graphkit.algorithms.sync_clustering import sync_clustering
-from graphkit.kernels.arrays import Floats, Ints
-from graphkit.points import Points
-from graphkit.stores import read_points
+from graphkit.communities.spectral.spectral_clustering import spectral_clustering
+from graphkit.embedding.diffusion_map import diffusion_map
+from graphkit.embedding.sync_clustering import sync_clustering
+from graphkit.io.stores import read_points
+from graphkit.model.points import Points
+from graphkit.runtime.arrays import Floats, Ints
 
 _RENAMED = {"n_clusters": "clusters", "n_components": "dimensions", "n_neighbors": "neighbors", "n_jobs": "threads"}
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from graphkit.adapter import Request
-from graphkit.edges import Edges
-from graphkit.errors import InvalidInput, suggestion
+from graphkit.model.edges import Edges
+from graphkit.model.errors import InvalidInput, suggestion
 from graphkit_adapters import networkx as networkx_adapter
 
 _PREFIX = "example:"

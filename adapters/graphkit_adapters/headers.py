@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from graphkit.adapter import Default, Request
-from graphkit.errors import InvalidInput, InvalidOption, listing
+from graphkit.model.errors import InvalidInput, InvalidOption, listing
 
 _SOURCES = {"source", "from", "src", "start", "origin", "sender", "parent", "ego"}
 _TARGETS = {"target", "to", "dst", "dest", "end", "destination", "receiver", "recipient", "child", "alter"}

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphkit.adapter import NodeTable, Request, is_instance
-from graphkit.edges import Edges
-from graphkit.errors import StoreError
-from graphkit.graph import Ids
-from graphkit.network import Network
-from graphkit.snapshots import Snapshot, detached
+from graphkit.model.edges import Edges
+from graphkit.model.errors import StoreError
+from graphkit.model.graph import Ids
+from graphkit.model.network import Network
+from graphkit.model.snapshots import Snapshot, detached
 
 if TYPE_CHECKING:
     import igraph as ig

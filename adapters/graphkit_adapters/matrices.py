@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import issparse
 
 from graphkit.adapter import Request
-from graphkit.edges import Edges, check_size
-from graphkit.errors import InvalidInput
+from graphkit.model.edges import Edges, check_size
+from graphkit.model.errors import InvalidInput
 
 
 def accepts(store: object) -> bool:

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphkit.adapter import NodeTable, Request, is_instance
-from graphkit.edges import Edges
-from graphkit.graph import Ids
-from graphkit.network import Network
-from graphkit.snapshots import Records, Snapshot, detached
+from graphkit.model.edges import Edges
+from graphkit.model.graph import Ids
+from graphkit.model.network import Network
+from graphkit.model.snapshots import Records, Snapshot, detached
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -8,8 +8,8 @@ import click
 from graphkit.catalog import CATALOG
 from graphkit.cli.commands import algorithm_command
 from graphkit.cli.display import discard_standard_output
-from graphkit.errors import GraphkitError
-from graphkit.stores import passing_over
+from graphkit.io.stores import passing_over
+from graphkit.model.errors import GraphkitError
 
 
 def build() -> click.Group:

@@ -9,18 +9,18 @@ from typing import Any
 
 import click
 
-from graphkit import atomic, stores
 from graphkit.adapter import Default, TargetChecker, Writer
 from graphkit.catalog import Algorithm
 from graphkit.cli.display import format_summary, show
 from graphkit.cli.parameters import cluster_parameters, flag_of, input_parameters, output_parameters, parameter_for
 from graphkit.cli.protection import protect_inputs
 from graphkit.cli.supervision import supervised
-from graphkit.errors import InvalidOption, StoreError
-from graphkit.options import Option, check_options, named_attributes
-from graphkit.pictures import check_picture_name, figure_of, save_figure
-from graphkit.reporting import page_of, save_page
-from graphkit.result import Result
+from graphkit.io import atomic, stores
+from graphkit.model.errors import InvalidOption, StoreError
+from graphkit.model.options import Option, check_options, named_attributes
+from graphkit.model.result import Result
+from graphkit.viz.pictures import check_picture_name, figure_of, save_figure
+from graphkit.viz.reporting import page_of, save_page
 
 _FILE_OPTIONS = ("output", "report", "plot")
 _SOURCE_HELP = (

@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from graphkit.errors import StoreError
-from graphkit.phrases import readable
+from graphkit.model.errors import StoreError
+from graphkit.model.formatting import readable
 
 _LABEL_WIDTH = 36
 _ID_COLUMNS = {"source", "target", "label", "node"}

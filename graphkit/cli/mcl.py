@@ -12,14 +12,14 @@ from typing import Any
 
 import click
 
-from graphkit import atomic, stores
-from graphkit.algorithms.mcl import mcl
 from graphkit.cli import run
 from graphkit.cli.display import show
 from graphkit.cli.protection import protect_inputs
 from graphkit.cli.supervision import supervised
-from graphkit.errors import InvalidOption
-from graphkit.termination import cleaning_up
+from graphkit.communities.mcl.mcl import mcl
+from graphkit.io import atomic, stores
+from graphkit.io.termination import cleaning_up
+from graphkit.model.errors import InvalidOption
 
 # P, S and R, as `mcl --show-schemes` lists them.
 _SCHEMES = {

@@ -10,14 +10,14 @@ from typing import Any
 
 import click
 
-from graphkit import atomic, stores
-from graphkit.algorithms.partition import Partition, partition
 from graphkit.cli import run
 from graphkit.cli.display import format_summary, show
 from graphkit.cli.protection import protect_inputs
 from graphkit.cli.supervision import supervised
-from graphkit.errors import InvalidOption
-from graphkit.graph import Graph
+from graphkit.io import atomic, stores
+from graphkit.model.errors import InvalidOption
+from graphkit.model.graph import Graph
+from graphkit.partitioning.partition import Partition, partition
 
 _METIS_ITERATIONS = 10
 _METIS_IMBALANCE = 30  # thousandths

@@ -8,8 +8,8 @@ from typing import Any, get_args
 
 import click
 
-from graphkit.edges import Merge, Transform
-from graphkit.options import Node, NodeValues, Option
+from graphkit.model.edges import Merge, Transform
+from graphkit.model.options import Node, NodeValues, Option
 
 
 def _only_one(context: click.Context, parameter: click.Parameter, paths: Sequence[Path]) -> Path | None:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from graphkit.errors import InvalidOption
-from graphkit.patterns import matching_files
+from graphkit.io.patterns import matching_files
+from graphkit.model.errors import InvalidOption
 
 
 def protect_inputs(outputs: Mapping[str, Path], inputs: Mapping[str, object]) -> None:

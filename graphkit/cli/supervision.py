@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from threading import Thread
 from typing import TypeVar
 
-from graphkit import progress
+from graphkit.runtime import progress
 
 _Outcome = TypeVar("_Outcome")
 

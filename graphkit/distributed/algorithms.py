@@ -6,15 +6,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from graphkit import stores
-from graphkit.algorithms._convergence import require_converged
-from graphkit.algorithms._input import require_nodes
-from graphkit.algorithms._laplacians import Laplacian
-from graphkit.algorithms.bisect import Bisection, describe_bisection
-from graphkit.algorithms.connectivity import Connectivity, describe_connectivity
-from graphkit.algorithms.fiedler import Fiedler, describe_fiedler
-from graphkit.algorithms.mcl import MarkovClustering, describe_clustering, inflations_of
-from graphkit.algorithms.partition import Partition, describe_partition, fractions_of
+from graphkit.arguments.graphs import require_nodes
+from graphkit.communities.mcl.mcl import MarkovClustering, describe_clustering, inflations_of
+from graphkit.communities.mcl.process import Loops, Settings
 from graphkit.distributed import measures
 from graphkit.distributed.cluster import Job, job_on
 from graphkit.distributed.graph import DistributedGraph
@@ -22,19 +16,25 @@ from graphkit.distributed.markov import DistributedProcess
 from graphkit.distributed.partition import parts_of
 from graphkit.distributed.spectra import spectra_of
 from graphkit.distributed.weak_links import weak_links_of
-from graphkit.errors import InvalidOption, listing
-from graphkit.kernels.arrays import Floats
-from graphkit.numerics.cuts import Cut, Objective, Rule, Ruler, spectral_sides
-from graphkit.numerics.eigen.spectra import Spectra, largest_residual
-from graphkit.numerics.groups import totals
-from graphkit.numerics.markov.clustering import Loops, Settings
-from graphkit.numerics.metrics import modularity_of, scores_of_sides
-from graphkit.numerics.multilevel.balance import Goal
-from graphkit.numerics.multilevel.effort import effort_for
-from graphkit.numerics.nesting import Ordering
-from graphkit.numerics.threads import Workers
-from graphkit.options import options_of
-from graphkit.result import Result
+from graphkit.eigensolver.components import Spectra, largest_residual
+from graphkit.eigensolver.convergence import require_converged
+from graphkit.io import stores
+from graphkit.model.errors import InvalidOption, listing
+from graphkit.model.options import options_of
+from graphkit.model.result import Result
+from graphkit.partitioning.balance import Goal
+from graphkit.partitioning.config import effort_for
+from graphkit.partitioning.partition import Partition, describe_partition, fractions_of
+from graphkit.robustness.connectivity import Connectivity, describe_connectivity
+from graphkit.runtime.arrays import Floats
+from graphkit.runtime.threads import Workers
+from graphkit.sparse.groups import totals
+from graphkit.sparse.label_propagation import Ordering
+from graphkit.sparse.metrics import modularity_of, scores_of_sides
+from graphkit.spectral.bisect import Bisection, describe_bisection
+from graphkit.spectral.cuts import Cut, Objective, Rule, Ruler, spectral_sides
+from graphkit.spectral.fiedler import Fiedler, describe_fiedler
+from graphkit.spectral.laplacians import Laplacian
 
 _GATHER = "To run it on one machine, gather the edges on purpose: graph.gather()."
 _TASKS_SHARE = 0.5  # of a worker's memory; Dask spills the rest to disk

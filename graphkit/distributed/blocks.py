@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array, vstack
 
 from graphkit.distributed.cluster import Job
-from graphkit.kernels.arrays import Csr, Floats, Ints, Longs, as_csr
-from graphkit.numerics.nesting import contracted
+from graphkit.runtime.arrays import Floats, Ints, Longs
+from graphkit.sparse.csr import Csr, as_csr
+from graphkit.sparse.label_propagation import contracted
 
 
 class Block(NamedTuple):

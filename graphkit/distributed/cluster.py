@@ -12,8 +12,8 @@ import dask
 import psutil
 from distributed import Client, Future, KilledWorker, as_completed, get_worker
 
-from graphkit import progress
-from graphkit.errors import InvalidOption, StoreError
+from graphkit.model.errors import InvalidOption, StoreError
+from graphkit.runtime import progress
 
 _CONNECT_SECONDS = 10
 _SPILLING_SECONDS = 3

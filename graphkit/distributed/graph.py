@@ -8,9 +8,9 @@ from distributed import Client
 from graphkit.distributed.blocks import Rows, subgraph
 from graphkit.distributed.cluster import job_on
 from graphkit.distributed.layout import Layout
-from graphkit.edges import check_size
-from graphkit.graph import Graph, Nodes, Origin, Remote
-from graphkit.numerics.locality import renumbered
+from graphkit.model.edges import check_size
+from graphkit.model.graph import Graph, Nodes, Origin, Remote
+from graphkit.sparse.orderings import renumbered
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

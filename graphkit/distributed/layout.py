@@ -7,22 +7,20 @@ on the workers.
 import math
 from dataclasses import dataclass
 from functools import partial, reduce
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.sparse import coo_array
 
+from graphkit.communities.mcl.attractors import joined_by
+from graphkit.communities.mcl.rounds import batch_bounds, first_schedule
 from graphkit.distributed.blocks import Block, Rows, even_bounds, subgraph
 from graphkit.distributed.cluster import Job
-from graphkit.kernels.arrays import Csr, Indices, Ints, Longs
-from graphkit.numerics.locality import renumbered
-from graphkit.numerics.markov.attractors import joined_by
-from graphkit.numerics.markov.rounds import batch_bounds, first_schedule
-from graphkit.numerics.nesting import Nest, choices_of, nested_order, nests_above, ordering_of
-from graphkit.numerics.threads import Workers
-
-if TYPE_CHECKING:
-    from graphkit.kernels.affinity import Crowd
+from graphkit.runtime.arrays import Indices, Ints, Longs
+from graphkit.runtime.threads import Workers
+from graphkit.sparse.csr import Csr
+from graphkit.sparse.kernels.propagation import Crowd
+from graphkit.sparse.label_propagation import Nest, choices_of, nested_order, nests_above, ordering_of
+from graphkit.sparse.orderings import renumbered
 
 
 @dataclass(frozen=True)

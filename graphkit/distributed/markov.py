@@ -9,23 +9,22 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from distributed import Future
 
-from graphkit import kernels, progress
+from graphkit.communities.mcl.budget import BYTES_AN_ENTRY, Budget
+from graphkit.communities.mcl.kernels import expansion
+from graphkit.communities.mcl.kernels.expansion import Flow, Measures, Schedule
+from graphkit.communities.mcl.kernels.pruning import Rules
+from graphkit.communities.mcl.process import Loops, MarkovProcess, Settings, first_flow
+from graphkit.communities.mcl.rounds import Multiplier, Product, batch_bounds, empty_flow, first_schedule, joined
 from graphkit.distributed.blocks import Block, Rows, even_bounds
 from graphkit.distributed.cluster import Job, await_spilling
-from graphkit.kernels.arrays import Flags, Indices, Ints, Longs, Singles
-from graphkit.numerics.markov.budget import BYTES_AN_ENTRY, Budget
-from graphkit.numerics.markov.clustering import Loops, MarkovProcess, Settings, first_flow
-from graphkit.numerics.markov.rounds import Multiplier, Product, batch_bounds, empty_flow, first_schedule, joined
-from graphkit.numerics.nesting import Ordering
-
-if TYPE_CHECKING:
-    from graphkit.kernels.flow import Flow, Measures, Schedule
-    from graphkit.kernels.pruning import Rules
+from graphkit.runtime import progress
+from graphkit.runtime.arrays import Flags, Indices, Ints, Longs, Singles
+from graphkit.sparse.label_propagation import Ordering
 
 _BLOCKS_IN_A_BUDGET = 12
 _HEADS_SHARE = 0.24  # of the budget: a task copies them, and Dask does not foresee that
@@ -96,7 +95,7 @@ class DistributedProcess(MarkovProcess[_FlowBlocks]):
         for columns, (facts, own) in zip(outputs, heard, strict=True):
             blocks.append(columns._replace(facts=facts))
             measures[:, columns.first : columns.last] = own
-        return Product(sorted(blocks, key=lambda each: each.first), kernels.flow.Measures(*measures))
+        return Product(sorted(blocks, key=lambda each: each.first), expansion.Measures(*measures))
 
     def _joined(self, pieces: list[_Columns]) -> _FlowBlocks:
         return _FlowBlocks(pieces, self._job.share(np.concatenate([piece.facts.peaks for piece in pieces])))
@@ -182,7 +181,7 @@ class DistributedProcess(MarkovProcess[_FlowBlocks]):
 
 
 def _part_of(schedule: "Schedule", first: int, last: int) -> "Schedule":
-    return kernels.flow.Schedule(*(flags[first:last] for flags in schedule))
+    return expansion.Schedule(*(flags[first:last] for flags in schedule))
 
 
 def _first_flow(block: Block, loops: Loops) -> "Flow":
@@ -211,7 +210,7 @@ def _span(flows: "list[Flow]", first: int, last: int) -> "Flow":
         start, stop = np.clip([first, last], 0, len(flow.peaks))
         entries, indptr = slice(flow.indptr[start], flow.indptr[stop]), flow.indptr[start : stop + 1]
         pieces.append(
-            kernels.flow.Flow(indptr - indptr[0], flow.rows[entries], flow.values[entries], flow.peaks[start:stop])
+            expansion.Flow(indptr - indptr[0], flow.rows[entries], flow.values[entries], flow.peaks[start:stop])
         )
         first, last = first - len(flow.peaks), last - len(flow.peaks)
     return joined(pieces)
@@ -220,7 +219,7 @@ def _span(flows: "list[Flow]", first: int, last: int) -> "Flow":
 def _pulls(flow: "Flow", peaks: Singles) -> tuple[Ints, Singles]:
     """The columns that this flow leads to, and how strongly."""
     pulls = np.zeros(len(peaks), np.float32)
-    kernels.flow.add_pulls(peaks, flow, pulls)
+    expansion.add_pulls(peaks, flow, pulls)
     columns = pulls.nonzero()[0].astype(np.int32)
     return columns, pulls[columns]
 
@@ -242,9 +241,9 @@ def _heads(onward: "Flow", first: int, pulls: tuple[Ints, Singles], faint: float
     own = slice(*np.searchsorted(pulls[0], [first, first + len(onward.peaks)]))
     columns, strengths = pulls[0][own], pulls[1][own]
     lengths = np.empty(len(columns), np.int32)
-    kernels.flow.measure_heads(onward, columns - np.int32(first), strengths, faint, lengths)
+    expansion.measure_heads(onward, columns - np.int32(first), strengths, faint, lengths)
     heads = empty_flow(0, int(lengths.sum()))
-    kernels.flow.copy_heads(onward, columns - np.int32(first), lengths, heads)
+    expansion.copy_heads(onward, columns - np.int32(first), lengths, heads)
     return _Heads(columns.copy(), lengths, heads.rows, heads.values)
 
 
@@ -256,7 +255,7 @@ def _product(
     for own in heads:
         indptr[1:][own.columns] = own.lengths
     rows, values = np.concatenate([own.rows for own in heads]), np.concatenate([own.values for own in heads])
-    onward = kernels.flow.Flow(indptr.cumsum(out=indptr), rows, values, peaks)
+    onward = expansion.Flow(indptr.cumsum(out=indptr), rows, values, peaks)
     # The heads are held twice: as they came, and joined.
     left = Budget(budget, held=len(rows) * BYTES_AN_ENTRY + indptr.nbytes + peaks.nbytes)
     pieces, measures = Multiplier(len(peaks), left, 1).multiply(onward, flow, schedule, rules, "")

@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from graphkit import kernels
 from graphkit.distributed.blocks import Block, Rows
 from graphkit.distributed.cluster import Job
-from graphkit.kernels.arrays import Floats, Ints, Longs
-from graphkit.numerics.groups import degrees, group_count, group_weights, totals
+from graphkit.eigensolver.kernels import matvec
+from graphkit.runtime.arrays import Floats, Ints, Longs
+from graphkit.sparse.csr import degrees
+from graphkit.sparse.groups import group_count, group_weights, totals
+from graphkit.spectral.kernels import sweep
 
 
 def degrees_of(job: Job, rows: Rows) -> Floats:
@@ -37,7 +39,7 @@ def _degrees(block: Block) -> Floats:
 
 def _image(block: Block, vector: Floats) -> Floats:
     image = np.empty(len(block.nodes))
-    kernels.laplacian.apply(block.graph, vector.take(block.nodes), image)
+    matvec.apply(block.graph, vector.take(block.nodes), image)
     return image[: block.size]
 
 
@@ -50,5 +52,5 @@ def _group_flows(block: Block, labels: Ints, count: int) -> Floats:
 
 def _cuts(block: Block, positions: Longs) -> Floats:
     tree = np.zeros(2 * len(positions))
-    kernels.structure.add_edge_spans(block.graph, positions.take(block.nodes), tree)
+    sweep.add_edge_spans(block.graph, positions.take(block.nodes), tree)
     return tree[len(positions) :].copy()

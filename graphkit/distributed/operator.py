@@ -5,18 +5,18 @@ import threading
 
 import numpy as np
 
-from graphkit import kernels
 from graphkit.distributed.blocks import Block, Rows
 from graphkit.distributed.cluster import Job
 from graphkit.distributed.layout import Layout
 from graphkit.distributed.measures import degrees_of, image_of
 from graphkit.distributed.preconditioners import multigrid, schwarz
-from graphkit.kernels.arrays import Csr, Floats, Ints, as_csr
-from graphkit.numerics.eigen import preconditioners
-from graphkit.numerics.eigen.lobpcg import unit_of
-from graphkit.numerics.eigen.preconditioners import Method, Solve
-from graphkit.numerics.groups import as_matrix
-from graphkit.numerics.locality import narrowed
+from graphkit.eigensolver import preconditioners
+from graphkit.eigensolver.kernels import matvec
+from graphkit.eigensolver.lobpcg import unit_of
+from graphkit.eigensolver.preconditioners import Method, Solve
+from graphkit.runtime.arrays import Floats, Ints
+from graphkit.sparse.csr import Csr, as_csr, as_matrix
+from graphkit.sparse.orderings import narrowed
 
 _EXPANDER_CROSSING = 0.15  # the share of its edges, at least, that join different blocks
 _ENERGY_MARGIN = 100  # for how far the blocks' factors may fall short of L⁺
@@ -111,5 +111,5 @@ def _halo(block: Block) -> Ints:
 
 
 def _image(graph: Csr, own: Floats, halo: Floats) -> Floats:
-    kernels.laplacian.apply(graph, np.concatenate([own, halo]), image := np.empty(graph.node_count))
+    matvec.apply(graph, np.concatenate([own, halo]), image := np.empty(graph.node_count))
     return image[: len(own)]

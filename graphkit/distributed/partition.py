@@ -8,18 +8,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphkit import kernels, progress
 from graphkit.distributed.blocks import Block, Rows
 from graphkit.distributed.cluster import Job
 from graphkit.distributed.layout import Layout
-from graphkit.kernels.arrays import FREE, Csr, Floats, Ints, Level, Longs, as_csr
-from graphkit.numerics.groups import pieces_of, without_crossing_edges
-from graphkit.numerics.metrics import Interfaces, neighbour_lists
-from graphkit.numerics.multilevel.balance import Goal, on_grid
-from graphkit.numerics.multilevel.cycles import Problem
-from graphkit.numerics.multilevel.effort import Effort
-from graphkit.numerics.multilevel.evolution import best_draft
-from graphkit.numerics.threads import Workers
+from graphkit.partitioning.balance import Goal, on_grid
+from graphkit.partitioning.config import Effort
+from graphkit.partitioning.evolution import best_draft
+from graphkit.partitioning.interfaces import Interfaces, neighbour_lists
+from graphkit.partitioning.kernels import boundary
+from graphkit.partitioning.multilevel import Problem
+from graphkit.runtime import progress
+from graphkit.runtime.arrays import Floats, Ints, Longs
+from graphkit.runtime.threads import Workers
+from graphkit.sparse.csr import FREE, Csr, Level, as_csr
+from graphkit.sparse.groups import pieces_of, without_crossing_edges
 
 _MOST_PASSES = 12
 _IDLE_PASSES = 2
@@ -141,7 +143,7 @@ def _on_grid(graph: Csr) -> Csr:
 
 def _border(block: Block, labels: Ints, parts: int) -> _Border:
     pairs = np.empty(len(block.graph.indices), np.int64)
-    count, cut = kernels.structure.list_halos(
+    count, cut = boundary.list_halos(
         block.graph, labels.take(block.nodes), np.arange(block.size), np.full(parts, -1), pairs
     )
     return _Border(cut, np.bincount(pairs[:count] % parts, minlength=parts), np.unique(pairs[:count]))

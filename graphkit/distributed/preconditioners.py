@@ -7,16 +7,17 @@ import numpy as np
 from distributed import Future
 from scipy.sparse import csr_array
 
-from graphkit import kernels, progress
 from graphkit.distributed.blocks import Block, Rows, subgraph
 from graphkit.distributed.cluster import Job
-from graphkit.kernels.arrays import Csr, Floats, Indices, Ints, as_csr
-from graphkit.numerics.eigen.cholesky import ApproximateCholesky
-from graphkit.numerics.eigen.preconditioners import Grid, aggregates, cholesky
-from graphkit.numerics.groups import degrees
-from graphkit.numerics.locality import narrowed
-from graphkit.numerics.nesting import contracted
-from graphkit.numerics.threads import Workers
+from graphkit.eigensolver.cholesky import ApproximateCholesky
+from graphkit.eigensolver.kernels import matvec, transfer
+from graphkit.eigensolver.preconditioners import Grid, aggregates, cholesky
+from graphkit.runtime import progress
+from graphkit.runtime.arrays import Floats, Indices, Ints
+from graphkit.runtime.threads import Workers
+from graphkit.sparse.csr import Csr, as_csr, degrees
+from graphkit.sparse.label_propagation import contracted
+from graphkit.sparse.orderings import narrowed
 
 SolveOnBlocks = Callable[[Floats], list[Future]]
 """Given b, starts on about L⁺b, up to a constant: a piece for each block."""
@@ -62,7 +63,7 @@ def multigrid(job: Job, rows: Rows, gather_edges: int, seed: int) -> SolveOnBloc
     def solve(supply: Floats) -> list[Future]:
         supplies = [supply]
         for level in levels:
-            kernels.multigrid.restrict(supplies[-1], level.parents, coarse := np.empty(level.coarse_count))
+            transfer.restrict(supplies[-1], level.parents, coarse := np.empty(level.coarse_count))
             supplies.append(coarse)
         coarsest(supplies.pop(), smooth := np.empty(count))
         pieces = [job.share(smooth)]
@@ -128,7 +129,7 @@ def _factor(block: Block, parents: Ints, seed: int) -> _Factor:
 
 def _corrected(factor: _Factor, supply: Floats, smooth: Floats) -> Floats:
     start, size = smooth.take(factor.clusters), len(supply)
-    kernels.laplacian.apply(factor.block.graph, start, image := np.empty(len(start)))
+    matvec.apply(factor.block.graph, start, image := np.empty(len(start)))
     rest = supply - image[:size]
     factor.cholesky.solve(potentials := np.append(rest, -rest.sum()))
     return np.asarray(start[:size] + (potentials[:-1] - potentials[-1]))

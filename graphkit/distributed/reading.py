@@ -15,19 +15,19 @@ import pyarrow.compute as pc
 from dask.delayed import delayed
 from distributed import Client, Future, default_client
 
-from graphkit import stores
 from graphkit.adapter import Request
-from graphkit.calls import Call
 from graphkit.distributed.blocks import Block, Rows, as_frame, block_of, even_bounds, shuffled
 from graphkit.distributed.cluster import Job, job_on
 from graphkit.distributed.graph import DistributedGraph
 from graphkit.distributed.layout import in_order, lay_out
-from graphkit.edges import Edges, Rules, assemble, check_size, edge_weights, undirected
-from graphkit.errors import InvalidInput, InvalidOption, StoreError
-from graphkit.graph import Graph, Origin
-from graphkit.kernels.arrays import Floats, Ints, Longs
-from graphkit.options import Range, check_options, options_of
-from graphkit.patterns import matching_files
+from graphkit.io import stores
+from graphkit.io.patterns import matching_files
+from graphkit.model.edges import Edges, Rules, assemble, check_size, edge_weights, undirected
+from graphkit.model.errors import InvalidInput, InvalidOption, StoreError
+from graphkit.model.graph import Graph, Origin
+from graphkit.model.options import Range, check_options, options_of
+from graphkit.model.provenance import Call
+from graphkit.runtime.arrays import Floats, Ints, Longs
 
 _RECORDS_A_BLOCK = 2_000_000
 

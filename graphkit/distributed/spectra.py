@@ -12,11 +12,11 @@ from graphkit.distributed.blocks import Block, subgraph
 from graphkit.distributed.cluster import Job
 from graphkit.distributed.layout import Layout
 from graphkit.distributed.operator import BlockOperator
-from graphkit.kernels.arrays import Flags, Floats
-from graphkit.numerics.eigen import lobpcg
-from graphkit.numerics.eigen.spectra import Spectra, component_spectra, fix_signs, piece_values
-from graphkit.numerics.groups import by_falling_size, components, members_by_group
-from graphkit.numerics.threads import Workers
+from graphkit.eigensolver import lobpcg
+from graphkit.eigensolver.components import Spectra, component_spectra, fix_signs, piece_values
+from graphkit.runtime.arrays import Flags, Floats
+from graphkit.runtime.threads import Workers
+from graphkit.sparse.groups import by_falling_size, components, members_by_group
 
 
 class _ByNode(NamedTuple):

@@ -10,8 +10,9 @@ from scipy.sparse import coo_array
 from graphkit.distributed.blocks import Block
 from graphkit.distributed.cluster import Job
 from graphkit.distributed.layout import Layout
-from graphkit.kernels.arrays import Csr, Indices, Ints, as_csr
-from graphkit.numerics.weak_links import WeakLinks, depth_first, weak_links
+from graphkit.robustness.weak_links import WeakLinks, depth_first, weak_links
+from graphkit.runtime.arrays import Indices, Ints
+from graphkit.sparse.csr import Csr, as_csr
 
 
 def weak_links_of(job: Job, layout: Layout) -> WeakLinks:

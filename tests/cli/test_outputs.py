@@ -12,8 +12,8 @@ import pytest
 from click.testing import CliRunner
 
 import graphkit as gk
-from graphkit import atomic
 from graphkit.cli import build, mcl, metis
+from graphkit.io import atomic
 from tests.commands import script
 
 EDGES = "source,target\n1,2\n2,3\n"
@@ -110,7 +110,7 @@ def test_a_late_error_brings_the_files_back(fails):
 def test_a_signal_leaves_nothing_behind(number):
     program = f"""
 import pathlib, signal
-from graphkit import atomic
+from graphkit.io import atomic
 signal.signal({number}, signal.SIG_DFL)
 with atomic.together() as files:
     with atomic.replacing(pathlib.Path("edges.csv"), True) as draft:

@@ -15,7 +15,7 @@ import pytest
 from dask.sizeof import sizeof
 
 import graphkit as gk
-from graphkit import progress
+from graphkit.runtime import progress
 from tests.commands import graphkit, script
 from tests.distributed.conftest import frame_of
 from tests.graphs import delaunay

@@ -9,11 +9,12 @@ import click
 import pytest
 
 import graphkit as gk
-from graphkit import cli, stores
+from graphkit import cli
 from graphkit.adapter import Writer
 from graphkit.catalog import CATALOG
 from graphkit.cli import mcl, metis
-from graphkit.options import options_of
+from graphkit.io import stores
+from graphkit.model.options import options_of
 
 NAMES = json.loads(Path(__file__).with_name("names.json").read_bytes())
 DROP_INS = {"graphkit-mcl": mcl._mcl, "graphkit-gpmetis": metis._gpmetis, "graphkit-mpmetis": metis._mpmetis}

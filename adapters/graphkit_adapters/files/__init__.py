@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
-from graphkit import atomic
 from graphkit.adapter import NodeTable, Request, StoredValues
-from graphkit.edges import Edges
-from graphkit.errors import InvalidInput, InvalidOption, StoreError, listing
-from graphkit.graph import Graph
-from graphkit.points import Vectors
+from graphkit.io import atomic
+from graphkit.model.edges import Edges
+from graphkit.model.errors import InvalidInput, InvalidOption, StoreError, listing
+from graphkit.model.graph import Graph
+from graphkit.model.points import Vectors
 from graphkit_adapters import meshes
 from graphkit_adapters.files import formats
 
@@ -74,21 +74,21 @@ def read_points(
     decimal: _Decimal | None = None,
     sheet: str | None = None,
 ) -> Vectors:
-    from graphkit_adapters import tables
-    from graphkit_adapters.files.parquet import load_frame
-    from graphkit_adapters.files.point_tables import read_point_table
-    from graphkit_adapters.files.table import TableOptions
+    from graphkit_adapters import frames
+    from graphkit_adapters.files.tables.parquet import load_frame
+    from graphkit_adapters.files.tables.point_tables import read_point_table
+    from graphkit_adapters.files.tables.table import TableOptions
 
     with _reading(store) as path:
         if (format := formats.input_format(path)) == "parquet":
-            return tables.read_points(load_frame(path), features)
+            return frames.read_points(load_frame(path), features)
         if format not in ("edges", "excel"):
             raise InvalidInput("points are read from a table: a CSV, Excel or Parquet file.")
         return read_point_table(path, features, TableOptions(header, separator, decimal, sheet, format == "excel"))
 
 
 def read_values(store: _Store) -> StoredValues:
-    from graphkit_adapters.files.values import load_values
+    from graphkit_adapters.files.tables.values import load_values
 
     with _reading(store) as path:
         return load_values(path)

@@ -6,8 +6,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Literal
 
-from graphkit.errors import InvalidInput, InvalidOption
-from graphkit.patterns import matching_files
+from graphkit.io.patterns import matching_files
+from graphkit.model.errors import InvalidInput, InvalidOption
 from graphkit_adapters.files.unpacking import OPENERS, open_bytes
 
 InputFormat = Literal[
@@ -120,7 +120,7 @@ def input_format(path: Path) -> InputFormat:
         return name
     if suffix == ".mesh" and re.match(rb"[\d%]", start):  # Medit's start with a word
         return "metis-mesh"
-    from graphkit_adapters.files.mesh_files import is_mesh_name
+    from graphkit_adapters.files.meshes.mesh_files import is_mesh_name
 
     return "mesh" if is_mesh_name(path) else "edges"
 

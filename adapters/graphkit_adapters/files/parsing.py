@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from graphkit.errors import GraphkitError, InvalidInput
+from graphkit.model.errors import GraphkitError, InvalidInput
 
 
 @contextmanager

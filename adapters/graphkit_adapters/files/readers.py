@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from graphkit.adapter import Request
-from graphkit.edges import Edges
-from graphkit.network import Network
+from graphkit.model.edges import Edges
+from graphkit.model.network import Network
 from graphkit_adapters import meshes
-from graphkit_adapters.files import graph_formats, mcl, metis
-from graphkit_adapters.files.edge_list import read_edge_list
 from graphkit_adapters.files.formats import InputFormat
-from graphkit_adapters.files.neo4j_import import is_import_header, load_import_files
-from graphkit_adapters.files.networks import edges_of, keyed
-from graphkit_adapters.files.parquet import read_parquet
-from graphkit_adapters.files.table import TableOptions, open_table
+from graphkit_adapters.files.graphs import graph_formats, mcl, metis
+from graphkit_adapters.files.graphs.networks import edges_of, keyed
+from graphkit_adapters.files.tables.edge_list import read_edge_list
+from graphkit_adapters.files.tables.neo4j_import import is_import_header, load_import_files
+from graphkit_adapters.files.tables.parquet import read_parquet
+from graphkit_adapters.files.tables.table import TableOptions, open_table
 from graphkit_adapters.files.unpacking import whole_file
 
 
@@ -41,19 +41,19 @@ def _graph_format(
 
 
 def _matrix_market(path: Path, request: Request) -> Edges:
-    from graphkit_adapters.files.matrix_market import read_matrix_market
+    from graphkit_adapters.files.graphs.matrix_market import read_matrix_market
 
     return read_matrix_market(path, request)
 
 
 def _mesh(path: Path, request: Request, **options: Any) -> Edges:
-    from graphkit_adapters.files.mesh_files import load_mesh
+    from graphkit_adapters.files.meshes.mesh_files import load_mesh
 
     return meshes.read(load_mesh(path), request, **options)
 
 
 def _image(path: Path, request: Request) -> Edges:
-    from graphkit_adapters.files.images import read_image
+    from graphkit_adapters.files.graphs.images import read_image
 
     return read_image(path, request)
 

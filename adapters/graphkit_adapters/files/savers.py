@@ -6,10 +6,12 @@ from importlib import import_module
 from pathlib import Path
 
 from graphkit.adapter import NodeTable
-from graphkit.errors import StoreError
-from graphkit.graph import Graph
-from graphkit_adapters.files import labels, mcl, metis, node_table
+from graphkit.model.errors import StoreError
+from graphkit.model.graph import Graph
 from graphkit_adapters.files.formats import OutputFormat
+from graphkit_adapters.files.graphs import mcl, metis
+from graphkit_adapters.files.meshes import labels
+from graphkit_adapters.files.tables import node_table
 from graphkit_adapters.meshes.fields import source_of
 
 _TableSaver = Callable[[Path, NodeTable], None]

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 from numpy.typing import NDArray
 
-from graphkit.errors import InvalidInput
+from graphkit.model.errors import InvalidInput
 from graphkit_adapters.files.unpacking import open_bytes
 
 MAX_LINE_LENGTH = 2**24

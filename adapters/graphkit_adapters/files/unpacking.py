@@ -9,8 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from graphkit.edges import check_size
-from graphkit.errors import InvalidInput
+from graphkit.model.edges import check_size
+from graphkit.model.errors import InvalidInput
 
 OPENERS: dict[str, Callable[[BinaryIO], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 

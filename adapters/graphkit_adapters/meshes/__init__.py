@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import numpy as np
 
 from graphkit.adapter import NodeTable, Request, is_instance
-from graphkit.edges import Edges
-from graphkit.options import Range
+from graphkit.model.edges import Edges
+from graphkit.model.options import Range
 from graphkit_adapters.meshes.cells import Cells
 from graphkit_adapters.meshes.fields import add_fields, fields_of
 from graphkit_adapters.meshes.graphs import MeshSource, mesh_edges

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from graphkit.errors import InvalidInput
+from graphkit.model.errors import InvalidInput
 
 if TYPE_CHECKING:
     import meshio

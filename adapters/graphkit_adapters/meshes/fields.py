@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from graphkit.adapter import NodeTable
-from graphkit.errors import StoreError
+from graphkit.model.errors import StoreError
 from graphkit_adapters.meshes.cells import Block, Cells
 from graphkit_adapters.meshes.graphs import MeshSource
 

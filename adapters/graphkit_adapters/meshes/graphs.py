@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from scipy.sparse import triu
 
 from graphkit.adapter import Surface
-from graphkit.edges import Edges, RawWeights
-from graphkit.errors import InvalidOption
+from graphkit.model.edges import Edges, RawWeights
+from graphkit.model.errors import InvalidOption
 from graphkit_adapters.meshes.cells import Cells, Points
 from graphkit_adapters.meshes.surface import surface_of
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 from graphkit.adapter import NodeTable, Request, is_instance
-from graphkit.edges import Edges
-from graphkit.errors import InvalidOption
-from graphkit.graph import Graph
-from graphkit.options import Range
-from graphkit_adapters.neo4j.selection import Selection
+from graphkit.model.edges import Edges
+from graphkit.model.errors import InvalidOption
+from graphkit.model.graph import Graph
+from graphkit.model.options import Range
+from graphkit_adapters.neo4j.bolt.selection import Selection
 
 if TYPE_CHECKING:
     from neo4j import Driver
@@ -42,7 +42,7 @@ def read(
         key: A unique node property to use as the id, in place of the store's own.
         database: Neo4j: the database; NEO4J_DATABASE or the user's home database if not given.
     """
-    from graphkit_adapters.neo4j.reader import read_graph
+    from graphkit_adapters.neo4j.bolt.reader import read_graph
 
     if query is not None and (node_labels is not None or relationship_types is not None):
         raise InvalidOption("A query picks its own nodes and relationships: give it without labels and types.")
@@ -69,7 +69,7 @@ def write(
         database: Neo4j: the database; NEO4J_DATABASE or the user's home database if not given.
         batch_size: Neo4j: commit this many nodes at a time, in place of all at once. Safe to run again.
     """
-    from graphkit_adapters.neo4j.writer import write_table
+    from graphkit_adapters.neo4j.bolt.writer import write_table
 
     write_table(store, database, table, key, node_labels, batch_size)
 
@@ -84,6 +84,6 @@ def write_graph(
     database: str | None = None,
 ) -> None:
     """Create the graph, with its ids as the property `name`. Nothing is ever deleted to make room."""
-    from graphkit_adapters.neo4j.loader import load_graph
+    from graphkit_adapters.neo4j.bolt.loader import load_graph
 
     load_graph(store, database, graph, label, relationship_type)

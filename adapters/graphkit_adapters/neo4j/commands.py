@@ -9,11 +9,11 @@ from typing import Any
 
 import click
 
-from graphkit import stores
-from graphkit.errors import StoreError
+from graphkit.io import stores
+from graphkit.model.errors import StoreError
 from graphkit_adapters.neo4j.plugin.install import install
-from graphkit_adapters.neo4j.release import DEFAULT_VERSION, Release
 from graphkit_adapters.neo4j.sandbox import last_words, running
+from graphkit_adapters.neo4j.sandbox.release import DEFAULT_VERSION, Release
 
 
 @click.group()
@@ -76,7 +76,7 @@ def load(source: str, label: str, type_: str, **reading: Any) -> None:
 @click.argument("cypher")
 def query(cypher: str) -> None:
     """Run a Cypher query in the database at NEO4J_URI, and print its rows. With -, it is read from standard input."""
-    from graphkit_adapters.neo4j.connection import connected
+    from graphkit_adapters.neo4j.bolt.connection import connected
 
     with connected("neo4j:", None) as database, database.session("WRITE") as session:
         rows = session.run(sys.stdin.read() if cypher == "-" else cypher)

@@ -6,8 +6,8 @@ import sys
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from graphkit.atomic import replacing
-from graphkit.errors import StoreError
+from graphkit.io.atomic import replacing
+from graphkit.model.errors import StoreError
 from graphkit_adapters.neo4j.plugin.jar import build_jar
 
 JAR = "graphkit.jar"

@@ -10,9 +10,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-from graphkit.errors import StoreError
+from graphkit.model.errors import StoreError
 from graphkit_adapters.neo4j.plugin.procedures import java_source
-from graphkit_adapters.neo4j.release import DEFAULT_VERSION, MissingPrerequisite, Release
+from graphkit_adapters.neo4j.sandbox.release import DEFAULT_VERSION, MissingPrerequisite, Release
 
 _SOURCES = Path(__file__).with_name("java")
 
@@ -50,7 +50,7 @@ def find_compiler() -> str:
 def _catalog() -> dict[str, object]:
     """Asked of the very worker that the plugin will start."""
     catalog: dict[str, object] = json.loads(
-        _run([sys.executable, "-P", "-m", "graphkit.worker", "--describe"], "Starting the worker")
+        _run([sys.executable, "-P", "-m", "graphkit_adapters.neo4j.plugin.worker", "--describe"], "Starting the worker")
     )
     return catalog
 

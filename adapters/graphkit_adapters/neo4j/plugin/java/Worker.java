@@ -37,7 +37,7 @@ final class Worker {
 
     Worker(String python) {
         this.python = python;
-        ProcessBuilder builder = new ProcessBuilder(python, "-P", "-m", "graphkit.worker");
+        ProcessBuilder builder = new ProcessBuilder(python, "-P", "-m", "graphkit_adapters.neo4j.plugin.worker");
         builder.environment().keySet().removeIf(name -> !name.matches(INHERITED));
         try {
             process = builder.start();

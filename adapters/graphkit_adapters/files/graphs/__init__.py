@@ -1,0 +1,1 @@
+"""Formats that describe a graph."""

@@ -1,0 +1,193 @@
+"""METIS's graph and mesh files. Nodes and points are numbered from 1."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+
+from graphkit.adapter import Request
+from graphkit.model.edges import Edges, check_size
+from graphkit.model.errors import InvalidInput, StoreError
+from graphkit.model.graph import Graph
+from graphkit_adapters.files.tables.cells import DECIMAL
+from graphkit_adapters.files.text import BLANKS, blocks_of_text, flags, split
+from graphkit_adapters.meshes.cells import Block, Cells
+from graphkit_adapters.meshes.graphs import MeshSource, mesh_edges
+
+
+class _Body(NamedTuple):
+    """The numbers below the header, line after line."""
+
+    numbers: NDArray[np.float64]
+    widths: NDArray[np.int64]
+    lines: NDArray[np.int64]
+
+    @property
+    def rows(self) -> NDArray[np.int64]:
+        return np.repeat(np.arange(len(self.widths)), self.widths)
+
+    def first_rows(self, count: int, what: str) -> "_Body":
+        """Exactly `count` rows; only blank lines may follow."""
+        if len(self.widths) < count:
+            raise InvalidInput(f"the header promises {count:,} {what}, but only {len(self.widths):,} lines follow it.")
+        for extra in np.flatnonzero(self.widths[count:])[:1]:
+            raise InvalidInput(f"line {self.lines[count + extra]}: the header promises only {count:,} {what}.")
+        return _Body(self.numbers, self.widths[:count], self.lines[:count])
+
+    def leading(self, count: int, what: str) -> tuple[NDArray[np.float64], "_Body"]:
+        """The first `count` numbers of each row, and the rest."""
+        self.refuse(self.widths < count, f"there must be {what}")
+        count *= len(self.widths) > 0
+        places = (np.cumsum(self.widths) - self.widths)[:, None] + np.arange(count)
+        return self.numbers[places], _Body(np.delete(self.numbers, places.ravel()), self.widths - count, self.lines)
+
+    def refuse(self, is_bad: NDArray[np.bool_], problem: str) -> None:
+        if is_bad.any():
+            raise InvalidInput(f"line {self.lines[is_bad.argmax()]}: {problem}.")
+
+    def as_positions(self, count: int, what: str) -> NDArray[np.int64]:
+        is_bad = ~((self.numbers >= 1) & (self.numbers <= count) & (self.numbers == np.floor(self.numbers)))
+        for place in np.flatnonzero(is_bad)[:1]:
+            line, number = self.lines[self.rows[place]], self.numbers[place]
+            raise InvalidInput(f"line {line}: there is no {what} {number:.15g}; they run from 1 to {count:,}.")
+        return self.numbers.astype(np.int64) - 1
+
+
+def read_metis_graph(path: Path, request: Request) -> Edges:
+    header, body = _parse(path, "node count, edge count, and perhaps format and constraint count", 2, 4)
+    node_count, edge_count, code, constraints = (*header, 0, 0)[:4]
+    check_size(node_count, edge_count)
+    if set(f"{code:03}") - set("01") or code > 111 or (constraints and not code // 10 % 10):
+        raise InvalidInput(f"the header's format {code:03} must be three digits of 0 or 1, flagging any node weights.")
+    has_sizes, has_loads, has_weights = (digit == "1" for digit in f"{code:03}")
+    sizes, body = body.first_rows(node_count, "nodes").leading(int(has_sizes), "a node size")
+    loads, body = body.leading(max(constraints, 1) if has_loads else 0, "a weight for each constraint")
+    weights = None
+    if has_weights:
+        body.refuse(body.widths % 2 == 1, "each neighbour must have an edge weight")
+        weights, body = body.numbers[1::2], _Body(body.numbers[::2], body.widths // 2, body.lines)
+    sources, targets = body.rows, body.as_positions(node_count, "node")
+    _refuse_asymmetry(body, sources, targets, weights)
+    if 2 * edge_count not in (len(sources), listed := int(np.count_nonzero(sources != targets))):
+        raise InvalidInput(f"line 1: the header promises {edge_count:,} edges, but the lines list {listed // 2:,}.")
+
+    once = sources <= targets
+    weight = request.pick_weight(["weight"] * has_weights)
+    attributes = {f"weight{number}": column for number, column in enumerate(loads.T, start=1)}
+    attributes |= {"size": sizes[:, 0]} if has_sizes else {}
+    return Edges(
+        ids=range(1, node_count + 1),
+        sources=sources[once],
+        targets=targets[once],
+        weights=weights[once] if weights is not None and weight else None,
+        node_weights=loads if has_loads else None,
+        node_attributes={name: attributes[name] for name in request.pick_node_attributes(attributes)},
+        oriented=False,
+        place=lambda record: f"{path}: line {body.lines[sources[once][record]]}",
+        notes={"weight": weight},
+    )
+
+
+def read_metis_mesh(path: Path, request: Request, mesh_graph: str = "dual", common_points: int | None = None) -> Edges:
+    header, body = _parse(path, "cell count, and perhaps the number of weights a cell", 1, 2)
+    check_size(header[0], 0)
+    if not header[0]:
+        raise InvalidInput("the mesh has no cells.")
+    loads, body = body.first_rows(header[0], "cells").leading((*header, 0)[1], "a weight for each constraint")
+    body.refuse(body.widths == 0, "a cell needs points")
+    # The file states no point count; a number past all that its cells could use names no point.
+    points = body.as_positions(len(body.numbers), "point")
+    starts, corners = np.cumsum(body.widths) - body.widths, np.arange(body.widths.max(initial=1))
+    rows = points[starts[:, None] + np.minimum(corners, body.widths[:, None] - 1)]
+    request.pick_weight([])
+    request.pick_node_attributes([])
+    cells = Cells([Block("polygon", rows)], int(points.max(initial=0)) + 1, has_shapes=False)
+    node_weights = loads if loads.size and mesh_graph == "dual" else None
+    edges = mesh_edges(MeshSource(cells, mesh_graph), common_points, {}, node_weights)
+    return replace(edges, ids=range(1, len(edges.ids) + 1))
+
+
+def save_metis_graph(path: Path, graph: Graph) -> None:
+    if graph.directed:
+        raise StoreError("A METIS file holds an undirected graph; read this one without directed=True.")
+    has_weights = bool((graph.weights != 1).any())
+    loads = (
+        np.empty((graph.node_count, 0))
+        if graph.node_weights is None
+        else graph.node_weights.reshape(graph.node_count, -1)
+    )
+    if any(((values != np.floor(values)) | (values >= 2**31)).any() for values in (loads, graph.weights)):
+        raise StoreError("A METIS file holds only whole weights below 2³¹; scale and round these first.")
+    entries = np.column_stack([graph.indices + 1.0, graph.weights])[:, : 1 + has_weights].astype(np.int64)
+    header = [
+        graph.node_count,
+        graph.edge_count,
+        f"0{loads.shape[1] > 0:d}{has_weights:d}",
+        *loads.shape[1:] * (loads.shape[1] > 1),
+    ]
+    rows = (
+        own + entries[start:stop].ravel().tolist()
+        for own, start, stop in zip(loads.astype(np.int64).tolist(), graph.indptr, graph.indptr[1:], strict=False)
+    )
+    _save_rows(path, header, rows)
+
+
+def save_metis_mesh(path: Path, graph: Graph) -> None:
+    source = graph.origin.evidence
+    if not isinstance(source, MeshSource):
+        raise StoreError("This graph was not read from a mesh, so it cannot be written as one.")
+    rows = (dict.fromkeys(row) for block in source.cells.main for row in (block.points + 1).tolist())
+    _save_rows(path, [source.cells.count], rows)
+
+
+def _save_rows(path: Path, header: Iterable[object], rows: Iterable[Iterable[object]]) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        print(*header, file=file)
+        file.writelines(" ".join(map(str, row)) + "\n" for row in rows)
+
+
+def _parse(path: Path, header_names: str, least: int, most: int) -> tuple[list[int], _Body]:
+    pieces = [_Body(np.empty(0), np.empty(0, np.int64), np.empty(0, np.int64))]
+    for block in (each.lines() for each in blocks_of_text(path)):
+        rows = split(block.where(~flags(pc.match_substring_regex(block.items, r"^\s*%"))), BLANKS)
+        is_filled = flags(pc.not_equal(rows.items.values, ""))  # a blank line splits into one empty cell
+        cells, owners = rows.items.values.filter(is_filled), pc.list_parent_indices(rows.items).to_numpy()[is_filled]
+        try:
+            numbers = pc.cast(cells, pa.float64()).to_numpy()
+        except pa.ArrowInvalid:
+            first = pc.index(pc.match_substring_regex(cells, DECIMAL), False).as_py()
+            raise InvalidInput(
+                f"line {rows.numbers[owners[first]]}: {cells[first].as_py()!r:.40} is not a number."
+            ) from None
+        pieces.append(_Body(numbers, np.bincount(owners, minlength=len(rows.numbers)), rows.numbers))
+    numbers, widths, lines = map(np.concatenate, zip(*pieces, strict=True))
+    if not widths.any():
+        raise InvalidInput("the file is empty.")
+    top = int(np.argmax(widths > 0))
+    header = numbers[: widths[top]]
+    if (
+        not least <= len(header) <= most
+        or not (np.isfinite(header) & (header >= 0) & (header == np.floor(header))).all()
+    ):
+        raise InvalidInput(f"line {lines[top]}: the header must be the {header_names}.")
+    return [int(number) for number in header], _Body(numbers[len(header) :], widths[top + 1 :], lines[top + 1 :])
+
+
+def _refuse_asymmetry(
+    body: _Body, sources: NDArray[np.int64], targets: NDArray[np.int64], weights: NDArray[np.float64] | None
+) -> None:
+    values = np.ones(len(sources)) if weights is None else np.nan_to_num(weights)
+    matrix = coo_array((values, (sources, targets)), shape=(len(body.widths),) * 2).tocsr()
+    surplus = coo_array(matrix > matrix.T)
+    if surplus.nnz:
+        node, other = surplus.row[0] + 1, surplus.col[0] + 1
+        how = "" if weights is None else " with the same weight"
+        raise InvalidInput(
+            f"line {body.lines[node - 1]}: node {node} lists {other}, but {other} does not list {node}{how}."
+        )

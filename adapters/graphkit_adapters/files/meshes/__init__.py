@@ -1,0 +1,1 @@
+"""Meshes, and the label files of their solvers."""

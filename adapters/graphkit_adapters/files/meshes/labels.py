@@ -1,0 +1,58 @@
+"""Files with one label for each node: METIS's partition files, and OpenFOAM's manual decomposition."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from graphkit.adapter import NodeTable
+from graphkit.model.errors import InvalidOption, listing
+from graphkit_adapters.meshes.fields import majority, source_of
+
+_FOAM_HEADER = """FoamFile
+{{
+    version 2.0;
+    format ascii;
+    class labelList;
+    object {name};
+}}
+
+"""
+
+
+def save_parts(path: Path, table: NodeTable) -> None:
+    path.write_text(_lines(single_column(table)), encoding="utf-8")
+
+
+def save_cell_parts(path: Path, table: NodeTable) -> None:
+    source, labels = source_of(table), single_column(table)
+    if source.kind == "nodal":
+        labels = majority(source.cells.incidence(), np.array(labels)).tolist()
+    path.write_text(_lines(labels), encoding="utf-8")
+
+
+def save_point_parts(path: Path, table: NodeTable) -> None:
+    source, labels = source_of(table), single_column(table)
+    if source.kind == "dual":
+        labels = majority(csr_array(source.cells.incidence().T), np.array(labels)).tolist()
+    path.write_text(_lines(labels), encoding="utf-8")
+
+
+def save_openfoam(path: Path, table: NodeTable) -> None:
+    labels = single_column(table)
+    name = "".join(letter for letter in path.stem if letter.isalnum()) or "cellDecomposition"
+    path.write_text(f"{_FOAM_HEADER.format(name=name)}{len(labels)}\n(\n{_lines(labels)})\n", encoding="utf-8")
+
+
+def single_column(table: NodeTable, usual: str = "part") -> list[Any]:
+    columns = [table.columns[usual]] if usual in table.columns else list(table.columns.values())
+    if len(columns) != 1 or not all(isinstance(label, int) for label in columns[0][:1]):
+        raise InvalidOption(
+            f"This file holds one column of labels; pick it from {listing(table.columns)} with properties."
+        )
+    return columns[0]
+
+
+def _lines(labels: list[Any]) -> str:
+    return "".join(f"{label:d}\n" for label in labels)

@@ -1,0 +1,105 @@
+"""From columns of text to ids and weights."""
+
+from collections.abc import Hashable
+from contextlib import suppress
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from graphkit.model.edges import RawWeights
+from graphkit.model.errors import InvalidInput
+from graphkit_adapters.files.tables.numbering import numbered
+from graphkit_adapters.files.text import flags
+from graphkit_adapters.ordering import in_id_order, positions_after
+
+_PRINTS_BACK = r"^(0|-?[1-9][0-9]*)$"
+_PADDED = r"^[+-]?0[0-9]"
+DECIMAL = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
+_THOUSANDS = r"^[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?$"
+
+
+def parse_ids(*columns: list[pa.Array]) -> tuple[tuple[Hashable, ...], list[NDArray[np.int32]]]:
+    """The ids in order, and for each column its cells' positions among them. The columns' chunks are used up.
+
+    Ids are integers if all would print back the same.
+    """
+    lengths, chunks = [sum(map(len, column)) for column in columns], list(chain.from_iterable(columns))
+    for column in columns:
+        column.clear()
+    distinct, codes = numbered(chunks)
+    pa.default_memory_pool().release_unused()
+    if _are_integers(distinct):
+        ids, positions = in_id_order(as_ids(distinct))
+    else:
+        order = pc.sort_indices(distinct).to_numpy()
+        ids, positions = tuple(distinct.take(order).to_numpy(zero_copy_only=False)), positions_after(order)
+    return ids, np.split(positions.take(codes), np.cumsum(lengths)[:-1])
+
+
+def as_ids(texts: pa.Array) -> list[Hashable]:
+    return list(map(int if _are_integers(texts) else str, texts.to_pylist()))
+
+
+def typed_values(
+    texts: pa.ChunkedArray, decimal: str | None, lines: NDArray[np.int64], may_be_numbers: bool = True
+) -> list[Any]:
+    """An attribute's values: numbers if all are, else text; None for an empty cell."""
+    is_filled = flags(pc.not_equal(texts, ""))
+    values = (filled := texts.filter(is_filled)).to_pylist()
+    if may_be_numbers and _are_integers(filled):
+        values = list(map(int, values))
+    elif may_be_numbers and not pc.any(pc.match_substring_regex(filled, _PADDED)).as_py():
+        with suppress(InvalidInput):  # commas that may mean two things stay text
+            numbers = parse_weights(filled, decimal, lines[is_filled])
+            values = numbers.tolist() if isinstance(numbers, np.ndarray) else values
+    column = np.full(len(texts), None)
+    column[is_filled] = values
+    return list(column)
+
+
+def parse_weights(texts: pa.ChunkedArray, decimal: str | None, lines: NDArray[np.int64]) -> RawWeights | None:
+    """Numbers, with 1 for an empty cell. Text that is no number is kept, for the input rules to name."""
+    if decimal != "comma" and len(texts):
+        with suppress(pa.ArrowInvalid):  # nearly all files stop here
+            return pc.cast(texts, pa.float64()).to_numpy()  # type: ignore[no-any-return]
+    is_empty = pc.equal(texts, "")
+    if pc.all(is_empty).as_py():
+        return None
+    numbers = _with_decimal_points(pc.if_else(is_empty, "1", texts), decimal, lines)
+    try:
+        return pc.cast(numbers, pa.float64()).to_numpy()  # type: ignore[no-any-return]
+    except pa.ArrowInvalid:
+        first = pc.index(pc.match_substring_regex(numbers, DECIMAL), False).as_py()
+        return [*pc.cast(numbers[:first], pa.float64()).to_pylist(), texts[first].as_py()]
+
+
+def _with_decimal_points(texts: pa.ChunkedArray, decimal: str | None, lines: NDArray[np.int64]) -> pa.ChunkedArray:
+    has_comma = pc.match_substring(texts, ",")
+    if decimal != "comma" and not pc.any(has_comma).as_py():
+        return texts
+    is_grouped = pc.match_substring_regex(texts, _THOUSANDS)
+    if decimal is None and pc.any(pc.match_substring_regex(texts, r",[0-9]{3}\.")).as_py():
+        decimal = "point"
+    if decimal is None and pc.any(pc.match_substring_regex(texts, r"\.[0-9]{3},")).as_py():
+        decimal = "comma"
+    has_point = pc.any(pc.match_substring(texts, ".")).as_py()
+    if decimal is None and (has_point or np.array_equal(flags(has_comma), flags(is_grouped))):
+        first = pc.index(has_comma, True).as_py()
+        raise InvalidInput(
+            f"line {lines[first]}: the comma in the weight {texts[first].as_py()!r} may mark decimals or "
+            "thousands. Say which mark is the decimal one with the option decimal: point or comma."
+        )
+    if decimal == "point":
+        return pc.if_else(is_grouped, pc.replace_substring(texts, ",", ""), texts)
+    swapped = pc.replace_substring(pc.replace_substring(pc.replace_substring(texts, ".", "\0"), ",", "."), "\0", ",")
+    return _with_decimal_points(swapped, "point", lines)
+
+
+def _are_integers(texts: pa.Array) -> bool:
+    """Whether all would print back the same. Python converts no more than 4,300 digits."""
+    are_numerals = pc.all(pc.match_substring_regex(texts, _PRINTS_BACK)).as_py()
+    return bool(are_numerals and pc.max(pc.binary_length(texts)).as_py() < 4000)

@@ -1,0 +1,98 @@
+"""A result as a table: the column `id`, then one for each property."""
+
+import csv
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from operator import index
+from pathlib import Path
+from typing import Any, SupportsIndex
+
+from graphkit.adapter import NodeTable
+from graphkit.model.errors import InvalidOption, StoreError
+from graphkit.model.formulas import protected
+from graphkit.model.graph import Ids
+from graphkit.model.node_sets import plain
+
+Columns = Mapping[str, Sequence[Any]]
+
+
+def save_delimited(path: Path, table: NodeTable, delimiter: str) -> None:
+    columns = _with_ids(map(_as_text, table.ids), one_number_a_cell(table.columns))
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, delimiter=delimiter)
+        writer.writerow(map(_as_text, columns))
+        writer.writerows(zip(*columns.values(), strict=True))
+
+
+def save_json(path: Path, table: NodeTable) -> None:
+    columns = _with_ids(table.ids, table.columns)
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    path.write_text(json.dumps(rows, ensure_ascii=False, default=plain), encoding="utf-8")
+
+
+def save_excel(path: Path, table: NodeTable) -> None:
+    """Text is never taken for a formula or a link, and an id with more digits than Excel keeps is text."""
+    import xlsxwriter
+
+    ids = [str(node) if isinstance(node, int) and abs(node) >= 10**15 else node for node in _of_one_type(table.ids)]
+    columns = _with_ids(ids, one_number_a_cell(table.columns))
+    options = {"constant_memory": True, "tmpdir": path.parent}
+    book = xlsxwriter.Workbook(path, options)
+    sheet = book.add_worksheet("nodes")
+    sheet.add_write_handler(str, lambda _, *cell: sheet.write_string(*cell))
+    sheet.freeze_panes(1, 1)
+    for number, row in enumerate(chain([list(columns)], zip(*columns.values(), strict=True))):
+        if sheet.write_row(number, 0, row):
+            raise StoreError(
+                f"The node {row[0]!r:.60} is past a sheet's limits of 1,048,576 rows, 16,384 columns and 32,767 "
+                "characters a cell. Save the table as CSV or Parquet."
+            )
+    try:
+        book.close()
+    except xlsxwriter.exceptions.FileCreateError as error:
+        raise error.args[0] from None
+
+
+def save_parquet(path: Path, table: NodeTable) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    pq.write_table(pa.table(_with_ids(_of_one_type(table.ids), table.columns)), path)
+
+
+def one_number_a_cell(columns: Columns) -> dict[str, Sequence[Any]]:
+    """A vector becomes the columns name_0, name_1, ..."""
+    flat: dict[str, Sequence[Any]] = {}
+    for name, values in columns.items():
+        if values and isinstance(values[0], list):
+            flat |= {f"{name}_{axis}": list(own) for axis, own in enumerate(zip(*values, strict=True))}
+        else:
+            flat[name] = values
+    return flat
+
+
+def id_texts(ids: Ids) -> list[str]:
+    texts = [str(node) for node in ids]
+    for text, count in Counter(texts).most_common(1):
+        if count > 1:
+            raise StoreError(
+                f"Two nodes would both be written as {text!r}; nothing was written. JSON keeps them apart."
+            )
+    return texts
+
+
+def _of_one_type(ids: Ids) -> Sequence[Any]:
+    numbers = [index(node) for node in ids if isinstance(node, SupportsIndex)]
+    return numbers if len(numbers) == len(ids) and max(map(abs, numbers), default=0) < 2**63 else id_texts(ids)
+
+
+def _with_ids(ids: Any, columns: Columns) -> dict[str, Sequence[Any]]:
+    if "id" in columns:
+        raise InvalidOption("A node table's first column is 'id'; store the property under another name.")
+    return {"id": list(ids), **columns}
+
+
+def _as_text(cell: object) -> object:
+    return protected(cell) if isinstance(cell, str) else cell

@@ -1,0 +1,43 @@
+"""Parquet tables, through Arrow: a file, or the pieces that a folder or a pattern names."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from graphkit.adapter import Request
+from graphkit.io.patterns import matching_files
+from graphkit.model.edges import Edges, check_size
+from graphkit_adapters import frames
+from graphkit_adapters.files.parsing import parsing
+from graphkit_adapters.files.unpacking import check_ratio
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def read_parquet(path: Path, request: Request, ends: Sequence[str] | None = None) -> Edges:
+    return frames.read(load_frame(path), request, ends=ends)
+
+
+def load_frame(path: Path) -> "pd.DataFrame":
+    with parsing("Parquet"):
+        frame: pd.DataFrame = load_table(path).to_pandas()
+        return frame
+
+
+def load_table(path: Path) -> pa.Table:
+    with parsing("Parquet"):
+        return pa.concat_tables(map(_load, matching_files(path)), promote_options="permissive")
+
+
+def _load(path: Path) -> pa.Table:
+    import pyarrow.parquet as pq
+
+    with path.open("rb") as file:
+        parquet = pq.ParquetFile(file)
+        groups = [parquet.metadata.row_group(group) for group in range(parquet.num_row_groups)]
+        check_size(0, rows := sum(group.num_rows for group in groups))
+        check_ratio(max(4 * rows, sum(group.total_byte_size for group in groups)), path.stat().st_size)
+        return parquet.read()

@@ -1,0 +1,134 @@
+"""One procedure call: check its configuration, gather the graph that the JAR sends, and run."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphkit.adapter import Default, Request, require_in_use
+from graphkit.io.stores import stored_names
+from graphkit.model.edges import Edges, Rules, assemble
+from graphkit.model.errors import InvalidInput, InvalidOption, listing
+from graphkit.model.graph import Graph
+from graphkit.model.options import check_options, named_attributes
+from graphkit.runtime.threads import usable_cores
+from graphkit_adapters.neo4j.plugin.worker.interface import ALGORITHMS, keys_of
+
+
+class Call:
+    def __init__(self, message: Mapping[str, Any]) -> None:
+        self._algorithm, self._mode = ALGORITHMS[message["algorithm"]], message["mode"]
+        keys, owner = keys_of(self._algorithm), f"graphkit.{message['algorithm']}"
+        config = {
+            key: value.tolist() if isinstance(value, np.ndarray) else value for key, value in message["config"].items()
+        }
+        self._given = check_options(keys, config, owner)
+        self._config = {option.name: option.default for option in keys.values()} | self._given
+        if self._config["directed"] is None:
+            self._config["directed"] = self._algorithm.follows_arcs
+        if self._config["edges"] and self._given.keys() & {"node_labels", "relationship_types"}:
+            raise InvalidOption("edges brings its own nodes: give it without nodeLabels and relationshipTypes.")
+        if self._mode != "write" and "write_property" in self._given:
+            raise InvalidOption(f"writeProperty belongs to {owner}.write; {self._mode} writes nothing.")
+        self._labels = self._selected("node_labels", "node has the label", message["labels"])
+        self._types = self._selected("relationship_types", "relationship has the type", message["types"])
+        self._options = {name: value for name, value in self._given.items() if name in self._algorithm.options}
+        self._node_weight = self._config["node_weight_property"] or []
+        self._features = self._options.get("features") or []
+        attributes = dict.fromkeys(
+            [*self._node_weight, *self._features, *named_attributes(self._algorithm.options, self._options)]
+        )
+        self._request = Request(self._given.get("relationship_weight_property", Default.WEIGHT), tuple(attributes))
+        self._names(list(self._algorithm.columns))
+        self._ids: list[str] = []
+        self._properties: dict[str, list[Any]] = {name: [] for name in attributes}
+        self._ends: list[NDArray[np.int64]] = []
+        self._weights: list[NDArray[np.float64]] = []
+
+    def plan(self) -> dict[str, Any]:
+        """What the JAR is to read."""
+        return {
+            "labels": self._labels,
+            "types": self._types,
+            "readsEdges": not self._features,
+            "weight": self._request.weight_name,
+            "nodeProperties": list(self._properties),
+            "overwrite": self._config["overwrite"],
+        }
+
+    def add_nodes(self, message: Mapping[str, Any]) -> None:
+        self._ids += message["ids"].split()
+        for name, values in message["properties"].items():
+            self._properties[name] += values
+
+    def add_edges(self, message: Mapping[str, Any]) -> None:
+        self._ends.append(message["ends"])
+        self._weights.append(message["weights"])
+
+    def run(self, facts: Mapping[str, Any]) -> dict[str, Any]:
+        if not self._ids:
+            raise InvalidInput("The selection is empty: there are no such nodes.")
+        # The Bolt adapter's order, by the number that ends an element id, so that both give the same result.
+        order = np.argsort([int(node.rpartition(":")[2]) for node in self._ids], kind="stable")
+        positions = np.argsort(order).astype(np.int32)
+        graph = self._graph(facts, order, positions)
+        options = self._options | {"threads": min(self._config["threads"] or usable_cores(), usable_cores())}
+        start = time.perf_counter()
+        result = self._algorithm.run(graph, **options)
+        compute_seconds = time.perf_counter() - start
+        columns = result.columns()
+        return {
+            "summary": result.summary(),
+            "computeMillis": round(1000 * compute_seconds),
+            "columns": {
+                stored: {"type": self._algorithm.columns[name].type.__name__, "values": columns[name][positions]}
+                for name, stored in ({} if self._mode == "stats" else self._names(list(columns))).items()
+            },
+        }
+
+    def _graph(self, facts: Mapping[str, Any], order: NDArray[np.int64], positions: NDArray[np.int32]) -> Graph:
+        ends, weights = np.concatenate(self._ends), np.concatenate(self._weights, dtype=np.float64)
+        self._ends, self._weights = [], []
+        if self._types and not len(ends) and not self._features:
+            raise InvalidInput(
+                f"The selection is empty: no relationship of type {listing(self._types)} joins two selected nodes."
+            )
+        if facts["firstOddWeight"]:
+            weights = weights.astype(object)
+            weights[facts["firstOddWeight"][0]] = facts["firstOddWeight"][1]
+        weight = self._request.pick_weight(
+            [self._request.weight_name] if facts["hasWeights"] else facts["relationshipKeys"]
+        )
+        present = [name for name, values in self._properties.items() if any(value is not None for value in values)]
+        attributes = self._request.pick_node_attributes({*present, *facts["nodeKeys"]})
+        edges = Edges(
+            ids=tuple(self._ids[node] for node in order.tolist()),
+            sources=positions[ends >> 32],
+            targets=positions[ends & 0xFFFFFFFF],
+            weights=None if weight is None else weights,
+            node_attributes={name: [self._properties[name][node] for node in order.tolist()] for name in attributes},
+            notes={"weight": weight, "dangling_relationships_dropped": facts["dangling"]},
+        )
+        choices = {name: self._config[name] for name in ("directed", "parallel", "reciprocal", "transform", "ceiling")}
+        return assemble(edges, Rules(node_weight=self._node_weight, **choices))
+
+    def _selected(self, option: str, what: str, in_use: list[str]) -> list[str]:
+        names = list(dict.fromkeys(self._config[option]))
+        if not names:
+            raise InvalidOption("An empty list of labels or types selects nothing. Leave it out to select all.")
+        if "*" in names:
+            return []
+        require_in_use(what, names, in_use)
+        return names
+
+    def _names(self, columns: list[str]) -> dict[str, str]:
+        wanted = self._config["write_property"]
+        if isinstance(wanted, str):
+            if self._algorithm.main_column is None:
+                raise InvalidOption(f"writeProperty must be a map here, from any of {listing(columns)} to a name.")
+            wanted = {self._algorithm.main_column: wanted}
+        if not isinstance(wanted, dict | list | None):
+            raise InvalidOption(f"writeProperty must be a name or a map, not {wanted!r}.")
+        return stored_names(columns, wanted)

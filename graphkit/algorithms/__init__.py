@@ -1,1 +1,0 @@
-"""One public function a file: validate, call the numerics, build the result."""

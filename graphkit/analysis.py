@@ -1,0 +1,111 @@
+"""The main job in one call."""
+
+from collections.abc import Callable, Mapping
+from typing import ClassVar, TypeVar
+
+from graphkit.arguments.checked import checked
+from graphkit.arguments.graphs import rows_of, undirected_graph
+from graphkit.communities.mcl.mcl import Inflation, MarkovClustering, mcl
+from graphkit.eigensolver.components import component_spectra, group_connectivity, piece_values
+from graphkit.eigensolver.convergence import require_converged
+from graphkit.io.stores import read
+from graphkit.model.errors import NotConverged
+from graphkit.model.options import Seed, Threads
+from graphkit.model.result import Column, Result, result_class
+from graphkit.partitioning.partition import PartCount, Partition, partition
+from graphkit.robustness.connectivity import Connectivity, describe_connectivity
+from graphkit.robustness.weak_links import weak_links
+from graphkit.runtime.arrays import Floats
+from graphkit.runtime.threads import Workers
+from graphkit.spectral.bisect import DEFAULT_SHARE, Bisection, cut_spectra
+from graphkit.spectral.cuts import Rule
+from graphkit.spectral.fiedler import Fiedler, fiedler_from
+from graphkit.spectral.laplacians import masses_of
+
+_Result = TypeVar("_Result", bound=Result)
+
+
+@result_class
+class Analysis(Result):
+    COLUMNS: ClassVar[Mapping[str, Column]] = {
+        "component": Column("connectivity.labels", int),
+        "algebraic_connectivity": Column("connectivity.node_values", float),
+        "fiedler": Column("fiedler.vector", float),
+        "side": Column("bisect.labels", int),
+        "community": Column("mcl.labels", int),
+        "community_connectivity": Column("community_connectivity", float),
+        "part": Column("partition.labels", int),
+    }
+    HAS_MAIN_COLUMN: ClassVar[bool] = False
+
+    connectivity: Connectivity
+    fiedler: Fiedler
+    bisect: Bisection
+    mcl: MarkovClustering
+    partition: Partition | None
+    community_connectivity: Floats
+    """λ2 of the subgraph of each node's own community; 0 where that is one node, or in pieces."""
+
+    def _headline(self) -> Mapping[str, object]:
+        return {
+            "components": self.connectivity.component_count,
+            "algebraic_connectivity": self.fiedler.value,
+            "communities": self.mcl.count,
+            **({"parts": self.partition.parts} if self.partition else {}),
+        }
+
+
+@checked
+def analyze(
+    graph: object,
+    parts: PartCount | None = None,
+    *,
+    inflation: Inflation = 2.0,
+    seed: Seed = 0,
+    threads: Threads = None,
+) -> Analysis:
+    """Run connectivity, the Fiedler vector, bisection and Markov clustering, and partitioning if asked.
+
+    Args:
+        parts: Also split the graph into this many balanced parts.
+        inflation: MCL's inflation. Higher values give more, smaller communities.
+
+    >>> import networkx as nx
+    >>> analyze(nx.karate_club_graph(), parts=4)
+    Analysis(34 nodes, components=1, algebraic_connectivity=1.18711, communities=3, parts=4)
+    """
+    as_given = read(graph)
+    graph = undirected_graph(as_given, least_nodes=2, purpose="An analysis")
+    rows = rows_of(graph)
+    misses: list[str] = []
+
+    def best_of(run: Callable[[], _Result]) -> _Result:
+        try:
+            return run()
+        except NotConverged as miss:
+            misses.append(str(miss))
+            best: _Result = miss.best
+            return best
+
+    split = None if parts is None else best_of(lambda: partition(graph, parts, seed=seed, threads=threads))
+    communities = best_of(lambda: mcl(as_given, inflation, threads=threads))
+    with Workers(threads) as workers:
+        spectra = plain = component_spectra(rows, seed, workers, masses_of(graph, "combinatorial"))
+        if graph.node_weights is not None:
+            plain = piece_values(rows, spectra.labels, seed, workers)
+        sides = best_of(lambda: cut_spectra(graph, spectra, Rule("sweep", "conductance", DEFAULT_SHARE), workers))
+        community_connectivity, community_spectra = group_connectivity(rows, communities.labels, seed, workers)
+    result = Analysis(
+        source=graph,
+        connectivity=describe_connectivity(graph, plain, weak_links(rows)),
+        fiedler=fiedler_from(graph, spectra),
+        bisect=sides,
+        mcl=communities,
+        partition=split,
+        community_connectivity=community_connectivity[communities.labels],
+    )
+    if misses:
+        raise NotConverged(" ".join(misses), best=result)
+    for solved in (spectra, plain, community_spectra):
+        require_converged(result, graph, solved)
+    return result

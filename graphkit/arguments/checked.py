@@ -1,0 +1,52 @@
+"""What happens on the way into every algorithm."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import replace
+from functools import wraps
+from typing import ParamSpec, TypeVar, cast
+
+import numpy as np
+
+from graphkit.io.stores import distributed, is_distributed
+from graphkit.model.errors import InvalidOption
+from graphkit.model.options import check_options, options_of
+from graphkit.model.provenance import Call
+from graphkit.model.result import Result
+from graphkit.runtime.threads import single_threaded
+
+_Parameters = ParamSpec("_Parameters")
+_Returned = TypeVar("_Returned")
+
+
+def checked(function: Callable[_Parameters, _Returned]) -> Callable[_Parameters, _Returned]:
+    """Validate the options against the signature before any work starts, and note them in the result.
+
+    A graph on a Dask cluster goes to the algorithm's distributed form. BLAS is held to one thread
+    throughout, so that no result depends on the number of cores.
+    """
+    signature, name = inspect.signature(function), function.__name__
+    input_name = next(iter(signature.parameters))
+
+    @wraps(function)
+    def call(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> _Returned:
+        given = signature.bind_partial(*args).arguments
+        for option in given.keys() & kwargs.keys():
+            raise InvalidOption(f"{name} got {option!r} twice.")
+        given.update(kwargs)
+        source = [given.pop(input_name)] if input_name in given else []
+        options = check_options(options_of(function), given, name)
+        used = options | {"seed": _in_range(options["seed"])} if "seed" in options else options
+        with single_threaded("blas"):
+            if source and is_distributed(source[0]):
+                outcome = cast(_Returned, distributed().run(function, source[0], used))
+            else:
+                outcome = function(*source, **used)
+        return replace(outcome, call=Call.of(name, options)) if isinstance(outcome, Result) else outcome
+
+    return call
+
+
+def _in_range(seed: int) -> int:
+    """Kernels take 64-bit seeds and add to them, so a larger seed is hashed to one that leaves room."""
+    return seed if seed < 2**62 else int(np.random.default_rng(seed).integers(2**62))

@@ -1,0 +1,133 @@
+"""A file's values for a graph's nodes: which column is meant, and which node each id names."""
+
+import os
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from graphkit.io.stores import read_values
+from graphkit.model.errors import InvalidOption, listing
+from graphkit.model.formulas import protected
+from graphkit.model.graph import Ids
+
+
+class Meaning(NamedTuple):
+    """The column that an option takes from a table of several: the usual one, or else the only one of `others`."""
+
+    usual: str
+    others: tuple[str, ...] = ()
+
+
+GROUPS = Meaning("community", ("part", "side", "component", "cluster", "group", "class"))
+PARTS = Meaning("part", ("side", "partition"))
+WEIGHTS = Meaning("visit_probability", ("stationary", "weight", "probability"))
+
+_MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none")
+_NUMERAL = re.compile(r"[+-]?[\d.,]*\d[\d.]*([eE][+-]?\d+)?")
+_HEADINGS = re.compile(r"(?i)id|(label|group|cluster|class|community|complex|category|type|truth)s?")
+
+
+def file_values(path: os.PathLike[str], ids: Ids, option: str, meaning: Meaning) -> list[Any] | dict[Hashable, Any]:
+    """The values are text or None, in the file's order or by node. An id that names no node stays as it is."""
+    values: Any = read_values(path)
+    if not isinstance(values, Mapping):
+        above, below = values[: -len(ids)], values[-len(ids) :]
+        has_heading = _are_numerals(below) and not any(
+            _are_numerals([cell]) or cell.casefold() in _MISSING for cell in above
+        )
+        return _with_gaps(below if has_heading else values)
+    keys, cells = list(values), list(values.values())
+    nodes = _nodes_named(keys, ids, option)
+    if any(isinstance(cell, Mapping) for cell in cells):
+        column = _pick_column(list(dict.fromkeys(name for row in cells for name in row)), option, meaning)
+        cells = [row.get(column, "") for row in cells]
+    elif meaning is GROUPS and (pairs := _clusters_of_two(nodes, cells, ids, option)):
+        return pairs
+    elif nodes and nodes[0] not in ids and _starts_with_header(keys, cells, len(ids)):
+        nodes, cells = nodes[1:], cells[1:]
+    return one_value_each(zip(nodes, _with_gaps(cells), strict=True), option)
+
+
+def one_value_each(items: Iterable[tuple[Hashable, Any]], option: str) -> dict[Hashable, Any]:
+    values: dict[Hashable, Any] = {}
+    for node, value in items:
+        if values.setdefault(node, value) is not value and values[node] != value:
+            raise InvalidOption(f"{option} gives node {node!r} two values, {values[node]!r} and {value!r}.")
+    return values
+
+
+def _pick_column(names: list[str], option: str, meaning: Meaning) -> str:
+    for wanted in ((option,), (meaning.usual,), meaning.others):
+        if len(fitting := [name for name in names if name.casefold() in wanted]) == 1:
+            return fitting[0]
+    if not names:
+        raise InvalidOption(f"{option} needs a column with one value for each node, and the table has none.")
+    if len(names) > 1:
+        raise InvalidOption(
+            f"{option} could mean any of the columns {listing(names)}. Keep only one beside the ids, "
+            f"or name it {option!r}."
+        )
+    return names[0]
+
+
+def _nodes_named(keys: Sequence[Hashable], ids: Ids, option: str) -> list[Hashable]:
+    """Most files hold ids as text, and graphkit's CSV files put an apostrophe before a formula."""
+    by_text: dict[Hashable, Hashable] = {str(node): node for node in ids}
+    is_typed = not all(isinstance(key, str) for key in keys)
+    if len(by_text) < len(ids) and not is_typed:
+        counts = Counter[Hashable](map(str, ids))
+        if shared := [key for key in keys if counts[key] > 1]:
+            raise InvalidOption(f"{option} names {shared[0]!r}, which two nodes are written as. JSON keeps them apart.")
+    exact = by_text | {node: node for node in ids} if is_typed else by_text
+    if all(key in exact for key in keys):
+        return [exact[key] for key in keys]
+    exact = exact | {protected(node): node for node in ids if isinstance(node, str) and protected(node) != node}
+    alike: dict[str, list[Hashable]] = {}
+    for text, node in exact.items():
+        alike.setdefault(_plain_spelling(text), []).append(node)
+
+    def named(key: Hashable) -> Hashable:
+        if key in exact:
+            return exact[key]
+        candidates = set(alike.get(_plain_spelling(key), ()))
+        return candidates.pop() if len(candidates) == 1 else key
+
+    return [named(key) for key in keys]
+
+
+def _plain_spelling(key: Hashable) -> str:
+    """Blanks around an id, its Unicode form and the .0 of a whole number do not make it another."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", unicodedata.normalize("NFC", str(key).strip()))
+
+
+def _clusters_of_two(nodes: list[Hashable], cells: list[str], ids: Ids, option: str) -> dict[Hashable, str] | None:
+    """Two columns that together list each node once are clusters, not ids and labels."""
+    rows = [row for row, cell in enumerate(cells) if cell]
+    if not rows or len(nodes) + len(rows) != len(ids):
+        return None
+    members = [*nodes, *_nodes_named([cells[row] for row in rows], ids, option)]
+    clusters = dict(zip(members, map(str, [*range(len(nodes)), *rows]), strict=True))
+    return clusters if clusters.keys() == set(ids) else None
+
+
+def _starts_with_header(keys: list[Any], cells: list[str], node_count: int) -> bool:
+    """The first row names no node. It is a header only with evidence, for it may be a mistyped id."""
+    if keys[0] in ("", "id"):
+        return True
+    if _are_numerals([keys[0]]) or _are_numerals(cells[:1]) or cells[0] in cells[1:]:
+        return False
+    has_every_node = len(keys) > node_count
+    return has_every_node or _are_numerals(keys[1:]) or _are_numerals(cells[1:]) or bool(_HEADINGS.fullmatch(cells[0]))
+
+
+def _with_gaps(cells: Sequence[str]) -> list[str | None]:
+    """An empty cell is no value. Neither is a word such as NA among numbers."""
+    gaps = _MISSING if _are_numerals([cell for cell in set(cells) if cell.casefold() not in _MISSING]) else ("",)
+    return [None if cell.casefold() in gaps else unicodedata.normalize("NFC", cell) for cell in cells]
+
+
+def _are_numerals(cells: Sequence[object]) -> bool:
+    filled = [str(cell).strip() for cell in cells if cell != ""]
+    return bool(filled) and all(_NUMERAL.fullmatch(cell) for cell in filled)

@@ -1,0 +1,115 @@
+"""Options that give a value for each node, in whatever form the user has them."""
+
+import os
+import re
+from collections.abc import Hashable, Mapping
+from contextlib import suppress
+from itertools import compress
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from graphkit.arguments.node_files import GROUPS, PARTS, WEIGHTS, Meaning, file_values, one_value_each
+from graphkit.model.errors import InvalidOption, listing
+from graphkit.model.graph import Graph
+from graphkit.model.options import NodeValues
+from graphkit.model.result import Result
+from graphkit.runtime.arrays import Floats, Ints
+from graphkit.sparse.csr import FREE
+from graphkit.sparse.groups import by_falling_size, group_count
+
+
+def by_node(graph: Graph, given: NodeValues, option: str, meaning: Meaning = GROUPS) -> list[Any]:
+    """In the order of the graph's nodes, with None where there is no value."""
+    if isinstance(given, str):
+        return list(graph.node_attributes[given])
+    values: Any = given
+    ids: Any = graph.ids
+    if isinstance(given, os.PathLike):
+        values = file_values(given, ids, option, meaning)
+    elif isinstance(given, Result):
+        if not hasattr(given, "labels"):
+            raise InvalidOption(f"{option} needs a result that has labels, not a {type(given).__name__}.")
+        values = given.labels if given.ids is graph.ids else dict(zip(given.ids, given.labels.tolist(), strict=True))
+    if hasattr(values, "items"):  # a mapping, or a pandas series
+        values = one_value_each(values.items(), option)
+    if isinstance(values, Mapping):
+        if unknown := values.keys() - set(ids):
+            starts_unknown = isinstance(given, os.PathLike) and unknown == {next(iter(values))}
+            raise InvalidOption(
+                f"{option} names nodes that the graph does not have: {listing(sorted(unknown, key=str), 3)}."
+                + " If the first row is a header, name its first column id." * starts_unknown
+            )
+        return [values.get(node) for node in ids]
+    if np.ndim(values) != 1 or len(values) != graph.node_count:
+        raise InvalidOption(
+            f"{option} must have one value for each of the {graph.node_count:,} nodes; its shape is {np.shape(values)}."
+        )
+    return values.tolist() if isinstance(values, np.ndarray) else list(values)
+
+
+def part_numbers(graph: Graph, given: NodeValues, option: str, parts: int, may_lack: bool) -> Ints:
+    values = by_node(graph, given, option, PARTS)
+    numbers = np.array([FREE if value is None else _number(value) for value in values])
+    is_valid = (numbers == np.floor(numbers)) & (numbers >= (FREE if may_lack else 0)) & (numbers < parts)
+    for node in np.flatnonzero(~is_valid)[:1].tolist():
+        raise InvalidOption(
+            f"{option} gives node {graph.ids[node]!r} the part {values[node]!r}; parts run from 0 to {parts - 1}."
+        )
+    return numbers.astype(np.int32)
+
+
+def group_numbers(graph: Graph, given: NodeValues, option: str) -> tuple[Ints, tuple[Hashable, ...]]:
+    """Groups numbered by falling size, with -1 where a node has no value; and each group's label as given."""
+    groups = np.full(graph.node_count, -1, np.int32)
+    if isinstance(given, np.ndarray) and given.dtype.kind in "iu" and given.shape == groups.shape:
+        is_compact = 0 <= given.min() <= given.max() < 4 * len(given)
+        groups = by_falling_size(given if is_compact else np.unique(given, return_inverse=True)[1])
+        names = np.empty(group_count(groups), given.dtype)
+        names[groups] = given
+        return groups, tuple(names.tolist())
+    values, seen = by_node(graph, given, option), dict[Hashable, int]()
+    is_given = np.array([value is not None and value == value for value in values])  # NaN is no value
+    try:
+        codes = np.array([seen.setdefault(value, len(seen)) for value in compress(values, is_given)], np.int64)
+    except TypeError as error:
+        raise InvalidOption(f"{option} must hold labels such as numbers or text: {error}.") from None
+    groups[is_given] = numbers = by_falling_size(codes)
+    by_number = dict(zip(numbers.tolist(), compress(values, is_given), strict=True))
+    return groups, tuple(by_number[number] for number in range(len(seen)))
+
+
+def position(graph: Graph, node: object, option: str) -> int:
+    """A command line gives every id as text, so that is tried too."""
+    if not isinstance(node, Hashable):
+        raise InvalidOption(f"{option} must be a node's id, not a {type(node).__name__}.")
+    with suppress(ValueError):
+        return graph.ids.index(node)
+    with suppress(ValueError):
+        return [str(each) for each in graph.ids].index(node)  # type: ignore[arg-type]
+    raise InvalidOption(f"{option} names {node!r}, which is not a node of the graph.")
+
+
+def distribution(graph: Graph, given: object, option: str) -> Floats:
+    """From nothing, a node, or a weight for each node."""
+    if given is None:
+        return np.full(graph.node_count, 1 / graph.node_count)
+    if isinstance(given, Hashable) and not isinstance(given, os.PathLike | Result):
+        return np.eye(1, graph.node_count, position(graph, given, option)).ravel()
+    values = by_node(graph, given, option, WEIGHTS)
+    weights = np.array([0 if value is None else _number(value) for value in values], float)
+    rule = f"{option} must give the nodes weights that are zero or more, and not all zero"
+    for node in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1].tolist():
+        raise InvalidOption(f"{rule}; node {graph.ids[node]!r} has {values[node]!r}.")
+    if not weights.any():
+        raise InvalidOption(f"{rule}.")
+    return np.asarray(weights / weights.sum())
+
+
+def _number(value: object) -> float:
+    """NaN stands for what is no number. A comma marks decimals, unless it might mark thousands."""
+    if isinstance(value, str) and not re.fullmatch(r"[1-9]\d{0,2},\d{3}", value):
+        with suppress(ValueError):
+            return float(value.replace(",", "."))
+    return float(value) if isinstance(value, Real) else np.nan

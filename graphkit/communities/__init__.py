@@ -1,0 +1,1 @@
+"""Finding communities, and scoring them."""

@@ -1,0 +1,184 @@
+"""Markov clustering."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from itertools import pairwise
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
+
+import numpy as np
+
+from graphkit.arguments.checked import checked
+from graphkit.arguments.graphs import rows_of
+from graphkit.communities.mcl.budget import Budget, bytes_beside_rounds, threads_for_ordering
+from graphkit.communities.mcl.process import Clusters, LocalProcess, Loops, Settings, Watcher
+from graphkit.io.stores import read
+from graphkit.model.edges import undirected
+from graphkit.model.errors import InvalidOption, NotConverged
+from graphkit.model.graph import Nodes
+from graphkit.model.options import Range, Seed, Threads
+from graphkit.model.result import Column, Result, result_class
+from graphkit.runtime.arrays import Ints
+from graphkit.runtime.memory import usable_bytes
+from graphkit.runtime.threads import Workers, usable_cores
+from graphkit.sparse.agreement import split_join_distance
+from graphkit.sparse.label_propagation import similar_nodes_together
+from graphkit.sparse.metrics import modularity
+
+_INFLATIONS = Range(above=1, at_most=30)
+_SWEPT = (1.4, 1.7, 2.0, 2.5, 3.0, 4.0, 6.0)
+
+Inflation = Annotated[float, _INFLATIONS]
+Share = Annotated[float, Range(at_least=0, at_most=1)]
+Entries = Annotated[int, Range(at_least=2)]  # A column of one entry is no flow: ties alone would decide it.
+
+
+class Trial(NamedTuple):
+    """One inflation of a sweep."""
+
+    inflation: float
+    clusters: int
+    largest_size: int
+    median_size: float
+    singletons: int
+    modularity: float
+    distance: float | None
+    """From the trial before: the share of nodes that must move (van Dongen's split/join distance)."""
+
+
+@result_class
+class MarkovClustering(Result):
+    COLUMNS: ClassVar[Mapping[str, Column]] = {"community": Column("labels", int)}
+
+    count: int
+    largest_size: int
+    modularity: float
+    inflation: float
+    rounds: int
+    converged: bool
+    pruned_mass: float
+    """The share of the flow that pruning took, in the round where that was largest."""
+    reason: str | None
+    """Why a sweep picked this inflation."""
+    labels: Ints
+    attractors: tuple[Hashable, ...]
+    """By community: the node that most of its flow ends in."""
+    sweep: tuple[Trial, ...]
+
+    def figures(self) -> dict[str, Any]:
+        return super().figures() | ({"sweep": [trial._asdict() for trial in self.sweep]} if self.sweep else {})
+
+    def _headline(self) -> Mapping[str, object]:
+        return {"count": self.count, "modularity": self.modularity, "inflation": self.inflation}
+
+
+@checked
+def mcl(
+    graph: object,
+    inflation: Inflation | Literal["auto"] = 2.0,
+    *,
+    sweep: Sequence[float] | None = None,
+    expansion: Annotated[int, Range(at_least=2, at_most=10)] = 2,
+    loops: Loops = "heaviest",
+    cutoff: Share = 1e-4,
+    select: Entries = 1100,
+    recover: Entries = 1400,
+    least_mass: Share = 0.9,
+    tail: Annotated[float, Range(at_least=0, at_most=0.5)] | None = None,
+    memory_budget: Annotated[float, Range(above=0)] | None = None,
+    on_round: Watcher | None = None,
+    seed: Seed = 0,
+    threads: Threads = None,
+) -> MarkovClustering:
+    """Find communities by Markov clustering (MCL).
+
+    Random-walk flow is squared, then raised entry by entry to the inflation, until it settles on attractors
+    (van Dongen 2000). Each node ends in exactly one community. Flow follows the arcs of a graph read with
+    `directed=True`.
+
+    Args:
+        inflation: Higher values give more, smaller communities; 1.2 to 6 is usual. With auto, a sweep picks one.
+        sweep: Inflations to run and tabulate beside it, or for auto to pick from.
+        expansion: The power that the flow matrix is raised to.
+        loops: Each node's loop weighs as its heaviest edge does, or one, or nothing.
+        cutoff: Drop a column's entries below this (mcl's 1/P).
+        select: Keep at most this many entries in a column (mcl's S).
+        recover: But keep this many where too little mass would remain (mcl's R).
+        least_mass: The share of a column's mass that counts as enough (mcl's pct).
+        tail: The share of a column's mass that may be dropped after inflation. By default it follows the inflation.
+        memory_budget: The gigabytes that the call may take beside the graph; by default, most of the free memory.
+        on_round: Called with each round's number and flow matrix, which has a column for each source.
+        seed: Has no effect: MCL makes no random choice.
+
+    >>> import networkx as nx
+    >>> mcl(nx.ring_of_cliques(3, 4)).labels.tolist()
+    [0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2]
+    """
+    inflations, graph = inflations_of(inflation, sweep), read(graph)
+    budget = Budget(usable_bytes() if memory_budget is None else memory_budget * 1e9)
+    settings = Settings(expansion, loops, cutoff, select, recover, least_mass, tail, budget.limit)
+    nodes, threads = graph.node_count, threads or usable_cores()
+    with Workers(threads_for_ordering(budget, nodes, len(graph.indices), graph.directed, threads)) as workers:
+        ordering = similar_nodes_together(rows_of(undirected(graph)), workers)
+    budget = budget.holding(bytes_beside_rounds(nodes, len(inflations)))
+    process = LocalProcess(rows_of(graph), ordering, settings, budget, threads, on_round)
+    runs = [process.run(value) for value in inflations]
+    scores = [modularity(rows_of(graph), run.labels, graph.directed) for run in runs]
+    return describe_clustering(graph, inflation, inflations, runs, scores)
+
+
+def inflations_of(inflation: float | Literal["auto"], sweep: Sequence[float] | None) -> list[float]:
+    for value in sweep or ():
+        if value not in _INFLATIONS:
+            raise InvalidOption(f"Each inflation of sweep must be {_INFLATIONS}, not {value}.")
+    return sorted({*(sweep or _SWEPT)} if inflation == "auto" else {inflation, *(sweep or ())})
+
+
+def describe_clustering(
+    graph: Nodes, inflation: float | Literal["auto"], inflations: list[float], runs: list[Clusters], scores: list[float]
+) -> MarkovClustering:
+    trials = _trials(inflations, runs, scores)
+    chosen, reason = _steadiest(trials) if inflation == "auto" else (inflations.index(inflation), None)
+    run, trial = runs[chosen], trials[chosen]
+    result = MarkovClustering(
+        source=graph,
+        count=trial.clusters,
+        largest_size=trial.largest_size,
+        modularity=trial.modularity,
+        inflation=trial.inflation,
+        rounds=run.rounds,
+        converged=run.settled,
+        pruned_mass=run.pruned,
+        reason=reason,
+        labels=run.labels,
+        attractors=tuple(graph.ids[node] for node in run.attractors.tolist()),
+        sweep=trials if len(trials) > 1 else (),
+    )
+    if not run.settled:
+        raise NotConverged(f"The flow had not settled after {run.rounds:,} rounds. Raise the inflation.", best=result)
+    return result
+
+
+def _trials(inflations: list[float], runs: list[Clusters], scores: list[float]) -> tuple[Trial, ...]:
+    distances = [None, *(split_join_distance(one.labels, other.labels) for one, other in pairwise(runs))]
+    trials = []
+    for inflation, run, score, distance in zip(inflations, runs, scores, distances, strict=True):
+        sizes = np.bincount(run.labels)
+        largest, median = (int(sizes[0]), float(np.median(sizes))) if len(sizes) else (0, 0.0)
+        trials.append(Trial(inflation, len(sizes), largest, median, int(np.count_nonzero(sizes == 1)), score, distance))
+    return tuple(trials)
+
+
+def _steadiest(trials: tuple[Trial, ...]) -> tuple[int, str]:
+    """Both extremes, one cluster and all singletons, are steady too; modularity rules them out."""
+    best = max(trial.modularity for trial in trials)
+    sound = [place for place, trial in enumerate(trials) if trial.modularity >= min(0.8 * best, best)]
+
+    def drift(place: int) -> float:
+        distances = [trial.distance for trial in trials[place : place + 2] if trial.distance is not None]
+        return sum(distances) / max(len(distances), 1)
+
+    chosen = min(sound, key=lambda place: (drift(place), -trials[place].modularity))
+    return chosen, (
+        f"Of the {len(sound)} inflations whose modularity is within 20% of the best ({best:.3f}), "
+        f"{trials[chosen].inflation:g} is the steadiest: "
+        f"{drift(chosen):.1%} of the nodes move at the settings beside it."
+    )

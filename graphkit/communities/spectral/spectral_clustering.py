@@ -1,0 +1,259 @@
+"""Spectral clustering of a graph or of points."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Annotated, Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from graphkit.arguments.checked import checked
+from graphkit.arguments.graphs import rows_of
+from graphkit.communities.spectral import embedding as method
+from graphkit.communities.spectral import planted_partition, stray_components
+from graphkit.communities.spectral.embedding import Variant
+from graphkit.eigensolver.components import component_spectra
+from graphkit.embedding.k_means import centre_costs, k_means
+from graphkit.embedding.similarity_graph import Count, Length, SimilarityGraph, as_points, graph_of, refuse_on_a_graph
+from graphkit.model.errors import InvalidInput, NotConverged
+from graphkit.model.graph import Graph
+from graphkit.model.options import Features, Range, Seed, Threads
+from graphkit.model.points import Points
+from graphkit.model.result import Column, Result, result_class
+from graphkit.runtime.arrays import Floats, Ints, Longs
+from graphkit.runtime.threads import Workers, single_threaded
+from graphkit.sparse.csr import Csr, degrees
+from graphkit.sparse.groups import Blocks, by_falling_size, components, group_count, loads_by_group
+
+# The usual kernel withstands noise, but joins clusters that run close together, as the arms of a spiral do. So a
+# narrow one is tried too.
+_NARROW_KERNEL = {"neighbors": 8, "scale_neighbor": 3}
+_FEW_POINTS = 20_000
+
+
+class _Plan(NamedTuple):
+    clusters: int | None
+    variant: Variant
+    regularization: float | None
+    max_clusters: int
+    seed: int
+    threads: int | None
+
+
+class _Split(NamedTuple):
+    """The clusters of the main components, and how many of the largest strays are clusters too."""
+
+    labels: Ints
+    admitted: int
+    embedding: method.Embedding
+    tau: float
+    clarity: float | None
+
+
+class _Model(NamedTuple):
+    """What labels new points."""
+
+    graph: SimilarityGraph
+    vectors: Floats
+    """Divided by their eigenvalues as a walk's, and zero for a stray point."""
+    variant: Variant
+    centres: Floats
+    homes: Ints
+    """Each cluster's component."""
+    components: Ints
+
+
+@result_class
+class SpectralClustering(Result):
+    COLUMNS: ClassVar[Mapping[str, Column]] = {"community": Column("labels", int)}
+
+    count: int
+    set_aside: int
+    """The nodes of stray components, whose label is -1."""
+    regularization: float
+    gap_clarity: float | None
+    """If the eigengap chose `count`: how many times wider it is than the next gap. Below 2 it is a toss-up."""
+    labels: Ints
+    eigenvalues: Floats
+    """The main components', to about three digits, with at least one past their clusters' own."""
+    model: _Model | None
+
+    @single_threaded("blas")
+    def predict(self, new_points: object) -> Ints:
+        """Label new points, by extending the eigenvectors to them (Nyström)."""
+        if self.model is None:
+            raise InvalidInput(
+                "These clusters were found on a graph, not on points, so new points have no place in them."
+            )
+        weights = self.model.graph.weights_from(new_points)
+        vectors = (weights @ self.model.vectors) / weights.sum(axis=1)[:, None]
+        costs = centre_costs(method.rows_for(vectors, self.model.variant), self.model.centres)
+        is_home = self.model.components[weights.argmax(axis=1)][:, None] == self.model.homes
+        labels = np.where(is_home, costs, np.inf).argmin(axis=1)
+        return np.where(is_home.any(axis=1), labels, -1).astype(np.int32)
+
+    def figures(self) -> dict[str, Any]:
+        return super().figures() | {"eigenvalues": self.eigenvalues.tolist()}
+
+
+@checked
+def spectral_clustering(
+    graph: object,
+    clusters: Count | None = None,
+    *,
+    variant: Variant = "ng_jordan_weiss",
+    regularization: Annotated[float, Range(at_least=0)] | None = None,
+    max_clusters: Annotated[int, Range(at_least=2)] = 15,
+    features: Features | None = None,
+    neighbors: Count | None = None,
+    bandwidth: Length | None = None,
+    landmarks: Count | None = None,
+    seed: Seed = 0,
+    threads: Threads = None,
+) -> SpectralClustering:
+    """Cluster a graph, or points, by the Laplacian's lowest eigenvectors.
+
+    There are exactly as many clusters as asked for. None spans two components, and components that are left over
+    get the label -1.
+
+    Args:
+        clusters: How many; if not given, the widest eigengap tells.
+        variant: Rows of unit length (ng_jordan_weiss), the random-walk Laplacian (shi_malik), or D − W.
+        regularization: Added to every degree. By default, a twentieth of the mean where degrees are uneven.
+        max_clusters: The most that the eigengap may choose. Separate components count even beyond it.
+        features: Cluster the points that these columns or properties hold, and not the graph.
+        neighbors: For points: how many neighbours each chooses; 10 by default.
+        bandwidth: For points: the kernel's width; by default it follows the local density.
+        landmarks: For points: cluster this many, drawn at random, and extend the result to the rest.
+
+    >>> import networkx as nx
+    >>> spectral_clustering(nx.ring_of_cliques(3, 5)).labels.tolist()
+    [0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2]
+    """
+    points = fitted = as_points(graph, features)
+    refuse_on_a_graph(points, neighbors=neighbors, bandwidth=bandwidth, landmarks=landmarks)
+    if points and landmarks and landmarks < len(points.ids):
+        fitted = _sample(points, landmarks, seed)
+    plan = _Plan(clusters, variant, regularization, max_clusters, seed, threads)
+    graphs = [graph_of(graph, fitted, "Clustering", threads, neighbors=neighbors, bandwidth=bandwidth)]
+    if fitted and clusters and not (neighbors or bandwidth) and len(fitted.ids) <= _FEW_POINTS:
+        narrow = graph_of(graph, fitted, "Clustering", threads, **_NARROW_KERNEL)
+        if _stray_nodes(narrow, clusters) <= _stray_nodes(graphs[0], clusters):
+            graphs.append(narrow)
+    result, converged = _best_on_all([_cluster(each, plan) for each in graphs], graphs)
+    if points and fitted is not points:
+        result = _extended(result, points)
+    if not converged:
+        raise NotConverged(
+            "The eigenvectors did not converge. If the lightest edges are noise, set them to zero.", result
+        )
+    return result
+
+
+def _cluster(graph: Graph, plan: _Plan) -> tuple[SpectralClustering, bool]:
+    if plan.clusters and plan.clusters > graph.node_count:
+        raise InvalidInput(f"{plan.clusters:,} clusters need as many nodes; the graph has {graph.node_count:,}.")
+    pieces = components(rows_of(graph))
+    sizes = np.bincount(pieces)
+    main = stray_components.main_count(sizes, plan.clusters)
+    is_main = pieces < main
+    rows = Blocks.of(rows_of(graph), (~is_main).astype(np.int32), 1 if is_main.all() else 2).subgraph(0)
+    with Workers(plan.threads) as workers:
+        if not plan.clusters and main >= plan.max_clusters:
+            split = _whole_components(rows, pieces[is_main], sizes, plan, workers)
+        else:
+            split = _split(rows, pieces[is_main], sizes, plan, isinstance(graph, SimilarityGraph), workers)
+    labels = np.where(pieces < main + split.admitted, pieces - main + group_count(split.labels), -1).astype(np.int32)
+    labels[is_main] = split.labels
+    labels[labels >= 0] = by_falling_size(labels[labels >= 0])
+    result = SpectralClustering(
+        source=graph,
+        count=group_count(labels),
+        set_aside=int(np.count_nonzero(labels < 0)),
+        regularization=split.tau,
+        gap_clarity=split.clarity,
+        labels=labels,
+        eigenvalues=split.embedding.values,
+        model=_model(graph, labels, pieces, main, split.embedding, plan.variant)
+        if isinstance(graph, SimilarityGraph)
+        else None,
+    )
+    return result, split.embedding.converged
+
+
+def _split(rows: Csr, pieces: Ints, sizes: Longs, plan: _Plan, of_points: bool, workers: Workers) -> _Split:
+    """`rows` and `pieces` are those of the main components, and `sizes` those of all."""
+    main, tau, clarity = group_count(pieces), plan.regularization, None
+    if tau is None:
+        tau = 0.0 if of_points else method.usual_regularization(rows)
+    spare = tau > 0  # in a real network, one of the first vectors is often spent on a small knot
+    wanted = min((plan.clusters or plan.max_clusters) + spare, rows.node_count)
+    values, vectors, converged = method.embed(rows, wanted, plan.variant, tau, plan.seed, workers)
+    quotients = method.rayleigh_quotients(rows, vectors)
+    useful = int(np.count_nonzero(quotients <= method.NO_STRUCTURE))
+    if plan.clusters:
+        admitted = stray_components.admitted_within(sizes, main, plan.clusters, values, quotients)
+        count = plan.clusters - admitted
+    else:
+        count, clarity = method.widest_gap(values[: plan.max_clusters + 1], main, max(useful, main))
+        admitted = stray_components.admitted_beside(sizes, main, count)
+    kept = count + (spare and useful > count)
+    vectors = vectors[:, :kept] / np.abs(vectors[:, :kept]).max()
+    labels = pieces
+    if count > main:
+        labels = k_means(method.rows_for(vectors, plan.variant), pieces, count, plan.seed, workers)
+        if tau and not of_points and len(rows.weights):
+            labels = planted_partition.refined(rows, labels, count)
+    return _Split(labels, admitted, method.Embedding(values, vectors, converged), tau, clarity)
+
+
+def _whole_components(rows: Csr, pieces: Ints, sizes: Longs, plan: _Plan, workers: Workers) -> _Split:
+    """Each component is a cluster. That needs no eigenvectors, which could not be stored for very many."""
+    main, degree = group_count(pieces), degrees(rows)
+    masses = np.ones(len(degree)) if plan.variant == "unnormalized" else np.where(degree > 0, degree, 1)
+    spectra = component_spectra(rows, plan.seed, workers, masses, 1)
+    following = spectra.values[sizes[:main] > 1, 0]
+    values = np.append(np.zeros(main), np.sort(following)[:1])
+    embedding = method.Embedding(values, np.ones((len(pieces), 1)), bool(spectra.converged.all()))
+    return _Split(pieces, stray_components.admitted_beside(sizes, main, main), embedding, 0.0, None)
+
+
+def _stray_nodes(graph: Graph, clusters: int) -> int:
+    sizes = np.bincount(components(rows_of(graph)))
+    return int(sizes[stray_components.main_count(sizes, clusters) :].sum())
+
+
+def _best_on_all(trials: list[tuple[SpectralClustering, bool]], graphs: list[Graph]) -> tuple[SpectralClustering, bool]:
+    """Each trial is best on its own graph, so they are judged on all."""
+
+    def cost(trial: tuple[SpectralClustering, bool]) -> tuple[bool, int, float]:
+        result, converged = trial
+        cuts = [method.normalized_cut(rows_of(graph), result.labels) for graph in graphs]
+        return not converged, result.set_aside, math.prod(cut + 1e-9 for cut in cuts)
+
+    return min(trials, key=cost) if len(trials) > 1 else trials[0]
+
+
+def _sample(points: Points, count: int, seed: int) -> Points:
+    rows = np.sort(np.random.default_rng(seed).choice(len(points.ids), count, replace=False))
+    return Points(ids=range(count), features=points.features[rows], origin=replace(points.origin, node_count=count))
+
+
+def _model(
+    graph: SimilarityGraph, labels: Ints, pieces: Ints, main: int, embedding: method.Embedding, variant: Variant
+) -> _Model:
+    count, width = group_count(labels), embedding.vectors.shape[1]
+    vectors, is_member = np.zeros((len(labels), width)), labels >= 0
+    vectors[pieces < main] = embedding.vectors
+    own, homes = labels[is_member], np.zeros(count, np.int32)
+    homes[own] = pieces[is_member]
+    centres = loads_by_group(own, method.rows_for(vectors[is_member], variant), count) / np.bincount(own)[:, None]
+    if variant != "unnormalized":
+        vectors /= np.maximum(1 - embedding.values[:width], 0.1)
+    return _Model(graph, vectors, variant, centres, homes, pieces)
+
+
+def _extended(result: SpectralClustering, points: Points) -> SpectralClustering:
+    labels = result.predict(points)
+    source = replace(points, origin=replace(result.origin, node_count=len(labels)))
+    return replace(result, source=source, labels=labels, set_aside=int(np.count_nonzero(labels < 0)))

@@ -1,0 +1,1 @@
+"""The eigensolver's kernels."""

@@ -1,0 +1,239 @@
+"""Approximate Cholesky factorisation of a Laplacian (Kyng and Sachdeva 2016; Gao, Kyng, Spielman 2023).
+
+Eliminating a node would join all its neighbours; a random tree with the same expected weights stands in for
+that clique, unless it is small. Nodes of least degree go first, so trees and chains are eliminated exactly.
+Nothing is ever subtracted, so weights may span any range.
+"""
+
+from typing import NamedTuple
+
+from graphkit.runtime.arrays import Floats, Indices, Ints, Longs
+from graphkit.runtime.jit import kernel, signed, step, unsigned
+from graphkit.runtime.rng import uniform
+from graphkit.sparse.csr import Csr
+
+NONE = -1
+
+
+class Remaining(NamedTuple):
+    """The multigraph still to be eliminated. Edge e is the half-edges 2e and 2e + 1, in linked lists."""
+
+    head: Ints
+    following: Ints
+    target: Ints
+    weight: Floats
+    """By edge; zero once the edge is gone."""
+    used: Longs
+    """One number: how many edges have been in use. The others are spare."""
+
+
+class DegreeQueue(NamedTuple):
+    """Nodes in doubly linked buckets by degree."""
+
+    degree: Ints
+    bucket: Ints
+    before: Ints
+    after: Ints
+
+
+class Star(NamedTuple):
+    """The distinct neighbours of the node being eliminated."""
+
+    slot: Ints
+    """By node: its place in `halves`, or NONE."""
+    halves: Ints
+    weights: Floats
+    tails: Floats
+    """The sum of `weights` from each place on."""
+
+
+class Factor(NamedTuple):
+    """A column for each eliminated node: the share of its weight that goes to each neighbour."""
+
+    order: Indices
+    pivots: Floats
+    starts: Longs
+    neighbours: Indices
+    shares: Floats
+
+
+@step
+def _link(graph: Remaining, node: int, half: int, target: int) -> None:
+    graph.target[half] = target
+    graph.following[half] = graph.head[node]
+    graph.head[node] = half
+
+
+@step
+def _bucket_of(queue: DegreeQueue, node: int) -> int:
+    return min(signed(queue.degree[node]), len(queue.bucket) - 1)
+
+
+@step
+def _enqueue(queue: DegreeQueue, node: int) -> None:
+    bucket = _bucket_of(queue, node)
+    first = queue.bucket[bucket]
+    queue.before[node], queue.after[node] = NONE, first
+    if first != NONE:
+        queue.before[first] = node
+    queue.bucket[bucket] = node
+
+
+@step
+def _dequeue(queue: DegreeQueue, node: int) -> None:
+    before, after = queue.before[node], queue.after[node]
+    if before == NONE:
+        queue.bucket[_bucket_of(queue, node)] = after
+    else:
+        queue.after[before] = after
+    if after != NONE:
+        queue.before[after] = before
+
+
+@kernel
+def load(source: Csr, graph: Remaining, queue: DegreeQueue) -> None:
+    edge = 0
+    for node in range(len(graph.head)):
+        for entry in range(source.indptr[node], source.indptr[node + 1]):
+            neighbour = signed(source.indices[entry])
+            if neighbour > node:
+                graph.weight[edge] = source.weights[entry]
+                _link(graph, node, 2 * edge, neighbour)
+                _link(graph, neighbour, 2 * edge + 1, node)
+                edge += 1
+        queue.degree[node] = source.indptr[node + 1] - source.indptr[node]
+        _enqueue(queue, node)
+    graph.used[0] = edge
+
+
+@step
+def _gather_star(graph: Remaining, queue: DegreeQueue, star: Star, node: int) -> int:
+    """Collect the node's neighbours, merging parallel edges, and take them off the queue."""
+    count = 0
+    half = graph.head[node]
+    while half != NONE:
+        weight, neighbour = graph.weight[half >> 1], signed(graph.target[half])
+        if weight > 0.0 and star.slot[neighbour] == NONE:
+            _dequeue(queue, neighbour)
+            star.slot[neighbour] = count
+            star.halves[count], star.weights[count] = half, weight
+            count += 1
+        elif weight > 0.0:
+            star.weights[star.slot[neighbour]] += weight
+            graph.weight[half >> 1] = 0.0
+            queue.degree[neighbour] -= 1
+        half = graph.following[half]
+    return count
+
+
+@step
+def _sort_star(star: Star, count: int) -> None:
+    """Lightest first, which keeps the sampling's variance low. A Shell sort compiles quickly."""
+    gap = count // 8 + 1
+    while gap > 0:
+        for unsorted in range(gap, count):
+            half, weight = star.halves[unsorted], star.weights[unsorted]
+            place = unsorted
+            while place >= gap and star.weights[place - gap] > weight:
+                star.halves[place], star.weights[place] = star.halves[place - gap], star.weights[place - gap]
+                place -= gap
+            star.halves[place], star.weights[place] = half, weight
+        gap = 1 if gap == 2 else gap // 3
+    star.tails[count] = 0.0
+    for place in range(count - 1, -1, -1):
+        star.tails[place] = star.tails[place + 1] + star.weights[place]
+
+
+@step
+def _sample_heavier(star: Star, place: int, count: int, draw: float) -> int:
+    """A later place, with a chance in proportion to its weight."""
+    threshold = draw * star.tails[place + 1]
+    low, size = place + 1, count - place - 1
+    while size > 1:
+        half = size >> 1
+        low += half if star.tails[low + half] > threshold else 0
+        size -= half
+    return low
+
+
+@step
+def _replace_star_by_tree(graph: Remaining, queue: DegreeQueue, star: Star, count: int, seed: int) -> None:
+    """Swing each edge of the star, but the heaviest, over to a heavier neighbour."""
+    for place in range(count - 1):
+        half = signed(star.halves[place])
+        partner = signed(graph.target[star.halves[_sample_heavier(star, place, count, uniform(seed, place))]])
+        graph.weight[half >> 1] = star.weights[place] * (star.tails[place + 1] / star.tails[0])
+        graph.target[half ^ 1] = partner
+        _link(graph, partner, half, signed(graph.target[half]))
+        queue.degree[partner] += 1
+    heaviest = star.halves[count - 1]
+    graph.weight[heaviest >> 1] = 0.0
+    queue.degree[graph.target[heaviest]] -= 1
+
+
+@step
+def _replace_star_by_clique(graph: Remaining, queue: DegreeQueue, star: Star, count: int) -> None:
+    """The exact step."""
+    for place in range(count):
+        one = signed(graph.target[star.halves[place]])
+        graph.weight[star.halves[place] >> 1] = 0.0
+        queue.degree[one] += count - 2
+        for later in range(place + 1, count):
+            other, edge = signed(graph.target[star.halves[later]]), graph.used[0]
+            graph.weight[edge] = star.weights[place] * (star.weights[later] / star.tails[0])
+            _link(graph, one, 2 * edge, other)
+            _link(graph, other, 2 * edge + 1, one)
+            graph.used[0] += 1
+
+
+@kernel
+def eliminate(
+    graph: Remaining, queue: DegreeQueue, star: Star, factor: Factor, first: int, last: int, exact_up_to: int, seed: int
+) -> int:
+    """Add the factor's columns from `first` on, until `last` or until its arrays may be too short.
+
+    Returns the number of columns that the factor then has.
+    """
+    lowest = signed(0)
+    for column in range(first, last):
+        while queue.bucket[lowest] == NONE:
+            lowest += 1
+        node, start = signed(queue.bucket[lowest]), factor.starts[column]
+        if start + queue.degree[node] > len(factor.shares):
+            return column
+        _dequeue(queue, node)
+        count = _gather_star(graph, queue, star, node)
+        _sort_star(star, count)
+        factor.order[column], factor.pivots[column] = node, star.tails[0]
+        factor.starts[column + 1] = start + count
+        if 2 < count <= exact_up_to and graph.used[0] + count * count <= len(graph.weight):
+            _replace_star_by_clique(graph, queue, star, count)
+        elif count > 0:
+            _replace_star_by_tree(graph, queue, star, count, seed + start)
+        for place in range(count):
+            neighbour = signed(graph.target[star.halves[place]])
+            factor.neighbours[start + place] = neighbour
+            factor.shares[start + place] = star.weights[place] / star.tails[0]
+            star.slot[neighbour] = NONE
+            _enqueue(queue, neighbour)
+            lowest = min(lowest, _bucket_of(queue, neighbour))
+    return last
+
+
+@kernel
+def solve(factor: Factor, vector: Floats) -> float:
+    """Overwrite b with an x for which Lx ≈ b, and return bᵀx as a sum of squares."""
+    energy = 0.0
+    for column in range(len(factor.order)):
+        node, pivot = factor.order[column], factor.pivots[column]
+        supply = vector[node]
+        for entry in range(unsigned(factor.starts[column]), unsigned(factor.starts[column + 1])):
+            vector[factor.neighbours[entry]] += factor.shares[entry] * supply
+        vector[node] = supply / pivot if pivot > 0.0 else 0.0
+        energy += supply * vector[node]
+    for column in range(len(factor.order) - 1, -1, -1):
+        potential = 0.0
+        for entry in range(unsigned(factor.starts[column]), unsigned(factor.starts[column + 1])):
+            potential += factor.shares[entry] * vector[factor.neighbours[entry]]
+        vector[factor.order[column]] += potential
+    return energy

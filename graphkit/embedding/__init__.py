@@ -1,0 +1,1 @@
+"""Methods on points: similarity graphs, diffusion maps and synchronisation."""

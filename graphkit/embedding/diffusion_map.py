@@ -1,0 +1,163 @@
+"""Coordinates in which distance is diffusion distance."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from graphkit.arguments.checked import checked
+from graphkit.arguments.graphs import rows_of
+from graphkit.arguments.node_values import position
+from graphkit.eigensolver.components import Spectra, component_spectra
+from graphkit.eigensolver.convergence import require_converged
+from graphkit.embedding import diffusion
+from graphkit.embedding.similarity_graph import Count, Length, SimilarityGraph, as_points, graph_of, refuse_on_a_graph
+from graphkit.model.errors import InvalidInput, listing
+from graphkit.model.graph import Graph
+from graphkit.model.options import Features, Node, Range, Seed, Threads
+from graphkit.model.result import Column, Result, result_class
+from graphkit.runtime.arrays import Floats
+from graphkit.runtime.threads import Workers, single_threaded
+from graphkit.sparse.csr import Csr, degrees
+from graphkit.sparse.groups import Blocks, components, totals
+
+_LEAST_GAIN = 0.02  # of 2λ − 1, which extending an axis divides by
+
+
+class _Walk(NamedTuple):
+    graph: Graph
+    corrected: Csr
+    factors: Floats
+    spectra: Spectra
+    axes: Floats
+    """ψ: a row for each node."""
+
+
+@result_class
+class DiffusionMap(Result):
+    COLUMNS: ClassVar[Mapping[str, Column]] = {
+        "diffusion": Column("coordinates", list),
+        "pseudotime": Column("pseudotime", float),
+    }
+
+    time: float
+    retained: float
+    """The share of the mean squared diffusion distance that the coordinates hold, in the largest component."""
+    coordinates: Floats
+    eigenvalues: Floats
+    """The lazy walk's, one for each coordinate, in the largest component. The constant axis is left out."""
+    stationary: Floats
+    pseudotime: Floats | None
+    """If a root was given: the distance from it over all times, from 0 to 1."""
+    walk: _Walk
+
+    def distance(self, one: object, other: object) -> float:
+        """The diffusion distance between two nodes, over all axes and not just the kept ones."""
+        walk, ends = self.walk, [position(self.walk.graph, node, "distance") for node in (one, other)]
+        if not float(self.time).is_integer():
+            raise InvalidInput("The exact distance needs a whole time; use the coordinates for a fractional one.")
+        component, others = walk.spectra.labels[ends]
+        if component != others or ends[0] == ends[1]:
+            return 0.0 if component == others else np.inf
+        blocks = Blocks.of(walk.corrected, walk.spectra.labels, walk.spectra.count)
+        first, second = np.searchsorted(blocks.nodes(component), ends).tolist()
+        return float(np.sqrt(diffusion.squared_distance(blocks.subgraph(component), first, second, int(self.time))))
+
+    @single_threaded("blas")
+    def transform(self, new_points: object) -> Floats:
+        """Coordinates for new points, with no new solve: ψ(x) = Σ p(x, j)ψ(j)/(2λ − 1)."""
+        walk = self.walk
+        if not isinstance(walk.graph, SimilarityGraph):
+            raise InvalidInput("This map was made from a graph, not from points, so new points have no place in it.")
+        values = _lazy_values(walk.spectra, walk.axes.shape[1])
+        for axis in np.flatnonzero(np.abs(2 * values[0] - 1) < _LEAST_GAIN)[:1]:
+            raise InvalidInput(
+                f"Axis {axis} has an eigenvalue near ½, so it cannot be extended. Keep fewer dimensions."
+            )
+        gains = np.where(np.abs(2 * values - 1) < _LEAST_GAIN, np.inf, 2 * values - 1)[walk.spectra.labels]
+        steps = walk.graph.weights_from(new_points)
+        steps.data *= walk.factors[steps.indices]
+        return np.asarray(steps @ (self.coordinates / gains) / steps.sum(axis=1)[:, None])
+
+    def figures(self) -> dict[str, Any]:
+        return super().figures() | {"eigenvalues": self.eigenvalues.tolist()}
+
+
+@checked
+def diffusion_map(
+    graph: object,
+    dimensions: Count = 2,
+    *,
+    time: Annotated[float, Range(at_least=0)] = 1,
+    alpha: Annotated[float, Range(at_least=0, at_most=1)] = 0.0,
+    root: Node | None = None,
+    each_component: bool = False,
+    features: Features | None = None,
+    neighbors: Count | None = None,
+    bandwidth: Length | None = None,
+    seed: Seed = 0,
+    threads: Threads = None,
+) -> DiffusionMap:
+    """Embed a graph, or points, so that distance reflects how alike two nodes' random walks are.
+
+    The coordinates are λᵗψ for the eigenpairs of the lazy walk (I + D⁻¹W)/2 (Coifman, Lafon 2006).
+
+    Args:
+        dimensions: How many coordinates.
+        time: How long the walks are. Longer ones keep only the coarse shape.
+        alpha: How much of the sampling density to divide out: 1 leaves the geometry alone.
+        root: Also give each node's pseudotime from this node.
+        each_component: Embed each component apart, in place of refusing a disconnected graph.
+        features: Embed the points that these columns or properties hold, and not the graph.
+        neighbors: For points: how many neighbours each chooses; 10 by default.
+        bandwidth: For points: the kernel's width; by default it follows the local density.
+
+    >>> import networkx as nx
+    >>> diffusion_map(nx.path_graph("ABC"), root="A").pseudotime.round(6).tolist()
+    [0.0, 0.5, 1.0]
+    """
+    points = as_points(graph, features)
+    refuse_on_a_graph(points, neighbors=neighbors, bandwidth=bandwidth)
+    graph = graph_of(graph, points, "A diffusion map", threads, neighbors=neighbors, bandwidth=bandwidth)
+    _check_shape(graph, dimensions, each_component, root)
+    rows, factors = diffusion.density_corrected(rows_of(graph), alpha)
+    masses = np.where(np.diff(rows.indptr) > 0, degrees(rows), 1)
+    with Workers(threads) as workers:
+        spectra = component_spectra(rows, seed, workers, masses, dimensions)
+    volumes, values = totals(spectra.labels, masses)[spectra.labels], _lazy_values(spectra, dimensions)
+    axes = spectra.vectors[:dimensions].T * np.sqrt(volumes)[:, None]
+    largest = Blocks.of(rows, spectra.labels, spectra.count)
+    result = DiffusionMap(
+        source=graph,
+        time=time,
+        retained=diffusion.retained_share(largest.subgraph(0), values[0], axes[largest.nodes(0)], time, seed),
+        coordinates=axes * (values**time)[spectra.labels],
+        eigenvalues=values[0],
+        stationary=masses / volumes,
+        pseudotime=None if root is None else _pseudotime(axes, spectra, position(graph, root, "root")),
+        walk=_Walk(graph, rows, factors, spectra, axes),
+    )
+    return require_converged(result, graph, spectra)
+
+
+def _check_shape(graph: Graph, dimensions: int, each_component: bool, root: object) -> None:
+    sizes = np.bincount(components(rows_of(graph))).tolist()
+    if len(sizes) > 1 and (not each_component or root is not None):
+        advice = "Pseudotime needs one component." if each_component else "Set each_component to embed them apart."
+        raise InvalidInput(
+            f"No walk joins the components, of sizes {listing(sizes)}, of the {graph.node_count:,} nodes that the "
+            f"graph has. {advice}" + " Or give each point more neighbors." * isinstance(graph, SimilarityGraph)
+        )
+    if sizes[0] <= dimensions:
+        raise InvalidInput(f"{dimensions} dimensions need {dimensions + 1} connected nodes; the graph has {sizes[0]}.")
+
+
+def _lazy_values(spectra: Spectra, dimensions: int) -> Floats:
+    """By component; 0 for an axis that a small one lacks."""
+    return np.clip(1 - spectra.values[:, :dimensions] / 2, 0, 1)
+
+
+def _pseudotime(axes: Floats, spectra: Spectra, root: int) -> Floats:
+    gaps = spectra.values[0, : axes.shape[1]] / 2  # 1 − λ, with all its digits
+    distances = np.linalg.norm((axes - axes[root]) * np.maximum(1 - gaps, 0) * (gaps[0] / gaps), axis=1)
+    return np.asarray(distances / (distances.max() or 1))

@@ -1,0 +1,148 @@
+"""Every point is pulled by those near it, over a widening range. The grouping that lasts longest wins."""
+
+from itertools import combinations, groupby
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from graphkit.embedding.neighbours import distinct_rows, nearest
+from graphkit.embedding.small_clusters import small_clusters
+from graphkit.embedding.space import unit_rows
+from graphkit.runtime import progress
+from graphkit.runtime.arrays import Floats, Ints, Longs
+from graphkit.runtime.threads import Workers
+
+LEAST_CLUSTER = 5
+
+_LANDMARKS = 2_000
+_FEW_LANDMARKS = 40  # a cluster with fewer may be missed
+_NEIGHBOURS = 10
+_VOTERS = 5
+_WIDENING = 1.05
+_COVERED = 0.8
+_MIXED = 0.25  # two groups with this share of their neighbours in each other are one
+
+
+def local_clusters(points: Floats, seed: int, workers: Workers) -> Ints:
+    """-1 for an outlier. Among many points, small clusters are taken out first, as landmarks would miss them."""
+    if len(points) <= _LANDMARKS:
+        return _by_landmarks(points, seed, workers)
+    firsts, copies = distinct_rows(points)
+    if len(firsts) <= _NEIGHBOURS:
+        return _by_landmarks(points, seed, workers)
+    distinct = points[firsts]
+    distances, found = nearest(distinct, distinct, _NEIGHBOURS + 1, workers, rough=True)
+    is_dense = distances[:, -1] <= _outlier_reach(distances[:, -1], _NEIGHBOURS, points.shape[1])
+    most = _FEW_LANDMARKS * len(distinct) // _LANDMARKS
+    labels = small_clusters(distinct, found, is_dense, LEAST_CLUSTER, most)[copies]
+    if labels.max() < 0:
+        return _by_landmarks(points, seed, workers)
+    is_left = (labels < 0) & is_dense[copies]
+    if is_left.sum() >= 2 * LEAST_CLUSTER:
+        large = _by_landmarks(points[is_left], seed, workers)
+        labels[is_left] = np.where(large < 0, -1, large + labels.max() + 1)
+    return labels
+
+
+def _by_landmarks(points: Floats, seed: int, workers: Workers) -> Ints:
+    """Above a few thousand points, landmarks are clustered and the others ask them."""
+    count = len(points)
+    landmarks = points if count <= _LANDMARKS else points[np.random.default_rng(seed).choice(count, _LANDMARKS, False)]
+    if count < 2 * LEAST_CLUSTER:
+        return np.zeros(count, np.int32)
+    neighbours = min(_NEIGHBOURS, max(2, len(landmarks) // 8))
+    distances, found = nearest(landmarks, landmarks, neighbours + 1, workers)
+    widest = _outlier_reach(distances[:, -1], neighbours, points.shape[1])
+    is_dense = distances[:, -1] <= widest
+    labels = np.full(len(landmarks), -1, np.int32)
+    labels[is_dense] = _clusters(landmarks[is_dense], min(neighbours, int(is_dense.sum()) - 1), workers)
+    if landmarks is points:
+        return labels
+    distances, found = nearest(landmarks, points, neighbours, workers)
+    votes = labels[found[:, :_VOTERS]]
+    support = (votes[:, :, None] == votes[:, None, :]).sum(axis=2) * (votes >= 0)
+    return np.where(distances[:, -1] <= widest, votes[np.arange(count), support.argmax(axis=1)], -1).astype(np.int32)
+
+
+def _outlier_reach(reaches: Floats, neighbours: int, dimensions: int) -> float:
+    """Past this distance to its last neighbour, a point's surroundings are about as empty as evenly spread points
+    would be, and far emptier than the typical point's."""
+    from scipy.special import betainc
+
+    half = max(dimensions - 1, 1) / 2
+    chords = np.append(np.geomspace(1e-9, 0.01, 400, endpoint=False), np.linspace(0.01, 2, 1_991))
+    caps = np.maximum(betainc(half, half, chords**2 / 4), 1e-300)
+    densities = np.log(neighbours / len(reaches) / caps)
+    typical = float(np.interp(np.median(reaches), chords, densities))
+    if typical < 0.7:  # evenly spread
+        return np.inf
+    return max(float(chords[densities >= min(typical / 4 - 1.5, 8)].max(initial=0)), float(np.median(reaches)))
+
+
+def _clusters(points: Floats, neighbours: int, workers: Workers) -> Ints:
+    found = nearest(points, points, neighbours + 1, workers)[1]
+    smooth = points
+    for _ in range(2):  # in many dimensions, noise would otherwise hide the groups
+        smooth = unit_rows(smooth[found].sum(axis=1))
+    reach = np.median(nearest(smooth, smooth, neighbours + 1, workers)[0][:, -1])
+    levels = _levels(smooth, max(float(reach) / 2, 1e-4))
+    runs = [list(run) for count, run in groupby(levels, key=_cluster_count) if count >= 2]
+    if not runs:
+        return np.zeros(len(points), np.int32)
+    longest = max(runs, key=len)
+    labels = longest[len(longest) // 2]
+    is_large = np.bincount(labels) >= LEAST_CLUSTER
+    labels = np.where(is_large, np.cumsum(is_large) - 1, -1).astype(np.int32)[labels]
+    return _without_false_splits(points, found, labels)
+
+
+def _levels(points: Floats, width: float) -> list[Ints]:
+    """Each point's group, after each step."""
+    from scipy.sparse.csgraph import connected_components
+
+    masses, labels, levels = np.ones(len(points)), np.arange(len(points), dtype=np.int32), []
+    cosines = points @ points.T
+    while len(points) > 1 and width < 2:
+        progress.report("Synchronising")
+        points = unit_rows(np.exp(np.maximum((cosines - 1) / width**2, -60)) @ (masses[:, None] * points))
+        ones, others = np.nonzero(points @ points.T > 1 - (width / 4) ** 2 / 2)
+        count, groups = connected_components(csr_array((np.ones(len(ones)), (ones, others))), directed=False)
+        gather = csr_array((masses, (groups, np.arange(len(groups)))), shape=(count, len(groups)))
+        points, masses, labels = unit_rows(np.asarray(gather @ points)), gather.sum(axis=1), groups[labels]
+        cosines, width = points @ points.T, width * _WIDENING
+        levels.append(labels)
+    return levels
+
+
+def _cluster_count(labels: Ints) -> int:
+    sizes = np.bincount(labels)
+    large = sizes[sizes >= LEAST_CLUSTER]
+    return len(large) if large.sum() >= _COVERED * len(labels) else 0
+
+
+def _without_false_splits(points: Floats, found: Longs, labels: Ints) -> Ints:
+    """Even featureless points bunch up for a while. Join groups that have no thinning of points between them."""
+    from scipy.sparse.csgraph import connected_components
+
+    count = int(labels.max()) + 1
+    ends = np.broadcast_arrays(labels[:, None], labels[found[:, 1:]])
+    links = np.zeros((count + 1, count + 1))
+    np.add.at(links, tuple(ends), 1)
+    same = np.zeros((count, count), bool)
+    if 1 - links.trace() / links.sum() > _MIXED + 0.1:
+        return np.zeros(len(labels), np.int32)
+    for one, other in combinations(range(count), 2):
+        if crossing := links[one, other] + links[other, one]:
+            is_mixed = crossing > 2 * _MIXED * min(links[one].sum(), links[other].sum())
+            same[one, other] = is_mixed or not _has_valley(points[labels == one], points[labels == other])
+    return np.append(connected_components(same, directed=False)[1], -1).astype(np.int32)[labels]
+
+
+def _has_valley(ones: Floats, others: Floats) -> bool:
+    """Whether, along the line between two groups, some stretch holds clearly fewer points than both their middles."""
+    direction = others.mean(axis=0) - ones.mean(axis=0)
+    low, high = np.median(ones @ direction), np.median(others @ direction)
+    places = (np.concatenate([ones @ direction, others @ direction]) - low) / max(high - low, 1e-300)
+    counts = np.array([np.count_nonzero(np.abs(places - middle) < 0.15) for middle in np.linspace(0, 1, 11)])
+    peak, valley = min(counts[0], counts[-1]), counts[2:-2].min()
+    return bool(valley == 0 < peak - 3 or (valley < 0.55 * peak and peak - valley > 3 * np.sqrt(peak + valley)))

@@ -1,0 +1,137 @@
+"""Nearest neighbours, by the library that suits the points."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from graphkit.embedding.k_means import centre_costs
+from graphkit.embedding.space import unit_for
+from graphkit.runtime import progress
+from graphkit.runtime.arrays import Floats, Longs
+from graphkit.runtime.threads import Workers, single_threaded, spans
+
+_TREE_DIMENSIONS = 10
+_EXACT_WORK = 1e11  # multiplications; a few seconds
+_PROBED_LISTS = 12
+_QUERIES_A_TASK = 2_048
+_WORK_A_TASK = 4e9  # multiplications; Ctrl-C waits for a task
+_TRAINING_ROUNDS = 8
+_TRAINING_POINTS = 64  # for each list
+
+_ROUGH_TREE_DIMENSIONS = 4
+_ROUGH_EXACT_WORK = 1e9
+_ROUGH_PROBED_LISTS = 3
+
+
+def distinct_rows(points: Floats) -> tuple[Longs, Longs]:
+    """The first copy of each distinct point, and each point's place among those."""
+    probe = (points * np.random.default_rng(0).random(points.shape[1])).sum(axis=1)
+    if len(np.unique(probe)) == len(points):
+        return np.arange(len(points)), np.arange(len(points))
+    _, firsts, copies = np.unique(points, axis=0, return_index=True, return_inverse=True)
+    return firsts, copies.ravel()
+
+
+def nearest(known: Floats, queries: Floats, count: int, workers: Workers, rough: bool = False) -> tuple[Floats, Longs]:
+    """For each query, the distances and numbers of its `count` nearest known points, the nearest first.
+
+    A `rough` search gives up exactness sooner, and misses more.
+    """
+    if (scale := unit_for(known)) != 1:
+        distances, found = nearest(known / scale, queries / scale, count, workers, rough)
+        return distances * scale, found
+    dimensions = known.shape[1]
+    if dimensions <= (_ROUGH_TREE_DIMENSIONS if rough else _TREE_DIMENSIONS):
+        return _by_tree(known, queries, count, workers)
+    # Both other methods expand |a − b|², which loses digits far from the origin.
+    centre = known.mean(axis=0)
+    unit = np.abs(known - centre).max() or 1
+    scaled, work = (known - centre) / unit, known.size  # for each query
+    if work * len(queries) <= (_ROUGH_EXACT_WORK if rough else _EXACT_WORK) or len(known) < 1_000 * count:
+        search = _by_products(scaled, count)
+    else:
+        probes = _ROUGH_PROBED_LISTS if rough else _PROBED_LISTS
+        search, work = _by_lists(scaled, count, probes, workers), work * probes // int(len(known) ** 0.5)
+
+    def task(span: tuple[int, int]) -> tuple[Floats, Longs]:
+        progress.report("Finding neighbours", span[0] / len(queries))
+        own = queries[slice(*span)]
+        with single_threaded("openmp"):
+            found = search((own - centre) / unit)
+        distances = np.column_stack([np.linalg.norm(known[column] - own, axis=1) for column in found.T])
+        order = np.argsort(distances, axis=1, kind="stable")
+        return np.take_along_axis(distances, order, 1), np.take_along_axis(found, order, 1)
+
+    with single_threaded("blas"):
+        all_distances, all_found = zip(*workers.map(task, _tasks(len(queries), work)), strict=True)
+    return np.vstack(all_distances), np.vstack(all_found)
+
+
+def _tasks(queries: int, work_for_each: int) -> list[tuple[int, int]]:
+    return spans(queries, int(np.clip(_WORK_A_TASK / work_for_each, 1, _QUERIES_A_TASK)))
+
+
+def _by_tree(known: Floats, queries: Floats, count: int, workers: Workers) -> tuple[Floats, Longs]:
+    from scipy.spatial import KDTree
+
+    tree = KDTree(known, leafsize=24, compact_nodes=False, balanced_tree=False)
+    order = tree.indices if queries is known else np.arange(len(queries))  # nearby queries share cache lines
+    distances, found = np.empty((len(queries), count)), np.empty((len(queries), count), np.int64)
+
+    def task(span: tuple[int, int]) -> None:
+        progress.report("Finding neighbours", span[0] / len(queries))
+        rows = order[slice(*span)]
+        distances[rows], found[rows] = tree.query(queries[rows], list(range(1, count + 1)))
+
+    workers.map(task, spans(len(queries), _QUERIES_A_TASK))
+    return distances, found
+
+
+def _by_products(known: Floats, count: int) -> Callable[[Floats], Longs]:
+    from sklearn.neighbors import NearestNeighbors
+
+    index = NearestNeighbors(n_neighbors=count, algorithm="brute").fit(known)
+    return lambda queries: index.kneighbors(queries, return_distance=False)
+
+
+def _by_lists(known: Floats, count: int, probes: int, workers: Workers) -> Callable[[Floats], Longs]:
+    """Approximate: Faiss looks only in the k-means cells nearest to each query."""
+    import faiss
+
+    singles, exact = known.astype(np.float32), _by_products(known, count)
+    centres = _cell_centres(singles, int(len(known) ** 0.5), workers)
+    index: Any = faiss.index_factory(known.shape[1], f"IVF{len(centres)},Flat")
+    index.quantizer.add(centres)
+    index.is_trained, index.nprobe = True, probes
+    with single_threaded("openmp"):
+        for span in _tasks(len(singles), centres.size):
+            index.add(singles[slice(*span)])
+
+    def search(queries: Floats) -> Longs:
+        found: Longs = index.search(queries.astype(np.float32), count)[1]
+        if (is_short := found[:, -1] < 0).any():
+            found[is_short] = exact(queries[is_short])
+        return found
+
+    return search
+
+
+def _cell_centres(points: NDArray[np.float32], count: int, workers: Workers) -> NDArray[np.float32]:
+    """A few rounds of Lloyd's method on a sample. Ctrl-C would have to wait for Faiss's own training."""
+    sample = points[np.random.default_rng(0).permutation(len(points))[: _TRAINING_POINTS * count]]
+    centres = sample[:count].copy()
+
+    def task(span: tuple[int, int]) -> Longs:
+        return np.asarray(centre_costs(sample[slice(*span)], centres).argmin(axis=1))
+
+    for number in range(_TRAINING_ROUNDS):
+        progress.report("Indexing points", number / _TRAINING_ROUNDS)
+        with single_threaded("blas"):
+            cells = np.concatenate(workers.map(task, _tasks(len(sample), centres.size)))
+        members = csr_array((np.ones(len(cells), np.float32), (cells, np.arange(len(cells)))), (count, len(cells)))
+        sizes = np.bincount(cells, minlength=count)[:, None]
+        np.divide(members @ sample, sizes, out=centres, where=sizes > 0)
+    return centres

@@ -1,0 +1,132 @@
+"""Gaussian weights between points."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.sparse import coo_array, csr_array
+
+from graphkit.embedding.neighbours import distinct_rows, nearest
+from graphkit.embedding.space import unit_for
+from graphkit.model.errors import InvalidInput
+from graphkit.runtime import progress
+from graphkit.runtime.arrays import Floats, Longs
+from graphkit.runtime.memory import usable_bytes
+from graphkit.runtime.threads import Workers, spans
+
+Kind = Literal["knn", "mutual", "epsilon", "full"]
+
+_LEAST_WEIGHT = 1e-16  # beside a weight of 1, less is no edge
+_BYTES_A_PAIR = 100  # at the peak of assembling a graph
+_WORK_A_STEP = 2e8  # coordinates compared, at the worst, while Ctrl-C waits
+_SAMPLED_QUERIES = 500
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """The weight of two points is exp(−distance²/σσ′), where each has its own σ."""
+
+    known: Floats
+    kind: Kind
+    neighbours: int
+    radius: float
+    bandwidth: float | None
+    scale_neighbour: int
+    scales: Floats
+
+    def weights_from(self, queries: Floats, workers: Workers) -> "csr_array[np.float64]":
+        """A row for each new point, over the known ones."""
+        count = min(max(self.neighbours, self.scale_neighbour), len(self.known))
+        distances, found = nearest(self.known, queries, count, workers)
+        scales = (
+            np.full(len(queries), self.bandwidth)
+            if self.bandwidth
+            else np.maximum(distances[:, min(self.scale_neighbour, count) - 1], self.scales.min())
+        )
+        rows, columns, lengths = _pairs(self, queries, distances, found)
+        exponents, least = _exponents(lengths, scales[rows], self.scales[columns]), np.full(len(queries), np.inf)
+        np.minimum.at(least, rows, exponents)
+        if np.isinf(least).any():
+            raise InvalidInput(f"New point {int(least.argmax())} has no known point within the radius.")
+        # Only a row's proportions matter, and a far point's weights would all underflow.
+        return csr_array((np.exp(least[rows] - exponents), (rows, columns)), shape=(len(queries), len(self.known)))
+
+
+def fit_kernel(
+    points: Floats,
+    kind: Kind,
+    neighbours: int,
+    radius: float,
+    bandwidth: float | None,
+    scale_neighbour: int,
+    workers: Workers,
+) -> tuple[Kernel, "coo_array[np.float64, tuple[int, int]]"]:
+    """The kernel, and the points' weights to each other, each pair at least one way."""
+    count = len(points)
+    _refuse_pairs(count * (count if kind == "full" else min(max(neighbours, scale_neighbour), count)))
+    distances, found = _neighbours_of_known(points, max(neighbours, scale_neighbour), workers)
+    scales = np.full(count, bandwidth or 1.0)
+    if not bandwidth and found.shape[1] > 1:
+        scales = distances[:, min(scale_neighbour, found.shape[1] - 1)]
+        scales = np.maximum(scales, scales.max() * 1e-12 or 1)
+    kernel = Kernel(points, kind, neighbours, radius, bandwidth, scale_neighbour, scales)
+    rows, columns, lengths = _pairs(kernel, points, distances, found, with_self=True)
+    weights = np.exp(-_exponents(lengths, scales[rows], scales[columns]))
+    kept = (weights >= _LEAST_WEIGHT) & (rows != columns)
+    matrix = coo_array((weights[kept], (rows[kept], columns[kept])), shape=(count, count))
+    if kind == "mutual":  # a copy of a point is no one's neighbour, but stays with its original
+        matrix = coo_array(csr_array(matrix).minimum(matrix.T).maximum(_copies(matrix, lengths[kept])))
+    return kernel, matrix
+
+
+def _exponents(lengths: Floats, scales: Floats, other_scales: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        return np.asarray(np.minimum((lengths / scales) * (lengths / other_scales), np.finfo(float).max))
+
+
+def _copies(matrix: "coo_array[np.float64, tuple[int, int]]", lengths: Floats) -> "csr_array[np.float64]":
+    return csr_array((1.0 * (lengths == 0), (matrix.row, matrix.col)), shape=matrix.shape)
+
+
+def _neighbours_of_known(points: Floats, count: int, workers: Workers) -> tuple[Floats, Longs]:
+    """Each point's first copy, then its nearest other points. Copies count once, or they would crowd out all else."""
+    firsts, copies = distinct_rows(points)
+    distinct = points[firsts]
+    distances, found = nearest(distinct, distinct, min(count + 1, len(distinct)), workers)
+    return distances[copies], firsts[found[copies]]
+
+
+def _pairs(
+    kernel: Kernel, queries: Floats, distances: Floats, found: Longs, with_self: bool = False
+) -> tuple[Longs, Longs, Floats]:
+    from scipy.spatial import KDTree
+
+    if kernel.kind in ("knn", "mutual"):
+        width = min(kernel.neighbours + with_self, found.shape[1])
+        return np.repeat(np.arange(len(queries)), width), found[:, :width].ravel(), distances[:, :width].ravel()
+    unit = unit_for(kernel.known)
+    queries, radius = queries / unit, kernel.radius / unit
+    known, sample = KDTree(kernel.known / unit), queries[:: len(queries) // _SAMPLED_QUERIES + 1]
+    size = max(int(_WORK_A_STEP / kernel.known.size), 1)
+    counts = [
+        known.query_ball_point(sample[slice(*span)], radius, return_length=True).sum()
+        for span in spans(len(sample), size)
+    ]
+    _refuse_pairs(int(sum(counts)) * len(queries) // len(sample))
+    order, found_pairs = KDTree(queries).indices, []  # nearby queries share their search
+    for start, stop in spans(len(queries), size):
+        progress.report("Finding neighbours", start / len(queries))
+        own = order[start:stop]
+        pairs = KDTree(queries[own]).sparse_distance_matrix(known, radius, output_type="ndarray")
+        pairs["i"] = own[pairs["i"]]
+        found_pairs.append(pairs)
+    pairs = np.concatenate(found_pairs)
+    return pairs["i"], pairs["j"], pairs["v"] * unit
+
+
+def _refuse_pairs(count: int) -> None:
+    if count * _BYTES_A_PAIR > usable_bytes():
+        raise InvalidInput(
+            f"About {count:,} pairs of points would take {count * _BYTES_A_PAIR / 1e9:,.0f} GB, more than is free. "
+            "Use a few nearest neighbours, or a smaller radius."
+        )

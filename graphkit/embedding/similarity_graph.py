@@ -1,0 +1,127 @@
+"""From points to a graph."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from graphkit.arguments.checked import checked
+from graphkit.arguments.graphs import undirected_graph
+from graphkit.embedding.similarity import Kernel, Kind, fit_kernel
+from graphkit.embedding.space import Space, unit_rows
+from graphkit.io.stores import read_points
+from graphkit.model.edges import Edges, Rules, assemble
+from graphkit.model.errors import InvalidInput, InvalidOption
+from graphkit.model.graph import Graph
+from graphkit.model.options import Range, Threads
+from graphkit.model.points import Points
+from graphkit.runtime.arrays import Floats
+from graphkit.runtime.threads import Workers, single_threaded
+
+Count = Annotated[int, Range(at_least=1)]
+Length = Annotated[float, Range(above=0)]
+Metric = Literal["euclidean", "cosine"]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class SimilarityGraph(Graph):
+    """A `Graph` that remembers its points, so that results on it extend to new ones."""
+
+    points: Points
+    space: Space
+    metric: Metric
+    kernel: Kernel
+
+    @single_threaded("blas")
+    def weights_from(self, new_points: object, threads: int | None = None) -> "csr_array[np.float64]":
+        """A row for each new point, in proportion to its weights to the graph's nodes."""
+        with Workers(threads) as workers:
+            return self.kernel.weights_from(_placed(read_points(new_points), self.space, self.metric), workers)
+
+
+@checked
+def similarity_graph(
+    points: object,
+    neighbors: Count = 10,
+    *,
+    bandwidth: Length | None = None,
+    kind: Kind = "knn",
+    radius: Length | None = None,
+    scale_neighbor: Count | None = None,
+    metric: Metric = "euclidean",
+    standardize: bool = False,
+    pca: Count | None = None,
+    threads: Threads = None,
+) -> SimilarityGraph:
+    """Join points that are near each other, with the weight exp(−distance²/σ²).
+
+    Args:
+        neighbors: How many nearest neighbours each point chooses.
+        bandwidth: σ. Without it, σ² is the product of two points' own scales (Zelnik-Manor, Perona 2004).
+        kind: Join points where either chose the other (knn), both did (mutual), they are within the radius
+            (epsilon), or always (full).
+        radius: For the kind epsilon.
+        scale_neighbor: A point's scale is its distance to this neighbour; by default the last.
+        metric: With cosine, the distance is the chord between the points' directions.
+        standardize: First give each feature mean 0 and variance 1.
+        pca: Then keep this many principal components.
+
+    >>> similarity_graph(np.array([[0.0], [1], [5]]), 1, bandwidth=4).adjacency.toarray().round(2).tolist()
+    [[0.0, 0.94, 0.0], [0.94, 0.0, 0.37], [0.0, 0.37, 0.0]]
+    """
+    if (kind == "epsilon") != (radius is not None):
+        raise InvalidOption("kind='epsilon' and radius go together.")
+    points = read_points(points)
+    space = Space.fit(points.features, standardize, pca)
+    with Workers(threads) as workers:
+        kernel, weights = fit_kernel(
+            _placed(points, space, metric),
+            kind,
+            neighbors,
+            radius or np.inf,
+            bandwidth,
+            scale_neighbor or neighbors,
+            workers,
+        )
+    graph = assemble(Edges(ids=points.ids, sources=weights.row, targets=weights.col, weights=weights.data), Rules())
+    notes = {**points.origin.notes, "similarity": kind}
+    origin = replace(points.origin, edge_count=graph.edge_count, notes=notes, call=graph.origin.call)
+    return SimilarityGraph(
+        **vars(replace(graph, origin=origin)), points=points, space=space, metric=metric, kernel=kernel
+    )
+
+
+def as_points(source: object, features: Sequence[str] | None) -> Points | None:
+    """The source's points, if it is to be taken as points and not as a graph."""
+    is_table = isinstance(source, np.ndarray) and (source.ndim != 2 or source.shape[0] != source.shape[1])
+    return read_points(source, features=features) if features or is_table or isinstance(source, Points | list) else None
+
+
+def graph_of(source: object, points: Points | None, purpose: str, threads: int | None, **options: object) -> Graph:
+    """`options` are those of `similarity_graph`, with None where the user gave none."""
+    given = {name: value for name, value in options.items() if value is not None}
+    if points is not None:
+        graph = similarity_graph(points, threads=threads, **given)  # type: ignore[arg-type]
+        if "bandwidth" in given and graph.node_count > 1 and not graph.edge_count:
+            raise InvalidInput("The bandwidth is so far below the points' distances that no two are joined. Raise it.")
+        source = replace(graph, origin=replace(graph.origin, call=points.origin.call))  # the points alone reproduce it
+    return undirected_graph(source, 1, purpose)
+
+
+def refuse_on_a_graph(points: Points | None, **options: object) -> None:
+    if points is None and (given := [name for name, value in options.items() if value is not None]):
+        raise InvalidOption(f"{given[0]} applies to points, and this is a graph. Name the points' features.")
+
+
+def directions(points: Points, placed: Floats) -> Floats:
+    sizes = np.abs(placed).max(axis=1, keepdims=True)
+    if not sizes.all():
+        raise InvalidInput(f"Row {points.ids[int(sizes.argmin())]!r} is a zero vector, which has no direction.")
+    return unit_rows(placed / sizes)
+
+
+def _placed(points: Points, space: Space, metric: Metric) -> Floats:
+    placed = space.place(points.features)
+    return directions(points, placed) if metric == "cosine" else placed

@@ -1,0 +1,51 @@
+"""Clusters too small for landmarks to see, found among all the points as pieces of their neighbour graph."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from graphkit.runtime import progress
+from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
+from graphkit.runtime.threads import spans
+
+_LEAST_MARGIN = 1.15  # the empty surroundings' radius, over the cluster's
+_MISSING_POINTS = 30
+_PRODUCTS_A_STEP = 4_000_000
+
+
+def small_clusters(points: Floats, found: Longs, is_dense: Flags, least: int, most: int) -> Ints:
+    """Pieces of `least` to `most` dense points with empty space around them, numbered from 0; -1 for other points.
+
+    `found` holds each point's nearest neighbours.
+    """
+    from scipy.sparse.csgraph import connected_components
+
+    ones, places = np.nonzero(is_dense[:, None] & is_dense[found])
+    links = csr_array((np.ones(len(ones)), (ones, found[ones, places])), shape=(len(points), len(points)))
+    pieces = connected_components(links, directed=False)[1]
+    sizes = np.bincount(pieces)
+    small = np.flatnonzero((sizes >= least) & (sizes <= most))
+    numbers = np.full(len(sizes), -1, np.int32)
+    if len(small):
+        dense, own = points[is_dense], pieces[is_dense]
+        steps = spans(len(small), max(_PRODUCTS_A_STEP // len(dense), 1))
+        small = small[np.concatenate([_stand_apart(dense, own, small[slice(*span)]) for span in steps])]
+        numbers[small] = np.arange(len(small))
+    labels: Ints = numbers.take(pieces)
+    # A cluster's thin fringe is made of its members' own neighbours.
+    members, places = np.nonzero((labels >= 0)[:, None] & ~is_dense[found])
+    labels[found[members, places]] = labels[members]
+    return labels
+
+
+def _stand_apart(points: Floats, pieces: Ints, chosen: Longs) -> Flags:
+    """Chance also breaks a neighbour graph, above all along a curve. A cluster has an empty shell around it, in which
+    its own density would put many points."""
+    progress.report("Finding small clusters")
+    is_own = chosen[:, None] == pieces
+    sizes = is_own.sum(axis=1)
+    centres = csr_array(is_own) @ points / sizes[:, None]
+    squares = np.maximum(1 + (centres**2).sum(axis=1)[:, None] - 2 * centres @ points.T, 1e-15)
+    radii = np.array([np.quantile(row[own], 0.9) for row, own in zip(squares, is_own, strict=True)])
+    margins = np.sqrt(np.where(is_own, np.inf, squares).min(axis=1) / radii)
+    shells = max(points.shape[1] - 1, 1) * np.log(margins)
+    return np.asarray((margins > _LEAST_MARGIN) & (shells > np.log1p(_MISSING_POINTS / sizes)))

@@ -1,0 +1,1 @@
+"""Graphs, points, results, options and errors: the values that every layer shares."""

@@ -1,0 +1,248 @@
+"""From a store's raw edge records to a `Graph`: the input rules, in one place."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from numbers import Real
+from typing import Any, Literal, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array, csr_array
+
+from graphkit.model.errors import InvalidInput, InvalidOption, listing
+from graphkit.model.graph import Graph, Ids, Origin
+from graphkit.model.network import Network
+from graphkit.model.snapshots import detached
+
+Merge = Literal["sum", "max"]
+Transform = Literal["neg-log10", "abs", "pattern"]
+RawWeights = Sequence[object] | NDArray[Any]
+
+# Both CSR arrays hold int32, and an undirected edge takes two entries.
+MAX_NODES = 2**31 - 2
+MAX_EDGES = 2**30 - 1
+
+_E_VALUE_CEILING = 200
+_PLAIN_NUMBERS = {float, int, np.float64, np.int64}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Edges:
+    """What an adapter reads: records as the store holds them, with nothing checked or merged."""
+
+    ids: Ids
+    sources: NDArray[np.integer[Any]]
+    """Positions in `ids`, as are `targets`."""
+    targets: NDArray[np.integer[Any]]
+    weights: RawWeights | None = None
+    """A value for each record. None, for one record or for all, stands for 1."""
+    node_weights: RawWeights | None = None
+    """Those that the format itself defines; perhaps a row for each node."""
+    node_attributes: Mapping[str, RawWeights] = field(default_factory=dict)
+    """Those that the request names."""
+    oriented: bool = True
+    """False where the store's edges have no direction, so that a-b and b-a are parallel."""
+    place: Callable[[int], str] | None = None
+    """Where a record stands in the store, such as "line 7"."""
+    notes: Mapping[str, Any] = field(default_factory=dict)
+    evidence: object = None
+    original: Callable[[], Network] | None = None
+    """Fetches the attributes that were not read. It must pickle, or be a `Snapshot`, and never see later changes."""
+
+    def describe(self, record: int) -> str:
+        edge = f"edge ({self.ids[self.sources[record]]!r}, {self.ids[self.targets[record]]!r})"
+        return f"{self.place(record)}: {edge}" if self.place else edge
+
+
+def check_size(node_count: int, edge_count: int) -> None:
+    if node_count > MAX_NODES or edge_count > MAX_EDGES:
+        raise InvalidInput(
+            f"{node_count:,} nodes and {edge_count:,} edges are past the limit of "
+            f"{MAX_NODES:,} nodes and {MAX_EDGES:,} edges."
+        )
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The choices that `read` offers among the input rules."""
+
+    directed: bool | None = None
+    """None also gives an undirected graph, but one that methods for arcs refuse if it has lost any."""
+    parallel: Merge = "sum"
+    reciprocal: Merge = "max"
+    transform: Transform | None = None
+    ceiling: float | None = None
+    node_weight: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        for name, kind in (("parallel", Merge), ("reciprocal", Merge), ("transform", Transform)):
+            if (value := getattr(self, name)) not in get_args(kind) and not (kind is Transform and value is None):
+                raise InvalidOption(f"{name} must be one of {listing(get_args(kind))}, not {value!r}.")
+        if not isinstance(self.directed, bool | np.bool_ | None):
+            raise InvalidOption(f"directed must be true or false, not {self.directed!r}.")
+        if self.ceiling is not None and not (isinstance(self.ceiling, Real) and self.ceiling > 0):
+            raise InvalidOption(f"ceiling must be a number above 0, not {self.ceiling!r}.")
+
+
+def assemble(edges: Edges, rules: Rules) -> Graph:
+    """Check the weights, drop what is no edge, merge repeats, and count all of that."""
+    node_count, directed = len(edges.ids), bool(rules.directed)
+    check_size(node_count, len(edges.sources))
+    sources, targets = np.asarray(edges.sources, np.int32), np.asarray(edges.targets, np.int32)
+    weights = edge_weights(edges, rules)
+
+    zero = weights == 0
+    loop = np.zeros_like(zero) if directed else (sources == targets) & ~zero
+    if not (kept := ~(zero | loop)).all():
+        sources, targets, weights = sources[kept], targets[kept], weights[kept]
+    if not edges.oriented:
+        sources, targets = np.minimum(sources, targets), np.maximum(sources, targets)
+
+    arcs = _merge_parallel(sources, targets, weights, node_count, rules.parallel)
+    if edges.oriented and directed:
+        matrix = arcs
+    elif edges.oriented and rules.reciprocal == "sum":
+        matrix = (arcs + arcs.T).tocsr()
+    else:
+        matrix = csr_array(arcs.maximum(arcs.T))
+    _check_total(matrix.data)
+
+    is_symmetric = not edges.oriented or (arcs.nnz == matrix.nnz and np.array_equal(arcs.data, matrix.data))
+    lost_arcs = rules.directed is None and (bool(loop.any()) or not is_symmetric)
+    edge_count = matrix.nnz if directed else matrix.nnz // 2
+    changes = {
+        "parallel_edges_merged": len(sources) - arcs.nnz,
+        "reciprocal_edges_merged": 0 if directed else arcs.nnz - edge_count,
+        "self_loops_dropped": int(loop.sum()),
+        "zero_weights_dropped": int(zero.sum()),
+    }
+    return Graph(
+        ids=edges.ids,
+        indptr=matrix.indptr.astype(np.int32, copy=False),
+        indices=matrix.indices.astype(np.int32, copy=False),
+        weights=matrix.data,
+        node_weights=_node_weights(edges, rules.node_weight),
+        node_attributes={
+            name: _frozen(values) for name, values in edges.node_attributes.items() if name not in rules.node_weight
+        },
+        directed=directed,
+        origin=Origin(
+            node_count,
+            edge_count,
+            {**edges.notes, **changes},
+            edges.evidence,
+            lost_arcs,
+            edges.original,
+            # An edge with no direction is held as two arcs, which must not add up.
+            reciprocal=rules.reciprocal if edges.oriented else "max",
+        ),
+    )
+
+
+def undirected(graph: Graph) -> Graph:
+    """The graph as `read` gives it with `directed=False`."""
+    if not graph.directed:
+        return graph
+    arcs = graph.adjacency.tocoo()
+    edges = Edges(ids=graph.ids, sources=arcs.row, targets=arcs.col, weights=arcs.data, node_weights=graph.node_weights)
+    plain = assemble(edges, Rules(directed=False, reciprocal=graph.origin.reciprocal))
+    earlier = graph.origin.notes
+    notes = {**earlier, **{name: earlier[name] + count for name, count in plain.origin.notes.items()}}
+    return replace(
+        plain,
+        node_attributes=graph.node_attributes,
+        origin=replace(graph.origin, edge_count=plain.edge_count, notes=notes),
+    )
+
+
+def edge_weights(edges: Edges, rules: Rules) -> NDArray[np.float64]:
+    if edges.weights is None:
+        if rules.transform == "neg-log10":
+            raise InvalidOption("transform='neg-log10' needs weights, and none were read.")
+        return np.ones(len(edges.sources))
+    weights, ceiling = _numbers(edges.weights, edges.describe, rules.transform in ("abs", "pattern")), rules.ceiling
+    if rules.transform == "neg-log10":  # an E-value of 0 gets the ceiling, and one of 1 or more is no edge
+        with np.errstate(divide="ignore"):
+            weights, ceiling = np.maximum(-np.log10(weights), 0), ceiling or _E_VALUE_CEILING
+    elif rules.transform == "pattern":
+        weights = np.sign(weights)
+    return weights if ceiling is None else np.minimum(weights, ceiling)
+
+
+def _node_weights(edges: Edges, names: Sequence[str]) -> NDArray[np.float64] | None:
+    given: list[RawWeights | None] = [edges.node_attributes[name] for name in names] or [edges.node_weights]
+    columns = [
+        _numbers(column, lambda node: f"node {edges.ids[node]!r}")
+        for values in given
+        if values is not None
+        for column in (values.T if isinstance(values, np.ndarray) and values.ndim == 2 else [values])
+    ]
+    if not columns:
+        return None
+    weights = np.column_stack(columns)
+    _check_total(weights)
+    return weights[:, 0] if len(columns) == 1 else weights
+
+
+def _frozen(values: RawWeights) -> tuple[Any, ...]:
+    return tuple(detached(values.tolist() if isinstance(values, np.ndarray) else values))
+
+
+def _numbers(raw: RawWeights, describe: Callable[[int], str], drops_signs: bool = False) -> NDArray[np.float64]:
+    if isinstance(raw, np.ndarray) and raw.dtype.kind in "biuf":
+        numbers = raw.astype(np.float64, copy=False)
+    elif set(map(type, raw)) <= _PLAIN_NUMBERS:
+        numbers = np.array(raw, dtype=np.float64)
+    else:
+        numbers = np.array([_number(value) for value in raw], dtype=np.float64)
+    numbers = np.abs(numbers) if drops_signs else numbers
+    valid = np.isfinite(numbers) & (numbers >= 0)
+    if not valid.all():
+        first = int(valid.argmin())
+        value = raw[first]
+        shown = value.item() if isinstance(value, np.generic) else value
+        hint = " For signed edges, set transform to abs or pattern." if -np.inf < numbers[first] < 0 else ""
+        raise InvalidInput(
+            f"{describe(first)} has weight {shown!r}; a weight must be a finite number, zero or more.{hint}"
+        )
+    return numbers
+
+
+def _number(value: object) -> float:
+    if value is None:
+        return 1.0
+    return float(value) if isinstance(value, Real | Decimal | np.bool_) else np.nan
+
+
+def _check_total(weights: NDArray[np.float64]) -> None:
+    with np.errstate(over="ignore"):
+        if not np.isfinite(weights.sum()):
+            raise InvalidInput("The weights add up to more than a float holds; scale them down.")
+
+
+def _merge_parallel(
+    sources: NDArray[np.int32], targets: NDArray[np.int32], weights: NDArray[np.float64], node_count: int, merge: Merge
+) -> "csr_array[np.float64]":
+    shape = (node_count, node_count)
+    if merge == "sum" and weights.max(initial=1) == 1 == weights.min(initial=1):  # counts are exact in any order
+        return coo_array((weights, (sources, targets)), shape=shape).tocsr()
+    # With a column for each record, nothing merges yet.
+    by_source = coo_array(
+        (weights, (sources, np.arange(len(weights), dtype=np.int32))), (node_count, len(weights))
+    ).tocsr()
+    arcs = csr_array((by_source.data, targets.take(by_source.indices), by_source.indptr), shape=shape)
+    del by_source
+    arcs.sort_indices()
+    is_repeat = np.diff(arcs.indices, prepend=np.int32(-1), append=np.int32(-1)) == 0
+    is_repeat[arcs.indptr] = False
+    # Ordering each edge's repeats by weight keeps a sum's rounding independent of the records' order.
+    repeats = np.flatnonzero(is_repeat[:-1] | is_repeat[1:])
+    is_first, values = ~is_repeat[repeats], arcs.data[repeats]
+    values = values[np.lexsort((values, np.cumsum(is_first)))]
+    with np.errstate(over="ignore"):
+        merged = (np.add if merge == "sum" else np.maximum).reduceat(values, np.flatnonzero(is_first))
+    arcs.data[repeats] = 0
+    arcs.data[repeats[is_first]] = merged
+    arcs.eliminate_zeros()
+    return arcs

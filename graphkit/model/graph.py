@@ -1,0 +1,101 @@
+"""The one sparse form that every algorithm runs on."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from graphkit.model.network import Network
+from graphkit.model.provenance import Call
+
+Ids = Sequence[Hashable]
+
+
+class Immutable:
+    """A frozen dataclass whose arrays are read-only, also after a copy or a pickle."""
+
+    def __post_init__(self) -> None:
+        for value in vars(self).values():
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
+
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        vars(self).update(state)
+        self.__post_init__()
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How a graph was read. It travels with every result computed from that graph."""
+
+    node_count: int
+    edge_count: int
+    notes: Mapping[str, Any] = field(default_factory=dict)
+    """What was used, merged and dropped, fit for JSON."""
+    evidence: object = field(default=None, repr=False)
+    """Whatever the adapter needs to find the same nodes again at write time."""
+    lost_arcs: bool = False
+    """Whether reading dropped a loop or evened out a direction, without `directed=False` asking for that."""
+    original: Callable[[], Network] | None = field(default=None, repr=False)
+    """Fetches the store's own nodes, edges and attributes, for an export."""
+    call: Call = field(default=Call("", {}), repr=False)
+    """The source's name, and the options that it was read with."""
+    reciprocal: Literal["sum", "max"] = "max"
+    """How a → b merges with b → a when a directed graph is given to an undirected method."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Nodes(Immutable):
+    """What graphs and points have in common."""
+
+    ids: Ids
+    origin: Origin
+
+    @property
+    def node_count(self) -> int:
+        return self.origin.node_count
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Remote(Nodes):
+    """A graph whose edges are on a cluster: see `graphkit.distributed`."""
+
+    weight_range: tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Graph(Nodes):
+    """An immutable weighted graph. Make one with `graphkit.read`.
+
+    Weights are positive and finite, each row's indices are sorted and distinct, and unless the graph is
+    `directed` the matrix is symmetric with an empty diagonal.
+    """
+
+    indptr: NDArray[np.int32]
+    indices: NDArray[np.int32]
+    weights: NDArray[np.float64]
+    node_weights: NDArray[np.float64] | None
+    """A weight for each node, or a row of them for several balance constraints."""
+    node_attributes: Mapping[str, Sequence[Any]]
+    """Those asked for when reading, with None where a node has no value."""
+    directed: bool
+
+    @property
+    def adjacency(self) -> "csr_array[np.float64]":
+        """The weight matrix, a row for each source. It shares the graph's read-only arrays."""
+        return csr_array((self.weights, self.indices, self.indptr), shape=(self.node_count, self.node_count))
+
+    @property
+    def edge_count(self) -> int:
+        return self.origin.edge_count
+
+    @property
+    def weight_range(self) -> tuple[float, float]:
+        return float(self.weights.min()), float(self.weights.max())
+
+    def __repr__(self) -> str:
+        kind = "arcs" if self.directed else "edges"
+        return f"Graph({self.node_count:,} nodes, {self.edge_count:,} {kind})"

@@ -1,0 +1,66 @@
+"""Points: a vector for each node."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphkit.model.errors import InvalidInput
+from graphkit.model.graph import Ids, Nodes, Origin
+
+_LARGEST = 1e150  # its square still fits a float
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Points(Nodes):
+    """Immutable, finite vectors of one length. Make them with `graphkit.read_points`."""
+
+    features: NDArray[np.float64]
+    """A row for each point."""
+
+    def __repr__(self) -> str:
+        return f"Points({len(self.ids):,} in {self.features.shape[1]:,} dimensions)"
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """What an adapter reads: for each feature, a number or a vector for each point, with nothing checked."""
+
+    ids: Ids
+    columns: Mapping[str, Sequence[Any] | NDArray[Any]]
+    notes: Mapping[str, Any]
+    evidence: object = None
+
+
+def assemble_points(vectors: Vectors) -> Points:
+    if not len(vectors.ids) or not vectors.columns:
+        raise InvalidInput("There are no points, or no numeric features.")
+    features = np.hstack([_block(vectors.ids, name, values) for name, values in vectors.columns.items()])
+    if not features.shape[1]:
+        raise InvalidInput("The points' vectors are empty.")
+    notes = {**vectors.notes, "dimensions": features.shape[1]}
+    return Points(ids=vectors.ids, features=features, origin=Origin(len(features), 0, notes, vectors.evidence))
+
+
+def _block(ids: Ids, name: str, values: Sequence[Any] | NDArray[Any]) -> NDArray[np.float64]:
+    try:
+        block = np.asarray(values.tolist() if isinstance(values, np.ndarray) and values.dtype == object else values)
+    except ValueError:  # ragged
+        block = np.empty(0, object)
+    if block.dtype.kind in "biuf" and block.ndim <= 2:
+        block = block.astype(np.float64, copy=False).reshape(len(ids), -1)
+        if (np.abs(block) < _LARGEST).all():
+            return block
+    rows = (list(value) if isinstance(value, list | tuple | np.ndarray) else [value] for value in values)
+    length = None
+    for node, row in zip(ids, rows, strict=True):
+        for cell in row:
+            if not isinstance(cell, Real) or not abs(float(cell)) < _LARGEST:
+                shown = cell.item() if isinstance(cell, np.generic) else cell
+                raise InvalidInput(f"Row {node!r} has {shown!r:.40} in {name}; a feature must be a finite number.")
+        if (length := length or len(row)) != len(row):
+            raise InvalidInput(f"Row {node!r} has {len(row)} numbers in {name}, but the rows before it have {length}.")
+    raise InvalidInput(f"The rows of {name} must be all numbers, or all vectors of one length.")

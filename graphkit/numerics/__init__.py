@@ -1,1 +1,0 @@
-"""Drivers: the methods in plain Python, over the kernels. They know arrays, never ids or stores."""

@@ -1,1 +1,0 @@
-"""Flow along a graph's edges."""

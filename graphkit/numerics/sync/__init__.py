@@ -1,1 +1,0 @@
-"""Clustering by synchronisation: unit vectors pull on each other until they bunch."""

@@ -1,1 +1,0 @@
-"""Random walks: Markov chains with a row for each state."""

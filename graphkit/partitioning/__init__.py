@@ -1,0 +1,1 @@
+"""Balanced k-way partitioning by the multilevel method."""

@@ -1,0 +1,66 @@
+"""What each part may weigh, and weights that add up exactly."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from graphkit.runtime.arrays import Floats, Longs
+from graphkit.sparse.csr import Level
+
+_ROUNDING = 1e-12  # 1.03 × 100 allows 103, whatever the float says
+_EARLY_SLACK = 0.3
+
+
+class Goal(NamedTuple):
+    """Both have a row for each part, and a column for each balance constraint."""
+
+    shares: Floats
+    limits: Floats
+
+    @classmethod
+    def of(cls, node_weights: Floats, fractions: Floats, imbalance: float) -> "Goal":
+        """Shares of whole weights are rounded up."""
+        shares, whole = fractions[:, None] * node_weights.sum(axis=0), are_whole(node_weights)
+        shares = np.where(whole, np.ceil(shares * (1 - _ROUNDING)), shares)
+        with np.errstate(over="ignore"):  # No limit above twice the whole weight binds, and sums of limits stay finite.
+            limits = np.minimum((1 + imbalance) * shares, 2 * shares.sum(axis=0)) * (1 + _ROUNDING)
+        return cls(shares, np.where(whole, np.floor(limits), limits))
+
+    @property
+    def parts(self) -> int:
+        return len(self.shares)
+
+    def of_blocks(self, bounds: Longs) -> "Goal":
+        """For blocks of consecutive parts. One that is still to be split gets only some of its parts' slack."""
+        if len(bounds) > self.parts:
+            return self
+        shares, limits = np.add.reduceat(self.shares, bounds[:-1]), np.add.reduceat(self.limits, bounds[:-1])
+        allowance = np.where(bounds[1:] - bounds[:-1] > 1, _EARLY_SLACK, 1)[:, None]
+        return Goal(shares, np.ceil(shares + allowance * (limits - shares)))
+
+    def limits_on(self, level: Level) -> Floats:
+        """Limits that leave room for a coarse level's heavy nodes."""
+        return np.asarray(np.maximum(self.limits, np.floor(self.shares + level.loads.max(axis=0))))
+
+
+def are_whole(weights: Floats) -> "np.ndarray[tuple[int, ...], np.dtype[np.bool_]]":
+    """For each column."""
+    return np.asarray((weights == np.floor(weights)).all(axis=0))
+
+
+def on_grid(weights: Floats, rescale: bool = False) -> tuple[Floats, float]:
+    """Whole weights whose total a float holds exactly, rounded up; and the unit that they count.
+
+    Running sums of these never drift, so a gain of zero is zero and a limit is a limit. With `rescale`, even
+    whole weights get the usual total, which makes several constraints comparable.
+    """
+    total = float(weights.sum())
+    if (
+        not rescale
+        and total < 2**49
+        and (not len(weights) or weights.min() == 1 == weights.max() or are_whole(weights))
+    ):
+        return weights, 1.0
+    exponent = max(math.frexp(total)[1] - 49, -1074)
+    return np.where(weights > 0, np.maximum(np.ceil(np.ldexp(weights, -exponent)), 1), 0), 2.0**exponent

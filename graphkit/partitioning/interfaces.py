@@ -1,0 +1,44 @@
+"""What lies between the parts: the cut, the halos, and who touches whom."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphkit.partitioning.kernels import boundary
+from graphkit.runtime.arrays import Flags, Ints, Longs
+from graphkit.runtime.threads import Workers
+from graphkit.sparse.csr import Csr
+from graphkit.sparse.groups import pieces_of
+
+
+class Interfaces(NamedTuple):
+    edge_cut: float
+    volume: int
+    neighbours: tuple[tuple[int, ...], ...]
+    pieces: Ints
+
+
+def interfaces(graph: Csr, labels: Ints, may_border: Flags, parts: int, workers: Workers) -> Interfaces:
+    def halos() -> tuple[float, int, tuple[tuple[int, ...], ...]]:
+        pairs = np.empty(len(graph.indices), np.int64)
+        volume, cut = boundary.list_halos(graph, labels, may_border.nonzero()[0], np.full(parts, -1), pairs)
+        return cut, volume, neighbour_lists(pairs[:volume], parts)
+
+    def pieces() -> Ints:
+        piece_of, count = pieces_of(graph, labels)
+        part_of = np.empty(count, np.int32)
+        part_of[piece_of] = labels
+        return np.bincount(part_of, minlength=parts).astype(np.int32)
+
+    jobs: list[Callable[[], Any]] = [halos, pieces]
+    (cut, volume, neighbours), piece_counts = workers.map(lambda job: job(), jobs, len(graph.indices) // 4)
+    return Interfaces(cut, volume, neighbours, piece_counts)
+
+
+def neighbour_lists(pairs: Longs, parts: int) -> tuple[tuple[int, ...], ...]:
+    """Each of `pairs` is one part × parts + another."""
+    ones, others = np.divmod(np.unique(pairs), parts)
+    bounds, touching = np.searchsorted(ones, np.arange(parts + 1)).tolist(), others.tolist()
+    return tuple(tuple(touching[start:stop]) for start, stop in pairwise(bounds))

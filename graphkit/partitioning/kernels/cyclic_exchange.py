@@ -1,0 +1,111 @@
+"""Lower the cut where parts are small and full, so that no single node can move.
+
+Nodes move in a ring instead: each enters the next part and pushes one of its nodes on. For parts of two nodes
+this is the augmenting path of a matching.
+"""
+
+from typing import NamedTuple
+
+from graphkit.partitioning.kernels.moves import Parts
+from graphkit.runtime.arrays import Floats, Indices, Ints, Longs
+from graphkit.runtime.jit import kernel, signed, step
+from graphkit.sparse.csr import FREE, Csr, Level
+
+NONE = -1
+
+
+class Members(NamedTuple):
+    starts: Longs
+    nodes: Indices
+    ranks: Indices
+
+
+class Rings(NamedTuple):
+    """A breadth-first search over nodes that were pushed out."""
+
+    queue: Ints
+    pusher: Ints
+    credit: Floats
+    """By node: what the ring has gained up to it."""
+    entered: Ints
+    """By part: the first node of the last search that entered it."""
+
+
+@step
+def _weight_to(graph: Csr, labels: Ints, node: int, part: int, without: int) -> float:
+    total = 0.0
+    for edge in range(graph.indptr[node], graph.indptr[node + 1]):
+        if labels[graph.indices[edge]] == part and graph.indices[edge] != without:
+            total += graph.weights[edge]
+    return total
+
+
+@step
+def _can_replace(level: Level, parts: Parts, entering: int, leaving: int) -> bool:
+    part, has_room = parts.labels[leaving], level.pins[leaving] == FREE
+    for constraint in range(level.loads.shape[1]):
+        change = level.loads[entering, constraint] - level.loads[leaving, constraint]
+        has_room &= change <= 0 or parts.loads[part, constraint] + change <= parts.limits[part, constraint]
+    return has_room  # type: ignore[no-any-return]
+
+
+@step
+def _find_ring(level: Level, parts: Parts, members: Members, rings: Rings, first: int) -> tuple[int, float, int]:
+    """The last node of a ring from `first` that gains, its gain, and how many nodes the search pushed."""
+    graph, labels, home = level.graph, parts.labels, signed(parts.labels[first])
+    loss = _weight_to(graph, labels, first, home, first)
+    rings.queue[0], rings.pusher[first], rings.credit[first], rings.entered[home] = first, NONE, 0.0, first
+    done, size = 0, 1
+    while done < size:
+        node = signed(rings.queue[done])
+        done += 1
+        for edge in range(graph.indptr[node], graph.indptr[node + 1]):
+            part = signed(labels[graph.indices[edge]])
+            if rings.entered[part] == first:
+                continue
+            rings.entered[part] = first
+            for place in range(members.starts[part], members.starts[part + 1]):
+                pushed = signed(members.nodes[place])
+                credit = rings.credit[node] + _weight_to(graph, labels, node, part, pushed)
+                credit -= _weight_to(graph, labels, pushed, part, pushed)
+                if credit < 0 or not _can_replace(level, parts, node, pushed):
+                    continue
+                rings.queue[size], rings.pusher[pushed], rings.credit[pushed] = pushed, node, credit
+                size += 1
+                gain = credit + _weight_to(graph, labels, pushed, home, first) - loss
+                if gain > 0 and _can_replace(level, parts, pushed, first):
+                    return pushed, gain, size
+    return NONE, 0.0, size
+
+
+@step
+def _swap(level: Level, parts: Parts, members: Members, one: int, other: int) -> None:
+    labels, ranks = parts.labels, members.ranks
+    for constraint in range(level.loads.shape[1]):
+        change = level.loads[other, constraint] - level.loads[one, constraint]
+        parts.loads[labels[one], constraint] += change
+        parts.loads[labels[other], constraint] -= change
+    members.nodes[members.starts[labels[one]] + ranks[one]] = other
+    members.nodes[members.starts[labels[other]] + ranks[other]] = one
+    labels[one], labels[other] = labels[other], labels[one]
+    ranks[one], ranks[other] = ranks[other], ranks[one]
+
+
+@kernel
+def turn_rings(level: Level, parts: Parts, members: Members, rings: Rings, budget: int) -> float:
+    """Start a ring at each node that another part pulls harder than its own, and return the gain."""
+    graph, total = level.graph, 0.0
+    for first in range(len(parts.labels)):
+        held, pulled = _weight_to(graph, parts.labels, first, signed(parts.labels[first]), first), 0.0
+        for edge in range(graph.indptr[first], min(graph.indptr[first + 1], graph.indptr[first] + 16)):
+            part = signed(parts.labels[graph.indices[edge]])
+            pulled = max(pulled, _weight_to(graph, parts.labels, first, part, first))
+        if pulled <= held or level.pins[first] != FREE or budget <= 0:
+            continue
+        last, gain, work = _find_ring(level, parts, members, rings, first)
+        total, budget = total + gain, budget - work
+        node = last
+        while node != NONE and rings.pusher[node] != NONE:  # the last node trades its way back to the first's part
+            node = signed(rings.pusher[node])
+            _swap(level, parts, members, node, last)
+    return total

@@ -1,0 +1,199 @@
+"""Balanced k-way partitioning."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Annotated, ClassVar, Literal
+
+import numpy as np
+
+from graphkit.arguments.checked import checked
+from graphkit.arguments.graphs import node_weights_of, rows_of, undirected_graph
+from graphkit.arguments.node_values import part_numbers
+from graphkit.model.errors import InvalidOption, NotConverged
+from graphkit.model.graph import Graph, Nodes
+from graphkit.model.options import NodeValues, Range, Seed, Threads
+from graphkit.model.result import Column, Result, result_class
+from graphkit.partitioning.balance import Goal
+from graphkit.partitioning.config import effort_for
+from graphkit.partitioning.interfaces import Interfaces
+from graphkit.partitioning.kway import Demands, find_parts
+from graphkit.partitioning.migration import fewest_moves
+from graphkit.runtime.arrays import Floats, Ints
+from graphkit.runtime.threads import Workers
+from graphkit.sparse.csr import FREE
+from graphkit.sparse.groups import loads_by_group
+
+PartCount = Annotated[int, Range(at_least=1)]
+
+
+@result_class
+class Partition(Result):
+    COLUMNS: ClassVar[Mapping[str, Column]] = {"part": Column("labels", int)}
+
+    parts: int
+    edge_cut: float
+    imbalance: float
+    """How far the fullest part is above its share, in any constraint: 0.03 is 3%."""
+    communication_volume: int
+    """The sum of the parts' halos: the outside nodes next to each."""
+    max_neighbors: int
+    piece_count: int
+    """Equal to `parts` if every part is connected."""
+    moved: int | None
+    """How many nodes left their `initial` part."""
+    moved_afresh: int | None
+    """How many would have, with a new partition numbered to match."""
+    labels: Ints
+    part_weights: Floats
+    """By part; with several constraints, a column for each."""
+    part_pieces: Ints
+    neighbors: tuple[tuple[int, ...], ...]
+    """By part: the parts that it touches."""
+
+    def _headline(self) -> Mapping[str, object]:
+        return {"parts": self.parts, "edge_cut": self.edge_cut, "imbalance": self.imbalance}
+
+
+@checked
+def partition(
+    graph: object,
+    parts: PartCount,
+    *,
+    imbalance: Annotated[float, Range(at_least=0)] = 0.03,
+    effort: Literal["fast", "default", "strong"] = "default",
+    contiguous: bool = False,
+    method: Literal["multilevel", "spectral"] = "multilevel",
+    shares: Sequence[float] | None = None,
+    pinned: NodeValues | None = None,
+    initial: NodeValues | None = None,
+    few_neighbors: bool = False,
+    seed: Seed = 0,
+    threads: Threads = None,
+) -> Partition:
+    """Split the graph into balanced parts, cutting as little edge weight as possible.
+
+    No part is empty, and none weighs more than (1 + imbalance)·⌈total/parts⌉; with fractional node weights the
+    share is not rounded up. Where that or contiguity fails, `NotConverged` says why and carries the best result.
+
+    Args:
+        parts: How many parts.
+        imbalance: How far a part may be above its share.
+        effort: More effort gives a smaller cut.
+        contiguous: Make every part connected.
+        method: The multilevel method, or plain recursive spectral bisection.
+        shares: Each part's share of the weight, summing to 1. Equal if not given.
+        pinned: The parts that some nodes must be in; -1 or no value leaves a node free.
+        initial: A partition to rebalance, moving few nodes and keeping its part numbers.
+        few_neighbors: Give up to 3% of the cut to lower the most neighbours that a part has.
+
+    >>> import networkx as nx
+    >>> partition(nx.grid_2d_graph(8, 8), 4)
+    Partition(64 nodes, parts=4, edge_cut=16, imbalance=0)
+    """
+    graph = undirected_graph(graph, parts, f"A partition into {parts:,} parts", needs=(pinned, initial))
+    if initial is not None and method == "spectral":
+        raise InvalidOption("Spectral bisection starts afresh: give initial or method='spectral', not both.")
+    demands = Demands(
+        node_weights=node_weights_of(graph),
+        fractions=fractions_of(shares, parts),
+        imbalance=imbalance,
+        pins=_pins(graph, pinned, parts),
+        initial=None if initial is None else part_numbers(graph, initial, "initial", parts, may_lack=False),
+        contiguous=contiguous,
+        few_neighbours=few_neighbors,
+        spectral=method == "spectral",
+    )
+    with Workers(threads) as workers:
+        labels, interfaces, obstacle = find_parts(
+            rows_of(graph), demands, effort_for(effort, len(graph.indices), parts), seed, workers
+        )
+        moved = moved_afresh = None
+        if demands.initial is not None:
+            afresh = find_parts(
+                rows_of(graph),
+                replace(demands, initial=None),
+                effort_for("fast", len(graph.indices), parts),
+                seed,
+                workers,
+            )
+            moved = int(np.count_nonzero(labels != demands.initial))
+            moved_afresh = fewest_moves(demands.initial, afresh.labels)
+    goal = Goal.of(demands.node_weights, demands.fractions, imbalance)
+    result = replace(
+        describe_partition(graph, labels, interfaces, demands.node_weights, goal),
+        moved=moved,
+        moved_afresh=moved_afresh,
+    )
+    is_overfull = (result.part_weights.reshape(goal.limits.shape) > goal.limits).any()
+    if is_overfull or (contiguous and result.piece_count > parts):
+        raise NotConverged(_why_not(graph, demands, goal, obstacle, result), best=result)
+    return result
+
+
+def describe_partition(
+    graph: Nodes, labels: Ints, interfaces: Interfaces, node_weights: Floats, goal: Goal
+) -> Partition:
+    loads = loads_by_group(labels, node_weights, goal.parts)
+    return Partition(
+        source=graph,
+        parts=goal.parts,
+        edge_cut=interfaces.edge_cut,
+        imbalance=max(float((loads / goal.shares).max()) - 1, 0.0),
+        communication_volume=interfaces.volume,
+        max_neighbors=max(map(len, interfaces.neighbours)),
+        piece_count=int(interfaces.pieces.sum()),
+        moved=None,
+        moved_afresh=None,
+        labels=labels,
+        part_weights=loads[:, 0] if loads.shape[1] == 1 else loads,
+        part_pieces=interfaces.pieces,
+        neighbors=interfaces.neighbours,
+    )
+
+
+def fractions_of(shares: Sequence[float] | None, parts: int) -> Floats:
+    if shares is None:
+        return np.full(parts, 1 / parts)
+    if len(shares) != parts:
+        raise InvalidOption(f"shares has {len(shares)} entries for {parts} parts.")
+    for part, share in enumerate(shares):
+        if not share > 0:
+            raise InvalidOption(f"Part {part} has the share {share}; each must be above zero.")
+    if not math.isclose(total := sum(shares), 1, abs_tol=1e-4):
+        raise InvalidOption(f"shares must sum to 1, not {total:.6g}.")
+    return np.array([share / total for share in shares])
+
+
+def _pins(graph: Graph, pinned: NodeValues | None, parts: int) -> Ints:
+    if pinned is None:
+        return np.full(graph.node_count, FREE, np.int32)
+    pins = part_numbers(graph, pinned, "pinned", parts, may_lack=True)
+    free, unclaimed = np.count_nonzero(pins == FREE), parts - len(np.unique(pins[pins != FREE]))
+    if free < unclaimed:
+        raise InvalidOption(f"pinned leaves {free} free nodes for {unclaimed} parts that have no pinned node.")
+    return pins
+
+
+def _why_not(graph: Graph, demands: Demands, goal: Goal, obstacle: str | None, best: Partition) -> str:
+    weights, largest = demands.node_weights, goal.limits.max(axis=0)
+    is_pinned = demands.pins != FREE
+    pinned_loads = loads_by_group(demands.pins[is_pinned], weights[is_pinned], best.parts)
+    if (weights > largest).any():
+        node, constraint = np.unravel_index((weights / largest).argmax(), weights.shape)
+        cause = (
+            f"Node {graph.ids[int(node)]!r} weighs {weights[node, constraint]:g}, "
+            f"but a part may weigh only {largest[constraint]:g}."
+        )
+    elif (pinned_loads > goal.limits).any():
+        cause = f"The nodes pinned to part {np.argwhere(pinned_loads > goal.limits)[0, 0]} weigh more than it may."
+    elif obstacle:
+        cause = f"The input rules out {best.parts} contiguous, balanced parts: {obstacle}."
+    elif demands.contiguous:
+        cause = f"No split into {best.parts} contiguous, balanced parts was found, though one may exist."
+    else:
+        cause = f"No way was found to pack the node weights into {best.parts} balanced parts."
+    return (
+        f"{cause} The best result has an imbalance of {best.imbalance:.3g} and {best.piece_count} pieces: "
+        "allow that, or ask for another number of parts."
+    )

@@ -1,0 +1,1 @@
+"""Components, and the nodes and edges that hold them together."""

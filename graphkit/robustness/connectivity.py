@@ -1,0 +1,91 @@
+"""Components, and how well each holds together."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from graphkit.arguments.checked import checked
+from graphkit.arguments.graphs import rows_of, undirected_graph
+from graphkit.eigensolver.components import Spectra, piece_values
+from graphkit.eigensolver.convergence import require_converged
+from graphkit.model.graph import Nodes
+from graphkit.model.node_sets import IN_A_SUMMARY, NodeSets, plain
+from graphkit.model.options import Seed, Threads
+from graphkit.model.result import Column, Result, result_class
+from graphkit.robustness.weak_links import WeakLinks, weak_links
+from graphkit.runtime.arrays import Flags, Floats, Ints
+from graphkit.runtime.threads import Workers
+from graphkit.sparse.groups import components
+
+
+@result_class
+class Connectivity(Result):
+    COLUMNS: ClassVar[Mapping[str, Column]] = {
+        "component": Column("labels", int),
+        "algebraic_connectivity": Column("node_values", float),
+        "articulation": Column("is_articulation", bool),
+    }
+
+    algebraic_connectivity: float
+    """λ2 of the whole graph: 0 unless it is connected."""
+    component_count: int
+    largest_component_size: int
+    largest_component_connectivity: float
+    bridge_count: int
+    articulation_point_count: int
+    block_count: int
+    labels: Ints
+    node_values: Floats
+    """λ2 of each node's own component; 0 for a lone node."""
+    is_articulation: Flags
+    bridges: NodeSets
+    blocks: NodeSets
+    """The biconnected blocks: no one node's loss splits any of them. A bridge is a block of two."""
+    articulation_points: tuple[Hashable, ...]
+
+    def summary(self) -> dict[str, Any]:
+        """With the first bridges and articulation points, and for each list whether it leaves some out."""
+        *figures, reading = super().summary().items()
+        named = {"bridges": self.bridges, "articulation_points": self.articulation_points}
+        lists: dict[str, Any] = {}
+        for name, found in named.items():
+            lists |= {name: plain(found[:IN_A_SUMMARY]), f"{name}_partial": len(found) > IN_A_SUMMARY}
+        return dict([*figures, *lists.items(), reading])
+
+
+@checked
+def connectivity(graph: object, *, seed: Seed = 0, threads: Threads = None) -> Connectivity:
+    """Find the components, each one's algebraic connectivity, and the weak links between blocks.
+
+    The algebraic connectivity is λ2, the second smallest eigenvalue of the Laplacian D − W (Fiedler 1973).
+
+    >>> import networkx as nx
+    >>> result = connectivity(nx.disjoint_union(nx.complete_graph(5), nx.path_graph(2)))
+    >>> result.component_count, result.node_values.round(6).tolist(), result.bridges
+    (2, [5.0, 5.0, 5.0, 5.0, 5.0, 2.0, 2.0], [(5, 6)])
+    """
+    graph = undirected_graph(graph)
+    with Workers(threads) as workers:
+        spectra = piece_values(rows_of(graph), components(rows_of(graph)), seed, workers)
+    return require_converged(describe_connectivity(graph, spectra, weak_links(rows_of(graph))), graph, spectra)
+
+
+def describe_connectivity(graph: Nodes, spectra: Spectra, links: WeakLinks) -> Connectivity:
+    bridges, is_articulation, block_starts, block_nodes = links
+    return Connectivity(
+        source=graph,
+        algebraic_connectivity=spectra.algebraic_connectivity,
+        component_count=spectra.count,
+        largest_component_size=int(np.count_nonzero(spectra.labels == 0)),
+        largest_component_connectivity=float(spectra.values[0, 0]) if spectra.count else 0.0,
+        bridge_count=len(bridges),
+        articulation_point_count=int(is_articulation.sum()),
+        labels=spectra.labels,
+        node_values=spectra.node_values,
+        is_articulation=is_articulation,
+        bridges=NodeSets.of_edges(graph.ids, bridges),
+        block_count=len(block_starts) - 1,
+        blocks=NodeSets(graph.ids, block_starts, block_nodes),
+        articulation_points=tuple(graph.ids[node] for node in np.flatnonzero(is_articulation).tolist()),
+    )

@@ -1,0 +1,1 @@
+"""How code runs: compilation, threads, memory, progress, timers and debug checks."""

@@ -1,0 +1,184 @@
+"""All that graphkit asks of Numba and llvmlite. Some of it is private, so pyproject.toml caps their versions."""
+
+import hashlib
+import inspect
+import pickle
+import re
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import serialize
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.extending import intrinsic
+from platformdirs import user_cache_path
+
+from graphkit.runtime import checks
+from graphkit.runtime.simd import COUNT, FLOOR, LANES, MASS, PEAK
+
+# Without Numba's runtime nothing can be allocated, and no array's references are counted in a hot loop.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_INLINED = {"no_cpython_wrapper": True, "forceinline": True}
+_OPTIONS_BY_ROLE: dict[str, dict[str, Any]] = {
+    "kernel": {},
+    "step": _INLINED,
+    "intrinsic": _INLINED,
+    "reordering_step": {"no_cpython_wrapper": True, "fastmath": {"reassoc", "contract"}},
+}
+
+_CHECKS_BOUNDS = bool(checks.ENABLED or numba.config.BOUNDSCHECK)
+_CACHE_FOLDER = Path(numba.config.CACHE_DIR or user_cache_path("graphkit"), "kernels")
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_ZEROS = ir.Constant(_VECTOR, [0.0] * LANES)
+
+
+def compile_as(role: str, function: Callable[..., Any]) -> Any:
+    if numba.config.DISABLE_JIT:
+        # Compiled code wraps round and divides by zero without a warning, and kernels rely on that.
+        return np.errstate(all="ignore")(function) if role == "kernel" else function
+    if role == "intrinsic" and not _CHECKS_BOUNDS:
+        return _intrinsic(function)
+    compiled = numba.njit(function, boundscheck=_CHECKS_BOUNDS, **_OPTIONS, **_OPTIONS_BY_ROLE[role])
+    if role == "kernel":
+        compiled._cache = _KernelCache(function)
+    return compiled
+
+
+class _KernelCache(NullCache):  # type: ignore[misc]
+    """A file for each compiled form of a kernel, which starts with a checksum.
+
+    Numba's own cache hands damaged code to LLVM, which aborts. It also misses a change in a step's file, and will not
+    read a folder that it cannot write.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._module, self._name = function.__module__, function.__name__
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Return None, which makes Numba compile and save again, unless the file is whole."""
+        context.refresh()
+        path = self._path(signature, context.codegen())
+        try:
+            checksum, _, code = path.read_bytes().partition(b"\n")
+        except OSError:
+            return None
+        return CompileResult._rebuild(context, *pickle.loads(code)) if checksum == _checksum(path, code) else None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if compiled.library.has_dynamic_globals:  # Such code holds addresses that are valid in this process alone.
+            return
+        path, code = self._path(signature, compiled.codegen), serialize.dumps(compiled._reduce())
+        with suppress(OSError):  # A kernel that cannot be cached still runs.
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.unlink(missing_ok=True)
+            path.write_bytes(_checksum(path, code) + b"\n" + code)
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        versions = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__, codegen.magic_tuple()
+        form = repr((versions, _CHECKS_BOUNDS, _source_digest(self._module), [str(each) for each in signature]))
+        return _CACHE_FOLDER / f"{self._module}.{self._name}-{hashlib.sha256(form.encode()).hexdigest()[:16]}.nbc"
+
+
+def _checksum(path: Path, code: bytes) -> bytes:
+    return hashlib.sha256(path.name.encode() + code).hexdigest().encode()
+
+
+@cache
+def _source_digest(module: str) -> str:
+    """Hash a module with those of graphkit that it imports, which hold its steps, records and constants."""
+    source = Path(sys.modules[module].__file__ or "").read_bytes()
+    imported = [name.decode() for name in re.findall(rb"(?m)^from (graphkit[\w.]*) import", source)]
+    own = Path(__file__).read_bytes()
+    return hashlib.sha256(own + source + "".join(map(_source_digest, imported)).encode()).hexdigest()
+
+
+def _intrinsic(plain: Callable[..., Any]) -> Any:
+    """Return the instructions that stand for a step of `simd`."""
+    emit, returned, scalars = _INSTRUCTIONS[plain.__name__]
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        operands = [
+            _LaneRows(builder, context.make_array(kind)(context, builder, value).data)
+            if isinstance(kind, numba.types.Array)
+            else value
+            for kind, value in zip(signature.args, arguments, strict=True)
+        ]
+        return emit(builder, *operands)
+
+    def declare(typing_context: object, *given: Any) -> tuple[Any, Any]:
+        return returned(*(scalar or kind for scalar, kind in zip(scalars, given, strict=True))), generate
+
+    # Numba matches a call against the Python signature, and would pack the arguments of `*given` in a tuple.
+    declare.__signature__ = inspect.signature(emit)  # type: ignore[attr-defined]
+    declare.__name__ = plain.__name__
+    return intrinsic(declare)
+
+
+class _LaneRows:
+    """Emits loads and stores of an array's rows. LLVM maps them to whatever vectors the processor has."""
+
+    def __init__(self, builder: Any, data: Any) -> None:
+        self._builder, self.data = builder, data
+
+    def __getitem__(self, row: Any) -> Any:
+        return self._builder.load(self._address(row), align=4)
+
+    def __setitem__(self, row: Any, value: Any) -> None:
+        self._builder.store(value, self._address(row), align=4)
+
+    def _address(self, row: Any) -> Any:
+        rows = self._builder.bitcast(self.data, _VECTOR.as_pointer())
+        return self._builder.gep(rows, [ir.IntType(64)(row) if isinstance(row, int) else row])
+
+
+def _prefetch(builder: Any, array: _LaneRows, position: Any) -> None:
+    address, word = builder.bitcast(builder.gep(array.data, [position]), ir.IntType(8).as_pointer()), ir.IntType(32)
+    kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+    prefetch = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+    builder.call(prefetch, [address, word(0), word(3), word(1)])
+
+
+def _add_scaled(builder: Any, target: _LaneRows, row: Any, source: _LaneRows, source_row: Any, factor: Any) -> None:
+    first = builder.insert_element(_ZEROS, factor, ir.IntType(32)(0))
+    spread = builder.shuffle_vector(first, _ZEROS, ir.Constant(ir.VectorType(ir.IntType(32), LANES), [0] * LANES))
+    target[row] = builder.fadd(target[row], builder.fmul(source[source_row], spread))
+
+
+def _clear(builder: Any, sums: _LaneRows, row: Any) -> None:
+    sums[row] = _ZEROS
+
+
+def _tally(builder: Any, sums: _LaneRows, row: Any, tallies: _LaneRows) -> None:
+    values, peaks = sums[row], tallies[PEAK]
+    is_above = builder.fcmp_ordered(">=", values, tallies[FLOOR])
+    tallies[PEAK] = builder.select(builder.fcmp_ordered(">", values, peaks), values, peaks)
+    tallies[MASS] = builder.fadd(tallies[MASS], builder.select(is_above, values, _ZEROS))
+    tallies[COUNT] = builder.fadd(tallies[COUNT], builder.uitofp(is_above, _VECTOR))
+
+
+def _above_floor(builder: Any, sums: _LaneRows, row: Any, tallies: _LaneRows) -> Any:
+    is_above = builder.fcmp_ordered(">=", sums[row], tallies[FLOOR])
+    return builder.zext(builder.bitcast(is_above, ir.IntType(LANES)), ir.IntType(64))
+
+
+def _lowest_bit(builder: Any, bits: Any) -> Any:
+    return builder.cttz(bits, ir.IntType(1)(0))
+
+
+# Each step has an emitter, a return type, and the types that its scalar operands are cast to. None marks an array.
+_INSTRUCTIONS: dict[str, tuple[Callable[..., Any], Any, tuple[Any, ...]]] = {
+    "prefetch": (_prefetch, numba.void, (None, numba.int64)),
+    "add_scaled": (_add_scaled, numba.void, (None, numba.int64, None, numba.int64, numba.float32)),
+    "clear": (_clear, numba.void, (None, numba.int64)),
+    "tally": (_tally, numba.void, (None, numba.int64, None)),
+    "above_floor": (_above_floor, numba.int64, (None, numba.int64, None)),
+    "lowest_bit": (_lowest_bit, numba.int64, (numba.int64,)),
+}

@@ -1,0 +1,1 @@
+"""What several methods do to a sparse graph: group, order, coarsen and score it."""

@@ -1,0 +1,51 @@
+"""How well two labellings agree."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array, hstack
+
+from graphkit.runtime.arrays import Floats, Ints, Longs
+
+
+class Agreement(NamedTuple):
+    adjusted_rand: float
+    normalized_mutual_information: float
+    macro_precision: float
+    macro_recall: float
+
+
+def agreement(groups: Ints, classes: Ints) -> Agreement:
+    """Precision and recall are means over the classes, each matched with at most one group."""
+    from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
+
+    matched_classes, matched_groups, shared = best_matching(classes, groups)
+    class_sizes = np.bincount(classes)
+    count = np.count_nonzero(class_sizes)
+    return Agreement(
+        float(adjusted_rand_score(classes, groups)),
+        float(normalized_mutual_info_score(classes, groups)),
+        float((shared / np.bincount(groups)[matched_groups]).sum() / count),
+        float((shared / class_sizes[matched_classes]).sum() / count),
+    )
+
+
+def best_matching(ones: Ints, others: Ints) -> tuple[Longs, Longs, Floats]:
+    """Pair labels of one with labels of the other, so that the pairs share the most nodes; and what each shares."""
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+    overlap = csr_array((np.ones(len(ones)), (ones, others)))
+    count, width = overlap.shape
+    # A label may stay unmatched, through a column of its own that is worth nothing.
+    padded = csr_array(hstack([overlap, diags_array(np.full(count, 0.5 / count))]))
+    rows, columns = min_weight_full_bipartite_matching(padded, maximize=True)
+    rows, columns = rows[columns < width].astype(np.int64), columns[columns < width].astype(np.int64)
+    return rows, columns, np.asarray(overlap[rows, columns])
+
+
+def split_join_distance(ones: Ints, others: Ints) -> float:
+    """The mean share of nodes that are outside their group's best match in the other labelling (van Dongen 2000)."""
+    if not len(ones):
+        return 0.0
+    overlap = csr_array((np.ones(len(ones)), (ones, others)))
+    return float(1 - (overlap.max(axis=0).sum() + overlap.max(axis=1).sum()) / (2 * len(ones)))

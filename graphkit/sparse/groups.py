@@ -1,0 +1,97 @@
+"""Labellings of nodes: components, the order of labels, and each group's own subgraph."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphkit.runtime.arrays import Floats, Indices, Ints, Longs
+from graphkit.sparse.csr import Csr, as_csr
+from graphkit.sparse.kernels import traversal
+
+
+def by_falling_size(labels: NDArray[np.integer[Any]]) -> Ints:
+    """Renumber groups from 0: the largest first, and among equals the one with the first node."""
+    count = int(labels.max(initial=-1)) + 1
+    sizes, first_nodes = np.bincount(labels, minlength=count), np.zeros(count, np.int64)
+    first_nodes[labels[::-1]] = np.arange(len(labels))[::-1]
+    numbers = np.empty(count, np.int32)
+    numbers[np.argsort(first_nodes - sizes * len(labels))] = np.arange(count)
+    return numbers.take(labels)
+
+
+def group_count(labels: Ints) -> int:
+    return int(labels.max(initial=-1)) + 1
+
+
+def pieces_of(graph: Csr, groups: Ints) -> tuple[Ints, int]:
+    """Each node's connected piece of its group, and how many pieces there are."""
+    pieces = np.empty(len(groups), np.int32)
+    return pieces, traversal.label_pieces(graph, groups, pieces)
+
+
+def components(graph: Csr) -> Ints:
+    labels, count = pieces_of(graph, np.zeros(graph.node_count, np.int32))
+    return by_falling_size(labels) if count > 1 else labels
+
+
+def without_crossing_edges(graph: Csr, labels: Ints) -> Csr:
+    nodes = np.arange(graph.node_count, dtype=np.uint32)
+    return inner_edges(graph, labels, nodes, nodes)
+
+
+def members_by_group(labels: Ints, count: int) -> tuple[Longs, Indices, Indices]:
+    """Where each group starts, the nodes group by group, and each node's rank in its group."""
+    starts = np.zeros(count + 1, np.int64)
+    members, ranks = np.empty(len(labels), np.uint32), np.empty(len(labels), np.uint32)
+    traversal.group_members(labels, starts, members, ranks)
+    return starts, members, ranks
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """The subgraph of each group, one after another."""
+
+    starts: Longs
+    members: Indices
+    rows: Csr
+    """A row for each of `members`, with neighbours numbered within the group."""
+
+    @classmethod
+    def of(cls, graph: Csr, labels: Ints, count: int) -> "Blocks":
+        if count == 1:
+            return cls(np.array([0, graph.node_count]), np.arange(graph.node_count, dtype=np.uint32), graph)
+        starts, members, ranks = members_by_group(labels, count)
+        return cls(starts, members, inner_edges(graph, labels, members, ranks))
+
+    def nodes(self, group: int) -> Indices:
+        return self.members[self.starts[group] : self.starts[group + 1]]
+
+    def subgraph(self, group: int) -> Csr:
+        indptr = self.rows.indptr[self.starts[group] : self.starts[group + 1] + 1]
+        entries = slice(indptr[0], indptr[-1])
+        return as_csr(indptr - indptr[0], self.rows.indices[entries], self.rows.weights[entries])
+
+
+def group_weights(graph: Csr, labels: Ints, count: int) -> tuple[Floats, Floats]:
+    """For each group, the weight of the arcs that stay inside it and of those that leave it."""
+    inside, leaving = np.zeros(count), np.zeros(count)
+    traversal.add_group_weights(graph, labels, inside, leaving)
+    return inside, leaving
+
+
+def totals(labels: Ints, amounts: Floats, count: int = 0) -> Floats:
+    return np.bincount(labels, amounts, count).astype(np.float64, copy=False)
+
+
+def loads_by_group(labels: Ints, loads: Floats, count: int) -> Floats:
+    """`totals` for each column."""
+    return np.column_stack([totals(labels, column, count) for column in loads.T])
+
+
+def inner_edges(graph: Csr, labels: Ints, members: Indices, ranks: Indices) -> Csr:
+    indptr = np.empty(len(members) + 1, np.uint32)
+    indices, weights = np.empty(len(graph.indices), np.uint32), np.empty(len(graph.indices))
+    traversal.inner_edges(graph, labels, members, ranks, indptr, indices, weights)
+    return as_csr(indptr, indices[: indptr[-1]], weights[: indptr[-1]])

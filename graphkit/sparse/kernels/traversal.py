@@ -1,0 +1,104 @@
+"""Single passes over a labelled or ordered graph."""
+
+from graphkit.runtime.arrays import Floats, Indices, Ints, Longs
+from graphkit.runtime.jit import kernel, signed, unsigned
+from graphkit.runtime.simd import prefetch
+from graphkit.sparse.csr import Csr
+
+
+@kernel
+def group_members(labels: Ints, starts: Longs, members: Indices, ranks: Indices) -> None:
+    """List the nodes group by group, and give each its rank in its group. `starts` begins as zeros."""
+    for node in range(len(labels)):
+        ranks[node] = starts[labels[node] + 1]
+        starts[labels[node] + 1] += 1
+    for group in range(1, len(starts)):
+        starts[group] += starts[group - 1]
+    for node in range(len(labels)):
+        members[starts[labels[node]] + ranks[node]] = node
+
+
+@kernel
+def inner_edges(
+    graph: Csr, labels: Ints, members: Indices, ranks: Indices, indptr: Indices, indices: Indices, weights: Floats
+) -> None:
+    """Write a row for each member, with its edges inside its group; neighbours are named by rank."""
+    used = unsigned(0)
+    indptr[0] = 0
+    for row in range(len(members)):
+        node, soon = members[row], signed(graph.indptr[members[min(row + 8, len(members) - 1)]])
+        own = labels[node]
+        prefetch(graph.indices, soon)
+        prefetch(graph.weights, soon)
+        for edge in range(graph.indptr[node], graph.indptr[node + 1]):
+            neighbour = graph.indices[edge]
+            indices[used], weights[used] = ranks[neighbour], graph.weights[edge]
+            used += unsigned(labels[neighbour] == own)
+        indptr[row + 1] = used
+
+
+@kernel
+def add_group_weights(graph: Csr, labels: Ints, inside: Floats, leaving: Floats) -> None:
+    """Add each arc's weight to its source's group, as one that stays inside or one that leaves."""
+    for node in range(len(labels)):
+        group, stays, leaves = labels[node], 0.0, 0.0
+        for edge in range(graph.indptr[node], graph.indptr[node + 1]):
+            if labels[graph.indices[edge]] == group:
+                stays += graph.weights[edge]
+            else:
+                leaves += graph.weights[edge]
+        inside[group] += stays
+        leaving[group] += leaves
+
+
+@kernel
+def renumber_breadth_first(
+    graph: Csr, numbers: Indices, order: Indices, indptr: Indices, indices: Indices, weights: Floats
+) -> None:
+    """Write the graph in breadth-first order. `numbers` starts as zeros, and ends as each new number plus one."""
+    size, root, used = 0, 0, 0
+    for row in range(len(order)):
+        if row == size:
+            while numbers[root]:
+                root += 1
+            order[size], numbers[root] = root, size + 1
+            size += 1
+        # The queue tells which rows come next, so memory can be asked for them in time.
+        prefetch(graph.indptr, signed(order[min(row + 16, size - 1)]))
+        soon = signed(graph.indptr[order[min(row + 8, size - 1)]])
+        prefetch(graph.indices, soon)
+        prefetch(graph.weights, soon)
+        sooner = order[min(row + 4, size - 1)]
+        for edge in range(graph.indptr[sooner], graph.indptr[sooner + 1]):
+            prefetch(numbers, signed(graph.indices[edge]))
+        for edge in range(graph.indptr[order[row]], graph.indptr[order[row] + 1]):
+            neighbour = graph.indices[edge]
+            if not numbers[neighbour]:
+                order[size], numbers[neighbour] = neighbour, size + 1
+                size += 1
+            indices[used], weights[used] = numbers[neighbour] - 1, graph.weights[edge]
+            used += 1
+        indptr[row + 1] = used
+
+
+@kernel
+def label_pieces(graph: Csr, groups: Ints, pieces: Ints) -> int:
+    """Number the connected pieces of all groups, by first node, and return how many there are.
+
+    A union-find in which a parent always comes before its child.
+    """
+    for node in range(len(pieces)):
+        pieces[node] = root = node
+        for edge in range(graph.indptr[node], graph.indptr[node + 1]):
+            other = signed(graph.indices[edge])
+            if other < node and pieces[other] != root and groups[other] == groups[node]:
+                while pieces[other] != other:
+                    pieces[other] = pieces[pieces[other]]
+                    other = signed(pieces[other])
+                pieces[max(root, other)], root = min(root, other), min(root, other)
+    count = 0
+    for node in range(len(pieces)):
+        is_root = pieces[node] == node
+        pieces[node] = count if is_root else pieces[pieces[node]]
+        count += is_root
+    return count

@@ -1,0 +1,1 @@
+"""The Fiedler vector, the spectrum, and the cuts that they give."""

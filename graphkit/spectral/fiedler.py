@@ -1,0 +1,83 @@
+"""The Laplacian's second eigenvalue and its vector."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+import numpy as np
+
+from graphkit.arguments.checked import checked
+from graphkit.arguments.graphs import rows_of, undirected_graph
+from graphkit.eigensolver.components import Spectra, component_spectra, largest_residual
+from graphkit.eigensolver.convergence import require_converged
+from graphkit.eigensolver.kernels import matvec
+from graphkit.model.graph import Graph, Nodes
+from graphkit.model.options import Seed, Threads
+from graphkit.model.result import Column, Result, result_class
+from graphkit.runtime.arrays import Floats
+from graphkit.runtime.threads import Workers
+from graphkit.spectral.laplacians import Laplacian, masses_of
+
+
+@result_class
+class Fiedler(Result):
+    COLUMNS: ClassVar[Mapping[str, Column]] = {
+        "fiedler": Column("vector", float),
+        "algebraic_connectivity": Column("node_values", float),
+    }
+
+    value: float
+    """λ2 of the whole graph: 0 unless it is connected."""
+    residual: float
+    """‖Lx − λx‖ for the unit vector x, in the component where that is largest."""
+    repeated: bool
+    """Whether λ3 is within 0.1% of λ2, or λ2 = λ1 = 0. The vector is then one of many."""
+    vector: Floats
+    """Each component's own Fiedler vector, of unit length; 0 for a lone node."""
+    node_values: Floats
+    """λ2 of each node's own component."""
+
+
+@checked
+def fiedler(
+    graph: object, laplacian: Laplacian = "combinatorial", *, seed: Seed = 0, threads: Threads = None
+) -> Fiedler:
+    """Find the algebraic connectivity λ2 and the Fiedler vector.
+
+    λ2 is the least of Σ w(xᵢ − xⱼ)² over unit vectors x that sum to zero (Fiedler 1973). It is found to a
+    relative error of 1e-6, or `NotConverged` is raised. Node weights act as masses: Lx = λMx.
+
+    Args:
+        laplacian: D − W (combinatorial), I − D^-½ W D^-½ (symmetric) or I − D⁻¹W (random_walk).
+
+    >>> import networkx as nx
+    >>> result = fiedler(nx.barbell_graph(3, 0))
+    >>> round(result.value, 6), result.vector.round(3).tolist()
+    (0.438447, [-0.465, -0.465, -0.261, 0.261, 0.465, 0.465])
+    """
+    graph = undirected_graph(graph, least_nodes=1, purpose="A Fiedler vector")
+    with Workers(threads) as workers:
+        spectra = component_spectra(rows_of(graph), seed, workers, masses_of(graph, laplacian))
+    return require_converged(fiedler_from(graph, spectra, laplacian), graph, spectra)
+
+
+def fiedler_from(graph: Graph, spectra: Spectra, laplacian: Laplacian = "combinatorial") -> Fiedler:
+    image = np.empty(graph.node_count)
+    matvec.apply(rows_of(graph), spectra.vectors[0], image)
+    return describe_fiedler(graph, spectra, largest_residual(image, spectra), laplacian)
+
+
+def describe_fiedler(graph: Nodes, spectra: Spectra, residual: float, laplacian: Laplacian) -> Fiedler:
+    vector = spectra.vectors[0]
+    if laplacian == "symmetric":
+        vector = vector * np.sqrt(spectra.masses)
+    elif (spectra.masses != 1).any():
+        lengths = np.sqrt(np.bincount(spectra.labels, vector**2))
+        vector = vector / np.where(lengths > 0, lengths, 1)[spectra.labels]
+    return Fiedler(
+        source=graph,
+        value=spectra.algebraic_connectivity,
+        residual=residual,
+        repeated=spectra.count > 1 or spectra.repeats_in(0),
+        vector=vector,
+        node_values=spectra.node_values,
+    )

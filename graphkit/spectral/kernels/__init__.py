@@ -1,0 +1,1 @@
+"""The kernels of sweep cuts and minimum cuts."""

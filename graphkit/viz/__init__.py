@@ -1,0 +1,1 @@
+"""`plot` and `report`."""

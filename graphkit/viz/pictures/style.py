@@ -1,0 +1,71 @@
+"""Colours, titles and labels."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
+from matplotlib.patheffects import withStroke
+
+from graphkit.model.formatting import shortened
+from graphkit.model.graph import Graph
+from graphkit.model.palette import COLOURS, GREY, INK
+from graphkit.runtime.arrays import Floats
+from graphkit.viz.pictures.subject import Groups, links_between
+
+SCALE = "viridis"
+
+_MOST_COLOURED = 5_000
+_LABEL_POINTS = 8.5
+
+
+def group_colours(graph: Graph | None, groups: Groups) -> Floats:
+    """A row for each group, and a last, grey one for -1. Past the palette, each takes the colour it touches least."""
+    sizes, kinds = groups.sizes, len(COLOURS)
+    choices = np.arange(len(sizes) + 1) % kinds
+    if graph is not None and len(sizes) > kinds:
+        links = links_between(graph, groups)
+        for group in range(kinds, min(len(sizes), _MOST_COLOURED)):
+            row = slice(links.indptr[group], links.indptr[group + 1])
+            is_done = links.indices[row] < group
+            touching = np.bincount(choices[links.indices[row][is_done]], links.data[row][is_done], kinds)
+            choices[group] = (group + np.roll(touching, -group).argmin()) % kinds
+    is_lone = (sizes == 1) & (len(sizes) > kinds)
+    choices[np.append(is_lone, True)] = kinds
+    return np.asarray(to_rgba_array([*COLOURS, GREY])[choices])
+
+
+def entitle(ax: Axes, title: str, note: str = "") -> None:
+    ax.set_title(title, loc="left", color=INK, fontsize=12, pad=20 if note else 8)
+    ax.annotate(note, (0, 1), (0, 6), "axes fraction", "offset points", color="#555555", fontsize=9)
+
+
+def as_canvas(ax: Axes) -> None:
+    ax.set_aspect("equal", "datalim")
+    ax.set_axis_off()
+    ax.margins(0.04)
+    ax.autoscale_view()
+
+
+def as_chart(ax: Axes, across: str, up: str) -> None:
+    ax.set(xlabel=across, ylabel=up)
+    ax.spines[["top", "right"]].set_visible(False)
+
+
+def points_per_unit(ax: Axes, places: Floats) -> float:
+    """About how large a unit of the data will be on paper, once `places` fill the axes."""
+    room = np.array([ax.bbox.width, ax.bbox.height]) * 72 / ax.figure.dpi
+    return float((room / np.maximum(np.ptp(places, axis=0), 1)).min())
+
+
+def label(ax: Axes, places: Floats, names: Iterable[object], scale: float, rise: float = 0) -> None:
+    """Write each name at its place, unless an earlier one is in the way. Names are never taken as mathematics."""
+    boxes: list[tuple[float, float, float]] = []
+    for (x, y), name in zip(places.tolist(), names, strict=True):
+        text = shortened(name, 24)
+        width = 0.62 * _LABEL_POINTS * len(text) + 2
+        if all(abs(x - u) * scale > (width + w) / 2 or abs(y - v) * scale > 1.3 * _LABEL_POINTS for u, v, w in boxes):
+            boxes.append((x, y, width))
+            halo = withStroke(linewidth=2.5, foreground="white")
+            written = ax.annotate(text, (x, y), (0, rise), textcoords="offset points", ha="center", va="center")
+            written.set(fontsize=_LABEL_POINTS, color=INK, parse_math=False, path_effects=[halo], gid="name")

@@ -1,0 +1,127 @@
+"""Each view: what it takes from a result, and which drawing suits the result's size and source."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import Normalize, to_rgba
+
+from graphkit.adapter import Drawable
+from graphkit.analysis import Analysis
+from graphkit.communities.mcl.mcl import MarkovClustering
+from graphkit.communities.spectral.spectral_clustering import SpectralClustering
+from graphkit.embedding.diffusion_map import DiffusionMap
+from graphkit.embedding.similarity_graph import SimilarityGraph
+from graphkit.model.errors import InvalidInput
+from graphkit.model.formatting import counted
+from graphkit.model.graph import Graph
+from graphkit.model.palette import COLOURS
+from graphkit.model.points import Points
+from graphkit.model.result import Result
+from graphkit.runtime.arrays import Floats
+from graphkit.spectral.fiedler import Fiedler, fiedler
+from graphkit.spectral.spectrum import Spectrum
+from graphkit.viz.pictures import charts, flow, meshes, networks, style
+from graphkit.viz.pictures.layout import principal_axes
+from graphkit.viz.pictures.subject import Groups, graph_of, groups_of, name_of
+
+_MOST_NAMED = 80
+
+
+def _network(ax: Axes, result: Result) -> None:
+    graph, groups, (column, values) = graph_of(result), groups_of(result), next(iter(result.columns().items()))
+    name, values, note = column.replace("_", " "), values.astype(float), ""
+    evidence, points = result.origin.evidence, result.source
+    points = points.points if isinstance(points, SimilarityGraph) else points
+    surface = evidence.surface() if isinstance(evidence, Drawable) else None
+    if not len(values):
+        ax.set_axis_off()
+    elif isinstance(points, Points):
+        note = _points(ax, points.features, _colours(graph, groups, values))
+    elif surface and len(surface.polygons) <= meshes.MAX_POLYGONS:
+        meshes.draw_mesh(ax, surface, _colours(graph, groups, values), groups.labels if groups else None)
+        note = "Dark lines are the cut." if groups else "From the lowest value, dark, to the highest, light."
+    elif graph and networks.is_small(graph):
+        marked = getattr(result, "edges", ())
+        networks.draw_nodes(ax, graph, groups, None if marked else values, marked)
+        note = "Dots grow with their number of edges." + " Dark lines are the edges found." * bool(marked)
+    elif graph and groups:
+        note = networks.draw_groups(ax, graph, groups)
+    else:
+        charts.draw_ranked(
+            ax, groups.sizes[groups.labels].astype(float) if groups else values, f"size of {name}" if groups else name
+        )
+        note = "The graph is not drawn node by node: it is too large, or not on this machine."
+    is_dual = result.origin.notes.get("mesh_graph") == "dual"
+    nodes = counted(len(values), "point" if isinstance(points, Points) else "cell" if is_dual else "node")
+    style.entitle(ax, f"{nodes} in {groups}" if groups else f"{nodes} by {name}", note)
+
+
+def _points(ax: Axes, features: Floats, colours: Floats) -> str:
+    is_reduced = features.shape[1] > 2
+    note = charts.draw_points(ax, _two_columns(principal_axes(features) if is_reduced else features), colours)
+    style.as_chart(ax, *(f"{'principal component' if is_reduced else 'feature'} {axis}" for axis in (1, 2)))
+    return note
+
+
+def _fiedler(ax: Axes, result: Result) -> None:
+    graph = _graph_at_hand(graph_of(result))
+    found = result.fiedler if isinstance(result, Analysis) else result
+    charts.draw_fiedler(ax, graph, (found if isinstance(found, Fiedler) else fiedler(graph)).vector)
+
+
+def _eigengap(ax: Axes, result: Spectrum | SpectralClustering) -> None:
+    if isinstance(result, Spectrum):
+        charts.draw_eigengap(ax, result.values, None)
+    else:
+        charts.draw_eigengap(ax, result.eigenvalues, result.count)
+
+
+def _embedding(ax: Axes, result: DiffusionMap) -> None:
+    places, count = _two_columns(result.coordinates), len(result.ids)
+    if result.pseudotime is None:
+        note = charts.draw_points(ax, places, np.tile(to_rgba(COLOURS[0], 0.7), (count, 1)))
+    else:
+        note = charts.draw_points(ax, places, result.pseudotime, "pseudotime")
+    if count <= _MOST_NAMED:
+        magnified = 100 / (np.ptp(places, axis=0).max() or 1)
+        names = (name_of(result.source, node) for node in range(count))
+        style.label(ax, places, names, style.points_per_unit(ax, places * magnified) * magnified, rise=8)
+    style.as_chart(ax, "diffusion coordinate 1", "diffusion coordinate 2")
+    style.entitle(ax, f"Diffusion map at time {result.time:g}", f"Nodes lie close where their walks are alike. {note}")
+
+
+def _sweep(ax: Axes, result: MarkovClustering) -> None:
+    columns = np.array([(trial.inflation, trial.clusters, trial.modularity) for trial in result.sweep]).T
+    charts.draw_sweep(ax, columns[0], columns[1], columns[2], result.inflation)
+
+
+def _flow(ax: Axes, result: Analysis | MarkovClustering) -> None:
+    found = result.mcl if isinstance(result, Analysis) else result
+    flow.draw_flow(ax, _graph_at_hand(found.source), found, Groups(found.labels, "community", "communities"))
+
+
+def _colours(graph: Graph | None, groups: Groups | None, values: Floats) -> Floats:
+    return style.group_colours(graph, groups)[groups.labels] if groups else colormaps[style.SCALE](Normalize()(values))
+
+
+def _two_columns(places: Floats) -> Floats:
+    return np.pad(places[:, :2], ((0, 0), (0, max(2 - places.shape[1], 0))))
+
+
+def _graph_at_hand(source: object) -> Graph:
+    if not isinstance(source, Graph):
+        raise InvalidInput("This view needs the graph's edges on this machine.")
+    return source
+
+
+DRAWINGS: dict[str, Callable[[Axes, Any], None]] = {
+    "network": _network,
+    "fiedler": _fiedler,
+    "eigengap": _eigengap,
+    "embedding": _embedding,
+    "sweep": _sweep,
+    "flow": _flow,
+}

@@ -1,0 +1,110 @@
+"""Where a random walker is after some steps, and in the long run."""
+
+from collections.abc import Mapping
+from typing import Annotated, ClassVar, Literal
+
+import numpy as np
+
+from graphkit.arguments.checked import checked
+from graphkit.arguments.graphs import directed_graph, rows_of
+from graphkit.arguments.node_values import distribution
+from graphkit.model.errors import InvalidInput, InvalidOption
+from graphkit.model.graph import Graph
+from graphkit.model.options import Node, Range, Seed, Threads
+from graphkit.model.result import Column, Result, result_class
+from graphkit.runtime.arrays import Floats
+from graphkit.runtime.threads import Workers, single_threaded
+from graphkit.walks import long_run
+from graphkit.walks.classes import Classes
+from graphkit.walks.stepping import Walker
+
+
+@result_class
+class RandomWalk(Result):
+    COLUMNS: ClassVar[Mapping[str, Column]] = {
+        "visit_probability": Column("distribution", float),
+        "stationary": Column("stationary", float),
+    }
+
+    steps: int
+    distance_from_stationary: float
+    """In total variation."""
+    closed_class_count: int
+    """The groups of nodes that a walker who does not restart never leaves. With several, `stationary` depends on
+    the start."""
+    period: int
+    """Above 1, `distribution` may cycle for ever; `stationary` is its mean over time."""
+    distribution: Floats
+    stationary: Floats
+    """It is within 1e-8 of the truth in total variation."""
+
+
+@checked
+def random_walk(
+    graph: object,
+    steps: Annotated[int, Range(at_least=0)] = 1,
+    *,
+    start: Node | None = None,
+    lazy: bool = False,
+    restart: Annotated[float, Range(at_least=0, at_most=1)] = 0.0,
+    dead_ends: Literal["refuse", "stay", "restart"] = "refuse",
+    seed: Seed = 0,
+    threads: Threads = None,
+) -> RandomWalk:
+    """Find a random walker's distribution after some steps, and its stationary distribution.
+
+    The walker follows arcs and self-loops, with chances in proportion to their weights.
+
+    Args:
+        steps: How many steps.
+        start: A node, or a weight for each node. Every node is as likely if not given.
+        lazy: Stay put half of the time.
+        restart: The chance, at each step, of going back to the start.
+        dead_ends: What a walker does at a node with a way in and no way out.
+        seed: Has no effect: the distributions are computed, not sampled.
+
+    >>> walk = random_walk(np.array([[0.4, 0.6], [0.2, 0.8]]), 2, start=0)
+    >>> walk.distribution.round(6).tolist(), walk.stationary.round(6).tolist()
+    ([0.28, 0.72], [0.25, 0.75])
+    """
+    graph = directed_graph(graph)
+    if not graph.node_count:
+        raise InvalidInput("A walk needs a node; the graph has 0.")
+    first, rows = distribution(graph, start, "start"), rows_of(graph)
+    _check_dead_ends(graph, dead_ends, restart)
+    classes, from_dead_ends = Classes(rows, not graph.directed, lazy), dead_ends == "restart"
+    with Workers(threads) as workers, single_threaded("blas"):
+        walker = Walker(rows, not graph.directed, lazy, first, restart, not from_dead_ends, workers)
+        if restart:
+            stationary = walker.power_method()
+            if stationary is None:
+                # A lazy walker moves half as often, which doubles the odds of a restart.
+                chance = 2 * restart / (1 + restart) if lazy else restart
+                stationary = long_run.with_restarts(rows, first, chance, from_dead_ends, workers)
+        else:
+            stationary = long_run.without_restarts(rows, classes, first, workers)
+        after = walker.after(
+            steps, lambda now, left: stationary.copy() if restart else classes.limit_cycle(now, stationary, left)
+        )
+    return RandomWalk(
+        source=graph,
+        steps=steps,
+        distance_from_stationary=float(np.abs(after - stationary).sum() / 2),
+        closed_class_count=classes.count,
+        period=1 if restart else classes.period,
+        distribution=after,
+        stationary=stationary,
+    )
+
+
+def _check_dead_ends(graph: Graph, dead_ends: str, restart: float) -> None:
+    is_dead_end = (np.diff(graph.indptr) == 0) & (dead_ends == "refuse")
+    if is_dead_end.any():
+        is_dead_end &= np.bincount(graph.indices, minlength=graph.node_count) > 0
+    if is_dead_end.any():
+        raise InvalidInput(
+            f"Node {graph.ids[int(is_dead_end.argmax())]!r} has no way out ({is_dead_end.sum():,} in all). "
+            "Say what a walker does there with dead_ends: stay or restart."
+        )
+    if dead_ends == "restart" and not restart:
+        raise InvalidOption("dead_ends='restart' needs a restart chance above zero.")
