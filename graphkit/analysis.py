@@ -18,7 +18,7 @@ from graphkit.robustness.weak_links import weak_links
 from graphkit.runtime.arrays import Floats
 from graphkit.runtime.threads import Workers
 from graphkit.spectral.bisect import DEFAULT_SHARE, Bisection, cut_spectra
-from graphkit.spectral.cuts import Rule
+from graphkit.spectral.cuts import CutRule
 from graphkit.spectral.fiedler import Fiedler, fiedler_from
 from graphkit.spectral.laplacians import masses_of
 
@@ -93,7 +93,7 @@ def analyze(
         spectra = plain = component_spectra(rows, seed, workers, masses_of(graph, "combinatorial"))
         if graph.node_weights is not None:
             plain = piece_values(rows, spectra.labels, seed, workers)
-        sides = best_of(lambda: cut_spectra(graph, spectra, Rule("sweep", "conductance", DEFAULT_SHARE), workers))
+        sides = best_of(lambda: cut_spectra(graph, spectra, CutRule("sweep", "conductance", DEFAULT_SHARE), workers))
         community_connectivity, community_spectra = group_connectivity(rows, communities.labels, seed, workers)
     result = Analysis(
         source=graph,

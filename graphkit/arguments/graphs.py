@@ -10,7 +10,7 @@ from graphkit.model.errors import InvalidInput
 from graphkit.model.graph import Graph, Nodes
 from graphkit.runtime.arrays import Floats, Longs
 from graphkit.sparse.csr import Csr, as_csr
-from graphkit.sparse.groups import Blocks, components, group_count
+from graphkit.sparse.groups import Subgraphs, components, group_count
 
 
 def graph_with(source: object, needs: Iterable[object], directed: bool | None = None) -> Graph:
@@ -50,7 +50,7 @@ def largest_component(graph: Graph, purpose: str) -> tuple[Csr, Longs]:
         raise InvalidInput(f"{purpose} needs an edge; the graph has {graph.node_count:,} nodes and none.")
     rows = rows_of(graph)
     is_outside = components(rows).clip(max=1)
-    blocks = Blocks.of(rows, is_outside, group_count(is_outside))
+    blocks = Subgraphs.of(rows, is_outside, group_count(is_outside))
     return blocks.subgraph(0), blocks.nodes(0).astype(np.int64)
 
 

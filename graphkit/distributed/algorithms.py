@@ -22,8 +22,8 @@ from graphkit.io import stores
 from graphkit.model.errors import InvalidOption, listing
 from graphkit.model.options import options_of
 from graphkit.model.result import Result
-from graphkit.partitioning.balance import Goal
-from graphkit.partitioning.config import effort_for
+from graphkit.partitioning.balance import BalanceConstraint
+from graphkit.partitioning.config import config_for
 from graphkit.partitioning.partition import Partition, describe_partition, fractions_of
 from graphkit.robustness.connectivity import Connectivity, describe_connectivity
 from graphkit.runtime.arrays import Floats
@@ -32,7 +32,7 @@ from graphkit.sparse.groups import totals
 from graphkit.sparse.label_propagation import Ordering
 from graphkit.sparse.metrics import modularity_of, scores_of_sides
 from graphkit.spectral.bisect import Bisection, describe_bisection
-from graphkit.spectral.cuts import Cut, Objective, Rule, Ruler, spectral_sides
+from graphkit.spectral.cuts import Cut, CutRule, Objective, SweepGraph, spectral_sides
 from graphkit.spectral.fiedler import Fiedler, describe_fiedler
 from graphkit.spectral.laplacians import Laplacian
 
@@ -98,7 +98,7 @@ def _connectivity(job: Job, graph: DistributedGraph, seed: int) -> Connectivity:
 
 def _fiedler(job: Job, graph: DistributedGraph, laplacian: Laplacian, seed: int) -> Fiedler:
     layout, spectra = graph.layout, _spectra(job, graph, laplacian != "combinatorial", seed)
-    image = measures.image_of(job, layout.rows, spectra.vectors[0][layout.order], np.empty(graph.node_count))[
+    image = measures.laplacian_product(job, layout.rows, spectra.vectors[0][layout.order], np.empty(graph.node_count))[
         layout.ranks
     ]
     result = describe_fiedler(graph.nodes(), spectra, largest_residual(image, spectra), laplacian)
@@ -109,9 +109,9 @@ def _bisect(
     job: Job, graph: DistributedGraph, cut: Cut, min_share: float, objective: Objective, seed: int, threads: int | None
 ) -> Bisection:
     require_nodes(graph, 2, "A bisection")
-    layout, ones, rule = graph.layout, np.ones(graph.node_count), Rule(cut, objective, min_share)
+    layout, ones, rule = graph.layout, np.ones(graph.node_count), CutRule(cut, objective, min_share)
     spectra = _spectra(job, graph, objective == "normalized_cut", seed)
-    ruler = Ruler(
+    ruler = SweepGraph(
         _degrees(job, graph), lambda positions: measures.threshold_cuts(job, layout.rows, positions[layout.order])
     )
     with Workers(threads) as workers:
@@ -133,10 +133,10 @@ def _partition(
 ) -> Partition:
     require_nodes(graph, parts, f"A partition into {parts:,} parts")
     weights = np.ones((graph.node_count, 1))
-    goal = Goal.of(weights, fractions_of(shares, parts), imbalance)
+    goal = BalanceConstraint.of(weights, fractions_of(shares, parts), imbalance)
     with Workers(threads) as workers:
         labels, interfaces = parts_of(
-            job, graph.layout, goal, effort_for(effort, graph.layout.rows.arc_count, parts), seed, workers
+            job, graph.layout, goal, config_for(effort, graph.layout.rows.arc_count, parts), seed, workers
         )
     return describe_partition(graph.nodes(), labels, interfaces, weights, goal)
 

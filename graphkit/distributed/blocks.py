@@ -19,7 +19,7 @@ from graphkit.sparse.csr import Csr, as_csr
 from graphkit.sparse.label_propagation import contracted
 
 
-class Block(NamedTuple):
+class RowBlock(NamedTuple):
     """A small graph of its own, which is why the local kernels run on it."""
 
     nodes: Ints
@@ -30,7 +30,7 @@ class Block(NamedTuple):
     """In the numbering of `nodes`. The halo's rows are empty."""
 
     @classmethod
-    def of(cls, rows: "csr_array[np.float64]", first: int) -> "Block":
+    def of(cls, rows: "csr_array[np.float64]", first: int) -> "RowBlock":
         size, count = rows.shape
         is_halo = np.zeros(count, bool)
         is_halo[rows.indices] = True
@@ -70,14 +70,14 @@ class Block(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Rows:
+class BlockedGraph:
     blocks: list[Future]
     bounds: Longs
     """Where each block starts, and the last one ends."""
     indptr: Longs
 
     @classmethod
-    def of(cls, job: Job, blocks: list[Future], bounds: Longs, stage: str) -> "Rows":
+    def of(cls, job: Job, blocks: list[Future], bounds: Longs, stage: str) -> "BlockedGraph":
         lengths = job.gather(job.map(_row_lengths, blocks), stage)
         return cls(blocks, bounds, np.concatenate([[0], *lengths]).cumsum())
 
@@ -107,18 +107,18 @@ class Rows:
         numbers: Ints,
         bounds: Longs,
         stage: str,
-    ) -> "Rows":
+    ) -> "BlockedGraph":
         """The arcs that `renumber(block, numbers, their count)` gives, in new blocks. Repeats add up."""
         frames = job.map(_renumbered, self.blocks, renumber=renumber, numbers=job.share(numbers), bounds=bounds)
-        return Rows.of(job, shuffled(job, frames, bounds, _summed, int(bounds[-1])), bounds, stage)
+        return BlockedGraph.of(job, shuffled(job, frames, bounds, _summed, int(bounds[-1])), bounds, stage)
 
-    def contracted(self, job: Job, parents: Ints, node_count: int, block_count: int) -> "Rows":
+    def contracted(self, job: Job, parents: Ints, node_count: int, block_count: int) -> "BlockedGraph":
         return self.regrouped(
             job, _contracted, parents, even_bounds(np.arange(node_count + 1), block_count), "Coarsening"
         )
 
 
-def subgraph(blocks: Sequence[Block], first: int, last: int, node_count: int) -> Csr:
+def subgraph(blocks: Sequence[RowBlock], first: int, last: int, node_count: int) -> Csr:
     """Of a span of nodes that no edge leaves."""
     rows = vstack(
         [block.matrix(node_count)[max(first - block.first, 0) : last - block.first] for block in blocks], "csr"
@@ -156,22 +156,22 @@ def shuffled(
     )
 
 
-def _row_lengths(block: Block) -> Ints:
+def _row_lengths(block: RowBlock) -> Ints:
     return np.diff(block.graph.indptr[: block.size + 1]).view(np.int32)
 
 
 def _renumbered(
-    block: Block, renumber: Callable[..., "coo_array[np.float64, tuple[int, int]]"], numbers: Ints, bounds: Longs
+    block: RowBlock, renumber: Callable[..., "coo_array[np.float64, tuple[int, int]]"], numbers: Ints, bounds: Longs
 ) -> pd.DataFrame:
     arcs = renumber(block, numbers, int(bounds[-1]))
     sources, targets = (ends.astype(np.int32, copy=False) for ends in arcs.coords)
     return as_frame(block_of(sources, bounds), sources, targets, arcs.data)
 
 
-def _contracted(block: Block, parents: Ints, count: int) -> "coo_array[np.float64, tuple[int, int]]":
+def _contracted(block: RowBlock, parents: Ints, count: int) -> "coo_array[np.float64, tuple[int, int]]":
     return contracted(block.rows(), block.first, parents, count).tocoo()
 
 
-def _summed(records: pd.DataFrame, first: int, last: int, node_count: int) -> Block:
+def _summed(records: pd.DataFrame, first: int, last: int, node_count: int) -> RowBlock:
     ends = records["source"].to_numpy() - first, records["target"].to_numpy()
-    return Block.of(coo_array((records["weight"].to_numpy(), ends), shape=(last - first, node_count)).tocsr(), first)
+    return RowBlock.of(coo_array((records["weight"].to_numpy(), ends), shape=(last - first, node_count)).tocsr(), first)

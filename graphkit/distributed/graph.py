@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from distributed import Client
 
-from graphkit.distributed.blocks import Rows, subgraph
+from graphkit.distributed.blocks import BlockedGraph, subgraph
 from graphkit.distributed.cluster import job_on
 from graphkit.distributed.layout import Layout
 from graphkit.model.edges import check_size
@@ -19,7 +19,7 @@ class DistributedGraph(Remote):
 
     client: Client
     directed: bool
-    arcs: Rows
+    arcs: BlockedGraph
     """As read, in the layout's numbering. Unless the graph is `directed`, these are the layout's rows."""
     layout: Layout
     """Of the undirected graph, as is `undirected_origin`."""

@@ -13,7 +13,7 @@ from scipy.sparse import coo_array
 
 from graphkit.communities.mcl.attractors import joined_by
 from graphkit.communities.mcl.rounds import batch_bounds, first_schedule
-from graphkit.distributed.blocks import Block, Rows, even_bounds, subgraph
+from graphkit.distributed.blocks import BlockedGraph, RowBlock, even_bounds, subgraph
 from graphkit.distributed.cluster import Job
 from graphkit.runtime.arrays import Indices, Ints, Longs
 from graphkit.runtime.threads import Workers
@@ -27,7 +27,7 @@ from graphkit.sparse.orderings import renumbered
 class Layout:
     """Arrays are by position: nodes are numbered so that each cluster and each component is a span."""
 
-    rows: Rows
+    rows: BlockedGraph
     order: Indices
     """The node at each position, as a place in the graph's ids."""
     ranks: Ints
@@ -39,7 +39,7 @@ class Layout:
     gather_edges: int
 
 
-def lay_out(job: Job, rows: Rows, gather_edges: int) -> Layout:
+def lay_out(job: Job, rows: BlockedGraph, gather_edges: int) -> Layout:
     lower, level = [Nest.of_nodes(_components(job, rows))], rows
     while level.arc_count > 2 * gather_edges:
         lower.append(nest := lower[-1].above(partial(_choices, job, level)))
@@ -67,11 +67,11 @@ def lay_out(job: Job, rows: Rows, gather_edges: int) -> Layout:
     )
 
 
-def in_order(job: Job, rows: Rows, ranks: Ints, bounds: Longs) -> Rows:
+def in_order(job: Job, rows: BlockedGraph, ranks: Ints, bounds: Longs) -> BlockedGraph:
     return rows.regrouped(job, _permuted, ranks, bounds, "Placing neighbours together")
 
 
-def _components(job: Job, rows: Rows) -> Ints:
+def _components(job: Job, rows: BlockedGraph) -> Ints:
     """One label a node passes from block to block, so no more than that is ever held or sent."""
     labels = job.share(np.arange(rows.node_count, dtype=np.int32))
     for block in rows.blocks:
@@ -80,7 +80,7 @@ def _components(job: Job, rows: Rows) -> Ints:
     return components
 
 
-def _merged(labels: Ints, block: Block) -> Ints:
+def _merged(labels: Ints, block: RowBlock) -> Ints:
     own = labels.take(block.nodes)
     sources, targets = np.repeat(own, np.diff(block.graph.indptr)), own.take(block.graph.indices)
     return joined_by(sources, targets, len(labels)).take(labels)
@@ -92,15 +92,15 @@ def _inverse(order: Indices) -> Ints:
     return ranks
 
 
-def _choices(job: Job, rows: Rows, crowd: "Crowd", turn: int) -> Ints:
+def _choices(job: Job, rows: BlockedGraph, crowd: "Crowd", turn: int) -> Ints:
     return rows.by_node(job, _choose, crowd=job.share(crowd), turn=turn)
 
 
-def _choose(block: Block, crowd: "Crowd", turn: int) -> Ints:
+def _choose(block: RowBlock, crowd: "Crowd", turn: int) -> Ints:
     return choices_of(block.rows(), block.first, crowd, turn)
 
 
-def _permuted(block: Block, ranks: Ints, count: int) -> "coo_array[np.float64, tuple[int, int]]":
+def _permuted(block: RowBlock, ranks: Ints, count: int) -> "coo_array[np.float64, tuple[int, int]]":
     own = ranks.take(block.nodes)
     return coo_array(
         (block.graph.weights, (np.repeat(own, np.diff(block.graph.indptr)), own.take(block.graph.indices))),

@@ -17,10 +17,10 @@ from distributed import Future
 from graphkit.communities.mcl.budget import BYTES_AN_ENTRY, Budget
 from graphkit.communities.mcl.kernels import expansion
 from graphkit.communities.mcl.kernels.expansion import Flow, Measures, Schedule
-from graphkit.communities.mcl.kernels.pruning import Rules
+from graphkit.communities.mcl.kernels.pruning import Pruning
 from graphkit.communities.mcl.process import Loops, MarkovProcess, Settings, first_flow
 from graphkit.communities.mcl.rounds import Multiplier, Product, batch_bounds, empty_flow, first_schedule, joined
-from graphkit.distributed.blocks import Block, Rows, even_bounds
+from graphkit.distributed.blocks import BlockedGraph, RowBlock, even_bounds
 from graphkit.distributed.cluster import Job, await_spilling
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Flags, Indices, Ints, Longs, Singles
@@ -64,7 +64,7 @@ class _Heads(NamedTuple):
 
 
 class DistributedProcess(MarkovProcess[_FlowBlocks]):
-    def __init__(self, job: Job, arcs: Rows, ordering: Ordering, settings: Settings) -> None:
+    def __init__(self, job: Job, arcs: BlockedGraph, ordering: Ordering, settings: Settings) -> None:
         self._batches = first_schedule(ordering.component_bounds)
         self._job, self._bounds = job, arcs.bounds
         self._wave_size = 2 * max(sum(job.client.nthreads().values()), 1)
@@ -75,7 +75,7 @@ class DistributedProcess(MarkovProcess[_FlowBlocks]):
         super().__init__(ordering, self._joined(blocks), settings)
 
     def _multiply(
-        self, onward: _FlowBlocks, flow: _FlowBlocks, schedule: "Schedule", rules: "Rules", stage: str
+        self, onward: _FlowBlocks, flow: _FlowBlocks, schedule: "Schedule", rules: "Pruning", stage: str
     ) -> Product:
         """In waves of a few blocks, or their inputs would pile up on the workers."""
         job, count = self._job, int(self._bounds[-1])
@@ -106,7 +106,7 @@ class DistributedProcess(MarkovProcess[_FlowBlocks]):
         return self._job.gather(self._job.map(task, flows, firsts, *shared), "Reading off the clusters")
 
     def _waves(
-        self, onward: _FlowBlocks, blocks: list[_Columns], rules: "Rules"
+        self, onward: _FlowBlocks, blocks: list[_Columns], rules: "Pruning"
     ) -> Iterator[list[tuple[_Columns, list[Future]]]]:
         """Blocks with the heads that they read. Where those would not fit a worker, the blocks are cut finer."""
         room, widest = _HEADS_SHARE * self._settings.budget / BYTES_AN_ENTRY, int(self._bounds[-1])
@@ -148,7 +148,7 @@ class DistributedProcess(MarkovProcess[_FlowBlocks]):
                 counts += [job.submit(_entries, served, len(wave))] if measures else []
         return heads, sum(job.gather(counts), np.zeros(len(wave), np.int64))
 
-    def _recut(self, blocks: list[_Columns], rules: "Rules") -> list[_Columns]:
+    def _recut(self, blocks: list[_Columns], rules: "Pruning") -> list[_Columns]:
         """Cut each block of the graph into as many as its next flow may need to fit a worker."""
         recut, room = [], self._settings.budget / _BLOCKS_IN_A_BUDGET / BYTES_AN_ENTRY
         for home, (first, last) in enumerate(pairwise(self._bounds.tolist())):
@@ -184,7 +184,7 @@ def _part_of(schedule: "Schedule", first: int, last: int) -> "Schedule":
     return expansion.Schedule(*(flags[first:last] for flags in schedule))
 
 
-def _first_flow(block: Block, loops: Loops) -> "Flow":
+def _first_flow(block: RowBlock, loops: Loops) -> "Flow":
     return first_flow(block.rows(), block.first, loops)
 
 
@@ -248,7 +248,7 @@ def _heads(onward: "Flow", first: int, pulls: tuple[Ints, Singles], faint: float
 
 
 def _product(
-    heads: list[_Heads], peaks: Singles, flow: "Flow", schedule: "Schedule", rules: "Rules", budget: float
+    heads: list[_Heads], peaks: Singles, flow: "Flow", schedule: "Schedule", rules: "Pruning", budget: float
 ) -> tuple["Flow", "Measures"]:
     await_spilling()
     indptr = np.zeros(len(peaks) + 1, np.int64)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphkit.distributed.blocks import Block, Rows
+from graphkit.distributed.blocks import BlockedGraph, RowBlock
 from graphkit.distributed.cluster import Job
 from graphkit.eigensolver.kernels import matvec
 from graphkit.runtime.arrays import Floats, Ints, Longs
@@ -11,46 +11,46 @@ from graphkit.sparse.groups import group_count, group_weights, totals
 from graphkit.spectral.kernels import sweep
 
 
-def degrees_of(job: Job, rows: Rows) -> Floats:
+def degrees_of(job: Job, rows: BlockedGraph) -> Floats:
     return rows.by_node(job, _degrees)
 
 
-def image_of(job: Job, rows: Rows, vector: Floats, image: Floats) -> Floats:
+def laplacian_product(job: Job, rows: BlockedGraph, vector: Floats, image: Floats) -> Floats:
     """image = L·vector."""
     return np.concatenate(job.gather(job.map(_image, rows.blocks, vector=job.share(vector))), out=image)
 
 
-def group_flows(job: Job, rows: Rows, labels: Ints) -> Floats:
+def group_flows(job: Job, rows: BlockedGraph, labels: Ints) -> Floats:
     """Three rows, with each group's weight that stays inside, that leaves it, and that it receives."""
     shared = {"labels": job.share(labels), "count": group_count(labels)}
     flows: Floats = job.gather([job.fold(sum, job.map(_group_flows, rows.blocks, **shared))])[0]
     return flows
 
 
-def threshold_cuts(job: Job, rows: Rows, positions: Longs) -> Floats:
+def threshold_cuts(job: Job, rows: BlockedGraph, positions: Longs) -> Floats:
     """The cut after each of `positions`, which gives each node its place in a sweep."""
     cuts: Floats = job.gather([job.fold(sum, job.map(_cuts, rows.blocks, positions=job.share(positions)))])[0]
     return cuts
 
 
-def _degrees(block: Block) -> Floats:
+def _degrees(block: RowBlock) -> Floats:
     return degrees(block.graph)[: block.size]
 
 
-def _image(block: Block, vector: Floats) -> Floats:
+def _image(block: RowBlock, vector: Floats) -> Floats:
     image = np.empty(len(block.nodes))
     matvec.apply(block.graph, vector.take(block.nodes), image)
     return image[: block.size]
 
 
-def _group_flows(block: Block, labels: Ints, count: int) -> Floats:
+def _group_flows(block: RowBlock, labels: Ints, count: int) -> Floats:
     own = labels.take(block.nodes)
     return np.stack(
         [*group_weights(block.graph, own, count), totals(own.take(block.graph.indices), block.graph.weights, count)]
     )
 
 
-def _cuts(block: Block, positions: Longs) -> Floats:
+def _cuts(block: RowBlock, positions: Longs) -> Floats:
     tree = np.zeros(2 * len(positions))
     sweep.add_edge_spans(block.graph, positions.take(block.nodes), tree)
     return tree[len(positions) :].copy()

@@ -5,10 +5,10 @@ import threading
 
 import numpy as np
 
-from graphkit.distributed.blocks import Block, Rows
+from graphkit.distributed.blocks import BlockedGraph, RowBlock
 from graphkit.distributed.cluster import Job
 from graphkit.distributed.layout import Layout
-from graphkit.distributed.measures import degrees_of, image_of
+from graphkit.distributed.measures import degrees_of, laplacian_product
 from graphkit.distributed.preconditioners import multigrid, schwarz
 from graphkit.eigensolver import preconditioners
 from graphkit.eigensolver.kernels import matvec
@@ -37,7 +37,7 @@ class BlockOperator:
                 node_count=rows.node_count,
                 unit=self.unit,
             )
-            rows = Rows(
+            rows = BlockedGraph(
                 blocks,
                 np.unique(rows.bounds.clip(first, last)) - first,
                 rows.indptr[first : last + 1] - rows.indptr[first],
@@ -62,7 +62,7 @@ class BlockOperator:
     def apply(self, vector: Floats, image: Floats) -> None:
         """Where the halos are small, each block is sent only the values that it reads and lacks."""
         if self._halos is None:
-            image_of(self._job, self._rows, vector, image)
+            laplacian_product(self._job, self._rows, vector, image)
             return
         owns: list[object] = [vector[span] for span in self._rows.spans]
         for block, (values, future) in enumerate(vars(self._latest).pop("solution", ())):
@@ -88,25 +88,25 @@ class BlockOperator:
         return solve
 
 
-def _clipped(block: Block, first: int, last: int, node_count: int, unit: float) -> Block:
+def _clipped(block: RowBlock, first: int, last: int, node_count: int, unit: float) -> RowBlock:
     rows = block.matrix(node_count)[max(first - block.first, 0) : last - block.first, first:last]
     rows.data = rows.data / unit
-    return Block.of(rows, max(block.first - first, 0))
+    return RowBlock.of(rows, max(block.first - first, 0))
 
 
-def _crossing_arcs(block: Block) -> int:
+def _crossing_arcs(block: RowBlock) -> int:
     return int(np.count_nonzero(block.graph.indices >= block.size))
 
 
-def _narrow_graph(block: Block) -> Csr:
+def _narrow_graph(block: RowBlock) -> Csr:
     return narrowed(block.graph)
 
 
-def _halo_size(block: Block) -> int:
+def _halo_size(block: RowBlock) -> int:
     return len(block.nodes) - block.size
 
 
-def _halo(block: Block) -> Ints:
+def _halo(block: RowBlock) -> Ints:
     return block.nodes[block.size :]
 
 

@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphkit.distributed.blocks import Block, Rows
+from graphkit.distributed.blocks import BlockedGraph, RowBlock
 from graphkit.distributed.cluster import Job
 from graphkit.distributed.layout import Layout
-from graphkit.partitioning.balance import Goal, on_grid
-from graphkit.partitioning.config import Effort
-from graphkit.partitioning.evolution import best_draft
+from graphkit.partitioning.balance import BalanceConstraint, to_fixed_point
+from graphkit.partitioning.config import PartitionConfig
+from graphkit.partitioning.evolution import best_partition
 from graphkit.partitioning.interfaces import Interfaces, neighbour_lists
 from graphkit.partitioning.kernels import boundary
-from graphkit.partitioning.multilevel import Problem
+from graphkit.partitioning.multilevel import MultilevelPartitioner
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.runtime.threads import Workers
@@ -49,7 +49,7 @@ class _Split(NamedTuple):
 
 
 def parts_of(
-    job: Job, layout: Layout, goal: Goal, effort: Effort, seed: int, workers: Workers
+    job: Job, layout: Layout, goal: BalanceConstraint, effort: PartitionConfig, seed: int, workers: Workers
 ) -> tuple[Ints, Interfaces]:
     """Labels in the order of the graph's ids. No part is empty or past its limit."""
     rows, limits = layout.rows, goal.limits[:, 0]
@@ -69,16 +69,18 @@ def parts_of(
     return best.labels[layout.ranks], Interfaces(best.cut, volume, neighbours, _piece_counts(job, rows, best.labels))
 
 
-def _first_labels(job: Job, layout: Layout, goal: Goal, effort: Effort, seed: int, workers: Workers) -> Ints:
+def _first_labels(
+    job: Job, layout: Layout, goal: BalanceConstraint, effort: PartitionConfig, seed: int, workers: Workers
+) -> Ints:
     sizes = np.bincount(layout.parents).astype(float)
     if len(sizes) < _LEAST_COARSE_NODES * goal.parts:
         spans = job.share(_spans(len(layout.parents), goal.shares[:, 0]))
         slack = goal.limits[:, 0] / goal.shares[:, 0]
         return layout.rows.by_node(job, _split_block, spans=spans, slack=slack, effort=effort, seed=seed)
-    level = Level(_on_grid(layout.coarse), sizes[:, None], np.full(len(sizes), FREE, np.int32))
+    level = Level(_in_fixed_point(layout.coarse), sizes[:, None], np.full(len(sizes), FREE, np.int32))
     if effort.thorough and not effort.generations and len(level.graph.indices) <= _CHEAP_SHARE * layout.rows.arc_count:
         effort = replace(effort, population=4, generations=2)
-    return best_draft(Problem(level, goal, effort, workers), seed).labels[layout.parents]
+    return best_partition(MultilevelPartitioner(level, goal, effort, workers), seed).labels[layout.parents]
 
 
 def _spans(node_count: int, shares: Floats) -> Ints:
@@ -88,12 +90,14 @@ def _spans(node_count: int, shares: Floats) -> Ints:
     return np.repeat(np.arange(len(shares), dtype=np.int32), 1 + np.diff(bounds))
 
 
-def _measured(job: Job, rows: Rows, labels: Ints, limits: Floats) -> _Split:
+def _measured(job: Job, rows: BlockedGraph, labels: Ints, limits: Floats) -> _Split:
     borders = job.gather(job.map(_border, rows.blocks, labels=job.share(labels), parts=len(limits)))
     return _Split(labels, borders, float(np.maximum(np.bincount(labels) - limits, 0).sum()))
 
 
-def _improved(job: Job, rows: Rows, split: _Split, limits: Floats, yielding: int, effort: Effort, seed: int) -> Ints:
+def _improved(
+    job: Job, rows: BlockedGraph, split: _Split, limits: Floats, yielding: int, effort: PartitionConfig, seed: int
+) -> Ints:
     loads = np.array([np.bincount(split.labels[span], minlength=len(limits)) for span in rows.spans])
     room, touching = limits - loads.sum(axis=0), np.array([border.touching for border in split.borders])
     # Room goes to the blocks that could fill it; an excess comes off those that hold the part.
@@ -123,7 +127,7 @@ def _within(labels: Ints, limits: Floats) -> Ints:
     return labels
 
 
-def _piece_counts(job: Job, rows: Rows, labels: Ints) -> Ints:
+def _piece_counts(job: Job, rows: BlockedGraph, labels: Ints) -> Ints:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
@@ -137,11 +141,11 @@ def _piece_counts(job: Job, rows: Rows, labels: Ints) -> Ints:
     return np.bincount(labels[own[np.unique(pieces[own], return_index=True)[1]]]).astype(np.int32)
 
 
-def _on_grid(graph: Csr) -> Csr:
-    return as_csr(graph.indptr, graph.indices, on_grid(graph.weights)[0])
+def _in_fixed_point(graph: Csr) -> Csr:
+    return as_csr(graph.indptr, graph.indices, to_fixed_point(graph.weights)[0])
 
 
-def _border(block: Block, labels: Ints, parts: int) -> _Border:
+def _border(block: RowBlock, labels: Ints, parts: int) -> _Border:
     pairs = np.empty(len(block.graph.indices), np.int64)
     count, cut = boundary.list_halos(
         block.graph, labels.take(block.nodes), np.arange(block.size), np.full(parts, -1), pairs
@@ -149,22 +153,22 @@ def _border(block: Block, labels: Ints, parts: int) -> _Border:
     return _Border(cut, np.bincount(pairs[:count] % parts, minlength=parts), np.unique(pairs[:count]))
 
 
-def _split_block(block: Block, spans: Ints, slack: Floats, effort: Effort, seed: int) -> Ints:
+def _split_block(block: RowBlock, spans: Ints, slack: Floats, effort: PartitionConfig, seed: int) -> Ints:
     """Partition the block's own subgraph afresh, giving each part about as many of its nodes as `spans` does."""
     own = spans[block.nodes[: block.size]]
     parts, counts = np.unique(own, return_counts=True)
     if len(parts) == 1:
         return own
     inner = without_crossing_edges(block.graph, (np.arange(len(block.nodes)) >= block.size).astype(np.int32))
-    graph = _on_grid(inner._replace(indptr=inner.indptr[: block.size + 1]))
+    graph = _in_fixed_point(inner._replace(indptr=inner.indptr[: block.size + 1]))
     level = Level(graph, np.ones((block.size, 1)), np.full(block.size, FREE, np.int32))
-    goal = Goal(counts[:, None].astype(float), np.floor(counts * slack[parts])[:, None])
+    goal = BalanceConstraint(counts[:, None].astype(float), np.floor(counts * slack[parts])[:, None])
     with Workers(1) as workers:
-        return parts.take(best_draft(Problem(level, goal, effort, workers), seed).labels)
+        return parts.take(best_partition(MultilevelPartitioner(level, goal, effort, workers), seed).labels)
 
 
 def _improve_block(
-    block: Block, limits: Floats, labels: Ints, anchors: Longs, yielding: int, effort: Effort, seed: int
+    block: RowBlock, limits: Floats, labels: Ints, anchors: Longs, yielding: int, effort: PartitionConfig, seed: int
 ) -> Ints:
     """Nodes next to a later block stay if `yielding` is 1, and those next to an earlier one if it is -1."""
     own, is_own = labels.take(block.nodes), np.arange(len(block.nodes)) < block.size
@@ -172,13 +176,15 @@ def _improve_block(
     has_way = ~is_own & (np.sign(block.nodes - block.first) == yielding)
     is_free[graph.indices[np.repeat(has_way, np.diff(graph.indptr))]] = False
     pins = np.where(is_free, FREE, own).astype(np.int32)
-    level = Level(_on_grid(graph), is_own[:, None].astype(float), pins)
+    level = Level(_in_fixed_point(graph), is_own[:, None].astype(float), pins)
     with Workers(1) as workers:
-        draft = Problem(level, Goal(limits[:, None], limits[:, None].copy()), effort, workers).improve(own, own, seed)
-    return draft.labels[: block.size].copy()
+        partitioned = MultilevelPartitioner(
+            level, BalanceConstraint(limits[:, None], limits[:, None].copy()), effort, workers
+        ).improve(own, own, seed)
+    return partitioned.labels[: block.size].copy()
 
 
-def _piece_roots(block: Block, labels: Ints) -> Ints:
+def _piece_roots(block: RowBlock, labels: Ints) -> Ints:
     """For each node, one node of its connected piece of its part within the block."""
     pieces, count = pieces_of(block.graph, labels.take(block.nodes))
     roots = np.empty(count, np.int32)
@@ -186,7 +192,7 @@ def _piece_roots(block: Block, labels: Ints) -> Ints:
     return roots.take(pieces[: block.size])
 
 
-def _joined_roots(block: Block, labels: Ints, roots: Ints) -> Longs:
+def _joined_roots(block: RowBlock, labels: Ints, roots: Ints) -> Longs:
     crossing = np.flatnonzero(block.graph.indices >= block.size)
     ones, others = (
         block.nodes[np.searchsorted(block.graph.indptr, crossing, "right") - 1],

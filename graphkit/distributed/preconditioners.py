@@ -7,7 +7,7 @@ import numpy as np
 from distributed import Future
 from scipy.sparse import csr_array
 
-from graphkit.distributed.blocks import Block, Rows, subgraph
+from graphkit.distributed.blocks import BlockedGraph, RowBlock, subgraph
 from graphkit.distributed.cluster import Job
 from graphkit.eigensolver.cholesky import ApproximateCholesky
 from graphkit.eigensolver.kernels import matvec, transfer
@@ -33,12 +33,12 @@ class _Level(NamedTuple):
 
 
 class _Factor(NamedTuple):
-    block: Block
+    block: RowBlock
     clusters: Ints
     cholesky: ApproximateCholesky
 
 
-def multigrid(job: Job, rows: Rows, gather_edges: int, seed: int) -> SolveOnBlocks | None:
+def multigrid(job: Job, rows: BlockedGraph, gather_edges: int, seed: int) -> SolveOnBlocks | None:
     """The local cycle, with aggregates that stay within blocks. None where those cannot reach the budget."""
     levels = list[_Level]()
     while rows.arc_count > 2 * gather_edges or not levels:
@@ -57,7 +57,7 @@ def multigrid(job: Job, rows: Rows, gather_edges: int, seed: int) -> SolveOnBloc
                 count,
             )
         )
-        rows = Rows.of(job, job.map(_contracted, rows.blocks, **shared), bounds, "Coarsening")
+        rows = BlockedGraph.of(job, job.map(_contracted, rows.blocks, **shared), bounds, "Coarsening")
     coarsest = cholesky(subgraph(job.gather(rows.blocks), 0, count, count), seed)
 
     def solve(supply: Floats) -> list[Future]:
@@ -75,7 +75,7 @@ def multigrid(job: Job, rows: Rows, gather_edges: int, seed: int) -> SolveOnBloc
     return solve
 
 
-def schwarz(job: Job, rows: Rows, parents: Ints, coarse: Csr, seed: int) -> SolveOnBlocks:
+def schwarz(job: Job, rows: BlockedGraph, parents: Ints, coarse: Csr, seed: int) -> SolveOnBlocks:
     """Solve the coarse graph; then let each block solve for what that leaves, with its halo held still."""
     factors = job.map(_factor, rows.blocks, parents=job.share(parents), seed=seed)
     coarsest = ApproximateCholesky(coarse, seed) if coarse.node_count > 1 else None
@@ -91,7 +91,7 @@ def schwarz(job: Job, rows: Rows, parents: Ints, coarse: Csr, seed: int) -> Solv
     return solve
 
 
-def _aggregates(block: Block, seed: int) -> Ints:
+def _aggregates(block: RowBlock, seed: int) -> Ints:
     """Of the block's own nodes, numbered from 0."""
     is_halo = (np.arange(len(block.nodes)) >= block.size).astype(np.int32)
     with Workers(1) as workers:
@@ -100,15 +100,15 @@ def _aggregates(block: Block, seed: int) -> Ints:
     return (np.cumsum(np.bincount(own) > 0, dtype=np.int32) - 1).take(own)
 
 
-def _grid(block: Block, parents: Ints, count: int) -> Grid:
+def _grid(block: RowBlock, parents: Ints, count: int) -> Grid:
     return Grid(
         narrowed(block.graph), 1 / degrees(block.graph)[: block.size], parents.take(block.nodes).view(np.uint32), count
     )
 
 
-def _contracted(block: Block, parents: Ints, count: int) -> Block:
+def _contracted(block: RowBlock, parents: Ints, count: int) -> RowBlock:
     own = parents[block.first : block.first + block.size]
-    return Block.of(contracted(block.rows(), block.first, parents, count)[own.min() : own.max() + 1], int(own.min()))
+    return RowBlock.of(contracted(block.rows(), block.first, parents, count)[own.min() : own.max() + 1], int(own.min()))
 
 
 def _prolonged(grid: Grid, supply: Floats, coarse: list[Floats]) -> Floats:
@@ -117,13 +117,13 @@ def _prolonged(grid: Grid, supply: Floats, coarse: list[Floats]) -> Floats:
     return solution[: len(supply)]
 
 
-def _factor(block: Block, parents: Ints, seed: int) -> _Factor:
+def _factor(block: RowBlock, parents: Ints, seed: int) -> _Factor:
     """Of the block with its halo merged into one node, the ground."""
     size, (indptr, indices, weights) = block.size, block.graph
     arrays = weights, np.minimum(indices, size).view(np.int32), indptr[: size + 2].view(np.int32)
     rows = csr_array(arrays, shape=(size + 1, size + 1), copy=True)
     rows.sum_duplicates()
-    grounded = Block(block.nodes[: size + 1], size, as_csr(rows.indptr, rows.indices, rows.data))
+    grounded = RowBlock(block.nodes[: size + 1], size, as_csr(rows.indptr, rows.indices, rows.data))
     return _Factor(block, parents.take(block.nodes), ApproximateCholesky(grounded.symmetric(), seed))
 
 

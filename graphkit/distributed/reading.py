@@ -16,13 +16,13 @@ from dask.delayed import delayed
 from distributed import Client, Future, default_client
 
 from graphkit.adapter import Request
-from graphkit.distributed.blocks import Block, Rows, as_frame, block_of, even_bounds, shuffled
+from graphkit.distributed.blocks import BlockedGraph, RowBlock, as_frame, block_of, even_bounds, shuffled
 from graphkit.distributed.cluster import Job, job_on
 from graphkit.distributed.graph import DistributedGraph
 from graphkit.distributed.layout import in_order, lay_out
 from graphkit.io import stores
 from graphkit.io.patterns import matching_files
-from graphkit.model.edges import Edges, Rules, assemble, check_size, edge_weights, undirected
+from graphkit.model.edges import Edges, InputRules, assemble, check_size, edge_weights, undirected
 from graphkit.model.errors import InvalidInput, InvalidOption, StoreError
 from graphkit.model.graph import Graph, Origin
 from graphkit.model.options import Range, check_options, options_of
@@ -50,7 +50,7 @@ class _Tally(NamedTuple):
 
 
 def read(
-    source: object, client: object, request: Request, rules: Rules, call: Call, options: Mapping[str, object]
+    source: object, client: object, request: Request, rules: InputRules, call: Call, options: Mapping[str, object]
 ) -> DistributedGraph:
     if request.node_attributes:
         raise InvalidOption("A graph on a cluster has no node weights or attributes.")
@@ -67,7 +67,7 @@ def read(
 def _spread(
     job: Job,
     pieces: list[Future],
-    rules: Rules,
+    rules: InputRules,
     call: Call,
     gather_edges: Annotated[int, Range(at_least=0)] = 1_000_000,
     blocks: Annotated[int, Range(at_least=1)] | None = None,
@@ -85,10 +85,10 @@ def _spread(
     arcs, plain, tallies = (job.pick(assembled, place) for place in (0, 1 if rules.directed else 0, 2))
     del pieces[:], frames, all_ids, assembled
     as_read, as_undirected = zip(*job.gather(tallies, "Merging edges"), strict=True)
-    layout = lay_out(job, Rows.of(job, plain, bounds, "Merging edges"), gather_edges)
+    layout = lay_out(job, BlockedGraph.of(job, plain, bounds, "Merging edges"), gather_edges)
     rows = layout.rows
     if rules.directed:
-        rows = in_order(job, Rows.of(job, arcs, bounds, "Merging edges"), layout.ranks, rows.bounds)
+        rows = in_order(job, BlockedGraph.of(job, arcs, bounds, "Merging edges"), layout.ranks, rows.bounds)
     job.keep([*rows.blocks, *layout.rows.blocks])
     first_notes = _agreed([own for own, count in zip(notes, counts, strict=True) if count])
     return DistributedGraph(
@@ -130,7 +130,7 @@ def _parts(source: object) -> list[Any]:
     return paths
 
 
-def _load(part: object, request: Request, rules: Rules, options: Mapping[str, object]) -> _Piece:
+def _load(part: object, request: Request, rules: InputRules, options: Mapping[str, object]) -> _Piece:
     adapter = stores.adapter_for(part)
     edges = adapter.read(part, request, **check_options(stores.read_options(adapter), options, "Reading this source"))
     if "ends" not in edges.notes:
@@ -191,8 +191,8 @@ def _records(piece: _Piece, all_ids: pa.Array, bounds: Longs) -> pd.DataFrame:
 
 
 def _assembled(
-    records: pd.DataFrame, first: int, last: int, node_count: int, rules: Rules
-) -> tuple[Block, Block | None, tuple[_Tally, _Tally]]:
+    records: pd.DataFrame, first: int, last: int, node_count: int, rules: InputRules
+) -> tuple[RowBlock, RowBlock | None, tuple[_Tally, _Tally]]:
     """The block as read, its undirected form if that differs, and the tallies of both."""
     sources, targets, weights = (records[name].to_numpy() for name in ("source", "target", "weight"))
     is_counted_here = np.minimum(sources, targets) >= first
@@ -204,8 +204,8 @@ def _assembled(
     ]
     plain = [undirected(half) for half in halves]
 
-    def block(counted: Graph, rest: Graph) -> Block:
-        return Block.of(counted.adjacency[first:last] + rest.adjacency[first:last], first)
+    def block(counted: Graph, rest: Graph) -> RowBlock:
+        return RowBlock.of(counted.adjacency[first:last] + rest.adjacency[first:last], first)
 
     def tally(graph: Graph) -> _Tally:
         return _Tally(graph.origin, graph.weights.min(initial=np.inf), graph.weights.max(initial=0))

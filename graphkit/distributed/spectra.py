@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphkit.distributed.blocks import Block, subgraph
+from graphkit.distributed.blocks import RowBlock, subgraph
 from graphkit.distributed.cluster import Job
 from graphkit.distributed.layout import Layout
 from graphkit.distributed.operator import BlockOperator
@@ -81,7 +81,7 @@ def _spans(layout: Layout) -> tuple[list[tuple[int, int]], list[tuple[int, int]]
 
 
 def _solve_batch(
-    blocks: list[Block], first: int, last: int, node_count: int, masses: Floats | None, seed: int
+    blocks: list[RowBlock], first: int, last: int, node_count: int, masses: Floats | None, seed: int
 ) -> _ByNode:
     graph = subgraph(blocks, first, last, node_count)
     with Workers(1) as workers:

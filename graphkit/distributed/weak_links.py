@@ -7,7 +7,7 @@ its graph does. That is two entries a node, and such skeletons can be merged and
 import numpy as np
 from scipy.sparse import coo_array
 
-from graphkit.distributed.blocks import Block
+from graphkit.distributed.blocks import RowBlock
 from graphkit.distributed.cluster import Job
 from graphkit.distributed.layout import Layout
 from graphkit.robustness.weak_links import WeakLinks, depth_first, weak_links
@@ -22,7 +22,7 @@ def weak_links_of(job: Job, layout: Layout) -> WeakLinks:
     return links
 
 
-def _of_block(block: Block) -> Ints:
+def _of_block(block: RowBlock) -> Ints:
     return block.nodes.take(_skeleton(block.symmetric()))
 
 

@@ -9,7 +9,7 @@ from graphkit.runtime import progress
 from graphkit.runtime.arrays import Flags, Floats, Indices, Ints, Longs
 from graphkit.runtime.threads import Workers
 from graphkit.sparse.csr import Csr
-from graphkit.sparse.groups import Blocks, components, group_count, pieces_of
+from graphkit.sparse.groups import Subgraphs, components, group_count, pieces_of
 
 REPEATED_WITHIN = 1e-3
 
@@ -50,13 +50,13 @@ def component_spectra(
     workers: Workers,
     masses: Floats | None = None,
     count: int = 1,
-    demand: lobpcg.Demand = lobpcg.EXACT,
+    demand: lobpcg.Accuracy = lobpcg.EXACT,
 ) -> Spectra:
     """Solve Lx = λMx for `count` pairs above the zero one, in each component. Those are numbered by falling size."""
     labels = components(graph)
     masses = np.ones(graph.node_count) if masses is None else masses
     spectra = _blank(labels, masses, count + 1, graph.node_count)
-    blocks = Blocks.of(graph, labels, spectra.count)
+    blocks = Subgraphs.of(graph, labels, spectra.count)
     sizes, dense_limit = np.diff(blocks.starts), max(dense.MAX_NODES, 12 * count)
 
     def solve_batch(batch: Longs) -> Longs:
@@ -85,7 +85,7 @@ def component_spectra(
 def piece_values(graph: Csr, pieces: Ints, seed: int, workers: Workers) -> Spectra:
     """λ2 alone, with no vectors, of each connected piece's own subgraph."""
     spectra = _blank(pieces, np.ones(graph.node_count), 1, 0)
-    blocks = Blocks.of(graph, pieces, spectra.count)
+    blocks = Subgraphs.of(graph, pieces, spectra.count)
     sizes = np.diff(blocks.starts)
 
     def solve_batch(batch: Longs) -> Longs:

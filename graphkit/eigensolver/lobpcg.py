@@ -27,14 +27,14 @@ _WIDEST_RANGE = 1e6  # of the eigenvalues that one block resolves together
 _EPSILON = float(np.finfo(float).eps)
 
 
-class Demand(NamedTuple):
+class Accuracy(NamedTuple):
     error: float | None = None
     """A loose bound on the relative residual, where vectors need only be roughly right. It also bounds the next
     value's error."""
     method: preconditioners.Method | None = None
 
 
-EXACT = Demand()
+EXACT = Accuracy()
 
 
 class Eigenpairs(NamedTuple):
@@ -46,7 +46,7 @@ class Eigenpairs(NamedTuple):
 
 
 def lowest_pairs(
-    graph: Csr, masses: Floats, count: int, seed: int, workers: Workers, demand: Demand = EXACT
+    graph: Csr, masses: Floats, count: int, seed: int, workers: Workers, demand: Accuracy = EXACT
 ) -> Eigenpairs:
     """The `count` pairs above the zero one. The graph must be connected."""
     method = demand.method or preconditioners.choose(graph)

@@ -23,7 +23,7 @@ Method = Literal["cholesky", "jacobi", "multigrid"]
 
 _LEVELS = 3
 _BOOST = 1.7
-_LOYALTY = 100.0  # aggregates as large as they come
+_JOIN_THRESHOLD = 100.0  # aggregates as large as they come
 _FEW_NODES = 4_000
 _EVEN_WEIGHTS = 100
 _PROBED_NODES = 20_000
@@ -81,7 +81,7 @@ class Grid(NamedTuple):
 
 def aggregates(graph: Csr, zones: Ints, seed: int, workers: Workers) -> Coarsening | None:
     level = Level(graph, np.ones((len(zones), 1)), np.full(len(zones), FREE, np.int32))
-    return coarsen(level, zones, 200, _LOYALTY, seed, workers)
+    return coarsen(level, zones, 200, _JOIN_THRESHOLD, seed, workers)
 
 
 def multigrid(graph: Csr, seed: int, workers: Workers) -> Solve:

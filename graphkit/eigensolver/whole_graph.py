@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkit.eigensolver.components import Spectra, component_spectra
-from graphkit.eigensolver.lobpcg import EXACT, Demand
+from graphkit.eigensolver.lobpcg import EXACT, Accuracy
 from graphkit.runtime.arrays import Floats
 from graphkit.runtime.threads import Workers
 from graphkit.sparse.csr import Csr
@@ -22,7 +22,7 @@ class Lowest(NamedTuple):
 
 
 def lowest_eigenpairs(
-    graph: Csr, masses: Floats, count: int, seed: int, workers: Workers, demand: Demand = EXACT
+    graph: Csr, masses: Floats, count: int, seed: int, workers: Workers, demand: Accuracy = EXACT
 ) -> Lowest:
     """First a zero for each component, the largest first."""
     labels = components(graph)

@@ -19,7 +19,7 @@ from graphkit.model.result import Column, Result, result_class
 from graphkit.runtime.arrays import Floats
 from graphkit.runtime.threads import Workers, single_threaded
 from graphkit.sparse.csr import Csr, degrees
-from graphkit.sparse.groups import Blocks, components, totals
+from graphkit.sparse.groups import Subgraphs, components, totals
 
 _LEAST_GAIN = 0.02  # of 2λ − 1, which extending an axis divides by
 
@@ -59,7 +59,7 @@ class DiffusionMap(Result):
         component, others = walk.spectra.labels[ends]
         if component != others or ends[0] == ends[1]:
             return 0.0 if component == others else np.inf
-        blocks = Blocks.of(walk.corrected, walk.spectra.labels, walk.spectra.count)
+        blocks = Subgraphs.of(walk.corrected, walk.spectra.labels, walk.spectra.count)
         first, second = np.searchsorted(blocks.nodes(component), ends).tolist()
         return float(np.sqrt(diffusion.squared_distance(blocks.subgraph(component), first, second, int(self.time))))
 
@@ -126,7 +126,7 @@ def diffusion_map(
         spectra = component_spectra(rows, seed, workers, masses, dimensions)
     volumes, values = totals(spectra.labels, masses)[spectra.labels], _lazy_values(spectra, dimensions)
     axes = spectra.vectors[:dimensions].T * np.sqrt(volumes)[:, None]
-    largest = Blocks.of(rows, spectra.labels, spectra.count)
+    largest = Subgraphs.of(rows, spectra.labels, spectra.count)
     result = DiffusionMap(
         source=graph,
         time=time,

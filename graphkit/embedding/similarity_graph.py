@@ -12,7 +12,7 @@ from graphkit.arguments.graphs import undirected_graph
 from graphkit.embedding.similarity import Kernel, Kind, fit_kernel
 from graphkit.embedding.space import Space, unit_rows
 from graphkit.io.stores import read_points
-from graphkit.model.edges import Edges, Rules, assemble
+from graphkit.model.edges import Edges, InputRules, assemble
 from graphkit.model.errors import InvalidInput, InvalidOption
 from graphkit.model.graph import Graph
 from graphkit.model.options import Range, Threads
@@ -85,7 +85,9 @@ def similarity_graph(
             scale_neighbor or neighbors,
             workers,
         )
-    graph = assemble(Edges(ids=points.ids, sources=weights.row, targets=weights.col, weights=weights.data), Rules())
+    graph = assemble(
+        Edges(ids=points.ids, sources=weights.row, targets=weights.col, weights=weights.data), InputRules()
+    )
     notes = {**points.origin.notes, "similarity": kind}
     origin = replace(points.origin, edge_count=graph.edge_count, notes=notes, call=graph.origin.call)
     return SimilarityGraph(

@@ -25,7 +25,7 @@ from graphkit.adapter import (
     Writer,
     is_instance,
 )
-from graphkit.model.edges import Merge, Rules, Transform, assemble, undirected
+from graphkit.model.edges import InputRules, Merge, Transform, assemble, undirected
 from graphkit.model.errors import InvalidInput, InvalidOption, listing, suggestion
 from graphkit.model.graph import Graph, Nodes, Remote
 from graphkit.model.options import Option, check_options, named_options
@@ -79,15 +79,15 @@ def read(
         raise InvalidOption(f"weight must be an attribute's name or None, not {weight!r}.")
     weight_names = _names(node_weight, "node_weight")
     request = Request(weight, tuple(dict.fromkeys([*weight_names, *_names(node_attributes, "node_attributes")])))
-    rules = Rules(directed, parallel, reciprocal, transform, ceiling, weight_names)
+    rules = InputRules(directed, parallel, reciprocal, transform, ceiling, weight_names)
     if isinstance(source, Graph | Remote):
-        is_plain = not (options or client) and request == Request() and rules == Rules(directed, node_weight=[])
+        is_plain = not (options or client) and request == Request() and rules == InputRules(directed, node_weight=[])
         if is_plain and isinstance(source, Graph) and directed is False:
             return replace(plain := undirected(source), origin=replace(plain.origin, lost_arcs=False))
         if not is_plain or directed not in (None, getattr(source, "directed", False)):
             raise InvalidOption("A Graph is already read; give these options when reading its source.")
         return cast(Graph, source)
-    chosen = {name: value for name, value in vars(rules).items() if value not in ([], getattr(Rules(), name))}
+    chosen = {name: value for name, value in vars(rules).items() if value not in ([], getattr(InputRules(), name))}
     chosen |= {"node_attributes": node_attributes} if node_attributes else {}
     chosen |= {} if isinstance(weight, Default) else {"weight": weight}
     if client is not None or is_distributed(source):

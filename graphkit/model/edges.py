@@ -64,7 +64,7 @@ def check_size(node_count: int, edge_count: int) -> None:
 
 
 @dataclass(frozen=True)
-class Rules:
+class InputRules:
     """The choices that `read` offers among the input rules."""
 
     directed: bool | None = None
@@ -85,7 +85,7 @@ class Rules:
             raise InvalidOption(f"ceiling must be a number above 0, not {self.ceiling!r}.")
 
 
-def assemble(edges: Edges, rules: Rules) -> Graph:
+def assemble(edges: Edges, rules: InputRules) -> Graph:
     """Check the weights, drop what is no edge, merge repeats, and count all of that."""
     node_count, directed = len(edges.ids), bool(rules.directed)
     check_size(node_count, len(edges.sources))
@@ -146,7 +146,7 @@ def undirected(graph: Graph) -> Graph:
         return graph
     arcs = graph.adjacency.tocoo()
     edges = Edges(ids=graph.ids, sources=arcs.row, targets=arcs.col, weights=arcs.data, node_weights=graph.node_weights)
-    plain = assemble(edges, Rules(directed=False, reciprocal=graph.origin.reciprocal))
+    plain = assemble(edges, InputRules(directed=False, reciprocal=graph.origin.reciprocal))
     earlier = graph.origin.notes
     notes = {**earlier, **{name: earlier[name] + count for name, count in plain.origin.notes.items()}}
     return replace(
@@ -156,7 +156,7 @@ def undirected(graph: Graph) -> Graph:
     )
 
 
-def edge_weights(edges: Edges, rules: Rules) -> NDArray[np.float64]:
+def edge_weights(edges: Edges, rules: InputRules) -> NDArray[np.float64]:
     if edges.weights is None:
         if rules.transform == "neg-log10":
             raise InvalidOption("transform='neg-log10' needs weights, and none were read.")

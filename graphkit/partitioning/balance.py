@@ -12,14 +12,14 @@ _ROUNDING = 1e-12  # 1.03 × 100 allows 103, whatever the float says
 _EARLY_SLACK = 0.3
 
 
-class Goal(NamedTuple):
+class BalanceConstraint(NamedTuple):
     """Both have a row for each part, and a column for each balance constraint."""
 
     shares: Floats
     limits: Floats
 
     @classmethod
-    def of(cls, node_weights: Floats, fractions: Floats, imbalance: float) -> "Goal":
+    def of(cls, node_weights: Floats, fractions: Floats, imbalance: float) -> "BalanceConstraint":
         """Shares of whole weights are rounded up."""
         shares, whole = fractions[:, None] * node_weights.sum(axis=0), are_whole(node_weights)
         shares = np.where(whole, np.ceil(shares * (1 - _ROUNDING)), shares)
@@ -31,13 +31,13 @@ class Goal(NamedTuple):
     def parts(self) -> int:
         return len(self.shares)
 
-    def of_blocks(self, bounds: Longs) -> "Goal":
+    def of_blocks(self, bounds: Longs) -> "BalanceConstraint":
         """For blocks of consecutive parts. One that is still to be split gets only some of its parts' slack."""
         if len(bounds) > self.parts:
             return self
         shares, limits = np.add.reduceat(self.shares, bounds[:-1]), np.add.reduceat(self.limits, bounds[:-1])
         allowance = np.where(bounds[1:] - bounds[:-1] > 1, _EARLY_SLACK, 1)[:, None]
-        return Goal(shares, np.ceil(shares + allowance * (limits - shares)))
+        return BalanceConstraint(shares, np.ceil(shares + allowance * (limits - shares)))
 
     def limits_on(self, level: Level) -> Floats:
         """Limits that leave room for a coarse level's heavy nodes."""
@@ -49,7 +49,7 @@ def are_whole(weights: Floats) -> "np.ndarray[tuple[int, ...], np.dtype[np.bool_
     return np.asarray((weights == np.floor(weights)).all(axis=0))
 
 
-def on_grid(weights: Floats, rescale: bool = False) -> tuple[Floats, float]:
+def to_fixed_point(weights: Floats, rescale: bool = False) -> tuple[Floats, float]:
     """Whole weights whose total a float holds exactly, rounded up; and the unit that they count.
 
     Running sums of these never drift, so a gain of zero is zero and a limit is a limit. With `rescale`, even

@@ -4,13 +4,13 @@ import heapq
 
 import numpy as np
 
-from graphkit.partitioning.balance import Goal
+from graphkit.partitioning.balance import BalanceConstraint
 from graphkit.runtime.arrays import Floats, Ints
 from graphkit.sparse.csr import FREE, Level
 from graphkit.sparse.groups import loads_by_group, pieces_of
 
 
-def why_impossible(level: Level, goal: Goal) -> str | None:
+def why_impossible(level: Level, goal: BalanceConstraint) -> str | None:
     """A proof from the input that no contiguous, balanced partition exists, if a simple one is at hand."""
     count, largest = len(level.pins), goal.limits.max(axis=0)
     components, component_count = pieces_of(level.graph, np.zeros(count, np.int32))
@@ -30,7 +30,7 @@ def why_impossible(level: Level, goal: Goal) -> str | None:
     return None
 
 
-def deal_parts(level: Level, goal: Goal, components: Ints, count: int) -> Ints:
+def deal_parts(level: Level, goal: BalanceConstraint, components: Ints, count: int) -> Ints:
     """The component of each part. Every component gets one; the rest go where the load is greatest."""
     loads, sizes = loads_by_group(components, level.loads, count), np.bincount(components)
     owners, held, numbers = np.full(goal.parts, -1, np.int32), np.zeros(loads.shape), np.zeros(count, int)

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkit.eigensolver.kernels import matvec
-from graphkit.partitioning.balance import Goal
-from graphkit.partitioning.config import Effort
-from graphkit.partitioning.refinement import Draft
+from graphkit.partitioning.balance import BalanceConstraint
+from graphkit.partitioning.config import PartitionConfig
+from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime.arrays import Ints, Longs
 from graphkit.runtime.threads import Workers
 from graphkit.sparse.coarsening import coarsen
@@ -38,12 +38,12 @@ class Halving(NamedTuple):
         blocks = np.searchsorted(bounds, halved[:-1], side="right") - 1
         return cls(halved, blocks.astype(np.int32), np.searchsorted(halved, bounds[:-1]).astype(np.int32))
 
-    def goal(self, level: Level, blocks: Ints, whole: Goal) -> Goal:
+    def goal(self, level: Level, blocks: Ints, whole: BalanceConstraint) -> BalanceConstraint:
         """The halves share what their block really holds."""
         shares, limits = whole.of_blocks(self.bounds)
         held = loads_by_group(blocks, level.loads, len(self.first_halves))
         shares = shares * (held / np.maximum(np.add.reduceat(shares, self.first_halves), 1e-300))[self.blocks]
-        return Goal(shares, np.maximum(limits, np.ceil(shares)))
+        return BalanceConstraint(shares, np.maximum(limits, np.ceil(shares)))
 
     def pinned(self, level: Level, halves: Ints) -> Ints:
         nodes = (level.pins != FREE).nonzero()[0]
@@ -55,8 +55,8 @@ def split_blocks(
     level: Level,
     blocks: Ints,
     halving: Halving,
-    whole: Goal,
-    effort: Effort,
+    whole: BalanceConstraint,
+    effort: PartitionConfig,
     random: np.random.Generator,
     workers: Workers,
 ) -> Ints:
@@ -67,53 +67,53 @@ def split_blocks(
     steps = []
     while len(blocks) > size:
         zones = np.where(coarsest.pins == FREE, -1 - blocks, coarsest.pins)
-        if not (step := coarsen(coarsest, zones, size, effort.loyalty, int(random.integers(2**62)), workers)):
+        if not (step := coarsen(coarsest, zones, size, effort.join_threshold, int(random.integers(2**62)), workers)):
             break
         steps.append(step)
         coarsest, blocks = step.coarse, blocks.take(step.members)
-    draft = _best_of_candidates(coarsest, blocks, halving, goal, effort, random, workers)
+    partitioned = _best_of_candidates(coarsest, blocks, halving, goal, effort, random, workers)
     for step in reversed(steps):
-        draft = draft.projected(step, goal.limits_on(step.fine))
-        draft.refine(effort, 0, workers)
-    return draft.labels
+        partitioned = partitioned.projected(step, goal.limits_on(step.fine))
+        partitioned.refine(effort, 0, workers)
+    return partitioned.labels
 
 
 def _best_of_candidates(
     level: Level,
     blocks: Ints,
     halving: Halving,
-    goal: Goal,
-    effort: Effort,
+    goal: BalanceConstraint,
+    effort: PartitionConfig,
     random: np.random.Generator,
     workers: Workers,
-) -> Draft:
+) -> PartitionedGraph:
     """Grow a half from a random node several times, try the spectral split, and keep each block's best."""
     count, limits = len(blocks), goal.limits_on(level)
     unsplit, growth_limits = halving.pinned(level, halving.first_halves[blocks]), limits.copy()
     growth_limits[halving.first_halves] = np.ceil(goal.shares[halving.first_halves])
 
-    def candidate(order: Longs | None) -> Draft:
+    def candidate(order: Longs | None) -> PartitionedGraph:
         labels = halving.pinned(level, _spectral_sides(level, goal)) if order is None else unsplit.copy()
-        draft = Draft(level, labels, limits, halving.blocks)
+        partitioned = PartitionedGraph(level, labels, limits, halving.blocks)
         if order is not None:
-            draft.drain(order, growth_limits)
-        draft.refine(effort, 0, workers)
-        return draft
+            partitioned.drain(order, growth_limits)
+        partitioned.refine(effort, 0, workers)
+        return partitioned
 
     orders: list[Longs | None] = [random.permutation(count) for _ in range(effort.growths)]
     if effort.spectral and len(limits) == 2 and 2 < count <= _MAX_SPECTRAL_NODES:
         orders.append(None)
     drafts = workers.map(candidate, orders, work=2 * len(level.graph.indices))
     if len(limits) == 2:
-        return min(drafts, key=Draft.rank)
-    cuts = [group_weights(level.graph, draft.labels, len(limits))[1] for draft in drafts]
-    excesses = [np.maximum(draft.parts.loads - limits, 0).sum(axis=1) for draft in drafts]
+        return min(drafts, key=PartitionedGraph.rank)
+    cuts = [group_weights(level.graph, partitioned.labels, len(limits))[1] for partitioned in drafts]
+    excesses = [np.maximum(partitioned.parts.loads - limits, 0).sum(axis=1) for partitioned in drafts]
     best = np.lexsort(np.add.reduceat([cuts, excesses], halving.first_halves, axis=2), axis=0)[0]
-    labels = np.stack([draft.labels for draft in drafts])[best[blocks], np.arange(count)]
-    return Draft(level, labels, limits, halving.blocks)
+    labels = np.stack([partitioned.labels for partitioned in drafts])[best[blocks], np.arange(count)]
+    return PartitionedGraph(level, labels, limits, halving.blocks)
 
 
-def _spectral_sides(level: Level, goal: Goal) -> Ints:
+def _spectral_sides(level: Level, goal: BalanceConstraint) -> Ints:
     count = len(level.pins)
     laplacian = np.zeros((1, count, count))
     matvec.fill_dense(level.graph, np.zeros(1, np.int64), laplacian)

@@ -14,8 +14,8 @@ from graphkit.model.errors import InvalidOption, NotConverged
 from graphkit.model.graph import Graph, Nodes
 from graphkit.model.options import NodeValues, Range, Seed, Threads
 from graphkit.model.result import Column, Result, result_class
-from graphkit.partitioning.balance import Goal
-from graphkit.partitioning.config import effort_for
+from graphkit.partitioning.balance import BalanceConstraint
+from graphkit.partitioning.config import config_for
 from graphkit.partitioning.interfaces import Interfaces
 from graphkit.partitioning.kway import Demands, find_parts
 from graphkit.partitioning.migration import fewest_moves
@@ -106,20 +106,20 @@ def partition(
     )
     with Workers(threads) as workers:
         labels, interfaces, obstacle = find_parts(
-            rows_of(graph), demands, effort_for(effort, len(graph.indices), parts), seed, workers
+            rows_of(graph), demands, config_for(effort, len(graph.indices), parts), seed, workers
         )
         moved = moved_afresh = None
         if demands.initial is not None:
             afresh = find_parts(
                 rows_of(graph),
                 replace(demands, initial=None),
-                effort_for("fast", len(graph.indices), parts),
+                config_for("fast", len(graph.indices), parts),
                 seed,
                 workers,
             )
             moved = int(np.count_nonzero(labels != demands.initial))
             moved_afresh = fewest_moves(demands.initial, afresh.labels)
-    goal = Goal.of(demands.node_weights, demands.fractions, imbalance)
+    goal = BalanceConstraint.of(demands.node_weights, demands.fractions, imbalance)
     result = replace(
         describe_partition(graph, labels, interfaces, demands.node_weights, goal),
         moved=moved,
@@ -132,7 +132,7 @@ def partition(
 
 
 def describe_partition(
-    graph: Nodes, labels: Ints, interfaces: Interfaces, node_weights: Floats, goal: Goal
+    graph: Nodes, labels: Ints, interfaces: Interfaces, node_weights: Floats, goal: BalanceConstraint
 ) -> Partition:
     loads = loads_by_group(labels, node_weights, goal.parts)
     return Partition(
@@ -175,7 +175,7 @@ def _pins(graph: Graph, pinned: NodeValues | None, parts: int) -> Ints:
     return pins
 
 
-def _why_not(graph: Graph, demands: Demands, goal: Goal, obstacle: str | None, best: Partition) -> str:
+def _why_not(graph: Graph, demands: Demands, goal: BalanceConstraint, obstacle: str | None, best: Partition) -> str:
     weights, largest = demands.node_weights, goal.limits.max(axis=0)
     is_pinned = demands.pins != FREE
     pinned_loads = loads_by_group(demands.pins[is_pinned], weights[is_pinned], best.parts)

@@ -4,7 +4,7 @@ from copy import copy
 
 import numpy as np
 
-from graphkit.partitioning.config import Effort
+from graphkit.partitioning.config import PartitionConfig
 from graphkit.partitioning.kernels import balancer, cyclic_exchange, fm, moves
 from graphkit.partitioning.kernels.moves import Parts
 from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
@@ -19,7 +19,7 @@ _PARTS_A_TEAM = 32
 _STARTS_FOR_TEAMS = 1_500
 
 
-class Draft:
+class PartitionedGraph:
     def __init__(
         self, level: Level, labels: Ints, limits: Floats, teams: Ints | None = None, may_border: Flags | None = None
     ):
@@ -36,7 +36,7 @@ class Draft:
     def rank(self) -> tuple[float, float]:
         return self.excess, self.cut
 
-    def copy(self, limits: Floats) -> "Draft":
+    def copy(self, limits: Floats) -> "PartitionedGraph":
         twin = copy(self)
         twin.labels, twin.may_border = self.labels.copy(), self.may_border.copy()
         twin.parts = Parts(
@@ -44,8 +44,8 @@ class Draft:
         )
         return twin
 
-    def projected(self, step: Coarsening, limits: Floats) -> "Draft":
-        return Draft(
+    def projected(self, step: Coarsening, limits: Floats) -> "PartitionedGraph":
+        return PartitionedGraph(
             step.fine, self.labels.take(step.parents), limits, self.parts.teams, self.may_border.take(step.parents)
         )
 
@@ -68,7 +68,7 @@ class Draft:
             touched |= self.drain(is_over[self.labels].nonzero()[0] if may_jump else np.empty(0, np.int64))
         return touched
 
-    def refine(self, effort: Effort, seed: int, workers: Workers, everywhere: bool = True) -> None:
+    def refine(self, effort: PartitionConfig, seed: int, workers: Workers, everywhere: bool = True) -> None:
         """Balance, then lower the cut: in teams of parts side by side, and then between the teams."""
         touched = self.rebalance()
         starts, count = (self.may_border if everywhere else touched).nonzero()[0], len(self.parts.teams)
@@ -104,7 +104,7 @@ class Draft:
                 break
         self.may_border[:] = True
 
-    def _search(self, parts: Parts, starts: Longs, effort: Effort, seed: int) -> float:
+    def _search(self, parts: Parts, starts: Longs, effort: PartitionConfig, seed: int) -> float:
         count = len(self.labels)
         pending = np.empty(2 * len(starts) + 64, np.int32)
         pending[: len(starts)] = starts

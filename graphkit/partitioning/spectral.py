@@ -4,12 +4,12 @@ import numpy as np
 
 from graphkit.eigensolver.components import component_spectra
 from graphkit.partitioning.initial import Halving
-from graphkit.partitioning.multilevel import Problem, without_empty_parts
-from graphkit.partitioning.refinement import Draft
+from graphkit.partitioning.multilevel import MultilevelPartitioner, without_empty_parts
+from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.sparse.groups import without_crossing_edges
 
 
-def spectral_draft(problem: Problem, seed: int) -> Draft:
+def spectral_partition(problem: MultilevelPartitioner, seed: int) -> PartitionedGraph:
     level, goal = problem.finest, problem.goal
     labels, bounds = np.zeros(len(level.pins), np.int32), np.array([0, goal.parts])
     bulk = level.loads.sum(axis=1)
@@ -24,6 +24,6 @@ def spectral_draft(problem: Problem, seed: int) -> Draft:
             can_split & (np.cumsum(bulk[order]) - bulk[order] / 2 > half_ends[first_halves])
         )
         labels, bounds = halving.pinned(level, labels), halving.bounds
-    draft = Draft(level, without_empty_parts(level, labels, goal.parts), goal.limits)
-    draft.rebalance()
-    return draft
+    partitioned = PartitionedGraph(level, without_empty_parts(level, labels, goal.parts), goal.limits)
+    partitioned.rebalance()
+    return partitioned

@@ -27,14 +27,16 @@ class Coarsening(NamedTuple):
     """One fine node for each coarse node."""
 
 
-def coarsen(level: Level, zones: Ints, goal: float, loyalty: float, seed: int, workers: Workers) -> Coarsening | None:
+def coarsen(
+    level: Level, zones: Ints, goal: float, join_threshold: float, seed: int, workers: Workers
+) -> Coarsening | None:
     """About halve a level on the way to `goal` nodes, merging only within zones. None if it is there, or stuck."""
     count, graph = len(zones), level.graph
     if count <= goal:
         return None
     progress.report("Coarsening")
     bulk = _bulk(level)
-    rules = contraction.Rules(bulk, zones, _HEAVIEST_NODE * float(bulk.sum()) / goal, loyalty, seed)
+    rules = contraction.Matching(bulk, zones, _HEAVIEST_NODE * float(bulk.sum()) / goal, join_threshold, seed)
     first, following, overflow = np.empty((3, count), np.int32)
     clusters = contraction.Clusters(
         np.full(count, contraction.NONE, np.int32), first, following, np.empty(count), overflow
@@ -88,7 +90,7 @@ def _contracted(
     def contract(piece: int) -> "contraction.Rows":
         (start, _), number, end = pieces[piece], numbers[piece], numbers[piece + 1]
         room = int(fine.graph.indptr[start]) + piece
-        rows = contraction.Rows(indptr[number + 1 : end + 1], indices[room:], weights[room:], loads[number:end])
+        rows = contraction.CoarseRows(indptr[number + 1 : end + 1], indices[room:], weights[room:], loads[number:end])
         contraction.contract(fine, clusters, start, number, np.zeros(len(pins), np.uint32), rows)
         return rows
 

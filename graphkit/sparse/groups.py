@@ -50,7 +50,7 @@ def members_by_group(labels: Ints, count: int) -> tuple[Longs, Indices, Indices]
 
 
 @dataclass(frozen=True)
-class Blocks:
+class Subgraphs:
     """The subgraph of each group, one after another."""
 
     starts: Longs
@@ -59,7 +59,7 @@ class Blocks:
     """A row for each of `members`, with neighbours numbered within the group."""
 
     @classmethod
-    def of(cls, graph: Csr, labels: Ints, count: int) -> "Blocks":
+    def of(cls, graph: Csr, labels: Ints, count: int) -> "Subgraphs":
         if count == 1:
             return cls(np.array([0, graph.node_count]), np.arange(graph.node_count, dtype=np.uint32), graph)
         starts, members, ranks = members_by_group(labels, count)

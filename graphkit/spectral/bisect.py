@@ -16,7 +16,7 @@ from graphkit.model.result import Column, Result, result_class
 from graphkit.runtime.arrays import Ints
 from graphkit.runtime.threads import Workers
 from graphkit.sparse.metrics import CutScores, cut_scores
-from graphkit.spectral.cuts import Cut, Objective, Rule, Ruler, refined_sides, spectral_sides
+from graphkit.spectral.cuts import Cut, CutRule, Objective, SweepGraph, refined_sides, spectral_sides
 from graphkit.spectral.laplacians import degree_masses, masses_of
 
 DEFAULT_SHARE = 0.25
@@ -68,21 +68,21 @@ def bisect(
     with Workers(threads) as workers:
         masses = degree_masses(graph) if objective == "normalized_cut" else masses_of(graph, "combinatorial")
         spectra = component_spectra(rows_of(graph), seed, workers, masses)
-        result = cut_spectra(graph, spectra, Rule(cut, objective, min_share), workers, seed if refine else None)
+        result = cut_spectra(graph, spectra, CutRule(cut, objective, min_share), workers, seed if refine else None)
     return require_converged(result, graph, spectra)
 
 
 def cut_spectra(
-    graph: Graph, spectra: Spectra, rule: Rule, workers: Workers, refining_seed: int | None = None
+    graph: Graph, spectra: Spectra, rule: CutRule, workers: Workers, refining_seed: int | None = None
 ) -> Bisection:
     rows, node_weights = rows_of(graph), node_weights_of(graph)[:, 0].copy()
-    labels, has_share = spectral_sides(Ruler.of(rows), spectra, node_weights, rule, workers)
+    labels, has_share = spectral_sides(SweepGraph.of(rows), spectra, node_weights, rule, workers)
     if refining_seed is not None:
         labels = refined_sides(rows, labels, node_weights, rule, refining_seed, workers)
     return describe_bisection(graph, labels, cut_scores(rows, labels, node_weights), rule, has_share)
 
 
-def describe_bisection(graph: Nodes, labels: Ints, scores: CutScores, rule: Rule, has_share: bool) -> Bisection:
+def describe_bisection(graph: Nodes, labels: Ints, scores: CutScores, rule: CutRule, has_share: bool) -> Bisection:
     result = Bisection(source=graph, **scores._asdict(), smaller_side_size=int(np.count_nonzero(labels)), labels=labels)
     if not has_share:
         raise NotConverged(

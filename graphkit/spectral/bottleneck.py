@@ -18,7 +18,7 @@ from graphkit.runtime.arrays import Ints, Longs
 from graphkit.runtime.threads import Workers
 from graphkit.sparse.csr import Csr, as_matrix, degrees
 from graphkit.sparse.metrics import cut_scores
-from graphkit.spectral.cuts import Rule, Ruler, spectral_sides
+from graphkit.spectral.cuts import CutRule, SweepGraph, spectral_sides
 from graphkit.spectral.minimum_cut import minimum_cut
 
 
@@ -68,7 +68,7 @@ def bottleneck(graph: object, *, exact: bool = False, seed: Seed = 0, threads: T
     with Workers(threads) as workers:
         spectra = component_spectra(rows, seed, workers, degrees(rows))
         sides, _ = spectral_sides(
-            Ruler.of(rows), spectra, np.ones(len(nodes)), Rule("sweep", "conductance", 0), workers
+            SweepGraph.of(rows), spectra, np.ones(len(nodes)), CutRule("sweep", "conductance", 0), workers
         )
     labels = np.full(graph.node_count, -1, np.int32)
     labels[nodes] = sides

@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from graphkit.eigensolver.components import Spectra
-from graphkit.partitioning.balance import Goal, on_grid
-from graphkit.partitioning.config import EFFORTS
-from graphkit.partitioning.multilevel import Problem
+from graphkit.partitioning.balance import BalanceConstraint, to_fixed_point
+from graphkit.partitioning.config import PRESETS
+from graphkit.partitioning.multilevel import MultilevelPartitioner
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
 from graphkit.runtime.threads import Workers
@@ -30,13 +30,13 @@ _SLACKS = (0.01, 0.1, 0.5)
 _ROUNDING = 1e-12  # a share of 0.1 × 30 nodes is 3, whatever the float says
 
 
-class Rule(NamedTuple):
+class CutRule(NamedTuple):
     cut: Cut
     objective: Objective
     min_share: float
 
 
-class Ruler(NamedTuple):
+class SweepGraph(NamedTuple):
     """What a sweep asks of a graph."""
 
     degrees: Floats
@@ -44,7 +44,7 @@ class Ruler(NamedTuple):
     """Given each node's position, the cut after each position."""
 
     @classmethod
-    def of(cls, graph: Csr) -> "Ruler":
+    def of(cls, graph: Csr) -> "SweepGraph":
         return cls(degrees(graph), partial(_threshold_cuts, graph))
 
     def cuts_along(self, order: Longs) -> Floats:
@@ -62,7 +62,7 @@ class _Split(NamedTuple):
 
 
 def spectral_sides(
-    ruler: Ruler, spectra: Spectra, node_weights: Floats, rule: Rule, workers: Workers
+    ruler: SweepGraph, spectra: Spectra, node_weights: Floats, rule: CutRule, workers: Workers
 ) -> tuple[Ints, bool]:
     """Two sides, the larger first, and whether each got its share."""
     cut, needed = rule.cut, _needed_weight(node_weights, rule)
@@ -87,11 +87,11 @@ def spectral_sides(
     return by_falling_size(sides), cut != "sweep" or best.shortfall == 0
 
 
-def refined_sides(graph: Csr, sides: Ints, node_weights: Floats, rule: Rule, seed: int, workers: Workers) -> Ints:
+def refined_sides(graph: Csr, sides: Ints, node_weights: Floats, rule: CutRule, seed: int, workers: Workers) -> Ints:
     """Lower the cut by local moves, under several limits on the sides, and keep the best by the objective."""
-    loads, unit = on_grid(node_weights)
+    loads, unit = to_fixed_point(node_weights)
     level = Level(
-        as_csr(graph.indptr, graph.indices, on_grid(graph.weights)[0]),
+        as_csr(graph.indptr, graph.indices, to_fixed_point(graph.weights)[0]),
         loads[:, None],
         np.full(len(sides), FREE, np.int32),
     )
@@ -100,9 +100,9 @@ def refined_sides(graph: Csr, sides: Ints, node_weights: Floats, rule: Rule, see
     candidates = [sides]
     for slack in _SLACKS:
         limits = np.floor(np.minimum(weights + slack * weights.min(), most))[:, None]
-        problem = Problem(level, Goal(weights[:, None], limits), EFFORTS["default"], workers)
-        if not (draft := problem.improve(sides, sides, seed)).excess:
-            candidates.append(draft.labels)
+        problem = MultilevelPartitioner(level, BalanceConstraint(weights[:, None], limits), PRESETS["default"], workers)
+        if not (partitioned := problem.improve(sides, sides, seed)).excess:
+            candidates.append(partitioned.labels)
     return by_falling_size(
         min(candidates, key=lambda each: getattr(cut_scores(graph, each, node_weights), rule.objective))
     )
@@ -110,7 +110,7 @@ def refined_sides(graph: Csr, sides: Ints, node_weights: Floats, rule: Rule, see
 
 def sweep_conductances(graph: Csr, order: Longs) -> Floats:
     """Of the cut after each node of `order` but the last, in a connected graph."""
-    ruler = Ruler.of(graph)
+    ruler = SweepGraph.of(graph)
     volumes = ruler.degrees[order]
     return np.asarray(ruler.cuts_along(order) / np.minimum(np.cumsum(volumes)[:-1], np.cumsum(volumes[::-1])[-2::-1]))
 
@@ -121,7 +121,7 @@ def _threshold_cuts(graph: Csr, positions: Longs) -> Floats:
     return tree[len(positions) :]
 
 
-def _needed_weight(node_weights: Floats, rule: Rule) -> float:
+def _needed_weight(node_weights: Floats, rule: CutRule) -> float:
     """Whole weights round the share up, but never past half: 5 nodes split 2/3 at a share of 0.5."""
     total, share = float(node_weights.sum()), 0.5 if rule.cut == "median" else rule.min_share
     needed = max(share * total * (1 - _ROUNDING), math.ulp(0))
@@ -133,7 +133,9 @@ def _needed_weight(node_weights: Floats, rule: Rule) -> float:
 class _Sweeper:
     """Cuts one component at a threshold on a vector. The other components stay whole, on either side."""
 
-    def __init__(self, ruler: Ruler, node_weights: Floats, labels: Ints, component: int, rule: Rule, needed: float):
+    def __init__(
+        self, ruler: SweepGraph, node_weights: Floats, labels: Ints, component: int, rule: CutRule, needed: float
+    ):
         self._ruler, self._node_weights, self._rule, self._needed = ruler, node_weights, rule, needed
         self.nodes = np.flatnonzero(labels == component)
         self._others = np.flatnonzero(labels != component)

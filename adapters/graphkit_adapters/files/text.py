@@ -33,7 +33,7 @@ class Lines(NamedTuple):
         return self if keep.all() else Lines(self.items.filter(keep), self.numbers[keep])
 
 
-class Block(NamedTuple):
+class TextBlock(NamedTuple):
     """Whole lines, in UTF-8."""
 
     content: bytes
@@ -53,7 +53,7 @@ def open_text(path: Path) -> io.TextIOWrapper:
     return io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig")
 
 
-def blocks_of_text(path: Path) -> Iterator[Block]:
+def blocks_of_text(path: Path) -> Iterator[TextBlock]:
     with open_text(path) as file:
         first = 1
         while text := file.read(_FIRST_BLOCK_LENGTH if first == 1 else _BLOCK_LENGTH):
@@ -65,11 +65,11 @@ def blocks_of_text(path: Path) -> Iterator[Block]:
                 if line.count('"') % 2 or not line:
                     break
             content = text.encode().removesuffix(b"\n")
-            yield Block(content, first, count := int(np.count_nonzero(np.frombuffer(content, np.uint8) == 10)) + 1)
+            yield TextBlock(content, first, count := int(np.count_nonzero(np.frombuffer(content, np.uint8) == 10)) + 1)
             first += count
 
 
-def plain_columns(block: Block, separator: str, width: int, wanted: Sequence[int]) -> list[pa.Array] | None:
+def plain_columns(block: TextBlock, separator: str, width: int, wanted: Sequence[int]) -> list[pa.Array] | None:
     """By Arrow's parser, which is many times quicker than `split`. None unless each line is a row of `width` cells."""
     content = block.content
     if (b"#" in content or b"%" in content) and re.search(rb"\n[ \t]*[#%]", b"\n" + content):

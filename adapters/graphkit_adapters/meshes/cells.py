@@ -34,7 +34,7 @@ _SHAPES: dict[str, tuple[int, list[tuple[int, ...]]]] = {
 Points = NDArray[np.integer[Any]]
 
 
-class Block(NamedTuple):
+class CellBlock(NamedTuple):
     """Cells of one shape."""
 
     shape: str
@@ -63,7 +63,7 @@ class Block(NamedTuple):
 
 @dataclass(frozen=True)
 class Cells:
-    blocks: list[Block]
+    blocks: list[CellBlock]
     """All of the mesh's blocks, in its order."""
     point_count: int
     has_shapes: bool = True
@@ -90,7 +90,7 @@ class Cells:
         return max(block.dimension for block in self.blocks if len(block.points))
 
     @cached_property
-    def main(self) -> list[Block]:
+    def main(self) -> list[CellBlock]:
         """The blocks of the highest dimension; the others are boundaries and markers."""
         return [block for block in self.blocks if block.dimension == self.dimension]
 
@@ -98,7 +98,7 @@ class Cells:
     def count(self) -> int:
         return sum(len(block.points) for block in self.main)
 
-    def incidence(self, blocks: list[Block] | None = None) -> "csr_array[np.int32]":
+    def incidence(self, blocks: list[CellBlock] | None = None) -> "csr_array[np.int32]":
         """A row for each cell, with a 1 for each of its points."""
         blocks = self.main if blocks is None else blocks
         widths = np.concatenate([np.full(len(block.points), block.points.shape[1]) for block in blocks])
@@ -116,16 +116,16 @@ def padded(rows: list[Any]) -> Points:
     return np.array([[*row, *[row[0]] * (width - len(row))] for row in rows], np.int64).reshape(-1, width)
 
 
-def _block(kind: str, data: Any) -> Block:
+def _block(kind: str, data: Any) -> CellBlock:
     shape = re.sub(r"^vtk_(lagrange|bezier)_|\d+$|(?<=tetra)hedron|(?<=quad)rilateral", "", kind.lower())
     if shape not in _SHAPES:
         raise InvalidInput(f"The mesh has cells of type {kind!r}, whose faces graphkit does not know.")
     if shape == "polyhedron":
-        return Block(shape, padded([np.unique(np.concatenate(faces)) for faces in data]), data)
+        return CellBlock(shape, padded([np.unique(np.concatenate(faces)) for faces in data]), data)
     points = np.asarray(data)
     corners = 1 + max((max(face) for face in _SHAPES[shape][1]), default=0)
     if not len(points):
-        return Block(shape, np.empty((0, corners), np.int64))
+        return CellBlock(shape, np.empty((0, corners), np.int64))
     if points.ndim != 2 or points.shape[1] < corners or points.dtype.kind not in "iu":
         raise InvalidInput(f"Each {kind} cell must be a row of at least {corners} point numbers.")
-    return Block(shape, points)
+    return CellBlock(shape, points)

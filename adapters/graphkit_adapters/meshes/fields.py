@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from graphkit.adapter import NodeTable
 from graphkit.model.errors import StoreError
-from graphkit_adapters.meshes.cells import Block, Cells
+from graphkit_adapters.meshes.cells import CellBlock, Cells
 from graphkit_adapters.meshes.graphs import MeshSource
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def majority(incidence: "csr_array[np.int32]", labels: NDArray[np.int64]) -> NDA
     return np.maximum(_largest_in_rows(csr_array(incidence @ votes)), 0)
 
 
-def _bounded_cells(cells: Cells, block: Block) -> NDArray[np.int64]:
+def _bounded_cells(cells: Cells, block: CellBlock) -> NDArray[np.int64]:
     boundary = cells.incidence([block])
     touched = cells.incidence()[:, np.unique(boundary.indices)]
     return _largest_in_rows(csr_array(boundary[:, np.unique(boundary.indices)] @ touched.T))

@@ -13,7 +13,7 @@ from graphkit.communities.mcl.attractors import clusters_of
 from graphkit.communities.mcl.budget import BYTES_AN_ENTRY, Budget, bytes_to_read_off
 from graphkit.communities.mcl.kernels import expansion, pruning
 from graphkit.communities.mcl.kernels.expansion import Flow, Schedule
-from graphkit.communities.mcl.kernels.pruning import Rules
+from graphkit.communities.mcl.kernels.pruning import Pruning
 from graphkit.communities.mcl.rounds import Multiplier, Product, empty_flow, first_schedule, joined
 from graphkit.runtime.arrays import Flags, Ints, Longs, Singles
 from graphkit.sparse.csr import Csr
@@ -66,7 +66,7 @@ class MarkovProcess(ABC, Generic[_Flow]):
             return Clusters(np.empty(0, np.int32), np.empty(0, np.int64), 0, True, 0.0)
         tail = _tail_share(inflation) if settings.tail is None else settings.tail
         recover = max(settings.recover, settings.select)
-        rules = pruning.Rules(inflation, settings.cutoff, settings.select, recover, settings.least_mass, tail, 0.0)
+        rules = pruning.Pruning(inflation, settings.cutoff, settings.select, recover, settings.least_mass, tail, 0.0)
         rounds, most_pruned, schedule = 0, 0.0, first_schedule(self._component_bounds)
         while not schedule.is_settled.all() and rounds < MAX_ROUNDS:
             rounds += 1
@@ -89,7 +89,7 @@ class MarkovProcess(ABC, Generic[_Flow]):
         return np.repeat(np.maximum.reduceat(chaos, bounds[:-1]) < _SETTLED_CHAOS, np.diff(bounds))
 
     @abstractmethod
-    def _multiply(self, onward: _Flow, flow: _Flow, schedule: "Schedule", rules: "Rules", stage: str) -> Product: ...
+    def _multiply(self, onward: _Flow, flow: _Flow, schedule: "Schedule", rules: "Pruning", stage: str) -> Product: ...
 
     @abstractmethod
     def _joined(self, pieces: Any) -> _Flow: ...
@@ -109,7 +109,7 @@ class LocalProcess(MarkovProcess["Flow"]):
         self._budget, self._watch = budget.holding(len(self._first.rows) * BYTES_AN_ENTRY), watch
         self._multiplier = Multiplier(graph.node_count, self._budget, threads)
 
-    def _multiply(self, onward: "Flow", flow: "Flow", schedule: "Schedule", rules: "Rules", stage: str) -> Product:
+    def _multiply(self, onward: "Flow", flow: "Flow", schedule: "Schedule", rules: "Pruning", stage: str) -> Product:
         return self._multiplier.multiply(onward, flow, schedule, rules, stage)
 
     def _joined(self, pieces: "list[Flow]") -> "Flow":

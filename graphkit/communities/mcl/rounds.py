@@ -11,7 +11,7 @@ import numpy as np
 from graphkit.communities.mcl.budget import BYTES_AN_ENTRY, Budget, OverBudget
 from graphkit.communities.mcl.kernels import expansion, pruning
 from graphkit.communities.mcl.kernels.expansion import Bench, Flow, Measures, Schedule, Table
-from graphkit.communities.mcl.kernels.pruning import Rules
+from graphkit.communities.mcl.kernels.pruning import Pruning
 from graphkit.runtime import progress, simd
 from graphkit.runtime.arrays import Longs
 from graphkit.runtime.simd import lane_rows
@@ -37,7 +37,7 @@ class Multiplier:
     def __init__(self, node_count: int, budget: Budget, threads: int) -> None:
         self._budget, self._threads, self._slots = budget, threads, min(_FIRST_SLOTS, node_count + 1)
 
-    def multiply(self, onward: "Flow", flow: "Flow", schedule: "Schedule", rules: "Rules", stage: str) -> Product:
+    def multiply(self, onward: "Flow", flow: "Flow", schedule: "Schedule", rules: "Pruning", stage: str) -> Product:
         """`flow` and `schedule` may cover only some of the columns."""
         work = _Multiplication(onward, flow, schedule, rules, self._budget, self._slots)
         work.refuse_early()
@@ -67,7 +67,7 @@ class _Multiplication:
     """The state that the tasks of one product share. Memory is counted before it is taken."""
 
     def __init__(
-        self, onward: "Flow", flow: "Flow", schedule: "Schedule", rules: "Rules", budget: Budget, slots: int
+        self, onward: "Flow", flow: "Flow", schedule: "Schedule", rules: "Pruning", budget: Budget, slots: int
     ) -> None:
         self._onward, self._flow, self._schedule, self._rules, self._budget = onward, flow, schedule, rules, budget
         self.slots = slots

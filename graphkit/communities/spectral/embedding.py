@@ -20,7 +20,7 @@ Variant = Literal["ng_jordan_weiss", "shi_malik", "unnormalized"]
 
 NO_STRUCTURE = 0.8  # a Rayleigh quotient above this means a cut through a clique, or through something as uniform
 
-_ACCURACY = lobpcg.Demand(error=2e-3)  # k-means sees no more
+_ACCURACY = lobpcg.Accuracy(error=2e-3)  # k-means sees no more
 _UNEVEN_DEGREES = 0.4
 _GROUND_MASS = 1e4
 _LEAST_SPREAD = 1e-4

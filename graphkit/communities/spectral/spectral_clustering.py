@@ -23,7 +23,7 @@ from graphkit.model.result import Column, Result, result_class
 from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.runtime.threads import Workers, single_threaded
 from graphkit.sparse.csr import Csr, degrees
-from graphkit.sparse.groups import Blocks, by_falling_size, components, group_count, loads_by_group
+from graphkit.sparse.groups import Subgraphs, by_falling_size, components, group_count, loads_by_group
 
 # The usual kernel withstands noise, but joins clusters that run close together, as the arms of a spiral do. So a
 # narrow one is tried too.
@@ -157,7 +157,7 @@ def _cluster(graph: Graph, plan: _Plan) -> tuple[SpectralClustering, bool]:
     sizes = np.bincount(pieces)
     main = stray_components.main_count(sizes, plan.clusters)
     is_main = pieces < main
-    rows = Blocks.of(rows_of(graph), (~is_main).astype(np.int32), 1 if is_main.all() else 2).subgraph(0)
+    rows = Subgraphs.of(rows_of(graph), (~is_main).astype(np.int32), 1 if is_main.all() else 2).subgraph(0)
     with Workers(plan.threads) as workers:
         if not plan.clusters and main >= plan.max_clusters:
             split = _whole_components(rows, pieces[is_main], sizes, plan, workers)

@@ -33,13 +33,13 @@ class Clusters(NamedTuple):
     """By cluster: where the nodes go that it turned away."""
 
 
-class Rules(NamedTuple):
+class Matching(NamedTuple):
     bulk: Floats
     zones: Ints
     """Only nodes of one zone merge."""
     cap: float
     """The most bulk that a cluster may have."""
-    loyalty: float
+    join_threshold: float
     """A node joins a cluster unless a single neighbour rates at least this many times as high."""
     seed: int
 
@@ -85,7 +85,9 @@ def _join(clusters: Clusters, cluster: int, node: int, bulk: float) -> None:
 
 
 @step
-def _best_neighbours(graph: Csr, rules: Rules, clusters: Clusters, node: int, first: int, last: int) -> tuple[int, int]:
+def _best_neighbours(
+    graph: Csr, rules: Matching, clusters: Clusters, node: int, first: int, last: int
+) -> tuple[int, int]:
     """The best single neighbour, and the best cluster unless the neighbour beats it. They rate weight² over bulk."""
     partner, partner_rating, favourite, favourite_rating = NONE, 0.0, NONE, 0.0
     room, zone = rules.cap - rules.bulk[node], rules.zones[node]
@@ -99,18 +101,18 @@ def _best_neighbours(graph: Csr, rules: Rules, clusters: Clusters, node: int, fi
         is_favourite = (cluster != NONE) & (rating > favourite_rating)
         partner, partner_rating = (signed(neighbour), rating) if is_partner else (partner, partner_rating)
         favourite, favourite_rating = (cluster, rating) if is_favourite else (favourite, favourite_rating)
-    return partner, favourite if partner_rating < rules.loyalty * favourite_rating else NONE
+    return partner, favourite if partner_rating < rules.join_threshold * favourite_rating else NONE
 
 
 @step
-def _accepts(rules: Rules, clusters: Clusters, cluster: int, node: int) -> bool:
+def _accepts(rules: Matching, clusters: Clusters, cluster: int, node: int) -> bool:
     if cluster == NONE or rules.zones[clusters.first[cluster]] != rules.zones[node]:
         return False
     return bool(clusters.bulk[cluster] <= min(rules.cap - rules.bulk[node], _GROWTH * rules.bulk[node]))
 
 
 @kernel
-def cluster_nodes(graph: Csr, rules: Rules, order: Indices, first: int, last: int, clusters: Clusters) -> int:
+def cluster_nodes(graph: Csr, rules: Matching, order: Indices, first: int, last: int, clusters: Clusters) -> int:
     """Pair each node with its best free neighbour, and return the number of clusters.
 
     A node with no good partner left joins its best neighbour's cluster. Where that is full it joins others
@@ -143,7 +145,7 @@ def cluster_nodes(graph: Csr, rules: Rules, order: Indices, first: int, last: in
     return count - first
 
 
-class Rows(NamedTuple):
+class CoarseRows(NamedTuple):
     """Room for some rows of the coarse graph."""
 
     ends: Indices
@@ -153,7 +155,7 @@ class Rows(NamedTuple):
 
 
 @kernel
-def contract(fine: Level, clusters: Clusters, first: int, number: int, slots: Indices, rows: Rows) -> None:
+def contract(fine: Level, clusters: Clusters, first: int, number: int, slots: Indices, rows: CoarseRows) -> None:
     """Write a row for each cluster from `first` on. `clusters.of_node` calls the first of them `number`.
 
     `slots` starts as zeros, and keeps one more than the place where each coarse node was last written.

@@ -17,7 +17,7 @@ from graphkit.model.errors import InvalidInput, StoreError
 from graphkit.model.graph import Graph
 from graphkit_adapters.files.tables.cells import DECIMAL
 from graphkit_adapters.files.text import BLANKS, blocks_of_text, flags, split
-from graphkit_adapters.meshes.cells import Block, Cells
+from graphkit_adapters.meshes.cells import CellBlock, Cells
 from graphkit_adapters.meshes.graphs import MeshSource, mesh_edges
 
 
@@ -107,7 +107,7 @@ def read_metis_mesh(path: Path, request: Request, mesh_graph: str = "dual", comm
     rows = points[starts[:, None] + np.minimum(corners, body.widths[:, None] - 1)]
     request.pick_weight([])
     request.pick_node_attributes([])
-    cells = Cells([Block("polygon", rows)], int(points.max(initial=0)) + 1, has_shapes=False)
+    cells = Cells([CellBlock("polygon", rows)], int(points.max(initial=0)) + 1, has_shapes=False)
     node_weights = loads if loads.size and mesh_graph == "dual" else None
     edges = mesh_edges(MeshSource(cells, mesh_graph), common_points, {}, node_weights)
     return replace(edges, ids=range(1, len(edges.ids) + 1))

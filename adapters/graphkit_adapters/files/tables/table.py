@@ -15,7 +15,7 @@ from graphkit.model.edges import check_size
 from graphkit.model.errors import InvalidInput
 from graphkit.runtime import progress
 from graphkit_adapters.files.tables.layout import SEPARATORS, Layout, find_layout, find_separator, has_marked_ids
-from graphkit_adapters.files.text import BLANKS, Block, Lines, blocks_of_text, flags, plain_columns, split
+from graphkit_adapters.files.text import BLANKS, Lines, TextBlock, blocks_of_text, flags, plain_columns, split
 
 HEAD_LINES = 400
 
@@ -43,7 +43,7 @@ class Table:
     path: Path
     options: TableOptions
     layout: Layout
-    blocks: Iterator[Lines | Block]
+    blocks: Iterator[Lines | TextBlock]
 
     @property
     def names(self) -> list[str]:
@@ -53,7 +53,7 @@ class Table:
         """Read the rest of the file. With `has_ends`, the first two of `wanted` may not be empty."""
         parts, count = [], 0
         for block in self.blocks:
-            plain = _plain_records(block, self.layout, wanted) if isinstance(block, Block) else None
+            plain = _plain_records(block, self.layout, wanted) if isinstance(block, TextBlock) else None
             parts.append(plain or _records(_as_lines(block), self.layout, wanted, has_ends))
             check_size(0, count := count + len(parts[-1].lines))
             progress.report(f"Reading, {count:,} rows so far")
@@ -64,7 +64,7 @@ class Table:
 
 def open_table(path: Path, options: TableOptions, content: str) -> Table:
     """`content` is what the rows are, for a message."""
-    blocks: Iterator[Lines | Block]
+    blocks: Iterator[Lines | TextBlock]
     if options.is_workbook:
         from graphkit_adapters.files.tables.excel import lines_of_sheet
 
@@ -78,7 +78,7 @@ def open_table(path: Path, options: TableOptions, content: str) -> Table:
     return Table(path, options, layout, chain([first], blocks))
 
 
-def _head(blocks: Iterator[Lines | Block]) -> Lines | None:
+def _head(blocks: Iterator[Lines | TextBlock]) -> Lines | None:
     """Blocks enough to judge the layout from, however long the comments or the lines."""
     taken, rows = list[Lines](), 0
     while rows < HEAD_LINES and len(taken) < _MOST_HEAD_BLOCKS and (block := next(blocks, None)):
@@ -88,8 +88,8 @@ def _head(blocks: Iterator[Lines | Block]) -> Lines | None:
     return Lines(pa.concat_arrays(items), np.concatenate(numbers)) if taken else None
 
 
-def _as_lines(block: Lines | Block) -> Lines:
-    return block.lines() if isinstance(block, Block) else block
+def _as_lines(block: Lines | TextBlock) -> Lines:
+    return block.lines() if isinstance(block, TextBlock) else block
 
 
 def _layout(block: Lines, separator: str | None, header: bool | None) -> Layout | None:
@@ -107,7 +107,7 @@ def _layout(block: Lines, separator: str | None, header: bool | None) -> Layout 
     return find_layout(Lines(block.items.take(places), block.numbers[places]), last_comment, separator, header)
 
 
-def _plain_records(block: Block, layout: Layout, wanted: Sequence[int]) -> Records | None:
+def _plain_records(block: TextBlock, layout: Layout, wanted: Sequence[int]) -> Records | None:
     """None where a row may need a closer look: it lacks a leading cell, or repeats the header."""
     width = len(layout.header or layout.rows[-1].cells)
     if (columns := plain_columns(block, layout.separator, width, wanted)) is None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from graphkit.communities.mcl.kernels.pruning import (
     Bins,
     Column,
-    Rules,
+    Pruning,
     drop_tail,
     inflate,
     limit_entries,
@@ -197,7 +197,7 @@ def _tally_all(bench: Bench, size: int) -> None:
 
 
 @step
-def _set_floors(bench: Bench, size: int, rules: Rules) -> int:
+def _set_floors(bench: Bench, size: int, rules: Pruning) -> int:
     """Find for each lane a floor below which nothing survives pruning. Returns a bit for each lane whose floor is
     simply the cutoff; the others lost too much mass to it, and reach lower to recover some."""
     tallies, passing, has_recovery = bench.tallies, 0, False
@@ -239,7 +239,7 @@ def _deal_out(bench: Bench, size: int) -> None:
 
 
 @step
-def _finish(bench: Bench, lane: int, passes_cutoff: bool, rules: Rules, out: Flow, place: int) -> tuple[float, float]:
+def _finish(bench: Bench, lane: int, passes_cutoff: bool, rules: Pruning, out: Flow, place: int) -> tuple[float, float]:
     """Prune and inflate one lane into column `place` of `out`. Returns its chaos, and the mass pruned."""
     column = Column(bench.rows[lane], bench.values[lane], bench.bits[lane])
     count = limit_entries(column, bench.bins, bench.counts[lane], passes_cutoff, rules)
@@ -266,7 +266,14 @@ def _copy_column(flow: Flow, source: int, out: Flow, place: int) -> None:
 
 @kernel
 def advance(
-    onward: Flow, flow: Flow, first: int, schedule: Schedule, rules: Rules, bench: Bench, out: Flow, measures: Measures
+    onward: Flow,
+    flow: Flow,
+    first: int,
+    schedule: Schedule,
+    rules: Pruning,
+    bench: Bench,
+    out: Flow,
+    measures: Measures,
 ) -> tuple[int, bool]:
     """Write the columns of onward × flow from `first` on, pruned and inflated, into `out` while it has room.
 

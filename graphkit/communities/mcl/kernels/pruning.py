@@ -13,7 +13,7 @@ _OCTAVE_SHIFT = 23
 _ONE_OCTAVE = 127  # that of 1.0
 
 
-class Rules(NamedTuple):
+class Pruning(NamedTuple):
     inflation: float
     cutoff: float
     """Smaller entries are dropped..."""
@@ -102,7 +102,7 @@ def _keep_largest(column: Column, count: int, limit: int, last_bin: int, wanted:
 
 
 @step
-def limit_entries(column: Column, bins: Bins, count: int, passes_cutoff: bool, rules: Rules) -> int:
+def limit_entries(column: Column, bins: Bins, count: int, passes_cutoff: bool, rules: Pruning) -> int:
     """Keep the `select` largest entries if they hold the mass, and else the `recover` largest."""
     if count <= (rules.select if passes_cutoff else rules.recover):
         return count

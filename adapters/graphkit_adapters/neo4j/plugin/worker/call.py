@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from graphkit.adapter import Default, Request, require_in_use
 from graphkit.io.stores import stored_names
-from graphkit.model.edges import Edges, Rules, assemble
+from graphkit.model.edges import Edges, InputRules, assemble
 from graphkit.model.errors import InvalidInput, InvalidOption, listing
 from graphkit.model.graph import Graph
 from graphkit.model.options import check_options, named_attributes
@@ -112,7 +112,7 @@ class Call:
             notes={"weight": weight, "dangling_relationships_dropped": facts["dangling"]},
         )
         choices = {name: self._config[name] for name in ("directed", "parallel", "reciprocal", "transform", "ceiling")}
-        return assemble(edges, Rules(node_weight=self._node_weight, **choices))
+        return assemble(edges, InputRules(node_weight=self._node_weight, **choices))
 
     def _selected(self, option: str, what: str, in_use: list[str]) -> list[str]:
         names = list(dict.fromkeys(self._config[option]))
