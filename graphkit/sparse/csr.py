@@ -1,12 +1,21 @@
 """The compressed sparse rows that kernels take."""
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from graphkit.model.errors import InvalidInput
+from graphkit.runtime import checks
 from graphkit.runtime.arrays import Floats, Indices, Ints
+
+_MAX_INDEX = 2**31 - 1  # SciPy reads the same arrays as signed.
+
+if TYPE_CHECKING:
+    _Weights = Floats
+else:  # The debug checks also accept the bytes that `orderings.narrowed` makes.
+    _Weights = Floats | NDArray[np.uint8]
 
 
 class Csr(NamedTuple):
@@ -14,19 +23,40 @@ class Csr(NamedTuple):
 
     indptr: Indices
     indices: Indices
-    weights: Floats
+    weights: _Weights
 
     @property
     def node_count(self) -> int:
         return len(self.indptr) - 1
 
+    def validate(self) -> None:
+        """Check the structure. These may be some rows of a larger graph, so bounds checks see to the columns."""
+        indptr, indices, weights = self
+        checks.require(indptr.ndim == indices.ndim == weights.ndim == 1, "a Csr's arrays are flat")
+        checks.require(len(indices) == len(weights), "a Csr has a weight for each index")
+        checks.require(len(indptr) and indptr[-1] <= len(indices), "a Csr's rows end within its entries")
+        checks.require((indptr[:-1] <= indptr[1:]).all(), "a Csr's indptr never falls")
+        checks.require(indices[indptr[0] : indptr[-1]].max(initial=0) <= _MAX_INDEX, "a Csr has no negative index")
+
 
 def as_csr(indptr: NDArray[Any], indices: NDArray[Any], weights: Floats) -> Csr:
-    """Read-only views of 32-bit index arrays and their weights."""
-    graph = Csr(indptr.view(np.uint32), indices.view(np.uint32), weights.view())
+    """Return read-only views of the arrays. Indices of another width than 32 bits are converted."""
+    graph = Csr(_as_indices(indptr), _as_indices(indices), weights.view())
     for array in graph:
         array.setflags(write=False)
+    if checks.ENABLED:
+        graph.validate()
     return graph
+
+
+def _as_indices(array: NDArray[Any]) -> Indices:
+    if array.dtype in (np.int32, np.uint32):
+        return array.view(np.uint32)
+    if array.min(initial=0) < 0 or array.max(initial=0) > _MAX_INDEX:
+        raise InvalidInput(
+            f"Node and arc numbers must lie from 0 to {_MAX_INDEX:,}, not {array.min()} to {array.max()}."
+        )
+    return array.astype(np.uint32, casting="unsafe" if array.dtype.kind == "i" else "same_kind")
 
 
 class Level(NamedTuple):
