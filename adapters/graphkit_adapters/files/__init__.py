@@ -13,8 +13,9 @@ from graphkit.model.edges import Edges
 from graphkit.model.errors import InvalidInput, InvalidOption, StoreError, listing
 from graphkit.model.graph import Graph
 from graphkit.model.points import Vectors
-from graphkit_adapters import meshes
 from graphkit_adapters.files import formats
+from graphkit_adapters.files.record import Format, InputFile
+from graphkit_adapters.meshes import CommonPoints, MeshGraph
 
 _Store = str | os.PathLike[str]
 _Separator = Literal["comma", "semicolon", "tab", "blanks", "bar"]
@@ -36,8 +37,8 @@ def read(
     decimal: _Decimal | None = None,
     sheet: str | None = None,
     key: str | None = None,
-    mesh_graph: meshes.MeshGraph | None = None,
-    common_points: meshes.CommonPoints | None = None,
+    mesh_graph: MeshGraph | None = None,
+    common_points: CommonPoints | None = None,
     tab: str | None = None,
 ) -> Edges:
     """Read a graph or a mesh.
@@ -54,15 +55,15 @@ def read(
         common_points: Meshes: join cells that share this many points, in place of a face.
         tab: The tab file that holds the labels of a native mcl matrix.
     """
-    from graphkit_adapters.files.readers import READERS
-
     options = _given(ends=ends, header=header, separator=separator, decimal=decimal, sheet=sheet, key=key, tab=tab)
     options |= _given(mesh_graph=mesh_graph, common_points=common_points)
     with _reading(store) as path:
-        reader, known = READERS[format := format or formats.input_format(path)]
-        if foreign := [name for name in options if name not in known]:
-            raise InvalidOption(f"{listing(foreign)} does not apply to a file in the format {format!r}.")
-        return reader(path, request, **options)
+        chosen = formats.FORMATS[format] if format else formats.input_format(path)
+        if foreign := [name for name in options if name not in chosen.options]:
+            raise InvalidOption(f"{listing(foreign)} does not apply to a file in the format {chosen.name!r}.")
+        if chosen.read is None:
+            raise InvalidOption(f"A graph cannot be read from a file in the format {chosen.name!r}.")
+        return chosen.read(path, request, **options)
 
 
 def read_points(
@@ -74,24 +75,18 @@ def read_points(
     decimal: _Decimal | None = None,
     sheet: str | None = None,
 ) -> Vectors:
-    from graphkit_adapters import frames
-    from graphkit_adapters.files.tables.parquet import load_frame
-    from graphkit_adapters.files.tables.point_tables import read_point_table
-    from graphkit_adapters.files.tables.table import TableOptions
-
     with _reading(store) as path:
-        if (format := formats.input_format(path)) == "parquet":
-            return frames.read_points(load_frame(path), features)
-        if format not in ("edges", "excel"):
+        if (reader := formats.input_format(path).read_points) is None:
             raise InvalidInput("points are read from a table: a CSV, Excel or Parquet file.")
-        return read_point_table(path, features, TableOptions(header, separator, decimal, sheet, format == "excel"))
+        return reader(path, features, **_given(header=header, separator=separator, decimal=decimal, sheet=sheet))
 
 
 def read_values(store: _Store) -> StoredValues:
-    from graphkit_adapters.files.tables.values import load_values
-
     with _reading(store) as path:
-        return load_values(path)
+        file = InputFile(path)
+        if (reader := formats.values_format(file).read_values) is None:
+            raise InvalidInput("this format holds no values for nodes.")
+        return reader(file)
 
 
 def write(store: _Store, table: NodeTable, *, output_format: formats.OutputFormat | None = None) -> None:
@@ -102,8 +97,8 @@ def write(store: _Store, table: NodeTable, *, output_format: formats.OutputForma
     """
     path = Path(store).expanduser()
     save = _table_saver(path, output_format)
-    with atomic.replacing(path, table.overwrite) as draft:
-        save(draft, table)
+    with atomic.replacing(path, table.overwrite) as temporary:
+        save(temporary, table)
 
 
 def check_target(store: _Store, *, output_format: formats.OutputFormat | None = None) -> None:
@@ -113,26 +108,28 @@ def check_target(store: _Store, *, output_format: formats.OutputFormat | None = 
 def write_graph(
     store: _Store, graph: Graph, overwrite: bool, *, output_format: formats.OutputFormat | None = None
 ) -> None:
-    from graphkit_adapters.files.savers import GRAPH_SAVERS
-
     path = Path(store).expanduser()
-    if (save := GRAPH_SAVERS.get(output_format or formats.output_format(path))) is None:
-        raise InvalidOption(f"A Graph can be saved in the formats {listing(GRAPH_SAVERS)}.")
-    with atomic.replacing(path, overwrite) as draft:
-        save(draft, graph)
+    if (save := _output_format(path, output_format).write_graph) is None:
+        names = [name for name, each in formats.FORMATS.items() if each.write_graph]
+        raise InvalidOption(f"A Graph can be saved in the formats {listing(names)}.")
+    with atomic.replacing(path, overwrite) as temporary:
+        save(temporary, graph)
 
 
 def _table_saver(path: Path, output_format: formats.OutputFormat | None) -> Callable[[Path, NodeTable], None]:
-    from graphkit_adapters.files.savers import TABLE_SAVERS
+    chosen = _output_format(path, output_format)
+    if chosen.write_table is None:
+        raise InvalidOption(f"A {chosen.name} file holds a graph but no results. For a mesh, write a .vtu file.")
+    return chosen.write_table
 
-    if (name := output_format or formats.output_format(path)) not in TABLE_SAVERS:
-        raise InvalidOption(f"A {name} file holds a graph but no results. For a mesh, write a .vtu file.")
-    return TABLE_SAVERS[name]
+
+def _output_format(path: Path, name: formats.OutputFormat | None) -> Format:
+    return formats.FORMATS[name] if name else formats.output_format(path)
 
 
 @contextmanager
 def _reading(store: _Store) -> Iterator[Path]:
-    """Puts the file's name in every message."""
+    """Yield the path, and put it in the message of any error that reading raises."""
     path = Path(store).expanduser()
     try:
         yield path

@@ -14,7 +14,7 @@ import pyarrow.csv as arrow_csv
 from numpy.typing import NDArray
 
 from graphkit.model.errors import InvalidInput
-from graphkit_adapters.files.unpacking import open_bytes
+from graphkit_adapters.files.unpacking import open_text
 
 MAX_LINE_LENGTH = 2**24
 BLANKS = " "
@@ -48,11 +48,6 @@ class TextBlock(NamedTuple):
         return Lines(pc.split_pattern(pa.array([self.content], pa.string()), "\n").flatten(), self.numbers)
 
 
-def open_text(path: Path) -> io.TextIOWrapper:
-    """Unpacks by the file's suffix, and takes any line ends."""
-    return io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig")
-
-
 def blocks_of_text(path: Path) -> Iterator[TextBlock]:
     with open_text(path) as file:
         first = 1
@@ -70,7 +65,7 @@ def blocks_of_text(path: Path) -> Iterator[TextBlock]:
 
 
 def plain_columns(block: TextBlock, separator: str, width: int, wanted: Sequence[int]) -> list[pa.Array] | None:
-    """By Arrow's parser, which is many times quicker than `split`. None unless each line is a row of `width` cells."""
+    """Return the columns by Arrow's parser, far quicker than `split`, or None unless each line has `width` cells."""
     content = block.content
     if (b"#" in content or b"%" in content) and re.search(rb"\n[ \t]*[#%]", b"\n" + content):
         return None

@@ -19,13 +19,22 @@ _ANY_RATIO_BYTES = 2**25
 _MAX_UNLISTED_NODES = 10_000_000
 
 
+def plain_suffix(path: Path) -> str:
+    """Return the suffix in lower case, ignoring that of a compression."""
+    return (path.with_suffix("") if path.suffix.lower() in OPENERS else path).suffix.lower()
+
+
+def open_text(path: Path) -> io.TextIOWrapper:
+    return io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig")
+
+
 def open_bytes(path: Path) -> io.BufferedReader:
     opener, file = OPENERS.get(path.suffix.lower()), path.open("rb")
     return io.BufferedReader(_Unpacked(file, opener(file)), 2**20) if opener else file
 
 
 def whole_file(path: Path, limit: int) -> bytes:
-    """For formats whose parsers hold everything at once."""
+    """Return the unpacked content, for parsers that hold everything at once."""
     size, pieces = 0, list[bytes]()
     with open_bytes(path) as file:
         while max(size, path.stat().st_size) <= limit:

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import networkx as nx
 import numpy as np
 from scipy.sparse import triu
 
@@ -19,18 +18,25 @@ from graphkit.model.network import Attributes, Network, by_attribute
 from graphkit.model.node_sets import plain
 from graphkit_adapters.files.tables.node_table import id_texts, one_number_a_cell
 
+if TYPE_CHECKING:
+    import networkx as nx
+
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # networkx would write attributes of these names as GEXF's own ids, times, nesting and kinds of edge.
 _GEXF_WORDS = {"id", "key", "pid", "parents", "start", "end", "slices", "spells", "type"}
 
 
 def save_graphml(path: Path, table: NodeTable) -> None:
+    import networkx as nx
+
     network = _with_results(table)
     nodes, edges = (_without_viz(each) for each in (network.node_attributes, network.edge_attributes))
     nx.write_graphml_xml(_as_networkx(network, nodes, edges), path)
 
 
 def save_gexf(path: Path, table: NodeTable) -> None:
+    import networkx as nx
+
     network = _with_results(table)
     nodes, edges = (
         {_unused(name, each) if name in _GEXF_WORDS else name: values for name, values in each.items()}
@@ -59,7 +65,7 @@ def _with_results(table: NodeTable) -> Network:
 
 
 def _original(source: Nodes) -> Network:
-    """Where the store cannot be asked again, the graph as it was read."""
+    """Return the store's own network or, where the store cannot be asked again, the graph as it was read."""
     if source.origin.original:
         network = source.origin.original()
         if network.directed is not None:
@@ -81,6 +87,8 @@ def _original(source: Nodes) -> Network:
 
 
 def _as_networkx(network: Network, nodes: Attributes, edges: Attributes) -> "nx.Graph[str]":
+    import networkx as nx
+
     ids = [_checked(text) for text in id_texts(network.ids)]
     graph: nx.MultiGraph[str] = nx.MultiDiGraph() if network.directed else nx.MultiGraph()
     graph.add_nodes_from(zip(ids, _records(nodes, len(ids)), strict=True))

@@ -46,7 +46,9 @@ def load_gml(content: bytes) -> Network:
     import networkx as nx
 
     text = content.decode("utf-8-sig")
-    text = re.sub(rf"{_GML_TEXT}|(?<=\s)([+-]?\d+)(?=[eE][+-]?\d)", lambda found: found[0] + "." * bool(found[1]), text)
+    text = re.sub(
+        rf"{_GML_TEXT}|(?<=\s)([+-]?\d+)(?=[eE][+-]?\d)", lambda found: f"{found[0]}." if found[1] else found[0], text
+    )
     opening = next((found for found in re.finditer(rf"{_GML_TEXT}|(\bgraph\s*\[)", text) if found[1]), None)
     if opening is None:
         raise InvalidInput("it cannot be read as GML: there is no 'graph ['.")

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
 
 from graphkit.adapter import NodeTable, Request
 from graphkit.model.edges import Edges
@@ -25,6 +24,8 @@ class _Canvas:
 
 def read_image(path: Path, request: Request) -> Edges:
     """Pixels are numbered row by row. Those side by side are joined, the more strongly the more alike in colour."""
+    from PIL import Image, ImageOps, UnidentifiedImageError
+
     try:
         with Image.open(path) as image:
             if image.width * image.height > MAX_PIXELS:
@@ -52,6 +53,8 @@ def read_image(path: Path, request: Request) -> Edges:
 
 def save_label_picture(path: Path, table: NodeTable) -> None:
     """A palette picture, whose pixel values are the labels; -1 is 255, in black."""
+    from PIL import Image
+
     labels = np.array(single_column(table, "community"))
     if not isinstance(table.evidence, _Canvas) or labels.max() > 254:
         raise StoreError("A label picture needs a result computed on a picture, with at most 255 labels.")

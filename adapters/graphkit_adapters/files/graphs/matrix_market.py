@@ -6,8 +6,6 @@ from codecs import BOM_UTF8
 from dataclasses import replace
 from pathlib import Path
 
-from scipy.io import mminfo, mmread
-
 from graphkit.adapter import Request
 from graphkit.model.edges import Edges, check_size
 from graphkit.model.errors import InvalidInput
@@ -21,6 +19,8 @@ _WHOLE, _REAL = rb"[+-]?\d+", rb"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|(?
 
 
 def read_matrix_market(path: Path, request: Request) -> Edges:
+    from scipy.io import mminfo, mmread
+
     content = whole_file(path, MAX_BYTES).removeprefix(BOM_UTF8).rstrip() + b"\n"
     with parsing("Matrix Market"):
         rows, columns, entries, layout, field, symmetry = mminfo(io.BytesIO(content))
@@ -33,7 +33,7 @@ def read_matrix_market(path: Path, request: Request) -> Edges:
     if (lines := content.count(b"\n")) < listed + 2:
         raise InvalidInput(f"line {lines}: the header promises {listed:,} entries. Is the file cut short?")
     value = [] if field == "pattern" else [_WHOLE if "integer" in field else _REAL]
-    _refuse_odd_lines(content, [_WHOLE, _WHOLE] * is_sparse + value, field)
+    _refuse_odd_lines(content, [_WHOLE, _WHOLE, *value] if is_sparse else value, field)
     with parsing("Matrix Market"):
         matrix = mmread(io.BytesIO(content))
     return replace(matrices.read(matrix, request), ids=range(1, rows + 1))

@@ -6,17 +6,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from graphkit.adapter import NodeTable, Request
+from graphkit.adapter import NodeTable, Request, StoredValues
 from graphkit.model.edges import Edges
 from graphkit.model.errors import InvalidInput, StoreError
 from graphkit.model.graph import Graph
 from graphkit_adapters.files.meshes.labels import single_column
-from graphkit_adapters.files.text import flags, open_text
-from graphkit_adapters.files.unpacking import check_claim
+from graphkit_adapters.files.record import InputFile
+from graphkit_adapters.files.tables.values import by_id, from_clusters
+from graphkit_adapters.files.unpacking import check_claim, open_text
 
 _HEADER = "(mclheader\nmcltype matrix\ndimensions {}x{}\n)\n"
 _ENTRY = r"^(?P<index>[0-9]{1,18})(?::(?P<value>[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?))?$"
@@ -49,7 +48,23 @@ def read_native_graph(path: Path, request: Request, tab: str | None = None) -> E
     )
 
 
+def read_native_clusters(file: InputFile) -> StoredValues:
+    matrix = read_native(file.path)
+    ids, clusters = map(str, matrix.row_ids[matrix.rows]), map(str, matrix.columns)
+    return by_id(zip(matrix.lines, ids, clusters, strict=True), "line")
+
+
+def read_clusters(file: InputFile) -> StoredValues:
+    """mcl's files have no quotes, comments or header."""
+    return from_clusters((number, line.rstrip("\r\n").split("\t")) for number, line in enumerate(file.lines, 1))
+
+
 def read_native(path: Path) -> NativeMatrix:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    from graphkit_adapters.files.text import flags
+
     with open_text(path) as file:
         text = re.sub(r"#.*", "", file.read())
     if not (header := re.search(r"\(mclheader\s[^()]*?dimensions\s+(\d{1,18})x(\d{1,18})", text)):
@@ -66,7 +81,8 @@ def read_native(path: Path) -> NativeMatrix:
     words = by_line.values.filter(is_word)
     lines = pc.list_parent_indices(by_line).to_numpy()[is_word] + text.count("\n", 0, body.start(1)) + 1
     is_end, parsed = flags(pc.equal(words, "$")), pc.extract_regex(words, _ENTRY)
-    for place in np.flatnonzero(flags(parsed.is_null()) & ~is_end)[:1]:
+    if (is_bad := flags(parsed.is_null()) & ~is_end).any():
+        place = is_bad.argmax()
         raise InvalidInput(f"line {lines[place]}: {words[place].as_py()!r:.40} is not an index, or index:weight.")
     if len(words) and not is_end[-1]:
         raise InvalidInput(f"line {lines[-1]}: the last column does not end in $.")
@@ -169,6 +185,7 @@ def _domain(text: str, section: str, size: int) -> NDArray[np.int64]:
 
 def _positions(domain: NDArray[np.int64], indices: NDArray[np.int64], lines: NDArray[np.int64]) -> NDArray[np.int64]:
     places = np.searchsorted(domain, indices)
-    for bad in np.flatnonzero(np.append(domain, -1)[places] != indices)[:1]:
+    if (is_outside := np.append(domain, -1)[places] != indices).any():
+        bad = is_outside.argmax()
         raise InvalidInput(f"line {lines[bad]}: the index {indices[bad]} is outside the header's dimensions.")
     return places

@@ -6,8 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
 
@@ -15,8 +13,6 @@ from graphkit.adapter import Request
 from graphkit.model.edges import Edges, check_size
 from graphkit.model.errors import InvalidInput, StoreError
 from graphkit.model.graph import Graph
-from graphkit_adapters.files.tables.cells import DECIMAL
-from graphkit_adapters.files.text import BLANKS, blocks_of_text, flags, split
 from graphkit_adapters.meshes.cells import CellBlock, Cells
 from graphkit_adapters.meshes.graphs import MeshSource, mesh_edges
 
@@ -36,14 +32,16 @@ class _Body(NamedTuple):
         """Exactly `count` rows; only blank lines may follow."""
         if len(self.widths) < count:
             raise InvalidInput(f"the header promises {count:,} {what}, but only {len(self.widths):,} lines follow it.")
-        for extra in np.flatnonzero(self.widths[count:])[:1]:
+        if self.widths[count:].any():
+            extra = np.argmax(self.widths[count:] > 0)
             raise InvalidInput(f"line {self.lines[count + extra]}: the header promises only {count:,} {what}.")
         return _Body(self.numbers, self.widths[:count], self.lines[:count])
 
     def leading(self, count: int, what: str) -> tuple[NDArray[np.float64], "_Body"]:
         """The first `count` numbers of each row, and the rest."""
         self.refuse(self.widths < count, f"there must be {what}")
-        count *= len(self.widths) > 0
+        if not len(self.widths):
+            count = 0
         places = (np.cumsum(self.widths) - self.widths)[:, None] + np.arange(count)
         return self.numbers[places], _Body(np.delete(self.numbers, places.ravel()), self.widths - count, self.lines)
 
@@ -53,7 +51,8 @@ class _Body(NamedTuple):
 
     def as_positions(self, count: int, what: str) -> NDArray[np.int64]:
         is_bad = ~((self.numbers >= 1) & (self.numbers <= count) & (self.numbers == np.floor(self.numbers)))
-        for place in np.flatnonzero(is_bad)[:1]:
+        if is_bad.any():
+            place = is_bad.argmax()
             line, number = self.lines[self.rows[place]], self.numbers[place]
             raise InvalidInput(f"line {line}: there is no {what} {number:.15g}; they run from 1 to {count:,}.")
         return self.numbers.astype(np.int64) - 1
@@ -78,7 +77,7 @@ def read_metis_graph(path: Path, request: Request) -> Edges:
         raise InvalidInput(f"line 1: the header promises {edge_count:,} edges, but the lines list {listed // 2:,}.")
 
     once = sources <= targets
-    weight = request.pick_weight(["weight"] * has_weights)
+    weight = request.pick_weight(["weight"] if has_weights else [])
     attributes = {f"weight{number}": column for number, column in enumerate(loads.T, start=1)}
     attributes |= {"size": sizes[:, 0]} if has_sizes else {}
     return Edges(
@@ -125,12 +124,10 @@ def save_metis_graph(path: Path, graph: Graph) -> None:
     if any(((values != np.floor(values)) | (values >= 2**31)).any() for values in (loads, graph.weights)):
         raise StoreError("A METIS file holds only whole weights below 2³¹; scale and round these first.")
     entries = np.column_stack([graph.indices + 1.0, graph.weights])[:, : 1 + has_weights].astype(np.int64)
-    header = [
-        graph.node_count,
-        graph.edge_count,
-        f"0{loads.shape[1] > 0:d}{has_weights:d}",
-        *loads.shape[1:] * (loads.shape[1] > 1),
-    ]
+    constraints = loads.shape[1]
+    header = [graph.node_count, graph.edge_count, f"0{constraints > 0:d}{has_weights:d}"]
+    if constraints > 1:
+        header.append(constraints)
     rows = (
         own + entries[start:stop].ravel().tolist()
         for own, start, stop in zip(loads.astype(np.int64).tolist(), graph.indptr, graph.indptr[1:], strict=False)
@@ -153,6 +150,12 @@ def _save_rows(path: Path, header: Iterable[object], rows: Iterable[Iterable[obj
 
 
 def _parse(path: Path, header_names: str, least: int, most: int) -> tuple[list[int], _Body]:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    from graphkit_adapters.files.tables.cells import DECIMAL
+    from graphkit_adapters.files.text import BLANKS, blocks_of_text, flags, split
+
     pieces = [_Body(np.empty(0), np.empty(0, np.int64), np.empty(0, np.int64))]
     for block in (each.lines() for each in blocks_of_text(path)):
         rows = split(block.where(~flags(pc.match_substring_regex(block.items, r"^\s*%"))), BLANKS)

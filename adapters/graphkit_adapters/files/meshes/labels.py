@@ -1,5 +1,6 @@
 """Files with one label for each node: METIS's partition files, and OpenFOAM's manual decomposition."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphkit.adapter import NodeTable
-from graphkit.model.errors import InvalidOption, listing
+from graphkit.model.errors import InvalidInput, InvalidOption, listing
+from graphkit_adapters.files.record import InputFile
 from graphkit_adapters.meshes.fields import majority, source_of
 
 _FOAM_HEADER = """FoamFile
@@ -37,6 +39,12 @@ def save_point_parts(path: Path, table: NodeTable) -> None:
     if source.kind == "dual":
         labels = majority(csr_array(source.cells.incidence().T), np.array(labels)).tolist()
     path.write_text(_lines(labels), encoding="utf-8")
+
+
+def read_openfoam(file: InputFile) -> list[str]:
+    if not (labels := re.search(r"(?m)^\d+\s*\(([\d\s]*)\)", "".join(file.lines))):
+        raise InvalidInput("there is no list of labels. Is the file cut short, or binary?")
+    return labels[1].split()
 
 
 def save_openfoam(path: Path, table: NodeTable) -> None:

@@ -5,27 +5,44 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from copy import deepcopy
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-import meshio
 import numpy as np
 
-from graphkit.adapter import NodeTable
+from graphkit.adapter import NodeTable, Request
+from graphkit.model.edges import Edges
 from graphkit.model.errors import GraphkitError, InvalidInput, StoreError
+from graphkit_adapters import meshes
+from graphkit_adapters.files.record import InputFile
 from graphkit_adapters.meshes.fields import add_fields, source_of
 
+if TYPE_CHECKING:
+    import meshio
 
-def is_mesh_name(path: Path) -> bool:
-    return path.name.lower().endswith(tuple(meshio.extension_to_filetypes))
+
+def has_mesh_name(file: InputFile) -> bool:
+    import meshio
+
+    return file.path.name.lower().endswith(tuple(meshio.extension_to_filetypes))
 
 
-def load_mesh(path: Path) -> meshio.Mesh:
-    path.open("rb").close()  # so that a missing file is named as such
+def read_mesh(path: Path, request: Request, **options: Any) -> Edges:
+    import meshio
+
+    path.open("rb").close()  # This names a missing file as such, which meshio does not.
     with _quietly(InvalidInput, "meshio cannot read it"):
-        return meshio.read(path)
+        mesh = meshio.read(path)
+    return meshes.read(mesh, request, **options)
 
 
 def save_mesh(path: Path, table: NodeTable) -> None:
-    """The mesh that the result was computed on, with its own data and the result's columns."""
+    """Save the mesh that the result was computed on, with its own data and the result's columns."""
+    import meshio
+
+    if source_of(table).was_pickled:
+        raise StoreError(
+            "A pickle does not hold the result's mesh. Write the result to the meshio mesh, and save that."
+        )
     mesh = deepcopy(source_of(table).mesh)
     if mesh is None:
         raise StoreError("A METIS mesh has no coordinates, so it cannot be written in this format.")
@@ -35,7 +52,7 @@ def save_mesh(path: Path, table: NodeTable) -> None:
         meshio.write(path, mesh)
 
 
-def _sets_to_fields(mesh: meshio.Mesh) -> None:
+def _sets_to_fields(mesh: "meshio.Mesh") -> None:
     """VTK has no named sets: each becomes a field of 0 and 1. Gmsh's bounding entities are no set of cells."""
     for name, members in mesh.cell_sets.items():
         if not name.startswith("gmsh:"):

@@ -51,12 +51,11 @@ def _with_all_columns(
     names = table.layout.header or [
         "weight" if place == used[2] else f"column_{place + 1}" for place in range(table.layout.width)
     ]
-    attributes = {
-        names[place] + f"_{place + 1}" * (names.index(names[place]) < place): typed_values(
-            texts, options.decimal, lines
-        )
-        for place, texts in zip(others, columns, strict=True)
-    }
+    attributes = {}
+    for place, texts in zip(others, columns, strict=True):
+        is_repeated = names.index(names[place]) < place
+        name = f"{names[place]}_{place + 1}" if is_repeated else names[place]
+        attributes[name] = typed_values(texts, options.decimal, lines)
     return Network(
         ids=ids, sources=sources, targets=targets, directed=None, node_attributes={}, edge_attributes=attributes
     )

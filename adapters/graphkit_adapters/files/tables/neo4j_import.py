@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 
 from graphkit.model.errors import InvalidInput
 from graphkit.model.network import Network
-from graphkit_adapters.files.formats import plain_suffix
 from graphkit_adapters.files.tables.cells import parse_ids, typed_values
 from graphkit_adapters.files.tables.table import TableOptions, open_table
+from graphkit_adapters.files.unpacking import plain_suffix
 
 # name:TYPE(id space){options}
 _FIELD = re.compile(r"(?P<name>.*?)(?::(?P<kind>\w+(?:\[])?)(?:\((?P<space>.*?)\))?(?:\{.*})?)?", re.DOTALL)
@@ -50,7 +50,8 @@ def load_import_files(path: Path, options: TableOptions) -> Network:
 
     ids, (sources, targets, listed) = parse_ids(joined(links, 0), joined(links, 1), joined(nodes, 0))
     mentions = np.bincount(listed, minlength=len(ids))
-    for node in np.flatnonzero(mentions != 1)[:1] if nodes else []:
+    if nodes and (mentions != 1).any():
+        node = np.argmax(mentions != 1)
         raise InvalidInput(f"the node {ids[node]!r} is in {mentions[node]} rows of the node files, not in one.")
     order = np.argsort(listed).tolist()
     return Network(

@@ -75,11 +75,9 @@ def one_number_a_cell(columns: Columns) -> dict[str, Sequence[Any]]:
 
 def id_texts(ids: Ids) -> list[str]:
     texts = [str(node) for node in ids]
-    for text, count in Counter(texts).most_common(1):
-        if count > 1:
-            raise StoreError(
-                f"Two nodes would both be written as {text!r}; nothing was written. JSON keeps them apart."
-            )
+    if len(set(texts)) < len(texts):
+        [(text, _)] = Counter(texts).most_common(1)
+        raise StoreError(f"Two nodes would both be written as {text!r}; nothing was written. JSON keeps them apart.")
     return texts
 
 

@@ -4,21 +4,31 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import pyarrow as pa
-
 from graphkit.adapter import Request
 from graphkit.io.patterns import matching_files
 from graphkit.model.edges import Edges, check_size
+from graphkit.model.points import Vectors
 from graphkit_adapters import frames
 from graphkit_adapters.files.parsing import parsing
-from graphkit_adapters.files.unpacking import check_ratio
+from graphkit_adapters.files.unpacking import check_ratio, plain_suffix
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
+
+SUFFIXES = (".parquet", ".pq")
+
+
+def is_parquet(path: Path) -> bool:
+    return any(plain_suffix(first) in SUFFIXES for first in matching_files(path)[:1])
 
 
 def read_parquet(path: Path, request: Request, ends: Sequence[str] | None = None) -> Edges:
     return frames.read(load_frame(path), request, ends=ends)
+
+
+def read_points(path: Path, features: Sequence[str] | None, **_text_options: object) -> Vectors:
+    return frames.read_points(load_frame(path), features)
 
 
 def load_frame(path: Path) -> "pd.DataFrame":
@@ -27,12 +37,14 @@ def load_frame(path: Path) -> "pd.DataFrame":
         return frame
 
 
-def load_table(path: Path) -> pa.Table:
+def load_table(path: Path) -> "pa.Table":
+    import pyarrow as pa
+
     with parsing("Parquet"):
         return pa.concat_tables(map(_load, matching_files(path)), promote_options="permissive")
 
 
-def _load(path: Path) -> pa.Table:
+def _load(path: Path) -> "pa.Table":
     import pyarrow.parquet as pq
 
     with path.open("rb") as file:

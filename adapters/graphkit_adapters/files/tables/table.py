@@ -79,7 +79,7 @@ def open_table(path: Path, options: TableOptions, content: str) -> Table:
 
 
 def _head(blocks: Iterator[Lines | TextBlock]) -> Lines | None:
-    """Blocks enough to judge the layout from, however long the comments or the lines."""
+    """Return enough lines to judge the layout from, however long the comments or the lines."""
     taken, rows = list[Lines](), 0
     while rows < HEAD_LINES and len(taken) < _MOST_HEAD_BLOCKS and (block := next(blocks, None)):
         taken.append(_as_lines(block))
@@ -108,7 +108,7 @@ def _layout(block: Lines, separator: str | None, header: bool | None) -> Layout 
 
 
 def _plain_records(block: TextBlock, layout: Layout, wanted: Sequence[int]) -> Records | None:
-    """None where a row may need a closer look: it lacks a leading cell, or repeats the header."""
+    """Return None where a row may need a closer look: it lacks a leading cell, or repeats the header."""
     width = len(layout.header or layout.rows[-1].cells)
     if (columns := plain_columns(block, layout.separator, width, wanted)) is None:
         return None
@@ -133,7 +133,8 @@ def _records(block: Lines, layout: Layout, wanted: Sequence[int], has_ends: bool
         leading = zip(columns[:2], wanted, strict=False)
         keep &= ~np.all([flags(pc.equal(column, layout.header[place])) for column, place in leading], axis=0)
     lacks_end = np.any([flags(pc.equal(column, "")) for column in columns[:2]], axis=0) & has_ends
-    for row in np.flatnonzero(keep & (lacks_end | is_too_wide))[:1]:
+    if (is_bad := keep & (lacks_end | is_too_wide)).any():
+        row = is_bad.argmax()
         problem = "needs two nodes" if lacks_end[row] else f"has more than the table's {layout.width} cells"
         raise InvalidInput(f"line {rows.numbers[row]}: the row {rows.items[row].as_py()!r:.200} {problem}.")
     return Records([column.filter(keep) for column in columns], rows.numbers[keep], widths[keep])

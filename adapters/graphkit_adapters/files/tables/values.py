@@ -1,75 +1,60 @@
-"""Files that give each node a value: node tables, partition files and mcl's clusterings."""
+"""Tables that give each node a value.
+
+Values are text, in the order of the nodes or by id. Under a header, each id has a value for each column.
+"""
 
 import json
-import re
-from collections.abc import Hashable, Iterable
-from pathlib import Path
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
+from graphkit.adapter import StoredValues
 from graphkit.model.errors import InvalidInput, listing
-from graphkit_adapters.files import formats
-from graphkit_adapters.files.graphs.mcl import read_native
 from graphkit_adapters.files.parsing import parsing
-from graphkit_adapters.files.tables import value_rows
-from graphkit_adapters.files.tables.layout import Row
-from graphkit_adapters.files.text import open_text
+from graphkit_adapters.files.record import InputFile
+from graphkit_adapters.files.tables.parquet import load_table
 
 
-def load_values(path: Path) -> list[str] | dict[Any, Any]:
-    """Values are text, in the order of the nodes or by id. Under a header, each id has a value for each column."""
-    suffix = formats.plain_suffix(path)
-    if suffix in (".parquet", ".pq"):
-        return _from_parquet(path)
-    if suffix in (".xlsx", ".xlsm"):
-        from graphkit_adapters.files.tables.excel import lines_of_sheet
-
-        lines = [line for block in lines_of_sheet(path, None, "values") for line in block.items.to_pylist()]
-        return _from_rows(value_rows.cut([f"{line}\n" for line in lines], ","))
-    with open_text(path) as file:
-        file.reconfigure(newline="")  # A quoted id may hold any line break.
-        lines = list(file)
-    if suffix == ".json":
-        return _from_json("".join(lines))
-    if any(line.lstrip().startswith("(mclheader") for line in lines):
-        matrix = read_native(path)
-        ids, clusters = map(str, matrix.row_ids[matrix.rows]), map(str, matrix.columns)
-        return _by_id(zip(matrix.lines, ids, clusters, strict=True), "line")
-    if any(line.strip() == "FoamFile" for line in lines):
-        if not (labels := re.search(r"(?m)^\d+\s*\(([\d\s]*)\)", "".join(lines))):
-            raise InvalidInput("there is no list of labels. Is the file cut short, or binary?")
-        return labels[1].split()
-    if re.fullmatch(r"\.(clusters|i\d+)", suffix):  # mcl's files have no quotes, comments or header.
-        return _from_clusters(Row(number, line.rstrip("\r\n").split("\t")) for number, line in enumerate(lines, 1))
-    return _from_rows(value_rows.cut(lines, value_rows.separator_of(lines)))
+def read_delimited(file: InputFile) -> StoredValues:
+    return _from_lines(file.lines, None)
 
 
-def _from_rows(rows: list[Row]) -> list[str] | dict[Any, Any]:
+def read_workbook(file: InputFile) -> StoredValues:
+    from graphkit_adapters.files.tables.excel import lines_of_sheet
+
+    blocks = lines_of_sheet(file.path, None, "values")
+    return _from_lines([f"{line}\n" for block in blocks for line in block.items.to_pylist()], ",")
+
+
+def _from_lines(lines: list[str], separator: str | None) -> StoredValues:
+    from graphkit_adapters.files.tables import value_rows
+
+    rows = value_rows.cut(lines, separator or value_rows.separator_of(lines))
     header, rows = value_rows.header_and_body(rows)
     if not rows:
         raise InvalidInput("there are no values.")
     if header:
-        return _by_id(((row.line, *_id_and_values(value_rows.record(header, row))) for row in rows), "line")
+        return by_id(((row.line, *_id_and_values(value_rows.record(header, row))) for row in rows), "line")
     if all(len(row.cells) == 1 for row in rows):
         return [row.cells[0].strip() for row in rows]
     if all(len(row.cells) == 2 for row in rows):
-        return _by_id(((line, node, value.strip()) for line, (node, value) in rows), "line")
-    return _from_clusters(rows)
+        return by_id(((line, node, value.strip()) for line, (node, value) in rows), "line")
+    return from_clusters(rows)
 
 
-def _from_clusters(rows: Iterable[Row]) -> dict[Any, Any]:
-    clusters = enumerate(row for row in rows if any(row.cells))
-    return _by_id(((row.line, node, str(cluster)) for cluster, row in clusters for node in row.cells if node), "line")
+def from_clusters(rows: Iterable[tuple[int, Sequence[str]]]) -> dict[Any, Any]:
+    """Return each id's cluster, given a line number and the ids for each cluster."""
+    clusters = enumerate((line, cells) for line, cells in rows if any(cells))
+    return by_id(((line, node, str(cluster)) for cluster, (line, cells) in clusters for node in cells if node), "line")
 
 
-def _from_parquet(path: Path) -> dict[Any, Any]:
-    from graphkit_adapters.files.tables.parquet import load_table
-
-    table = load_table(path)
+def read_parquet(file: InputFile) -> StoredValues:
+    table = load_table(file.path)
     kept = [name for name in table.column_names if not name.startswith("__index_level_")]  # pandas adds these.
     return _from_records(table.select(kept).to_pylist())
 
 
-def _from_json(text: str) -> list[str] | dict[Any, Any]:
+def read_json(file: InputFile) -> StoredValues:
+    text = "".join(file.lines)
     with parsing("JSON"):
         content = json.loads(text)
     if isinstance(content, list) and all(isinstance(item, dict) for item in content):
@@ -82,6 +67,8 @@ def _from_json(text: str) -> list[str] | dict[Any, Any]:
 
 
 def _from_records(records: list[dict[str, Any]]) -> dict[Any, Any]:
+    from graphkit_adapters.files.tables import value_rows
+
     if not records:
         raise InvalidInput("there are no values.")
     id_name = value_rows.id_column(list(records[0]))
@@ -89,7 +76,7 @@ def _from_records(records: list[dict[str, Any]]) -> dict[Any, Any]:
         if id_name not in record:
             raise InvalidInput(f"there must be a column id beside {listing(record)}.")
     with_ids_first = ({id_name or "": None} | record for record in records)
-    return _by_id(((number, *_id_and_values(record)) for number, record in enumerate(with_ids_first, 1)), "row")
+    return by_id(((number, *_id_and_values(record)) for number, record in enumerate(with_ids_first, 1)), "row")
 
 
 def _id_and_values(record: dict[str, Any]) -> tuple[Hashable, dict[str, str]]:
@@ -109,7 +96,7 @@ def _text(value: object) -> str:
     return "" if value is None else str(value).strip()
 
 
-def _by_id(entries: Iterable[tuple[int, Hashable, object]], unit: str) -> dict[Any, Any]:
+def by_id(entries: Iterable[tuple[int, Hashable, object]], unit: str) -> dict[Any, Any]:
     values: dict[Hashable, object] = {}
     for number, node, value in entries:
         if values.setdefault(node, value) != value:

@@ -1,0 +1,109 @@
+"""The records of the formats that describe a graph."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from graphkit.adapter import NodeTable, Request
+from graphkit.model.edges import Edges
+from graphkit.model.graph import Graph
+from graphkit.model.network import Network
+from graphkit_adapters.files.graphs import graph_export, graph_formats, images, matrix_market, mcl, metis
+from graphkit_adapters.files.record import Format
+from graphkit_adapters.files.unpacking import whole_file
+
+
+def _read_network(
+    load: Callable[[bytes], Network],
+    path: Path,
+    request: Request,
+    key: str | None = None,
+    own_weight: str = "weight",
+    prefers_labels: bool = False,
+) -> Edges:
+    """`prefers_labels` is for formats in which an id is a mere row number, and the label is the node's name."""
+    from graphkit_adapters.files.graphs.networks import edges_of, keyed
+
+    network, key = keyed(load(whole_file(path, graph_formats.MAX_BYTES)), key, prefers_labels)
+    return edges_of(network, request, own_weight, ids=key)
+
+
+def _without_results(write_table: Callable[[Path, NodeTable], None]) -> Callable[[Path, Graph], None]:
+    return lambda path, graph: write_table(path, NodeTable({}, overwrite=False, source=graph))
+
+
+GRAPH_FORMATS = (
+    Format(
+        "graphml",
+        signature=rb"(?=<)(?s:.*)<graphml\b",
+        suffixes=(".graphml",),
+        read=partial(_read_network, graph_formats.load_graphml),
+        options=("key",),
+        output_name=r"\.graphml",
+        write_table=graph_export.save_graphml,
+        write_graph=_without_results(graph_export.save_graphml),
+    ),
+    Format(
+        "gexf",
+        signature=rb"(?=<)(?s:.*)<gexf\b",
+        suffixes=(".gexf",),
+        read=partial(_read_network, graph_formats.load_gexf),
+        options=("key",),
+        output_name=r"\.gexf",
+        write_table=graph_export.save_gexf,
+        write_graph=_without_results(graph_export.save_gexf),
+    ),
+    Format(
+        "gml",
+        signature=rb"(?:(?:#|Creator\b|Version\b).*\s++)*+graph\s*\[",
+        suffixes=(".gml",),
+        read=partial(_read_network, graph_formats.load_gml, own_weight="value", prefers_labels=True),
+        options=("key",),
+    ),
+    Format(
+        "pajek",
+        signature=rb"(?i)(?:%.*\s++)*+\*(?:vertices|network)\s",
+        suffixes=(".net", ".pajek"),
+        read=partial(_read_network, graph_formats.load_pajek, prefers_labels=True),
+        options=("key",),
+    ),
+    Format(
+        "matrix-market", signature=rb"%%MatrixMarket", suffixes=(".mm", ".mtx"), read=matrix_market.read_matrix_market
+    ),
+    Format(
+        "mci",
+        signature=rb"(?:#.*\s++)*+\(mclheader\s",
+        suffixes=(".mci",),
+        read=mcl.read_native_graph,
+        options=("tab",),
+        holds_values=lambda file: any(line.lstrip().startswith("(mclheader") for line in file.lines),
+        read_values=mcl.read_native_clusters,
+        output_name=r"\.mci",
+        write_table=mcl.save_native_clusters,
+        write_graph=mcl.save_native_graph,
+    ),
+    Format(
+        "clusters",
+        holds_values=lambda file: bool(re.fullmatch(r"\.(clusters|i\d+)", file.suffix)),
+        read_values=mcl.read_clusters,
+        output_name=r"\.(clusters|I\d+)",
+        write_table=mcl.save_clusters,
+    ),
+    Format("abc", output_name=r"\.abc", write_graph=mcl.save_abc),
+    Format("tab", output_name=r"\.tab", write_graph=mcl.save_tab),
+    Format(
+        "metis",
+        suffixes=(".graph", ".info", ".metis", ".mgraph"),  # MPAS calls its file graph.info.
+        read=metis.read_metis_graph,
+        output_name=r"\.(graph|metis)",
+        write_graph=metis.save_metis_graph,
+    ),
+    Format(
+        "image", suffixes=(".bmp", ".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"), read=images.read_image
+    ),
+    Format("png", output_name=r"\.png", write_table=images.save_label_picture),
+    Format(
+        "markup", suffixes=(".htm", ".html", ".xgmml"), advice="Export the graph as GraphML or as a CSV file of edges."
+    ),
+)

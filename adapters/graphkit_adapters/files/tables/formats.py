@@ -1,0 +1,103 @@
+"""The records of the table formats. The table parser needs Arrow, so it is imported when a table is read."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from graphkit.adapter import Request
+from graphkit.io.patterns import matching_files
+from graphkit.model.edges import Edges
+from graphkit.model.points import Vectors
+from graphkit_adapters.files.record import Format
+from graphkit_adapters.files.tables import node_table, parquet, values
+
+_EXCEL_SUFFIXES = (".xlsm", ".xlsx")
+
+
+def _read_edges(path: Path, request: Request, ends: Sequence[str] | None = None, **options: Any) -> Edges:
+    from graphkit_adapters.files.tables.edge_list import read_edge_list
+    from graphkit_adapters.files.tables.neo4j_import import is_import_header
+    from graphkit_adapters.files.tables.table import TableOptions, open_table
+
+    table = open_table(path, TableOptions(**options), "edges")
+    if ends is None and is_import_header(table.layout.header or table.layout.rows[0].cells):
+        return _read_import_files(path, request, **options)
+    return read_edge_list(table, request, ends)
+
+
+def _read_import_files(path: Path, request: Request, key: str | None = None, **options: Any) -> Edges:
+    from graphkit_adapters.files.graphs.networks import edges_of, keyed
+    from graphkit_adapters.files.tables.neo4j_import import load_import_files
+    from graphkit_adapters.files.tables.table import TableOptions
+
+    network = load_import_files(path, TableOptions(**options))
+    return edges_of(keyed(network, key, prefers_labels=False)[0] if key else network, request)
+
+
+def _read_points(path: Path, features: Sequence[str] | None, **options: Any) -> Vectors:
+    from graphkit_adapters.files.tables.point_tables import read_point_table
+    from graphkit_adapters.files.tables.table import TableOptions
+
+    return read_point_table(path, features, TableOptions(**options))
+
+
+TABLE_FORMATS = (
+    Format(
+        "edges",
+        suffixes=("", ".abc", ".csv", ".dat", ".edges", ".konect", ".tab", ".tsv", ".txt"),
+        read=_read_edges,
+        options=("ends", "header", "separator", "decimal"),
+        read_points=_read_points,
+    ),
+    Format(
+        "csv",
+        read_values=values.read_delimited,
+        output_name=r"\.csv",
+        write_table=partial(node_table.save_delimited, delimiter=","),
+    ),
+    Format("tsv", output_name=r"\.tsv", write_table=partial(node_table.save_delimited, delimiter="\t")),
+    Format(
+        "json",
+        suffixes=(".json",),
+        advice="Export the graph as GraphML or as a CSV file of edges.",
+        holds_values=lambda file: file.suffix == ".json",
+        read_values=values.read_json,
+        output_name=r"\.json",
+        write_table=node_table.save_json,
+    ),
+    Format(
+        "excel",
+        suffixes=_EXCEL_SUFFIXES,
+        read=partial(_read_edges, is_workbook=True),
+        options=("ends", "header", "decimal", "sheet"),
+        read_points=partial(_read_points, is_workbook=True),
+        holds_values=lambda file: file.suffix in _EXCEL_SUFFIXES,
+        read_values=values.read_workbook,
+        output_name=r"\.xlsx",
+        write_table=node_table.save_excel,
+    ),
+    Format(
+        "parquet",
+        claims_path=parquet.is_parquet,
+        read=parquet.read_parquet,
+        options=("ends",),
+        read_points=parquet.read_points,
+        holds_values=lambda file: file.suffix in parquet.SUFFIXES,
+        read_values=values.read_parquet,
+        output_name=r"\.parquet",
+        write_table=node_table.save_parquet,
+    ),
+    Format(
+        "neo4j-admin",
+        claims_path=lambda path: path.is_dir() and not matching_files(path),
+        read=_read_import_files,
+        options=("key", "separator", "decimal"),
+    ),
+    Format("spreadsheet", suffixes=(".numbers", ".ods", ".xls", ".xlsb"), advice="Save it as .xlsx or .csv."),
+    Format(
+        "archive",
+        suffixes=(".7z", ".rar", ".tar", ".tgz", ".zip", ".zst"),
+        advice="Unpack it, and give the graph's file.",
+    ),
+)
