@@ -45,7 +45,7 @@ def read(store: "pd.DataFrame", request: Request, *, ends: Sequence[str] | None 
 
 
 def _columns_in_use(store: "pd.DataFrame", request: Request, ends: Sequence[str] | None) -> tuple[int, int, int | None]:
-    """The places of the source, the target and the weight."""
+    """Return the places of the source, the target and the weight."""
     names = [str(name) for name in store.columns]
     weight = weight_column(names, request)
     if len(names) >= 2 and names == [str(place) for place in range(len(names))]:  # no header: read as a file is
@@ -110,8 +110,8 @@ def read_points(store: "pd.DataFrame", features: Sequence[str] | None) -> Vector
     names = [str(name) for name in store.columns]
     id_place, places, notes = feature_columns(names, _numeric_columns(store), features)
     ids = store.index if id_place is None else store.iloc[:, id_place]
-    for node in ids[ids.duplicated()][:1]:
-        raise InvalidInput(f"The id {node!r} comes twice.")
+    if repeated := ids[ids.duplicated()].tolist():
+        raise InvalidInput(f"The id {repeated[0]!r} comes twice.")
     return Vectors(
         tuple(ids.tolist()),
         {f"column {place} ({names[place]!r})": store.iloc[:, place].to_numpy() for place in places},

@@ -14,7 +14,7 @@ _WEIGHTS = ("weight", "combined_score")  # the second is STRING's
 
 
 def named_ends(names: Sequence[str]) -> tuple[int, int] | None:
-    """The positions of the two end columns, where their names leave no doubt."""
+    """Return the positions of the two end columns, where their names leave no doubt."""
     words = [re.sub(r"[\W_]", "", name.casefold()) for name in names]
     roles = [re.sub(_NODE_WORDS, "", word) for word in words]
     for spelling in (words, roles):
@@ -26,7 +26,7 @@ def named_ends(names: Sequence[str]) -> tuple[int, int] | None:
 
 
 def numbered_ends(names: Sequence[str]) -> tuple[int, int] | None:
-    """The first pair such as protein1, protein2 or "Node A", "Node B". Ids can look like these too."""
+    """Return the first pair such as protein1, protein2 or "Node A", "Node B". Ids can look like these too."""
     words = [re.sub(r"[\W_]", "", name.casefold()) for name in names]
     for place, word in enumerate(words):
         if match := re.fullmatch(f"({_NODE_WORDS}+)([1a])", word):
@@ -41,7 +41,7 @@ def names_weight(names: Sequence[str]) -> bool:
 
 
 def end_columns(names: Sequence[str], numeric: Collection[int], ends: Sequence[str] | None) -> tuple[int, int]:
-    """Where the ends are: as asked, by name, or in the only two columns that they can be in."""
+    """Return where the ends are: as asked, by name, or in the only two columns that they can be in."""
     if ends is not None:
         if len(ends) != 2:
             raise InvalidOption(f"ends names two columns, the source and the target, not {listing(ends)}.")
@@ -67,7 +67,7 @@ def weight_column(names: Sequence[str], request: Request) -> int | None:
 
 
 def column_notes(names: Sequence[str], numeric: Collection[int], used: Sequence[int | None]) -> dict[str, object]:
-    """For the summary: the columns used, as source, target and weight, and the numeric ones that were not."""
+    """Return the summary's notes: the columns used, as source, target and weight, and the unused numeric ones."""
     source, target, weight = (None if place is None else names[place] for place in used)
     unused = [names[place] for place in sorted(numeric) if place not in used and names[place]]
     return {"ends": [source, target], "weight": weight, "unused_numeric_columns": unused}
@@ -76,7 +76,7 @@ def column_notes(names: Sequence[str], numeric: Collection[int], used: Sequence[
 def feature_columns(
     names: Sequence[str], numeric: Collection[int], features: Sequence[str] | None
 ) -> tuple[int | None, list[int], dict[str, object]]:
-    """In a table of points: the place of the ids, those of the features, and notes for the summary.
+    """Return the place of a point table's ids, those of the features, and notes for the summary.
 
     By default the features are the numeric columns, but for ids, an unnamed index and labels.
     """

@@ -48,7 +48,7 @@ def network_of(store: "nx.Graph[Any]") -> Network:
 
 
 def _numbered(store: "nx.Graph[Any]") -> tuple[Ids, NDArray[np.int32], NDArray[np.int32], list[dict[Any, Any]]]:
-    """The ids, and each edge's source, target and attributes."""
+    """Return the ids, and each edge's source, target and attributes."""
     positions = {node: position for position, node in enumerate(store)}
     # One flat list spares the garbage collector a tuple for each edge.
     flat: list[Any] = list(chain.from_iterable(store.edges(data=True)))

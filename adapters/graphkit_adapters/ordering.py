@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 
 def in_id_order(ids: Sequence[Any]) -> tuple[tuple[Hashable, ...], NDArray[np.int32]]:
-    """The ids sorted, and the new position of each. Mixed ids sort numbers first, then type by type."""
+    """Return the ids sorted, and the new position of each. Mixed ids sort numbers first, then type by type."""
     try:
         order = sorted(range(len(ids)), key=ids.__getitem__)
     except TypeError:
@@ -18,7 +18,7 @@ def in_id_order(ids: Sequence[Any]) -> tuple[tuple[Hashable, ...], NDArray[np.in
 
 
 def positions_after(order: Sequence[int] | NDArray[np.integer[Any]]) -> NDArray[np.int32]:
-    """Where each item stands once the items are put in `order`."""
+    """Return where each item stands once the items are put in `order`."""
     positions = np.empty(len(order), np.int32)
     positions[order] = np.arange(len(order))
     return positions

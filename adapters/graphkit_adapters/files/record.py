@@ -25,7 +25,7 @@ class InputFile:
 
     @cached_property
     def start(self) -> bytes:
-        """The first bytes after any blanks. They are empty for a pipe, which can be read only once."""
+        """Return the first bytes after any blanks. They are empty for a pipe, which can be read only once."""
         if not self.path.is_file():
             return b""
         with open_bytes(self.path) as file:
@@ -33,7 +33,7 @@ class InputFile:
 
     @cached_property
     def lines(self) -> list[str]:
-        """All lines, with their ends as saved, since a quoted id may hold any line break."""
+        """Return all lines, with their ends as saved, since a quoted id may hold any line break."""
         with open_text(self.path) as file:
             file.reconfigure(newline="")
             return list(file)

@@ -48,7 +48,7 @@ class CellBlock(NamedTuple):
         return _SHAPES[self.shape][0]
 
     def faces(self) -> Iterator[tuple[NDArray[np.int64], list[Points]]]:
-        """Groups of faces: the rows of their cells, and a column for each corner."""
+        """Return groups of faces: the rows of their cells, and a column for each corner."""
         if self.listed_faces is not None:
             every = [(row, face) for row, faces in enumerate(self.listed_faces) for face in faces]
             for size in {len(face) for _, face in every}:
@@ -91,7 +91,7 @@ class Cells:
 
     @cached_property
     def main(self) -> list[CellBlock]:
-        """The blocks of the highest dimension; the others are boundaries and markers."""
+        """Return the blocks of the highest dimension; the others are boundaries and markers."""
         return [block for block in self.blocks if block.dimension == self.dimension]
 
     @property
@@ -99,7 +99,7 @@ class Cells:
         return sum(len(block.points) for block in self.main)
 
     def incidence(self, blocks: list[CellBlock] | None = None) -> "csr_array[np.int32]":
-        """A row for each cell, with a 1 for each of its points."""
+        """Return a row for each cell, with a 1 for each of its points."""
         blocks = self.main if blocks is None else blocks
         widths = np.concatenate([np.full(len(block.points), block.points.shape[1]) for block in blocks])
         points = np.concatenate([block.points.ravel() for block in blocks]).astype(np.int64)
@@ -111,7 +111,7 @@ class Cells:
 
 
 def padded(rows: list[Any]) -> Points:
-    """Rows of any lengths as one array, each filled up with its own first point."""
+    """Return rows of any lengths as one array, each filled up with its own first point."""
     width = max(map(len, rows), default=1)
     return np.array([[*row, *[row[0]] * (width - len(row))] for row in rows], np.int64).reshape(-1, width)
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def fields_of(mesh: "meshio.Mesh", cells: Cells, kind: str) -> dict[str, list[NDArray[Any]]]:
-    """Each field's values on the graph's nodes, in pieces."""
+    """Return each field's values on the graph's nodes, in pieces."""
     if kind == "nodal":
         return {name: [_flat(values)] for name, values in mesh.point_data.items()}
     is_main = [block.dimension == cells.dimension for block in cells.blocks]
@@ -60,7 +60,7 @@ def add_fields(mesh: "meshio.Mesh", table: NodeTable) -> None:
 
 
 def majority(incidence: "csr_array[np.int32]", labels: NDArray[np.int64]) -> NDArray[np.int64]:
-    """For each row, the commonest label among its columns."""
+    """Return the commonest label among each row's columns."""
     votes = csr_array((np.ones(len(labels)), labels, np.arange(len(labels) + 1)))
     return np.maximum(_largest_in_rows(csr_array(incidence @ votes)), 0)
 
@@ -72,7 +72,7 @@ def _bounded_cells(cells: Cells, block: CellBlock) -> NDArray[np.int64]:
 
 
 def _largest_in_rows(matrix: "csr_array[Any]") -> NDArray[np.int64]:
-    """The column of each row's largest entry, the first among equals; -1 for an empty row."""
+    """Return the column of each row's largest entry, the first among equals; -1 for an empty row."""
     rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
     order = np.lexsort((matrix.indices, -matrix.data, rows))
     columns, is_filled = np.full(matrix.shape[0], -1), np.diff(matrix.indptr) > 0

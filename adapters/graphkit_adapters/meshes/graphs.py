@@ -115,7 +115,7 @@ def _hashes(
 
 
 def _sharing_points(cells: Cells, least: int | None) -> _Pairs:
-    """As in METIS, all but one of a cell's points are enough. With no `least`, what the closest cells share."""
+    """As in METIS, all but one of a cell's points are enough. By default `least` is the most shared, up to 3."""
     incidence = cells.incidence()
     shared, sizes = triu(incidence @ incidence.T, k=1), np.diff(incidence.indptr)
     least = least or min(int(shared.data.max(initial=1)), 3)

@@ -12,7 +12,7 @@ import click
 from graphkit.io import stores
 from graphkit.model.errors import StoreError
 from graphkit_adapters.neo4j.plugin.install import install
-from graphkit_adapters.neo4j.sandbox import last_words, running
+from graphkit_adapters.neo4j.sandbox import failure_from_log, running
 from graphkit_adapters.neo4j.sandbox.release import DEFAULT_VERSION, Release
 
 
@@ -54,7 +54,7 @@ def sandbox(version: str, port: int, home: Path | None) -> None:
         fate = f"The data stays in {server.home}." if home else "Its data is then deleted; --home keeps it."
         click.echo(f"Ready. Ctrl-C stops the server. {fate}", err=True)
         server.process.wait()
-        raise StoreError(f"Neo4j stopped. {last_words(server)}")
+        raise StoreError(f"Neo4j stopped. {failure_from_log(server)}")
 
 
 @neo4j.command()

@@ -51,7 +51,7 @@ def plot(result: Result, view: View | None = None, *, ax: "Axes | None" = None) 
 
 
 def views_of(result: Result) -> list[View]:
-    """The natural one first."""
+    """Return the views that fit, with the default first."""
     match result:
         case Analysis():
             return ["network", "fiedler", "flow"]
@@ -71,7 +71,7 @@ def views_of(result: Result) -> list[View]:
 
 
 def figure_of(result: Result, view: View | None = None, inches: tuple[float, float] = _INCHES) -> "Figure":
-    """A figure that needs no screen."""
+    """Return a figure that needs no screen."""
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=inches, dpi=_DOTS_AN_INCH, layout="constrained")

@@ -29,7 +29,7 @@ def draw_fiedler(ax: Axes, graph: Graph, vector: Floats) -> None:
     curve.semilogy(cuts + 1.5, conductances[cuts], color=COLOURS[1], linewidth=1.2)
     curve.yaxis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
     curve.plot(best + 1.5, conductances[best], "v", color=COLOURS[5])
-    scope = f" Of the largest component's {len(nodes):,} nodes." * (len(nodes) < graph.node_count)
+    scope = f" Of the largest component's {len(nodes):,} nodes." if len(nodes) < graph.node_count else ""
     note = f"A step in the values is a weak link. The least conductance (▼) is {conductances[best]:.3g}.{scope}"
     style.entitle(ax, "The Fiedler vector and its sweep", note)
 
@@ -65,7 +65,7 @@ def draw_points(ax: Axes, places: Floats, colours: Floats, scale_name: str = "")
     if scale_name:
         dots.set_cmap(style.SCALE)
         ax.figure.colorbar(dots, ax=ax, shrink=0.6, label=scale_name)
-    return f"{len(shown):,} of the {len(places):,} points are drawn." * (len(shown) < len(places))
+    return f"{len(shown):,} of the {len(places):,} points are drawn." if len(shown) < len(places) else ""
 
 
 def draw_ranked(ax: Axes, values: Floats, name: str) -> None:

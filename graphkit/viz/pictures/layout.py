@@ -13,7 +13,7 @@ _SPREADING_STEPS = 150
 
 
 def node_places(adjacency: "csr_array[np.float64]", labels: Ints | None = None) -> Floats:
-    """Each component by Kamada and Kawai's springs, and the components side by side."""
+    """Lay out each component by Kamada and Kawai's springs, and the components side by side."""
     count, components = connected_components(adjacency, directed=False)
     members = sorted((np.flatnonzero(components == each) for each in range(count)), key=len, reverse=True)
     shapes = [_springs(adjacency[nodes][:, nodes], None if labels is None else labels[nodes]) for nodes in members]
@@ -36,14 +36,14 @@ def without_overlap(places: Floats, radii: Floats) -> Floats:
 
 
 def principal_axes(points: Floats) -> Floats:
-    """The points, centred and turned so that the first axis is their longest."""
+    """Return the points, centred and turned so that the first axis is their longest."""
     centred = points - points.mean(axis=0)
     return np.asarray(centred @ np.linalg.svd(centred, full_matrices=False)[2].T)
 
 
 def _springs(adjacency: "csr_array[np.float64]", labels: Ints | None) -> Floats:
     if (count := adjacency.shape[0]) <= 3:
-        return _on_a_circle(count) * 0.5 * (count > 1)
+        return _on_a_circle(count) * (0.5 if count > 1 else 0.0)
     edges = triu(adjacency).tocoo()
     crosses = np.zeros(edges.nnz, bool) if labels is None else labels[edges.row] != labels[edges.col]
     lengths = np.where(crosses, _BETWEEN_GROUPS, 1.0).tolist()
@@ -57,7 +57,7 @@ def _springs(adjacency: "csr_array[np.float64]", labels: Ints | None) -> Floats:
 
 
 def _shelved(shapes: list[Floats]) -> list[Floats]:
-    """A corner for each shape: the first on its own, and the others in columns to its right."""
+    """Return a corner for each shape: the first on its own, and the others in columns to its right."""
     boxes = np.array([np.ptp(shape, axis=0) for shape in shapes]).reshape(-1, 2)
     boxes += max(0.6, 0.02 * boxes.max(initial=0))
     height = max(boxes[:, 1].max(initial=0), np.sqrt(boxes.prod(axis=1).sum() / _ASPECT))

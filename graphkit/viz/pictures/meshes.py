@@ -54,7 +54,7 @@ def _brightness(corners: Floats) -> Floats:
 
 
 def _cut(polygons: Longs, labels: Ints) -> tuple[Longs, Longs]:
-    """The sides between polygons of different labels: their two points, and their two polygons."""
+    """Return the sides between polygons of different labels: their two points, and their two polygons."""
     sides = np.sort(np.stack([polygons, np.roll(polygons, -1, axis=1)], axis=2).reshape(-1, 2))
     order = np.lexsort(sides.T)
     sides, owners = sides[order], order // polygons.shape[1]

@@ -33,7 +33,7 @@ def is_small(graph: Graph) -> bool:
 def draw_nodes(
     ax: Axes, graph: Graph, groups: Groups | None, values: Floats | None, marked: Iterable[tuple[Hashable, ...]]
 ) -> None:
-    """Coloured by group, or else by value. `marked` edges stand out."""
+    """Draw the nodes, coloured by group or else by value. `marked` edges stand out."""
     places = node_places(graph.adjacency, groups.labels if groups else None)
     edges, scale = triu(graph.adjacency).tocoo(), style.points_per_unit(ax, places)
     faintness = float(np.clip(12 / np.sqrt(edges.nnz + 1), 0.1, 0.6))
@@ -58,7 +58,7 @@ def draw_nodes(
 
 
 def draw_groups(ax: Axes, graph: Graph, groups: Groups) -> str:
-    """A disc for each of the largest groups, and lines for its strongest links. Returns what was left out."""
+    """Draw a disc for each of the largest groups, and lines for its strongest links. Returns what was left out."""
     shown = np.argsort(-groups.sizes, kind="stable")[:_MOST_GROUPS]
     sizes, links = groups.sizes[shown], _strongest(links_between(graph, groups)[shown][:, shown].toarray())
     places = node_places(csr_array(links))
@@ -75,7 +75,8 @@ def draw_groups(ax: Axes, graph: Graph, groups: Groups) -> str:
     names = [str(group) for group in named]
     for place, group in enumerate(named[:_GROUPS_WITH_A_NAME]):
         hub = name_of(graph, hubs[group])
-        names[place] += f": {shortened(hub, 18)}" * isinstance(hub, str)
+        if isinstance(hub, str):
+            names[place] += f": {shortened(hub, 18)}"
     style.label(ax, places[: len(named)], names, style.points_per_unit(ax, extent))
     style.as_canvas(ax)
     note = f"A disc for each {groups.one}, by size, with its {_LINKS_A_GROUP} strongest links."

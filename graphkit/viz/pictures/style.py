@@ -20,7 +20,7 @@ _LABEL_POINTS = 8.5
 
 
 def group_colours(graph: Graph | None, groups: Groups) -> Floats:
-    """A row for each group, and a last, grey one for -1. Past the palette, each takes the colour it touches least."""
+    """Return a colour for each group, then grey for -1. Past the palette, each takes the one it touches least."""
     sizes, kinds = groups.sizes, len(COLOURS)
     choices = np.arange(len(sizes) + 1) % kinds
     if graph is not None and len(sizes) > kinds:
@@ -53,7 +53,7 @@ def as_chart(ax: Axes, across: str, up: str) -> None:
 
 
 def points_per_unit(ax: Axes, places: Floats) -> float:
-    """About how large a unit of the data will be on paper, once `places` fill the axes."""
+    """Return about how large a unit of the data will be on paper, once `places` fill the axes."""
     room = np.array([ax.bbox.width, ax.bbox.height]) * 72 / ax.figure.dpi
     return float((room / np.maximum(np.ptp(places, axis=0), 1)).min())
 

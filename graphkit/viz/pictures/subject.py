@@ -60,14 +60,14 @@ def strengths(graph: Graph) -> Floats:
 
 
 def leaders(graph: Graph, groups: Groups, count: int = 1) -> Longs:
-    """A row for each group: its best-connected nodes, filled up with -1."""
+    """Return a row for each group: its best-connected nodes, filled up with -1."""
     order = np.lexsort((-strengths(graph), groups.labels))
     starts, ranks = np.searchsorted(groups.labels[order], np.arange(len(groups.sizes))), np.arange(count)
     return np.where(ranks < groups.sizes[:, None], order.take(starts[:, None] + ranks, mode="clip"), -1)
 
 
 def links_between(graph: Graph, groups: Groups) -> "csr_array[np.float64]":
-    """The weight that joins each two groups."""
+    """Return the weight that joins each two groups."""
     ones, others = np.repeat(groups.labels, np.diff(graph.indptr)), groups.labels[graph.indices]
     crosses, count = (ones != others) & (ones >= 0) & (others >= 0), len(groups.sizes)
     return coo_array((graph.weights[crosses], (ones[crosses], others[crosses])), shape=(count, count)).tocsr()

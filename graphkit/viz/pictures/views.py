@@ -46,7 +46,7 @@ def _network(ax: Axes, result: Result) -> None:
     elif graph and networks.is_small(graph):
         marked = getattr(result, "edges", ())
         networks.draw_nodes(ax, graph, groups, None if marked else values, marked)
-        note = "Dots grow with their number of edges." + " Dark lines are the edges found." * bool(marked)
+        note = "Dots grow with their number of edges." + (" Dark lines are the edges found." if marked else "")
     elif graph and groups:
         note = networks.draw_groups(ax, graph, groups)
     else:

@@ -43,7 +43,7 @@ def filled_page(result: Result, title: str | None) -> bytes:
     sections = {
         "title": title or result.origin.call.name or "Graph report",
         "size": counted(result.origin.node_count, "node")
-        + f", {counted(result.origin.edge_count, 'edge')}" * bool(result.origin.edge_count),
+        + (f", {counted(result.origin.edge_count, 'edge')}" if result.origin.edge_count else ""),
         "version": version("graphkit-analytics"),
         "findings": findings.findings_of(result),
         "reading": findings.reading_of(result.origin),
@@ -83,7 +83,7 @@ def _picture(result: Result, view: View) -> Picture:
 
 
 def _svg(figure: Figure) -> bytes:
-    """Text stays text, so that the browser sets names in any script. All that is plentiful becomes pixels."""
+    """Text stays text, so that the browser sets names in any script. Large sets of shapes are rasterised."""
     for ax in figure.axes:
         for collection in ax.collections:
             collection.set_rasterized(True)

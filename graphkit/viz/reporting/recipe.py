@@ -8,11 +8,11 @@ from graphkit.model.result import Result
 
 
 def command_of(result: Result) -> str | None:
-    """None where the input was only in memory."""
+    """Return None where the input was only in memory."""
     source, reading = result.origin.call
     if not result.call or not source or ... in (options := {**reading, **result.call.options}).values():
         return None
-    source = '"$NEO4J_URI"' if "://" in source else shlex.quote("./" * source.startswith("-") + source)
+    source = '"$NEO4J_URI"' if "://" in source else shlex.quote(f"./{source}" if source.startswith("-") else source)
     return " ".join(["graphkit", result.call.name.replace("_", "-"), source, *map(shlex.quote, _flags(options))])
 
 
@@ -26,7 +26,7 @@ def program_of(result: Result) -> str | None:
         given = f"gk.{'read_points' if 'dimensions' in result.origin.notes else 'read'}({given}{_keywords(reading)})"
     return (
         "import graphkit as gk\n"
-        + "from pathlib import Path\n" * any(isinstance(value, PurePath) for value in options.values())
+        + ("from pathlib import Path\n" if any(isinstance(value, PurePath) for value in options.values()) else "")
         + f"\nresult = gk.{result.call.name}({given}{_keywords(options)})"
     )
 
@@ -36,7 +36,8 @@ def _flags(options: Mapping[str, object]) -> Iterator[str]:
         flag = "--" + name.replace("_", "-")
         match value:
             case None:
-                yield from ["--unweighted"] * (name == "weight")
+                if name == "weight":
+                    yield "--unweighted"
             case bool():
                 yield flag if value else f"--no-{flag[2:]}"
             case [int() | float(), *_]:

@@ -73,7 +73,7 @@ def group_table(graph: Graph | None, groups: Groups) -> GroupTable:
         ]
     rest = counted(len(sizes) - len(shown), f"smaller {groups.one}", f"smaller {groups.many}")
     nodes = counted(int(sizes.sum() - sizes[shown].sum()), "node")
-    return GroupTable(groups, rows, f"Left out: {rest}, with {nodes}." * (len(shown) < len(sizes)))
+    return GroupTable(groups, rows, f"Left out: {rest}, with {nodes}." if len(shown) < len(sizes) else "")
 
 
 def bottleneck_of(graph: Graph, result: Result) -> WeakSpot:
@@ -91,7 +91,7 @@ def bottleneck_of(graph: Graph, result: Result) -> WeakSpot:
 
 
 def node_index(result: Result, graph: Graph | None, room: int) -> NodeIndex:
-    """As many nodes as `room` bytes hold, the best connected first."""
+    """Return as many nodes as `room` bytes hold, the best connected first."""
     nodes, columns = result.source, result.columns()
     order = np.argsort(-strengths(graph), kind="stable") if graph else np.arange(nodes.node_count)
     columns = {"edges": np.diff(graph.indptr)} | columns if graph else columns
@@ -109,7 +109,9 @@ def node_index(result: Result, graph: Graph | None, room: int) -> NodeIndex:
     note = (
         f"To keep the page small, it has only the {kept:,} {which} of the {len(order):,} nodes. A node table has all."
     )
-    return NodeIndex(["node", *(name.replace("_", " ") for name in columns)], batches, note * (kept < len(order)))
+    return NodeIndex(
+        ["node", *(name.replace("_", " ") for name in columns)], batches, note if kept < len(order) else ""
+    )
 
 
 def _or_best(run: Callable[[], _Result]) -> _Result:
@@ -126,7 +128,7 @@ def _name(nodes: Nodes, node: int) -> str:
 
 
 def _names(nodes: Nodes, some: list[int], total: int) -> str:
-    return ", ".join(_name(nodes, node) for node in some) + ",\N{NO-BREAK SPACE}…" * (total > len(some))
+    return ", ".join(_name(nodes, node) for node in some) + (",\N{NO-BREAK SPACE}…" if total > len(some) else "")
 
 
 def _full_name(nodes: Nodes, node: int) -> str:
@@ -136,7 +138,8 @@ def _full_name(nodes: Nodes, node: int) -> str:
 
 def _cell(value: Any) -> object:
     if isinstance(value, list):
-        return ", ".join(f"{entry:.3g}" for entry in value[:_VECTOR_LENGTH]) + ", …" * (len(value) > _VECTOR_LENGTH)
+        shown = ", ".join(f"{entry:.3g}" for entry in value[:_VECTOR_LENGTH])
+        return f"{shown}, …" if len(value) > _VECTOR_LENGTH else shown
     return (
         float(f"{value:.3g}")
         if isinstance(value, float)

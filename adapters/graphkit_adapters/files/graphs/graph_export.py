@@ -135,12 +135,12 @@ def _checked(text: str) -> str:
 
 
 def _is_viz(name: str, values: Sequence[Any]) -> bool:
-    """GEXF's positions, sizes and colours."""
+    """Return whether the attribute holds GEXF's positions, sizes and colours."""
     return name == "viz" and all(isinstance(value, dict | None) for value in values)
 
 
 def _without_viz(attributes: Attributes) -> Attributes:
-    """In GraphML, Gephi takes them from x, y, z, size, r, g and b."""
+    """Flatten GEXF's viz attribute, since in GraphML Gephi looks for x, y, z, size, r, g and b."""
     if not _is_viz("viz", looks := attributes.get("viz", [0])):
         return attributes
     flat = by_attribute(

@@ -52,7 +52,7 @@ def read_image(path: Path, request: Request) -> Edges:
 
 
 def save_label_picture(path: Path, table: NodeTable) -> None:
-    """A palette picture, whose pixel values are the labels; -1 is 255, in black."""
+    """Save a palette picture, whose pixel values are the labels; -1 is 255, in black."""
     from PIL import Image
 
     labels = np.array(single_column(table, "community"))

@@ -29,7 +29,7 @@ class _Body(NamedTuple):
         return np.repeat(np.arange(len(self.widths)), self.widths)
 
     def first_rows(self, count: int, what: str) -> "_Body":
-        """Exactly `count` rows; only blank lines may follow."""
+        """Return exactly `count` rows; only blank lines may follow."""
         if len(self.widths) < count:
             raise InvalidInput(f"the header promises {count:,} {what}, but only {len(self.widths):,} lines follow it.")
         if self.widths[count:].any():
@@ -38,7 +38,7 @@ class _Body(NamedTuple):
         return _Body(self.numbers, self.widths[:count], self.lines[:count])
 
     def leading(self, count: int, what: str) -> tuple[NDArray[np.float64], "_Body"]:
-        """The first `count` numbers of each row, and the rest."""
+        """Return the first `count` numbers of each row, and the rest."""
         self.refuse(self.widths < count, f"there must be {what}")
         if not len(self.widths):
             count = 0

@@ -18,7 +18,7 @@ _OWN_IDS = "id"
 
 
 def keyed(network: Network, key: str | None, prefers_labels: bool) -> tuple[Network, str]:
-    """The network under the ids that the user wants, and the attribute that they come from."""
+    """Return the network under the ids that the user wants, and the attribute that they come from."""
     attributes = network.node_attributes
     if key is None:
         key = "label" if prefers_labels and _is_key(attributes.get("label", [None])) else _OWN_IDS

@@ -23,7 +23,7 @@ _THOUSANDS = r"^[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?$"
 
 
 def parse_ids(*columns: list[pa.Array]) -> tuple[tuple[Hashable, ...], list[NDArray[np.int32]]]:
-    """The ids in order, and for each column its cells' positions among them. The columns' chunks are used up.
+    """Return the ids in order, and for each column its cells' positions among them. The columns' chunks are used up.
 
     Ids are integers if all would print back the same.
     """
@@ -47,7 +47,7 @@ def as_ids(texts: pa.Array) -> list[Hashable]:
 def typed_values(
     texts: pa.ChunkedArray, decimal: str | None, lines: NDArray[np.int64], may_be_numbers: bool = True
 ) -> list[Any]:
-    """An attribute's values: numbers if all are, else text; None for an empty cell."""
+    """Return an attribute's values: numbers if all are, else text; None for an empty cell."""
     is_filled = flags(pc.not_equal(texts, ""))
     values = (filled := texts.filter(is_filled)).to_pylist()
     if may_be_numbers and _are_integers(filled):
@@ -62,7 +62,7 @@ def typed_values(
 
 
 def parse_weights(texts: pa.ChunkedArray, decimal: str | None, lines: NDArray[np.int64]) -> RawWeights | None:
-    """Numbers, with 1 for an empty cell. Text that is no number is kept, for the input rules to name."""
+    """Return numbers, with 1 for an empty cell. Text that is no number is kept, for the input rules to name."""
     if decimal != "comma" and len(texts):
         with suppress(pa.ArrowInvalid):  # nearly all files stop here
             return pc.cast(texts, pa.float64()).to_numpy()  # type: ignore[no-any-return]
@@ -100,6 +100,6 @@ def _with_decimal_points(texts: pa.ChunkedArray, decimal: str | None, lines: NDA
 
 
 def _are_integers(texts: pa.Array) -> bool:
-    """Whether all would print back the same. Python converts no more than 4,300 digits."""
+    """Return whether all would print back the same. Python converts no more than 4,300 digits."""
     are_numerals = pc.all(pc.match_substring_regex(texts, _PRINTS_BACK)).as_py()
     return bool(are_numerals and pc.max(pc.binary_length(texts)).as_py() < 4000)

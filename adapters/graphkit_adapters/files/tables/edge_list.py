@@ -14,11 +14,11 @@ from graphkit.model.edges import Edges
 from graphkit.model.errors import InvalidInput, StoreError
 from graphkit.model.network import Network
 from graphkit_adapters.files.tables.cells import parse_ids, parse_weights, typed_values
-from graphkit_adapters.files.tables.table import HEAD_LINES, Table, TableOptions, open_table
+from graphkit_adapters.files.tables.table import HEAD_LINES, TableOptions, TextTable, open_table
 from graphkit_adapters.headers import column_notes, end_columns, weight_column
 
 
-def read_edge_list(table: Table, request: Request, ends: Sequence[str] | None) -> Edges:
+def read_edge_list(table: TextTable, request: Request, ends: Sequence[str] | None) -> Edges:
     path, options, layout, used = table.path, table.options, table.layout, _columns(table, request, ends)
     columns, lines, widths = table.columns([place for place in used if place is not None], has_ends=True)
     _refuse_truncated(widths, lines, used[2])
@@ -66,8 +66,8 @@ def _version(path: Path) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
-def _columns(table: Table, request: Request, ends: Sequence[str] | None) -> tuple[int, int, int | None]:
-    """The places of the source, the target and the weight."""
+def _columns(table: TextTable, request: Request, ends: Sequence[str] | None) -> tuple[int, int, int | None]:
+    """Return the places of the source, the target and the weight."""
     layout, names, left = table.layout, table.names, table.layout.filled[0]
     if layout.header:
         return *end_columns(names, layout.numeric, ends), weight_column(names, request)

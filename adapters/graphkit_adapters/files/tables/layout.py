@@ -24,7 +24,7 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     separator: str
     header: list[str] | None
     rows: list[Row]
@@ -40,7 +40,7 @@ class Layout:
 
     @property
     def filled(self) -> list[int]:
-        """The columns that are not blank."""
+        """Return the columns that are not blank."""
         return sorted({place for row in self.rows for place, cell in enumerate(row.cells) if cell}) or [0]
 
     @property
@@ -49,7 +49,7 @@ class Layout:
 
 
 def find_separator(texts: Sequence[str]) -> str:
-    """The first separator that cuts most lines in two or more."""
+    """Return the first separator that cuts most lines in two or more."""
     widths = {len(split_line(text, ",")) for text in texts}
     if len(widths) == 1 and widths.pop() > 2 and not all(re.search("[;\t]", text) for text in texts):
         return ","  # the semicolons or tabs of some lines are inside cells
@@ -70,7 +70,7 @@ def find_separator(texts: Sequence[str]) -> str:
     return BLANKS
 
 
-def find_layout(head: Lines, last_comment: str, separator: str, header: bool | None) -> Layout:
+def find_layout(head: Lines, last_comment: str, separator: str, header: bool | None) -> TableLayout:
     """`head` holds the first lines that are not comments; `last_comment` is the one just above them."""
     cut = split(head, separator)
     rows = [Row(*row) for row in zip(cut.numbers.tolist(), cut.items.to_pylist(), strict=True) if any(row[1])]
@@ -81,11 +81,11 @@ def find_layout(head: Lines, last_comment: str, separator: str, header: bool | N
     top = _first_table_row(rows, header, padded_width)
     titles, rows = [row.line for row in rows[:top]], rows[top:]
     if rows and (_is_header(rows[0].cells, rows[1:]) if header is None else header):
-        return Layout(separator, rows[0].cells, rows[1:], titles, rows[0].line + 1)
+        return TableLayout(separator, rows[0].cells, rows[1:], titles, rows[0].line + 1)
     names = _commented_header(last_comment, separator, rows) if header is None else None
     # Among ids such as #tag, what seemed a comment at the top may be an edge.
     first_line = max(titles, default=0) + 1 if names is None and has_marked_ids(rows) else rows[0].line if rows else 1
-    return Layout(separator, names, rows, titles, first_line)
+    return TableLayout(separator, names, rows, titles, first_line)
 
 
 def has_marked_ids(rows: list[Row]) -> bool:
@@ -93,7 +93,7 @@ def has_marked_ids(rows: list[Row]) -> bool:
 
 
 def _commented_header(comment: str, separator: str, rows: list[Row]) -> list[str] | None:
-    """A header behind a #, as in STRING's web export. It counts only if it names the weights' column."""
+    """Return a header behind a #, as in STRING's web export. It counts only if it names the weights' column."""
     names = split_line(comment.lstrip("#% "), separator)
     fits = len(names) == max((len(row.cells) for row in rows), default=0)
     return names if fits and names_weight(names) and (named_ends(names) or numbered_ends(names)) else None
@@ -144,13 +144,13 @@ def _has_words_over_numbers(cells: list[str], below: list[Row]) -> bool:
 
 
 def _is_edge_among(row: Row, others: list[Row]) -> bool:
-    """Whether the row starts with an id that other rows use."""
+    """Return whether the row starts with an id that other rows use."""
     ids = {cell for other in others if other.cells != row.cells for cell in [*filter(None, other.cells)][:2]}
     return not ids.isdisjoint([*filter(None, row.cells)][:2])
 
 
 def _numeric_columns(rows: list[Row]) -> list[int]:
-    """Columns where most cells are numbers: one bad weight must not change how the table is read."""
+    """Return the columns in which most cells are numbers: one bad weight must not change how the table is read."""
     filled, numbers = Counter[int](), Counter[int]()
     for row in rows:
         filled.update(place for place, cell in enumerate(row.cells) if cell)

@@ -21,7 +21,7 @@ _NUMBERS = {"BYTE", "SHORT", "INT", "LONG", "FLOAT", "DOUBLE"}
 _UNNAMED = {"LABEL": "labels", "TYPE": "type"}
 
 
-class _File(NamedTuple):
+class _ImportFile(NamedTuple):
     keys: list[tuple[str, pa.ChunkedArray]]
     """The id space and the ids: of the nodes, or of the relationships' starts and ends."""
     properties: dict[str, list[Any]]
@@ -42,7 +42,7 @@ def load_import_files(path: Path, options: TableOptions) -> Network:
         raise InvalidInput("there is no :START_ID and :END_ID. Give the folder that holds the relationships' files.")
     has_spaces = len({space for file in files for space, _ in file.keys}) > 1
 
-    def joined(group: list[_File], place: int) -> list[pa.Array]:
+    def joined(group: list[_ImportFile], place: int) -> list[pa.Array]:
         """Each id space has its own ids, so with several an id is Space:id."""
         keys = (file.keys[place] for file in group)
         texts = (pc.binary_join_element_wise(space, ids, ":") if has_spaces else ids for space, ids in keys)
@@ -64,14 +64,14 @@ def load_import_files(path: Path, options: TableOptions) -> Network:
     )
 
 
-def _load_named(path: Path, options: TableOptions) -> _File:
+def _load_named(path: Path, options: TableOptions) -> _ImportFile:
     try:
         return _load(path, options)
     except InvalidInput as error:
         raise InvalidInput(f"{path.name}: {error}") from None
 
 
-def _load(path: Path, options: TableOptions) -> _File:
+def _load(path: Path, options: TableOptions) -> _ImportFile:
     table = open_table(path, options._replace(header=True), "rows")
     fields = [_field(name) for name in table.names]
     if not (keys := _key_places([kind for _, kind, _ in fields])):
@@ -84,11 +84,11 @@ def _load(path: Path, options: TableOptions) -> _File:
         fields[place][0]: typed_values(texts, options.decimal, lines, may_be_numbers=fields[place][1] in _NUMBERS)
         for place, texts in zip(kept, columns[len(keys) :], strict=True)
     }
-    return _File([(fields[place][2], ids) for place, ids in zip(keys, columns, strict=False)], properties)
+    return _ImportFile([(fields[place][2], ids) for place, ids in zip(keys, columns, strict=False)], properties)
 
 
 def _field(header: str) -> tuple[str, str, str]:
-    """The property's name, its kind in capitals, and its id space."""
+    """Return the property's name, its kind in capitals, and its id space."""
     found: Any = _FIELD.fullmatch(header)
     kind = (found["kind"] or "").upper()
     return found["name"] or _UNNAMED.get(kind, ""), kind, found["space"] or ""
@@ -101,7 +101,7 @@ def _key_places(kinds: list[str]) -> list[int]:
     return []
 
 
-def _stacked(files: list[_File]) -> dict[str, list[Any]]:
+def _stacked(files: list[_ImportFile]) -> dict[str, list[Any]]:
     names = dict.fromkeys(name for file in files for name in file.properties)
     return {
         name: [value for file in files for value in file.properties.get(name) or [None] * len(file.keys[0][1])]

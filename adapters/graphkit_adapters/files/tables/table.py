@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from graphkit.model.edges import check_size
 from graphkit.model.errors import InvalidInput
 from graphkit.runtime import progress
-from graphkit_adapters.files.tables.layout import SEPARATORS, Layout, find_layout, find_separator, has_marked_ids
+from graphkit_adapters.files.tables.layout import SEPARATORS, TableLayout, find_layout, find_separator, has_marked_ids
 from graphkit_adapters.files.text import BLANKS, Lines, TextBlock, blocks_of_text, flags, plain_columns, split
 
 HEAD_LINES = 400
@@ -32,24 +32,24 @@ class TableOptions(NamedTuple):
     is_workbook: bool = False
 
 
-class Records(NamedTuple):
+class ParsedRows(NamedTuple):
     columns: list[pa.ChunkedArray]
     lines: NDArray[np.int64]
     widths: NDArray[np.int32]
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     path: Path
     options: TableOptions
-    layout: Layout
+    layout: TableLayout
     blocks: Iterator[Lines | TextBlock]
 
     @property
     def names(self) -> list[str]:
         return self.layout.header or [str(number + 1) for number in range(self.layout.width)]
 
-    def columns(self, wanted: Sequence[int], has_ends: bool) -> Records:
+    def columns(self, wanted: Sequence[int], has_ends: bool) -> ParsedRows:
         """Read the rest of the file. With `has_ends`, the first two of `wanted` may not be empty."""
         parts, count = [], 0
         for block in self.blocks:
@@ -59,10 +59,10 @@ class Table:
             progress.report(f"Reading, {count:,} rows so far")
         columns, lines, widths = zip(*parts, strict=True)
         chunked = [pa.chunked_array(chunks) for chunks in zip(*columns, strict=True)]
-        return Records(chunked, np.concatenate(lines), np.concatenate(widths))
+        return ParsedRows(chunked, np.concatenate(lines), np.concatenate(widths))
 
 
-def open_table(path: Path, options: TableOptions, content: str) -> Table:
+def open_table(path: Path, options: TableOptions, content: str) -> TextTable:
     """`content` is what the rows are, for a message."""
     blocks: Iterator[Lines | TextBlock]
     if options.is_workbook:
@@ -75,7 +75,7 @@ def open_table(path: Path, options: TableOptions, content: str) -> Table:
     layout = first and _layout(first, separator, options.header)
     if not (first and layout and layout.rows):
         raise InvalidInput(f"there are no {content}.")
-    return Table(path, options, layout, chain([first], blocks))
+    return TextTable(path, options, layout, chain([first], blocks))
 
 
 def _head(blocks: Iterator[Lines | TextBlock]) -> Lines | None:
@@ -92,7 +92,7 @@ def _as_lines(block: Lines | TextBlock) -> Lines:
     return block.lines() if isinstance(block, TextBlock) else block
 
 
-def _layout(block: Lines, separator: str | None, header: bool | None) -> Layout | None:
+def _layout(block: Lines, separator: str | None, header: bool | None) -> TableLayout | None:
     is_marked = flags(pc.match_substring_regex(block.items, r"^\s*[#%]"))
     is_content = ~is_marked & flags(pc.match_substring_regex(block.items, r"[^\s,;]"))
     places = np.flatnonzero(is_content)[:HEAD_LINES]
@@ -107,7 +107,7 @@ def _layout(block: Lines, separator: str | None, header: bool | None) -> Layout 
     return find_layout(Lines(block.items.take(places), block.numbers[places]), last_comment, separator, header)
 
 
-def _plain_records(block: TextBlock, layout: Layout, wanted: Sequence[int]) -> Records | None:
+def _plain_records(block: TextBlock, layout: TableLayout, wanted: Sequence[int]) -> ParsedRows | None:
     """Return None where a row may need a closer look: it lacks a leading cell, or repeats the header."""
     width = len(layout.header or layout.rows[-1].cells)
     if (columns := plain_columns(block, layout.separator, width, wanted)) is None:
@@ -118,10 +118,10 @@ def _plain_records(block: TextBlock, layout: Layout, wanted: Sequence[int]) -> R
         return None
     if layout.header and pc.any(pc.equal(columns[0], layout.header[wanted[0]])).as_py():
         return None
-    return Records(columns, block.numbers, np.full(block.line_count, width, np.int32))
+    return ParsedRows(columns, block.numbers, np.full(block.line_count, width, np.int32))
 
 
-def _records(block: Lines, layout: Layout, wanted: Sequence[int], has_ends: bool) -> Records:
+def _records(block: Lines, layout: TableLayout, wanted: Sequence[int], has_ends: bool) -> ParsedRows:
     rows = split(_without_comments(block, layout), layout.separator)
     starts, cells = rows.items.offsets.to_numpy(), rows.items.values
     filled_before = np.concatenate([[0], np.cumsum(pc.binary_length(cells).to_numpy() > 0)])
@@ -137,10 +137,10 @@ def _records(block: Lines, layout: Layout, wanted: Sequence[int], has_ends: bool
         row = is_bad.argmax()
         problem = "needs two nodes" if lacks_end[row] else f"has more than the table's {layout.width} cells"
         raise InvalidInput(f"line {rows.numbers[row]}: the row {rows.items[row].as_py()!r:.200} {problem}.")
-    return Records([column.filter(keep) for column in columns], rows.numbers[keep], widths[keep])
+    return ParsedRows([column.filter(keep) for column in columns], rows.numbers[keep], widths[keep])
 
 
-def _without_comments(block: Lines, layout: Layout) -> Lines:
+def _without_comments(block: Lines, layout: TableLayout) -> Lines:
     """# and % start a comment, but "#tag,x" is an edge in CSV, under a header, or among other such ids."""
     is_comment = flags(pc.match_substring_regex(block.items, r"^\s*[#%]"))
     if is_comment.any() and (layout.separator in ",;" or layout.header or has_marked_ids(layout.rows)):

@@ -26,7 +26,7 @@ def separator_of(lines: Sequence[str]) -> str:
 
 
 def cut(lines: Sequence[str], separator: str) -> list[Row]:
-    """The rows that are not empty, without the columns that are. Cells keep their blanks, which an id may have."""
+    """Return the table without its empty rows and columns. Cells keep their blanks, which an id may have."""
     if separator == BLANKS:
         lines = [f"{line.strip()}\n" for line in lines]
     is_spaced = separator == BLANKS or any(f'{separator} "' in line for line in lines[:1])

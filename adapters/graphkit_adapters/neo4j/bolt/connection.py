@@ -34,7 +34,7 @@ class Database:
 
 
 def last_commit(session: neo4j.Session) -> frozenset[str]:
-    """A mark that changes whenever the database commits."""
+    """Return a mark that changes whenever the database commits."""
     session.run("RETURN 1").consume()
     return session.last_bookmarks().raw_values
 

@@ -17,13 +17,13 @@ class Names:
         self.parameters: dict[str, Any] = {}
 
     def any_of(self, names: Sequence[str]) -> str:
-        """A pattern's labels or types, with the colon; nothing for no names."""
+        """Return a pattern's labels or types, with the colon; nothing for no names."""
         if all(map(_can_quote, names)):
             return ":" + "|".join(map(_quoted, names)) if names else ""
         return f":$any({self._parameter(list(names))})"
 
     def all_of(self, labels: Sequence[str]) -> str:
-        """A pattern's labels, all of which a node must have. With none, it must have no label."""
+        """Return a pattern's labels, all of which a node must have. With none, it must have no label."""
         return "".join(self.any_of([label]) for label in labels) or ":!%"
 
     def property(self, owner: str, name: str | None) -> str:

@@ -15,7 +15,7 @@ from graphkit.runtime import progress
 from graphkit_adapters.neo4j.bolt.cypher import Names
 from graphkit_adapters.neo4j.bolt.scan import reordered
 from graphkit_adapters.neo4j.bolt.selection import Selection
-from graphkit_adapters.neo4j.bolt.snapshot import ELEMENT_ID, Snapshot, split_element_id
+from graphkit_adapters.neo4j.bolt.snapshot import ELEMENT_ID, DatabaseSnapshot, split_element_id
 
 _NODES_A_LOOKUP = 20_000
 
@@ -56,7 +56,7 @@ def run_query(transaction: Transaction, selection: Selection, request: Request) 
     return Rows(list(positions), np.array(sources, np.int32), np.array(targets, np.int32), weights if weight else None)
 
 
-def look_up_nodes(transaction: Transaction, rows: Rows, properties: Sequence[str] = ()) -> Snapshot:
+def look_up_nodes(transaction: Transaction, rows: Rows, properties: Sequence[str] = ()) -> DatabaseSnapshot:
     names = Names()
     values = ", ".join(["labels(node)", *(names.property("node", name) for name in properties)])
     query = f"UNWIND $ids AS id OPTIONAL MATCH (node) WHERE elementId(node) = id RETURN collect([{values}])"
@@ -69,7 +69,7 @@ def look_up_nodes(transaction: Transaction, rows: Rows, properties: Sequence[str
     positions = np.full(len(numbers), -1, np.int32)
     positions[order] = np.arange(len(order))
     whole = (positions[rows.sources] >= 0) & (positions[rows.targets] >= 0)
-    return Snapshot(
+    return DatabaseSnapshot(
         prefix=split_element_id(str(rows.ends[0]))[0] if rows.ends else "",
         numbers=numbers[order],
         labels=[tuple(found[node][0]) for node in order.tolist()],

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from graphkit_adapters.neo4j.bolt.fingerprints import Constraint, Fingerprints
 from graphkit_adapters.neo4j.bolt.selection import Selection
-from graphkit_adapters.neo4j.bolt.snapshot import Snapshot
+from graphkit_adapters.neo4j.bolt.snapshot import DatabaseSnapshot
 
 Flags = NDArray[np.bool_]
 
@@ -39,7 +39,7 @@ class IdEvidence(Evidence):
     fingerprints: Fingerprints
 
     def by_constraints(self, now: Fingerprints) -> tuple[Flags, Flags]:
-        """The nodes that a uniqueness constraint covered, and those of them that still have its values."""
+        """Return the nodes that a uniqueness constraint covered, and those of them that still have its values."""
         then = self.fingerprints
         covered, same = np.zeros((2, len(self.numbers)), bool)
         for label, names in self.constraints:
@@ -52,8 +52,8 @@ class IdEvidence(Evidence):
             same |= applies & holds
         return covered, same
 
-    def by_neighbours(self, later: Snapshot) -> Flags:
-        """The nodes that still have their labels and neighbours."""
+    def by_neighbours(self, later: DatabaseSnapshot) -> Flags:
+        """Return the nodes that still have their labels and neighbours."""
         if later.prefix != self.prefix or not len(later.numbers):
             return np.zeros(len(self.numbers), bool)
         places = np.searchsorted(later.numbers, self.numbers).clip(max=len(later.numbers) - 1)
@@ -61,7 +61,7 @@ class IdEvidence(Evidence):
         return same
 
     def by_properties(self, now: Fingerprints, ignored: Collection[str]) -> Flags:
-        """The nodes whose properties vouch for them. Those added since the read count neither way.
+        """Return the nodes whose properties vouch for them. Those added since the read count neither way.
 
         A lone node or a leaf is easily replaced by one with the same neighbours, so its properties must single it out.
         """
@@ -86,7 +86,7 @@ class IdEvidence(Evidence):
 
 
 def _is_unique(hashes: NDArray[np.uint64], groups: NDArray[np.int32]) -> Flags:
-    """Whether no other member of its group has the same hash."""
+    """Return whether no other member of its group has the same hash."""
     _, places, counts = np.unique(hashes + groups.astype(np.uint64), return_inverse=True, return_counts=True)
     is_unique: Flags = counts[places] == 1
     return is_unique

@@ -41,7 +41,7 @@ class Constraint(NamedTuple):
     properties: Sequence[str]
 
 
-class Column(NamedTuple):
+class HashedProperty(NamedTuple):
     """One property, on the nodes that have it."""
 
     nodes: NDArray[np.int64]
@@ -54,13 +54,13 @@ class Fingerprints:
     label_sets: list[frozenset[str]]
     groups: NDArray[np.int32]
     """Each node's place in `label_sets`, or -1 if it is gone."""
-    columns: dict[str, Column]
+    columns: dict[str, HashedProperty]
 
     def has_label(self, label: str) -> NDArray[np.bool_]:
         return np.isin(self.groups, [group for group, labels in enumerate(self.label_sets) if label in labels])
 
     def hashes(self, name: str) -> NDArray[np.uint64]:
-        """For every node; 0 where it lacks the property."""
+        """Return a hash for every node, with 0 where it lacks the property."""
         hashes = np.zeros(len(self.groups), np.uint64)
         if column := self.columns.get(name):
             hashes[column.nodes] = column.hashes
@@ -80,7 +80,7 @@ def take_fingerprints(
     whole = [name for constraint in constraints for name in constraint.properties]
     label_sets: dict[frozenset[str], int] = {}
     groups = np.full(len(numbers), -1, np.int32)
-    pieces: defaultdict[str, list[Column]] = defaultdict(list)
+    pieces: defaultdict[str, list[HashedProperty]] = defaultdict(list)
     for start in range(0, len(numbers), _NODES_A_QUERY):
         progress.report("Noting which nodes these are", start / len(numbers))
         chunk = numbers[start : start + _NODES_A_QUERY].tolist()
@@ -88,7 +88,7 @@ def take_fingerprints(
             nodes = start + np.array(rows, np.int64)
             groups[nodes] = label_sets.setdefault(frozenset(labels), len(label_sets))
             for name, values in zip(names, columns, strict=True):
-                pieces[name].append(Column(nodes, _hashes(name, values), frozenset(map(type, values))))
+                pieces[name].append(HashedProperty(nodes, _hashes(name, values), frozenset(map(type, values))))
     return Fingerprints(list(label_sets), groups, {name: _joined(parts) for name, parts in pieces.items()})
 
 
@@ -97,6 +97,6 @@ def _hashes(name: str, values: Sequence[object]) -> NDArray[np.uint64]:
     return np.frombuffer(b"".join(digests), np.uint64)
 
 
-def _joined(parts: Sequence[Column]) -> Column:
+def _joined(parts: Sequence[HashedProperty]) -> HashedProperty:
     nodes, hashes, types = zip(*parts, strict=True)
-    return Column(np.concatenate(nodes), np.concatenate(hashes), frozenset().union(*types))
+    return HashedProperty(np.concatenate(nodes), np.concatenate(hashes), frozenset().union(*types))

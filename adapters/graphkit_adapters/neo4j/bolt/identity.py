@@ -19,7 +19,7 @@ from graphkit_adapters.neo4j.bolt.fingerprints import take_fingerprints
 from graphkit_adapters.neo4j.bolt.reader import check_names
 from graphkit_adapters.neo4j.bolt.scan import scan
 from graphkit_adapters.neo4j.bolt.selection import Selection
-from graphkit_adapters.neo4j.bolt.snapshot import ElementIds, Snapshot
+from graphkit_adapters.neo4j.bolt.snapshot import DatabaseSnapshot, ElementIds
 
 _NODES_A_QUERY = 50_000
 
@@ -27,7 +27,7 @@ _NODES_A_QUERY = 50_000
 def element_ids(
     database: Database, transaction: Transaction, table: NodeTable, key: str | None, labels: Sequence[str] | None
 ) -> Sequence[str]:
-    """The element id of each of the table's nodes. They hold while `transaction` is open: Neo4j reuses no id
+    """Return the element id of each of the table's nodes. They hold while `transaction` is open: Neo4j reuses no id
     that was freed after the start of an open transaction."""
     evidence = table.evidence
     if isinstance(evidence, IdEvidence):
@@ -66,7 +66,7 @@ def element_ids(
 
 
 def key_query(names: Names, key: str, label_pattern: str) -> str:
-    """One pass for all keys, so that a key with no index costs one scan and not one for each node."""
+    """Return one query for all keys, so that a key with no index costs one scan and not one for each node."""
     value = names.property("node", key)
     return f"MATCH (node{label_pattern}) WHERE {value} IN $keys RETURN collect({value}), collect(elementId(node))"
 
@@ -104,7 +104,7 @@ def _verify(database: Database, transaction: Transaction, evidence: IdEvidence, 
         _refuse(evidence, ~covered & ~same, "have no properties left by which to tell them from a replacement")
 
 
-def _read_again(transaction: Transaction, selection: Selection) -> Snapshot:
+def _read_again(transaction: Transaction, selection: Selection) -> DatabaseSnapshot:
     if selection.query is None:
         return scan(transaction, selection)
     return look_up_nodes(transaction, run_query(transaction, selection, Request(weight=None)))

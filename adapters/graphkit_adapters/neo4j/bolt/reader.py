@@ -19,7 +19,7 @@ from graphkit_adapters.neo4j.bolt.evidence import Evidence, IdEvidence, KeyEvide
 from graphkit_adapters.neo4j.bolt.fingerprints import take_fingerprints, uniqueness_constraints
 from graphkit_adapters.neo4j.bolt.scan import property_names, reordered, scan
 from graphkit_adapters.neo4j.bolt.selection import Selection
-from graphkit_adapters.neo4j.bolt.snapshot import ElementIds, Snapshot
+from graphkit_adapters.neo4j.bolt.snapshot import DatabaseSnapshot, ElementIds
 from graphkit_adapters.ordering import in_id_order
 
 _ATTEMPTS = 3
@@ -107,7 +107,7 @@ def _read_once(database: Database, selection: Selection, request: Request, key: 
 
 def _stored(
     transaction: Transaction, selection: Selection, request: Request, properties: list[str]
-) -> tuple[Snapshot, Callable[[], list[str]]]:
+) -> tuple[DatabaseSnapshot, Callable[[], list[str]]]:
     check_names(transaction, selection)
     snapshot = scan(transaction, selection, request.weight_name, properties)
     if not len(snapshot.numbers):
@@ -132,7 +132,7 @@ def _of_values(rows: Rows, request: Request) -> Edges:
     return _in_order_of(edges, rows.ends)
 
 
-def _unique_keys(snapshot: Snapshot, key: str) -> list[Any]:
+def _unique_keys(snapshot: DatabaseSnapshot, key: str) -> list[Any]:
     keys = snapshot.properties[key]
     for node, value in enumerate(keys):
         if not isinstance(value, str | int | float) or value != value:

@@ -11,7 +11,7 @@ from graphkit.model.edges import check_size
 from graphkit.runtime import progress
 from graphkit_adapters.neo4j.bolt.cypher import Names
 from graphkit_adapters.neo4j.bolt.selection import Selection
-from graphkit_adapters.neo4j.bolt.snapshot import Snapshot, split_element_id
+from graphkit_adapters.neo4j.bolt.snapshot import DatabaseSnapshot, split_element_id
 
 _RELATIONSHIPS_A_ROW = 50_000
 _MAX_NODES_A_ROW = 8_192
@@ -47,7 +47,7 @@ def scan(
     selection: Selection,
     weight: str | None = None,
     properties: Sequence[str] = (),
-) -> Snapshot:
+) -> DatabaseSnapshot:
     names = Names()
     labels = names.any_of(selection.labels)
     sample = transaction.run(f"MATCH (node{labels}) RETURN elementId(node) LIMIT 1", names.parameters).value()
@@ -65,7 +65,7 @@ def scan(
         weight=names.property("link", weight),
         properties=", ".join(f"[node IN alike | {names.property('node', name)}]" for name in properties),
     )
-    gathered = _Gathered(width, properties)
+    gathered = _ScanBuffer(width, properties)
     for row in transaction.run(query, names.parameters, skip=len(prefix), width=width):
         gathered.add(*row)
         progress.report("Reading from Neo4j", gathered.node_count / max(node_count, 1))
@@ -73,7 +73,7 @@ def scan(
 
 
 def property_names(transaction: Transaction, selection: Selection, owner: str) -> list[str]:
-    """The properties that some selected `node` or `link` has."""
+    """Return the properties that some selected `node` or `link` has."""
     names = Names()
     labels = names.any_of(selection.labels)
     pattern = f"(node{labels})" + (f"-[link{names.any_of(selection.types)}]->({labels})" if owner == "link" else "")
@@ -81,7 +81,7 @@ def property_names(transaction: Transaction, selection: Selection, owner: str) -
     return transaction.run(query, names.parameters).value()
 
 
-class _Gathered:
+class _ScanBuffer:
     def __init__(self, width: int, properties: Sequence[str]) -> None:
         self._width = width
         self.node_count = 0
@@ -100,7 +100,7 @@ class _Gathered:
         pairs = np.fromstring("".join(ends), np.int64, sep=" ")
         self._blocks.append((block, pairs, None if weights is None else _compact(weights)))
 
-    def snapshot(self, prefix: str) -> Snapshot:
+    def snapshot(self, prefix: str) -> DatabaseSnapshot:
         numbers, order = np.unique(np.concatenate(self._numbers), return_index=True)
         count = sum(len(pairs) for _, pairs, _ in self._blocks)
         is_weighted = any(weights is not None for _, _, weights in self._blocks)
@@ -118,7 +118,7 @@ class _Gathered:
             span = slice(used, used := used + int(whole.sum()))
             sources[span], targets[span] = own_sources[whole], own_targets[whole]
             weights[span] = 1 if own_weights is None else own_weights[whole]
-        return Snapshot(
+        return DatabaseSnapshot(
             prefix=prefix,
             numbers=numbers,
             labels=[self._labels[node] for node in order.tolist()],
@@ -131,7 +131,7 @@ class _Gathered:
 
 
 def reordered(properties: dict[str, list[Any]], order: NDArray[np.int64]) -> dict[str, list[Any]]:
-    """Without the properties that no node has."""
+    """Leave out the properties that no node has."""
     return {
         name: [values[place] for place in order.tolist()]
         for name, values in properties.items()
@@ -145,7 +145,7 @@ def _compact(weights: list[Any]) -> NDArray[Any]:
 
 
 def _positions(numbers: NDArray[np.int64], wanted: NDArray[np.int64]) -> NDArray[np.int32]:
-    """Where each of `wanted` is in `numbers`, or -1."""
+    """Return where each of `wanted` is in `numbers`, or -1."""
     places = (wanted - numbers[0]).clip(0, len(numbers) - 1)  # right wherever no node was ever deleted
     missed = numbers[places] != wanted
     places[missed] = np.searchsorted(numbers, wanted[missed]).clip(max=len(numbers) - 1)

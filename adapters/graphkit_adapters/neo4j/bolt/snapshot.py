@@ -42,7 +42,7 @@ class ElementIds(Sequence[str]):
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class DatabaseSnapshot:
     prefix: str
     """What all the database's element ids start with; a node's number follows."""
     numbers: NDArray[np.int64]
@@ -57,7 +57,7 @@ class Snapshot:
     """Relationships left out because an end came or went during the read."""
 
     def marks(self) -> tuple[NDArray[np.uint64], NDArray[np.int64]]:
-        """For each node, a hash of its labels and of the set of its neighbours, and the number of those."""
+        """Return for each node a hash of its labels and of the set of its neighbours, and the number of those."""
         count = len(self.numbers)
         pairs = np.minimum(self.sources, self.targets).astype(np.int64) * count
         pairs += np.maximum(self.sources, self.targets)

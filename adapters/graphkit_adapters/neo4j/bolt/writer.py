@@ -63,7 +63,7 @@ def _renew(database: Database, guard: Transaction, evidence: Evidence | None) ->
 
 @contextmanager
 def all_or_nothing(database: Database, memory_advice: str = "", timeout: float | None = None) -> Iterator[Transaction]:
-    """A transaction whose failure says what became of the data."""
+    """Yield a transaction whose failure says what became of the data."""
     try:
         with _transaction(database, timeout) as transaction:
             yield transaction
@@ -92,7 +92,7 @@ def write_query(names: Names, properties: Sequence[str], *, sets: bool, allows_s
 
 @contextmanager
 def _transaction(database: Database, timeout: float | None = None) -> Iterator[Transaction]:
-    """Rolled back unless committed. Closing a broken connection must not hide the error that broke it."""
+    """Roll back unless committed. Closing a broken connection must not hide the error that broke it."""
     session = database.session(neo4j.WRITE_ACCESS, fetch_size=-1)
     try:
         yield session.begin_transaction(timeout=timeout)

@@ -48,7 +48,7 @@ def find_compiler() -> str:
 
 
 def _catalog() -> dict[str, object]:
-    """Asked of the very worker that the plugin will start."""
+    """Return the catalog of the very worker that the plugin will start."""
     catalog: dict[str, object] = json.loads(
         _run([sys.executable, "-P", "-m", "graphkit_adapters.neo4j.plugin.worker", "--describe"], "Starting the worker")
     )

@@ -73,8 +73,8 @@ def running(
         yield sandbox
 
 
-def last_words(sandbox: Sandbox) -> str:
-    """Why the server stopped, as far as its log tells."""
+def failure_from_log(sandbox: Sandbox) -> str:
+    """Return why the server stopped, as far as its log tells."""
     lines = _log(sandbox).splitlines()
     return " ".join([line for line in lines if "ERROR" in line or line.startswith("Caused by")][-2:] or lines[-2:])
 
@@ -134,9 +134,9 @@ def _await_start(sandbox: Sandbox) -> None:
     deadline = time.monotonic() + _START_SECONDS
     while " Started." not in _log(sandbox):
         if sandbox.process.poll() is not None:
-            raise StoreError(f"Neo4j stopped while starting. {last_words(sandbox)}")
+            raise StoreError(f"Neo4j stopped while starting. {failure_from_log(sandbox)}")
         if time.monotonic() > deadline:
-            raise StoreError(f"Neo4j did not start within {_START_SECONDS} s. {last_words(sandbox)}")
+            raise StoreError(f"Neo4j did not start within {_START_SECONDS} s. {failure_from_log(sandbox)}")
         time.sleep(0.1)
 
 

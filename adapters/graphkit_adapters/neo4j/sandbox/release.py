@@ -48,7 +48,7 @@ class Release:
         return user_cache_path("graphkit") / "neo4j" / self.version
 
     def java(self, java_home: Path | None = None) -> str:
-        """The `java` of `java_home`, of JAVA_HOME, or on the PATH, if it is new enough."""
+        """Return the `java` of `java_home`, of JAVA_HOME, or on the PATH, if it is new enough."""
         needed = 21 if self.is_at_least(2025, 1) else 17
         home = java_home or os.environ.get("JAVA_HOME")
         java = shutil.which("java", path=Path(home, "bin") if home else None)
