@@ -46,7 +46,7 @@ class RowBlock(NamedTuple):
         return int(self.nodes[0])
 
     def rows(self) -> Csr:
-        """Its own rows, with neighbours in the whole graph's numbering."""
+        """Return the block's own rows, with neighbours in the whole graph's numbering."""
         return as_csr(self.graph.indptr[: self.size + 1], self.nodes.take(self.graph.indices), self.graph.weights)
 
     def matrix(self, node_count: int) -> "csr_array[np.float64]":
@@ -54,13 +54,11 @@ class RowBlock(NamedTuple):
         return csr_array((weights, indices.view(np.int32), indptr.view(np.int32)), shape=(self.size, node_count))
 
     def symmetric(self) -> Csr:
-        """With the halo's edges back into the block."""
+        """Return the block's graph with the halo's edges back into the block added."""
         indptr, indices, weights = self.graph
         crossing = np.flatnonzero(indices >= self.size)
-        ends = (
-            indices[crossing].view(np.int32) - self.size,
-            (np.searchsorted(indptr, crossing, "right") - 1).astype(np.int32),
-        )
+        sources = (np.searchsorted(indptr, crossing, "right") - 1).astype(np.int32)
+        ends = indices[crossing].view(np.int32) - self.size, sources
         back = coo_array((weights[crossing], ends), shape=(len(self.nodes) - self.size, self.size)).tocsr()
         return as_csr(
             np.concatenate([indptr[: self.size], (back.indptr + len(indices)).astype(np.uint32)]),
@@ -108,18 +106,17 @@ class BlockedGraph:
         bounds: Longs,
         stage: str,
     ) -> "BlockedGraph":
-        """The arcs that `renumber(block, numbers, their count)` gives, in new blocks. Repeats add up."""
+        """Return, in new blocks, the arcs that `renumber(block, numbers, their count)` gives. Repeats add up."""
         frames = job.map(_renumbered, self.blocks, renumber=renumber, numbers=job.share(numbers), bounds=bounds)
         return BlockedGraph.of(job, shuffled(job, frames, bounds, _summed, int(bounds[-1])), bounds, stage)
 
     def contracted(self, job: Job, parents: Ints, node_count: int, block_count: int) -> "BlockedGraph":
-        return self.regrouped(
-            job, _contracted, parents, even_bounds(np.arange(node_count + 1), block_count), "Coarsening"
-        )
+        bounds = even_bounds(np.arange(node_count + 1), block_count)
+        return self.regrouped(job, _contracted, parents, bounds, "Coarsening")
 
 
 def subgraph(blocks: Sequence[RowBlock], first: int, last: int, node_count: int) -> Csr:
-    """Of a span of nodes that no edge leaves."""
+    """Return the subgraph on the nodes from `first` to `last`, which no edge may leave."""
     rows = vstack(
         [block.matrix(node_count)[max(first - block.first, 0) : last - block.first] for block in blocks], "csr"
     )
@@ -127,7 +124,7 @@ def subgraph(blocks: Sequence[RowBlock], first: int, last: int, node_count: int)
 
 
 def even_bounds(loads: Longs, count: int) -> Longs:
-    """At most `count` spans of about equal load. `loads` is cumulative, from 0."""
+    """Return the bounds of at most `count` spans of about equal load. `loads` is cumulative, from 0."""
     inner = np.searchsorted(loads, np.linspace(0, loads[-1], count + 1)[1:-1])
     return np.unique(np.concatenate([[0], inner, [len(loads) - 1]]))
 

@@ -17,9 +17,10 @@ from graphkit.distributed.blocks import BlockedGraph, RowBlock, even_bounds, sub
 from graphkit.distributed.cluster import Job
 from graphkit.runtime.arrays import Indices, Ints, Longs
 from graphkit.runtime.threads import Workers
+from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr
-from graphkit.sparse.kernels.propagation import Crowd
-from graphkit.sparse.label_propagation import Nest, choices_of, nested_order, nests_above, ordering_of
+from graphkit.sparse.kernels.propagation import LabelState, choices_of
+from graphkit.sparse.label_propagation import ClusterLevel, levels_above, nested_order, ordering_of
 from graphkit.sparse.orderings import renumbered
 
 
@@ -39,21 +40,21 @@ class Layout:
     gather_edges: int
 
 
+@timed("layout")
 def lay_out(job: Job, rows: BlockedGraph, gather_edges: int) -> Layout:
-    lower, level = [Nest.of_nodes(_components(job, rows))], rows
-    while level.arc_count > 2 * gather_edges:
-        lower.append(nest := lower[-1].above(partial(_choices, job, level)))
-        count = math.ceil(len(rows.blocks) * level.arc_count / rows.arc_count)  # no larger than the graph's own blocks
-        level = level.contracted(job, nest.parents, len(nest.sizes), count)
-    coarse = subgraph(job.gather(level.blocks), 0, level.node_count, level.node_count)
+    lower, graph = [ClusterLevel.of_nodes(_components(job, rows))], rows
+    while graph.arc_count > 2 * gather_edges:
+        lower.append(level := lower[-1].above(partial(_choices, job, graph)))
+        # The coarse blocks get no more arcs than the input's.
+        count = math.ceil(len(rows.blocks) * graph.arc_count / rows.arc_count)
+        graph = graph.contracted(job, level.parents, len(level.sizes), count)
+    coarse = subgraph(job.gather(graph.blocks), 0, graph.node_count, graph.node_count)
     with Workers(None) as workers:
-        upper = [
-            lower[-1]._replace(parents=np.arange(coarse.node_count, dtype=np.int32)),
-            *nests_above(lower[-1], coarse, workers),
-        ]
+        gathered = lower[-1]._replace(parents=np.arange(coarse.node_count, dtype=np.int32))
+        upper = [gathered, *levels_above(lower[-1], coarse, workers)]
     (order, component_bounds), coarse_order = ordering_of(lower + upper), nested_order(upper)
     ranks, coarse_ranks = _inverse(order), _inverse(coarse_order)
-    parents = reduce(lambda nodes, nest: nest.parents.take(nodes), lower, order.view(np.int32))
+    parents = reduce(lambda nodes, level: level.parents.take(nodes), lower, order.view(np.int32))
     loads = np.concatenate([[0], np.diff(rows.indptr)[order] + 1]).cumsum()
     bounds = batch_bounds(even_bounds(loads, len(rows.blocks)), first_schedule(component_bounds))
     return Layout(
@@ -72,7 +73,7 @@ def in_order(job: Job, rows: BlockedGraph, ranks: Ints, bounds: Longs) -> Blocke
 
 
 def _components(job: Job, rows: BlockedGraph) -> Ints:
-    """One label a node passes from block to block, so no more than that is ever held or sent."""
+    """Label the components. One label a node passes from block to block, so no more is ever held or sent."""
     labels = job.share(np.arange(rows.node_count, dtype=np.int32))
     for block in rows.blocks:
         labels = job.submit(_merged, labels, block)
@@ -92,17 +93,15 @@ def _inverse(order: Indices) -> Ints:
     return ranks
 
 
-def _choices(job: Job, rows: BlockedGraph, crowd: "Crowd", turn: int) -> Ints:
-    return rows.by_node(job, _choose, crowd=job.share(crowd), turn=turn)
+def _choices(job: Job, rows: BlockedGraph, state: LabelState, iteration: int) -> Ints:
+    return rows.by_node(job, _choose, state=job.share(state), iteration=iteration)
 
 
-def _choose(block: RowBlock, crowd: "Crowd", turn: int) -> Ints:
-    return choices_of(block.rows(), block.first, crowd, turn)
+def _choose(block: RowBlock, state: LabelState, iteration: int) -> Ints:
+    return choices_of(block.rows(), block.first, state, iteration)
 
 
 def _permuted(block: RowBlock, ranks: Ints, count: int) -> "coo_array[np.float64, tuple[int, int]]":
     own = ranks.take(block.nodes)
-    return coo_array(
-        (block.graph.weights, (np.repeat(own, np.diff(block.graph.indptr)), own.take(block.graph.indices))),
-        shape=(count, count),
-    )
+    ends = np.repeat(own, np.diff(block.graph.indptr)), own.take(block.graph.indices)
+    return coo_array((block.graph.weights, ends), shape=(count, count))

@@ -1,4 +1,4 @@
-"""From a settled flow to clusters: attractors that exchange flow form one, which draws in the nodes that flow to it.
+"""Interpret the limit as clusters: each is an attractor system, with the nodes that flow to it.
 
 Each pass sees one piece of the flow at a time, and returns about an entry a node.
 """
@@ -11,49 +11,51 @@ from scipy.sparse import coo_array
 
 from graphkit.communities.mcl.kernels.expansion import Flow
 from graphkit.runtime.arrays import Flags, Floats, Indices, Ints, Longs
+from graphkit.runtime.timers import timed
 from graphkit.sparse.groups import by_falling_size, totals
 
 OverPieces = Callable[..., list[Any]]
 """Calls task(piece, its first column, *arguments) for each piece of the flow."""
 
 
+@timed("attractors")
 def clusters_of(over_pieces: OverPieces, order: Indices) -> tuple[Ints, Longs]:
-    """Labels, and each cluster's main attractor. `order` holds the node behind each of the flow's rows."""
+    """Return the labels, and each cluster's main attractor. `order` holds the node behind each of the flow's rows."""
     count, ranks = len(order), np.argsort(order)
     inflow, is_attractor = np.zeros(count), np.zeros(count, bool)
     for rows, amounts, attractors in over_pieces(_inflow):
         inflow[rows] += amounts
         is_attractor[attractors] = True
     links = np.hstack(over_pieces(_links_between_attractors, is_attractor))
-    # A node torn between clusters goes to the one with the most attractors, then the first attractor.
+    # Overlap is cut: a node goes to the system with the most attractors, then to that with the first attractor.
     systems = by_falling_size(joined_by(links[0], links[1], count)[ranks])
-    labels = by_falling_size(np.concatenate(over_pieces(_claims, systems[order]))[ranks])
+    labels = by_falling_size(np.concatenate(over_pieces(_system_of_each_node, systems[order]))[ranks])
     by_inflow = np.lexsort((-inflow[ranks], labels))
     return labels, by_inflow[np.diff(labels[by_inflow], prepend=-1) > 0]
 
 
-def _arcs(flow: "Flow", first: int) -> tuple[Longs, Longs]:
+def _arcs(flow: Flow, first: int) -> tuple[Longs, Longs]:
     """Return the sources and targets of the entries that are at least half of their column's largest."""
     sources = np.repeat(np.arange(len(flow.peaks)), np.diff(flow.indptr))
     is_flow = flow.values >= flow.peaks[sources] / 2
     return first + sources[is_flow], flow.rows[is_flow].astype(np.int64)
 
 
-def _inflow(flow: "Flow", first: int) -> tuple[Longs, Floats, Longs]:
+def _inflow(flow: Flow, first: int) -> tuple[Longs, Floats, Longs]:
     amounts = totals(flow.rows.view(np.int32), flow.values.astype(np.float64))
     return amounts.nonzero()[0], amounts[amounts > 0], np.bincount(_arcs(flow, first)[1]).nonzero()[0]
 
 
-def _links_between_attractors(flow: "Flow", first: int, is_attractor: Flags) -> Longs:
-    """No more links than it takes to join them."""
+def _links_between_attractors(flow: Flow, first: int, is_attractor: Flags) -> Longs:
+    """Return a spanning forest of the attractor systems, so that at most one link a node is sent."""
     sources, targets = _arcs(flow, first)
-    binds, nodes = is_attractor[sources], np.arange(len(is_attractor))
-    systems, roots = joined_by(sources[binds], targets[binds], len(nodes)), nodes.copy()
+    from_attractor, nodes = is_attractor[sources], np.arange(len(is_attractor))
+    systems, roots = joined_by(sources[from_attractor], targets[from_attractor], len(nodes)), nodes.copy()
     roots[systems] = nodes
     return np.stack([nodes, roots[systems]]).compress(nodes != roots[systems], axis=1)
 
 
-def _claims(flow: "Flow", first: int, systems: Ints) -> Ints:
+def _system_of_each_node(flow: Flow, first: int, systems: Ints) -> Ints:
     sources, targets = _arcs(flow, first)
     return np.minimum.reduceat(systems[targets], np.searchsorted(sources, first + np.arange(len(flow.peaks))))
 

@@ -1,4 +1,30 @@
-"""Markov clustering."""
+"""Markov clustering (MCL).
+
+M starts as the column-stochastic matrix of the graph with loops added. Each round applies expansion, M ← M^e, then
+pruning, then inflation, M ← Γ_r M, which raises each entry to the power r and rescales each column to sum to 1. The
+limit is doubly idempotent, and each of its attractor systems, with the nodes that flow to it, is a cluster.
+
+process.py runs the rounds, rounds.py cuts a product into tasks, kernels/ computes it, and attractors.py interprets the
+limit. graphkit departs from the exact process in these ways, whose constants are in config.py:
+
+1. Columns are pruned as by the program `mcl`, with its cutoff (1/P), selection (S) and recovery (R, pct). The mass that
+   decides on recovery is estimated from a histogram, and a column always keeps its largest entries.
+2. After inflation, a column loses its smallest entries while they hold at most `tail` of its mass. Those that could
+   only end in that tail are dropped before inflation.
+3. From the second round on, expansion may skip terms below a drop tolerance, relative to the column's largest term.
+4. Expansion skips the flow through nodes whose own columns are nearly flat, up to a small share of the tail.
+5. Values have single precision. Those below 1e-18, or after inflation below 1e-15 of the column's largest, count as 0.
+6. Values are rounded before inflation, so that the order of a sum does not break a tie.
+7. Each component stops once the chaos of all its columns is small, which is short of the limit.
+8. Only entries of at least half their column's largest count as arcs of the limit, and overlap is cut: a node that
+   flows to several attractor systems joins the largest.
+
+`tail=0` turns off 2, 3 and 4.
+
+References:
+    S. van Dongen, Graph Clustering by Flow Simulation, PhD thesis, University of Utrecht, 2000.
+    S. van Dongen, Graph clustering via a discrete uncoupling process, SIAM J. Matrix Anal. Appl. 30(1), 2008.
+"""
 
 from collections.abc import Hashable, Mapping, Sequence
 from itertools import pairwise
@@ -9,7 +35,7 @@ import numpy as np
 from graphkit.arguments.checked import checked
 from graphkit.arguments.graphs import rows_of
 from graphkit.communities.mcl.budget import Budget, bytes_beside_rounds, threads_for_ordering
-from graphkit.communities.mcl.process import Clusters, LocalProcess, Loops, Settings, Watcher
+from graphkit.communities.mcl.process import LocalProcess, Loops, MclRun, Settings, Watcher
 from graphkit.io.stores import read
 from graphkit.model.edges import undirected
 from graphkit.model.errors import InvalidOption, NotConverged
@@ -133,7 +159,7 @@ def inflations_of(inflation: float | Literal["auto"], sweep: Sequence[float] | N
 
 
 def describe_clustering(
-    graph: Nodes, inflation: float | Literal["auto"], inflations: list[float], runs: list[Clusters], scores: list[float]
+    graph: Nodes, inflation: float | Literal["auto"], inflations: list[float], runs: list[MclRun], scores: list[float]
 ) -> MarkovClustering:
     trials = _trials(inflations, runs, scores)
     chosen, reason = _steadiest(trials) if inflation == "auto" else (inflations.index(inflation), None)
@@ -145,19 +171,19 @@ def describe_clustering(
         modularity=trial.modularity,
         inflation=trial.inflation,
         rounds=run.rounds,
-        converged=run.settled,
+        converged=run.converged,
         pruned_mass=run.pruned,
         reason=reason,
         labels=run.labels,
         attractors=tuple(graph.ids[node] for node in run.attractors.tolist()),
         sweep=trials if len(trials) > 1 else (),
     )
-    if not run.settled:
+    if not run.converged:
         raise NotConverged(f"The flow had not settled after {run.rounds:,} rounds. Raise the inflation.", best=result)
     return result
 
 
-def _trials(inflations: list[float], runs: list[Clusters], scores: list[float]) -> tuple[Trial, ...]:
+def _trials(inflations: list[float], runs: list[MclRun], scores: list[float]) -> tuple[Trial, ...]:
     distances = [None, *(split_join_distance(one.labels, other.labels) for one, other in pairwise(runs))]
     trials = []
     for inflation, run, score, distance in zip(inflations, runs, scores, distances, strict=True):
@@ -168,17 +194,18 @@ def _trials(inflations: list[float], runs: list[Clusters], scores: list[float]) 
 
 
 def _steadiest(trials: tuple[Trial, ...]) -> tuple[int, str]:
-    """Both extremes, one cluster and all singletons, are steady too; modularity rules them out."""
+    """Return the trial that differs least from its neighbours, and the reason. One cluster and all singletons are
+    steady too, so trials of low modularity are ruled out."""
     best = max(trial.modularity for trial in trials)
-    sound = [place for place, trial in enumerate(trials) if trial.modularity >= min(0.8 * best, best)]
+    candidates = [place for place, trial in enumerate(trials) if trial.modularity >= min(0.8 * best, best)]
 
-    def drift(place: int) -> float:
+    def mean_distance(place: int) -> float:
         distances = [trial.distance for trial in trials[place : place + 2] if trial.distance is not None]
         return sum(distances) / max(len(distances), 1)
 
-    chosen = min(sound, key=lambda place: (drift(place), -trials[place].modularity))
+    chosen = min(candidates, key=lambda place: (mean_distance(place), -trials[place].modularity))
     return chosen, (
-        f"Of the {len(sound)} inflations whose modularity is within 20% of the best ({best:.3f}), "
+        f"Of the {len(candidates)} inflations whose modularity is within 20% of the best ({best:.3f}), "
         f"{trials[chosen].inflation:g} is the steadiest: "
-        f"{drift(chosen):.1%} of the nodes move at the settings beside it."
+        f"{mean_distance(chosen):.1%} of the nodes move at the settings beside it."
     )

@@ -1,4 +1,4 @@
-"""Markov clustering: repeat expansion and inflation until the flow settles, then read off its attractors."""
+"""The MCL process: repeat expansion and inflation until the flow converges, then read off its attractors."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -11,11 +11,12 @@ from scipy.sparse import csc_array
 
 from graphkit.communities.mcl.attractors import clusters_of
 from graphkit.communities.mcl.budget import BYTES_AN_ENTRY, Budget, bytes_to_read_off
-from graphkit.communities.mcl.kernels import expansion, pruning
-from graphkit.communities.mcl.kernels.expansion import Flow, Schedule
+from graphkit.communities.mcl.config import CONFIG
+from graphkit.communities.mcl.kernels.expansion import BatchSchedule, Flow, first_flow
 from graphkit.communities.mcl.kernels.pruning import Pruning
-from graphkit.communities.mcl.rounds import Multiplier, Product, empty_flow, first_schedule, joined
+from graphkit.communities.mcl.rounds import Multiplier, Product, first_schedule, joined
 from graphkit.runtime.arrays import Flags, Ints, Longs, Singles
+from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr
 from graphkit.sparse.label_propagation import Ordering
 from graphkit.sparse.orderings import renumbered
@@ -24,12 +25,6 @@ _Flow = TypeVar("_Flow")
 
 Loops = Literal["heaviest", "one", "none"]
 Watcher = Callable[[int, "csc_array[np.float32]"], object]
-
-MAX_ROUNDS = 10_000
-
-_TAIL = 1e-3
-_FAINT = 0.12  # of the tail
-_SETTLED_CHAOS = 1e-4
 
 
 @dataclass(frozen=True)
@@ -41,55 +36,58 @@ class Settings:
     recover: int
     least_mass: float
     tail: float | None
-    budget: float
-    """In bytes."""
+    budget_bytes: float
 
 
-class Clusters(NamedTuple):
+class MclRun(NamedTuple):
     labels: Ints
     attractors: Longs
     rounds: int
-    settled: bool
+    converged: bool
     pruned: float
 
 
 class MarkovProcess(ABC, Generic[_Flow]):
-    """What runs at different inflations share: the nodes' order and the first flow. Subclasses say where flows live."""
+    """Runs at different inflations share the nodes' order and the first flow. Subclasses say where flows live."""
 
     def __init__(self, ordering: Ordering, first: _Flow, settings: Settings) -> None:
         self._order, self._component_bounds = ordering
         self._first, self._settings = first, settings
 
-    def run(self, inflation: float) -> Clusters:
+    @timed("MCL process")
+    def run(self, inflation: float) -> MclRun:
         settings, flow = self._settings, self._first
         if not len(self._order):
-            return Clusters(np.empty(0, np.int32), np.empty(0, np.int64), 0, True, 0.0)
+            return MclRun(np.empty(0, np.int32), np.empty(0, np.int64), 0, True, 0.0)
         tail = _tail_share(inflation) if settings.tail is None else settings.tail
         recover = max(settings.recover, settings.select)
-        rules = pruning.Pruning(inflation, settings.cutoff, settings.select, recover, settings.least_mass, tail, 0.0)
+        pruning = Pruning(inflation, settings.cutoff, settings.select, recover, settings.least_mass, tail, 0.0)
         rounds, most_pruned, schedule = 0, 0.0, first_schedule(self._component_bounds)
-        while not schedule.is_settled.all() and rounds < MAX_ROUNDS:
+        while not schedule.is_converged.all() and rounds < CONFIG.max_rounds:
             rounds += 1
             stage, power = f"Markov clustering, round {rounds}", flow
-            uninflated = rules._replace(inflation=1.0, tail=0.0)
+            uninflated = pruning._replace(inflation=1.0, tail=0.0)
             for _ in range(settings.expansion - 2):
-                power = self._joined(self._multiply(flow, power, schedule, uninflated, stage).pieces)
-            pieces, (chaos, pruned) = self._multiply(flow, power, schedule, rules, stage)
+                with timed("further expansion"):
+                    power = self._joined(self._multiply(flow, power, schedule, uninflated, stage).pieces)
+            with timed("expansion and inflation"):
+                pieces, (chaos, pruned) = self._multiply(flow, power, schedule, pruning, stage)
             del flow, power
-            rules = rules._replace(faint=_FAINT * tail * min(inflation - 1, 1))  # the columns are in order from here
+            # From now on the columns are in falling order, which dropping terms needs.
+            pruning = pruning._replace(drop_tolerance=CONFIG.drop_tolerance * tail * min(inflation - 1, 1))
             flow, most_pruned = self._joined(pieces), max(most_pruned, float(pruned.mean(dtype=np.float64)))
-            schedule = schedule._replace(is_settled=self._settled_columns(chaos))
+            schedule = schedule._replace(is_converged=self._converged_columns(chaos))
             self._show(rounds, flow)
         labels, attractors = clusters_of(partial(self._over_pieces, flow), self._order)
-        return Clusters(labels, attractors, rounds, bool(schedule.is_settled.all()), most_pruned)
+        return MclRun(labels, attractors, rounds, bool(schedule.is_converged.all()), most_pruned)
 
-    def _settled_columns(self, chaos: Singles) -> Flags:
+    def _converged_columns(self, chaos: Singles) -> Flags:
         """Each component stops when it would alone: in rounds that only others need, its ties could tip over."""
         bounds = self._component_bounds
-        return np.repeat(np.maximum.reduceat(chaos, bounds[:-1]) < _SETTLED_CHAOS, np.diff(bounds))
+        return np.repeat(np.maximum.reduceat(chaos, bounds[:-1]) < CONFIG.max_chaos, np.diff(bounds))
 
     @abstractmethod
-    def _multiply(self, onward: _Flow, flow: _Flow, schedule: "Schedule", rules: "Pruning", stage: str) -> Product: ...
+    def _multiply(self, left: _Flow, flow: _Flow, schedule: BatchSchedule, pruning: Pruning, stage: str) -> Product: ...
 
     @abstractmethod
     def _joined(self, pieces: Any) -> _Flow: ...
@@ -98,42 +96,36 @@ class MarkovProcess(ABC, Generic[_Flow]):
     def _over_pieces(self, flow: _Flow, task: Callable[..., Any], *arguments: object) -> list[Any]: ...
 
     def _show(self, round_number: int, flow: _Flow) -> None:
-        """Lets a subclass pass each round's flow on."""
+        """Pass a round's flow to the caller's `on_round`, where a subclass supports that."""
 
 
-class LocalProcess(MarkovProcess["Flow"]):
+class LocalProcess(MarkovProcess[Flow]):
     def __init__(
         self, graph: Csr, ordering: Ordering, settings: Settings, budget: Budget, threads: int, watch: Watcher | None
     ) -> None:
-        super().__init__(ordering, first_flow(renumbered(graph, ordering.nodes), 0, settings.loops), settings)
+        with timed("first flow"):
+            super().__init__(ordering, first_flow(renumbered(graph, ordering.nodes), 0, settings.loops), settings)
         self._budget, self._watch = budget.holding(len(self._first.rows) * BYTES_AN_ENTRY), watch
         self._multiplier = Multiplier(graph.node_count, self._budget, threads)
 
-    def _multiply(self, onward: "Flow", flow: "Flow", schedule: "Schedule", rules: "Pruning", stage: str) -> Product:
-        return self._multiplier.multiply(onward, flow, schedule, rules, stage)
+    def _multiply(self, left: Flow, flow: Flow, schedule: BatchSchedule, pruning: Pruning, stage: str) -> Product:
+        return self._multiplier.multiply(left, flow, schedule, pruning, stage)
 
-    def _joined(self, pieces: "list[Flow]") -> "Flow":
+    def _joined(self, pieces: list[Flow]) -> Flow:
         return joined(pieces)
 
-    def _over_pieces(self, flow: "Flow", task: Callable[..., Any], *arguments: object) -> list[Any]:
+    def _over_pieces(self, flow: Flow, task: Callable[..., Any], *arguments: object) -> list[Any]:
         self._budget.require(bytes_to_read_off(len(flow.peaks), len(flow.rows)))
         return [task(flow, 0, *arguments)]
 
-    def _show(self, round_number: int, flow: "Flow") -> None:
+    def _show(self, round_number: int, flow: Flow) -> None:
         if self._watch:
             self._budget.require(bytes_to_read_off(len(flow.peaks), len(flow.rows)))
             ends = self._order[flow.rows], np.repeat(self._order, np.diff(flow.indptr))
             self._watch(round_number, csc_array((flow.values, ends), shape=(len(self._order), len(self._order))))
 
 
-def first_flow(rows: Csr, first: int, loops: Loops) -> "Flow":
-    """Of the rows that begin at node `first`."""
-    flow = empty_flow(rows.node_count, len(rows.indices) + rows.node_count)
-    expansion.start(rows, first, {"heaviest": -1.0, "one": 1.0, "none": 0.0}[loops], flow)
-    return flow._replace(rows=flow.rows[: flow.indptr[-1]], values=flow.values[: flow.indptr[-1]])
-
-
 def _tail_share(inflation: float) -> float:
-    """The weaker the inflation, the more rounds a tail has in which to grow and decide a node's cluster. The stronger,
-    the smaller the entries that break a near tie."""
-    return _TAIL * (inflation - 1) ** (2 if inflation < 2 else -4)
+    """Return the default tail. The weaker the inflation, the more rounds a tail has in which to grow and decide a
+    node's cluster. The stronger it is, the smaller the entries that break a near tie."""
+    return CONFIG.tail * (inflation - 1) ** (2 if inflation < 2 else -4)

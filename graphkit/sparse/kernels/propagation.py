@@ -1,75 +1,114 @@
-"""Label propagation in two halves: nodes choose side by side, and then their choices are granted in turn.
+"""Label propagation in two halves: nodes choose side by side, and then they are moved one by one.
 
 No choice depends on how the rows are cut into spans or blocks, nor on any other component.
 """
 
 from typing import NamedTuple
 
+import numpy as np
+
+from graphkit.runtime import checks
 from graphkit.runtime.arrays import Floats, Ints
 from graphkit.runtime.jit import kernel, signed, step
 from graphkit.runtime.rng import uniform
 from graphkit.runtime.simd import prefetch
 from graphkit.sparse.csr import Csr
 
-_JITTER = 1e-3  # far above rounding, so that no sum's order picks a winner
-_AHEAD = 24
+
+class PropagationConfig(NamedTuple):
+    """Unless its comment gives another reason, a value was set by experiment."""
+
+    first_max_size: int = 16  # The finest clusters fill the lanes of MCL's kernel.
+    growth: int = 4  # The size limit grows by this factor from level to level.
+    first_iterations: int = 6  # The finest level gets this many iterations, each of which moves half of the nodes.
+    iterations: int = 4  # Each other level gets this many.
+    jitter: float = 1e-3  # Ratings are perturbed by far more than rounding, so that no sum's order breaks a tie.
+    prefetch_distance: int = 24  # It is counted in edges.
+    task_nodes: int = 2**18  # A thread takes at most this many nodes at once.
 
 
-class Crowd(NamedTuple):
+CONFIG = PropagationConfig()
+
+
+class LabelState(NamedTuple):
     """A cluster is named after the node that it began as."""
 
     clusters: Ints
     sizes: Ints
     """By node: how many of the finest level's nodes it stands for."""
-    totals: Ints
+    cluster_sizes: Ints
     """By cluster: its members' sizes."""
     keys: Ints
     """By node: the number that its random draws are made from."""
-    cap: int
+    max_size: int
+
+    def validate(self) -> None:
+        sums = np.bincount(self.clusters, self.sizes, len(self.cluster_sizes))
+        checks.require(np.array_equal(sums, self.cluster_sizes), "a cluster's size is the sum of its members' sizes")
+
+
+def choices_of(rows: Csr, first: int, state: LabelState, iteration: int) -> Ints:
+    """Return the cluster that each node wants to be in. `rows` begin at node `first`."""
+    choices = np.empty(rows.node_count, np.int32)
+    _choose(rows, first, state, iteration, np.zeros(len(state.cluster_sizes)), choices)
+    return choices
+
+
+def move_nodes(choices: Ints, state: LabelState) -> None:
+    _move(choices, state, np.full(len(choices), -1, np.int32))
+    if checks.ENABLED:
+        state.validate()
 
 
 @step
-def _best_cluster(rows: Csr, row: int, node: int, crowd: Crowd, seed: int, pulls: Floats) -> int:
-    own, edges = signed(crowd.clusters[node]), range(rows.indptr[row], rows.indptr[row + 1])
+def _best_cluster(rows: Csr, row: int, node: int, state: LabelState, seed: int, ratings: Floats) -> int:
+    """Return the cluster C with room that maximises the rating Σ w(node, v) over v in C, or else the best full one."""
+    own, edges = signed(state.clusters[node]), range(rows.indptr[row], rows.indptr[row + 1])
     for edge in edges:
-        prefetch(crowd.clusters, signed(rows.indices[min(edge + _AHEAD, len(rows.indices) - 1)]))
-        pulls[crowd.clusters[rows.indices[edge]]] += rows.weights[edge]
-    best, best_pull, favourite, favourite_pull = own, 0.0, own, 0.0
+        prefetch(state.clusters, signed(rows.indices[min(edge + CONFIG.prefetch_distance, len(rows.indices) - 1)]))
+        ratings[state.clusters[rows.indices[edge]]] += rows.weights[edge]
+    best, best_rating, favoured, favoured_rating = own, 0.0, own, 0.0
     for edge in edges:
-        cluster = signed(crowd.clusters[rows.indices[edge]])
-        pull = pulls[cluster] * (1 + _JITTER * uniform(seed + crowd.keys[node], signed(crowd.keys[cluster])))
-        pulls[cluster] = 0.0
-        if pull > favourite_pull:
-            favourite, favourite_pull = cluster, pull
-        if pull > best_pull and (cluster == own or crowd.totals[cluster] <= crowd.cap - crowd.sizes[node]):
-            best, best_pull = cluster, pull
-    return best if best_pull > 0 else favourite
+        cluster = signed(state.clusters[rows.indices[edge]])
+        rating = ratings[cluster] * (
+            1 + CONFIG.jitter * uniform(seed + signed(state.keys[node]), signed(state.keys[cluster]))
+        )
+        ratings[cluster] = 0.0
+        if rating > favoured_rating:
+            favoured, favoured_rating = cluster, rating
+        if rating > best_rating and (
+            cluster == own or state.cluster_sizes[cluster] <= state.max_size - state.sizes[node]
+        ):
+            best, best_rating = cluster, rating
+    return best if best_rating > 0 else favoured
 
 
 @kernel
-def choose(rows: Csr, first: int, crowd: Crowd, turn: int, pulls: Floats, choices: Ints) -> None:
-    """Half of the nodes choose the cluster with room that pulls most, or else a full one. Neighbours that all chose at
-    once would trade places. `rows` begin at node `first`, and `pulls` holds zeros between calls."""
+def _choose(rows: Csr, first: int, state: LabelState, iteration: int, ratings: Floats, choices: Ints) -> None:
+    """A random half of the nodes choose, since neighbours that all chose at once would trade places."""
     for row in range(len(choices)):
         node = first + row
-        is_its_turn = (uniform(turn // 2, signed(crowd.keys[node])) < 0.5) == (turn % 2 == 0)
-        choices[row] = _best_cluster(rows, row, node, crowd, turn << 32, pulls) if is_its_turn else crowd.clusters[node]
+        is_active = (uniform(iteration // 2, signed(state.keys[node])) < 0.5) == (iteration % 2 == 0)
+        choices[row] = (
+            _best_cluster(rows, row, node, state, iteration << 32, ratings) if is_active else state.clusters[node]
+        )
 
 
 @kernel
-def grant(choices: Ints, crowd: Crowd, overflow: Ints) -> None:
-    """A lone node that a full cluster turns away joins others that it did, so that the leaves of a hub merge too."""
+def _move(choices: Ints, state: LabelState, two_hop_clusters: Ints) -> None:
+    """Move each node whose choice has room. Singletons that favour the same full cluster join one another instead
+    (two-hop clustering), so that the leaves of a hub merge too."""
     for node in range(len(choices)):
-        own, wanted, size = crowd.clusters[node], choices[node], crowd.sizes[node]
-        if wanted == own or crowd.totals[wanted] == 0:
+        own, wanted, size = state.clusters[node], choices[node], state.sizes[node]
+        if wanted == own or state.cluster_sizes[wanted] == 0:
             continue
-        if crowd.totals[wanted] > crowd.cap - size:
-            if crowd.totals[own] > size:
+        if state.cluster_sizes[wanted] > state.max_size - size:
+            if state.cluster_sizes[own] > size:
                 continue
-            waiting = overflow[wanted]
-            if waiting < 0 or not 0 < crowd.totals[waiting] <= crowd.cap - size:
-                overflow[wanted] = waiting = own
+            waiting = two_hop_clusters[wanted]
+            if waiting < 0 or not 0 < state.cluster_sizes[waiting] <= state.max_size - size:
+                two_hop_clusters[wanted] = waiting = own
             wanted = waiting
-        crowd.clusters[node] = wanted
-        crowd.totals[own] -= size
-        crowd.totals[wanted] += size
+        state.clusters[node] = wanted
+        state.cluster_sizes[own] -= size
+        state.cluster_sizes[wanted] += size

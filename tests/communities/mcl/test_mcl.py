@@ -48,7 +48,7 @@ def awkward_graphs(draw):
 def short_run(graph, directed, **options):
     """Returns the labels and each round's flow. An inflation near 1 would take thousands of rounds."""
     flows, graph = [], gk.read(graph, directed=directed)
-    with patch.object(process, "MAX_ROUNDS", 25):
+    with patch.object(process, "CONFIG", process.CONFIG._replace(max_rounds=25)):
         try:
             result = gk.mcl(graph, on_round=lambda _, flow: flows.append(flow.toarray()), **options)
         except gk.NotConverged as error:

@@ -1,30 +1,33 @@
-"""One round of Markov clustering.
+"""One round of Markov clustering: Γ_r(prune(L M)), where M is the flow, and so is the left factor L at expansion 2.
 
-Neighbouring nodes send their flow through much the same nodes, so LANES columns are expanded together: each entry
-that they need is read once, and added to all of them in one instruction. The order of a column's sums, and so
+Neighbouring nodes send their flow through much the same nodes, so Gustavson's sparse product runs on LANES
+columns at once: each entry of L is read once, and added to all in one instruction. The order of a column's sums, and so
 its rounding, depends on the columns of its own component that share its batch, and on no others.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
+import numpy as np
+
+from graphkit.communities.mcl.config import CONFIG
 from graphkit.communities.mcl.kernels.pruning import (
-    Bins,
-    Column,
+    BIN_COUNT,
+    Histogram,
     Pruning,
+    SparseColumn,
     drop_tail,
     inflate,
     limit_entries,
     mass_below,
     write_falling,
 )
-from graphkit.runtime.arrays import Flags, Indices, Ints, Longs, Singles
+from graphkit.runtime import checks, simd
+from graphkit.runtime.arrays import Flags, Indices, Longs, Singles
 from graphkit.runtime.jit import index, kernel, signed, single, step, unsigned
 from graphkit.runtime.simd import COUNT, FLOOR, LANES, MASS, PEAK, above_floor, add_scaled, clear, lowest_bit, tally
 from graphkit.sparse.csr import Csr
 
-_NEGLIGIBLE = 0.1  # of the tail's share, as the most that skipped terms may move an entry beside the largest
-_SHORT_COLUMN = 32  # cheap to take whole
-_ALL = 4.0  # above any value
+_ALL = 4.0  # This limit is above any value.
 _LEAST_FLOOR = 1e-18  # A lane holds zeros in the rows of other lanes, which must never pass.
 _TIED = 1 - 1e-5  # Entries this near the largest differ from it only by rounding.
 
@@ -38,22 +41,38 @@ class Flow(NamedTuple):
     peaks: Singles
     """Each column's largest value."""
 
+    @classmethod
+    def empty(cls, columns: int, entries: int) -> Self:
+        rows, values = np.empty(entries, np.uint32), np.empty(entries, np.float32)
+        return cls(np.zeros(columns + 1, np.int64), rows, values, np.empty(columns, np.float32))
 
-class Schedule(NamedTuple):
-    """For each column: whether a batch of up to LANES columns begins at it, and whether its component has settled."""
+    def validate(self) -> None:
+        checks.require(len(self.indptr) == len(self.peaks) + 1, "a flow has a peak for each column")
+        checks.require((np.diff(self.indptr) >= 0).all(), "a flow's columns follow one another")
+        checks.require(self.indptr[-1] <= len(self.rows) == len(self.values), "a flow's arrays hold all its entries")
+
+    def require_stochastic(self) -> None:
+        """This is apart from `validate`, because kernels also take blank flows and prefixes of columns."""
+        columns = np.repeat(np.arange(len(self.peaks)), np.diff(self.indptr))
+        sums = np.bincount(columns, self.values, len(self.peaks))
+        checks.require((self.values >= 0).all() and np.allclose(sums, 1, atol=1e-3), "each column sums to 1")
+
+
+class BatchSchedule(NamedTuple):
+    """For each column: whether a batch of up to LANES columns begins at it, and whether its component has converged."""
 
     opens_batch: Flags
-    is_settled: Flags
+    is_converged: Flags
 
 
-class Measures(NamedTuple):
+class ColumnMeasures(NamedTuple):
     """For each column: its chaos, which is zero once its values are all equal, and the mass that pruning took."""
 
     chaos: Singles
     pruned: Singles
 
 
-class Table(NamedTuple):
+class SparseAccumulator(NamedTuple):
     """LANES sparse columns side by side, with a slot for each row that any of them has. Empty between uses."""
 
     slots: Indices
@@ -61,25 +80,64 @@ class Table(NamedTuple):
     rows: Indices
     lanes: Singles
 
+    @classmethod
+    def empty(cls, node_count: int, slots: int) -> Self:
+        return cls(np.zeros(node_count, np.uint32), np.empty(slots, np.uint32), simd.lane_rows(slots))
 
-class Bench(NamedTuple):
-    shares: Table
-    sums: Table
-    pulls: Singles
-    """By slot of `shares`: the largest share, as a multiple of its lane's largest term."""
+    def validate(self) -> None:
+        checks.require(not self.slots.any() and not self.lanes.any(), "an accumulator is empty between uses")
+
+
+class ExpansionWorkspace(NamedTuple):
+    """One thread's buffers. `multipliers` holds a batch of columns of M, and `sums` the same columns of L M."""
+
+    multipliers: SparseAccumulator
+    sums: SparseAccumulator
+    max_multipliers: Singles
+    """By slot of `multipliers`: the largest multiplier, relative to its lane's largest term."""
     tallies: Singles
     counts: Longs
     """By lane: how much of its row of `rows` and `values` is in use."""
     rows: Indices
     values: Singles
     bits: Indices
-    bins: Bins
+    bins: Histogram
+
+    @classmethod
+    def empty(cls, node_count: int, slots: int) -> Self:
+        """Make room for batches whose columns together have fewer than `slots` distinct rows."""
+        values = np.empty((LANES, slots), np.float32)
+        return cls(
+            multipliers=SparseAccumulator.empty(node_count, slots),
+            sums=SparseAccumulator.empty(node_count, slots),
+            max_multipliers=np.zeros(slots, np.float32),
+            tallies=simd.lane_rows(4),
+            counts=np.zeros(LANES, np.int64),
+            rows=np.empty(values.shape, np.uint32),
+            values=values,
+            bits=values.view(np.uint32),
+            bins=Histogram(np.zeros(BIN_COUNT, np.int32), np.zeros(BIN_COUNT, np.float32)),
+        )
+
+
+def workspace_bytes(node_count: int, slots: int) -> int:
+    """Count the four-byte numbers of a workspace: two a node, two a bin, and by slot three and four more a lane."""
+    return 4 * (2 * node_count + 2 * BIN_COUNT + (3 + 4 * LANES) * slots)
+
+
+def first_flow(rows: Csr, first: int, loops: str) -> Flow:
+    """Return the first flow's columns for these rows of the graph, which begin at node `first`."""
+    flow = Flow.empty(rows.node_count, len(rows.indices) + rows.node_count)
+    _add_loops_and_normalise(rows, first, {"heaviest": -1.0, "one": 1.0, "none": 0.0}[loops], flow)
+    flow = flow._replace(rows=flow.rows[: flow.indptr[-1]], values=flow.values[: flow.indptr[-1]])
+    if checks.ENABLED:
+        flow.require_stochastic()
+    return flow
 
 
 @kernel
-def start(graph: Csr, first: int, loops: float, flow: Flow) -> None:
-    """Give each node from `first` on its loop in place of any it has, and normalise. A loop of -1 is as heavy as the
-    heaviest edge."""
+def _add_loops_and_normalise(graph: Csr, first: int, loops: float, flow: Flow) -> None:
+    """M[i, j] = A[i, j] / Σ_k A[k, j], where a loop of weight `loops` replaces A[j, j]; -1 means the heaviest edge."""
     used = 0
     for row in range(len(flow.peaks)):
         node, edges, heaviest = first + row, range(graph.indptr[row], graph.indptr[row + 1]), 0.0
@@ -91,7 +149,8 @@ def start(graph: Csr, first: int, loops: float, flow: Flow) -> None:
         for edge in edges:
             total += graph.weights[edge] / unit if graph.indices[edge] != node else 0.0
         flow.rows[used], flow.values[used], flow.peaks[row] = node, loop / unit / total, 1 / total
-        used += loop > 0
+        if loop > 0:
+            used += 1
         for edge in edges:
             if graph.indices[edge] != node:
                 flow.rows[used], flow.values[used] = graph.indices[edge], graph.weights[edge] / unit / total
@@ -111,146 +170,171 @@ def mark_batches(component_bounds: Longs, opens_batch: Flags) -> None:
 
 
 @kernel
-def count_products(onward: Flow, flow: Flow, products: Longs) -> None:
-    """For each column, an estimate from a sample of its entries of the multiplications that it needs."""
+def count_products(left: Flow, flow: Flow, products: Longs) -> None:
+    """Estimate, from a sample of each column's entries, the multiplications that its expansion needs."""
     for source in range(len(products)):
         first, last, total = flow.indptr[source], flow.indptr[source + 1], 0
         stride = (last - first) // 8 + 1
         for entry in range(first, last, stride):
-            total += onward.indptr[flow.rows[entry] + 1] - onward.indptr[flow.rows[entry]]
+            total += left.indptr[flow.rows[entry] + 1] - left.indptr[flow.rows[entry]]
         products[source] = total * stride
 
 
 @step
-def _slot(table: Table, row: int, size: int) -> tuple[int, int]:
-    slot = signed(table.slots[row])
+def _slot(accumulator: SparseAccumulator, row: int, size: int) -> tuple[int, int]:
+    slot = signed(accumulator.slots[row])
     if slot == 0:
-        table.slots[row], table.rows[size] = size, row
+        accumulator.slots[row], accumulator.rows[size] = size, row
         return size, size + 1
     return slot, size
 
 
 @step
-def _may_overflow(table: Table, size: int) -> bool:
-    return min(size, len(table.slots) + 1) > len(table.rows)
+def _may_overflow(accumulator: SparseAccumulator, size: int) -> bool:
+    return min(size, len(accumulator.slots) + 1) > len(accumulator.rows)
 
 
 @step
-def _gather_shares(onward: Flow, flow: Flow, first: int, is_settled: Flags, tail: float, bench: Bench) -> int:
-    """Lay the columns side by side, less the entries whose onward flow is spread too thin to matter.
+def largest_term(left_peaks: Singles, flow: Flow, column: int) -> float:
+    """Return max over i and k of L[i, k] M[k, column]."""
+    largest = single(0)
+    for entry in range(flow.indptr[column], flow.indptr[column + 1]):
+        largest = max(largest, flow.values[entry] * left_peaks[flow.rows[entry]])
+    return largest
 
-    Returns the size of the table, or 0 where it has too few slots.
+
+@step
+def _gather_multipliers(
+    left: Flow, flow: Flow, first: int, is_converged: Flags, tail: float, workspace: ExpansionWorkspace
+) -> int:
+    """Lay a batch of columns of M side by side, less those M[k, j] whose column k of L is too flat to matter.
+
+    Returns the size of the accumulator, or 0 where it has too few slots.
     """
-    shares, size = bench.shares, 1
-    for lane in range(len(is_settled)):
-        if is_settled[lane]:
+    multipliers, size = workspace.multipliers, 1
+    for lane in range(len(is_converged)):
+        if is_converged[lane]:
             continue
-        entries, largest = range(flow.indptr[first + lane], flow.indptr[first + lane + 1]), single(0)
-        if _may_overflow(shares, size + len(entries)):
+        entries = range(flow.indptr[first + lane], flow.indptr[first + lane + 1])
+        if _may_overflow(multipliers, size + len(entries)):
             return 0
+        largest = largest_term(left.peaks, flow, first + lane)
+        allowance = largest * single(CONFIG.skipped_terms * tail)
         for entry in entries:
-            largest = max(largest, flow.values[entry] * onward.peaks[flow.rows[entry]])
-        allowance = largest * single(_NEGLIGIBLE * tail)
-        for entry in entries:
-            middle = index(flow.rows[entry])
-            most = flow.values[entry] * onward.peaks[middle]
-            if most <= allowance and onward.peaks[middle] < 1e-4:
-                allowance -= most
+            inner = index(flow.rows[entry])
+            term_bound = flow.values[entry] * left.peaks[inner]
+            if term_bound <= allowance and left.peaks[inner] < CONFIG.flat_peak:
+                allowance -= term_bound
             else:
-                slot, size = _slot(shares, middle, size)
-                shares.lanes[slot, lane] = flow.values[entry]
-                bench.pulls[slot] = max(bench.pulls[slot], flow.values[entry] / largest)
+                slot, size = _slot(multipliers, inner, size)
+                multipliers.lanes[slot, lane] = flow.values[entry]
+                workspace.max_multipliers[slot] = max(workspace.max_multipliers[slot], flow.values[entry] / largest)
     return size
 
 
 @step
-def _least_read(faint: float, pull: float) -> float:
-    return single(faint / 2 / pull) if faint else single(0)
+def least_value_read(drop_tolerance: float, max_multiplier: float) -> float:
+    """Return where to stop reading a column. The bound is halved, as its order holds only within a factor of two."""
+    return single(drop_tolerance / 2 / max_multiplier) if drop_tolerance else single(0)
 
 
 @step
-def _expand(onward: Flow, bench: Bench, share_count: int, faint: float) -> int:
-    """Sum the product's terms. Returns the size of their table, or 0 where it has too few slots."""
-    shares, sums, size = bench.shares, bench.sums, 1
-    for share in range(1, share_count):
-        middle = shares.rows[share]
-        length = onward.indptr[middle + 1] - onward.indptr[middle]
+def _expand(left: Flow, workspace: ExpansionWorkspace, multiplier_count: int, drop_tolerance: float) -> int:
+    """Expansion: (L M)[i, j] = Σ_k L[i, k] M[k, j]. Returns the accumulator's size, or 0 where it overflows."""
+    multipliers, sums, size = workspace.multipliers, workspace.sums, 1
+    for multiplier in range(1, multiplier_count):
+        inner = multipliers.rows[multiplier]
+        length = left.indptr[inner + 1] - left.indptr[inner]
         if _may_overflow(sums, size + length):
             return 0
-        least = _least_read(faint, bench.pulls[share]) if length > _SHORT_COLUMN else single(0)
-        for entry in range(unsigned(onward.indptr[middle]), unsigned(onward.indptr[middle + 1])):
-            if onward.values[entry] < least:
+        least = (
+            least_value_read(drop_tolerance, workspace.max_multipliers[multiplier])
+            if length > CONFIG.short_column
+            else single(0)
+        )
+        for entry in range(unsigned(left.indptr[inner]), unsigned(left.indptr[inner + 1])):
+            if left.values[entry] < least:
                 break
-            slot, size = _slot(sums, index(onward.rows[entry]), size)
-            add_scaled(sums.lanes, slot, shares.lanes, share, onward.values[entry])
-        shares.slots[middle], bench.pulls[share] = 0, 0
-        clear(shares.lanes, share)
+            slot, size = _slot(sums, index(left.rows[entry]), size)
+            add_scaled(sums.lanes, slot, multipliers.lanes, multiplier, left.values[entry])
+        multipliers.slots[inner], workspace.max_multipliers[multiplier] = 0, 0
+        clear(multipliers.lanes, multiplier)
     return size
 
 
 @step
-def _tally_all(bench: Bench, size: int) -> None:
+def _tally_all(workspace: ExpansionWorkspace, size: int) -> None:
     for row in (PEAK, MASS, COUNT):
-        clear(bench.tallies, row)
+        clear(workspace.tallies, row)
     for slot in range(1, size):
-        tally(bench.sums.lanes, slot, bench.tallies)
+        tally(workspace.sums.lanes, slot, workspace.tallies)
 
 
 @step
-def _set_floors(bench: Bench, size: int, rules: Pruning) -> int:
+def _set_floors(workspace: ExpansionWorkspace, size: int, pruning: Pruning) -> int:
     """Find for each lane a floor below which nothing survives pruning. Returns a bit for each lane whose floor is
     simply the cutoff; the others lost too much mass to it, and reach lower to recover some."""
-    tallies, passing, has_recovery = bench.tallies, 0, False
+    tallies, passing, has_recovery = workspace.tallies, 0, False
     for lane in range(LANES):
-        tallies[FLOOR, lane] = max(rules.cutoff, _LEAST_FLOOR)
-    _tally_all(bench, size)
-    dim = (rules.tail / rules.recover / 4) ** (1 / rules.inflation)  # all such entries together are a small tail
+        tallies[FLOOR, lane] = max(pruning.cutoff, _LEAST_FLOOR)
+    _tally_all(workspace, size)
+    # After inflation, all entries below this share of the peak together hold at most a quarter of the tail.
+    least_ratio = (pruning.tail / pruning.recover / 4) ** (1 / pruning.inflation)
     for lane in range(LANES):
-        if tallies[MASS, lane] >= rules.least_mass or tallies[COUNT, lane] >= rules.recover or tallies[PEAK, lane] == 0:
+        if (
+            tallies[MASS, lane] >= pruning.least_mass
+            or tallies[COUNT, lane] >= pruning.recover
+            or tallies[PEAK, lane] == 0
+        ):
             passing |= 1 << lane
         else:
-            tallies[FLOOR, lane], has_recovery = max(rules.cutoff / 4, _LEAST_FLOOR), True
+            tallies[FLOOR, lane], has_recovery = max(pruning.cutoff / 4, _LEAST_FLOOR), True
     if has_recovery:
-        _tally_all(bench, size)
+        _tally_all(workspace, size)
     for lane in range(LANES):
-        is_enough = passing >> lane & 1 or tallies[COUNT, lane] >= rules.recover
+        is_enough = passing >> lane & 1 or tallies[COUNT, lane] >= pruning.recover
         # A cutoff above the whole column leaves its largest entries, as the flow has to go somewhere.
         floor = min(tallies[FLOOR, lane], _TIED * tallies[PEAK, lane]) if is_enough else 0.0
-        tallies[FLOOR, lane] = max(floor, dim * tallies[PEAK, lane], _LEAST_FLOOR)
+        tallies[FLOOR, lane] = max(floor, least_ratio * tallies[PEAK, lane], _LEAST_FLOOR)
     return passing
 
 
 @step
-def _deal_out(bench: Bench, size: int) -> None:
-    """Empty the table into a list for each lane."""
-    sums = bench.sums
+def _extract_columns(workspace: ExpansionWorkspace, size: int) -> None:
+    """Empty the accumulator into a list for each lane, keeping the entries that reach the lane's floor."""
+    sums = workspace.sums
     for lane in range(LANES):
-        bench.counts[lane] = 0
+        workspace.counts[lane] = 0
     for slot in range(1, size):
-        lanes = above_floor(sums.lanes, slot, bench.tallies)
+        lanes = above_floor(sums.lanes, slot, workspace.tallies)
         while lanes:
             lane = lowest_bit(lanes)
             lanes &= lanes - 1
-            place = unsigned(bench.counts[lane])
-            bench.rows[lane, place], bench.values[lane, place] = sums.rows[slot], sums.lanes[slot, lane]
-            bench.counts[lane] += 1
+            place = unsigned(workspace.counts[lane])
+            workspace.rows[lane, place], workspace.values[lane, place] = sums.rows[slot], sums.lanes[slot, lane]
+            workspace.counts[lane] += 1
         sums.slots[sums.rows[slot]] = 0
         clear(sums.lanes, slot)
 
 
 @step
-def _finish(bench: Bench, lane: int, passes_cutoff: bool, rules: Pruning, out: Flow, place: int) -> tuple[float, float]:
-    """Prune and inflate one lane into column `place` of `out`. Returns its chaos, and the mass pruned."""
-    column = Column(bench.rows[lane], bench.values[lane], bench.bits[lane])
-    count = limit_entries(column, bench.bins, bench.counts[lane], passes_cutoff, rules)
+def _prune_and_inflate(
+    workspace: ExpansionWorkspace, lane: int, passes_cutoff: bool, pruning: Pruning, out: Flow, place: int
+) -> tuple[float, float]:
+    """Prune one lane and write Γ_r(x) = x^r / Σ x^r into column `place` of `out`.
+
+    Returns its chaos, (max x − Σ x²) times the number of entries, and the mass pruned.
+    """
+    column = SparseColumn(workspace.rows[lane], workspace.values[lane], workspace.bits[lane])
+    count = limit_entries(column, workspace.bins, workspace.counts[lane], passes_cutoff, pruning)
     kept = mass_below(column.values, count, single(_ALL))
-    inflate(column, count, bench.tallies[PEAK, lane], rules.inflation)
+    inflate(column, count, workspace.tallies[PEAK, lane], pruning.inflation)
     inflated = mass_below(column.values, count, single(_ALL))
-    count = drop_tail(column, count, inflated, rules.tail)
+    count = drop_tail(column, count, inflated, pruning.tail)
     total, squares, used = mass_below(column.values, count, single(_ALL)), 0.0, out.indptr[place]
     for entry in range(count):
         squares += column.values[entry] * column.values[entry]
-    write_falling(column, bench.bins, count, total, out.rows[used:], out.values[used:])
+    write_falling(column, workspace.bins, count, total, out.rows[used:], out.values[used:])
     out.indptr[place + 1], out.peaks[place] = used + count, 1 / total
     return count * (1 - squares / total) / total, max(1 - kept * total / inflated, 0.0)
 
@@ -265,72 +349,38 @@ def _copy_column(flow: Flow, source: int, out: Flow, place: int) -> None:
 
 
 @kernel
-def advance(
-    onward: Flow,
+def expand_and_inflate(
+    left: Flow,
     flow: Flow,
     first: int,
-    schedule: Schedule,
-    rules: Pruning,
-    bench: Bench,
+    schedule: BatchSchedule,
+    pruning: Pruning,
+    workspace: ExpansionWorkspace,
     out: Flow,
-    measures: Measures,
+    measures: ColumnMeasures,
 ) -> tuple[int, bool]:
-    """Write the columns of onward × flow from `first` on, pruned and inflated, into `out` while it has room.
+    """Write the columns of left × flow from `first` on, pruned and inflated, into `out` while it has room.
 
-    Returns how many it wrote, and whether it stopped because the bench is too small, which leaves that unusable.
+    Returns how many it wrote, and whether it stopped because the workspace overflowed, which leaves that unusable.
     """
-    done, batch_entries = 0, LANES * min(rules.recover, len(onward.peaks))
+    done, batch_entries = 0, LANES * min(pruning.recover, len(left.peaks))
     while done < len(out.peaks) and out.indptr[done] + batch_entries <= len(out.rows):
         batch, width = first + done, 1
         while done + width < len(out.peaks) and not schedule.opens_batch[batch + width]:
             width += 1
-        share_count = _gather_shares(onward, flow, batch, schedule.is_settled[batch : batch + width], rules.tail, bench)
-        size = _expand(onward, bench, share_count, rules.faint) if share_count else 0
+        multiplier_count = _gather_multipliers(
+            left, flow, batch, schedule.is_converged[batch : batch + width], pruning.tail, workspace
+        )
+        size = _expand(left, workspace, multiplier_count, pruning.drop_tolerance) if multiplier_count else 0
         if size == 0:
             return done, True
-        passing = _set_floors(bench, size, rules)
-        _deal_out(bench, size)
+        passing = _set_floors(workspace, size, pruning)
+        _extract_columns(workspace, size)
         for lane in range(width):
-            if schedule.is_settled[batch + lane]:
+            if schedule.is_converged[batch + lane]:
                 _copy_column(flow, batch + lane, out, done + lane)
             else:
-                chaos, pruned = _finish(bench, lane, passing >> lane & 1 == 1, rules, out, done + lane)
+                chaos, pruned = _prune_and_inflate(workspace, lane, passing >> lane & 1 == 1, pruning, out, done + lane)
                 measures.chaos[batch + lane], measures.pruned[batch + lane] = chaos, pruned
         done += width
     return done, False
-
-
-@kernel
-def add_pulls(onward_peaks: Singles, flow: Flow, pulls: Singles) -> None:
-    """For each onward column, the strongest pull on it that `advance` can find among these columns."""
-    for source in range(len(flow.peaks)):
-        entries, largest = range(flow.indptr[source], flow.indptr[source + 1]), single(0)
-        for entry in entries:
-            largest = max(largest, flow.values[entry] * onward_peaks[flow.rows[entry]])
-        for entry in entries:
-            pulls[flow.rows[entry]] = max(pulls[flow.rows[entry]], flow.values[entry] / largest, single(1e-30))
-
-
-@kernel
-def measure_heads(onward: Flow, columns: Ints, pulls: Singles, faint: float, lengths: Ints) -> None:
-    """How much of each column `advance` reads at that pull; but enough that a long column stays long."""
-    for place in range(len(columns)):
-        first, last = onward.indptr[columns[place]], onward.indptr[columns[place] + 1]
-        least = _least_read(faint, pulls[place])
-        end = min(first + _SHORT_COLUMN + 1, last) if faint else last
-        while end < last and onward.values[end] >= least:
-            end += 1
-        lengths[place] = end - first
-
-
-@kernel
-def copy_heads(onward: Flow, columns: Ints, lengths: Ints, out: Flow) -> None:
-    used = unsigned(0)
-    for place in range(len(columns)):
-        first = unsigned(onward.indptr[columns[place]])
-        for offset in range(unsigned(lengths[place])):
-            out.rows[used + offset], out.values[used + offset] = (
-                onward.rows[first + offset],
-                onward.values[first + offset],
-            )
-        used += unsigned(lengths[place])

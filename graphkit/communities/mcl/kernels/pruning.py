@@ -2,41 +2,38 @@
 
 from typing import NamedTuple
 
+from graphkit.communities.mcl.config import CONFIG
 from graphkit.runtime.arrays import Indices, Ints, Singles
 from graphkit.runtime.jit import index, reordering_step, signed, single, step, unsigned
 
 # A positive float's leading bits order it: they make a histogram's bins, 32 to each factor of two.
 _BIN_SHIFT = 18
 BIN_COUNT = (0x40000000 >> _BIN_SHIFT) + 1
-_NOISE_BITS = 4  # more would also erase real differences that decide near ties
 _OCTAVE_SHIFT = 23
-_ONE_OCTAVE = 127  # that of 1.0
+_ONE_OCTAVE = 127  # This is the biased exponent of 1.0.
 
 
 class Pruning(NamedTuple):
+    """The thresholds of one product. `mcl` documents them, and approximation 3 in its file the drop tolerance."""
+
     inflation: float
     cutoff: float
-    """Smaller entries are dropped..."""
     select: int
-    """...and so are all but this many of the largest..."""
     recover: int
-    """...but this many are kept if less than `least_mass` would remain."""
     least_mass: float
     tail: float
-    """The share of the mass that may be dropped after inflation."""
-    faint: float
-    """Terms of the product below this share of a column's largest term may be skipped. The columns that they come
-    from must then be in falling order."""
+    drop_tolerance: float
+    """Unless this is 0, the left factor's columns must be in the order of `write_falling`."""
 
 
-class Column(NamedTuple):
+class SparseColumn(NamedTuple):
     rows: Indices
     values: Singles
     bits: Indices
-    """`values` seen as integers."""
+    """This is a view of `values` as integers."""
 
 
-class Bins(NamedTuple):
+class Histogram(NamedTuple):
     counts: Ints
     masses: Singles
 
@@ -50,7 +47,7 @@ def mass_below(values: Singles, count: int, limit: float) -> float:
 
 
 @step
-def _fill_bins(column: Column, bins: Bins, count: int) -> tuple[int, int]:
+def _fill_bins(column: SparseColumn, bins: Histogram, count: int) -> tuple[int, int]:
     """Make a histogram of the values. Returns the lowest and the highest bin in use."""
     lowest, highest = BIN_COUNT, 0
     for place in range(count):
@@ -62,8 +59,8 @@ def _fill_bins(column: Column, bins: Bins, count: int) -> tuple[int, int]:
 
 
 @step
-def _find_largest(bins: Bins, wanted: int, highest: int) -> tuple[int, int, float]:
-    """The bin in which the `wanted` largest values end, how many of them are in it, and their mass."""
+def _find_largest(bins: Histogram, wanted: int, highest: int) -> tuple[int, int, float]:
+    """Return the bin in which the `wanted` largest values end, how many of them are in it, and their mass."""
     mass, bin_ = 0.0, highest
     while wanted > bins.counts[bin_]:
         wanted -= bins.counts[bin_]
@@ -73,7 +70,7 @@ def _find_largest(bins: Bins, wanted: int, highest: int) -> tuple[int, int, floa
 
 
 @step
-def _count_from(column: Column, count: int, least_bits: int) -> int:
+def _count_from(column: SparseColumn, count: int, least_bits: int) -> int:
     total = 0
     for place in range(count):
         total += column.bits[place] >= index(least_bits)
@@ -81,7 +78,7 @@ def _count_from(column: Column, count: int, least_bits: int) -> int:
 
 
 @step
-def _keep_largest(column: Column, count: int, limit: int, last_bin: int, wanted: int) -> int:
+def _keep_largest(column: SparseColumn, count: int, limit: int, last_bin: int, wanted: int) -> int:
     """Keep the `limit` largest values, of which `wanted` lie in the last bin. Among equals, the first to come stay."""
     low, high, reached = last_bin << _BIN_SHIFT, (last_bin + 1) << _BIN_SHIFT, count
     while high - low > 1 and reached != limit:
@@ -94,23 +91,23 @@ def _keep_largest(column: Column, count: int, limit: int, last_bin: int, wanted:
     kept = 0
     for place in range(count):
         bits = signed(column.bits[place])
-        is_level = (low <= bits) & (bits < high)
+        is_tied = (low <= bits) & (bits < high)
         column.rows[kept], column.values[kept] = column.rows[place], column.values[place]
-        kept += (bits >= high) | (is_level & (wanted > 0))
-        wanted -= is_level
+        kept += (bits >= high) | (is_tied & (wanted > 0))
+        wanted -= is_tied
     return kept
 
 
 @step
-def limit_entries(column: Column, bins: Bins, count: int, passes_cutoff: bool, rules: Pruning) -> int:
-    """Keep the `select` largest entries if they hold the mass, and else the `recover` largest."""
-    if count <= (rules.select if passes_cutoff else rules.recover):
+def limit_entries(column: SparseColumn, bins: Histogram, count: int, passes_cutoff: bool, pruning: Pruning) -> int:
+    """Selection and recovery: keep the `select` largest if they hold `least_mass`, else the `recover` largest."""
+    if count <= (pruning.select if passes_cutoff else pruning.recover):
         return count
     lowest, highest = _fill_bins(column, bins, count)
-    limit = min(rules.select, count)
+    limit = min(pruning.select, count)
     last_bin, wanted, mass = _find_largest(bins, limit, highest)
-    if mass < rules.least_mass:
-        limit = min(rules.recover, count)
+    if mass < pruning.least_mass:
+        limit = min(pruning.recover, count)
         last_bin, wanted, mass = _find_largest(bins, limit, highest)
     for bin_ in range(lowest, highest + 1):
         bins.counts[bin_], bins.masses[bin_] = 0, 0
@@ -118,16 +115,18 @@ def limit_entries(column: Column, bins: Bins, count: int, passes_cutoff: bool, r
 
 
 @step
-def inflate(column: Column, count: int, peak: float, inflation: float) -> None:
-    """Raise the values to the inflation, scaled so that the largest is 1.
+def inflate(column: SparseColumn, count: int, peak: float, inflation: float) -> None:
+    """Inflation, before it is normalised: x[i] ← (x[i] / max x)^r.
 
-    They are rounded first. Symmetric nodes get equal flow but for the order of a sum, and inflation would blow that
-    noise up until it picked a winner.
+    The values are rounded first. Symmetric nodes get equal flow but for the order of a sum, and inflation would blow
+    that noise up until it picked a winner.
     """
     for place in range(count):
         column.values[place] /= peak
     for place in range(count):
-        column.bits[place] = (column.bits[place] + (1 << _NOISE_BITS - 1)) >> _NOISE_BITS << _NOISE_BITS
+        column.bits[place] = (
+            (column.bits[place] + (1 << CONFIG.noise_bits - 1)) >> CONFIG.noise_bits << CONFIG.noise_bits
+        )
     if inflation == 2:
         for place in range(count):
             column.values[place] *= column.values[place]
@@ -137,9 +136,9 @@ def inflate(column: Column, count: int, peak: float, inflation: float) -> None:
 
 
 @step
-def drop_tail(column: Column, count: int, total: float, tail: float) -> int:
+def drop_tail(column: SparseColumn, count: int, total: float, tail: float) -> int:
     """Drop the smallest values, as long as together they hold at most `tail` of the mass."""
-    allowed = single(tail * total * min(count / 100, 1))  # a short column is cheap to keep
+    allowed = single(tail * total * min(count / 100, 1))  # A short column is cheap to keep.
     least = min(allowed, single(0.5))
     dropped = mass_below(column.values, count, least)
     while dropped > allowed:
@@ -154,7 +153,9 @@ def drop_tail(column: Column, count: int, total: float, tail: float) -> int:
 
 
 @step
-def write_falling(column: Column, bins: Bins, count: int, total: float, rows: Indices, values: Singles) -> None:
+def write_falling(
+    column: SparseColumn, bins: Histogram, count: int, total: float, rows: Indices, values: Singles
+) -> None:
     """Normalise the column into `rows` and `values`, in falling order to within a factor of two."""
     lowest = _ONE_OCTAVE
     for entry in range(count):

@@ -1,0 +1,34 @@
+"""The tunables of Markov clustering that are not options of `mcl`."""
+
+from typing import NamedTuple
+
+
+class MclConfig(NamedTuple):
+    """Unless its comment gives another reason, a value was set by experiment and is not known to be the best."""
+
+    # These change the result. The numbers in brackets refer to the approximations that mcl.py lists.
+    tail: float = 1e-3  # [2] The default tail at inflation 2.
+    drop_tolerance: float = 0.12  # [3] It is a share of the tail.
+    short_column: int = 32  # [3] A column of up to this many entries is cheap, and is read whole.
+    skipped_terms: float = 0.1  # [4] Their sum, over the column's largest term, is at most this share of the tail.
+    flat_peak: float = 1e-4  # [4] Only a column whose largest entry is below this may be skipped.
+    noise_bits: int = 4  # [6] Rounding off more bits erased real differences that decide near ties.
+    max_chaos: float = 1e-4  # [7] A component has converged when every column's chaos is below this.
+    max_rounds: int = 10_000  # This only guards against a process that never converges.
+
+    # These change only time and memory.
+    min_task_products: int = 300_000  # This many multiplications pay for starting a task.
+    max_task_products: int = 60_000_000  # This many end soon enough for Ctrl-C.
+    tasks_per_round: int = 16  # Within those limits, a product is cut into this many tasks.
+    max_task_columns: int = 8_192
+    column_overhead: int = 50  # Pruning and inflating a column counts as this many multiplications.
+    sampled_batches: int = 64  # They estimate the size of a product that might not fit the budget.
+    first_slots: int = 2_048  # An accumulator starts at this size, and doubles when it overflows.
+    piece_entries: int = 2**18  # A thread's output buffer holds at most this many entries beyond one batch.
+    pieces_per_budget: int = 64  # That buffer also takes at most one such part of the budget.
+    blocks_per_budget: int = 12  # On Dask, a block of columns should take one such part of a task's budget.
+    prefix_share: float = 0.24  # On Dask, prefixes get this share of it: a task copies them, which Dask cannot foresee.
+    min_block_columns: int = 256  # On Dask, the number of tasks grows with the square of the number of blocks.
+
+
+CONFIG = MclConfig()

@@ -1,0 +1,142 @@
+"""Each kernel of MCL, of its node order and of its Dask form, against a dense or plain twin. No cluster is needed."""
+
+import networkx as nx
+import numpy as np
+import pytest
+from scipy.sparse import csc_array
+
+import graphkit as gk
+from graphkit.communities.mcl.kernels import expansion, prefixes
+from graphkit.communities.mcl.kernels.expansion import ColumnMeasures, ExpansionWorkspace, Flow
+from graphkit.communities.mcl.kernels.pruning import Pruning
+from graphkit.communities.mcl.rounds import first_schedule
+from graphkit.runtime.simd import LANES
+from graphkit.sparse.csr import as_csr
+from graphkit.sparse.kernels.propagation import LabelState, choices_of, move_nodes
+from tests.reference.markov import dense_mcl, dense_round, dense_start
+
+EXACT = Pruning(inflation=2.0, cutoff=0.0, select=99, recover=99, least_mass=0.9, tail=0.0, drop_tolerance=0.0)
+
+
+def weighted_graph(nodes=20, density=0.3):
+    graph, random = nx.gnp_random_graph(nodes, density, seed=1), np.random.default_rng(1)
+    nx.set_edge_attributes(graph, {edge: 2 ** random.uniform(-8, 0) for edge in graph.edges}, "weight")
+    return graph
+
+
+def rows_of(graph):
+    matrix = nx.to_scipy_sparse_array(graph, dtype=float)
+    return as_csr(matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32), matrix.data)
+
+
+def dense(flow, nodes):
+    used = flow.indptr[-1]
+    return csc_array((flow.values[:used], flow.rows[:used], flow.indptr), (nodes, len(flow.peaks))).toarray()
+
+
+def multiply(left, flow, pruning, slots=None):
+    nodes, width = len(left.peaks), len(flow.peaks)
+    out, measures = Flow.empty(width, (width + LANES) * nodes), ColumnMeasures(*np.zeros((2, width), np.float32))
+    schedule, workspace = first_schedule(np.array([0, width])), ExpansionWorkspace.empty(nodes, slots or nodes + 1)
+    return out, measures, expansion.expand_and_inflate(left, flow, 0, schedule, pruning, workspace, out, measures)
+
+
+@pytest.mark.parametrize("loops", ["heaviest", "one", "none"])
+def test_the_first_flow_is_the_normalised_graph_with_loops(loops):
+    graph = weighted_graph()
+    graph.add_edges_from([(0, 0), (20, 20)], weight=5.0)
+    flow, expected = expansion.first_flow(rows_of(graph), 0, loops), dense_start(graph, loops)
+    np.testing.assert_allclose(dense(flow, 21), expected, rtol=1e-6)
+    np.testing.assert_allclose(flow.peaks, expected.max(axis=0), rtol=1e-6)
+
+
+def test_batches_start_with_a_large_component_and_hold_small_ones_whole():
+    assert first_schedule(np.array([0, 3, 9, 44, 46, 60])).opens_batch.nonzero()[0].tolist() == [0, 9, 25, 41, 46]
+
+
+def test_the_products_of_short_columns_are_counted_exactly():
+    graph, products = nx.lollipop_graph(4, 3), np.empty(7, np.int64)
+    flow, pattern = expansion.first_flow(rows_of(graph), 0, "one"), dense_start(graph) > 0
+    expansion.count_products(flow, flow, products)
+    assert products.tolist() == (pattern.sum(axis=0) @ pattern).tolist()
+
+
+@pytest.mark.parametrize("inflation", [1.4, 2.0])
+@pytest.mark.parametrize(("select", "recover", "least_mass"), [(99, 99, 0.9), (4, 8, 0.0), (4, 8, 1.0)])
+def test_a_round_equals_the_dense_one(inflation, select, recover, least_mass):
+    graph = weighted_graph()
+    flow, expected = expansion.first_flow(rows_of(graph), 0, "heaviest"), dense_round(dense_start(graph), 1, 2)
+    kept = min(recover if least_mass == 1 else select, 20)
+    expected[expected < np.sort(expected, axis=0)[-kept]] = 0
+    pruned, expected = 1 - expected.sum(axis=0), dense_round(expected, inflation, 1)
+    out, measures, outcome = multiply(flow, flow, Pruning(inflation, 0.0, select, recover, least_mass, 0.0, 0.0))
+    assert outcome == (20, False)
+    np.testing.assert_allclose(dense(out, 20), expected, atol=1e-5)
+    np.testing.assert_allclose(measures.pruned, pruned, atol=1e-5)
+    chaos = (expected.max(axis=0) - np.square(expected).sum(axis=0)) * np.diff(out.indptr)
+    np.testing.assert_allclose(measures.chaos, chaos, atol=1e-4)
+
+
+def test_the_tail_takes_entries_but_little_mass():
+    flow = expansion.first_flow(rows_of(weighted_graph()), 0, "heaviest")
+    exact, pruned = (dense(multiply(flow, flow, EXACT._replace(tail=tail))[0], 20) for tail in (0.0, 0.05))
+    assert 0 < np.where(pruned == 0, exact, 0).sum(axis=0).max() <= 0.05
+    np.testing.assert_allclose(pruned.sum(axis=0), 1, rtol=1e-5)
+
+
+def test_a_small_workspace_reports_its_overflow():
+    flow = expansion.first_flow(rows_of(weighted_graph()), 0, "heaviest")
+    assert multiply(flow, flow, EXACT, slots=5)[2] == (0, True)
+
+
+@pytest.mark.parametrize("drop_tolerance", [0.0, 0.2])
+def test_prefixes_give_the_same_product_as_whole_columns(drop_tolerance):
+    first = expansion.first_flow(rows_of(weighted_graph(40)), 0, "heaviest")
+    left = multiply(first, first, EXACT)[0]
+    block = left._replace(indptr=left.indptr[:4], peaks=left.peaks[:3])
+    request, columns = prefixes.prefix_request(block, left.peaks), dense(block, 40)
+    multipliers = (columns / (columns * left.peaks[:, None]).max(axis=0)).max(axis=1)
+    np.testing.assert_allclose(request.max_multipliers, multipliers[multipliers > 0], rtol=1e-6)
+    halves = [(0, 25), (25, 40)]
+    sources = {a: left._replace(indptr=left.indptr[a : b + 1], peaks=left.peaks[a:b]) for a, b in halves}
+    sent = [prefixes.prefixes_of(source, start, request, drop_tolerance) for start, source in sources.items()]
+    cut, pruning = prefixes.left_factor(sent, left.peaks), EXACT._replace(drop_tolerance=drop_tolerance)
+    assert (cut.indptr[-1] < np.diff(left.indptr)[request.columns].sum()) == (drop_tolerance > 0)
+    product = dense(multiply(cut, block, pruning)[0], 40)
+    np.testing.assert_array_equal(product, dense(multiply(left, block, pruning)[0], 40))
+    np.testing.assert_allclose(product.sum(axis=0), 1, rtol=1e-5)
+
+
+def test_the_invariant_notices_lost_mass():
+    flow = expansion.first_flow(rows_of(nx.path_graph(3)), 0, "one")
+    flow.values[0] /= 2
+    with pytest.raises(AssertionError, match="sums to 1"):
+        flow.require_stochastic()
+
+
+def singletons(count, max_size):
+    nodes = np.arange(count, dtype=np.int32)
+    return LabelState(nodes.copy(), np.ones(count, np.int32), np.ones(count, np.int32), nodes, max_size)
+
+
+def test_each_node_chooses_its_heaviest_neighbour_in_one_of_two_iterations():
+    graph = weighted_graph()
+    one, other = (choices_of(rows_of(graph), 0, singletons(20, 4), iteration) for iteration in (40, 41))
+    stays = one == np.arange(20)
+    assert (stays != (other == np.arange(20))).all()
+    assert np.where(stays, other, one).tolist() == nx.to_numpy_array(graph).argmax(axis=1).tolist()
+
+
+def test_leaves_that_a_full_hub_turns_away_join_one_another():
+    state = singletons(7, 3)
+    move_nodes(np.zeros(7, np.int32), state)
+    assert state.clusters.tolist() == [0, 0, 0, 3, 3, 3, 6]
+    assert state.cluster_sizes.tolist() == [3, 0, 0, 3, 0, 0, 1]
+
+
+@pytest.mark.parametrize("power", [2, 3])
+def test_the_kernels_together_find_the_dense_clusters(power):
+    graph = nx.disjoint_union(nx.ring_of_cliques(4, 5), nx.complete_graph(3))
+    result = gk.mcl(graph, expansion=power)
+    found = {frozenset(np.flatnonzero(result.labels == label).tolist()) for label in range(result.count)}
+    assert found == dense_mcl(graph, 2, power)
