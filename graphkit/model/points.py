@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from graphkit.model.errors import InvalidInput
 from graphkit.model.graph import Ids, Nodes, Origin
 
-_LARGEST = 1e150  # its square still fits a float
+_LARGEST = 1e150  # Its square still fits a float.
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -58,9 +58,14 @@ def _block(ids: Ids, name: str, values: Sequence[Any] | NDArray[Any]) -> NDArray
     length = None
     for node, row in zip(ids, rows, strict=True):
         for cell in row:
-            if not isinstance(cell, Real) or not abs(float(cell)) < _LARGEST:
-                shown = cell.item() if isinstance(cell, np.generic) else cell
+            shown = cell.item() if isinstance(cell, np.generic) else cell
+            if not isinstance(cell, Real) or not abs(shown) < np.inf:
                 raise InvalidInput(f"Row {node!r} has {shown!r:.40} in {name}; a feature must be a finite number.")
+            if abs(shown) >= _LARGEST:
+                raise InvalidInput(
+                    f"Row {node!r} has {shown!r:.40} in {name}, which is too large: squared distances could overflow. "
+                    f"Scale the features to below {_LARGEST:g}."
+                )
         if (length := length or len(row)) != len(row):
             raise InvalidInput(f"Row {node!r} has {len(row)} numbers in {name}, but the rows before it have {length}.")
     raise InvalidInput(f"The rows of {name} must be all numbers, or all vectors of one length.")

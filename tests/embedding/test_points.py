@@ -125,3 +125,11 @@ def test_an_empty_column_keeps_the_header_and_a_total_is_no_point(tmp_path):
     path.write_text("id,x\na,1.5\nb,2\nTotal,3.5\n")
     with pytest.raises(gk.InvalidInput, match=r"line 4: .*sum of the others"):
         gk.read_points(path)
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"), [(1e199, "too large"), (-1e199, "too large"), (np.inf, "finite"), (np.nan, "finite")]
+)
+def test_a_refused_feature_names_the_cause(value, cause):
+    with pytest.raises(gk.InvalidInput, match=cause):
+        gk.read_points(np.array([[0.0, 1], [value, 2], [3, 4]]))
