@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphkit.embedding.neighbours import distinct_rows, nearest
-from graphkit.embedding.small_clusters import small_clusters
+from graphkit.embedding.small_clusters import dense_pieces, small_clusters
 from graphkit.embedding.space import unit_rows
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Ints, Longs
@@ -30,24 +30,26 @@ def local_clusters(points: Floats, seed: int, workers: Workers) -> Ints:
     firsts, copies = distinct_rows(points)
     if len(firsts) <= _NEIGHBOURS:
         return _by_landmarks(points, seed, workers)
-    distinct = points[firsts]
+    distinct = points if len(firsts) == len(points) else points[firsts]
     distances, found = nearest(distinct, distinct, _NEIGHBOURS + 1, workers, rough=True)
     is_dense = distances[:, -1] <= _outlier_reach(distances[:, -1], _NEIGHBOURS, points.shape[1])
     most = _FEW_LANDMARKS * len(distinct) // _LANDMARKS
-    labels = small_clusters(distinct, found, is_dense, LEAST_CLUSTER, most)[copies]
+    pieces = dense_pieces(found, is_dense)
+    labels = small_clusters(distinct, pieces, found, is_dense, LEAST_CLUSTER, most)[copies]
     if labels.max() < 0:
-        return _by_landmarks(points, seed, workers)
+        return _by_landmarks(points, seed, workers, pieces[copies])
     is_left = (labels < 0) & is_dense[copies]
     if is_left.sum() >= 2 * LEAST_CLUSTER:
-        large = _by_landmarks(points[is_left], seed, workers)
+        large = _by_landmarks(points[is_left], seed, workers, pieces[copies][is_left])
         labels[is_left] = np.where(large < 0, -1, large + labels.max() + 1)
     return labels
 
 
-def _by_landmarks(points: Floats, seed: int, workers: Workers) -> Ints:
+def _by_landmarks(points: Floats, seed: int, workers: Workers, pieces: Ints | None = None) -> Ints:
     """Above a few thousand points, landmarks are clustered and the others ask them."""
     count = len(points)
-    landmarks = points if count <= _LANDMARKS else points[np.random.default_rng(seed).choice(count, _LANDMARKS, False)]
+    chosen = np.random.default_rng(seed).choice(count, min(count, _LANDMARKS), False)
+    landmarks = points if count <= _LANDMARKS else points[chosen]
     if count < 2 * LEAST_CLUSTER:
         return np.zeros(count, np.int32)
     neighbours = min(_NEIGHBOURS, max(2, len(landmarks) // 8))
@@ -58,10 +60,26 @@ def _by_landmarks(points: Floats, seed: int, workers: Workers) -> Ints:
     labels[is_dense] = _clusters(landmarks[is_dense], min(neighbours, int(is_dense.sum()) - 1), workers)
     if landmarks is points:
         return labels
-    distances, found = nearest(landmarks, points, neighbours, workers)
-    votes = labels[found[:, :_VOTERS]]
-    support = (votes[:, :, None] == votes[:, None, :]).sum(axis=2) * (votes >= 0)
-    return np.where(distances[:, -1] <= widest, votes[np.arange(count), support.argmax(axis=1)], -1).astype(np.int32)
+    extended = np.full(count, -1, np.int32) if pieces is None else _unanimous_labels(points, pieces, chosen, labels)
+    if len(undecided := np.flatnonzero(extended < 0)):
+        distances, found = nearest(landmarks, points[undecided], neighbours, workers)
+        votes = labels[found[:, :_VOTERS]]
+        support = ((votes[:, :, None] == votes[:, None, :]) & (votes[:, :, None] >= 0)).sum(axis=2)
+        winners = votes[np.arange(len(votes)), support.argmax(axis=1)]
+        extended[undecided] = np.where(distances[:, -1] <= widest, winners, -1)
+    return extended
+
+
+def _unanimous_labels(points: Floats, pieces: Ints, landmarks: Longs, labels: Ints) -> Ints:
+    """Label the core of each piece whose landmarks all agree, which spares it a vote. Other points get -1."""
+    extended, homes = np.full(len(points), -1, np.int32), pieces[landmarks]
+    for piece in np.flatnonzero(np.bincount(homes) >= _FEW_LANDMARKS):
+        own, members = landmarks[homes == piece], np.flatnonzero(pieces == piece)
+        if len(votes := np.unique(labels[homes == piece])) == 1:
+            # A chain of neighbours may lead far from the landmarks, so the points beyond them still need a vote.
+            cosines = points @ points[own].mean(axis=0)
+            extended[members[cosines[members] >= cosines[own].min()]] = votes[0]
+    return extended
 
 
 def _outlier_reach(reaches: Floats, neighbours: int, dimensions: int) -> float:

@@ -48,8 +48,9 @@ def nearest(known: Floats, queries: Floats, count: int, workers: Workers, rough:
         return _by_tree(known, queries, count, workers)
     # Both other methods expand |a − b|², which loses digits far from the origin.
     centre = known.mean(axis=0)
-    unit = np.abs(known - centre).max() or 1
-    scaled, work = (known - centre) / unit, known.size  # for each query
+    scaled, work = known - centre, known.size  # The work is that of one query.
+    unit = max(scaled.max(), -scaled.min()) or 1
+    scaled /= unit
     if work * len(queries) <= (_ROUGH_EXACT_WORK if rough else _EXACT_WORK) or len(known) < 1_000 * count:
         search = _by_products(scaled, count)
     else:

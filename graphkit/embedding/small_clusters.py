@@ -12,16 +12,17 @@ _MISSING_POINTS = 30
 _PRODUCTS_A_STEP = 4_000_000
 
 
-def small_clusters(points: Floats, found: Longs, is_dense: Flags, least: int, most: int) -> Ints:
-    """Pieces of `least` to `most` dense points with empty space around them, numbered from 0; -1 for other points.
-
-    `found` holds each point's nearest neighbours.
-    """
+def dense_pieces(found: Longs, is_dense: Flags) -> Ints:
+    """Return the components of the graph that joins dense points to their dense neighbours, which `found` lists."""
     from scipy.sparse.csgraph import connected_components
 
     ones, places = np.nonzero(is_dense[:, None] & is_dense[found])
-    links = csr_array((np.ones(len(ones)), (ones, found[ones, places])), shape=(len(points), len(points)))
-    pieces = connected_components(links, directed=False)[1]
+    links = csr_array((np.ones(len(ones)), (ones, found[ones, places])), shape=(len(found), len(found)))
+    return connected_components(links, directed=False)[1]
+
+
+def small_clusters(points: Floats, pieces: Ints, found: Longs, is_dense: Flags, least: int, most: int) -> Ints:
+    """Number the pieces of `least` to `most` points that have empty space around them. Other points get -1."""
     sizes = np.bincount(pieces)
     small = np.flatnonzero((sizes >= least) & (sizes <= most))
     numbers = np.full(len(sizes), -1, np.int32)

@@ -101,3 +101,13 @@ def test_scikit_learns_checks(estimator, check, monkeypatch):
             check(estimator)
     else:
         assert check(estimator) is None
+
+
+@pytest.mark.parametrize("dimensions", [3, 32])
+def test_unanimous_pieces_get_the_labels_of_a_vote(dimensions, monkeypatch):
+    points = mixture(dimensions, 4, 4_000, outliers=200)[0]
+    labels = gk.sync_clustering(points).labels
+    monkeypatch.setattr(
+        "graphkit.embedding.local_coupling._unanimous_labels", lambda points, *_: np.full(len(points), -1, np.int32)
+    )
+    assert np.array_equal(labels, gk.sync_clustering(points).labels)
