@@ -3,27 +3,24 @@
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
+from graphkit.embedding.config import DIFFUSION
 from graphkit.runtime.arrays import Floats
+from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr, as_csr, as_matrix, degrees
-
-_FEW_NODES = 600
-_PROBES = 6
-_LANCZOS_STEPS = 25
 
 
 def density_corrected(graph: Csr, alpha: float) -> tuple[Csr, Floats]:
-    """Wᵢⱼ/(dᵢdⱼ)^α, and each node's factor, both up to a constant."""
+    """Return Wᵢⱼ/(dᵢdⱼ)^α, and each node's factor, both up to a constant."""
     if not alpha or not len(graph.weights):
         return graph, np.ones(graph.node_count)
     degree = degrees(graph)
     factors = np.where(degree > 0, degree / degree.max(), 1) ** -alpha
-    return as_csr(
-        graph.indptr, graph.indices, graph.weights * np.repeat(factors, np.diff(graph.indptr)) * factors[graph.indices]
-    ), factors
+    weights = graph.weights * np.repeat(factors, np.diff(graph.indptr)) * factors[graph.indices]
+    return as_csr(graph.indptr, graph.indices, weights), factors
 
 
 def squared_distance(graph: Csr, one: int, other: int, steps: int) -> float:
-    """Σₖ (Pᵗᵢₖ − Pᵗⱼₖ)²/πₖ."""
+    """Return Σₖ (Pᵗᵢₖ − Pᵗⱼₖ)²/πₖ."""
     matrix, degree, difference = as_matrix(graph), degrees(graph), np.zeros(graph.node_count)
     difference[one] += 1
     difference[other] -= 1
@@ -32,15 +29,16 @@ def squared_distance(graph: Csr, one: int, other: int, steps: int) -> float:
     return float((difference**2 * (degree.sum() / degree)).sum())
 
 
+@timed("retained share")
 def retained_share(graph: Csr, values: Floats, vectors: Floats, time: float, seed: int) -> float:
-    """Σλ²ᵗ over the kept axes, as a share of that over all but the constant one: the share of the mean squared
+    """Return Σλ²ᵗ over the kept axes, as a share of that over all but the constant one: the share of the mean squared
     diffusion distance. It is exact for a small graph or t = 1; otherwise Lanczos quadrature estimates the rest."""
     kept, roots = float((values ** (2 * time)).sum()), np.sqrt(degrees(graph))
     scale = diags_array(1 / roots)
     walk = csr_array(scale @ as_matrix(graph) @ scale)
     if time == 1:
         total = (graph.node_count + float((walk.data**2).sum())) / 4 - 1
-    elif graph.node_count <= _FEW_NODES:
+    elif graph.node_count <= DIFFUSION.dense_nodes:
         total = float((np.clip((1 + np.linalg.eigvalsh(walk.toarray())[:-1]) / 2, 0, 1) ** (2 * time)).sum())
     else:
         known = np.linalg.qr(np.column_stack([roots, vectors * roots[:, None]]))[0]
@@ -49,12 +47,12 @@ def retained_share(graph: Csr, values: Floats, vectors: Floats, time: float, see
 
 
 def _trace_outside(walk: "csr_array[np.float64]", known: Floats, time: float, seed: int) -> float:
-    now = np.random.default_rng(seed).choice([-1.0, 1.0], (len(known), _PROBES))
+    now = np.random.default_rng(seed).choice([-1.0, 1.0], (len(known), DIFFUSION.probes))
     now -= known @ (known.T @ now)
-    squares, before, lengths = (now**2).sum(axis=0), np.zeros_like(now), np.zeros(_PROBES)
+    squares, before, lengths = (now**2).sum(axis=0), np.zeros_like(now), np.zeros(DIFFUSION.probes)
     now /= np.sqrt(squares)
-    tridiagonals = np.zeros((_PROBES, _LANCZOS_STEPS + 1, _LANCZOS_STEPS))
-    for step in range(_LANCZOS_STEPS):
+    tridiagonals = np.zeros((DIFFUSION.probes, DIFFUSION.lanczos_steps + 1, DIFFUSION.lanczos_steps))
+    for step in range(DIFFUSION.lanczos_steps):
         ahead = walk @ now - lengths * before
         tridiagonals[:, step, step] = (ahead * now).sum(axis=0)
         ahead -= tridiagonals[:, step, step] * now + known @ (known.T @ ahead)

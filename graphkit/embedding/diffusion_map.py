@@ -1,4 +1,4 @@
-"""Coordinates in which distance is diffusion distance."""
+"""Diffusion maps (Coifman, Lafon 2006): the lazy walk's eigenpairs give coordinates λᵗψ, which keep its distances."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, NamedTuple
@@ -11,6 +11,7 @@ from graphkit.arguments.node_values import position
 from graphkit.eigensolver.components import Spectra, component_spectra
 from graphkit.eigensolver.convergence import require_converged
 from graphkit.embedding import diffusion
+from graphkit.embedding.config import DIFFUSION
 from graphkit.embedding.similarity_graph import Count, Length, SimilarityGraph, as_points, graph_of, refuse_on_a_graph
 from graphkit.model.errors import InvalidInput, listing
 from graphkit.model.graph import Graph
@@ -20,8 +21,6 @@ from graphkit.runtime.arrays import Floats
 from graphkit.runtime.threads import Workers, single_threaded
 from graphkit.sparse.csr import Csr, degrees
 from graphkit.sparse.groups import Subgraphs, components, totals
-
-_LEAST_GAIN = 0.02  # of 2λ − 1, which extending an axis divides by
 
 
 class _Walk(NamedTuple):
@@ -70,11 +69,13 @@ class DiffusionMap(Result):
         if not isinstance(walk.graph, SimilarityGraph):
             raise InvalidInput("This map was made from a graph, not from points, so new points have no place in it.")
         values = _lazy_values(walk.spectra, walk.axes.shape[1])
-        for axis in np.flatnonzero(np.abs(2 * values[0] - 1) < _LEAST_GAIN)[:1]:
+        is_singular = np.abs(2 * values - 1) < DIFFUSION.min_gain
+        if is_singular[0].any():
+            axis = is_singular[0].argmax()
             raise InvalidInput(
                 f"Axis {axis} has an eigenvalue near ½, so it cannot be extended. Keep fewer dimensions."
             )
-        gains = np.where(np.abs(2 * values - 1) < _LEAST_GAIN, np.inf, 2 * values - 1)[walk.spectra.labels]
+        gains = np.where(is_singular, np.inf, 2 * values - 1)[walk.spectra.labels]
         steps = walk.graph.weights_from(new_points)
         steps.data *= walk.factors[steps.indices]
         return np.asarray(steps @ (self.coordinates / gains) / steps.sum(axis=1)[:, None])
@@ -144,16 +145,18 @@ def _check_shape(graph: Graph, dimensions: int, each_component: bool, root: obje
     sizes = np.bincount(components(rows_of(graph))).tolist()
     if len(sizes) > 1 and (not each_component or root is not None):
         advice = "Pseudotime needs one component." if each_component else "Set each_component to embed them apart."
+        if isinstance(graph, SimilarityGraph):
+            advice += " Or give each point more neighbors."
         raise InvalidInput(
             f"No walk joins the components, of sizes {listing(sizes)}, of the {graph.node_count:,} nodes that the "
-            f"graph has. {advice}" + " Or give each point more neighbors." * isinstance(graph, SimilarityGraph)
+            f"graph has. {advice}"
         )
     if sizes[0] <= dimensions:
         raise InvalidInput(f"{dimensions} dimensions need {dimensions + 1} connected nodes; the graph has {sizes[0]}.")
 
 
 def _lazy_values(spectra: Spectra, dimensions: int) -> Floats:
-    """By component; 0 for an axis that a small one lacks."""
+    """Return each component's eigenvalues of the lazy walk, with 0 for an axis that a small component lacks."""
     return np.clip(1 - spectra.values[:, :dimensions] / 2, 0, 1)
 
 

@@ -5,35 +5,29 @@ from itertools import combinations, groupby
 import numpy as np
 from scipy.sparse import csr_array
 
+from graphkit.embedding.config import SYNC
 from graphkit.embedding.neighbours import distinct_rows, nearest
 from graphkit.embedding.small_clusters import dense_pieces, small_clusters
 from graphkit.embedding.space import unit_rows
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.runtime.threads import Workers
+from graphkit.runtime.timers import timed
 
 LEAST_CLUSTER = 5
 
-_LANDMARKS = 2_000
-_FEW_LANDMARKS = 40  # a cluster with fewer may be missed
-_NEIGHBOURS = 10
-_VOTERS = 5
-_WIDENING = 1.05
-_COVERED = 0.8
-_MIXED = 0.25  # two groups with this share of their neighbours in each other are one
-
 
 def local_clusters(points: Floats, seed: int, workers: Workers) -> Ints:
-    """-1 for an outlier. Among many points, small clusters are taken out first, as landmarks would miss them."""
-    if len(points) <= _LANDMARKS:
+    """Return labels, with -1 for an outlier. Small clusters are taken out first, as landmarks would miss them."""
+    if len(points) <= SYNC.landmarks:
         return _by_landmarks(points, seed, workers)
     firsts, copies = distinct_rows(points)
-    if len(firsts) <= _NEIGHBOURS:
+    if len(firsts) <= SYNC.neighbours:
         return _by_landmarks(points, seed, workers)
     distinct = points if len(firsts) == len(points) else points[firsts]
-    distances, found = nearest(distinct, distinct, _NEIGHBOURS + 1, workers, rough=True)
-    is_dense = distances[:, -1] <= _outlier_reach(distances[:, -1], _NEIGHBOURS, points.shape[1])
-    most = _FEW_LANDMARKS * len(distinct) // _LANDMARKS
+    distances, found = nearest(distinct, distinct, SYNC.neighbours + 1, workers, rough=True)
+    is_dense = distances[:, -1] <= _outlier_radius(distances[:, -1], SYNC.neighbours, points.shape[1])
+    most = SYNC.few_landmarks * len(distinct) // SYNC.landmarks
     pieces = dense_pieces(found, is_dense)
     labels = small_clusters(distinct, pieces, found, is_dense, LEAST_CLUSTER, most)[copies]
     if labels.max() < 0:
@@ -46,16 +40,16 @@ def local_clusters(points: Floats, seed: int, workers: Workers) -> Ints:
 
 
 def _by_landmarks(points: Floats, seed: int, workers: Workers, pieces: Ints | None = None) -> Ints:
-    """Above a few thousand points, landmarks are clustered and the others ask them."""
+    """Cluster a sample of landmarks, and label the other points by a vote of the nearest ones."""
     count = len(points)
-    chosen = np.random.default_rng(seed).choice(count, min(count, _LANDMARKS), False)
-    landmarks = points if count <= _LANDMARKS else points[chosen]
+    chosen = np.random.default_rng(seed).choice(count, min(count, SYNC.landmarks), False)
+    landmarks = points if count <= SYNC.landmarks else points[chosen]
     if count < 2 * LEAST_CLUSTER:
         return np.zeros(count, np.int32)
-    neighbours = min(_NEIGHBOURS, max(2, len(landmarks) // 8))
+    neighbours = min(SYNC.neighbours, max(2, len(landmarks) // 8))
     distances, found = nearest(landmarks, landmarks, neighbours + 1, workers)
-    widest = _outlier_reach(distances[:, -1], neighbours, points.shape[1])
-    is_dense = distances[:, -1] <= widest
+    max_radius = _outlier_radius(distances[:, -1], neighbours, points.shape[1])
+    is_dense = distances[:, -1] <= max_radius
     labels = np.full(len(landmarks), -1, np.int32)
     labels[is_dense] = _clusters(landmarks[is_dense], min(neighbours, int(is_dense.sum()) - 1), workers)
     if landmarks is points:
@@ -63,17 +57,17 @@ def _by_landmarks(points: Floats, seed: int, workers: Workers, pieces: Ints | No
     extended = np.full(count, -1, np.int32) if pieces is None else _unanimous_labels(points, pieces, chosen, labels)
     if len(undecided := np.flatnonzero(extended < 0)):
         distances, found = nearest(landmarks, points[undecided], neighbours, workers)
-        votes = labels[found[:, :_VOTERS]]
+        votes = labels[found[:, : SYNC.voters]]
         support = ((votes[:, :, None] == votes[:, None, :]) & (votes[:, :, None] >= 0)).sum(axis=2)
         winners = votes[np.arange(len(votes)), support.argmax(axis=1)]
-        extended[undecided] = np.where(distances[:, -1] <= widest, winners, -1)
+        extended[undecided] = np.where(distances[:, -1] <= max_radius, winners, -1)
     return extended
 
 
 def _unanimous_labels(points: Floats, pieces: Ints, landmarks: Longs, labels: Ints) -> Ints:
     """Label the core of each piece whose landmarks all agree, which spares it a vote. Other points get -1."""
     extended, homes = np.full(len(points), -1, np.int32), pieces[landmarks]
-    for piece in np.flatnonzero(np.bincount(homes) >= _FEW_LANDMARKS):
+    for piece in np.flatnonzero(np.bincount(homes) >= SYNC.few_landmarks):
         own, members = landmarks[homes == piece], np.flatnonzero(pieces == piece)
         if len(votes := np.unique(labels[homes == piece])) == 1:
             # A chain of neighbours may lead far from the landmarks, so the points beyond them still need a vote.
@@ -82,7 +76,7 @@ def _unanimous_labels(points: Floats, pieces: Ints, landmarks: Longs, labels: In
     return extended
 
 
-def _outlier_reach(reaches: Floats, neighbours: int, dimensions: int) -> float:
+def _outlier_radius(radii: Floats, neighbours: int, dimensions: int) -> float:
     """Past this distance to its last neighbour, a point's surroundings are about as empty as evenly spread points
     would be, and far emptier than the typical point's."""
     from scipy.special import betainc
@@ -90,20 +84,20 @@ def _outlier_reach(reaches: Floats, neighbours: int, dimensions: int) -> float:
     half = max(dimensions - 1, 1) / 2
     chords = np.append(np.geomspace(1e-9, 0.01, 400, endpoint=False), np.linspace(0.01, 2, 1_991))
     caps = np.maximum(betainc(half, half, chords**2 / 4), 1e-300)
-    densities = np.log(neighbours / len(reaches) / caps)
-    typical = float(np.interp(np.median(reaches), chords, densities))
-    if typical < 0.7:  # evenly spread
+    densities = np.log(neighbours / len(radii) / caps)
+    typical = float(np.interp(np.median(radii), chords, densities))
+    if typical < 0.7:  # The points are evenly spread.
         return np.inf
-    return max(float(chords[densities >= min(typical / 4 - 1.5, 8)].max(initial=0)), float(np.median(reaches)))
+    return max(float(chords[densities >= min(typical / 4 - 1.5, 8)].max(initial=0)), float(np.median(radii)))
 
 
 def _clusters(points: Floats, neighbours: int, workers: Workers) -> Ints:
     found = nearest(points, points, neighbours + 1, workers)[1]
     smooth = points
-    for _ in range(2):  # in many dimensions, noise would otherwise hide the groups
+    for _ in range(2):  # In many dimensions, noise would otherwise hide the groups.
         smooth = unit_rows(smooth[found].sum(axis=1))
-    reach = np.median(nearest(smooth, smooth, neighbours + 1, workers)[0][:, -1])
-    levels = _levels(smooth, max(float(reach) / 2, 1e-4))
+    radius = np.median(nearest(smooth, smooth, neighbours + 1, workers)[0][:, -1])
+    levels = _levels(smooth, max(float(radius) / 2, 1e-4))
     runs = [list(run) for count, run in groupby(levels, key=_cluster_count) if count >= 2]
     if not runs:
         return np.zeros(len(points), np.int32)
@@ -114,8 +108,9 @@ def _clusters(points: Floats, neighbours: int, workers: Workers) -> Ints:
     return _without_false_splits(points, found, labels)
 
 
+@timed("synchronisation")
 def _levels(points: Floats, width: float) -> list[Ints]:
-    """Each point's group, after each step."""
+    """Return each point's group after each step of xᵢ ← Σⱼ mⱼ exp((⟨xᵢ, xⱼ⟩ − 1)/h²) xⱼ, scaled to unit length."""
     from scipy.sparse.csgraph import connected_components
 
     masses, labels, levels = np.ones(len(points)), np.arange(len(points), dtype=np.int32), []
@@ -127,7 +122,7 @@ def _levels(points: Floats, width: float) -> list[Ints]:
         count, groups = connected_components(csr_array((np.ones(len(ones)), (ones, others))), directed=False)
         gather = csr_array((masses, (groups, np.arange(len(groups)))), shape=(count, len(groups)))
         points, masses, labels = unit_rows(np.asarray(gather @ points)), gather.sum(axis=1), groups[labels]
-        cosines, width = points @ points.T, width * _WIDENING
+        cosines, width = points @ points.T, width * SYNC.widening
         levels.append(labels)
     return levels
 
@@ -135,7 +130,7 @@ def _levels(points: Floats, width: float) -> list[Ints]:
 def _cluster_count(labels: Ints) -> int:
     sizes = np.bincount(labels)
     large = sizes[sizes >= LEAST_CLUSTER]
-    return len(large) if large.sum() >= _COVERED * len(labels) else 0
+    return len(large) if large.sum() >= SYNC.min_coverage * len(labels) else 0
 
 
 def _without_false_splits(points: Floats, found: Longs, labels: Ints) -> Ints:
@@ -147,17 +142,17 @@ def _without_false_splits(points: Floats, found: Longs, labels: Ints) -> Ints:
     links = np.zeros((count + 1, count + 1))
     np.add.at(links, tuple(ends), 1)
     same = np.zeros((count, count), bool)
-    if 1 - links.trace() / links.sum() > _MIXED + 0.1:
+    if 1 - links.trace() / links.sum() > SYNC.mixed_share + 0.1:
         return np.zeros(len(labels), np.int32)
     for one, other in combinations(range(count), 2):
         if crossing := links[one, other] + links[other, one]:
-            is_mixed = crossing > 2 * _MIXED * min(links[one].sum(), links[other].sum())
+            is_mixed = crossing > 2 * SYNC.mixed_share * min(links[one].sum(), links[other].sum())
             same[one, other] = is_mixed or not _has_valley(points[labels == one], points[labels == other])
     return np.append(connected_components(same, directed=False)[1], -1).astype(np.int32)[labels]
 
 
 def _has_valley(ones: Floats, others: Floats) -> bool:
-    """Whether, along the line between two groups, some stretch holds clearly fewer points than both their middles."""
+    """Tell whether some stretch of the line between two groups holds clearly fewer points than both their middles."""
     direction = others.mean(axis=0) - ones.mean(axis=0)
     low, high = np.median(ones @ direction), np.median(others @ direction)
     places = (np.concatenate([ones @ direction, others @ direction]) - low) / max(high - low, 1e-300)

@@ -7,27 +7,20 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from graphkit.embedding.config import SEARCH
 from graphkit.embedding.k_means import centre_costs
 from graphkit.embedding.space import unit_for
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Longs
 from graphkit.runtime.threads import Workers, single_threaded, spans
+from graphkit.runtime.timers import timed
 
-_TREE_DIMENSIONS = 10
-_EXACT_WORK = 1e11  # multiplications; a few seconds
-_PROBED_LISTS = 12
 _QUERIES_A_TASK = 2_048
-_WORK_A_TASK = 4e9  # multiplications; Ctrl-C waits for a task
-_TRAINING_ROUNDS = 8
-_TRAINING_POINTS = 64  # for each list
-
-_ROUGH_TREE_DIMENSIONS = 4
-_ROUGH_EXACT_WORK = 1e9
-_ROUGH_PROBED_LISTS = 3
+_WORK_A_TASK = 4e9  # Ctrl-C waits for this many multiplications.
 
 
 def distinct_rows(points: Floats) -> tuple[Longs, Longs]:
-    """The first copy of each distinct point, and each point's place among those."""
+    """Return the first copy of each distinct point, and each point's place among those."""
     probe = (points * np.random.default_rng(0).random(points.shape[1])).sum(axis=1)
     if len(np.unique(probe)) == len(points):
         return np.arange(len(points)), np.arange(len(points))
@@ -35,8 +28,9 @@ def distinct_rows(points: Floats) -> tuple[Longs, Longs]:
     return firsts, copies.ravel()
 
 
+@timed("nearest neighbours")
 def nearest(known: Floats, queries: Floats, count: int, workers: Workers, rough: bool = False) -> tuple[Floats, Longs]:
-    """For each query, the distances and numbers of its `count` nearest known points, the nearest first.
+    """Return for each query the distances and numbers of its `count` nearest known points, the nearest first.
 
     A `rough` search gives up exactness sooner, and misses more.
     """
@@ -44,18 +38,18 @@ def nearest(known: Floats, queries: Floats, count: int, workers: Workers, rough:
         distances, found = nearest(known / scale, queries / scale, count, workers, rough)
         return distances * scale, found
     dimensions = known.shape[1]
-    if dimensions <= (_ROUGH_TREE_DIMENSIONS if rough else _TREE_DIMENSIONS):
+    if dimensions <= (SEARCH.rough_tree_dimensions if rough else SEARCH.tree_dimensions):
         return _by_tree(known, queries, count, workers)
     # Both other methods expand |a − b|², which loses digits far from the origin.
     centre = known.mean(axis=0)
     scaled, work = known - centre, known.size  # The work is that of one query.
     unit = max(scaled.max(), -scaled.min()) or 1
     scaled /= unit
-    if work * len(queries) <= (_ROUGH_EXACT_WORK if rough else _EXACT_WORK) or len(known) < 1_000 * count:
-        search = _by_products(scaled, count)
+    if work * len(queries) <= (SEARCH.rough_exact_work if rough else SEARCH.exact_work) or len(known) < 1_000 * count:
+        search = _by_brute_force(scaled, count)
     else:
-        probes = _ROUGH_PROBED_LISTS if rough else _PROBED_LISTS
-        search, work = _by_lists(scaled, count, probes, workers), work * probes // int(len(known) ** 0.5)
+        probes = SEARCH.rough_probes if rough else SEARCH.probes
+        search, work = _by_inverted_file(scaled, count, probes, workers), work * probes // int(len(known) ** 0.5)
 
     def task(span: tuple[int, int]) -> tuple[Floats, Longs]:
         progress.report("Finding neighbours", span[0] / len(queries))
@@ -79,7 +73,7 @@ def _by_tree(known: Floats, queries: Floats, count: int, workers: Workers) -> tu
     from scipy.spatial import KDTree
 
     tree = KDTree(known, leafsize=24, compact_nodes=False, balanced_tree=False)
-    order = tree.indices if queries is known else np.arange(len(queries))  # nearby queries share cache lines
+    order = tree.indices if queries is known else np.arange(len(queries))  # Nearby queries share cache lines.
     distances, found = np.empty((len(queries), count)), np.empty((len(queries), count), np.int64)
 
     def task(span: tuple[int, int]) -> None:
@@ -91,18 +85,18 @@ def _by_tree(known: Floats, queries: Floats, count: int, workers: Workers) -> tu
     return distances, found
 
 
-def _by_products(known: Floats, count: int) -> Callable[[Floats], Longs]:
+def _by_brute_force(known: Floats, count: int) -> Callable[[Floats], Longs]:
     from sklearn.neighbors import NearestNeighbors
 
     index = NearestNeighbors(n_neighbors=count, algorithm="brute").fit(known)
     return lambda queries: index.kneighbors(queries, return_distance=False)
 
 
-def _by_lists(known: Floats, count: int, probes: int, workers: Workers) -> Callable[[Floats], Longs]:
-    """Approximate: Faiss looks only in the k-means cells nearest to each query."""
+def _by_inverted_file(known: Floats, count: int, probes: int, workers: Workers) -> Callable[[Floats], Longs]:
+    """Return an approximate search, in which Faiss looks only in the k-means cells nearest to each query."""
     import faiss
 
-    singles, exact = known.astype(np.float32), _by_products(known, count)
+    singles, exact = known.astype(np.float32), _by_brute_force(known, count)
     centres = _cell_centres(singles, int(len(known) ** 0.5), workers)
     index: Any = faiss.index_factory(known.shape[1], f"IVF{len(centres)},Flat")
     index.quantizer.add(centres)
@@ -121,15 +115,15 @@ def _by_lists(known: Floats, count: int, probes: int, workers: Workers) -> Calla
 
 
 def _cell_centres(points: NDArray[np.float32], count: int, workers: Workers) -> NDArray[np.float32]:
-    """A few rounds of Lloyd's method on a sample. Ctrl-C would have to wait for Faiss's own training."""
-    sample = points[np.random.default_rng(0).permutation(len(points))[: _TRAINING_POINTS * count]]
+    """Run a few rounds of Lloyd's method on a sample. Ctrl-C would have to wait for Faiss's own training."""
+    sample = points[np.random.default_rng(0).permutation(len(points))[: SEARCH.training_points * count]]
     centres = sample[:count].copy()
 
     def task(span: tuple[int, int]) -> Longs:
         return np.asarray(centre_costs(sample[slice(*span)], centres).argmin(axis=1))
 
-    for number in range(_TRAINING_ROUNDS):
-        progress.report("Indexing points", number / _TRAINING_ROUNDS)
+    for number in range(SEARCH.training_rounds):
+        progress.report("Indexing points", number / SEARCH.training_rounds)
         with single_threaded("blas"):
             cells = np.concatenate(workers.map(task, _tasks(len(sample), centres.size)))
         members = csr_array((np.ones(len(cells), np.float32), (cells, np.arange(len(cells)))), (count, len(cells)))

@@ -13,17 +13,18 @@ from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Longs
 from graphkit.runtime.memory import usable_bytes
 from graphkit.runtime.threads import Workers, spans
+from graphkit.runtime.timers import timed
 
 Kind = Literal["knn", "mutual", "epsilon", "full"]
 
-_LEAST_WEIGHT = 1e-16  # beside a weight of 1, less is no edge
-_BYTES_A_PAIR = 100  # at the peak of assembling a graph
-_WORK_A_STEP = 2e8  # coordinates compared, at the worst, while Ctrl-C waits
+_LEAST_WEIGHT = 1e-16  # Beside a weight of 1, a smaller one is lost in rounding.
+_BYTES_A_PAIR = 100  # This is the peak while a graph is assembled.
+_WORK_A_STEP = 2e8  # Ctrl-C waits for at most this many comparisons of coordinates.
 _SAMPLED_QUERIES = 500
 
 
 @dataclass(frozen=True)
-class Kernel:
+class GaussianKernel:
     """The weight of two points is exp(−distance²/σσ′), where each has its own σ."""
 
     known: Floats
@@ -35,7 +36,7 @@ class Kernel:
     scales: Floats
 
     def weights_from(self, queries: Floats, workers: Workers) -> "csr_array[np.float64]":
-        """A row for each new point, over the known ones."""
+        """Return a row of weights for each new point, over the known ones."""
         count = min(max(self.neighbours, self.scale_neighbour), len(self.known))
         distances, found = nearest(self.known, queries, count, workers)
         scales = (
@@ -52,6 +53,7 @@ class Kernel:
         return csr_array((np.exp(least[rows] - exponents), (rows, columns)), shape=(len(queries), len(self.known)))
 
 
+@timed("similarity graph")
 def fit_kernel(
     points: Floats,
     kind: Kind,
@@ -60,8 +62,8 @@ def fit_kernel(
     bandwidth: float | None,
     scale_neighbour: int,
     workers: Workers,
-) -> tuple[Kernel, "coo_array[np.float64, tuple[int, int]]"]:
-    """The kernel, and the points' weights to each other, each pair at least one way."""
+) -> tuple[GaussianKernel, "coo_array[np.float64, tuple[int, int]]"]:
+    """Return the kernel, and the points' weights to each other, each pair at least one way."""
     count = len(points)
     _refuse_pairs(count * (count if kind == "full" else min(max(neighbours, scale_neighbour), count)))
     distances, found = _neighbours_of_known(points, max(neighbours, scale_neighbour), workers)
@@ -69,12 +71,12 @@ def fit_kernel(
     if not bandwidth and found.shape[1] > 1:
         scales = distances[:, min(scale_neighbour, found.shape[1] - 1)]
         scales = np.maximum(scales, scales.max() * 1e-12 or 1)
-    kernel = Kernel(points, kind, neighbours, radius, bandwidth, scale_neighbour, scales)
+    kernel = GaussianKernel(points, kind, neighbours, radius, bandwidth, scale_neighbour, scales)
     rows, columns, lengths = _pairs(kernel, points, distances, found, with_self=True)
     weights = np.exp(-_exponents(lengths, scales[rows], scales[columns]))
     kept = (weights >= _LEAST_WEIGHT) & (rows != columns)
     matrix = coo_array((weights[kept], (rows[kept], columns[kept])), shape=(count, count))
-    if kind == "mutual":  # a copy of a point is no one's neighbour, but stays with its original
+    if kind == "mutual":  # A copy of a point is no one's neighbour, but stays with its original.
         matrix = coo_array(csr_array(matrix).minimum(matrix.T).maximum(_copies(matrix, lengths[kept])))
     return kernel, matrix
 
@@ -89,7 +91,7 @@ def _copies(matrix: "coo_array[np.float64, tuple[int, int]]", lengths: Floats) -
 
 
 def _neighbours_of_known(points: Floats, count: int, workers: Workers) -> tuple[Floats, Longs]:
-    """Each point's first copy, then its nearest other points. Copies count once, or they would crowd out all else."""
+    """List each point's first copy, then its nearest others. Copies count once, or they would crowd out the rest."""
     firsts, copies = distinct_rows(points)
     distinct = points[firsts]
     distances, found = nearest(distinct, distinct, min(count + 1, len(distinct)), workers)
@@ -97,7 +99,7 @@ def _neighbours_of_known(points: Floats, count: int, workers: Workers) -> tuple[
 
 
 def _pairs(
-    kernel: Kernel, queries: Floats, distances: Floats, found: Longs, with_self: bool = False
+    kernel: GaussianKernel, queries: Floats, distances: Floats, found: Longs, with_self: bool = False
 ) -> tuple[Longs, Longs, Floats]:
     from scipy.spatial import KDTree
 
@@ -113,7 +115,7 @@ def _pairs(
         for span in spans(len(sample), size)
     ]
     _refuse_pairs(int(sum(counts)) * len(queries) // len(sample))
-    order, found_pairs = KDTree(queries).indices, []  # nearby queries share their search
+    order, found_pairs = KDTree(queries).indices, []  # Nearby queries share their search.
     for start, stop in spans(len(queries), size):
         progress.report("Finding neighbours", start / len(queries))
         own = order[start:stop]

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from graphkit.arguments.checked import checked
 from graphkit.arguments.graphs import undirected_graph
-from graphkit.embedding.similarity import Kernel, Kind, fit_kernel
+from graphkit.embedding.similarity import GaussianKernel, Kind, fit_kernel
 from graphkit.embedding.space import Space, unit_rows
 from graphkit.io.stores import read_points
 from graphkit.model.edges import Edges, InputRules, assemble
@@ -32,7 +32,7 @@ class SimilarityGraph(Graph):
     points: Points
     space: Space
     metric: Metric
-    kernel: Kernel
+    kernel: GaussianKernel
 
     @single_threaded("blas")
     def weights_from(self, new_points: object, threads: int | None = None) -> "csr_array[np.float64]":
@@ -76,15 +76,8 @@ def similarity_graph(
     points = read_points(points)
     space = Space.fit(points.features, standardize, pca)
     with Workers(threads) as workers:
-        kernel, weights = fit_kernel(
-            _placed(points, space, metric),
-            kind,
-            neighbors,
-            radius or np.inf,
-            bandwidth,
-            scale_neighbor or neighbors,
-            workers,
-        )
+        placed, scale_neighbor = _placed(points, space, metric), scale_neighbor or neighbors
+        kernel, weights = fit_kernel(placed, kind, neighbors, radius or np.inf, bandwidth, scale_neighbor, workers)
     graph = assemble(
         Edges(ids=points.ids, sources=weights.row, targets=weights.col, weights=weights.data), InputRules()
     )
@@ -96,7 +89,7 @@ def similarity_graph(
 
 
 def as_points(source: object, features: Sequence[str] | None) -> Points | None:
-    """The source's points, if it is to be taken as points and not as a graph."""
+    """Return the source's points, if it is to be taken as points and not as a graph."""
     is_table = isinstance(source, np.ndarray) and (source.ndim != 2 or source.shape[0] != source.shape[1])
     return read_points(source, features=features) if features or is_table or isinstance(source, Points | list) else None
 

@@ -3,12 +3,12 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from graphkit.embedding.config import SYNC
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
 from graphkit.runtime.threads import spans
+from graphkit.runtime.timers import timed
 
-_LEAST_MARGIN = 1.15  # the empty surroundings' radius, over the cluster's
-_MISSING_POINTS = 30
 _PRODUCTS_A_STEP = 4_000_000
 
 
@@ -21,6 +21,7 @@ def dense_pieces(found: Longs, is_dense: Flags) -> Ints:
     return connected_components(links, directed=False)[1]
 
 
+@timed("small clusters")
 def small_clusters(points: Floats, pieces: Ints, found: Longs, is_dense: Flags, least: int, most: int) -> Ints:
     """Number the pieces of `least` to `most` points that have empty space around them. Other points get -1."""
     sizes = np.bincount(pieces)
@@ -29,7 +30,7 @@ def small_clusters(points: Floats, pieces: Ints, found: Longs, is_dense: Flags, 
     if len(small):
         dense, own = points[is_dense], pieces[is_dense]
         steps = spans(len(small), max(_PRODUCTS_A_STEP // len(dense), 1))
-        small = small[np.concatenate([_stand_apart(dense, own, small[slice(*span)]) for span in steps])]
+        small = small[np.concatenate([_are_isolated(dense, own, small[slice(*span)]) for span in steps])]
         numbers[small] = np.arange(len(small))
     labels: Ints = numbers.take(pieces)
     # A cluster's thin fringe is made of its members' own neighbours.
@@ -38,7 +39,7 @@ def small_clusters(points: Floats, pieces: Ints, found: Longs, is_dense: Flags, 
     return labels
 
 
-def _stand_apart(points: Floats, pieces: Ints, chosen: Longs) -> Flags:
+def _are_isolated(points: Floats, pieces: Ints, chosen: Longs) -> Flags:
     """Chance also breaks a neighbour graph, above all along a curve. A cluster has an empty shell around it, in which
     its own density would put many points."""
     progress.report("Finding small clusters")
@@ -49,4 +50,4 @@ def _stand_apart(points: Floats, pieces: Ints, chosen: Longs) -> Flags:
     radii = np.array([np.quantile(row[own], 0.9) for row, own in zip(squares, is_own, strict=True)])
     margins = np.sqrt(np.where(is_own, np.inf, squares).min(axis=1) / radii)
     shells = max(points.shape[1] - 1, 1) * np.log(margins)
-    return np.asarray((margins > _LEAST_MARGIN) & (shells > np.log1p(_MISSING_POINTS / sizes)))
+    return np.asarray((margins > SYNC.min_margin) & (shells > np.log1p(SYNC.missing_points / sizes)))

@@ -1,14 +1,15 @@
 """The space in which distances are measured: standardised, reduced, and perhaps on the sphere."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from graphkit.model.errors import InvalidInput, NotConverged
 from graphkit.runtime.arrays import Floats
 from graphkit.runtime.threads import spans
+from graphkit.runtime.timers import timed
 
-_SMALL_SIDE = 1_200  # a dense eigenproblem of this size takes well under a second
+_SMALL_SIDE = 1_200  # A dense eigenproblem of this size takes well under a second.
 _SAFE_EXPONENT = 200
 _ROWS_A_STEP = 2_048
 
@@ -30,9 +31,7 @@ class Space:
         space = cls(unit, centre, np.where(spread > 1e-12 * np.abs(centre), spread, 1), None)
         if components is None:
             return space
-        return cls(
-            unit, space.centre, space.spread, _principal_axes(space.place(points), min(components, *points.shape))
-        )
+        return replace(space, axes=_principal_axes(space.place(points), min(components, *points.shape)))
 
     def place(self, points: Floats) -> Floats:
         if points.shape[1] != len(self.centre):
@@ -43,8 +42,9 @@ class Space:
         return placed if self.axes is None else placed @ self.axes.T
 
 
+@timed("principal components")
 def _principal_axes(centred: Floats, count: int) -> Floats:
-    """A row for each axis. They come from the shorter side's Gram matrix, in steps short enough for Ctrl-C."""
+    """Return a row for each axis, from the shorter side's Gram matrix, in steps short enough for Ctrl-C."""
     from scipy.sparse.linalg import ArpackNoConvergence, LinearOperator, eigsh
 
     is_wide = len(centred) < centred.shape[1]
@@ -68,12 +68,12 @@ def _principal_axes(centred: Floats, count: int) -> Floats:
 
 
 def unit_for(points: Floats) -> float:
-    """1, unless squares of the coordinates could overflow or vanish; then a power of two near the largest."""
+    """Return 1, or a power of two near the largest coordinate if squares could overflow or vanish."""
     exponent = int(np.frexp(max(points.max(), -points.min()))[1])
     return 2.0 ** (exponent - 1) if abs(exponent) > _SAFE_EXPONENT else 1.0
 
 
 def unit_rows(rows: Floats) -> Floats:
-    """A row of zeros stays one."""
+    """Scale each row to length 1, but leave rows of zeros as they are."""
     lengths = np.linalg.norm(rows, axis=1, keepdims=True)
     return np.asarray(rows / np.where(lengths > 0, lengths, 1))

@@ -1,4 +1,8 @@
-"""Clustering of directions by synchronisation."""
+"""Clustering of directions by synchronisation: points on the unit sphere attract each other, as in Kuramoto's model.
+
+Global coupling follows Kapić, Crnkić and Mauša (arXiv 2603.05067). Local coupling is a blurring mean shift (Cheng 1995)
+with a growing bandwidth, of which the longest-lived grouping is kept.
+"""
 
 from collections.abc import Mapping
 from typing import ClassVar, Literal

@@ -31,7 +31,7 @@ def agreement(groups: Ints, classes: Ints) -> Agreement:
 
 
 def best_matching(ones: Ints, others: Ints) -> tuple[Longs, Longs, Floats]:
-    """Pair labels of one with labels of the other, so that the pairs share the most nodes; and what each shares."""
+    """Return the pairs of labels that share the most nodes in all, and how many nodes each pair shares."""
     from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
     overlap = csr_array((np.ones(len(ones)), (ones, others)))
@@ -44,7 +44,7 @@ def best_matching(ones: Ints, others: Ints) -> tuple[Longs, Longs, Floats]:
 
 
 def split_join_distance(ones: Ints, others: Ints) -> float:
-    """The mean share of nodes that are outside their group's best match in the other labelling (van Dongen 2000)."""
+    """Return the mean share of nodes outside their group's best match in the other labelling (van Dongen 2000)."""
     if not len(ones):
         return 0.0
     overlap = csr_array((np.ones(len(ones)), (ones, others)))

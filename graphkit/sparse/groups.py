@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from graphkit.runtime import checks
 from graphkit.runtime.arrays import Floats, Indices, Ints, Longs
 from graphkit.sparse.csr import Csr, as_csr
 from graphkit.sparse.kernels import traversal
@@ -26,7 +27,7 @@ def group_count(labels: Ints) -> int:
 
 
 def pieces_of(graph: Csr, groups: Ints) -> tuple[Ints, int]:
-    """Each node's connected piece of its group, and how many pieces there are."""
+    """Return each node's connected piece of its group, and how many pieces there are."""
     pieces = np.empty(len(groups), np.int32)
     return pieces, traversal.label_pieces(graph, groups, pieces)
 
@@ -42,10 +43,14 @@ def without_crossing_edges(graph: Csr, labels: Ints) -> Csr:
 
 
 def members_by_group(labels: Ints, count: int) -> tuple[Longs, Indices, Indices]:
-    """Where each group starts, the nodes group by group, and each node's rank in its group."""
+    """Return where each group starts, the nodes group by group, and each node's rank in its group."""
     starts = np.zeros(count + 1, np.int64)
     members, ranks = np.empty(len(labels), np.uint32), np.empty(len(labels), np.uint32)
     traversal.group_members(labels, starts, members, ranks)
+    if checks.ENABLED:
+        checks.require(
+            np.array_equal(members[starts[labels] + ranks], np.arange(len(labels))), "each node is listed once"
+        )
     return starts, members, ranks
 
 
@@ -75,9 +80,17 @@ class Subgraphs:
 
 
 def group_weights(graph: Csr, labels: Ints, count: int) -> tuple[Floats, Floats]:
-    """For each group, the weight of the arcs that stay inside it and of those that leave it."""
+    """Return for each group the weight of the arcs that stay inside it and of those that leave it."""
     inside, leaving = np.zeros(count), np.zeros(count)
     traversal.add_group_weights(graph, labels, inside, leaving)
+    if checks.ENABLED:
+        checks.require(
+            np.isclose(
+                inside.sum() + leaving.sum(),
+                graph.weights[graph.indptr[0] : graph.indptr[len(labels)]].sum(dtype=float),
+            ),
+            "each arc stays inside or leaves",
+        )
     return inside, leaving
 
 
@@ -86,7 +99,7 @@ def totals(labels: Ints, amounts: Floats, count: int = 0) -> Floats:
 
 
 def loads_by_group(labels: Ints, loads: Floats, count: int) -> Floats:
-    """`totals` for each column."""
+    """Return each group's total of each column of `loads`."""
     return np.column_stack([totals(labels, column, count) for column in loads.T])
 
 

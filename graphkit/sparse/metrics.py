@@ -29,12 +29,12 @@ def scores_of_sides(inside: Floats, leaving: Floats, sizes: Floats) -> CutScores
 
 
 def ratios(amounts: Floats, wholes: Floats) -> Floats:
-    """Zero where the whole is."""
+    """Return the quotients, with 0 where the whole is 0."""
     return np.asarray(np.divide(amounts, wholes, out=np.zeros(len(amounts)), where=wholes > 0))
 
 
 def modularity(graph: Csr, labels: Ints, directed: bool) -> float:
-    """Newman's modularity, or Leicht and Newman's for arcs. Zero where there is no edge."""
+    """Return Newman's modularity, or Leicht and Newman's for arcs. It is 0 where there is no edge."""
     count = group_count(labels)
     inside, leaving = group_weights(graph, labels, count)
     sent = inside + leaving

@@ -15,7 +15,7 @@ _SAMPLE = 256
 
 
 def crossing_share(graph: Csr, spans: int) -> float:
-    """About what share of the edges join different ones of that many equal spans of nodes."""
+    """Estimate the share of edges that are cut when the nodes are split into `spans` equal ranges."""
     entries = np.arange(_SAMPLE) * 2654435761 % len(graph.indices)
     sources = np.searchsorted(graph.indptr, entries.astype(np.uint32), side="right") - 1
     width = -(-graph.node_count // spans)
@@ -23,7 +23,7 @@ def crossing_share(graph: Csr, spans: int) -> float:
 
 
 def localised(graph: Csr) -> tuple[Csr, Indices | None]:
-    """A large, badly numbered graph in breadth-first order, and the old number of each node; else as it is."""
+    """Return a large, badly numbered graph in breadth-first order with its old numbers, and any other with None."""
     count, arcs = graph.node_count, len(graph.indices)
     if count < _FITS_IN_CACHE or not arcs or crossing_share(graph, 2) < 0.1:
         return graph, None
@@ -34,7 +34,7 @@ def localised(graph: Csr) -> tuple[Csr, Indices | None]:
 
 
 def renumbered(graph: Csr, order: Indices) -> Csr:
-    """With the nodes in that order, and each row sorted."""
+    """Return the graph with its nodes in that order, and each row sorted."""
     ranks = np.empty(len(order), np.int32)
     ranks[order] = np.arange(len(order))
     matrix = csr_array((graph.weights, ranks.take(graph.indices), graph.indptr.view(np.int32)), shape=(len(order),) * 2)
@@ -44,7 +44,7 @@ def renumbered(graph: Csr, order: Indices) -> Csr:
 
 
 def sorted_by_degree(graph: Csr) -> tuple[Csr, Indices, Indices]:
-    """Nearby nodes sorted by degree, so that the processor foresees where each row ends.
+    """Sort nearby nodes by degree, so that the processor foresees where each row ends.
 
     Returns the graph, each node's old number, and each old node's new number.
     """
@@ -56,7 +56,7 @@ def sorted_by_degree(graph: Csr) -> tuple[Csr, Indices, Indices]:
 
 
 def arranged_for_products(graph: Csr, is_mesh: bool) -> tuple[Csr, Indices]:
-    """The numbering in which repeated passes over the edges run fastest, and each node's old number."""
+    """Renumber the graph so that repeated passes over its edges run fastest, and return the old numbers too."""
     if graph.node_count < _FITS_IN_CACHE // 4:
         return graph, np.arange(graph.node_count, dtype=np.uint32)
     graph, first_order = localised(graph) if is_mesh else (graph, None)
@@ -65,7 +65,7 @@ def arranged_for_products(graph: Csr, is_mesh: bool) -> tuple[Csr, Indices]:
 
 
 def narrowed(graph: Csr) -> Csr:
-    """Weights as bytes where that is exact, for kernels that wait on memory. They compile once more for these."""
+    """Store weights as bytes where that is exact, for kernels that wait on memory. They compile once more for it."""
     if graph.node_count < _FITS_IN_CACHE or graph.weights.max() > 255:
         return graph
     narrow: Any = graph.weights.astype(np.uint8)

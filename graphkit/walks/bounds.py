@@ -9,17 +9,19 @@ import numpy as np
 from scipy.sparse import csr_array, triu
 
 from graphkit.runtime.arrays import Flags, Floats, Ints
+from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import as_csr
 from graphkit.walks import kernels
-from graphkit.walks.rates import Chain, rows, tails_of
+from graphkit.walks.config import WALK
+from graphkit.walks.rates import Chain, tails_of
 from graphkit.walks.scaled import Scaled
 
 TOLERANCE = 4e-9
 """Two solves, for absorption and within the closed classes, stay under 1e-8 together."""
 _BAND = 32  # Flows within this many powers of two are summed together.
-_SMOOTHING_SWEEPS = 30
 
 
+@timed("detailed balance")
 def detailed_balance(chain: Chain) -> Scaled | None:
     """Return the stationary vector if the chain is reversible to within the tolerance."""
     from scipy.sparse.csgraph import breadth_first_order
@@ -40,6 +42,7 @@ def detailed_balance(chain: Chain) -> Scaled | None:
     return vector if np.maximum.reduceat(mismatches, chain.indptr[:-1]).sum() / 2 <= TOLERANCE else None
 
 
+@timed("error bound")
 def error_bound(flows: "csr_array[np.float64]") -> float:
     """Bound the error of the vector x whose flows xᵢqᵢⱼ these are, by the changes along a tree that balance them."""
     order, parents, capacities = _heaviest_tree(flows)
@@ -48,7 +51,7 @@ def error_bound(flows: "csr_array[np.float64]") -> float:
     # Rounding x leaves an imbalance at every state. A correction that is kept apart from x removes most of it.
     imbalances, outflows = _net_inflows(True, flows).sum(axis=1), flows.sum(axis=1)
     shares, inflows = np.zeros(len(order)), flows.T
-    for _ in range(_SMOOTHING_SWEEPS):
+    for _ in range(WALK.bound_sweeps):
         shares += 0.8 * ((imbalances + inflows @ shares) / outflows - shares)
     corrections = flows.copy()
     corrections.data *= shares[tails_of(flows.indptr)]
@@ -67,8 +70,7 @@ def error_bound(flows: "csr_array[np.float64]") -> float:
 def _net_inflows(is_counted: Flags | bool, *terms: "csr_array[np.float64]") -> Floats:
     sums = np.zeros((terms[0].shape[0], 2))
     for flows in terms:
-        arcs = rows(flows)
-        kernels.add_net_inflows(as_csr(arcs.indptr, arcs.indices, flows.data * is_counted), sums)
+        kernels.add_net_inflows(as_csr(flows.indptr, flows.indices, flows.data * is_counted), sums)
     return sums
 
 

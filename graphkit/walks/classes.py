@@ -6,15 +6,17 @@ from functools import cached_property
 import numpy as np
 
 from graphkit.runtime.arrays import Floats, Longs
+from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr, as_matrix
 from graphkit.sparse.groups import pieces_of, totals
 from graphkit.walks import kernels
 from graphkit.walks.rates import tails_of
 
 
-class Classes:
+class ClosedClasses:
     """The groups of states that a walker never leaves. `labels` is -1 for a transient state."""
 
+    @timed("closed classes")
     def __init__(self, graph: Csr, is_symmetric: bool, lazy: bool) -> None:
         from scipy.sparse.csgraph import connected_components
 
@@ -52,7 +54,7 @@ class Classes:
 
     @cached_property
     def _cycles(self) -> tuple[Longs, Longs]:
-        """Each class's period, and each member's distance from its root."""
+        """Return each class's period, and each member's distance from its root."""
         from scipy.sparse.csgraph import dijkstra
 
         if self._lazy:

@@ -5,19 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphkit.runtime import checks
 from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
 from graphkit.runtime.threads import Workers, spans
+from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import as_csr
 from graphkit.walks import kernels
+from graphkit.walks.config import WALK
 from graphkit.walks.rates import Chain
 from graphkit.walks.scaled import Scaled
 
-_BLOCK = 128
-_PATHS_A_TASK = 4_000_000
 _LEAST_FLOW = 1e-270
 
 
-class Round(NamedTuple):
+class EliminationRound(NamedTuple):
     """The arcs into the states that one round eliminated, each rate divided by its head's exit rate."""
 
     is_kept: Flags
@@ -53,21 +54,26 @@ def independent_states(chain: Chain, counts: Longs, limit: float) -> Flags:
     return is_chosen
 
 
-def eliminate(chain: Chain, is_gone: Flags, workers: Workers) -> tuple[Chain, Round]:
-    """Return the chain as seen on the other states only, and the way back."""
-    numbers, size = np.where(is_gone, -1, np.cumsum(~is_gone) - 1), int((~is_gone).sum())
-    leaving, entering = np.flatnonzero(is_gone[chain.tails]), np.flatnonzero(is_gone[chain.heads])
+@timed("sparse elimination")
+def eliminate(chain: Chain, is_eliminated: Flags, workers: Workers) -> tuple[Chain, EliminationRound]:
+    """Return the censored chain on the other states, and what back substitution needs."""
+    numbers, size = np.where(is_eliminated, -1, np.cumsum(~is_eliminated) - 1), int((~is_eliminated).sum())
+    if checks.ENABLED:
+        checks.require(
+            not (is_eliminated[chain.tails] & is_eliminated[chain.heads]).any(), "no arc joins eliminated states"
+        )
+    leaving, entering = np.flatnonzero(is_eliminated[chain.tails]), np.flatnonzero(is_eliminated[chain.heads])
     exit_rates = chain.rates[leaving].totals(chain.tails[leaving], chain.size)
     rates = Scaled.joined(chain.rates)
     rates[leaving] = rates[leaving] / exit_rates[chain.tails[leaving]]
-    paths = np.where(is_gone, np.diff(chain.indptr), 1)[chain.heads]
+    paths = np.where(is_eliminated, np.diff(chain.indptr), 1)[chain.heads]
     paths_before = np.concatenate([[0], np.cumsum(paths)])[chain.indptr]
-    cuts = np.searchsorted(paths_before, np.arange(0, paths_before[-1], _PATHS_A_TASK)).tolist()
+    cuts = np.searchsorted(paths_before, np.arange(0, paths_before[-1], WALK.paths_per_task)).tolist()
     counts, arcs = np.zeros(size + 1, np.int64), as_csr(chain.indptr, chain.heads, rates.mantissas)
 
     def censor(span: tuple[int, int]) -> tuple[Ints, Scaled]:
-        room = paths_before[span[1]] - paths_before[span[0]]
-        heads, mantissas, exponents = np.empty(room, np.int32), np.empty(room), np.empty(room, np.int64)
+        capacity = paths_before[span[1]] - paths_before[span[0]]  # Each path writes at most one arc.
+        heads, mantissas, exponents = np.empty(capacity, np.int32), np.empty(capacity), np.empty(capacity, np.int64)
         used = kernels.censor(
             arcs, rates.exponents, numbers, *span, np.full(size, -1), counts[1:], heads, mantissas, exponents
         )
@@ -77,19 +83,23 @@ def eliminate(chain: Chain, is_gone: Flags, workers: Workers) -> tuple[Chain, Ro
     entered = chain.heads[entering]
     return (
         Chain(np.cumsum(counts).astype(np.int32), np.concatenate(heads), Scaled.joined(*new_rates)),
-        Round(
-            ~is_gone, numbers[chain.tails[entering]].astype(np.int32), entered, rates[entering] / exit_rates[entered]
+        EliminationRound(
+            ~is_eliminated,
+            numbers[chain.tails[entering]].astype(np.int32),
+            entered,
+            rates[entering] / exit_rates[entered],
         ),
     )
 
 
+@timed("dense elimination")
 def dense_stationary(rates: Floats, workers: Workers) -> tuple[Floats, bool]:
     """Return a stationary vector by blocked GTH, and whether underflow left it unharmed. `rates` is overwritten."""
     from scipy.linalg import solve_triangular
 
     size = len(rates)
     pivots, vector = np.ones(size), np.ones(size)
-    for first, end in spans(size - 1, _BLOCK):
+    for first, end in spans(size - 1, WALK.block_size):
         block = rates[first:end, first:end].copy()
         kernels.eliminate_block(block, rates[first:end, end:].sum(axis=1), pivots[first:end])
         if not (pivots > 0).all():
@@ -107,7 +117,7 @@ def dense_stationary(rates: Floats, workers: Workers) -> tuple[Floats, bool]:
             rest = rates[end + span[0] : end + span[1]]
             rest[:, end:] += rest[:, first:end] @ rates[first:end, end:]
 
-        workers.map(update, spans(size - end, 4 * _BLOCK))
+        workers.map(update, spans(size - end, 4 * WALK.block_size))
     for state in range(size - 2, -1, -1):
         vector[state] = vector[state + 1 :] @ rates[state + 1 :, state] / pivots[state]
         if vector[state] > 1:

@@ -13,7 +13,7 @@ _HALVINGS = 0.5 ** np.arange(100)
 def advance(arrivals: Csr, before: Floats, start: Floats, returning: float, now: Floats, first: int, end: int) -> float:
     """Take one step into the states from `first` to `end`, and return their change in the 1-norm."""
     change = 0.0
-    for state in range(first, end):
+    for state in range(first, end):  # x′ⱼ = r·sⱼ + Σᵢ xᵢpᵢⱼ
         total = returning * start[state]
         for arc in range(arrivals.indptr[state], arrivals.indptr[state + 1]):
             total += arrivals.weights[arc] * before[arrivals.indices[arc]]
@@ -67,7 +67,7 @@ def censor(
             if numbers[via] < 0:
                 low, high = signed(rates.indptr[via]), signed(rates.indptr[via + 1])
                 factor, shift = rates.weights[arc], exponents[arc]
-            for onward in range(low, high):
+            for onward in range(low, high):  # q′ᵢⱼ = qᵢⱼ + Σₖ qᵢₖpₖⱼ, over the eliminated k
                 head = numbers[rates.indices[onward]]
                 if head == numbers[state]:
                     continue
@@ -90,7 +90,7 @@ def eliminate_block(block: Floats, beyond: Floats, pivots: Floats) -> None:
     """
     size = len(pivots)
     for pivot in range(size):
-        total = beyond[pivot]
+        total = beyond[pivot]  # qₖ = Σⱼ qₖⱼ over j > k, which needs no subtraction
         for column in range(pivot + 1, size):
             total += block[pivot, column]
         pivots[pivot] = total
@@ -100,7 +100,7 @@ def eliminate_block(block: Floats, beyond: Floats, pivots: Floats) -> None:
             rate = block[row, pivot]
             beyond[row] += rate * (beyond[pivot] / total)
             for column in range(pivot + 1, size):
-                block[row, column] += rate * block[pivot, column]
+                block[row, column] += rate * block[pivot, column]  # qᵢⱼ += qᵢₖqₖⱼ / qₖ
 
 
 @step

@@ -6,13 +6,13 @@ from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.runtime.threads import Workers
 from graphkit.sparse.csr import Csr, as_matrix
 from graphkit.sparse.groups import totals
-from graphkit.walks.classes import Classes
+from graphkit.walks.classes import ClosedClasses
 from graphkit.walks.irreducible import stationary_vector
 from graphkit.walks.rates import Chain, tails_of
 from graphkit.walks.scaled import Scaled
 
 
-def without_restarts(graph: Csr, classes: Classes, start: Floats, workers: Workers) -> Floats:
+def without_restarts(graph: Csr, classes: ClosedClasses, start: Floats, workers: Workers) -> Floats:
     """Return the share of time spent in each state, from `start`."""
     tails, heads, weights, degrees = _arcs(graph)
     members, labels, matrix = classes.members, classes.labels[classes.members], as_matrix(graph)
@@ -47,11 +47,13 @@ def _arcs(graph: Csr) -> tuple[Ints, Ints, Scaled, Scaled]:
     return tails, graph.indices.view(np.int32), weights, degrees
 
 
-def _absorption(graph: Csr, classes: Classes, start: Floats, workers: Workers) -> Floats:
+def _absorption(graph: Csr, classes: ClosedClasses, start: Floats, workers: Workers) -> Floats:
     """Return the chance of ending in each closed class."""
     is_transient = classes.labels < 0
-    if classes.count == 1 or not start[is_transient].any():
-        return np.ones(1) if classes.count == 1 else totals(classes.labels[classes.members], start[classes.members])
+    if classes.count == 1:
+        return np.ones(1)
+    if not start[is_transient].any():
+        return totals(classes.labels[classes.members], start[classes.members])
     tails, heads, weights, _ = _arcs(graph)
     merged = np.where(is_transient, np.arange(len(start)), classes.roots[classes.labels]).astype(np.int32)
     leaves = is_transient[tails]

@@ -1,4 +1,9 @@
-"""Where a random walker is after some steps, and in the long run."""
+"""Where a random walker is after some steps, and in the long run.
+
+With restarts, the stationary distribution is PageRank (Page et al. 1999), by the power method. Otherwise cheap states
+are eliminated (Grassmann, Taksar, Heyman 1985), and the rest is solved by detailed balance, multilevel aggregation
+(Horton, Leutenegger 1994) or more elimination. An iterate is accepted only with an error bound (O'Cinneide 1993).
+"""
 
 from collections.abc import Mapping
 from typing import Annotated, ClassVar, Literal
@@ -12,10 +17,11 @@ from graphkit.model.errors import InvalidInput, InvalidOption
 from graphkit.model.graph import Graph
 from graphkit.model.options import Node, Range, Seed, Threads
 from graphkit.model.result import Column, Result, result_class
+from graphkit.runtime import checks
 from graphkit.runtime.arrays import Floats
 from graphkit.runtime.threads import Workers, single_threaded
 from graphkit.walks import long_run
-from graphkit.walks.classes import Classes
+from graphkit.walks.classes import ClosedClasses
 from graphkit.walks.stepping import Walker
 
 
@@ -72,7 +78,7 @@ def random_walk(
         raise InvalidInput("A walk needs a node; the graph has 0.")
     first, rows = distribution(graph, start, "start"), rows_of(graph)
     _check_dead_ends(graph, dead_ends, restart)
-    classes, from_dead_ends = Classes(rows, not graph.directed, lazy), dead_ends == "restart"
+    classes, from_dead_ends = ClosedClasses(rows, not graph.directed, lazy), dead_ends == "restart"
     with Workers(threads) as workers, single_threaded("blas"):
         walker = Walker(rows, not graph.directed, lazy, first, restart, not from_dead_ends, workers)
         if restart:
@@ -86,6 +92,9 @@ def random_walk(
         after = walker.after(
             steps, lambda now, left: stationary.copy() if restart else classes.limit_cycle(now, stationary, left)
         )
+    if checks.ENABLED:
+        checks.require(abs(after.sum() - 1) < 1e-6 and after.min() >= 0, "the walker's chances sum to 1")
+        checks.require(abs(stationary.sum() - 1) < 1e-6 and stationary.min() >= 0, "the stationary chances sum to 1")
     return RandomWalk(
         source=graph,
         steps=steps,

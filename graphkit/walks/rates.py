@@ -8,16 +8,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphkit.runtime.arrays import Floats, Ints
-from graphkit.sparse.csr import Csr, as_csr
 from graphkit.walks.scaled import Scaled
 
 
 def tails_of(indptr: Any) -> Ints:
     return np.repeat(np.arange(len(indptr) - 1, dtype=np.int32), np.diff(indptr))
-
-
-def rows(matrix: "csr_array[np.float64]") -> Csr:
-    return as_csr(matrix.indptr.astype(np.int32, copy=False), matrix.indices.astype(np.int32, copy=False), matrix.data)
 
 
 @dataclass(frozen=True)

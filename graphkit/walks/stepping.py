@@ -8,15 +8,14 @@ from scipy.sparse import csr_array, diags_array
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats
 from graphkit.runtime.threads import Workers, spans
-from graphkit.sparse.csr import Csr, as_matrix, degrees
+from graphkit.runtime.timers import timed
+from graphkit.sparse.csr import Csr, as_csr, as_matrix, degrees
 from graphkit.walks import kernels
-from graphkit.walks.rates import rows, tails_of
+from graphkit.walks.config import WALK
+from graphkit.walks.rates import tails_of
 from graphkit.walks.scaled import Scaled
 
-_STATES_A_TASK = 25_000
-_DENSE_STATES = 6_000
 _TOLERANCE = 1e-9  # This is in total variation.
-_STEPS_A_CHECK = 256
 
 
 def chances(graph: Csr) -> "csr_array[np.float64]":
@@ -48,9 +47,11 @@ class Walker:
     ) -> None:
         self._arrivals = _arrivals(graph, is_symmetric, stays)
         self._arrivals.data *= 1 - restart
-        self._rows, self._dead_ends = rows(self._arrivals), np.flatnonzero((np.diff(graph.indptr) == 0) & (not stays))
+        self._rows = as_csr(self._arrivals.indptr, self._arrivals.indices, self._arrivals.data)
+        self._dead_ends = np.flatnonzero((np.diff(graph.indptr) == 0) & (not stays))
         self._lazy, self._start, self._restart, self._workers = lazy, np.array(start), restart, workers
 
+    @timed("power method")
     def power_method(self) -> Floats | None:
         """Return the stationary distribution, or None where too rare a restart would make this slow.
 
@@ -64,6 +65,7 @@ class Walker:
                 return np.asarray(now / now.sum())
         return None
 
+    @timed("steps")
     def after(self, count: int, limit: Callable[[Floats, int], Floats]) -> Floats:
         """Return the distribution after `count` steps.
 
@@ -74,11 +76,11 @@ class Walker:
         squaring_cost = count.bit_length() * size**3 // (30 * (self._arrivals.nnz + 10_000))  # This is in steps.
         for step in range(count):
             progress.report("Walking", step / count)
-            if step % _STEPS_A_CHECK == _STEPS_A_CHECK - 1:
+            if step % WALK.steps_per_check == WALK.steps_per_check - 1:
                 now /= now.sum()
                 if np.abs(now - limit(now, 0)).sum() <= 4 * _TOLERANCE:
                     return limit(now, count - step)
-                if size <= _DENSE_STATES and count - step > squaring_cost < 4 * step:
+                if size <= WALK.max_squared_states and count - step > squaring_cost < 4 * step:
                     return self._by_squaring(now, count - step)
             now = self._step(now)[0]
         return now
@@ -88,7 +90,7 @@ class Walker:
         returning = float(rate + (1 - rate) * before[self._dead_ends].sum())
         changes = self._workers.map(
             lambda span: kernels.advance(self._rows, before, self._start, returning, now, *span),
-            spans(len(now), _STATES_A_TASK),
+            spans(len(now), WALK.states_per_task),
         )
         if not self._lazy:
             return now, sum(changes)

@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist, pdist
 
 import graphkit as gk
+from graphkit.embedding.config import SyncConfig
 from graphkit.embedding.space import Space, unit_rows
 
 EXAMPLES = 30
@@ -146,7 +147,7 @@ def test_synchronisation_follows_its_equation(points, coupling, min_size, streng
             gk.sync_clustering(points, coupling, **options)
         return
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("graphkit.embedding.global_coupling.MAX_STEPS", 3)
+        patch.setattr("graphkit.embedding.global_coupling.SYNC", SyncConfig(max_steps=3))
         try:
             result = gk.sync_clustering(points, coupling, seed=seed, **options)
         except gk.NotConverged as error:

@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 
 import graphkit as gk
+from graphkit.embedding.config import NeighbourConfig
 from tests.commands import graphkit
 
 ROWS = [[0.0, 1.5], [2.0, 3.0], [4.0, -5.0]]
@@ -110,7 +111,7 @@ def test_copies_of_a_point_stay_with_it_and_its_neighbours():
 def test_approximate_search_finds_nearly_all_neighbours(monkeypatch):
     points = make_blobs(12_000, 24, centers=30, random_state=0)[0]
     exact = gk.similarity_graph(points).adjacency
-    monkeypatch.setattr("graphkit.embedding.neighbours._EXACT_WORK", 0)
+    monkeypatch.setattr("graphkit.embedding.neighbours.SEARCH", NeighbourConfig(exact_work=0))
     assert exact.multiply(gk.similarity_graph(points).adjacency).nnz > 0.97 * exact.nnz
 
 

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.sparse import block_array, csr_array
 
+from graphkit.communities.spectral.config import CLUSTERING
 from graphkit.eigensolver import lobpcg
 from graphkit.eigensolver.components import component_spectra
 from graphkit.eigensolver.whole_graph import lowest_eigenpairs
@@ -12,20 +13,15 @@ from graphkit.embedding.space import unit_rows
 from graphkit.model.errors import InvalidOption
 from graphkit.runtime.arrays import Floats, Ints
 from graphkit.runtime.threads import Workers
+from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr, as_csr, as_matrix, degrees
 from graphkit.sparse.groups import group_weights
 from graphkit.sparse.metrics import ratios
 
 Variant = Literal["ng_jordan_weiss", "shi_malik", "unnormalized"]
 
-NO_STRUCTURE = 0.8  # a Rayleigh quotient above this means a cut through a clique, or through something as uniform
 
-_ACCURACY = lobpcg.Accuracy(error=2e-3)  # k-means sees no more
-_UNEVEN_DEGREES = 0.4
-_GROUND_MASS = 1e4
-_LEAST_SPREAD = 1e-4
-_FEW_NODES = 100
-_NODES_A_VECTOR = 4  # with fewer, a dense solve is quicker and safer
+_ACCURACY = lobpcg.Accuracy(error=2e-3)  # More digits would not change what k-means finds.
 
 
 class Embedding(NamedTuple):
@@ -38,17 +34,22 @@ def usual_regularization(graph: Csr) -> float:
     """Where degrees are uneven, the plain method peels off dangling trees; where they are even, as between nearest
     neighbours, it is right and regularising would cut long clusters short."""
     counts = np.diff(graph.indptr)
-    return float(graph.weights.sum() / len(counts) / 20) if counts.std() > _UNEVEN_DEGREES * counts.mean() else 0.0
+    return (
+        float(graph.weights.sum() / len(counts) / 20)
+        if counts.std() > CLUSTERING.uneven_degrees * counts.mean()
+        else 0.0
+    )
 
 
+@timed("spectral embedding")
 def embed(graph: Csr, count: int, variant: Variant, tau: float, seed: int, workers: Workers) -> Embedding:
-    """The lowest pairs of (L + τ)x = λMx, with M = D + τ unless the variant is unnormalised.
+    """Return the lowest eigenpairs of (L + τ)x = λMx, with M = D + τ unless the variant is unnormalised.
 
     One more value follows, if there is one.
     """
     degree = degrees(graph)
     masses = np.ones(graph.node_count) if variant == "unnormalized" else np.where(degree + tau > 0, degree + tau, 1)
-    if not tau or variant == "unnormalized":  # for that one, τ would only shift the values
+    if not tau or variant == "unnormalized":  # Unnormalised, τ would only shift the values.
         values, vectors, following, spectra = lowest_eigenpairs(graph, masses, count, seed, workers, _ACCURACY)
         if spectra is None and following == np.inf and count < graph.node_count:
             # With a component for each vector nothing was solved, so the next value is not known yet.
@@ -57,25 +58,25 @@ def embed(graph: Csr, count: int, variant: Variant, tau: float, seed: int, worke
         return Embedding(values, vectors[:, :count], spectra is None or bool(spectra.converged.all()))
     # All eigenvalues lie within about this distance of 1, so the accuracy has to follow it.
     spread = degree.mean() / (degree.mean() + tau)
-    if 0 < spread < _LEAST_SPREAD:
+    if 0 < spread < CLUSTERING.min_spread:
         raise InvalidOption(
             f"A regularization of {tau:g} drowns the edges: the mean degree is {degree.mean():g}. "
-            f"Give at most {1 / _LEAST_SPREAD:,.0f} times that."
+            f"Give at most {1 / CLUSTERING.min_spread:,.0f} times that."
         )
     spread = spread or 1.0
-    if graph.node_count <= max(_FEW_NODES, _NODES_A_VECTOR * count):
+    if graph.node_count <= max(CLUSTERING.dense_nodes, CLUSTERING.nodes_per_vector * count):
         roots = np.sqrt(masses)
         values, vectors = np.linalg.eigh(np.eye(len(roots)) - as_matrix(graph).toarray() / np.outer(roots, roots))
         return Embedding(np.maximum(values[: count + 1], 0), vectors[:, :count] / roots[:, None], True)
     # Tying every node to one that is too heavy to move makes this a Laplacian problem again.
     ties = csr_array(np.full((graph.node_count, 1), tau))
     tied = block_array([[as_matrix(graph), ties], [ties.T, None]], format="csr")
-    grounded = as_csr(tied.indptr.astype(np.int32), tied.indices.astype(np.int32), tied.data.astype(np.float64))
+    grounded = as_csr(tied.indptr, tied.indices, tied.data.astype(np.float64))
     spectra = component_spectra(
         grounded,
         seed,
         workers,
-        np.append(masses, _GROUND_MASS * masses.sum() / spread),
+        np.append(masses, CLUSTERING.ground_mass * masses.sum() / spread),
         count,
         _ACCURACY._replace(error=_ACCURACY.error * spread, method="jacobi"),
     )
@@ -85,14 +86,14 @@ def embed(graph: Csr, count: int, variant: Variant, tau: float, seed: int, worke
 
 
 def rayleigh_quotients(graph: Csr, vectors: Floats) -> Floats:
-    """xᵀLx/xᵀDx for each column: how much it cuts, on one scale whatever the variant and τ."""
+    """Return xᵀLx/xᵀDx for each column: how much it cuts, on one scale whatever the variant and τ."""
     matrix, degree = as_matrix(graph), degrees(graph)
     kept = np.array([column @ (matrix @ column) for column in vectors.T])
     return 1 - ratios(kept, degree @ vectors**2)
 
 
 def widest_gap(values: Floats, least: int, most: int) -> tuple[int, float | None]:
-    """The number of values before the widest gap, as a ratio, and how many times wider it is than the next.
+    """Return the number of values before the widest gap, as a ratio, and how many times wider it is than the next.
 
     The number lies from `least` to `most`, and is 1 only if `most` is.
     """
@@ -110,6 +111,6 @@ def rows_for(vectors: Floats, variant: Variant) -> Floats:
 
 
 def normalized_cut(graph: Csr, labels: Ints) -> float:
-    """Nodes with the label -1 count as one more group."""
+    """Return the normalised cut, in which the nodes with the label -1 count as one more group."""
     inside, leaving = group_weights(graph, labels + 1, int(labels.max()) + 2)
     return float(ratios(leaving, inside + leaving).sum())

@@ -1,4 +1,7 @@
-"""Spectral clustering of a graph or of points."""
+"""Spectral clustering: k-means on the Laplacian's lowest eigenvectors (Shi, Malik 2000; Ng, Jordan, Weiss 2002).
+
+Uneven degrees are regularised (Qin, Rohe 2013), and a network's labels are then refined by a planted partition.
+"""
 
 import math
 from collections.abc import Mapping
@@ -11,6 +14,7 @@ from graphkit.arguments.checked import checked
 from graphkit.arguments.graphs import rows_of
 from graphkit.communities.spectral import embedding as method
 from graphkit.communities.spectral import planted_partition, stray_components
+from graphkit.communities.spectral.config import CLUSTERING
 from graphkit.communities.spectral.embedding import Variant
 from graphkit.eigensolver.components import component_spectra
 from graphkit.embedding.k_means import centre_costs, k_means
@@ -25,13 +29,8 @@ from graphkit.runtime.threads import Workers, single_threaded
 from graphkit.sparse.csr import Csr, degrees
 from graphkit.sparse.groups import Subgraphs, by_falling_size, components, group_count, loads_by_group
 
-# The usual kernel withstands noise, but joins clusters that run close together, as the arms of a spiral do. So a
-# narrow one is tried too.
-_NARROW_KERNEL = {"neighbors": 8, "scale_neighbor": 3}
-_FEW_POINTS = 20_000
 
-
-class _Plan(NamedTuple):
+class _ClusteringOptions(NamedTuple):
     clusters: int | None
     variant: Variant
     regularization: float | None
@@ -50,15 +49,15 @@ class _Split(NamedTuple):
     clarity: float | None
 
 
-class _Model(NamedTuple):
-    """What labels new points."""
+class _NystromModel(NamedTuple):
+    """This holds what `predict` needs to label new points."""
 
     graph: SimilarityGraph
     vectors: Floats
-    """Divided by their eigenvalues as a walk's, and zero for a stray point."""
+    """The eigenvectors are divided by the walk's eigenvalues, and are zero for a stray point."""
     variant: Variant
     centres: Floats
-    homes: Ints
+    cluster_components: Ints
     """Each cluster's component."""
     components: Ints
 
@@ -76,7 +75,7 @@ class SpectralClustering(Result):
     labels: Ints
     eigenvalues: Floats
     """The main components', to about three digits, with at least one past their clusters' own."""
-    model: _Model | None
+    model: _NystromModel | None
 
     @single_threaded("blas")
     def predict(self, new_points: object) -> Ints:
@@ -88,9 +87,9 @@ class SpectralClustering(Result):
         weights = self.model.graph.weights_from(new_points)
         vectors = (weights @ self.model.vectors) / weights.sum(axis=1)[:, None]
         costs = centre_costs(method.rows_for(vectors, self.model.variant), self.model.centres)
-        is_home = self.model.components[weights.argmax(axis=1)][:, None] == self.model.homes
-        labels = np.where(is_home, costs, np.inf).argmin(axis=1)
-        return np.where(is_home.any(axis=1), labels, -1).astype(np.int32)
+        is_same_component = self.model.components[weights.argmax(axis=1)][:, None] == self.model.cluster_components
+        labels = np.where(is_same_component, costs, np.inf).argmin(axis=1)
+        return np.where(is_same_component.any(axis=1), labels, -1).astype(np.int32)
 
     def figures(self) -> dict[str, Any]:
         return super().figures() | {"eigenvalues": self.eigenvalues.tolist()}
@@ -134,13 +133,15 @@ def spectral_clustering(
     refuse_on_a_graph(points, neighbors=neighbors, bandwidth=bandwidth, landmarks=landmarks)
     if points and landmarks and landmarks < len(points.ids):
         fitted = _sample(points, landmarks, seed)
-    plan = _Plan(clusters, variant, regularization, max_clusters, seed, threads)
+    options = _ClusteringOptions(clusters, variant, regularization, max_clusters, seed, threads)
     graphs = [graph_of(graph, fitted, "Clustering", threads, neighbors=neighbors, bandwidth=bandwidth)]
-    if fitted and clusters and not (neighbors or bandwidth) and len(fitted.ids) <= _FEW_POINTS:
-        narrow = graph_of(graph, fitted, "Clustering", threads, **_NARROW_KERNEL)
+    if fitted and clusters and not (neighbors or bandwidth) and len(fitted.ids) <= CLUSTERING.max_narrow_points:
+        # The usual kernel withstands noise, but joins clusters that run close together, as the arms of a spiral do.
+        neighbours, scale = CLUSTERING.narrow_kernel
+        narrow = graph_of(graph, fitted, "Clustering", threads, neighbors=neighbours, scale_neighbor=scale)
         if _stray_nodes(narrow, clusters) <= _stray_nodes(graphs[0], clusters):
             graphs.append(narrow)
-    result, converged = _best_on_all([_cluster(each, plan) for each in graphs], graphs)
+    result, converged = _best_on_all([_cluster(each, options) for each in graphs], graphs)
     if points and fitted is not points:
         result = _extended(result, points)
     if not converged:
@@ -150,19 +151,19 @@ def spectral_clustering(
     return result
 
 
-def _cluster(graph: Graph, plan: _Plan) -> tuple[SpectralClustering, bool]:
-    if plan.clusters and plan.clusters > graph.node_count:
-        raise InvalidInput(f"{plan.clusters:,} clusters need as many nodes; the graph has {graph.node_count:,}.")
+def _cluster(graph: Graph, options: _ClusteringOptions) -> tuple[SpectralClustering, bool]:
+    if options.clusters and options.clusters > graph.node_count:
+        raise InvalidInput(f"{options.clusters:,} clusters need as many nodes; the graph has {graph.node_count:,}.")
     pieces = components(rows_of(graph))
     sizes = np.bincount(pieces)
-    main = stray_components.main_count(sizes, plan.clusters)
+    main = stray_components.main_count(sizes, options.clusters)
     is_main = pieces < main
     rows = Subgraphs.of(rows_of(graph), (~is_main).astype(np.int32), 1 if is_main.all() else 2).subgraph(0)
-    with Workers(plan.threads) as workers:
-        if not plan.clusters and main >= plan.max_clusters:
-            split = _whole_components(rows, pieces[is_main], sizes, plan, workers)
+    with Workers(options.threads) as workers:
+        if not options.clusters and main >= options.max_clusters:
+            split = _whole_components(rows, pieces[is_main], sizes, options, workers)
         else:
-            split = _split(rows, pieces[is_main], sizes, plan, isinstance(graph, SimilarityGraph), workers)
+            split = _split(rows, pieces[is_main], sizes, options, isinstance(graph, SimilarityGraph), workers)
     labels = np.where(pieces < main + split.admitted, pieces - main + group_count(split.labels), -1).astype(np.int32)
     labels[is_main] = split.labels
     labels[labels >= 0] = by_falling_size(labels[labels >= 0])
@@ -174,44 +175,46 @@ def _cluster(graph: Graph, plan: _Plan) -> tuple[SpectralClustering, bool]:
         gap_clarity=split.clarity,
         labels=labels,
         eigenvalues=split.embedding.values,
-        model=_model(graph, labels, pieces, main, split.embedding, plan.variant)
+        model=_model(graph, labels, pieces, main, split.embedding, options.variant)
         if isinstance(graph, SimilarityGraph)
         else None,
     )
     return result, split.embedding.converged
 
 
-def _split(rows: Csr, pieces: Ints, sizes: Longs, plan: _Plan, of_points: bool, workers: Workers) -> _Split:
+def _split(
+    rows: Csr, pieces: Ints, sizes: Longs, options: _ClusteringOptions, of_points: bool, workers: Workers
+) -> _Split:
     """`rows` and `pieces` are those of the main components, and `sizes` those of all."""
-    main, tau, clarity = group_count(pieces), plan.regularization, None
+    main, tau, clarity = group_count(pieces), options.regularization, None
     if tau is None:
         tau = 0.0 if of_points else method.usual_regularization(rows)
-    spare = tau > 0  # in a real network, one of the first vectors is often spent on a small knot
-    wanted = min((plan.clusters or plan.max_clusters) + spare, rows.node_count)
-    values, vectors, converged = method.embed(rows, wanted, plan.variant, tau, plan.seed, workers)
+    spare = tau > 0  # In a real network, one of the first vectors is often localised on a few nodes.
+    wanted = min((options.clusters or options.max_clusters) + spare, rows.node_count)
+    values, vectors, converged = method.embed(rows, wanted, options.variant, tau, options.seed, workers)
     quotients = method.rayleigh_quotients(rows, vectors)
-    useful = int(np.count_nonzero(quotients <= method.NO_STRUCTURE))
-    if plan.clusters:
-        admitted = stray_components.admitted_within(sizes, main, plan.clusters, values, quotients)
-        count = plan.clusters - admitted
+    useful = int(np.count_nonzero(quotients <= CLUSTERING.max_quotient))
+    if options.clusters:
+        admitted = stray_components.admitted_within(sizes, main, options.clusters, values, quotients)
+        count = options.clusters - admitted
     else:
-        count, clarity = method.widest_gap(values[: plan.max_clusters + 1], main, max(useful, main))
+        count, clarity = method.widest_gap(values[: options.max_clusters + 1], main, max(useful, main))
         admitted = stray_components.admitted_beside(sizes, main, count)
     kept = count + (spare and useful > count)
     vectors = vectors[:, :kept] / np.abs(vectors[:, :kept]).max()
     labels = pieces
     if count > main:
-        labels = k_means(method.rows_for(vectors, plan.variant), pieces, count, plan.seed, workers)
+        labels = k_means(method.rows_for(vectors, options.variant), pieces, count, options.seed, workers)
         if tau and not of_points and len(rows.weights):
             labels = planted_partition.refined(rows, labels, count)
     return _Split(labels, admitted, method.Embedding(values, vectors, converged), tau, clarity)
 
 
-def _whole_components(rows: Csr, pieces: Ints, sizes: Longs, plan: _Plan, workers: Workers) -> _Split:
+def _whole_components(rows: Csr, pieces: Ints, sizes: Longs, options: _ClusteringOptions, workers: Workers) -> _Split:
     """Each component is a cluster. That needs no eigenvectors, which could not be stored for very many."""
     main, degree = group_count(pieces), degrees(rows)
-    masses = np.ones(len(degree)) if plan.variant == "unnormalized" else np.where(degree > 0, degree, 1)
-    spectra = component_spectra(rows, plan.seed, workers, masses, 1)
+    masses = np.ones(len(degree)) if options.variant == "unnormalized" else np.where(degree > 0, degree, 1)
+    spectra = component_spectra(rows, options.seed, workers, masses, 1)
     following = spectra.values[sizes[:main] > 1, 0]
     values = np.append(np.zeros(main), np.sort(following)[:1])
     embedding = method.Embedding(values, np.ones((len(pieces), 1)), bool(spectra.converged.all()))
@@ -241,16 +244,16 @@ def _sample(points: Points, count: int, seed: int) -> Points:
 
 def _model(
     graph: SimilarityGraph, labels: Ints, pieces: Ints, main: int, embedding: method.Embedding, variant: Variant
-) -> _Model:
+) -> _NystromModel:
     count, width = group_count(labels), embedding.vectors.shape[1]
     vectors, is_member = np.zeros((len(labels), width)), labels >= 0
     vectors[pieces < main] = embedding.vectors
-    own, homes = labels[is_member], np.zeros(count, np.int32)
-    homes[own] = pieces[is_member]
+    own, cluster_components = labels[is_member], np.zeros(count, np.int32)
+    cluster_components[own] = pieces[is_member]
     centres = loads_by_group(own, method.rows_for(vectors[is_member], variant), count) / np.bincount(own)[:, None]
     if variant != "unnormalized":
         vectors /= np.maximum(1 - embedding.values[:width], 0.1)
-    return _Model(graph, vectors, variant, centres, homes, pieces)
+    return _NystromModel(graph, vectors, variant, centres, cluster_components, pieces)
 
 
 def _extended(result: SpectralClustering, points: Points) -> SpectralClustering:

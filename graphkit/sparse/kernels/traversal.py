@@ -26,14 +26,14 @@ def inner_edges(
     used = unsigned(0)
     indptr[0] = 0
     for row in range(len(members)):
-        node, soon = members[row], signed(graph.indptr[members[min(row + 8, len(members) - 1)]])
+        node, ahead = members[row], signed(graph.indptr[members[min(row + 8, len(members) - 1)]])
         own = labels[node]
-        prefetch(graph.indices, soon)
-        prefetch(graph.weights, soon)
+        prefetch(graph.indices, ahead)
+        prefetch(graph.weights, ahead)
         for edge in range(graph.indptr[node], graph.indptr[node + 1]):
             neighbour = graph.indices[edge]
             indices[used], weights[used] = ranks[neighbour], graph.weights[edge]
-            used += unsigned(labels[neighbour] == own)
+            used += unsigned(labels[neighbour] == own)  # A crossing edge is overwritten, which spares a branch.
         indptr[row + 1] = used
 
 
@@ -65,11 +65,11 @@ def renumber_breadth_first(
             size += 1
         # The queue tells which rows come next, so memory can be asked for them in time.
         prefetch(graph.indptr, signed(order[min(row + 16, size - 1)]))
-        soon = signed(graph.indptr[order[min(row + 8, size - 1)]])
-        prefetch(graph.indices, soon)
-        prefetch(graph.weights, soon)
-        sooner = order[min(row + 4, size - 1)]
-        for edge in range(graph.indptr[sooner], graph.indptr[sooner + 1]):
+        ahead = signed(graph.indptr[order[min(row + 8, size - 1)]])
+        prefetch(graph.indices, ahead)
+        prefetch(graph.weights, ahead)
+        next_node = order[min(row + 4, size - 1)]
+        for edge in range(graph.indptr[next_node], graph.indptr[next_node + 1]):
             prefetch(numbers, signed(graph.indices[edge]))
         for edge in range(graph.indptr[order[row]], graph.indptr[order[row] + 1]):
             neighbour = graph.indices[edge]
@@ -85,7 +85,7 @@ def renumber_breadth_first(
 def label_pieces(graph: Csr, groups: Ints, pieces: Ints) -> int:
     """Number the connected pieces of all groups, by first node, and return how many there are.
 
-    A union-find in which a parent always comes before its child.
+    This is a union-find in which a parent always comes before its child.
     """
     for node in range(len(pieces)):
         pieces[node] = root = node

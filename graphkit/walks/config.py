@@ -1,0 +1,25 @@
+"""Tunables. Where no reason is given, a value is a rule of thumb with no recorded derivation."""
+
+from typing import NamedTuple
+
+
+class WalkConfig(NamedTuple):
+    few_states: int = 1_500  # A chain this small is solved by dense GTH at once.
+    max_dense_states: int = 8_000  # Dense GTH takes no more; the matrix then fills 512 MB.
+    markowitz_limits: tuple[int, int] = (9, 100)  # These admit paths with a hub, then bands, which stall iteration.
+    min_entry_chance: float = 1e-100  # A state entered more rarely is eliminated, lest its flow underflow.
+    max_arcs: int = 20_000_000  # Sparse elimination may always fill in this far.
+    block_size: int = 128  # Dense GTH eliminates this many states between matrix products.
+    paths_per_task: int = 4_000_000  # This bounds the buffers of one task of sparse elimination.
+    coarsest_states: int = 250  # Aggregation stops at this size, and GTH takes over.
+    sweeps: int = 4  # These Jacobi sweeps precede and follow each coarse correction.
+    damping: float = 0.8  # Jacobi's weight is below 1, or a periodic chain would oscillate.
+    anderson_depth: int = 20  # Anderson acceleration mixes this many earlier iterates.
+    cycles_per_hierarchy: int = 40  # The aggregates are then chosen afresh.
+    bound_sweeps: int = 30  # These sweeps take the rounding error out of the error bound.
+    states_per_task: int = 25_000  # A step is shared among threads in spans of this length.
+    max_squared_states: int = 6_000  # The transition matrix of a larger chain is never squared.
+    steps_per_check: int = 256  # A walk is compared with its limit cycle this often.
+
+
+WALK = WalkConfig()
