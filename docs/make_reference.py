@@ -4,6 +4,7 @@ import inspect
 from dataclasses import fields
 from pathlib import Path
 
+import graphkit as gk
 from graphkit.adapter import Writer
 from graphkit.catalog import CATALOG
 from graphkit.io import stores
@@ -20,7 +21,7 @@ result has `ids`, `columns()`, `summary()` and `to_pandas()`."""
 
 
 def option_row(option):
-    default = "required" if option.required else f"`{getattr(option.default, 'value', option.default)!r}`"
+    default = "required" if option.required else f"`{option.shown_default!r}`"
     choices = f" One of {quoted(option.choices)}." if option.choices and option.kind is str else ""
     bounds = f" {str(option.range).capitalize()}." if option.range else ""
     return f"| `{option.name}` | {default} | {option.help}{choices}{bounds} |"
@@ -45,8 +46,8 @@ def reference():
         ]
     writers = [each for each in stores.adapters() if isinstance(each, Writer)]
     for function, skip, groups in (
-        (stores.read, 1, map(stores.read_options, stores.adapters())),
-        (stores.write, 2, map(stores.write_options, writers)),
+        (gk.read, 1, map(stores.read_options, stores.adapters())),
+        (gk.write, 2, map(stores.write_options, writers)),
     ):
         options = {name: each for group in (options_of(function, skip), *groups) for name, each in group.items()}
         del options["options"]

@@ -13,10 +13,11 @@ from graphkit.analysis import Analysis, analyze
 from graphkit.communities.evaluate import Evaluation, evaluate
 from graphkit.communities.mcl.mcl import MarkovClustering, mcl
 from graphkit.communities.spectral.spectral_clustering import SpectralClustering, spectral_clustering
+from graphkit.dispatch import dispatching, read
 from graphkit.embedding.diffusion_map import DiffusionMap, diffusion_map
 from graphkit.embedding.similarity_graph import similarity_graph
 from graphkit.embedding.sync_clustering import SyncClustering, sync_clustering
-from graphkit.io.stores import read, read_points, write
+from graphkit.io.stores import read_points, write
 from graphkit.model.errors import GraphkitError, InvalidInput, InvalidOption, NotConverged, PartialWrite, StoreError
 from graphkit.model.graph import Graph
 from graphkit.model.points import Points
@@ -37,6 +38,28 @@ from graphkit.walks.random_walk import RandomWalk, random_walk
 from graphkit.walks.transitions import transition_matrix
 
 __version__ = version("graphkit-analytics")
+
+# The public form of each algorithm also takes a graph on a Dask cluster, or says why it cannot.
+analyze = dispatching(analyze)
+bisect = dispatching(bisect)
+bottleneck = dispatching(bottleneck)
+connectivity = dispatching(connectivity)
+critical_edges = dispatching(critical_edges)
+decompose = dispatching(decompose)
+diffusion_map = dispatching(diffusion_map)
+evaluate = dispatching(evaluate)
+fiedler = dispatching(fiedler)
+laplacian_matrix = dispatching(laplacian_matrix)
+mcl = dispatching(mcl)
+partition = dispatching(partition)
+random_walk = dispatching(random_walk)
+similarity_graph = dispatching(similarity_graph)
+spectral_clustering = dispatching(spectral_clustering)
+spectrum = dispatching(spectrum)
+strong_components = dispatching(strong_components)
+suggest_edges = dispatching(suggest_edges)
+sync_clustering = dispatching(sync_clustering)
+transition_matrix = dispatching(transition_matrix)
 
 __all__ = [
     "Analysis",

@@ -1,4 +1,4 @@
-"""What an adapter is given and must provide.
+"""What an adapter is given and must provide. A third party's store needs no other import from graphkit.
 
 An adapter is a module, or any object, named in the entry-point group `graphkit.adapters`. Every adapter is
 imported at the first `read`, so it should import its store's library only once it is handed that store.
@@ -7,16 +7,65 @@ imported at the first `read`, so it should import its store's library only once 
 import sys
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from enum import Enum
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphkit.model.edges import Edges
-from graphkit.model.errors import InvalidInput, StoreError, listing, suggestion
+from graphkit.model.edges import Edges, RawWeights, check_size
+from graphkit.model.errors import (
+    GraphkitError,
+    InvalidInput,
+    InvalidOption,
+    PartialWrite,
+    StoreError,
+    listing,
+    suggestion,
+)
 from graphkit.model.graph import Graph, Ids, Nodes
+from graphkit.model.network import Attributes, Network
+from graphkit.model.options import Default, Range
 from graphkit.model.points import Vectors
+from graphkit.model.read_options import InputRules
+from graphkit.model.snapshots import Snapshot
+from graphkit.runtime import progress
+
+__all__ = [
+    "NAME_ATTRIBUTES",
+    "Attributes",
+    "Default",
+    "Drawable",
+    "Edges",
+    "Graph",
+    "GraphWriter",
+    "GraphkitError",
+    "Ids",
+    "InvalidInput",
+    "InvalidOption",
+    "Network",
+    "NodeTable",
+    "Nodes",
+    "PartialWrite",
+    "PointReader",
+    "Range",
+    "RawWeights",
+    "Reader",
+    "Request",
+    "Snapshot",
+    "StoreError",
+    "StoredValues",
+    "Surface",
+    "TargetChecker",
+    "ValueReader",
+    "Vectors",
+    "Writer",
+    "check_size",
+    "is_instance",
+    "listing",
+    "progress",
+    "require_in_use",
+    "suggestion",
+]
 
 NAME_ATTRIBUTES = ("label", "name")
 """Node attributes that pictures and reports show in place of the ids."""
@@ -25,17 +74,16 @@ StoredValues = Sequence[str] | Mapping[Any, str | Mapping[str, str]]
 """A value for each node, in their order or by id. A table of several columns has a row for each id."""
 
 
-class Default(Enum):
-    WEIGHT = "weight"
-    """The attribute `weight` if there is one. Unlike a name given on purpose, it may be absent."""
-
-
 @dataclass(frozen=True)
 class Request:
     """Which attributes to read."""
 
     weight: str | Default | None = Default.WEIGHT
     node_attributes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, rules: InputRules) -> "Request":
+        return cls(rules.weight, tuple(dict.fromkeys([*(rules.node_weight or ()), *(rules.node_attributes or ())])))
 
     @property
     def weight_name(self) -> str | None:

@@ -4,23 +4,9 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from graphkit.analysis import analyze
-from graphkit.communities.evaluate import evaluate
-from graphkit.communities.mcl.mcl import mcl
-from graphkit.communities.spectral.spectral_clustering import spectral_clustering
-from graphkit.embedding.diffusion_map import diffusion_map
-from graphkit.embedding.sync_clustering import sync_clustering
+import graphkit as gk
 from graphkit.model.options import Option, options_of
 from graphkit.model.result import Column, Result
-from graphkit.partitioning.partition import partition
-from graphkit.robustness.connectivity import connectivity
-from graphkit.robustness.edge_impact import critical_edges, suggest_edges
-from graphkit.robustness.strong_components import strong_components
-from graphkit.spectral.bisect import bisect
-from graphkit.spectral.bottleneck import bottleneck
-from graphkit.spectral.fiedler import fiedler
-from graphkit.spectral.spectrum import spectrum
-from graphkit.walks.random_walk import random_walk
 
 
 @dataclass(frozen=True)
@@ -61,21 +47,21 @@ class Algorithm:
 CATALOG = {
     algorithm.name: algorithm
     for algorithm in (
-        Algorithm(analyze),
-        Algorithm(connectivity),
-        Algorithm(strong_components, follows_arcs=True),
-        Algorithm(bottleneck),
-        Algorithm(critical_edges),
-        Algorithm(suggest_edges),
-        Algorithm(fiedler),
-        Algorithm(spectrum),
-        Algorithm(bisect),
-        Algorithm(partition),
-        Algorithm(mcl),
-        Algorithm(random_walk, follows_arcs=True),
-        Algorithm(spectral_clustering),
-        Algorithm(diffusion_map),
-        Algorithm(sync_clustering, needs_points=True),
-        Algorithm(evaluate),
+        Algorithm(gk.analyze),
+        Algorithm(gk.connectivity),
+        Algorithm(gk.strong_components, follows_arcs=True),
+        Algorithm(gk.bottleneck),
+        Algorithm(gk.critical_edges),
+        Algorithm(gk.suggest_edges),
+        Algorithm(gk.fiedler),
+        Algorithm(gk.spectrum),
+        Algorithm(gk.bisect),
+        Algorithm(gk.partition),
+        Algorithm(gk.mcl),
+        Algorithm(gk.random_walk, follows_arcs=True),
+        Algorithm(gk.spectral_clustering),
+        Algorithm(gk.diffusion_map),
+        Algorithm(gk.sync_clustering, needs_points=True),
+        Algorithm(gk.evaluate),
     )
 }

@@ -4,16 +4,16 @@ import inspect
 from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
-from typing import ParamSpec, TypeVar, cast
+from typing import ParamSpec, TypeVar
 
 import numpy as np
 
-from graphkit.io.stores import distributed, is_distributed
 from graphkit.model.errors import InvalidOption
 from graphkit.model.options import check_options, options_of
 from graphkit.model.provenance import Call
 from graphkit.model.result import Result
 from graphkit.runtime.threads import single_threaded
+from graphkit.runtime.timers import timed
 
 _Parameters = ParamSpec("_Parameters")
 _Returned = TypeVar("_Returned")
@@ -22,8 +22,7 @@ _Returned = TypeVar("_Returned")
 def checked(function: Callable[_Parameters, _Returned]) -> Callable[_Parameters, _Returned]:
     """Validate the options against the signature before any work starts, and note them in the result.
 
-    A graph on a Dask cluster goes to the algorithm's distributed form. BLAS is held to one thread
-    throughout, so that no result depends on the number of cores.
+    The call is a timed phase. BLAS is held to one thread, so that no result depends on the number of cores.
     """
     signature, name = inspect.signature(function), function.__name__
     input_name = next(iter(signature.parameters))
@@ -31,17 +30,14 @@ def checked(function: Callable[_Parameters, _Returned]) -> Callable[_Parameters,
     @wraps(function)
     def call(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> _Returned:
         given = signature.bind_partial(*args).arguments
-        for option in given.keys() & kwargs.keys():
-            raise InvalidOption(f"{name} got {option!r} twice.")
+        if repeated := given.keys() & kwargs.keys():
+            raise InvalidOption(f"{name} got {min(repeated)!r} twice.")
         given.update(kwargs)
         source = [given.pop(input_name)] if input_name in given else []
         options = check_options(options_of(function), given, name)
         used = options | {"seed": _in_range(options["seed"])} if "seed" in options else options
-        with single_threaded("blas"):
-            if source and is_distributed(source[0]):
-                outcome = cast(_Returned, distributed().run(function, source[0], used))
-            else:
-                outcome = function(*source, **used)
+        with timed(name), single_threaded("blas"):
+            outcome = function(*source, **used)
         return replace(outcome, call=Call.of(name, options)) if isinstance(outcome, Result) else outcome
 
     return call

@@ -8,7 +8,8 @@ import click
 from graphkit.catalog import CATALOG
 from graphkit.cli.commands import algorithm_command
 from graphkit.cli.display import discard_standard_output
-from graphkit.io.stores import passing_over
+from graphkit.cli.verbosity import with_verbose
+from graphkit.io.stores import skipping_if_broken
 from graphkit.model.errors import GraphkitError
 
 
@@ -21,8 +22,9 @@ def build() -> click.Group:
     for algorithm in CATALOG.values():
         graphkit.add_command(algorithm_command(algorithm))
     for point in entry_points(group="graphkit.commands"):
-        with passing_over(f"The command {point.name!r}"):
+        with skipping_if_broken(f"The command {point.name!r}"):
             graphkit.add_command(point.load(), point.name)
+    with_verbose(graphkit)
     return graphkit
 
 

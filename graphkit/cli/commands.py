@@ -9,16 +9,26 @@ from typing import Any
 
 import click
 
-from graphkit.adapter import Default, TargetChecker, Writer
+from graphkit import dispatch
+from graphkit.adapter import TargetChecker, Writer
 from graphkit.catalog import Algorithm
 from graphkit.cli.display import format_summary, show
-from graphkit.cli.parameters import cluster_parameters, flag_of, input_parameters, output_parameters, parameter_for
+from graphkit.cli.parameters import (
+    CLUSTER_OPTIONS,
+    INPUT_OPTIONS,
+    cluster_parameters,
+    flag_of,
+    input_parameters,
+    output_parameters,
+    parameter_for,
+)
 from graphkit.cli.protection import protect_inputs
 from graphkit.cli.supervision import supervised
 from graphkit.io import atomic, stores
 from graphkit.model.errors import InvalidOption, StoreError
 from graphkit.model.options import Option, check_options, named_attributes
 from graphkit.model.result import Result
+from graphkit.runtime.timers import timed
 from graphkit.viz.pictures import check_picture_name, figure_of, save_figure
 from graphkit.viz.reporting import page_of, save_page
 
@@ -36,7 +46,7 @@ def algorithm_command(algorithm: Algorithm) -> click.Command:
         *output_parameters(),
         *input_parameters(),
     ]
-    taken = {"help", *(parameter.name for parameter in [*own, *cluster_parameters()])}
+    taken = {"help", "verbose", *(parameter.name for parameter in [*own, *cluster_parameters()])}
     read_options = _offered(map(stores.read_options, stores.adapters()), taken)
     writers = [adapter for adapter in stores.adapters() if isinstance(adapter, Writer)]
     write_options = _offered(map(stores.write_options, writers), taken)
@@ -46,22 +56,17 @@ def algorithm_command(algorithm: Algorithm) -> click.Command:
         if given["write"]:
             _check_writable(source)
         given |= {name: path.expanduser() for name, path in _picked(given, _FILE_OPTIONS).items()}
-        _check_files(source, given, options | _picked(given, read_options))
+        _check_files(source, given, options | _picked(given, [*INPUT_OPTIONS, *read_options]))
         stores.stored_names(list(algorithm.columns), _properties(given["properties"]))
         reading, features = _picked(given, read_options), options.pop("features", None)
         if features or algorithm.needs_points:
             read: Callable[..., object] = partial(stores.read_points, source, features=features, **reading)
         else:
-            reading |= _reading(given) | {
-                "node_attributes": [*given["node_attributes"], *named_attributes(algorithm.options, options)]
-            }
-            if algorithm.follows_arcs:
-                reading.setdefault("directed", True)
-            read = partial(stores.read, source, **reading)
+            read = partial(dispatch.read, source, **reading, **_input_rules(algorithm, options, given))
         result = supervised(lambda: _run(algorithm, read, options, given))
         # Drawn before anything is written, so that Ctrl-C here leaves no half of the outputs.
-        figure = supervised(lambda: figure_of(result)) if given["plot"] else None
-        page = supervised(lambda: page_of(result)) if given["report"] else None
+        figure = supervised(lambda: timed("plot")(figure_of)(result)) if given["plot"] else None
+        page = supervised(lambda: timed("report")(page_of)(result)) if given["report"] else None
         with atomic.together() as files:
             if given["output"]:
                 _write(result, given["output"], given, write_options)
@@ -91,24 +96,26 @@ def algorithm_command(algorithm: Algorithm) -> click.Command:
 def _run(
     algorithm: Algorithm, read: Callable[..., object], options: Mapping[str, Any], given: Mapping[str, Any]
 ) -> Result:
-    spreading = _picked(given, ["gather_edges", "blocks"])
+    cluster_options = _picked(given, CLUSTER_OPTIONS)
     if given["scheduler"] is None:
-        if spreading:
-            raise InvalidOption("--gather-edges and --blocks go with --scheduler.")
+        if cluster_options:
+            raise InvalidOption(f"{' and '.join(map(flag_of, CLUSTER_OPTIONS))} go with --scheduler.")
         return algorithm.run(read(), **options)
-    stores.distributed().require_form(algorithm.name, "Leave out --scheduler to run it on this machine.")
-    with stores.distributed().connect(given["scheduler"]) as client:
-        return algorithm.run(read(client=client, **spreading), **options)
+    with dispatch.connect(given["scheduler"], algorithm.name) as client:
+        return algorithm.run(read(client=client, **cluster_options), **options)
 
 
-def _reading(given: Mapping[str, Any]) -> dict[str, Any]:
-    if given["unweighted"] and given["weight"]:
-        raise InvalidOption("Give --weight or --unweighted, not both.")
-    weight = None if given["unweighted"] else given["weight"] or Default.WEIGHT
-    return {
-        "weight": weight,
-        **_picked(given, ["node_weight", "directed", "parallel", "reciprocal", "transform", "ceiling"]),
-    }
+def _input_rules(algorithm: Algorithm, options: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the input rules that the flags give, and those that the algorithm and its options need."""
+    rules = _picked(given, INPUT_OPTIONS)
+    if given["unweighted"]:
+        if "weight" in rules:
+            raise InvalidOption("Give --weight or --unweighted, not both.")
+        rules["weight"] = None
+    if algorithm.follows_arcs:
+        rules.setdefault("directed", True)
+    rules["node_attributes"] = [*given["node_attributes"], *named_attributes(algorithm.options, options)]
+    return rules
 
 
 def _write(result: Result, target: object, given: Mapping[str, Any], offered: Mapping[str, Option]) -> None:

@@ -16,6 +16,7 @@ from graphkit.cli import run
 from graphkit.cli.display import show
 from graphkit.cli.protection import protect_inputs
 from graphkit.cli.supervision import supervised
+from graphkit.cli.verbosity import with_verbose
 from graphkit.communities.mcl.mcl import mcl
 from graphkit.io import atomic, stores
 from graphkit.io.termination import cleaning_up
@@ -34,6 +35,7 @@ _SCHEMES = {
 _NO_CEILING = 324.0  # −log10 of the least float
 
 
+@with_verbose
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
 @click.argument("file")
 @click.option("-I", "inflation", type=float, default=2.0, show_default=True, help="The inflation.")

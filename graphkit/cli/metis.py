@@ -14,6 +14,7 @@ from graphkit.cli import run
 from graphkit.cli.display import format_summary, show
 from graphkit.cli.protection import protect_inputs
 from graphkit.cli.supervision import supervised
+from graphkit.cli.verbosity import with_verbose
 from graphkit.io import atomic, stores
 from graphkit.model.errors import InvalidOption
 from graphkit.model.graph import Graph
@@ -61,6 +62,7 @@ def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
+@with_verbose
 @click.command(add_help_option=False)
 @_shared_options
 @click.option("-ubvec", "--ubvec", help='Each constraint\'s imbalance, such as "1.02 1.05"; all are held to the least.')
@@ -69,6 +71,7 @@ def _gpmetis(file: Path, parts: int, **flags: Any) -> None:
     _partition_file(lambda: stores.read(file, format="metis"), file, parts, flags, ["part"])
 
 
+@with_verbose
 @click.command(add_help_option=False)
 @_shared_options
 @click.option("-gtype", "--gtype", type=click.Choice(["dual", "nodal"]), default="dual", help="The graph to partition.")

@@ -4,12 +4,15 @@ import json
 from collections.abc import Mapping, Sequence
 from enum import EnumType
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import click
 
-from graphkit.model.edges import Merge, Transform
-from graphkit.model.options import Node, NodeValues, Option
+from graphkit.model.options import Node, NodeValues, Option, options_of
+from graphkit.model.read_options import ClusterOptions, InputRules
+
+INPUT_OPTIONS = options_of(InputRules, skip=0)
+CLUSTER_OPTIONS = options_of(ClusterOptions, skip=0)
 
 
 def _only_one(context: click.Context, parameter: click.Parameter, paths: Sequence[Path]) -> Path | None:
@@ -23,15 +26,9 @@ _ONE_PATH: dict[str, Any] = {"type": click.Path(path_type=Path), "multiple": Tru
 
 
 def cluster_parameters() -> list[click.Option]:
-    return [
-        click.Option(
-            ["--scheduler"], metavar="ADDRESS", help="Run on this Dask cluster, whose workers can see SOURCE."
-        ),
-        click.Option(
-            ["--gather-edges"], type=int, help="Dask: the most edges to bring to one place.  [default: 1000000]"
-        ),
-        click.Option(["--blocks"], type=int, help="Dask: how many blocks to keep the graph in."),
-    ]
+    help_text = "Run on this Dask cluster, whose workers can see SOURCE."
+    scheduler = click.Option(["--scheduler"], metavar="ADDRESS", help=help_text)
+    return [scheduler, *map(parameter_for, CLUSTER_OPTIONS.values())]
 
 
 def output_parameters() -> list[click.Option]:
@@ -62,38 +59,9 @@ def output_parameters() -> list[click.Option]:
 
 
 def input_parameters() -> list[click.Option]:
-    merges = click.Choice(get_args(Merge))
-    return [
-        click.Option(
-            ["--weight"],
-            metavar="NAME",
-            help="The edge weights' column or property.  [default: weight, if there is one]",
-        ),
-        click.Option(["--unweighted"], is_flag=True, help="Read every edge as 1."),
-        click.Option(
-            ["--node-weight"],
-            multiple=True,
-            metavar="NAME",
-            help="The node weights' property or field. May be repeated.",
-        ),
-        click.Option(
-            ["--node-attributes"],
-            multiple=True,
-            metavar="NAME",
-            help="A node property to keep for an export; name or label also names nodes in a report. May be repeated.",
-        ),
-        click.Option(["--transform"], type=click.Choice(get_args(Transform)), help="Apply this to each weight first."),
-        click.Option(["--ceiling"], type=float, help="Cap each weight at this.  [default: 200 with neg-log10]"),
-        click.Option(
-            ["--directed/--undirected", " /--no-directed"],
-            default=None,
-            help="Keep arcs and self-loops, or drop them.  [default: kept by random-walk and strong-components]",
-        ),
-        click.Option(
-            ["--parallel"], type=merges, default="sum", show_default=True, help="How repeats of an edge merge."
-        ),
-        click.Option(["--reciprocal"], type=merges, default="max", show_default=True, help="How a-b merges with b-a."),
-    ]
+    parameters = {name: parameter_for(option) for name, option in INPUT_OPTIONS.items()}
+    parameters["directed"].secondary_opts.append("--undirected")
+    return [*parameters.values(), click.Option(["--unweighted"], is_flag=True, help="Read every edge as 1.")]
 
 
 def flag_of(name: str) -> str:
@@ -104,7 +72,7 @@ def parameter_for(option: Option) -> click.Option:
     """Its value is None unless the user gives it, so the function's own default applies."""
     flag = flag_of(option.name)
     is_shown = option.default is not None and option.default is not False
-    help_text = option.help + (f"  [default: {option.default}]" if is_shown else "")
+    help_text = option.help + (f"  [default: {option.shown_default}]" if is_shown else "")
     if option.kind is bool:
         return click.Option([f"{flag}/--no-{flag[2:]}", option.name], default=None, help=help_text)
     if option.kind is NodeValues:

@@ -3,8 +3,9 @@
 Every task is a pure function of its arguments, and nothing is scattered, so Dask can redo whatever a lost worker held.
 """
 
-from graphkit.distributed.algorithms import require_form, run
+from graphkit.distributed import algorithms  # noqa: F401  # Importing it registers the forms.
 from graphkit.distributed.cluster import connect
+from graphkit.distributed.forms import require_form, run
 from graphkit.distributed.graph import DistributedGraph
 from graphkit.distributed.reading import read
 

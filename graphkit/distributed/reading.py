@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import dask.dataframe as dd
 import numpy as np
@@ -22,12 +22,14 @@ from graphkit.distributed.graph import DistributedGraph
 from graphkit.distributed.layout import in_order, lay_out
 from graphkit.io import stores
 from graphkit.io.patterns import matching_files
-from graphkit.model.edges import Edges, InputRules, assemble, check_size, edge_weights, undirected
+from graphkit.model.edges import Edges, assemble, check_size, edge_weights, undirected
 from graphkit.model.errors import InvalidInput, InvalidOption, StoreError
 from graphkit.model.graph import Graph, Origin
-from graphkit.model.options import Range, check_options, options_of
-from graphkit.model.provenance import Call
+from graphkit.model.options import check_options, split_options
+from graphkit.model.provenance import Call, source_name
+from graphkit.model.read_options import ClusterOptions, InputRules
 from graphkit.runtime.arrays import Floats, Ints, Longs
+from graphkit.runtime.timers import timed
 
 _RECORDS_A_BLOCK = 2_000_000
 
@@ -49,29 +51,27 @@ class _Tally(NamedTuple):
     heaviest: float
 
 
-def read(
-    source: object, client: object, request: Request, rules: InputRules, call: Call, options: Mapping[str, object]
-) -> DistributedGraph:
-    if request.node_attributes:
+def read(source: object, client: object, options: Mapping[str, object]) -> DistributedGraph:
+    """Read a graph onto a cluster. Without a `client`, Dask's default one is used."""
+    rules, other_options = split_options(InputRules, options)
+    if isinstance(source, Graph | DistributedGraph):
+        given = rules.changed() | other_options | ({} if client is None else {"client": client})
+        stores.refuse_rereading(source.directed, given)
+    if isinstance(source, DistributedGraph):
+        return source
+    if Request.of(rules).node_attributes:
         raise InvalidOption("A graph on a cluster has no node weights or attributes.")
-    known = options_of(_spread, skip=4)
-    own = check_options(
-        known, {name: options[name] for name in known.keys() & options.keys()}, "Reading onto a cluster"
-    )
-    table_options = {name: value for name, value in options.items() if name not in known}
-    with job_on(_client(client)) as job:
-        tasks = [delayed(_load)(part, request, rules, table_options) for part in _parts(source)]
-        return _spread(job, job.own(job.client.compute(tasks)), rules, call, **own)
+    cluster_options, table_options = split_options(ClusterOptions, other_options)
+    call = Call.of(source_name(source), rules.changed() | other_options | {"client": ...})
+    with timed("read"), job_on(_client(client)) as job:
+        tasks = [delayed(_load)(part, rules, table_options) for part in _parts(source)]
+        return _distribute(job, job.own(job.client.compute(tasks)), rules, call, cluster_options)
 
 
-def _spread(
-    job: Job,
-    pieces: list[Future],
-    rules: InputRules,
-    call: Call,
-    gather_edges: Annotated[int, Range(at_least=0)] = 1_000_000,
-    blocks: Annotated[int, Range(at_least=1)] | None = None,
+def _distribute(
+    job: Job, pieces: list[Future], rules: InputRules, call: Call, options: ClusterOptions
 ) -> DistributedGraph:
+    """Number the ids, shuffle the records into blocks of rows, merge them there, and reorder the nodes."""
     counts, notes, checksums = zip(*job.gather(job.map(_described, pieces), "Reading"), strict=True)
     if not sum(counts):
         raise InvalidInput("There are no edges.")
@@ -79,13 +79,14 @@ def _spread(
     all_ids = job.submit(_sorted, job.fold(_union, job.pick(pieces, 0)))
     ids = tuple(job.gather([all_ids])[0].to_numpy(zero_copy_only=False).tolist())
     check_size(len(ids), 0)
-    bounds = even_bounds(np.arange(len(ids) + 1), blocks or 2 * math.ceil(sum(counts) / _RECORDS_A_BLOCK / 2))
+    block_count = options.blocks or 2 * math.ceil(sum(counts) / _RECORDS_A_BLOCK / 2)
+    bounds = even_bounds(np.arange(len(ids) + 1), block_count)
     frames = job.map(_records, pieces, all_ids=all_ids, bounds=bounds)
     assembled = shuffled(job, frames, bounds, _assembled, len(ids), replace(rules, transform=None, ceiling=None))
     arcs, plain, tallies = (job.pick(assembled, place) for place in (0, 1 if rules.directed else 0, 2))
     del pieces[:], frames, all_ids, assembled
     as_read, as_undirected = zip(*job.gather(tallies, "Merging edges"), strict=True)
-    layout = lay_out(job, BlockedGraph.of(job, plain, bounds, "Merging edges"), gather_edges)
+    layout = lay_out(job, BlockedGraph.of(job, plain, bounds, "Merging edges"), options.gather_edges)
     rows = layout.rows
     if rules.directed:
         rows = in_order(job, BlockedGraph.of(job, arcs, bounds, "Merging edges"), layout.ranks, rows.bounds)
@@ -130,9 +131,10 @@ def _parts(source: object) -> list[Any]:
     return paths
 
 
-def _load(part: object, request: Request, rules: InputRules, options: Mapping[str, object]) -> _Piece:
+def _load(part: object, rules: InputRules, options: Mapping[str, object]) -> _Piece:
     adapter = stores.adapter_for(part)
-    edges = adapter.read(part, request, **check_options(stores.read_options(adapter), options, "Reading this source"))
+    own = check_options(stores.read_options(adapter), options, "Reading this source")
+    edges = adapter.read(part, Request.of(rules), **own)
     if "ends" not in edges.notes:
         raise InvalidInput(f"{part}: a cluster reads tables of edges. Read other formats without a client.")
     try:

@@ -12,11 +12,12 @@ from graphkit.arguments.graphs import undirected_graph
 from graphkit.embedding.similarity import GaussianKernel, Kind, fit_kernel
 from graphkit.embedding.space import Space, unit_rows
 from graphkit.io.stores import read_points
-from graphkit.model.edges import Edges, InputRules, assemble
+from graphkit.model.edges import Edges, assemble
 from graphkit.model.errors import InvalidInput, InvalidOption
 from graphkit.model.graph import Graph
 from graphkit.model.options import Range, Threads
 from graphkit.model.points import Points
+from graphkit.model.read_options import InputRules
 from graphkit.runtime.arrays import Floats
 from graphkit.runtime.threads import Workers, single_threaded
 

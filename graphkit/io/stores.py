@@ -6,15 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
-from importlib import import_module
 from importlib.metadata import entry_points
-from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from graphkit.adapter import (
-    Default,
     GraphWriter,
     NodeTable,
     PointReader,
@@ -23,97 +20,47 @@ from graphkit.adapter import (
     StoredValues,
     ValueReader,
     Writer,
-    is_instance,
 )
-from graphkit.model.edges import InputRules, Merge, Transform, assemble, undirected
+from graphkit.model.edges import assemble, undirected
 from graphkit.model.errors import InvalidInput, InvalidOption, listing, suggestion
-from graphkit.model.graph import Graph, Nodes, Remote
-from graphkit.model.options import Option, check_options, named_options
+from graphkit.model.graph import Graph, Nodes
+from graphkit.model.options import Option, check_options, named_options, options_of, split_options
 from graphkit.model.points import Points, Vectors, assemble_points
 from graphkit.model.provenance import Call, source_name
+from graphkit.model.read_options import InputRules
 from graphkit.model.result import Result
 from graphkit.runtime import progress
+from graphkit.runtime.timers import timed
 
 Properties = str | Sequence[str] | Mapping[str, str] | None
 
 _Nodes = TypeVar("_Nodes", bound=Nodes)
 
 
-def read(
-    source: object,
-    *,
-    weight: str | Default | None = Default.WEIGHT,
-    node_weight: str | Sequence[str] | None = None,
-    node_attributes: Sequence[str] = (),
-    directed: bool | None = None,
-    parallel: Merge = "sum",
-    reciprocal: Merge = "max",
-    transform: Transform | None = None,
-    ceiling: float | None = None,
-    client: object = None,
-    **options: object,
-) -> Graph:
-    """Pull a graph from a store.
-
-    Args:
-        source: A networkx or igraph graph, a SciPy or NumPy matrix, a data frame of edges, a Neo4j driver
-            or URI, or the path of a file. A `Graph` is returned as it is.
-        weight: The edge attribute that holds weights. By default `weight` is used where it exists; None
-            reads every edge as 1.
-        node_weight: The node attribute that holds node weights; several for several balance constraints.
-        node_attributes: Other node attributes to keep, for options that name one.
-        directed: True keeps arcs and self-loops. False drops them even for the methods that follow arcs.
-        parallel: How repeats of one edge merge.
-        reciprocal: How a → b merges with b → a.
-        transform: Applied to each weight first: −log10 for E-values, the absolute value, or 1 for any but zero.
-        ceiling: Caps each weight; 200 by default after −log10.
-        client: A Dask client. Tables of edges are then read into a `DistributedGraph` on its workers, with the further
-            options `gather_edges` and `blocks`.
-        options: The store's own options, such as `node_labels` for Neo4j.
-
-    >>> import networkx as nx
-    >>> read(nx.karate_club_graph())
-    Graph(34 nodes, 78 edges)
-    """
-    if not isinstance(weight, str | Default | None):
-        raise InvalidOption(f"weight must be an attribute's name or None, not {weight!r}.")
-    weight_names = _names(node_weight, "node_weight")
-    request = Request(weight, tuple(dict.fromkeys([*weight_names, *_names(node_attributes, "node_attributes")])))
-    rules = InputRules(directed, parallel, reciprocal, transform, ceiling, weight_names)
-    if isinstance(source, Graph | Remote):
-        is_plain = not (options or client) and request == Request() and rules == InputRules(directed, node_weight=[])
-        if is_plain and isinstance(source, Graph) and directed is False:
-            return replace(plain := undirected(source), origin=replace(plain.origin, lost_arcs=False))
-        if not is_plain or directed not in (None, getattr(source, "directed", False)):
-            raise InvalidOption("A Graph is already read; give these options when reading its source.")
-        return cast(Graph, source)
-    chosen = {name: value for name, value in vars(rules).items() if value not in ([], getattr(InputRules(), name))}
-    chosen |= {"node_attributes": node_attributes} if node_attributes else {}
-    chosen |= {} if isinstance(weight, Default) else {"weight": weight}
-    if client is not None or is_distributed(source):
-        call = Call.of(source_name(source), chosen | options | {"client": ...})
-        return cast(Graph, distributed().read(source, client, request, rules, call, options))
+def read(source: object, **options: object) -> Graph:
+    """Read a graph into this machine's memory. `graphkit.read` documents the options, and also reaches clusters."""
+    rules, store_options = split_options(InputRules, options)
+    if isinstance(source, Graph):
+        if rules.directed is False:
+            source = undirected(source)
+            source = replace(source, origin=replace(source.origin, lost_arcs=False))
+        refuse_rereading(source.directed, rules.changed() | store_options)
+        return source
     adapter = adapter_for(source)
-    own = check_options(read_options(adapter), options, "Reading this source")
+    own = check_options(read_options(adapter), store_options, "Reading this source")
     progress.report("Reading")
-    return _noting(assemble(adapter.read(source, request, **own), rules), source, chosen | own)
+    with timed("read"):
+        graph = assemble(adapter.read(source, Request.of(rules), **own), rules)
+    return _with_provenance(graph, source, rules.changed() | own)
 
 
-def is_distributed(source: object) -> bool:
-    return isinstance(source, Remote) or is_instance(source, "dask.dataframe", "DataFrame")
+def refuse_rereading(is_directed: bool, options: Mapping[str, object]) -> None:
+    """Raise if the options ask for anything but the graph as it was read."""
+    if options not in ({}, {"directed": is_directed}):
+        raise InvalidOption("A Graph is already read; give these options when reading its source.")
 
 
-def distributed() -> ModuleType:
-    """Dask is an optional extra, so nothing loads it before a user brings a cluster."""
-    try:
-        return import_module("graphkit.distributed")
-    except ModuleNotFoundError as error:
-        raise InvalidOption(
-            f"A cluster needs the module {error.name}: install graphkit with its extra 'dask'."
-        ) from None
-
-
-def read_points(source: object, *, features: str | Sequence[str] | None = None, **options: Any) -> Points:
+def read_points(source: object, *, features: Sequence[str] | None = None, **options: Any) -> Points:
     """Pull a vector for each point from a store.
 
     Args:
@@ -125,7 +72,7 @@ def read_points(source: object, *, features: str | Sequence[str] | None = None, 
     >>> read_points([[0, 1], [2, 3], [4, 5]])
     Points(3 in 2 dimensions)
     """
-    names = _names(features, "features")
+    names = options_of(read_points)["features"].check(features) or []
     if isinstance(source, Points | np.ndarray | list):
         if names or options:
             raise InvalidOption("These are points already, with no features or options to choose.")
@@ -134,8 +81,9 @@ def read_points(source: object, *, features: str | Sequence[str] | None = None, 
         return assemble_points(Vectors(range(len(source)), {"the features": source}, {}))
     if not isinstance(source, Graph) and isinstance(adapter := adapter_for(source), PointReader):
         own = check_options(named_options(adapter.read_points, skip=2), options, "Reading these points")
-        points = assemble_points(adapter.read_points(source, names or None, **own))
-        return _noting(points, source, own | {"features": names or ["*"]})
+        with timed("read"):
+            points = assemble_points(adapter.read_points(source, names or None, **own))
+        return _with_provenance(points, source, own | {"features": names or ["*"]})
     if not names:
         raise InvalidOption("Name the node properties that hold the points with the option features.")
     graph = (
@@ -145,10 +93,10 @@ def read_points(source: object, *, features: str | Sequence[str] | None = None, 
     )
     columns = {repr(name): graph.node_attributes[name] for name in names}
     points = assemble_points(Vectors(graph.ids, columns, {"features": names}, graph.origin.evidence))
-    return _noting(points, source, options | {"features": names})
+    return _with_provenance(points, source, options | {"features": names})
 
 
-def _noting(nodes: _Nodes, source: object, options: Mapping[str, object]) -> _Nodes:
+def _with_provenance(nodes: _Nodes, source: object, options: Mapping[str, object]) -> _Nodes:
     return replace(nodes, origin=replace(nodes.origin, call=Call.of(source_name(source), options)))
 
 
@@ -159,6 +107,7 @@ def with_attributes(graph: Graph, names: Sequence[str]) -> Graph:
     return graph
 
 
+@timed("write")
 def write(
     result: Result | Graph, target: object, *, properties: Properties = None, overwrite: bool = False, **options: object
 ) -> None:
@@ -198,13 +147,6 @@ def read_values(path: os.PathLike[str]) -> StoredValues:
     return cast(ValueReader, adapter_for(path)).read_values(path)
 
 
-def _names(given: object, option: str) -> list[str]:
-    names = [] if given is None else given if isinstance(given, list | tuple) else [given]
-    if not all(isinstance(name, str) for name in names):
-        raise InvalidOption(f"{option} must name node attributes, not {given!r:.60}.")
-    return [str(name) for name in names]
-
-
 def stored_names(columns: Sequence[str], properties: Properties) -> dict[str, str]:
     """Map each column that `properties` picks to the name it is stored under."""
     picked = columns if properties is None else [properties] if isinstance(properties, str) else properties
@@ -227,7 +169,7 @@ def adapters() -> list[Reader]:
     loaded = []
     # Any text can be a path, so files are asked last.
     for point in sorted(points, key=lambda point: point.name == "files"):
-        with passing_over(f"The adapter {point.name!r}"):
+        with skipping_if_broken(f"The adapter {point.name!r}"):
             adapter = point.load()
             read_options(adapter)  # An adapter with no usable signature fails here, and not in every command.
             if isinstance(adapter, Writer):
@@ -237,7 +179,7 @@ def adapters() -> list[Reader]:
 
 
 @contextmanager
-def passing_over(what: str) -> Iterator[None]:
+def skipping_if_broken(what: str) -> Iterator[None]:
     """Log an error in another distribution's code, so that the rest of graphkit keeps working."""
     try:
         yield

@@ -4,19 +4,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from numbers import Real
-from typing import Any, Literal, get_args
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
 
-from graphkit.model.errors import InvalidInput, InvalidOption, listing
+from graphkit.model.errors import InvalidInput, InvalidOption
 from graphkit.model.graph import Graph, Ids, Origin
 from graphkit.model.network import Network
+from graphkit.model.read_options import InputRules, Merge
 from graphkit.model.snapshots import detached
 
-Merge = Literal["sum", "max"]
-Transform = Literal["neg-log10", "abs", "pattern"]
 RawWeights = Sequence[object] | NDArray[Any]
 
 # Both CSR arrays hold int32, and an undirected edge takes two entries.
@@ -63,31 +62,10 @@ def check_size(node_count: int, edge_count: int) -> None:
         )
 
 
-@dataclass(frozen=True)
-class InputRules:
-    """The choices that `read` offers among the input rules."""
-
-    directed: bool | None = None
-    """None also gives an undirected graph, but one that methods for arcs refuse if it has lost any."""
-    parallel: Merge = "sum"
-    reciprocal: Merge = "max"
-    transform: Transform | None = None
-    ceiling: float | None = None
-    node_weight: Sequence[str] = ()
-
-    def __post_init__(self) -> None:
-        for name, kind in (("parallel", Merge), ("reciprocal", Merge), ("transform", Transform)):
-            if (value := getattr(self, name)) not in get_args(kind) and not (kind is Transform and value is None):
-                raise InvalidOption(f"{name} must be one of {listing(get_args(kind))}, not {value!r}.")
-        if not isinstance(self.directed, bool | np.bool_ | None):
-            raise InvalidOption(f"directed must be true or false, not {self.directed!r}.")
-        if self.ceiling is not None and not (isinstance(self.ceiling, Real) and self.ceiling > 0):
-            raise InvalidOption(f"ceiling must be a number above 0, not {self.ceiling!r}.")
-
-
 def assemble(edges: Edges, rules: InputRules) -> Graph:
     """Check the weights, drop what is no edge, merge repeats, and count all of that."""
     node_count, directed = len(edges.ids), bool(rules.directed)
+    weight_names = rules.node_weight or ()
     check_size(node_count, len(edges.sources))
     sources, targets = np.asarray(edges.sources, np.int32), np.asarray(edges.targets, np.int32)
     weights = edge_weights(edges, rules)
@@ -122,9 +100,9 @@ def assemble(edges: Edges, rules: InputRules) -> Graph:
         indptr=matrix.indptr.astype(np.int32, copy=False),
         indices=matrix.indices.astype(np.int32, copy=False),
         weights=matrix.data,
-        node_weights=_node_weights(edges, rules.node_weight),
+        node_weights=_node_weights(edges, weight_names),
         node_attributes={
-            name: _frozen(values) for name, values in edges.node_attributes.items() if name not in rules.node_weight
+            name: _frozen(values) for name, values in edges.node_attributes.items() if name not in weight_names
         },
         directed=directed,
         origin=Origin(

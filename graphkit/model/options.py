@@ -5,17 +5,20 @@ import math
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from enum import EnumType
+from enum import Enum, EnumType
 from functools import cache
 from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
 from types import NoneType, SimpleNamespace, UnionType
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
 from graphkit.model.errors import InvalidOption, listing, suggestion
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_Declaration = TypeVar("_Declaration")
 
 _ACCEPTED: dict[type, Any] = {
     int: Integral,
@@ -33,6 +36,11 @@ _KIND_NAMES: dict[Any, str] = {
     Callable: "a function",
     Path: "a path",
 }
+
+
+class Default(Enum):
+    WEIGHT = "weight"
+    """This stands for the attribute `weight`. Unlike a name given on purpose, it may be absent."""
 
 
 @dataclass(frozen=True)
@@ -95,16 +103,22 @@ class Option:
         if (
             not self.is_checked
             or (value is None and self.nullable)
+            or (isinstance(value, Default) and value is self.default)
             or (isinstance(value, str) and value in self.choices)
         ):
             return value
         if self.kind is Sequence and self.item is str and isinstance(value, str):
             return [value]
         if not self._allows(value):
-            raise InvalidOption(f"{label or self.name} must be {self.expectation}, not {value!r}.")
+            raise InvalidOption(f"{label or self.name} must be {self.expectation}, not {value!r:.200}.")
         if self.kind is Sequence:
             return [item if self.item is object else self.item(item) for item in value]  # type: ignore[attr-defined]
         return value if self.kind in (Mapping, Callable, object, Node, NodeValues) else self.kind(value)
+
+    @property
+    def shown_default(self) -> Any:
+        """Return the default as a user would type it."""
+        return self.default.value if isinstance(self.default, Enum) else self.default
 
     @property
     def expectation(self) -> str:
@@ -135,7 +149,7 @@ class Option:
 @cache
 def options_of(function: Callable[..., Any], skip: int = 1) -> dict[str, Option]:
     """The parameters of `function` after its first `skip`."""
-    helps = _SHARED_HELP | _argument_help(inspect.getdoc(function) or "")
+    helps = _SHARED_HELP | _argument_help(function)
     parameters = list(inspect.signature(function).parameters.values())[skip:]
     namespace = getattr(inspect.unwrap(function), "__globals__", {})
     return {
@@ -154,12 +168,38 @@ def named_options(function: Callable[..., Any], skip: int) -> dict[str, Option]:
 
 def check_options(known: Mapping[str, Option], given: Mapping[str, object], owner: str) -> dict[str, Any]:
     """Validate `given`. `known` is keyed by the names that the user types."""
-    for name in given.keys() - known.keys():
-        raise InvalidOption(f"{owner} has no option {name!r}. {suggestion(name, known)}")
+    for name in given:
+        if name not in known:
+            raise InvalidOption(f"{owner} has no option {name!r}. {suggestion(name, known)}")
     for name, option in known.items():
         if option.required and name not in given:
             raise InvalidOption(f"{owner} needs the option {name!r}.")
     return {known[name].name: known[name].check(value, name) for name, value in given.items()}
+
+
+def split_options(
+    declaration: Callable[..., _Declaration], given: Mapping[str, object]
+) -> tuple[_Declaration, dict[str, object]]:
+    """Return the dataclass `declaration`, filled with its checked options from `given`, and the remaining options."""
+    known = options_of(declaration, skip=0)
+    own = {name: known[name].check(value) for name, value in given.items() if name in known}
+    return declaration(**own), {name: value for name, value in given.items() if name not in known}
+
+
+def with_options_of(*declarations: type) -> Callable[[_Function], _Function]:
+    """Show the fields of dataclasses in the signature and docstring of a function that takes them as `**options`."""
+
+    def extend(function: _Function) -> _Function:
+        signature = inspect.signature(function)
+        *own, rest = signature.parameters.values()
+        added = [parameter for each in declarations for parameter in inspect.signature(each).parameters.values()]
+        vars(function)["__signature__"] = signature.replace(parameters=[*own, *added, rest])
+        sections = "\n".join(_arguments_section(each) for each in declarations)
+        last_entry = f"    {rest.name}: "
+        function.__doc__ = (inspect.getdoc(function) or "").replace(last_entry, f"{sections}\n{last_entry}")
+        return function
+
+    return extend
 
 
 def named_attributes(known: Mapping[str, Option], given: Mapping[str, object]) -> list[str]:
@@ -187,7 +227,7 @@ def _option(parameter: inspect.Parameter, hint: Any, help_text: str) -> Option:
         bounds = next((extra for extra in extras if isinstance(extra, Range)), bounds)
         members += _members(bare)
     words = [word for member in members if get_origin(member) is Literal for word in get_args(member)]
-    hints = [member for member in members if member is not NoneType and get_origin(member) is not Literal]
+    hints = [member for member in members if member not in (NoneType, Default) and get_origin(member) is not Literal]
     hints += dict.fromkeys(type(word) for word in words if not isinstance(word, str | None))
     kind, item = _kind(hints[0]) if hints else (str, object)
     is_checked = kind is not None and len(hints) <= 1
@@ -221,7 +261,10 @@ def _kind(hint: Any) -> tuple[Any, type]:
     return kind if is_known else None, object
 
 
-def _argument_help(docstring: str) -> dict[str, str]:
-    section = docstring.partition("Args:\n")[2].partition("\n\n")[0]
-    entries = re.findall(r"^    (\w+): (.*(?:\n {8}.*)*)", section, re.MULTILINE)
+def _arguments_section(documented: object) -> str:
+    return (inspect.getdoc(documented) or "").partition("Args:\n")[2].partition("\n\n")[0]
+
+
+def _argument_help(documented: object) -> dict[str, str]:
+    entries = re.findall(r"^    (\w+): (.*(?:\n {8}.*)*)", _arguments_section(documented), re.MULTILINE)
     return {name: " ".join(text.split()) for name, text in entries}

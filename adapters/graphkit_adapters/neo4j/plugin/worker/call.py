@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphkit.adapter import Default, Request, require_in_use
+from graphkit.adapter import Request, require_in_use
 from graphkit.io.stores import stored_names
-from graphkit.model.edges import Edges, InputRules, assemble
+from graphkit.model.edges import Edges, assemble
 from graphkit.model.errors import InvalidInput, InvalidOption, listing
 from graphkit.model.graph import Graph
 from graphkit.model.options import check_options, named_attributes
+from graphkit.model.read_options import InputRules
 from graphkit.runtime.threads import usable_cores
-from graphkit_adapters.neo4j.plugin.worker.interface import ALGORITHMS, keys_of
+from graphkit_adapters.neo4j.plugin.worker.interface import ALGORITHMS, INPUT_OPTIONS, keys_of
 
 
-class Call:
+class ProcedureCall:
     def __init__(self, message: Mapping[str, Any]) -> None:
         self._algorithm, self._mode = ALGORITHMS[message["algorithm"]], message["mode"]
         keys, owner = keys_of(self._algorithm), f"graphkit.{message['algorithm']}"
@@ -35,15 +36,15 @@ class Call:
         self._labels = self._selected("node_labels", "node has the label", message["labels"])
         self._types = self._selected("relationship_types", "relationship has the type", message["types"])
         self._options = {name: value for name, value in self._given.items() if name in self._algorithm.options}
-        self._node_weight = self._config["node_weight_property"] or []
         self._features = self._options.get("features") or []
-        attributes = dict.fromkeys(
-            [*self._node_weight, *self._features, *named_attributes(self._algorithm.options, self._options)]
+        self._rules = InputRules(
+            node_attributes=[*self._features, *named_attributes(self._algorithm.options, self._options)],
+            **{name: self._config[name] for name in INPUT_OPTIONS},
         )
-        self._request = Request(self._given.get("relationship_weight_property", Default.WEIGHT), tuple(attributes))
+        self._request = Request.of(self._rules)
         self._names(list(self._algorithm.columns))
         self._ids: list[str] = []
-        self._properties: dict[str, list[Any]] = {name: [] for name in attributes}
+        self._properties: dict[str, list[Any]] = {name: [] for name in self._request.node_attributes}
         self._ends: list[NDArray[np.int64]] = []
         self._weights: list[NDArray[np.float64]] = []
 
@@ -111,8 +112,7 @@ class Call:
             node_attributes={name: [self._properties[name][node] for node in order.tolist()] for name in attributes},
             notes={"weight": weight, "dangling_relationships_dropped": facts["dangling"]},
         )
-        choices = {name: self._config[name] for name in ("directed", "parallel", "reciprocal", "transform", "ceiling")}
-        return assemble(edges, InputRules(node_weight=self._node_weight, **choices))
+        return assemble(edges, self._rules)
 
     def _selected(self, option: str, what: str, in_use: list[str]) -> list[str]:
         names = list(dict.fromkeys(self._config[option]))

@@ -3,50 +3,45 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from dataclasses import fields
 from functools import cache
 from importlib.metadata import version
 from typing import Any
 
 from graphkit.catalog import CATALOG, Algorithm
-from graphkit.model.edges import Merge, Transform
 from graphkit.model.options import Option, options_of
+from graphkit.model.read_options import NOT_IN_CYPHER, InputRules
 
 MODES = ("stream", "stats", "write")
+INPUT_OPTIONS = {
+    each.name: options_of(InputRules, skip=0)[each.name]
+    for each in fields(InputRules)
+    if each.metadata != NOT_IN_CYPHER
+}
 
 _PROTOCOL = 1  # raise it when the messages change
-_RENAMED = {"seed": "randomSeed", "threads": "concurrency"}
+_RENAMED = {
+    "seed": "randomSeed",
+    "threads": "concurrency",
+    "weight": "relationshipWeightProperty",
+    "node_weight": "nodeWeightProperty",
+}
 
 
-def _reading(
-    node_labels: Sequence[str] = ("*",),
-    relationship_types: Sequence[str] = ("*",),
-    relationship_weight_property: str | None = "weight",
-    node_weight_property: Sequence[str] | None = None,
-    edges: bool | None = None,
-    directed: bool | None = None,
-    parallel: Merge = "sum",
-    reciprocal: Merge = "max",
-    transform: Transform | None = None,
-    ceiling: float | None = None,
+def _selecting(
+    node_labels: Sequence[str] = ("*",), relationship_types: Sequence[str] = ("*",), edges: bool | None = None
 ) -> None:
-    """The keys that select a graph.
+    """These keys select a graph.
 
     Args:
         node_labels: Take the nodes that have any of these labels.
         relationship_types: Take the relationships of these types.
-        relationship_weight_property: The weights' property; null for none. Left out, weight is used if it exists.
-        node_weight_property: The node weights' property; a list for several balance constraints.
         edges: A list of [source, target] or [source, target, weight] to use in place of stored relationships.
-        directed: Keep arcs and self-loops. Left out, only the algorithms that follow arcs keep them.
-        parallel: How repeats of an edge merge.
-        reciprocal: How a-b merges with b-a.
-        transform: Applied to each weight first: neg-log10 for E-values, abs, or pattern.
-        ceiling: Caps each weight; 200 by default after neg-log10.
     """
 
 
 def _writing(write_property: object = None, overwrite: bool = False) -> None:
-    """The keys of the write mode.
+    """These keys belong to the write mode.
 
     Args:
         write_property: A name for the main column, or a map from the columns to write to their names.
@@ -63,7 +58,7 @@ ALGORITHMS = {camel_case(name): algorithm for name, algorithm in CATALOG.items()
 
 
 def keys_of(algorithm: Algorithm) -> dict[str, Option]:
-    options = algorithm.options | options_of(_reading, skip=0) | options_of(_writing, skip=0)
+    options = algorithm.options | options_of(_selecting, skip=0) | INPUT_OPTIONS | options_of(_writing, skip=0)
     return {camel_case(name): option for name, option in options.items()}
 
 
@@ -76,7 +71,7 @@ def describe() -> dict[str, Any]:
             "description": algorithm.description,
             "procedures": [f"graphkit.{name}.{mode}" for mode in MODES],
             "columns": {column: declared.type.__name__ for column, declared in algorithm.columns.items()},
-            "options": {key: option.default for key, option in keys_of(algorithm).items()},
+            "options": {key: option.shown_default for key, option in keys_of(algorithm).items()},
             "help": {key: "Required. " * option.required + option.help for key, option in keys_of(algorithm).items()},
         }
         for name, algorithm in ALGORITHMS.items()

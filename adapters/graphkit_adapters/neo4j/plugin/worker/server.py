@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 from graphkit.model.errors import GraphkitError
 from graphkit_adapters.neo4j.plugin.worker import wire
-from graphkit_adapters.neo4j.plugin.worker.call import Call
+from graphkit_adapters.neo4j.plugin.worker.call import ProcedureCall
 from graphkit_adapters.neo4j.plugin.worker.interface import describe
 
 
@@ -40,7 +40,7 @@ class _Conversation:
     """A call is "call", any "nodes" and "edges", then "run" or "forget". Only "call" and "run" get a reply."""
 
     def __init__(self) -> None:
-        self._call: Call | None = None
+        self._call: ProcedureCall | None = None
 
     def answer(self, message: Mapping[str, Any]) -> Mapping[str, Any] | None:
         call, self._call = self._call, None
@@ -49,15 +49,15 @@ class _Conversation:
                 case "describe", _:
                     return describe()
                 case "call", _:
-                    self._call = Call(message)
+                    self._call = ProcedureCall(message)
                     return self._call.plan()
-                case "nodes", Call():
+                case "nodes", ProcedureCall():
                     call.add_nodes(message)
                     self._call = call
-                case "edges", Call():
+                case "edges", ProcedureCall():
                     call.add_edges(message)
                     self._call = call
-                case "run", Call():
+                case "run", ProcedureCall():
                     return call.run(message["facts"])
         except GraphkitError as error:
             return {"error": str(error)}

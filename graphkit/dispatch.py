@@ -1,0 +1,104 @@
+"""The one place that chooses between this machine and a Dask cluster, for `read` and for the algorithms.
+
+Dask is an optional extra, so `graphkit.distributed` is imported only once a user brings a cluster.
+"""
+
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar, overload
+
+from graphkit.adapter import is_instance
+from graphkit.arguments.checked import checked
+from graphkit.io import stores
+from graphkit.model.errors import InvalidOption
+from graphkit.model.graph import Graph, Remote
+from graphkit.model.options import options_of, with_options_of
+from graphkit.model.read_options import ClusterOptions, InputRules
+
+if TYPE_CHECKING:
+    from graphkit.distributed import DistributedGraph
+
+_Parameters = ParamSpec("_Parameters")
+_Returned = TypeVar("_Returned")
+
+
+class _DaskCollection(Protocol):
+    def __dask_graph__(self) -> object: ...
+
+
+@overload
+def read(  # type: ignore[overload-overlap]  # A source is told by its type, and any type is also an `object`.
+    source: Remote | _DaskCollection, *, client: object = None, **options: object
+) -> "DistributedGraph": ...
+@overload
+def read(source: object, *, client: None = None, **options: object) -> Graph: ...  # type: ignore[overload-overlap]
+@overload
+def read(source: object, *, client: object, **options: object) -> "DistributedGraph": ...
+@with_options_of(InputRules, ClusterOptions)
+def read(source: object, *, client: object = None, **options: object) -> "Graph | DistributedGraph":
+    """Pull a graph from a store.
+
+    Args:
+        source: A networkx or igraph graph, a SciPy or NumPy matrix, a data frame of edges, a Neo4j driver
+            or URI, or the path of a file. A `Graph` is returned as it is.
+        client: A Dask client. Tables of edges are then read into a `DistributedGraph` on its workers.
+        options: The store's own options, such as `node_labels` for Neo4j.
+
+    >>> import networkx as nx
+    >>> read(nx.karate_club_graph())
+    Graph(34 nodes, 78 edges)
+    """
+    if client is None and not _is_on_cluster(source):
+        if misplaced := sorted(options.keys() & options_of(ClusterOptions, skip=0)):
+            raise InvalidOption(f"The option {misplaced[0]} goes with a Dask client.")
+        return stores.read(source, **options)
+    with _requiring_dask():
+        from graphkit import distributed
+    return distributed.read(source, client, options)
+
+
+def dispatching(algorithm: Callable[_Parameters, _Returned]) -> Callable[_Parameters, _Returned]:
+    """Return the public form of a `checked` algorithm, which sends a graph on a cluster to its distributed form."""
+    input_name = next(iter(inspect.signature(algorithm).parameters))
+
+    @checked
+    @wraps(algorithm)
+    def on_cluster(source: object, **options: object) -> Any:
+        with _requiring_dask():
+            from graphkit import distributed
+        return distributed.run(algorithm.__name__, source, options)
+
+    @wraps(algorithm)
+    def call(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> _Returned:
+        source = args[0] if args else kwargs.get(input_name)
+        chosen: Callable[..., _Returned] = on_cluster if _is_on_cluster(source) else algorithm
+        return chosen(*args, **kwargs)
+
+    # Pickle looks a function up by its qualified name, which must lead here and not to the local form.
+    call.__qualname__ += ".dispatching"
+    vars(algorithm)["dispatching"] = call
+    return call
+
+
+def connect(address: str, algorithm_name: str) -> Any:
+    """Return a client of the scheduler at `address`. An algorithm that cannot run there is refused first."""
+    with _requiring_dask():
+        from graphkit import distributed
+    distributed.require_form(algorithm_name, "Leave out --scheduler to run it on this machine.")
+    return distributed.connect(address)
+
+
+def _is_on_cluster(source: object) -> bool:
+    return isinstance(source, Remote) or is_instance(source, "dask.dataframe", "DataFrame")
+
+
+@contextmanager
+def _requiring_dask() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InvalidOption(
+            f"A cluster needs the module {error.name}: install graphkit with its extra 'dask'."
+        ) from None

@@ -1,0 +1,67 @@
+"""The options of `read` that hold for every store. A store's own options are parameters of its adapter's `read`.
+
+A field here, with its line under `Args:`, becomes a keyword of `read`, a flag of every command, a key in Cypher and a
+row of the reference.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from typing import Annotated, Any, Literal
+
+from graphkit.model.errors import InvalidOption
+from graphkit.model.options import Default, Range
+
+Merge = Literal["sum", "max"]
+Transform = Literal["neg-log10", "abs", "pattern"]
+
+NOT_IN_CYPHER = {"cypher": False}
+"""This is the metadata of a field that means nothing inside a database."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class InputRules:
+    """Which attributes are read, and how the records become a graph.
+
+    Args:
+        weight: The column, attribute or property that holds the edge weights. By default `weight` is used where it
+            exists. None (null in Cypher, --unweighted in a command) reads every edge as 1.
+        node_weight: The node attribute that holds node weights; several for several balance constraints.
+        node_attributes: Other node attributes to keep, for an export or for options that name one. Reports call nodes
+            by their name or label.
+        directed: Keep arcs and self-loops, or drop them. If not given, only the methods that follow arcs keep them.
+        parallel: How repeats of one edge merge.
+        reciprocal: How a-b merges with b-a.
+        transform: Applied to each weight first: neg-log10 for E-values, the absolute value, or 1 for any but zero.
+        ceiling: Caps each weight; 200 by default after neg-log10.
+    """
+
+    weight: str | Default | None = Default.WEIGHT
+    node_weight: Sequence[str] | None = None
+    node_attributes: Sequence[str] | None = field(default=None, metadata=NOT_IN_CYPHER)
+    directed: bool | None = None
+    parallel: Merge = "sum"
+    reciprocal: Merge = "max"
+    transform: Transform | None = None
+    ceiling: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.ceiling is not None and not self.ceiling > 0:  # A `Range` would refuse infinity, which lifts the cap.
+            raise InvalidOption(f"ceiling must be a number above 0, not {self.ceiling!r}.")
+
+    def changed(self) -> dict[str, Any]:
+        """Return the options that differ from their defaults. An empty list counts as the default."""
+        values = {each.name: (getattr(self, each.name), each.default) for each in fields(self)}
+        return {name: value for name, (value, default) in values.items() if value not in (default, [])}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClusterOptions:
+    """How a graph is laid out on a Dask cluster.
+
+    Args:
+        gather_edges: Dask: the most edges to bring to one place, as a coarse graph or a component.
+        blocks: Dask: how many blocks to keep the graph in.
+    """
+
+    gather_edges: Annotated[int, Range(at_least=0)] = 1_000_000
+    blocks: Annotated[int, Range(at_least=1)] | None = None
