@@ -47,7 +47,8 @@ def read(source: object, **options: object) -> Graph:
         refuse_rereading(source.directed, rules.changed() | store_options)
         return source
     adapter = adapter_for(source)
-    own = check_options(read_options(adapter), store_options, "Reading this source")
+    known = options_of(InputRules, skip=0) | read_options(adapter)  # A mistyped name may be meant as either kind.
+    own = check_options(known, store_options, "Reading this source")
     progress.report("Reading")
     with timed("read"):
         graph = assemble(adapter.read(source, Request.of(rules), **own), rules)
