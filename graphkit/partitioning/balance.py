@@ -1,14 +1,14 @@
-"""What each part may weigh, and weights that add up exactly."""
+"""The balance constraint limits each part's weight. Fixed-point weights make its sums exact."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from graphkit.runtime.arrays import Floats, Longs
+from graphkit.runtime.arrays import Flags, Floats, Longs
 from graphkit.sparse.csr import Level
 
-_ROUNDING = 1e-12  # 1.03 × 100 allows 103, whatever the float says
+_ROUNDING = 1e-12  # This lets 1.03 × 100 allow 103 despite rounding.
 _EARLY_SLACK = 0.3
 
 
@@ -32,7 +32,7 @@ class BalanceConstraint(NamedTuple):
         return len(self.shares)
 
     def of_blocks(self, bounds: Longs) -> "BalanceConstraint":
-        """For blocks of consecutive parts. One that is still to be split gets only some of its parts' slack."""
+        """Return the constraint on blocks of consecutive parts. One that is still to be split gets less slack."""
         if len(bounds) > self.parts:
             return self
         shares, limits = np.add.reduceat(self.shares, bounds[:-1]), np.add.reduceat(self.limits, bounds[:-1])
@@ -40,27 +40,24 @@ class BalanceConstraint(NamedTuple):
         return BalanceConstraint(shares, np.ceil(shares + allowance * (limits - shares)))
 
     def limits_on(self, level: Level) -> Floats:
-        """Limits that leave room for a coarse level's heavy nodes."""
+        """Return limits that leave room for a coarse level's heavy nodes."""
         return np.asarray(np.maximum(self.limits, np.floor(self.shares + level.loads.max(axis=0))))
 
 
-def are_whole(weights: Floats) -> "np.ndarray[tuple[int, ...], np.dtype[np.bool_]]":
-    """For each column."""
+def are_whole(weights: Floats) -> Flags:
+    """Return whether each column holds only whole numbers."""
     return np.asarray((weights == np.floor(weights)).all(axis=0))
 
 
 def to_fixed_point(weights: Floats, rescale: bool = False) -> tuple[Floats, float]:
-    """Whole weights whose total a float holds exactly, rounded up; and the unit that they count.
+    """Return the weights rounded up to whole units, whose total a float holds exactly, and that unit.
 
-    Running sums of these never drift, so a gain of zero is zero and a limit is a limit. With `rescale`, even
+    Running sums of these never drift, so a gain of zero is zero and limits hold exactly. With `rescale`, even
     whole weights get the usual total, which makes several constraints comparable.
     """
     total = float(weights.sum())
-    if (
-        not rescale
-        and total < 2**49
-        and (not len(weights) or weights.min() == 1 == weights.max() or are_whole(weights))
-    ):
+    is_small = not rescale and total < 2**49
+    if is_small and (not len(weights) or weights.min() == 1 == weights.max() or are_whole(weights)):
         return weights, 1.0
     exponent = max(math.frexp(total)[1] - 49, -1074)
     return np.where(weights > 0, np.maximum(np.ceil(np.ldexp(weights, -exponent)), 1), 0), 2.0**exponent

@@ -1,39 +1,79 @@
-"""How hard each phase tries."""
+"""The partitioner's tunables. The values are empirical: none is derived, and no tuning runs are on record."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+
+class FmConfig(NamedTuple):
+    """These stop a localised FM search. Losses count in weighted degrees of the search's seed node."""
+
+    fruitless_moves: int = 30  # A search makes this many moves past its best cut.
+    largest_loss: float = 0.5  # It stops before it falls this far behind its best cut.
+    retries: int = 1  # A node whose move was rolled back may move again this often.
+    largest_first_loss: float = 0.5  # It does not start with a move that loses more.
+
+
+_DEFAULT_FM = FmConfig()
 
 
 @dataclass(frozen=True)
 class PartitionConfig:
-    growths: int
-    """Greedy candidates for each bisection."""
-    spectral: bool
-    """Whether the first bisection also tries the Fiedler vector."""
-    patience: tuple[int, float, int, float]
-    """The local search's steps, depth, retries and appetite: see `kernels.refine.Patience`."""
-    width: int
-    """How many runs may compete on the coarse levels, where that is cheap."""
-    swing_share: float
-    """Levels up to this share of the graph's size swing: they are refined under looser limits, then balanced."""
-    thorough: bool
-    """Whether to search the whole boundary after a swing, and not only where balancing moved nodes."""
-    join_threshold: float = 0.6
-    """Higher values coarsen in fewer, rougher steps: see `kernels.coarsen.Rules`."""
-    population: int = 1
-    generations: int = 0
+    # Coarsening
+    join_threshold: float = 0.6  # Higher values coarsen in fewer, rougher steps: see `contraction.Matching`.
+    contraction_limit: int = 45  # Coarsening stops at this many nodes per part.
+    v_cycle_contraction_limit: int = 4  # A V-cycle, which needs no initial partition, goes down to this many.
+    bisection_contraction_limit: int = 25  # Initial partitioning bisects each block at this many nodes.
+    # Initial partitioning
+    growing_attempts: int = 4  # Each bisection tries greedy graph growing this often.
+    max_spectral_nodes: int = 100  # The first bisection also tries the Fiedler vector, up to this size.
+    repetitions: int = 4  # At most this many runs compete on the coarse levels.
+    repetition_share: float = 1 / 8  # Together they may be this share of the finest level's size,
+    repetition_extra_arcs: int = 4_000  # plus this many arcs.
+    # Refinement
+    fm: FmConfig = _DEFAULT_FM
+    unconstrained_overload: float = 0.06  # Unconstrained refinement lets a part exceed its limit by this share.
+    unconstrained_share: float = 1  # It runs on levels of up to this share of the finest level's arcs,
+    unconstrained_extra_arcs: int = 50_000  # plus this many.
+    thorough: bool = True  # FM then restarts from the whole boundary, not only where the balancer moved nodes.
+    dense_arcs: int = 500_000  # A dense level, which a thorough run refines greedily, has more arcs than this,
+    dense_degree: int = 30  # a mean degree above this, which coarse meshes stay below,
+    dense_growth: float = 1.5  # and above this many times the finest level's.
+    parts_per_group: int = 32  # Parallel FM gives each thread a group of about this many parts.
+    min_parallel_seeds: int = 1_500  # With fewer seed nodes, FM stays on one thread.
+    cyclic_exchange_part_size: int = 16  # Cyclic exchanges run where the mean part has at most this many nodes.
+    cyclic_exchange_passes: int = 8  # They stop after this many passes.
+    # Evolution
+    population: int = 1  # At least this many independent runs are made.
+    generations: int = 0  # The best are combined with the others this often.
+    small_graph_work: int = 10_000  # A small graph gets as many runs as fit in this many arcs × parts,
+    small_graph_runs: int = 8  # up to this many.
+    # Contiguity, repartitioning, few neighbours and bin packing
+    contiguous_attempts: int = 4  # This many partitions are tried for contiguous, balanced parts.
+    connectivity_search_nodes: int = 2_000  # The test whether a move splits a part visits at most this many nodes.
+    max_perturbations: int = 400  # Stuck balancing of contiguous parts is perturbed at most this often,
+    perturbation_work: int = 30_000_000  # within about this many arc visits.
+    migration_cost: float = 3  # Moving 1% of the nodes must save this many percent of the cut.
+    neighbour_cut_allowance: float = 1.03  # The cut may grow by this factor to give parts fewer neighbours.
+    neighbour_tries: int = 200  # At most this many proposals are tried for that,
+    neighbour_work: int = 300_000_000  # within about this many arc visits.
+    packing_swaps: int = 2_000  # Bin packing swaps at most this many pairs of nodes.
+    packing_candidates: int = 32  # Each swap tries at most this many distinct node weights.
+    packing_search_nodes: int = 400  # Backtracking packs at most this many heavy nodes,
+    packing_search_steps: int = 100_000  # in at most this many steps.
 
 
+GREEDY_FM = FmConfig(fruitless_moves=0, largest_loss=0.0, retries=0, largest_first_loss=0.0)
+_FAST_FM = FmConfig(fruitless_moves=15, retries=0, largest_first_loss=0.0)
 _FAST = PartitionConfig(
-    growths=4, spectral=False, patience=(15, 0.5, 0, 0.0), width=1, swing_share=0, thorough=False, join_threshold=1.05
+    join_threshold=1.05, max_spectral_nodes=0, repetitions=1, fm=_FAST_FM, unconstrained_share=0, thorough=False
 )
-_DEFAULT = PartitionConfig(growths=4, spectral=True, patience=(30, 0.5, 1, 0.5), width=4, swing_share=1, thorough=True)
-_STRONG = replace(_DEFAULT, patience=(50, 0.5, 1, 0.5), width=2, population=8, generations=6)
-PRESETS = {"fast": _FAST, "default": _DEFAULT, "strong": _STRONG}
+_STRONG = PartitionConfig(repetitions=2, fm=FmConfig(fruitless_moves=50), population=8, generations=6)
+PRESETS = {"fast": _FAST, "default": PartitionConfig(), "strong": _STRONG}
 
-_NOTHING_TO_SAVE = 100_000  # arcs; the default takes some hundredths of a second
+_MIN_ARCS_FOR_FAST = 100_000  # Below this, the default takes only some hundredths of a second.
 
 
 def config_for(name: str, arcs: int, parts: int) -> PartitionConfig:
-    if name == "strong" and parts == 2:  # a bisection is cheap, and hangs most on luck
+    if name == "strong" and parts == 2:  # A bisection is cheap, and depends most on luck.
         return replace(_STRONG, population=12, generations=9)
-    return PRESETS["default" if name == "fast" and arcs < _NOTHING_TO_SAVE else name]
+    return PRESETS["default" if name == "fast" and arcs < _MIN_ARCS_FOR_FAST else name]

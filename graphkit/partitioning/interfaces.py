@@ -1,4 +1,4 @@
-"""What lies between the parts: the cut, the halos, and who touches whom."""
+"""Measure the edge cut, the communication volume, and each part's neighbours and connected pieces."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -9,6 +9,7 @@ import numpy as np
 from graphkit.partitioning.kernels import boundary
 from graphkit.runtime.arrays import Flags, Ints, Longs
 from graphkit.runtime.threads import Workers
+from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr
 from graphkit.sparse.groups import pieces_of
 
@@ -20,11 +21,11 @@ class Interfaces(NamedTuple):
     pieces: Ints
 
 
-def interfaces(graph: Csr, labels: Ints, may_border: Flags, parts: int, workers: Workers) -> Interfaces:
+@timed("interfaces")
+def interfaces(graph: Csr, labels: Ints, maybe_boundary: Flags, parts: int, workers: Workers) -> Interfaces:
     def halos() -> tuple[float, int, tuple[tuple[int, ...], ...]]:
-        pairs = np.empty(len(graph.indices), np.int64)
-        volume, cut = boundary.list_halos(graph, labels, may_border.nonzero()[0], np.full(parts, -1), pairs)
-        return cut, volume, neighbour_lists(pairs[:volume], parts)
+        pairs, cut = boundary.halo_pairs(graph, labels, maybe_boundary.nonzero()[0], parts)
+        return cut, len(pairs), neighbour_lists(pairs, parts)
 
     def pieces() -> Ints:
         piece_of, count = pieces_of(graph, labels)

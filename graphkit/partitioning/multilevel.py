@@ -1,119 +1,114 @@
-"""The multilevel method: down through ever coarser levels, and back up."""
+"""Multilevel k-way partitioning: coarsen (`sparse.coarsening`), partition the coarsest level by recursive bisection
+(`initial`), then project the labels back and refine them on each level (`refinement`).
+
+Karypis and Kumar (1998), Multilevel k-way partitioning scheme for irregular graphs.
+Sanders and Schulz (2011), Engineering multilevel graph partitioning algorithms: V-cycles and localised FM.
+Maas, Gottesbüren and Seemaier (2024), Parallel unconstrained local search for partitioning irregular graphs.
+"""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from graphkit.partitioning.balance import BalanceConstraint
-from graphkit.partitioning.config import PartitionConfig
-from graphkit.partitioning.initial import Halving, split_blocks
+from graphkit.partitioning.config import GREEDY_FM, PartitionConfig
+from graphkit.partitioning.initial import BlockSplit, split_blocks
 from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Ints
 from graphkit.runtime.threads import Workers
-from graphkit.sparse.coarsening import coarsen
+from graphkit.runtime.timers import timed
+from graphkit.sparse.coarsening import Coarsening, coarsen
 from graphkit.sparse.csr import FREE, Level
-
-_NODES_A_PART = 45
-_NODES_A_PART_IN_A_CYCLE = 4
-_RIVALS_SHARE = 1 / 8  # of the finest level's size, for all competing runs together
-_RIVALS_FREE_ARCS = 4_000
-_SWING = 0.06
-_SWING_FREE_ARCS = 50_000
-_TANGLED_ARCS = 500_000
-_TANGLED_DEGREE = 30  # the coarse levels of meshes stay below this, or below their finest one's
-_TANGLED_GROWTH = 1.5
-_GREEDY = (0, 0.0, 0, 0.0)
 
 
 @dataclass(frozen=True)
 class MultilevelPartitioner:
     finest: Level
-    goal: BalanceConstraint
-    effort: PartitionConfig
+    balance: BalanceConstraint
+    config: PartitionConfig
     workers: Workers
 
     def solve(self, seed: int) -> PartitionedGraph:
-        return self._solve(self.finest, seed, rivals=1)
+        return self._solve(self.finest, seed, repetitions=1)
 
     def improve(self, labels: Ints, zones: Ints, seed: int) -> PartitionedGraph:
-        """Coarsen within zones, none of which spans two parts, and refine the partition on the way back up."""
-        return self._improve(
-            self.finest, labels, np.where(self.finest.pins == FREE, zones, -2 - self.finest.pins), seed
-        )
+        """Run a V-cycle: coarsen within zones, none of which spans two parts, and refine on the way back up."""
+        zones = np.where(self.finest.pins == FREE, zones, -2 - self.finest.pins)
+        return self._v_cycle(self.finest, labels, zones, seed)
 
+    @timed("refinement")
     def refined(self, partitioned: PartitionedGraph, seed: int) -> PartitionedGraph:
-        """Most good moves are blocked by a full part. So let parts overflow for a while, then balance again."""
-        limits, effort = partitioned.parts.limits, self.effort
-        if effort.thorough and self._is_tangled(partitioned.level):
-            effort = replace(effort, patience=_GREEDY)
-        elif (
-            len(partitioned.level.graph.indices)
-            <= effort.swing_share * len(self.finest.graph.indices) + _SWING_FREE_ARCS
-        ):
-            swung = partitioned.copy(np.floor(limits * (1 + _SWING)))
-            swung.refine(effort, seed, self.workers)
-            swung.parts = swung.parts._replace(limits=limits)
-            swung.refine(effort, seed + 1, self.workers, everywhere=effort.thorough)
-            if swung.rank() <= partitioned.rank():
-                return swung
-        partitioned.refine(effort, seed, self.workers)
+        """Full parts block most good moves, so unconstrained refinement overloads them and then rebalances."""
+        limits, config = partitioned.parts.limits, self.config
+        max_arcs = config.unconstrained_share * len(self.finest.graph.indices) + config.unconstrained_extra_arcs
+        if config.thorough and self._is_dense(partitioned.level):
+            config = replace(config, fm=GREEDY_FM)
+        elif len(partitioned.level.graph.indices) <= max_arcs:
+            unconstrained = partitioned.copy(np.floor(limits * (1 + config.unconstrained_overload)))
+            unconstrained.refine(config, seed, self.workers)
+            unconstrained.parts = unconstrained.parts._replace(limits=limits)
+            unconstrained.refine(config, seed + 1, self.workers, everywhere=config.thorough)
+            if unconstrained.objective() <= partitioned.objective():
+                return unconstrained
+        partitioned.refine(config, seed, self.workers)
         return partitioned
 
-    def _is_tangled(self, level: Level) -> bool:
+    def _is_dense(self, level: Level) -> bool:
         """Coarsening a social network merges nodes but few edges. A search there is slow, and gains next to nothing."""
-        usual = max(_TANGLED_DEGREE, _TANGLED_GROWTH * len(self.finest.graph.indices) / len(self.finest.pins))
-        return len(level.graph.indices) > max(_TANGLED_ARCS, usual * len(level.pins))
+        config, finest = self.config, self.finest
+        usual_degree = max(config.dense_degree, config.dense_growth * len(finest.graph.indices) / len(finest.pins))
+        return len(level.graph.indices) > max(config.dense_arcs, usual_degree * len(level.pins))
 
-    def _solve(self, level: Level, seed: int, rivals: int) -> PartitionedGraph:
+    def _solve(self, level: Level, seed: int, repetitions: int) -> PartitionedGraph:
         random, size = np.random.default_rng(seed), len(level.graph.indices) + len(level.pins)
-        budget = _RIVALS_SHARE * len(self.finest.graph.indices) + _RIVALS_FREE_ARCS
-        if rivals < self.effort.width and 2 * rivals * size <= budget:
+        budget = self.config.repetition_share * len(self.finest.graph.indices) + self.config.repetition_extra_arcs
+        if repetitions < self.config.repetitions and 2 * repetitions * size <= budget:
             seeds = random.integers(2**62, size=2).tolist()
-            return min(
-                self.workers.map(lambda own: self._solve(level, own, 2 * rivals), seeds, 5 * size),
-                key=PartitionedGraph.rank,
-            )
-        step = coarsen(
-            level, level.pins, _NODES_A_PART * self.goal.parts, self.effort.join_threshold, seed, self.workers
-        )
+            runs = self.workers.map(lambda own: self._solve(level, own, 2 * repetitions), seeds, 5 * size)
+            return min(runs, key=PartitionedGraph.objective)
+        step = self._coarsen(level, level.pins, self.config.contraction_limit, seed)
         if step is None:
-            return self.refined(PartitionedGraph(level, self._first_labels(level, random), self._limits(level)), seed)
-        coarse = self._solve(step.coarse, int(random.integers(2**62)), rivals)
+            labels = self._initial_partition(level, random)
+            return self.refined(PartitionedGraph(level, labels, self._limits(level)), seed)
+        coarse = self._solve(step.coarse, int(random.integers(2**62)), repetitions)
         progress.report("Refining", len(coarse.labels) / len(self.finest.pins))
         partitioned = coarse.projected(step, self._limits(level))
-        del coarse, step  # the coarse levels' memory is free from here on
+        del coarse, step  # This frees the coarse levels' memory before refinement.
         return self.refined(partitioned, seed)
 
-    def _first_labels(self, level: Level, random: np.random.Generator) -> Ints:
-        labels, bounds = np.zeros(len(level.pins), np.int32), np.array([0, self.goal.parts])
-        while len(bounds) <= self.goal.parts:
+    @timed("initial partitioning")
+    def _initial_partition(self, level: Level, random: np.random.Generator) -> Ints:
+        labels, bounds = np.zeros(len(level.pins), np.int32), np.array([0, self.balance.parts])
+        while len(bounds) <= self.balance.parts:
             progress.report("Splitting the coarsest level")
-            halving = Halving.of(bounds)
-            labels, bounds = (
-                split_blocks(level, labels, halving, self.goal, self.effort, random, self.workers),
-                halving.bounds,
-            )
-        return without_empty_parts(level, labels, self.goal.parts)
+            split = BlockSplit.of(bounds)
+            labels = split_blocks(level, labels, split, self.balance, self.config, random, self.workers)
+            bounds = split.bounds
+        return without_empty_parts(level, labels, self.balance.parts)
 
-    def _improve(self, level: Level, labels: Ints, zones: Ints, seed: int) -> PartitionedGraph:
-        step = coarsen(
-            level, zones, _NODES_A_PART_IN_A_CYCLE * self.goal.parts, self.effort.join_threshold, seed, self.workers
-        )
+    def _v_cycle(self, level: Level, labels: Ints, zones: Ints, seed: int) -> PartitionedGraph:
+        step = self._coarsen(level, zones, self.config.v_cycle_contraction_limit, seed)
         if step is None:
-            return self.refined(PartitionedGraph(level, labels.copy(), self.goal.limits), seed)
-        coarse = self._improve(step.coarse, labels.take(step.members), zones.take(step.members), seed + 99)
-        return self.refined(coarse.projected(step, self.goal.limits), seed)
+            return self.refined(PartitionedGraph(level, labels.copy(), self.balance.limits), seed)
+        coarse = self._v_cycle(step.coarse, labels.take(step.members), zones.take(step.members), seed + 99)
+        return self.refined(coarse.projected(step, self.balance.limits), seed)
+
+    def _coarsen(self, level: Level, zones: Ints, nodes_per_part: int, seed: int) -> Coarsening | None:
+        limit = nodes_per_part * self.balance.parts
+        return coarsen(level, zones, limit, self.config.join_threshold, seed, self.workers)
 
     def _limits(self, level: Level) -> Floats:
-        return self.goal.limits if level is self.finest else self.goal.limits_on(level)
+        return self.balance.limits if level is self.finest else self.balance.limits_on(level)
 
 
 def without_empty_parts(level: Level, labels: Ints, parts: int) -> Ints:
     """Give each empty part the lightest node that another part can spare."""
     sizes = np.bincount(labels, minlength=parts)
     empty = np.flatnonzero(sizes == 0).tolist()
-    for node in np.argsort(level.loads.sum(axis=1), kind="stable").tolist() if empty else []:
+    if not empty:
+        return labels
+    for node in np.argsort(level.loads.sum(axis=1), kind="stable").tolist():
         if empty and sizes[labels[node]] > 1 and level.pins[node] == FREE:
             sizes[labels[node]] -= 1
             labels[node] = empty.pop()

@@ -1,52 +1,47 @@
-"""Lower the greatest number of neighbours that a part has: each costs a parallel job a message a step."""
+"""Lower the maximum subdomain degree, as METIS's `minconn` does: each neighbour costs a message in every step."""
 
 from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from graphkit.partitioning.config import PartitionConfig
 from graphkit.partitioning.refinement import PartitionedGraph
-from graphkit.runtime.arrays import Ints
+from graphkit.runtime.arrays import Ints, Longs
+from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import FREE, as_matrix
 
-_MAX_TRIES = 200
-_WORK = 300_000_000  # arcs visited over all tries
-_CUT_ALLOWANCE = 1.03
 
-
+@timed("fewer neighbours")
 def with_fewer_neighbours(
-    partitioned: PartitionedGraph, mended: Callable[[Ints], PartitionedGraph | None]
+    partitioned: PartitionedGraph, config: PartitionConfig, repair: Callable[[Ints], PartitionedGraph | None]
 ) -> PartitionedGraph:
-    """Part two parts that barely touch, by giving the nodes in between to a third that touches both.
+    """Separate two parts that barely touch, by giving the nodes in between to a third that touches both.
 
-    `mended` restores the guarantees for new labels, or returns None.
+    `repair` restores the guarantees for new labels, or returns None.
     """
-    most_cut, tries = (
-        partitioned.cut * _CUT_ALLOWANCE,
-        min(_MAX_TRIES, _WORK // (len(partitioned.level.graph.indices) + 1) + 5),
-    )
-    proposals, crowding = _proposals(partitioned), _crowding(partitioned)
+    most_cut = partitioned.cut * config.neighbour_cut_allowance
+    tries = min(config.neighbour_tries, config.neighbour_work // (len(partitioned.level.graph.indices) + 1) + 5)
+    proposals, degrees = _proposals(partitioned), _subdomain_degrees(partitioned)
     for _ in range(tries):
         if (labels := next(proposals, None)) is None:
             break
-        if (trial := mended(labels)) and trial.cut <= most_cut and _crowding(trial) < crowding:
-            partitioned, proposals, crowding = trial, _proposals(trial), _crowding(trial)
+        if (trial := repair(labels)) and trial.cut <= most_cut and _subdomain_degrees(trial) < degrees:
+            partitioned, proposals, degrees = trial, _proposals(trial), _subdomain_degrees(trial)
     return partitioned
 
 
-def _contacts(
-    partitioned: PartitionedGraph,
-) -> "tuple[np.ndarray[tuple[int], np.dtype[np.int64]], Ints, csr_array[np.float64]]":
-    """Each cut arc's source and the part that it ends in; and the cut between each two parts."""
-    border, parts = partitioned.may_border.nonzero()[0], len(partitioned.parts.teams)
-    arcs = as_matrix(partitioned.level.graph)[border].tocoo()
-    sources, ends = border[arcs.row], partitioned.labels[arcs.col]
+def _contacts(partitioned: PartitionedGraph) -> "tuple[Longs, Ints, csr_array[np.float64]]":
+    """Return each cut arc's source, the part that it ends in, and the cut between each two parts."""
+    boundary, parts = partitioned.maybe_boundary.nonzero()[0], len(partitioned.parts.groups)
+    arcs = as_matrix(partitioned.level.graph)[boundary].tocoo()
+    sources, ends = boundary[arcs.row], partitioned.labels[arcs.col]
     is_cut = partitioned.labels[sources] != ends
     sources, ends = sources[is_cut], ends[is_cut]
     return sources, ends, csr_array((arcs.data[is_cut], (partitioned.labels[sources], ends)), shape=(parts, parts))
 
 
-def _crowding(partitioned: PartitionedGraph) -> list[int]:
+def _subdomain_degrees(partitioned: PartitionedGraph) -> list[int]:
     return sorted(np.diff(_contacts(partitioned)[2].indptr).tolist(), reverse=True)
 
 

@@ -1,4 +1,4 @@
-"""Balanced k-way partitioning."""
+"""Balanced k-way partitioning. `kway` drives it, and `multilevel` describes the method and gives its references."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -17,7 +17,7 @@ from graphkit.model.result import Column, Result, result_class
 from graphkit.partitioning.balance import BalanceConstraint
 from graphkit.partitioning.config import config_for
 from graphkit.partitioning.interfaces import Interfaces
-from graphkit.partitioning.kway import Demands, find_parts
+from graphkit.partitioning.kway import PartitionRequest, find_parts
 from graphkit.partitioning.migration import fewest_moves
 from graphkit.runtime.arrays import Floats, Ints
 from graphkit.runtime.threads import Workers
@@ -94,7 +94,7 @@ def partition(
     graph = undirected_graph(graph, parts, f"A partition into {parts:,} parts", needs=(pinned, initial))
     if initial is not None and method == "spectral":
         raise InvalidOption("Spectral bisection starts afresh: give initial or method='spectral', not both.")
-    demands = Demands(
+    request = PartitionRequest(
         node_weights=node_weights_of(graph),
         fractions=fractions_of(shares, parts),
         imbalance=imbalance,
@@ -105,41 +105,32 @@ def partition(
         spectral=method == "spectral",
     )
     with Workers(threads) as workers:
-        labels, interfaces, obstacle = find_parts(
-            rows_of(graph), demands, config_for(effort, len(graph.indices), parts), seed, workers
-        )
+        config = config_for(effort, len(graph.indices), parts)
+        labels, interfaces, obstacle = find_parts(rows_of(graph), request, config, seed, workers)
         moved = moved_afresh = None
-        if demands.initial is not None:
-            afresh = find_parts(
-                rows_of(graph),
-                replace(demands, initial=None),
-                config_for("fast", len(graph.indices), parts),
-                seed,
-                workers,
-            )
-            moved = int(np.count_nonzero(labels != demands.initial))
-            moved_afresh = fewest_moves(demands.initial, afresh.labels)
-    goal = BalanceConstraint.of(demands.node_weights, demands.fractions, imbalance)
-    result = replace(
-        describe_partition(graph, labels, interfaces, demands.node_weights, goal),
-        moved=moved,
-        moved_afresh=moved_afresh,
-    )
-    is_overfull = (result.part_weights.reshape(goal.limits.shape) > goal.limits).any()
+        if request.initial is not None:
+            fast = config_for("fast", len(graph.indices), parts)
+            afresh = find_parts(rows_of(graph), replace(request, initial=None), fast, seed, workers)
+            moved = int(np.count_nonzero(labels != request.initial))
+            moved_afresh = fewest_moves(request.initial, afresh.labels)
+    balance = BalanceConstraint.of(request.node_weights, request.fractions, imbalance)
+    result = describe_partition(graph, labels, interfaces, request.node_weights, balance)
+    result = replace(result, moved=moved, moved_afresh=moved_afresh)
+    is_overfull = (result.part_weights.reshape(balance.limits.shape) > balance.limits).any()
     if is_overfull or (contiguous and result.piece_count > parts):
-        raise NotConverged(_why_not(graph, demands, goal, obstacle, result), best=result)
+        raise NotConverged(_why_not(graph, request, balance, obstacle, result), best=result)
     return result
 
 
 def describe_partition(
-    graph: Nodes, labels: Ints, interfaces: Interfaces, node_weights: Floats, goal: BalanceConstraint
+    graph: Nodes, labels: Ints, interfaces: Interfaces, node_weights: Floats, balance: BalanceConstraint
 ) -> Partition:
-    loads = loads_by_group(labels, node_weights, goal.parts)
+    loads = loads_by_group(labels, node_weights, balance.parts)
     return Partition(
         source=graph,
-        parts=goal.parts,
+        parts=balance.parts,
         edge_cut=interfaces.edge_cut,
-        imbalance=max(float((loads / goal.shares).max()) - 1, 0.0),
+        imbalance=max(float((loads / balance.shares).max()) - 1, 0.0),
         communication_volume=interfaces.volume,
         max_neighbors=max(map(len, interfaces.neighbours)),
         piece_count=int(interfaces.pieces.sum()),
@@ -175,21 +166,23 @@ def _pins(graph: Graph, pinned: NodeValues | None, parts: int) -> Ints:
     return pins
 
 
-def _why_not(graph: Graph, demands: Demands, goal: BalanceConstraint, obstacle: str | None, best: Partition) -> str:
-    weights, largest = demands.node_weights, goal.limits.max(axis=0)
-    is_pinned = demands.pins != FREE
-    pinned_loads = loads_by_group(demands.pins[is_pinned], weights[is_pinned], best.parts)
+def _why_not(
+    graph: Graph, request: PartitionRequest, balance: BalanceConstraint, obstacle: str | None, best: Partition
+) -> str:
+    weights, largest = request.node_weights, balance.limits.max(axis=0)
+    is_pinned = request.pins != FREE
+    pinned_loads = loads_by_group(request.pins[is_pinned], weights[is_pinned], best.parts)
     if (weights > largest).any():
         node, constraint = np.unravel_index((weights / largest).argmax(), weights.shape)
         cause = (
             f"Node {graph.ids[int(node)]!r} weighs {weights[node, constraint]:g}, "
             f"but a part may weigh only {largest[constraint]:g}."
         )
-    elif (pinned_loads > goal.limits).any():
-        cause = f"The nodes pinned to part {np.argwhere(pinned_loads > goal.limits)[0, 0]} weigh more than it may."
+    elif (pinned_loads > balance.limits).any():
+        cause = f"The nodes pinned to part {np.argwhere(pinned_loads > balance.limits)[0, 0]} weigh more than it may."
     elif obstacle:
         cause = f"The input rules out {best.parts} contiguous, balanced parts: {obstacle}."
-    elif demands.contiguous:
+    elif request.contiguous:
         cause = f"No split into {best.parts} contiguous, balanced parts was found, though one may exist."
     else:
         cause = f"No way was found to pack the node weights into {best.parts} balanced parts."

@@ -1,19 +1,22 @@
-"""A graph at ever coarser levels."""
+"""Coarsening clusters a level's nodes, and contracts each cluster into one node of the next level."""
 
 from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
-from graphkit.runtime import progress
+from graphkit.runtime import checks, progress
 from graphkit.runtime.arrays import Floats, Ints
 from graphkit.runtime.threads import Workers, spans
+from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Level, as_csr
 from graphkit.sparse.kernels import contraction
+from graphkit.sparse.kernels.contraction import Clustering
 from graphkit.sparse.orderings import crossing_share
 
-_LEAST_SHRINKAGE = 0.95
-_HEAVIEST_NODE = 3  # times the mean on the coarsest level
+# These values are empirical. The partitioner and the multigrid preconditioner share them.
+_LEAST_SHRINKAGE = 0.95  # Coarsening is stuck when more than this share of the nodes would remain.
+_HEAVIEST_NODE = 3  # A cluster may weigh this many times the mean node of the coarsest level.
 _ARCS_FOR_TWO_SPANS = 60_000
 _ARCS_A_SPAN = 4_000_000
 
@@ -26,40 +29,51 @@ class Coarsening(NamedTuple):
     members: Ints
     """One fine node for each coarse node."""
 
+    def validate(self) -> None:
+        fine, coarse = self.fine, self.coarse
+        is_between = np.repeat(self.parents, np.diff(fine.graph.indptr)) != self.parents[fine.graph.indices]
+        keeps_edges = np.isclose(coarse.graph.weights.sum(), fine.graph.weights[is_between].sum(), atol=0)
+        checks.require(keeps_edges, "contraction keeps the edge weight between clusters")
+        keeps_nodes = np.allclose(coarse.loads.sum(axis=0), fine.loads.sum(axis=0), atol=0)
+        checks.require(keeps_nodes, "contraction keeps the total node weight")
 
+
+@timed("coarsening")
 def coarsen(
-    level: Level, zones: Ints, goal: float, join_threshold: float, seed: int, workers: Workers
+    level: Level, zones: Ints, contraction_limit: float, join_threshold: float, seed: int, workers: Workers
 ) -> Coarsening | None:
-    """About halve a level on the way to `goal` nodes, merging only within zones. None if it is there, or stuck."""
+    """Return a level of about half the size, merging only within zones, or None at the limit or when stuck."""
     count, graph = len(zones), level.graph
-    if count <= goal:
+    if count <= contraction_limit:
         return None
     progress.report("Coarsening")
-    bulk = _bulk(level)
-    rules = contraction.Matching(bulk, zones, _HEAVIEST_NODE * float(bulk.sum()) / goal, join_threshold, seed)
-    first, following, overflow = np.empty((3, count), np.int32)
-    clusters = contraction.Clusters(
-        np.full(count, contraction.NONE, np.int32), first, following, np.empty(count), overflow
-    )
+    node_weight = _node_weights(level)
+    max_cluster_weight = _HEAVIEST_NODE * float(node_weight.sum()) / contraction_limit
+    matching = contraction.Matching(node_weight, zones, max_cluster_weight, join_threshold, seed)
+    clusters = Clustering.of(count)
     order = np.empty(count, np.uint32)
 
     def cluster(span: tuple[int, int]) -> int:
         bounds = np.empty((2, contraction.DEGREE_CLASSES), np.int32)
         contraction.order_by_degree(graph, *span, seed | 1, bounds, order)
-        return contraction.cluster_nodes(graph, rules, order, *span, clusters)
+        return contraction.cluster_nodes(graph, matching, order, *span, clusters)
 
     pieces = _spans(level)
     sizes = workers.map(cluster, pieces)
     if sum(sizes) > _LEAST_SHRINKAGE * count:
         return None
-    members = np.concatenate([first[start : start + size] for (start, _), size in zip(pieces, sizes, strict=True)])
+    firsts = [clusters.first[start : start + size] for (start, _), size in zip(pieces, sizes, strict=True)]
+    members = np.concatenate(firsts)
     coarse = _contracted(level, clusters, pieces, sizes, level.pins.take(members), workers)
-    return Coarsening(level, coarse, clusters.of_node, members)
+    step = Coarsening(level, coarse, clusters.of_node, members)
+    if checks.ENABLED:
+        step.validate()
+    return step
 
 
-def _bulk(level: Level) -> Floats:
-    bulk = level.loads.sum(axis=1) if level.loads.shape[1] > 1 else level.loads[:, 0]
-    return bulk + (bulk.sum() / len(bulk) * 1e-3 or 1)  # weightless nodes must not merge without end
+def _node_weights(level: Level) -> Floats:
+    node_weight = level.loads.sum(axis=1) if level.loads.shape[1] > 1 else level.loads[:, 0]
+    return node_weight + (node_weight.sum() / len(node_weight) * 1e-3 or 1)  # Weightless nodes must not merge forever.
 
 
 def _spans(level: Level) -> list[tuple[int, int]]:
@@ -71,23 +85,15 @@ def _spans(level: Level) -> list[tuple[int, int]]:
 
 
 def _contracted(
-    fine: Level,
-    clusters: "contraction.Clusters",
-    pieces: list[tuple[int, int]],
-    sizes: list[int],
-    pins: Ints,
-    workers: Workers,
+    fine: Level, clusters: Clustering, pieces: list[tuple[int, int]], sizes: list[int], pins: Ints, workers: Workers
 ) -> Level:
     numbers = [0, *accumulate(sizes)]
     indptr, loads = np.zeros(len(pins) + 1, np.uint32), np.empty((len(pins), fine.loads.shape[1]))
     for (start, stop), number in list(zip(pieces, numbers, strict=False))[1:]:
         clusters.of_node[start:stop] -= start - number
-    indices, weights = (
-        np.empty(len(fine.graph.indices) + len(pieces), np.uint32),
-        np.empty(len(fine.graph.indices) + len(pieces)),
-    )
+    indices, weights = contraction.arc_buffers(fine.graph, len(pieces))
 
-    def contract(piece: int) -> "contraction.Rows":
+    def contract(piece: int) -> contraction.CoarseRows:
         (start, _), number, end = pieces[piece], numbers[piece], numbers[piece + 1]
         room = int(fine.graph.indptr[start]) + piece
         rows = contraction.CoarseRows(indptr[number + 1 : end + 1], indices[room:], weights[room:], loads[number:end])
@@ -96,11 +102,11 @@ def _contracted(
 
     first_rows, *others = workers.map(contract, range(len(pieces)))
     used = int(first_rows.ends[-1])
-    for rows in others:  # close the gaps
+    for rows in others:  # This closes the gaps between the spans' rows.
         length = int(rows.ends[-1])
         indices[used : used + length], weights[used : used + length] = rows.indices[:length], rows.weights[:length]
         rows.ends[:] += used
         used += length
-    if len(pieces) > 2:  # large enough for the unused tail to matter
+    if len(pieces) > 2:  # On a large level, a copy frees the buffers' unused tails.
         return Level(as_csr(indptr, indices[:used].copy(), weights[:used].copy()), loads, pins)
     return Level(as_csr(indptr, indices[:used], weights[:used]), loads, pins)

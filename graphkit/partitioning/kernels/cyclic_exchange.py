@@ -1,17 +1,17 @@
 """Lower the cut where parts are small and full, so that no single node can move.
 
-Nodes move in a ring instead: each enters the next part and pushes one of its nodes on. For parts of two nodes
-this is the augmenting path of a matching.
+Nodes move in a cyclic exchange instead: each enters the next part and pushes one of its nodes on.
+For parts of two nodes this is the augmenting path of a matching.
 """
 
 from typing import NamedTuple
 
-from graphkit.partitioning.kernels.moves import Parts
+import numpy as np
+
+from graphkit.partitioning.kernels.moves import NONE, Parts
 from graphkit.runtime.arrays import Floats, Indices, Ints, Longs
 from graphkit.runtime.jit import kernel, signed, step
 from graphkit.sparse.csr import FREE, Csr, Level
-
-NONE = -1
 
 
 class Members(NamedTuple):
@@ -20,15 +20,20 @@ class Members(NamedTuple):
     ranks: Indices
 
 
-class Rings(NamedTuple):
+class CycleSearch(NamedTuple):
     """A breadth-first search over nodes that were pushed out."""
 
     queue: Ints
-    pusher: Ints
-    credit: Floats
-    """By node: what the ring has gained up to it."""
+    predecessor: Ints
+    path_gain: Floats
+    """By node: what the cycle has gained up to it."""
     entered: Ints
     """By part: the first node of the last search that entered it."""
+
+    @classmethod
+    def of(cls, parts: Parts) -> "CycleSearch":
+        queue, predecessor = np.empty((2, len(parts.labels)), np.int32)
+        return cls(queue, predecessor, np.empty(len(queue)), np.full(len(parts.groups), NONE, np.int32))
 
 
 @step
@@ -50,29 +55,31 @@ def _can_replace(level: Level, parts: Parts, entering: int, leaving: int) -> boo
 
 
 @step
-def _find_ring(level: Level, parts: Parts, members: Members, rings: Rings, first: int) -> tuple[int, float, int]:
-    """The last node of a ring from `first` that gains, its gain, and how many nodes the search pushed."""
+def _find_cycle(
+    level: Level, parts: Parts, members: Members, search: CycleSearch, first: int
+) -> tuple[int, float, int]:
+    """Return the last node of a cycle from `first` that gains, its gain, and how many nodes the search pushed."""
     graph, labels, home = level.graph, parts.labels, signed(parts.labels[first])
     loss = _weight_to(graph, labels, first, home, first)
-    rings.queue[0], rings.pusher[first], rings.credit[first], rings.entered[home] = first, NONE, 0.0, first
+    search.queue[0], search.predecessor[first], search.path_gain[first], search.entered[home] = first, NONE, 0.0, first
     done, size = 0, 1
     while done < size:
-        node = signed(rings.queue[done])
+        node = signed(search.queue[done])
         done += 1
         for edge in range(graph.indptr[node], graph.indptr[node + 1]):
             part = signed(labels[graph.indices[edge]])
-            if rings.entered[part] == first:
+            if search.entered[part] == first:
                 continue
-            rings.entered[part] = first
+            search.entered[part] = first
             for place in range(members.starts[part], members.starts[part + 1]):
                 pushed = signed(members.nodes[place])
-                credit = rings.credit[node] + _weight_to(graph, labels, node, part, pushed)
-                credit -= _weight_to(graph, labels, pushed, part, pushed)
-                if credit < 0 or not _can_replace(level, parts, node, pushed):
+                path_gain = search.path_gain[node] + _weight_to(graph, labels, node, part, pushed)
+                path_gain -= _weight_to(graph, labels, pushed, part, pushed)
+                if path_gain < 0 or not _can_replace(level, parts, node, pushed):
                     continue
-                rings.queue[size], rings.pusher[pushed], rings.credit[pushed] = pushed, node, credit
+                search.queue[size], search.predecessor[pushed], search.path_gain[pushed] = pushed, node, path_gain
                 size += 1
-                gain = credit + _weight_to(graph, labels, pushed, home, first) - loss
+                gain = path_gain + _weight_to(graph, labels, pushed, home, first) - loss
                 if gain > 0 and _can_replace(level, parts, pushed, first):
                     return pushed, gain, size
     return NONE, 0.0, size
@@ -92,20 +99,20 @@ def _swap(level: Level, parts: Parts, members: Members, one: int, other: int) ->
 
 
 @kernel
-def turn_rings(level: Level, parts: Parts, members: Members, rings: Rings, budget: int) -> float:
-    """Start a ring at each node that another part pulls harder than its own, and return the gain."""
+def exchange_cycles(level: Level, parts: Parts, members: Members, search: CycleSearch, budget: int) -> float:
+    """Start a cycle at each node with more edge weight to another part than to its own, and return the gain."""
     graph, total = level.graph, 0.0
     for first in range(len(parts.labels)):
-        held, pulled = _weight_to(graph, parts.labels, first, signed(parts.labels[first]), first), 0.0
+        internal, external = _weight_to(graph, parts.labels, first, signed(parts.labels[first]), first), 0.0
         for edge in range(graph.indptr[first], min(graph.indptr[first + 1], graph.indptr[first] + 16)):
             part = signed(parts.labels[graph.indices[edge]])
-            pulled = max(pulled, _weight_to(graph, parts.labels, first, part, first))
-        if pulled <= held or level.pins[first] != FREE or budget <= 0:
+            external = max(external, _weight_to(graph, parts.labels, first, part, first))
+        if external <= internal or level.pins[first] != FREE or budget <= 0:
             continue
-        last, gain, work = _find_ring(level, parts, members, rings, first)
+        last, gain, work = _find_cycle(level, parts, members, search, first)
         total, budget = total + gain, budget - work
         node = last
-        while node != NONE and rings.pusher[node] != NONE:  # the last node trades its way back to the first's part
-            node = signed(rings.pusher[node])
+        while node != NONE and search.predecessor[node] != NONE:  # Swaps take `last` to the first's part.
+            node = signed(search.predecessor[node])
             _swap(level, parts, members, node, last)
     return total

@@ -1,6 +1,8 @@
-"""Moves that keep every part in one piece."""
+"""Ejection chains and greedy moves balance and refine a partition while every part stays connected."""
 
 from typing import NamedTuple
+
+import numpy as np
 
 from graphkit.partitioning.kernels.moves import NONE, Parts, fits, relabel, room
 from graphkit.runtime.arrays import Floats, Ints, Longs
@@ -8,15 +10,21 @@ from graphkit.runtime.jit import kernel, signed, step
 from graphkit.runtime.rng import uniform
 from graphkit.sparse.csr import FREE, Csr, Level
 
-ENTRIES_A_PART = 4
+_STATES_PER_PART = 4
 
 
-class Walk(NamedTuple):
+class Bfs(NamedTuple):
+    """This breadth-first search tests whether a part stays connected."""
+
     queue: Ints
-    """Its length bounds how far a walk looks."""
+    """Its length bounds how far a search looks."""
     marks: Longs
     clock: Longs
     """One number, above all of `marks`."""
+
+    @classmethod
+    def of(cls, node_count: int, max_visited: int) -> "Bfs":
+        return cls(np.empty(max_visited, np.int32), np.zeros(node_count, np.int64), np.ones(1, np.int64))
 
 
 class Chains(NamedTuple):
@@ -31,27 +39,32 @@ class Chains(NamedTuple):
     """By part: the best node for it from the part being searched, and that move's gain."""
     gains: Floats
 
+    @classmethod
+    def of(cls, parts: int) -> "Chains":
+        nodes, entered, earlier = np.empty((3, _STATES_PER_PART * parts + 1), np.int32)
+        return cls(nodes, entered, earlier, np.zeros(parts, np.int32), np.full(parts, NONE, np.int32), np.empty(parts))
+
 
 @step
-def _holds_without(graph: Csr, labels: Ints, walk: Walk, node: int) -> bool:
-    """Whether the node's neighbours in its part still reach each other without it."""
-    wanted, seen = walk.clock[0], walk.clock[0] + 1
-    walk.clock[0] += 2
+def _stays_connected(graph: Csr, labels: Ints, bfs: Bfs, node: int) -> bool:
+    """Return whether the node's neighbours in its part still reach each other without it."""
+    wanted, seen = bfs.clock[0], bfs.clock[0] + 1
+    bfs.clock[0] += 2
     missing = 0
     for edge in range(graph.indptr[node], graph.indptr[node + 1]):
         if labels[graph.indices[edge]] == labels[node]:
-            walk.marks[graph.indices[edge]], walk.queue[0] = wanted, graph.indices[edge]
+            bfs.marks[graph.indices[edge]], bfs.queue[0] = wanted, graph.indices[edge]
             missing += 1
     if missing <= 1:
         return missing == 1
-    walk.marks[node] = walk.marks[walk.queue[0]] = seen
+    bfs.marks[node] = bfs.marks[bfs.queue[0]] = seen
     done, size = 0, 1
-    while done < size < len(walk.queue) and missing > 1:
-        for edge in range(graph.indptr[walk.queue[done]], graph.indptr[walk.queue[done] + 1]):
+    while done < size < len(bfs.queue) and missing > 1:
+        for edge in range(graph.indptr[bfs.queue[done]], graph.indptr[bfs.queue[done] + 1]):
             other = graph.indices[edge]
-            if labels[other] == labels[node] and walk.marks[other] != seen and size < len(walk.queue):
-                missing -= walk.marks[other] == wanted
-                walk.marks[other], walk.queue[size] = seen, other
+            if labels[other] == labels[node] and bfs.marks[other] != seen and size < len(bfs.queue):
+                missing -= bfs.marks[other] == wanted
+                bfs.marks[other], bfs.queue[size] = seen, other
                 size += 1
         done += 1
     return missing == 1
@@ -86,21 +99,21 @@ def _is_on_chain(chains: Chains, state: int, part: int) -> bool:
 
 @step
 def _extend(
-    level: Level, parts: Parts, walk: Walk, chains: Chains, border: Longs, state: int, size: int, seed: int
+    level: Level, parts: Parts, bfs: Bfs, chains: Chains, boundary: Longs, state: int, size: int, seed: int
 ) -> int:
-    """Add a state for each part that one of `border`, the nodes of this state's part, can go on to."""
+    """Add a state for each part that one of `boundary`, the nodes of this state's part, can go on to."""
     graph, labels, entering, first_new = level.graph, parts.labels, signed(chains.nodes[state]), size
-    for node in border:
+    for node in boundary:
         if labels[node] != chains.parts[state] or node == entering or not _may_leave(level, parts, node, entering):
             continue
         for edge in range(graph.indptr[node], graph.indptr[node + 1]):
             part = signed(labels[graph.indices[edge]])
-            if chains.entries[part] == ENTRIES_A_PART or _is_on_chain(chains, state, part):
+            if chains.entries[part] == _STATES_PER_PART or _is_on_chain(chains, state, part):
                 continue
             gain = _gain(graph, labels, node, part) + graph.weights[edge] * uniform(seed + state, node)
             if chains.offers[part] != NONE and gain <= chains.gains[part]:
                 continue
-            if not _holds_without(graph, labels, walk, node):
+            if not _stays_connected(graph, labels, bfs, node):
                 break
             if chains.offers[part] == NONE:
                 chains.parts[size], chains.earlier[size] = part, state
@@ -115,10 +128,10 @@ def _extend(
 
 @kernel
 def shift_chain(
-    level: Level, parts: Parts, walk: Walk, chains: Chains, starts: Longs, border: Longs, source: int, seed: int
+    level: Level, parts: Parts, bfs: Bfs, chains: Chains, starts: Longs, boundary: Longs, source: int, seed: int
 ) -> bool:
     """Pass one node's weight from an overloaded part to the nearest with room, each part on the way taking a node
-    and giving one. `border` lists boundary nodes part by part, and may be out of date."""
+    and giving one. `boundary` lists boundary nodes part by part, and may be out of date."""
     chains.nodes[0], chains.parts[0], chains.earlier[0] = NONE, source, NONE
     state, size, labels = 0, 1, parts.labels
     while state < size:
@@ -127,7 +140,7 @@ def shift_chain(
             break
         home = labels[entering]
         labels[entering] = home if entering == NONE else part
-        size = _extend(level, parts, walk, chains, border[starts[part] : starts[part + 1]], state, size, seed)
+        size = _extend(level, parts, bfs, chains, boundary[starts[part] : starts[part + 1]], state, size, seed)
         labels[entering] = home
         state += 1
     for each in range(size):
@@ -140,10 +153,10 @@ def shift_chain(
 
 
 @kernel
-def smooth(level: Level, parts: Parts, walk: Walk, border: Longs) -> None:
+def refine_greedily(level: Level, parts: Parts, bfs: Bfs, boundary: Longs) -> None:
     """Move each node that lowers the cut, or evens the loads at no cost."""
     graph, labels = level.graph, parts.labels
-    for node in border:
+    for node in boundary:
         target, best = NONE, 0.0
         for edge in range(graph.indptr[node], min(graph.indptr[node + 1], graph.indptr[node] + 64)):
             part = signed(labels[graph.indices[edge]])
@@ -152,5 +165,5 @@ def smooth(level: Level, parts: Parts, walk: Walk, border: Longs) -> None:
                 evens = room(parts, part) - level.loads[node, 0] > room(parts, signed(labels[node]))
                 if gain > best or (gain == best and evens):
                     target, best = part, gain
-        if target != NONE and level.pins[node] == FREE and _holds_without(graph, labels, walk, node):
+        if target != NONE and level.pins[node] == FREE and _stays_connected(graph, labels, bfs, node):
             relabel(level, parts, node, target)

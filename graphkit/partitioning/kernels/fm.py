@@ -1,13 +1,14 @@
-"""Lower the cut by many small Fiduccia-Mattheyses searches, each grown from one boundary node.
+"""Lower the cut by localised Fiduccia-Mattheyses (FM) searches, each grown from one boundary node.
 
-A search takes the best move on offer even at a loss, and is wound back to its best point when it stops.
+A search takes the best move on offer even at a loss, and is rolled back to its best point when it stops.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from graphkit.partitioning.kernels.moves import NONE, Links, Parts, fits, list_links, move, room
+from graphkit.partitioning.config import FmConfig
+from graphkit.partitioning.kernels.moves import NONE, GainCache, Parts, cache_gains, fits, heap_for, move, room
 from graphkit.runtime.arrays import Flags, Ints, Longs
 from graphkit.runtime.jit import kernel, signed, step
 from graphkit.runtime.rng import uniform
@@ -15,63 +16,59 @@ from graphkit.sparse.csr import FREE, Csr, Level
 from graphkit.sparse.kernels.binary_heap import Heap, drop_top, push
 
 _MOVED = 1 << 20
-_MOVES_A_CALL = 20_000
+_MOVES_PER_CALL = 20_000
 
 
-class Patience(NamedTuple):
-    steps: int
-    """The most moves past the best point."""
-    depth: float
-    """The deepest loss past the best point, in weighted degrees of the search's first node."""
-    retries: int
-    """How often a node may be moved in vain."""
-    appetite: float
-    """The most that a search's first move may lose, as a share of that node's weighted degree."""
-
-
-class Search(NamedTuple):
+class FmWorkspace(NamedTuple):
     heap: Heap
     moved: Ints
     origins: Ints
     failures: Ints
     """By node: how often it was moved in vain since its surroundings changed; plus _MOVED during a search."""
     pending: Ints
-    """A ring of the nodes to search from."""
+    """A ring buffer of the seed nodes to search from."""
+
+    @classmethod
+    def of(cls, level: Level, starts: Longs) -> "FmWorkspace":
+        count, pending = len(level.pins), np.empty(2 * len(starts) + 64, np.int32)
+        pending[: len(starts)] = starts
+        moved, origins = np.empty(count, np.int32), np.empty(count, np.int32)
+        return cls(heap_for(level), moved, origins, np.zeros(count, np.int32), pending)
 
 
 @kernel
-def tally(level: Level, parts: Parts, may_border: Flags) -> float:
-    """Add up the parts' loads and sizes, narrow `may_border` to the true boundary, and return the cut."""
+def measure(level: Level, parts: Parts, maybe_boundary: Flags) -> float:
+    """Add up the parts' loads and sizes, narrow `maybe_boundary` to the true boundary, and return the cut."""
     graph, cut = level.graph, 0.0
     for node in range(len(parts.labels)):
         part, leaving = parts.labels[node], 0.0
         parts.spare_nodes[part] += 1
         for constraint in range(level.loads.shape[1]):
             parts.loads[part, constraint] += level.loads[node, constraint]
-        if may_border[node]:
+        if maybe_boundary[node]:
             for edge in range(graph.indptr[node], graph.indptr[node + 1]):
                 leaving += graph.weights[edge] if parts.labels[graph.indices[edge]] != part else 0.0
-            may_border[node] = leaving > 0
+            maybe_boundary[node] = leaving > 0
             cut += leaving
     return cut / 2
 
 
 @kernel
-def borders_other_team(graph: Csr, parts: Parts, nodes: Longs, answers: Flags) -> None:
+def borders_other_group(graph: Csr, parts: Parts, nodes: Longs, answers: Flags) -> None:
     for place in range(len(nodes)):
-        team, answers[place] = parts.teams[parts.labels[nodes[place]]], False
+        group, answers[place] = parts.groups[parts.labels[nodes[place]]], False
         for edge in range(graph.indptr[nodes[place]], graph.indptr[nodes[place] + 1]):
-            answers[place] |= parts.teams[parts.labels[graph.indices[edge]]] != team
+            answers[place] |= parts.groups[parts.labels[graph.indices[edge]]] != group
 
 
 @step
-def _best_move(level: Level, parts: Parts, links: Links, node: int) -> tuple[float, int, float]:
-    """The gain and target of the node's best move that fits, and its weighted degree."""
-    list_links(level.graph, parts, links, node)
+def _best_move(level: Level, parts: Parts, cache: GainCache, node: int) -> tuple[float, int, float]:
+    """Return the gain and target of the node's best move that fits, and its weighted degree."""
+    cache_gains(level.graph, parts, cache, node)
     own, target = parts.labels[node], NONE
     inside, outside, degree = 0.0, 0.0, 0.0
-    for link in range(links.start[node], links.start[node] + links.length[node]):
-        part, weight = signed(links.parts[link]), links.weights[link]
+    for entry in range(cache.start[node], cache.start[node] + cache.length[node]):
+        part, weight = signed(cache.parts[entry]), cache.weights[entry]
         degree += weight
         if part == own:
             inside = weight
@@ -82,31 +79,31 @@ def _best_move(level: Level, parts: Parts, links: Links, node: int) -> tuple[flo
 
 
 @step
-def _may_move(level: Level, parts: Parts, search: Search, patience: Patience, team: int, node: int) -> bool:
-    is_ours = parts.teams[parts.labels[node]] == team
-    return is_ours and search.failures[node] <= patience.retries and level.pins[node] == FREE  # type: ignore[no-any-return]
+def _may_move(level: Level, parts: Parts, search: FmWorkspace, config: FmConfig, group: int, node: int) -> bool:
+    is_ours = parts.groups[parts.labels[node]] == group
+    return is_ours and search.failures[node] <= config.retries and level.pins[node] == FREE  # type: ignore[no-any-return]
 
 
 @step
 def _search_from(
-    level: Level, parts: Parts, links: Links, search: Search, patience: Patience, seed_node: int
+    level: Level, parts: Parts, cache: GainCache, search: FmWorkspace, config: FmConfig, seed_node: int
 ) -> tuple[float, int, int]:
     """Return the best gain, the number of moves that reach it, and the number made."""
-    graph, heap, team = level.graph, search.heap, signed(parts.teams[parts.labels[seed_node]])
+    graph, heap, group = level.graph, search.heap, signed(parts.groups[parts.labels[seed_node]])
     size, made, kept = push(heap, 0, np.inf, seed_node), 0, 0
     gain, best_gain, evenness, best_evenness, floor = 0.0, 0.0, 0.0, 0.0, 0.0
-    while size > 0 and made - kept <= patience.steps and made < len(search.moved):
+    while size > 0 and made - kept <= config.fruitless_moves and made < len(search.moved):
         key, node = heap.keys[0], signed(heap.nodes[0])
         size = drop_top(heap, size)
         source = signed(parts.labels[node])
         if search.failures[node] >= _MOVED or parts.spare_nodes[source] <= 0:
             continue
-        step_gain, target, degree = _best_move(level, parts, links, node)
+        step_gain, target, degree = _best_move(level, parts, cache, node)
         if target == NONE:
             continue
         if made == 0:
-            floor = -patience.depth * degree
-            if step_gain < -patience.appetite * degree:
+            floor = -config.largest_loss * degree
+            if step_gain < -config.largest_first_loss * degree:
                 break
         elif step_gain < key:
             size = push(heap, size, step_gain, node)
@@ -114,9 +111,10 @@ def _search_from(
         if gain + step_gain < best_gain + floor:
             break
         load = level.loads[node, 0]
+        # This is half the fall in Σ room(p)², which breaks ties between equal cuts.
         evenness += load * (room(parts, target) - room(parts, source) - load)
         gain += step_gain
-        move(level, parts, links, node, target)
+        move(level, parts, cache, node, target)
         search.failures[node] += _MOVED
         search.moved[made], search.origins[made] = node, source
         made += 1
@@ -124,8 +122,8 @@ def _search_from(
             best_gain, best_evenness, kept = gain, evenness, made
         for edge in range(graph.indptr[node], graph.indptr[node + 1]):
             neighbour = signed(graph.indices[edge])
-            if parts.labels[neighbour] != target and _may_move(level, parts, search, patience, team, neighbour):
-                offer, offer_target, _ = _best_move(level, parts, links, neighbour)
+            if parts.labels[neighbour] != target and _may_move(level, parts, search, config, group, neighbour):
+                offer, offer_target, _ = _best_move(level, parts, cache, neighbour)
                 if offer_target != NONE:
                     size = push(heap, size, offer, neighbour)
     return best_gain, kept, made
@@ -135,41 +133,42 @@ def _search_from(
 def improve(
     level: Level,
     parts: Parts,
-    links: Links,
-    search: Search,
-    patience: Patience,
+    cache: GainCache,
+    search: FmWorkspace,
+    config: FmConfig,
     done: int,
     count: int,
-    may_border: Flags,
+    maybe_boundary: Flags,
     seed: int,
 ) -> tuple[float, int, int]:
     """Search from entries `done` to `count` of `search.pending`, and again wherever that helped.
 
     It returns the gain, and the `done` and `count` to go on from: it pauses now and then, so that Ctrl-C is seen.
     """
-    graph, pending, ring = level.graph, search.pending, len(search.pending)
-    for place in range(1, count if done == 0 else 0):
-        other = place - int(uniform(seed, place) * min(place + 1, 256))  # shuffled, but only nearby
-        pending[place], pending[other] = pending[other], pending[place]
+    graph, pending, capacity = level.graph, search.pending, len(search.pending)
+    if done == 0:  # The seed nodes are shuffled only locally, which keeps memory access local too.
+        for place in range(1, count):
+            other = place - int(uniform(seed, place) * min(place + 1, 256))
+            pending[place], pending[other] = pending[other], pending[place]
     total, moves = 0.0, 0
-    while done < count and moves < _MOVES_A_CALL:
-        start = signed(pending[done % ring])
+    while done < count and moves < _MOVES_PER_CALL:
+        start = signed(pending[done % capacity])
         done += 1
         if search.failures[start] or level.pins[start] != FREE:
             continue
-        gain, kept, made = _search_from(level, parts, links, search, patience, start)
+        gain, kept, made = _search_from(level, parts, cache, search, config, start)
         total, moves = total + gain, moves + made
         for place in range(made - 1, kept - 1, -1):
-            move(level, parts, links, signed(search.moved[place]), signed(search.origins[place]))
+            move(level, parts, cache, signed(search.moved[place]), signed(search.origins[place]))
             search.failures[search.moved[place]] += 1 - _MOVED
         for place in range(kept):
             node = search.moved[place]
-            search.failures[node], may_border[node] = 0, True
+            search.failures[node], maybe_boundary[node] = 0, True
             for edge in range(graph.indptr[node], graph.indptr[node + 1]):
                 neighbour = graph.indices[edge]
-                may_border[neighbour] = True
-                is_ours = parts.teams[parts.labels[neighbour]] == parts.teams[parts.labels[node]]
-                if gain > 0 and is_ours and count - done < ring:
-                    search.failures[neighbour], pending[count % ring] = 0, neighbour
+                maybe_boundary[neighbour] = True
+                is_ours = parts.groups[parts.labels[neighbour]] == parts.groups[parts.labels[node]]
+                if gain > 0 and is_ours and count - done < capacity:
+                    search.failures[neighbour], pending[count % capacity] = 0, neighbour
                     count += 1
     return total, done, count

@@ -1,10 +1,14 @@
-"""Moving one node between parts, and what that gains."""
+"""These steps move one node between parts, and keep the gain cache up to date."""
 
 from typing import NamedTuple
 
+import numpy as np
+
+from graphkit.runtime import checks
 from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.runtime.jit import signed, step
 from graphkit.sparse.csr import Csr, Level
+from graphkit.sparse.kernels.binary_heap import Heap
 
 NONE = -1
 
@@ -18,58 +22,79 @@ class Parts(NamedTuple):
     limits: Floats
     spare_nodes: Ints
     """How many nodes each part can still lose."""
-    teams: Ints
-    """Nodes move only between the parts of one team, so each team can have a thread of its own."""
+    groups: Ints
+    """Nodes move only between the parts of one group, so each group can have a thread of its own."""
+
+    def with_own_totals(self) -> "Parts":
+        return self._replace(loads=self.loads.copy(), spare_nodes=self.spare_nodes.copy())
+
+    def validate(self) -> None:
+        checks.require(self.loads.shape == self.limits.shape, "each load has a limit")
+        checks.require(len(self.limits) == len(self.spare_nodes) == len(self.groups), "each part has one entry")
+        checks.require(((self.labels >= 0) & (self.labels < len(self.limits))).all(), "each label names a part")
 
 
-class Links(NamedTuple):
-    """For each node looked at so far, its edge weight to each part of its team that it touches."""
+class GainCache(NamedTuple):
+    """It holds conn(v, p), the edge weight from node v to part p. Moving v gains conn(v, p) − conn(v, own part)."""
 
     start: Ints
-    """By node: where its links are in `parts` and `weights`; zero until they are listed."""
+    """By node: where its entries are in `parts` and `weights`, or zero until they are cached."""
     length: Ints
     parts: Ints
     weights: Floats
     used: Longs
     """One number: how much of `parts` is taken. Place 0 never is."""
 
+    @classmethod
+    def of(cls, level: Level) -> "GainCache":
+        """`cache_gains` reserves at most one entry for each of a node's arcs."""
+        start, length = np.zeros(len(level.pins), np.int32), np.empty(len(level.pins), np.int32)
+        entries = len(level.graph.indices) + 1
+        return cls(start, length, np.empty(entries, np.int32), np.empty(entries), np.ones(1, np.int64))
+
+
+def heap_for(level: Level) -> Heap:
+    """Each node is queued once, and again for each neighbour that moves."""
+    capacity = len(level.pins) + len(level.graph.indices)
+    return Heap(np.empty(capacity), np.empty(capacity, np.int32))
+
 
 @step
-def _add_link(links: Links, node: int, part: int, weight: float) -> None:
-    start = signed(links.start[node])
-    place, end = start, start + links.length[node]
-    while place < end and links.parts[place] != part:
+def _add_connection(cache: GainCache, node: int, part: int, weight: float) -> None:
+    start = signed(cache.start[node])
+    place, end = start, start + cache.length[node]
+    while place < end and cache.parts[place] != part:
         place += 1
     if place == end:
-        links.parts[place], links.weights[place] = part, 0.0
-        links.length[node] += 1
-    links.weights[place] += weight
+        cache.parts[place], cache.weights[place] = part, 0.0
+        cache.length[node] += 1
+    cache.weights[place] += weight
 
 
 @step
-def _remove_link(links: Links, node: int, part: int, weight: float) -> None:
-    place = signed(links.start[node])
-    last = place + links.length[node] - 1
-    while links.parts[place] != part:
+def _remove_connection(cache: GainCache, node: int, part: int, weight: float) -> None:
+    place = signed(cache.start[node])
+    last = place + cache.length[node] - 1
+    while cache.parts[place] != part:
         place += 1
-    links.weights[place] -= weight
-    if links.weights[place] == 0:  # exact, since weights lie on a grid
-        links.parts[place], links.weights[place] = links.parts[last], links.weights[last]
-        links.length[node] -= 1
+    cache.weights[place] -= weight
+    if cache.weights[place] == 0:  # This is exact, since weights are in fixed point.
+        cache.parts[place], cache.weights[place] = cache.parts[last], cache.weights[last]
+        cache.length[node] -= 1
 
 
 @step
-def list_links(graph: Csr, parts: Parts, links: Links, node: int) -> None:
-    if links.start[node]:
+def cache_gains(graph: Csr, parts: Parts, cache: GainCache, node: int) -> None:
+    if cache.start[node]:
         return
     first, last = signed(graph.indptr[node]), signed(graph.indptr[node + 1])
-    links.start[node], links.length[node] = links.used[0], 0
-    links.used[0] += min(last - first, len(parts.teams))
-    team = parts.teams[parts.labels[node]]
+    cache.start[node], cache.length[node] = cache.used[0], 0
+    cache.used[0] += min(last - first, len(parts.groups))
+    group = parts.groups[parts.labels[node]]
     for edge in range(first, last):
         part = signed(parts.labels[graph.indices[edge]])
-        if parts.teams[part] == team:
-            _add_link(links, node, part, graph.weights[edge])
+        if parts.groups[part] == group:
+            _add_connection(cache, node, part, graph.weights[edge])
 
 
 @step
@@ -97,12 +122,12 @@ def relabel(level: Level, parts: Parts, node: int, target: int) -> None:
 
 
 @step
-def move(level: Level, parts: Parts, links: Links, node: int, target: int) -> None:
-    """Relabel the node, and keep its neighbours' links true."""
+def move(level: Level, parts: Parts, cache: GainCache, node: int, target: int) -> None:
+    """Relabel the node, and update its neighbours' entries in the gain cache."""
     graph, source = level.graph, signed(parts.labels[node])
     relabel(level, parts, node, target)
     for edge in range(graph.indptr[node], graph.indptr[node + 1]):
         neighbour = signed(graph.indices[edge])
-        if parts.teams[parts.labels[neighbour]] == parts.teams[target] and links.start[neighbour]:
-            _remove_link(links, neighbour, source, graph.weights[edge])
-            _add_link(links, neighbour, target, graph.weights[edge])
+        if parts.groups[parts.labels[neighbour]] == parts.groups[target] and cache.start[neighbour]:
+            _remove_connection(cache, neighbour, source, graph.weights[edge])
+            _add_connection(cache, neighbour, target, graph.weights[edge])

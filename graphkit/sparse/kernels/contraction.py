@@ -1,9 +1,15 @@
 """Merge neighbours into clusters, and clusters into the nodes of a smaller graph.
 
-Both work on a span of nodes at a time, so that spans can have a thread each.
+Clustering is heavy-edge matching that lets nodes join existing clusters, with two-hop matching for what is left
+(LaSalle et al. 2015, Improving graph partitioning for modern graphs and architectures).
+
+Each span of nodes can have a thread, and the threads share one `Clustering`: `cluster_nodes` reads and writes only its
+own span's entries, and `contract` starts after all spans are clustered and only reads it.
 """
 
 from typing import NamedTuple
+
+import numpy as np
 
 from graphkit.runtime.arrays import Floats, Indices, Ints
 from graphkit.runtime.jit import index, kernel, signed, step
@@ -16,29 +22,33 @@ WINDOW = 2048
 DEGREE_CLASSES = 64
 
 _LOOKAHEAD = 6
-_GROWTH = 4  # the cluster that a node joins may have this many times the node's own bulk
+_GROWTH = 4  # The cluster that a node joins may weigh this many times as much as the node.
 
 
-class Clusters(NamedTuple):
+class Clustering(NamedTuple):
     """A span's clusters are numbered from its first node."""
 
     of_node: Ints
-    """NONE at first."""
+    """Each node's cluster is NONE at first."""
     first: Ints
     """By cluster: one member. `following` leads from it to the others."""
     following: Ints
-    bulk: Floats
+    node_weight: Floats
     """By cluster: its members' loads, summed over all constraints."""
-    overflow: Ints
+    two_hop: Ints
     """By cluster: where the nodes go that it turned away."""
+
+    @classmethod
+    def of(cls, count: int) -> "Clustering":
+        first, following, two_hop = np.empty((3, count), np.int32)
+        return cls(np.full(count, NONE, np.int32), first, following, np.empty(count), two_hop)
 
 
 class Matching(NamedTuple):
-    bulk: Floats
+    node_weight: Floats
     zones: Ints
     """Only nodes of one zone merge."""
-    cap: float
-    """The most bulk that a cluster may have."""
+    max_cluster_weight: float
     join_threshold: float
     """A node joins a cluster unless a single neighbour rates at least this many times as high."""
     seed: int
@@ -51,8 +61,10 @@ def _degree_class(graph: Csr, node: int) -> int:
 
 @kernel
 def order_by_degree(graph: Csr, first: int, last: int, seed: int, bounds: Ints, order: Indices) -> None:
-    """Low degrees first, since they have the fewest partners, but only within a window of nearby nodes, which stays
-    in the cache. Ties are shuffled, unless the seed is 0."""
+    """Sort by degree, since low degrees have the fewest partners, within windows that fit in the cache.
+
+    Ties are shuffled, unless the seed is 0. `bounds` is scratch space of shape (2, DEGREE_CLASSES).
+    """
     begins, ends = bounds[0], bounds[1]
     for start in range(first, last, WINDOW):
         window, begin = range(start, min(start + WINDOW, last)), start
@@ -78,70 +90,72 @@ def _prefetch_row(graph: Csr, node: int) -> None:
 
 
 @step
-def _join(clusters: Clusters, cluster: int, node: int, bulk: float) -> None:
+def _join(clusters: Clustering, cluster: int, node: int, node_weight: float) -> None:
     clusters.of_node[node], clusters.following[node] = cluster, clusters.first[cluster]
     clusters.first[cluster] = node
-    clusters.bulk[cluster] += bulk
+    clusters.node_weight[cluster] += node_weight
 
 
 @step
 def _best_neighbours(
-    graph: Csr, rules: Matching, clusters: Clusters, node: int, first: int, last: int
+    graph: Csr, matching: Matching, clusters: Clustering, node: int, first: int, last: int
 ) -> tuple[int, int]:
-    """The best single neighbour, and the best cluster unless the neighbour beats it. They rate weight² over bulk."""
-    partner, partner_rating, favourite, favourite_rating = NONE, 0.0, NONE, 0.0
-    room, zone = rules.cap - rules.bulk[node], rules.zones[node]
+    """Return the best free neighbour, and the best cluster unless that beats it, by the rating w(u, v)² / c(v)."""
+    partner, partner_rating, favoured, favoured_rating = NONE, 0.0, NONE, 0.0
+    room, zone = matching.max_cluster_weight - matching.node_weight[node], matching.zones[node]
     for edge in range(graph.indptr[node], graph.indptr[node + 1]):
         neighbour = graph.indices[edge]
-        if not first <= neighbour < last or rules.zones[neighbour] != zone:
+        if not first <= neighbour < last or matching.zones[neighbour] != zone:
             continue
-        cluster, bulk = signed(clusters.of_node[neighbour]), rules.bulk[neighbour]
-        rating = graph.weights[edge] * graph.weights[edge] / bulk * (1 + 0.01 * uniform(rules.seed, signed(edge)))
-        is_partner = (cluster == NONE) & (rating > partner_rating) & (bulk <= room)
-        is_favourite = (cluster != NONE) & (rating > favourite_rating)
+        cluster, node_weight = signed(clusters.of_node[neighbour]), matching.node_weight[neighbour]
+        tie_break = 1 + 0.01 * uniform(matching.seed, signed(edge))
+        rating = graph.weights[edge] * graph.weights[edge] / node_weight * tie_break
+        is_partner = (cluster == NONE) & (rating > partner_rating) & (node_weight <= room)
+        is_favoured = (cluster != NONE) & (rating > favoured_rating)
         partner, partner_rating = (signed(neighbour), rating) if is_partner else (partner, partner_rating)
-        favourite, favourite_rating = (cluster, rating) if is_favourite else (favourite, favourite_rating)
-    return partner, favourite if partner_rating < rules.join_threshold * favourite_rating else NONE
+        favoured, favoured_rating = (cluster, rating) if is_favoured else (favoured, favoured_rating)
+    return partner, favoured if partner_rating < matching.join_threshold * favoured_rating else NONE
 
 
 @step
-def _accepts(rules: Matching, clusters: Clusters, cluster: int, node: int) -> bool:
-    if cluster == NONE or rules.zones[clusters.first[cluster]] != rules.zones[node]:
+def _accepts(matching: Matching, clusters: Clustering, cluster: int, node: int) -> bool:
+    if cluster == NONE or matching.zones[clusters.first[cluster]] != matching.zones[node]:
         return False
-    return bool(clusters.bulk[cluster] <= min(rules.cap - rules.bulk[node], _GROWTH * rules.bulk[node]))
+    weight = matching.node_weight[node]
+    return bool(clusters.node_weight[cluster] <= min(matching.max_cluster_weight - weight, _GROWTH * weight))
 
 
 @kernel
-def cluster_nodes(graph: Csr, rules: Matching, order: Indices, first: int, last: int, clusters: Clusters) -> int:
+def cluster_nodes(graph: Csr, matching: Matching, order: Indices, first: int, last: int, clusters: Clustering) -> int:
     """Pair each node with its best free neighbour, and return the number of clusters.
 
     A node with no good partner left joins its best neighbour's cluster. Where that is full it joins others
     that were turned away there, so that the leaves of a hub, and lone nodes, shrink too.
     """
-    count, strays = first, NONE
+    count, isolated = first, NONE
     for place in range(first, last):
         node = signed(order[place])
         _prefetch_row(graph, signed(order[min(place + _LOOKAHEAD, last - 1)]))
         if clusters.of_node[node] != NONE:
             continue
-        partner, favourite = _best_neighbours(graph, rules, clusters, node, first, last)
-        is_lone = graph.indptr[node] == graph.indptr[node + 1]
-        fallback = strays if is_lone else NONE if favourite == NONE else signed(clusters.overflow[favourite])
-        if _accepts(rules, clusters, favourite, node):
-            cluster = favourite
-        elif partner == NONE and _accepts(rules, clusters, fallback, node):
+        partner, favoured = _best_neighbours(graph, matching, clusters, node, first, last)
+        is_isolated = graph.indptr[node] == graph.indptr[node + 1]
+        fallback = isolated if is_isolated else NONE if favoured == NONE else signed(clusters.two_hop[favoured])
+        if _accepts(matching, clusters, favoured, node):
+            cluster = favoured
+        elif partner == NONE and _accepts(matching, clusters, fallback, node):
             cluster = fallback
         else:
             cluster = count
             count += 1
-            clusters.first[cluster], clusters.bulk[cluster], clusters.overflow[cluster] = NONE, 0.0, NONE
+            clusters.first[cluster], clusters.node_weight[cluster], clusters.two_hop[cluster] = NONE, 0.0, NONE
             if partner != NONE:
-                _join(clusters, cluster, partner, rules.bulk[partner])
-            elif is_lone:
-                strays = cluster
-            elif favourite != NONE:
-                clusters.overflow[favourite] = cluster
-        _join(clusters, cluster, node, rules.bulk[node])
+                _join(clusters, cluster, partner, matching.node_weight[partner])
+            elif is_isolated:
+                isolated = cluster
+            elif favoured != NONE:
+                clusters.two_hop[favoured] = cluster
+        _join(clusters, cluster, node, matching.node_weight[node])
     return count - first
 
 
@@ -154,8 +168,13 @@ class CoarseRows(NamedTuple):
     loads: Floats
 
 
+def arc_buffers(fine: Csr, span_count: int) -> tuple[Indices, Floats]:
+    """Return room for the coarse arcs. `contract` writes one place ahead, so each span needs a spare one."""
+    return np.empty(len(fine.indices) + span_count, np.uint32), np.empty(len(fine.indices) + span_count)
+
+
 @kernel
-def contract(fine: Level, clusters: Clusters, first: int, number: int, slots: Indices, rows: CoarseRows) -> None:
+def contract(fine: Level, clusters: Clustering, first: int, number: int, slots: Indices, rows: CoarseRows) -> None:
     """Write a row for each cluster from `first` on. `clusters.of_node` calls the first of them `number`.
 
     `slots` starts as zeros, and keeps one more than the place where each coarse node was last written.

@@ -1,0 +1,148 @@
+"""Each kernel of the partitioner is compared with a plain twin on tiny graphs."""
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import graphkit as gk
+from graphkit.partitioning.config import FmConfig
+from graphkit.partitioning.kernels import balancer, boundary, cyclic_exchange, ejection_chains, fm
+from graphkit.partitioning.kernels.moves import GainCache, heap_for
+from graphkit.partitioning.refinement import PartitionedGraph
+from graphkit.runtime.threads import Workers
+from graphkit.sparse.coarsening import coarsen
+from graphkit.sparse.csr import FREE, Level, as_csr, as_matrix
+from graphkit.sparse.groups import members_by_group
+from graphkit.sparse.kernels import binary_heap, contraction
+
+GRID = nx.convert_node_labels_to_integers(nx.grid_2d_graph(6, 4))
+nx.set_edge_attributes(GRID, {(u, v): 1 + (u + 2 * v) % 3 for u, v in GRID.edges}, "weight")
+MATRIX = nx.to_scipy_sparse_array(GRID, dtype=float)
+GRAPH = as_csr(MATRIX.indptr.astype(np.int32), MATRIX.indices.astype(np.int32), MATRIX.data)
+LEVEL = Level(GRAPH, np.ones((24, 1)), np.full(24, FREE, np.int32))
+NODES = np.arange(24)
+UNEVEN_STRIPS = np.repeat([0, 1, 2], [12, 8, 4])
+
+
+@pytest.fixture(params=range(3))
+def scattered(request):
+    return np.random.default_rng(request.param).permutation(24) % 3
+
+
+def partitioned(labels, limit):
+    return PartitionedGraph(LEVEL, labels.astype(np.int32), np.full((labels.max() + 1, 1), float(limit)))
+
+
+def cut_of(labels):
+    return sum(weight for u, v, weight in GRID.edges(data="weight") if labels[u] != labels[v])
+
+
+def assert_consistent(state, gain):
+    assert state.cut - gain == cut_of(state.labels)
+    assert state.parts.loads[:, 0].tolist() == np.bincount(state.labels).tolist()
+    assert not state.excess
+
+
+def test_measure(scattered):
+    state = partitioned(scattered, 8)
+    assert_consistent(state, 0)
+    assert state.maybe_boundary.tolist() == [any(scattered[v] != scattered[u] for v in GRID[u]) for u in GRID]
+
+
+def test_borders_other_group():
+    groups, answers = np.array([0, 0, 1], np.int32), np.empty(24, bool)
+    fm.borders_other_group(GRAPH, partitioned(UNEVEN_STRIPS, 8).parts._replace(groups=groups), NODES, answers)
+    assert answers.nonzero()[0].tolist() == list(range(16, 24))
+
+
+def test_fm_and_its_gain_cache(scattered):
+    state, cache, search = partitioned(scattered, 10), GainCache.of(LEVEL), fm.FmWorkspace.of(LEVEL, NODES)
+    gain, done, queued = fm.improve(LEVEL, state.parts, cache, search, FmConfig(), 0, 24, state.maybe_boundary, 1)
+    assert gain > 0
+    assert done == queued
+    assert_consistent(state, gain)
+    connections = MATRIX @ np.eye(3)[state.labels]
+    for node in cache.start.nonzero()[0]:
+        entries = slice(cache.start[node], cache.start[node] + cache.length[node])
+        assert np.bincount(cache.parts[entries], cache.weights[entries], 3).tolist() == connections[node].tolist()
+
+
+def test_balancer():
+    state, touched = partitioned(UNEVEN_STRIPS, 8), np.zeros(24, bool)
+    cache, heap = GainCache.of(LEVEL), heap_for(LEVEL)
+    assert_consistent(state, balancer.unload(LEVEL, state.parts, cache, heap, state.maybe_boundary, NODES, touched))
+    assert touched[state.labels != UNEVEN_STRIPS].all()
+
+
+def test_cyclic_exchange():
+    state = partitioned(NODES % 12, 2)
+    members = cyclic_exchange.Members(*members_by_group(state.labels, 12))
+    search = cyclic_exchange.CycleSearch.of(state.parts)
+    gain = cyclic_exchange.exchange_cycles(LEVEL, state.parts, members, search, 1000)
+    assert gain > 0
+    assert_consistent(state, gain)
+
+
+def test_ejection_chain_and_greedy_moves_keep_parts_connected():
+    state, search = partitioned(np.repeat([0, 1, 2], [9, 8, 7]), 8), ejection_chains.Bfs.of(24, 50)
+    starts = np.array([0, 9, 17, 24])
+    assert ejection_chains.shift_chain(LEVEL, state.parts, search, ejection_chains.Chains.of(3), starts, NODES, 0, 1)
+    assert np.bincount(state.labels).tolist() == [8, 8, 8]
+    loose = partitioned(state.labels, 12)
+    ejection_chains.refine_greedily(LEVEL, loose.parts, search, NODES)
+    assert cut_of(loose.labels) <= loose.cut
+    for labels in (state.labels, loose.labels):
+        assert all(nx.is_connected(GRID.subgraph(NODES[labels == part])) for part in range(3))
+
+
+def test_halos(scattered):
+    pairs, cut = boundary.halo_pairs(GRAPH, scattered.astype(np.int32), NODES, 3)
+    expected = [3 * scattered[u] + part for u in GRID for part in set(scattered[list(GRID[u])]) - {scattered[u]}]
+    assert (sorted(pairs), cut) == (sorted(expected), cut_of(scattered))
+
+
+def test_order_by_degree():
+    order = np.empty(24, np.uint32)
+    contraction.order_by_degree(GRAPH, 0, 24, 0, np.empty((2, contraction.DEGREE_CLASSES), np.int32), order)
+    assert order.tolist() == sorted(GRID, key=GRID.degree)
+
+
+def test_clustering_and_contraction_equal_the_galerkin_product():
+    zones = UNEVEN_STRIPS.astype(np.int32)
+    with Workers(1) as workers:
+        step = coarsen(LEVEL, zones, 6, 0.6, 1, workers)
+    projection = np.eye(len(step.members))[step.parents]
+    expected = projection.T @ MATRIX @ projection
+    np.fill_diagonal(expected, 0)
+    assert (as_matrix(step.coarse.graph).toarray() == expected).all()
+    assert (step.coarse.loads == projection.T @ LEVEL.loads).all()
+    assert (zones[step.members][step.parents] == zones).all()
+
+
+def test_heap_sorts():
+    heap, keys = heap_for(LEVEL), np.random.default_rng(0).random(20)
+    for node, key in enumerate(keys):
+        assert binary_heap.push.__wrapped__(heap, node, key, node) == node + 1
+    for place, node in enumerate(np.argsort(-keys)):
+        assert heap.nodes[0] == node
+        binary_heap.drop_top.__wrapped__(heap, 20 - place)
+
+
+def test_validation_finds_a_wrong_cut_or_load():
+    state = partitioned(UNEVEN_STRIPS, 12)
+    state.parts.loads[0] += 1
+    with pytest.raises(AssertionError, match="loads add up"):
+        state.validate()
+    state.cut += 1
+    with pytest.raises(AssertionError, match="recomputed cut"):
+        state.validate()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"contiguous": True}, {"method": "spectral"}, {"few_neighbors": True}, {"initial": UNEVEN_STRIPS}],
+)
+def test_public_functions(options):
+    result = gk.partition(GRID, 3, **options)
+    assert result.edge_cut == cut_of(result.labels)
+    assert [each.owned_count for each in gk.decompose(GRID, result.labels)] == [8, 8, 8]
