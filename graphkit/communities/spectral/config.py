@@ -6,6 +6,7 @@ from typing import NamedTuple
 class SpectralClusteringConfig(NamedTuple):
     narrow_kernel: tuple[int, int] = (8, 3)  # These are a second kernel's `neighbors` and `scale_neighbor`.
     max_narrow_points: int = 20_000  # That kernel is tried on no more points, as it doubles the work.
+    eigenvector_error: float = 2e-3  # More digits would not change what k-means finds.
     max_quotient: float = 0.8  # A larger Rayleigh quotient means a cut through a clique or its like.
     uneven_degrees: float = 0.4  # Degrees with a larger coefficient of variation are regularised.
     ground_mass: float = 1e4  # The ground node outweighs the graph by this factor.

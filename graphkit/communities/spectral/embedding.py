@@ -21,7 +21,7 @@ from graphkit.sparse.metrics import ratios
 Variant = Literal["ng_jordan_weiss", "shi_malik", "unnormalized"]
 
 
-_ACCURACY = lobpcg.Accuracy(error=2e-3)  # More digits would not change what k-means finds.
+_ACCURACY = lobpcg.Accuracy(error=CLUSTERING.eigenvector_error)
 
 
 class Embedding(NamedTuple):
@@ -78,7 +78,7 @@ def embed(graph: Csr, count: int, variant: Variant, tau: float, seed: int, worke
         workers,
         np.append(masses, CLUSTERING.ground_mass * masses.sum() / spread),
         count,
-        _ACCURACY._replace(error=_ACCURACY.error * spread, method="jacobi"),
+        _ACCURACY._replace(error=CLUSTERING.eigenvector_error * spread, method="jacobi"),
     )
     vectors = spectra.vectors[:count, :-1] - spectra.vectors[:count, -1:]
     values = spectra.values[0, : min(count + 1, graph.node_count)]
