@@ -68,15 +68,15 @@ __all__ = [
 ]
 
 NAME_ATTRIBUTES = ("label", "name")
-"""Node attributes that pictures and reports show in place of the ids."""
+"""Pictures and reports show these node attributes in place of the ids."""
 
 StoredValues = Sequence[str] | Mapping[Any, str | Mapping[str, str]]
-"""A value for each node, in their order or by id. A table of several columns has a row for each id."""
+"""This holds a value for each node, in their order or by id. A table of several columns has a row for each id."""
 
 
 @dataclass(frozen=True)
 class Request:
-    """Which attributes to read."""
+    """A request names the attributes that an adapter is to read."""
 
     weight: str | Default | None = Default.WEIGHT
     node_attributes: tuple[str, ...] = ()
@@ -90,13 +90,13 @@ class Request:
         return self.weight.value if isinstance(self.weight, Default) else self.weight
 
     def pick_weight(self, present: Collection[Hashable]) -> str | None:
-        """The edge attribute to read, given those that some edge has."""
+        """Return the edge attribute to read, given those that some edge has."""
         if isinstance(self.weight, str):
             _require("edge", self.weight, present)
         return self.weight_name if self.weight_name in present else None
 
     def pick_node_attributes(self, present: Collection[Hashable]) -> tuple[str, ...]:
-        """The node attributes to read, given those that some node has."""
+        """Return the node attributes to read, given those that some node has."""
         for name in self.node_attributes:
             _require("node", name, present)
         return self.node_attributes
@@ -104,7 +104,7 @@ class Request:
 
 @dataclass(frozen=True)
 class NodeTable:
-    """What an adapter writes: plain Python values, in the order of `ids`."""
+    """An adapter writes these columns of plain Python values, in the order of `ids`."""
 
     columns: dict[str, list[Any]]
     overwrite: bool
@@ -117,7 +117,7 @@ class NodeTable:
 
     @property
     def evidence(self) -> object:
-        """What the adapter that read the graph left in `Edges.evidence`."""
+        """Return what the adapter that read the graph left in `Edges.evidence`."""
         return self.source.origin.evidence
 
     def refuse_existing(self, present: Iterable[Hashable]) -> None:
@@ -140,10 +140,10 @@ class NodeTable:
 
 class Reader(Protocol):
     def accepts(self, store: object) -> bool:
-        """Whether `store` is this adapter's kind."""
+        """Return whether `store` is this adapter's kind."""
 
     def read(self, store: Any, request: Request) -> Edges:
-        """Further keyword parameters, typed and documented, become options of `read` and of the command."""
+        """Return the edges. Further keyword parameters, typed and documented, become options of `read` and flags."""
 
 
 @runtime_checkable
@@ -155,7 +155,7 @@ class Writer(Protocol):
 @runtime_checkable
 class TargetChecker(Protocol):
     def check_target(self, store: Any) -> None:
-        """Raise now what `write` would raise after the work. Takes the same further options."""
+        """Raise now what `write` would raise after the work. It takes the same further options."""
 
 
 @runtime_checkable
@@ -167,39 +167,39 @@ class GraphWriter(Protocol):
 @runtime_checkable
 class PointReader(Protocol):
     def read_points(self, store: Any, features: Sequence[str] | None) -> Vectors:
-        """For a table of points. Other stores' points are their node attributes, which `read` brings."""
+        """Read a table of points. A store without this method gives its node attributes as points."""
 
 
 @runtime_checkable
 class ValueReader(Protocol):
     def read_values(self, store: Any) -> StoredValues:
-        """A value for each node, in their order or by id."""
+        """Return a value for each node, in their order or by id."""
 
 
 class Surface(NamedTuple):
-    """What can be seen of a mesh."""
+    """These polygons are the visible faces of a mesh."""
 
     points: NDArray[np.float64]
     polygons: NDArray[np.int64]
-    """A row of points for each; a short one repeats its last."""
+    """Each row holds one polygon's points. A polygon with fewer points repeats its last."""
     nodes: NDArray[np.int64]
     """The graph's node that each polygon belongs to."""
 
 
 @runtime_checkable
 class Drawable(Protocol):
-    """Evidence that has a shape."""
+    """`Edges.evidence` implements this where the graph has a shape to draw, as a mesh has."""
 
     def surface(self) -> Surface | None: ...
 
 
 def is_instance(store: object, module: str, class_name: str) -> bool:
-    """`isinstance` without the import: no object comes from a library that was never loaded."""
+    """Test an object's class without importing its library, which must be loaded if the object comes from it."""
     return isinstance(store, getattr(sys.modules.get(module), class_name, ()))
 
 
 def require_in_use(what: str, names: Iterable[str], in_use: Collection[str]) -> None:
-    """A database matches nothing for a mistyped label or type, and says nothing."""
+    """Raise for a mistyped label or type, for which a database would silently match nothing."""
     for name in names:
         if name not in in_use:
             raise InvalidInput(f"No {what} {name!r}. {suggestion(name, in_use)}")

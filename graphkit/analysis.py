@@ -1,4 +1,4 @@
-"""The main job in one call."""
+"""`analyze` runs the main algorithms in one call, and shares one eigensolve among them."""
 
 from collections.abc import Callable, Mapping
 from typing import ClassVar, TypeVar
@@ -77,35 +77,37 @@ def analyze(
     as_given = read(graph)
     graph = undirected_graph(as_given, least_nodes=2, purpose="An analysis")
     rows = rows_of(graph)
-    misses: list[str] = []
+    failures: list[str] = []
 
-    def best_of(run: Callable[[], _Result]) -> _Result:
+    def best_effort(run: Callable[[], _Result]) -> _Result:
+        """Return the result even if it missed a bound, so that the other algorithms still run."""
         try:
             return run()
-        except NotConverged as miss:
-            misses.append(str(miss))
-            best: _Result = miss.best
+        except NotConverged as failure:
+            failures.append(str(failure))
+            best: _Result = failure.best
             return best
 
-    split = None if parts is None else best_of(lambda: partition(graph, parts, seed=seed, threads=threads))
-    communities = best_of(lambda: mcl(as_given, inflation, threads=threads))
+    split = None if parts is None else best_effort(lambda: partition(graph, parts, seed=seed, threads=threads))
+    communities = best_effort(lambda: mcl(as_given, inflation, threads=threads))
     with Workers(threads) as workers:
-        spectra = plain = component_spectra(rows, seed, workers, masses_of(graph, "combinatorial"))
+        spectra = unweighted_spectra = component_spectra(rows, seed, workers, masses_of(graph, "combinatorial"))
         if graph.node_weights is not None:
-            plain = piece_values(rows, spectra.labels, seed, workers)
-        sides = best_of(lambda: cut_spectra(graph, spectra, CutRule("sweep", "conductance", DEFAULT_SHARE), workers))
+            unweighted_spectra = piece_values(rows, spectra.labels, seed, workers)
+        rule = CutRule("sweep", "conductance", DEFAULT_SHARE)
+        sides = best_effort(lambda: cut_spectra(graph, spectra, rule, workers))
         community_connectivity, community_spectra = group_connectivity(rows, communities.labels, seed, workers)
     result = Analysis(
         source=graph,
-        connectivity=describe_connectivity(graph, plain, weak_links(rows)),
+        connectivity=describe_connectivity(graph, unweighted_spectra, weak_links(rows)),
         fiedler=fiedler_from(graph, spectra),
         bisect=sides,
         mcl=communities,
         partition=split,
         community_connectivity=community_connectivity[communities.labels],
     )
-    if misses:
-        raise NotConverged(" ".join(misses), best=result)
-    for solved in (spectra, plain, community_spectra):
+    if failures:
+        raise NotConverged(" ".join(failures), best=result)
+    for solved in (spectra, unweighted_spectra, community_spectra):
         require_converged(result, graph, solved)
     return result

@@ -15,7 +15,7 @@ class Algorithm:
     follows_arcs: bool = False
     """Whether its input is read with `directed=True` unless the user says otherwise."""
     needs_points: bool = False
-    """Others take points only when given the option `features`."""
+    """Whether its input is always points. Other algorithms take points only when given the option `features`."""
 
     @property
     def name(self) -> str:
@@ -27,7 +27,7 @@ class Algorithm:
 
     @property
     def options(self) -> dict[str, Option]:
-        """Those that a front end can offer: all but callbacks."""
+        """Return the options that a front end can offer, which are all but callbacks."""
         return {name: option for name, option in options_of(self.run).items() if option.kind is not Callable}
 
     @property

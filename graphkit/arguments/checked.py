@@ -1,4 +1,4 @@
-"""What happens on the way into every algorithm."""
+"""The decorator that validates every algorithm's options."""
 
 import inspect
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""What the algorithms need of their input."""
+"""These functions turn an algorithm's input into the kind of graph that it needs."""
 
 from collections.abc import Iterable
 
@@ -45,7 +45,7 @@ def directed_graph(source: object, needs: Iterable[object] = ()) -> Graph:
 
 
 def largest_component(graph: Graph, purpose: str) -> tuple[Csr, Longs]:
-    """Its subgraph, and its nodes."""
+    """Return the largest component's subgraph and its nodes."""
     if not graph.edge_count:
         raise InvalidInput(f"{purpose} needs an edge; the graph has {graph.node_count:,} nodes and none.")
     rows = rows_of(graph)
@@ -59,7 +59,7 @@ def rows_of(graph: Graph) -> Csr:
 
 
 def node_weights_of(graph: Graph) -> Floats:
-    """A column for each balance constraint."""
+    """Return the node weights, with a column for each balance constraint."""
     if graph.node_weights is None:
         return np.ones((graph.node_count, 1))
     weights = graph.node_weights.reshape(graph.node_count, -1).copy()

@@ -13,41 +13,43 @@ from graphkit.model.formulas import protected
 from graphkit.model.graph import Ids
 
 
-class Meaning(NamedTuple):
-    """The column that an option takes from a table of several: the usual one, or else the only one of `others`."""
+class ColumnNames(NamedTuple):
+    """From a table of several columns, an option takes the usual one, or else the only one of `others`."""
 
     usual: str
     others: tuple[str, ...] = ()
 
 
-GROUPS = Meaning("community", ("part", "side", "component", "cluster", "group", "class"))
-PARTS = Meaning("part", ("side", "partition"))
-WEIGHTS = Meaning("visit_probability", ("stationary", "weight", "probability"))
+GROUPS = ColumnNames("community", ("part", "side", "component", "cluster", "group", "class"))
+PARTS = ColumnNames("part", ("side", "partition"))
+WEIGHTS = ColumnNames("visit_probability", ("stationary", "weight", "probability"))
 
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none")
 _NUMERAL = re.compile(r"[+-]?[\d.,]*\d[\d.]*([eE][+-]?\d+)?")
 _HEADINGS = re.compile(r"(?i)id|(label|group|cluster|class|community|complex|category|type|truth)s?")
 
 
-def file_values(path: os.PathLike[str], ids: Ids, option: str, meaning: Meaning) -> list[Any] | dict[Hashable, Any]:
-    """The values are text or None, in the file's order or by node. An id that names no node stays as it is."""
+def file_values(
+    path: os.PathLike[str], ids: Ids, option: str, column_names: ColumnNames
+) -> list[Any] | dict[Hashable, Any]:
+    """Return text or None for each node, in the file's order or by node. An id that names no node stays as it is."""
     values: Any = read_values(path)
     if not isinstance(values, Mapping):
         above, below = values[: -len(ids)], values[-len(ids) :]
         has_heading = _are_numerals(below) and not any(
             _are_numerals([cell]) or cell.casefold() in _MISSING for cell in above
         )
-        return _with_gaps(below if has_heading else values)
+        return _with_missing_as_none(below if has_heading else values)
     keys, cells = list(values), list(values.values())
     nodes = _nodes_named(keys, ids, option)
     if any(isinstance(cell, Mapping) for cell in cells):
-        column = _pick_column(list(dict.fromkeys(name for row in cells for name in row)), option, meaning)
+        column = _pick_column(list(dict.fromkeys(name for row in cells for name in row)), option, column_names)
         cells = [row.get(column, "") for row in cells]
-    elif meaning is GROUPS and (pairs := _clusters_of_two(nodes, cells, ids, option)):
+    elif column_names is GROUPS and (pairs := _clusters_of_two(nodes, cells, ids, option)):
         return pairs
     elif nodes and nodes[0] not in ids and _starts_with_header(keys, cells, len(ids)):
         nodes, cells = nodes[1:], cells[1:]
-    return one_value_each(zip(nodes, _with_gaps(cells), strict=True), option)
+    return one_value_each(zip(nodes, _with_missing_as_none(cells), strict=True), option)
 
 
 def one_value_each(items: Iterable[tuple[Hashable, Any]], option: str) -> dict[Hashable, Any]:
@@ -58,8 +60,8 @@ def one_value_each(items: Iterable[tuple[Hashable, Any]], option: str) -> dict[H
     return values
 
 
-def _pick_column(names: list[str], option: str, meaning: Meaning) -> str:
-    for wanted in ((option,), (meaning.usual,), meaning.others):
+def _pick_column(names: list[str], option: str, column_names: ColumnNames) -> str:
+    for wanted in ((option,), (column_names.usual,), column_names.others):
         if len(fitting := [name for name in names if name.casefold() in wanted]) == 1:
             return fitting[0]
     if not names:
@@ -73,7 +75,7 @@ def _pick_column(names: list[str], option: str, meaning: Meaning) -> str:
 
 
 def _nodes_named(keys: Sequence[Hashable], ids: Ids, option: str) -> list[Hashable]:
-    """Most files hold ids as text, and graphkit's CSV files put an apostrophe before a formula."""
+    """Return each key's node. Most files hold ids as text, and our CSV files put an apostrophe before a formula."""
     by_text: dict[Hashable, Hashable] = {str(node): node for node in ids}
     is_typed = not all(isinstance(key, str) for key in keys)
     if len(by_text) < len(ids) and not is_typed:
@@ -98,12 +100,12 @@ def _nodes_named(keys: Sequence[Hashable], ids: Ids, option: str) -> list[Hashab
 
 
 def _plain_spelling(key: Hashable) -> str:
-    """Blanks around an id, its Unicode form and the .0 of a whole number do not make it another."""
+    """Return the id without blanks around it or the .0 of a whole number, in Unicode's form NFC."""
     return re.sub(r"^(-?\d+)\.0+$", r"\1", unicodedata.normalize("NFC", str(key).strip()))
 
 
 def _clusters_of_two(nodes: list[Hashable], cells: list[str], ids: Ids, option: str) -> dict[Hashable, str] | None:
-    """Two columns that together list each node once are clusters, not ids and labels."""
+    """Return each node's row if the two columns together list each node once, for the rows are then clusters."""
     rows = [row for row, cell in enumerate(cells) if cell]
     if not rows or len(nodes) + len(rows) != len(ids):
         return None
@@ -113,7 +115,7 @@ def _clusters_of_two(nodes: list[Hashable], cells: list[str], ids: Ids, option: 
 
 
 def _starts_with_header(keys: list[Any], cells: list[str], node_count: int) -> bool:
-    """The first row names no node. It is a header only with evidence, for it may be a mistyped id."""
+    """Return whether a first row that names no node is a header. That takes evidence, as it may be a mistyped id."""
     if keys[0] in ("", "id"):
         return True
     if _are_numerals([keys[0]]) or _are_numerals(cells[:1]) or cells[0] in cells[1:]:
@@ -122,8 +124,8 @@ def _starts_with_header(keys: list[Any], cells: list[str], node_count: int) -> b
     return has_every_node or _are_numerals(keys[1:]) or _are_numerals(cells[1:]) or bool(_HEADINGS.fullmatch(cells[0]))
 
 
-def _with_gaps(cells: Sequence[str]) -> list[str | None]:
-    """An empty cell is no value. Neither is a word such as NA among numbers."""
+def _with_missing_as_none(cells: Sequence[str]) -> list[str | None]:
+    """Return the cells with None for each empty one, and for a word such as NA among numbers."""
     gaps = _MISSING if _are_numerals([cell for cell in set(cells) if cell.casefold() not in _MISSING]) else ("",)
     return [None if cell.casefold() in gaps else unicodedata.normalize("NFC", cell) for cell in cells]
 

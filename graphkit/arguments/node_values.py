@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from graphkit.arguments.node_files import GROUPS, PARTS, WEIGHTS, Meaning, file_values, one_value_each
+from graphkit.arguments.node_files import GROUPS, PARTS, WEIGHTS, ColumnNames, file_values, one_value_each
 from graphkit.model.errors import InvalidOption, listing
 from graphkit.model.graph import Graph
 from graphkit.model.options import NodeValues
@@ -20,14 +20,14 @@ from graphkit.sparse.csr import FREE
 from graphkit.sparse.groups import by_falling_size, group_count
 
 
-def by_node(graph: Graph, given: NodeValues, option: str, meaning: Meaning = GROUPS) -> list[Any]:
-    """In the order of the graph's nodes, with None where there is no value."""
+def by_node(graph: Graph, given: NodeValues, option: str, column_names: ColumnNames = GROUPS) -> list[Any]:
+    """Return the values in the order of the graph's nodes, with None where there is none."""
     if isinstance(given, str):
         return list(graph.node_attributes[given])
     values: Any = given
     ids: Any = graph.ids
     if isinstance(given, os.PathLike):
-        values = file_values(given, ids, option, meaning)
+        values = file_values(given, ids, option, column_names)
     elif isinstance(given, Result):
         if not hasattr(given, "labels"):
             raise InvalidOption(f"{option} needs a result that has labels, not a {type(given).__name__}.")
@@ -37,9 +37,9 @@ def by_node(graph: Graph, given: NodeValues, option: str, meaning: Meaning = GRO
     if isinstance(values, Mapping):
         if unknown := values.keys() - set(ids):
             starts_unknown = isinstance(given, os.PathLike) and unknown == {next(iter(values))}
+            hint = " If the first row is a header, name its first column id." if starts_unknown else ""
             raise InvalidOption(
-                f"{option} names nodes that the graph does not have: {listing(sorted(unknown, key=str), 3)}."
-                + " If the first row is a header, name its first column id." * starts_unknown
+                f"{option} names nodes that the graph does not have: {listing(sorted(unknown, key=str), 3)}.{hint}"
             )
         return [values.get(node) for node in ids]
     if np.ndim(values) != 1 or len(values) != graph.node_count:
@@ -53,7 +53,8 @@ def part_numbers(graph: Graph, given: NodeValues, option: str, parts: int, may_l
     values = by_node(graph, given, option, PARTS)
     numbers = np.array([FREE if value is None else _number(value) for value in values])
     is_valid = (numbers == np.floor(numbers)) & (numbers >= (FREE if may_lack else 0)) & (numbers < parts)
-    for node in np.flatnonzero(~is_valid)[:1].tolist():
+    if not is_valid.all():
+        node = int(is_valid.argmin())
         raise InvalidOption(
             f"{option} gives node {graph.ids[node]!r} the part {values[node]!r}; parts run from 0 to {parts - 1}."
         )
@@ -61,7 +62,7 @@ def part_numbers(graph: Graph, given: NodeValues, option: str, parts: int, may_l
 
 
 def group_numbers(graph: Graph, given: NodeValues, option: str) -> tuple[Ints, tuple[Hashable, ...]]:
-    """Groups numbered by falling size, with -1 where a node has no value; and each group's label as given."""
+    """Return the groups, numbered by falling size with -1 for no value, and each group's label as given."""
     groups = np.full(graph.node_count, -1, np.int32)
     if isinstance(given, np.ndarray) and given.dtype.kind in "iu" and given.shape == groups.shape:
         is_compact = 0 <= given.min() <= given.max() < 4 * len(given)
@@ -81,7 +82,7 @@ def group_numbers(graph: Graph, given: NodeValues, option: str) -> tuple[Ints, t
 
 
 def position(graph: Graph, node: object, option: str) -> int:
-    """A command line gives every id as text, so that is tried too."""
+    """Return the node's position. A command line gives every id as text, so that is tried too."""
     if not isinstance(node, Hashable):
         raise InvalidOption(f"{option} must be a node's id, not a {type(node).__name__}.")
     with suppress(ValueError):
@@ -92,7 +93,7 @@ def position(graph: Graph, node: object, option: str) -> int:
 
 
 def distribution(graph: Graph, given: object, option: str) -> Floats:
-    """From nothing, a node, or a weight for each node."""
+    """Return a probability for each node: uniform for None, all on one given node, or in proportion to weights."""
     if given is None:
         return np.full(graph.node_count, 1 / graph.node_count)
     if isinstance(given, Hashable) and not isinstance(given, os.PathLike | Result):
@@ -100,7 +101,8 @@ def distribution(graph: Graph, given: object, option: str) -> Floats:
     values = by_node(graph, given, option, WEIGHTS)
     weights = np.array([0 if value is None else _number(value) for value in values], float)
     rule = f"{option} must give the nodes weights that are zero or more, and not all zero"
-    for node in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1].tolist():
+    if not (is_valid := np.isfinite(weights) & (weights >= 0)).all():
+        node = int(is_valid.argmin())
         raise InvalidOption(f"{rule}; node {graph.ids[node]!r} has {values[node]!r}.")
     if not weights.any():
         raise InvalidOption(f"{rule}.")
@@ -108,7 +110,7 @@ def distribution(graph: Graph, given: object, option: str) -> Floats:
 
 
 def _number(value: object) -> float:
-    """NaN stands for what is no number. A comma marks decimals, unless it might mark thousands."""
+    """Return NaN for what is no number. A comma marks decimals, unless it might mark thousands."""
     if isinstance(value, str) and not re.fullmatch(r"[1-9]\d{0,2},\d{3}", value):
         with suppress(ValueError):
             return float(value.replace(",", "."))

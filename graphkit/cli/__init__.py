@@ -33,7 +33,7 @@ def main() -> None:
 
 
 def run(command: click.Command) -> None:
-    """A user's mistake is one message and exit status 1."""
+    """Run a command, and turn a user's mistake into one message and exit status 1."""
     try:
         command()
     except GraphkitError as error:

@@ -1,4 +1,4 @@
-"""A summary, for people."""
+"""A result's summary as text for a terminal."""
 
 import os
 import sys
@@ -31,7 +31,7 @@ def discard_standard_output() -> None:
 def format_summary(title: str, summary: Mapping[str, Any]) -> str:
     figures = dict(summary)
     heading = f"{title}: {figures.pop('node_count'):,} nodes, {figures.pop('edge_count'):,} edges"
-    # Of the input, say which weights were used and only what else happened.
+    # The weights are always named; other notes on the input are shown only where something happened.
     figures["input"] = {name: value for name, value in figures["input"].items() if value or name == "weight"}
     return "\n".join([heading, *_lines(figures)])
 

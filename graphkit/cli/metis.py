@@ -135,7 +135,7 @@ def _imbalance(flags: dict[str, Any]) -> float:
 
 
 def _shares(path: Path, parts: int) -> list[float]:
-    """Lines of `part = share` or `first-last = share`. Parts that no line names divide the rest evenly."""
+    """Read lines of `part = share` or `first-last = share`. Parts that no line names divide the rest evenly."""
     try:
         lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
     except OSError as error:

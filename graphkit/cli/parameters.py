@@ -69,7 +69,7 @@ def flag_of(name: str) -> str:
 
 
 def parameter_for(option: Option) -> click.Option:
-    """Its value is None unless the user gives it, so the function's own default applies."""
+    """Return the option's flag. Its value is None unless the user gives it, so the function's own default applies."""
     flag = flag_of(option.name)
     is_shown = option.default is not None and option.default is not False
     help_text = option.help + (f"  [default: {option.shown_default}]" if is_shown else "")

@@ -10,7 +10,7 @@ from graphkit.model.errors import InvalidOption
 
 
 def protect_inputs(outputs: Mapping[str, Path], inputs: Mapping[str, object]) -> None:
-    """Both are keyed by what a message calls them. An input that names no file is passed over."""
+    """Raise if an output is an input's file. Both are keyed by what a message calls them."""
     existing = {name: path for name, path in outputs.items() if os.path.exists(path)}  # noqa: PTH110 (never raises)
     for role, given in inputs.items() if existing else ():
         for file in _files_of(given):
@@ -32,5 +32,5 @@ def _files_of(given: object) -> Iterable[Path]:
 
 
 def _is_text_table(path: Path) -> bool:
-    """These are what is read of a folder of import files, packed or not."""
+    """Return whether the file, packed or not, is one that is read from a folder of import files."""
     return any(suffix.lower() in (".csv", ".tsv") for suffix in path.suffixes)

@@ -30,8 +30,8 @@ from graphkit.spectral.bisect import Bisection, bisect, describe_bisection
 from graphkit.spectral.cuts import CutRule, SweepGraph, spectral_sides
 from graphkit.spectral.fiedler import Fiedler, describe_fiedler, fiedler
 
-_TASKS_SHARE = 0.5  # of a worker's memory; Dask spills the rest to disk
-_UNLIMITED_WORKER = 8e9
+_TASKS_SHARE = 0.5  # Tasks may hold this share of a worker's memory; Dask spills the rest to disk
+_UNLIMITED_WORKER = 8e9  # A worker without a memory limit is taken to have this many bytes.
 _PROCESS_OPTIONS = ("expansion", "loops", "cutoff", "select", "recover", "least_mass", "tail")
 
 

@@ -21,7 +21,7 @@ _FAN_IN = 4
 
 
 class Job:
-    """Submits tasks, and remembers them, so that none outlives the call."""
+    """A job submits tasks and remembers them, so that none outlives the call."""
 
     def __init__(self, client: Client) -> None:
         self.client = client
@@ -63,12 +63,12 @@ class Job:
         return futures
 
     def keep(self, futures: Iterable[Future]) -> None:
-        """These outlive the call."""
+        """Let these futures outlive the call."""
         for future in futures:
             self._futures.pop(future.key, None)
 
     def release(self) -> None:
-        """An exception's traceback would keep the futures alive."""
+        """Release the futures explicitly, since an exception's traceback would keep them alive."""
         for future in list(self._futures.values()):
             future.release()
 
@@ -103,8 +103,7 @@ def connect(address: str) -> Client:
 
 
 def await_spilling() -> None:
-    """For a task that is about to allocate much. Dask looks at a worker's memory only now and then, and would find
-    it past the limit."""
+    """Let the worker spill before a task allocates much, since Dask checks its memory only now and then."""
     memory, deadline = get_worker().memory_manager, time.monotonic() + _SPILLING_SECONDS
     if memory.memory_limit and memory.memory_spill_fraction:
         mark = memory.memory_limit * memory.memory_spill_fraction

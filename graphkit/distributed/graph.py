@@ -20,9 +20,9 @@ class DistributedGraph(Remote):
     client: Client
     directed: bool
     arcs: BlockedGraph
-    """As read, in the layout's numbering. Unless the graph is `directed`, these are the layout's rows."""
+    """The arcs as read, in the layout's numbering. Unless the graph is `directed`, they are the layout's rows."""
     layout: Layout
-    """Of the undirected graph, as is `undirected_origin`."""
+    """The layout describes the undirected graph, as `undirected_origin` does."""
     undirected_origin: Origin
 
     @property
@@ -30,7 +30,7 @@ class DistributedGraph(Remote):
         return self.origin.edge_count
 
     def nodes(self, as_read: bool = False) -> Nodes:
-        """What a result keeps, so that it holds nothing on the cluster."""
+        """Return the nodes alone, for a result to keep without holding anything on the cluster."""
         return Nodes(ids=self.ids, origin=self.origin if as_read else self.undirected_origin)
 
     def gather(self) -> Graph:

@@ -43,8 +43,8 @@ class _Piece(NamedTuple):
     checksum: int
 
 
-class _Tally(NamedTuple):
-    """Of the edges whose lower end is in a block."""
+class _EdgeTotals(NamedTuple):
+    """These describe the edges whose lower end is in one block."""
 
     origin: Origin
     lightest: float
@@ -83,15 +83,15 @@ def _distribute(
     bounds = even_bounds(np.arange(len(ids) + 1), block_count)
     frames = job.map(_records, pieces, all_ids=all_ids, bounds=bounds)
     assembled = shuffled(job, frames, bounds, _assembled, len(ids), replace(rules, transform=None, ceiling=None))
-    arcs, plain, tallies = (job.pick(assembled, place) for place in (0, 1 if rules.directed else 0, 2))
+    arcs, undirected_rows, totals = (job.pick(assembled, place) for place in (0, 1 if rules.directed else 0, 2))
     del pieces[:], frames, all_ids, assembled
-    as_read, as_undirected = zip(*job.gather(tallies, "Merging edges"), strict=True)
-    layout = lay_out(job, BlockedGraph.of(job, plain, bounds, "Merging edges"), options.gather_edges)
+    as_read, as_undirected = zip(*job.gather(totals, "Merging edges"), strict=True)
+    layout = lay_out(job, BlockedGraph.of(job, undirected_rows, bounds, "Merging edges"), options.gather_edges)
     rows = layout.rows
     if rules.directed:
         rows = in_order(job, BlockedGraph.of(job, arcs, bounds, "Merging edges"), layout.ranks, rows.bounds)
     job.keep([*rows.blocks, *layout.rows.blocks])
-    first_notes = _agreed([own for own, count in zip(notes, counts, strict=True) if count])
+    first_notes = _common_notes([own for own, count in zip(notes, counts, strict=True) if count])
     return DistributedGraph(
         ids=ids,
         origin=_total(as_read, first_notes, call),
@@ -118,7 +118,7 @@ def _client(given: object) -> Client:
 
 
 def _parts(source: object) -> list[Any]:
-    """A Dask frame's partitions, or the paths of files that every worker can see."""
+    """Return a Dask frame's partitions, or the paths of files that every worker can see."""
     if isinstance(source, pd.DataFrame):
         source = dd.from_pandas(source, chunksize=_RECORDS_A_BLOCK, sort=False)
     if isinstance(source, dd.DataFrame):
@@ -147,14 +147,14 @@ def _load(part: object, rules: InputRules, options: Mapping[str, object]) -> _Pi
 
 
 def _checksum(ids: pa.Array, sources: Ints, targets: Ints, weights: Floats) -> int:
-    """It ignores the records' order, which a shuffled Dask frame does not keep."""
+    """Return a hash that ignores the records' order, which a shuffled Dask frame does not keep."""
     names = pd.util.hash_array(ids.to_numpy(zero_copy_only=False), categorize=False)
     ends = pd.util.hash_array(names.take(sources)) + names.take(targets)
     return int(pd.util.hash_array(pd.util.hash_array(ends) ^ weights.view(np.uint64)).sum())
 
 
 def _unchanged(piece: _Piece, checksum: int) -> _Piece:
-    """Dask reads a piece again to replace what a lost worker held."""
+    """Check a piece against its first reading, since Dask reads it again to replace what a lost worker held."""
     if piece.checksum != checksum:
         raise StoreError("A worker was lost, and the source has changed since it was read. Read the graph again.")
     return piece
@@ -164,15 +164,15 @@ def _described(piece: _Piece) -> tuple[int, Mapping[str, Any], int]:
     return len(piece.weights), piece.notes, piece.checksum
 
 
-def _agreed(notes: list[Mapping[str, Any]]) -> Mapping[str, Any]:
-    """One file without its weights would silently get 1 for each."""
+def _common_notes(notes: list[Mapping[str, Any]]) -> Mapping[str, Any]:
+    """Return the first piece's notes. All must have weights or none, or some edges would silently weigh 1."""
     if len({own["weight"] is None for own in notes}) > 1:
         raise InvalidInput("Some of the files have a column of weights, and some have none.")
     return notes[0]
 
 
 def _union(ids: list[pa.Array]) -> pa.Array:
-    """A text file's ids are integers only if those of all files are."""
+    """Return the distinct ids. Those of a text file are integers only if those of all files are."""
     filled = [each for each in ids if len(each)] or ids[:1]
     kind = filled[0].type if len({each.type for each in filled}) == 1 else pa.large_string()
     return pa.chunked_array([each.cast(kind) for each in filled]).unique() if len(filled) > 1 else filled[0]
@@ -183,7 +183,7 @@ def _sorted(ids: pa.Array) -> pa.Array:
 
 
 def _records(piece: _Piece, all_ids: pa.Array, bounds: Longs) -> pd.DataFrame:
-    """Each record goes to the blocks of both its ends."""
+    """Return the piece's records, each addressed to the blocks of both its ends."""
     positions = pc.index_in(piece.ids.cast(all_ids.type), all_ids).to_numpy()
     sources, targets = positions.take(piece.sources), positions.take(piece.targets)
     ones, others = block_of(sources, bounds), block_of(targets, bounds)
@@ -194,8 +194,8 @@ def _records(piece: _Piece, all_ids: pa.Array, bounds: Longs) -> pd.DataFrame:
 
 def _assembled(
     records: pd.DataFrame, first: int, last: int, node_count: int, rules: InputRules
-) -> tuple[RowBlock, RowBlock | None, tuple[_Tally, _Tally]]:
-    """The block as read, its undirected form if that differs, and the tallies of both."""
+) -> tuple[RowBlock, RowBlock | None, tuple[_EdgeTotals, _EdgeTotals]]:
+    """Return the block as read, its undirected form if that differs, and the totals of both."""
     sources, targets, weights = (records[name].to_numpy() for name in ("source", "target", "weight"))
     is_counted_here = np.minimum(sources, targets) >= first
     halves = [
@@ -209,14 +209,14 @@ def _assembled(
     def block(counted: Graph, rest: Graph) -> RowBlock:
         return RowBlock.of(counted.adjacency[first:last] + rest.adjacency[first:last], first)
 
-    def tally(graph: Graph) -> _Tally:
-        return _Tally(graph.origin, graph.weights.min(initial=np.inf), graph.weights.max(initial=0))
+    def totals_of(graph: Graph) -> _EdgeTotals:
+        return _EdgeTotals(graph.origin, graph.weights.min(initial=np.inf), graph.weights.max(initial=0))
 
-    return block(*halves), block(*plain) if rules.directed else None, (tally(halves[0]), tally(plain[0]))
+    return block(*halves), block(*plain) if rules.directed else None, (totals_of(halves[0]), totals_of(plain[0]))
 
 
-def _total(tallies: tuple[_Tally, ...], notes: Mapping[str, Any], call: Call) -> Origin:
-    origins = [tally.origin for tally in tallies]
+def _total(totals: tuple[_EdgeTotals, ...], notes: Mapping[str, Any], call: Call) -> Origin:
+    origins = [each.origin for each in totals]
     changes = {name: sum(origin.notes[name] for origin in origins) for name in origins[0].notes}
     edge_count, lost_arcs = sum(each.edge_count for each in origins), any(each.lost_arcs for each in origins)
     return replace(origins[0], edge_count=edge_count, notes={**notes, **changes}, lost_arcs=lost_arcs, call=call)

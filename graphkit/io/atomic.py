@@ -13,12 +13,12 @@ from graphkit.model.errors import StoreError
 
 
 class _Replacement:
-    """A file's draft and its earlier version, in a hidden folder beside it."""
+    """This keeps a file's new and earlier versions in a hidden folder beside it."""
 
     def __init__(self, path: Path, overwrite: bool) -> None:
         self.path, self.overwrite, self.real = path, overwrite, path.resolve()
         self.folder = self.real.with_name(f".graphkit-{secrets.token_hex(8)}")
-        self.draft, self.backup = self.folder / "draft" / path.name, self.folder / "backup"
+        self.temporary, self.backup = self.folder / "new" / path.name, self.folder / "backup"
         self.may_be_undone = self.existed = False
 
     def prepare_undo(self) -> None:
@@ -34,14 +34,14 @@ class _Replacement:
         with _naming(self.path):
             check_target(self.path, self.overwrite)
             if self.real.exists():
-                shutil.copymode(self.real, self.draft)
+                shutil.copymode(self.real, self.temporary)
             if undoable:
                 self.prepare_undo()
-            self.draft.replace(self.real)
+            self.temporary.replace(self.real)
 
     def undo(self) -> None:
         """A signal may start this again at any point, so each step is safe to repeat."""
-        if not self.may_be_undone or self.draft.exists():
+        if not self.may_be_undone or self.temporary.exists():
             return
         with _naming(self.path):
             if not self.existed:
@@ -51,14 +51,14 @@ class _Replacement:
 
 
 class Transaction:
-    """The files that are written inside one `together` block."""
+    """This holds the files that are written inside one `together` block."""
 
     def __init__(self) -> None:
         self.replacements: list[_Replacement] = []
         self.is_committed = False
 
     def publish(self) -> None:
-        """Put the drafts in place. An error later in the block still brings the earlier files back."""
+        """Put the new files in place. An error later in the block still brings the earlier files back."""
         for replacement in self.replacements:
             if not replacement.may_be_undone:
                 replacement.publish(undoable=True)
@@ -88,7 +88,7 @@ def together() -> Iterator[Transaction]:
 
 @contextmanager
 def replacing(path: Path, overwrite: bool) -> Iterator[Path]:
-    """Yield a draft to write, which takes `path`'s place if no error occurs."""
+    """Yield a temporary file to write, which takes `path`'s place if no error occurs."""
     check_target(path, overwrite)
     replacement, transaction = _Replacement(path, overwrite), _current.get()
 
@@ -98,9 +98,9 @@ def replacing(path: Path, overwrite: bool) -> Iterator[Path]:
 
     with _naming(path), cleaning_up(discard):
         replacement.folder.mkdir(mode=0o700)
-        replacement.draft.parent.mkdir()
-        yield replacement.draft
-        with replacement.draft.open("r+b") as file:
+        replacement.temporary.parent.mkdir()
+        yield replacement.temporary
+        with replacement.temporary.open("r+b") as file:
             os.fsync(file.fileno())
         if transaction:
             transaction.replacements.append(replacement)

@@ -1,4 +1,4 @@
-"""`read` and `write`: find the adapter for a store, and hand over."""
+"""`read` and `write` find the adapter for a store and call it."""
 
 import logging
 import os

@@ -28,7 +28,7 @@ _PLAIN_NUMBERS = {float, int, np.float64, np.int64}
 
 @dataclass(frozen=True, kw_only=True)
 class Edges:
-    """What an adapter reads: records as the store holds them, with nothing checked or merged."""
+    """An adapter returns the records as the store holds them, with nothing checked or merged."""
 
     ids: Ids
     sources: NDArray[np.integer[Any]]
@@ -37,17 +37,17 @@ class Edges:
     weights: RawWeights | None = None
     """A value for each record. None, for one record or for all, stands for 1."""
     node_weights: RawWeights | None = None
-    """Those that the format itself defines; perhaps a row for each node."""
+    """The node weights that the format itself defines, perhaps a row for each node."""
     node_attributes: Mapping[str, RawWeights] = field(default_factory=dict)
-    """Those that the request names."""
+    """The node attributes that the request names."""
     oriented: bool = True
     """False where the store's edges have no direction, so that a-b and b-a are parallel."""
     place: Callable[[int], str] | None = None
-    """Where a record stands in the store, such as "line 7"."""
+    """This returns where a record stands in the store, such as "line 7"."""
     notes: Mapping[str, Any] = field(default_factory=dict)
     evidence: object = None
     original: Callable[[], Network] | None = None
-    """Fetches the attributes that were not read. It must pickle, or be a `Snapshot`, and never see later changes."""
+    """This fetches the unread attributes. It must pickle, or be a `Snapshot`, and never see later changes."""
 
     def describe(self, record: int) -> str:
         edge = f"edge ({self.ids[self.sources[record]]!r}, {self.ids[self.targets[record]]!r})"
@@ -119,7 +119,7 @@ def assemble(edges: Edges, rules: InputRules) -> Graph:
 
 
 def undirected(graph: Graph) -> Graph:
-    """The graph as `read` gives it with `directed=False`."""
+    """Return the graph as `read` gives it with `directed=False`."""
     if not graph.directed:
         return graph
     arcs = graph.adjacency.tocoo()

@@ -4,7 +4,7 @@ _LIST_LIMIT = 8
 
 
 def readable(value: object, is_id: bool = False) -> str:
-    """An id takes no thousands separator."""
+    """Return the value as text. An id takes no thousands separator."""
     match value:
         case None | []:
             return "none"

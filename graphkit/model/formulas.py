@@ -6,5 +6,5 @@ _FORMULA = re.compile(r"'*(?![+-]?[\d.]*\Z)\s*[=+\-@]")
 
 
 def protected(text: str) -> str:
-    """An apostrophe keeps a formula text. Text that looks protected already gets another, so no two become one."""
+    """Put an apostrophe before a formula. Text that looks protected gets another, so that it stays distinct."""
     return f"'{text}" if _FORMULA.match(text) else text

@@ -40,7 +40,7 @@ class Origin:
     lost_arcs: bool = False
     """Whether reading dropped a loop or evened out a direction, without `directed=False` asking for that."""
     original: Callable[[], Network] | None = field(default=None, repr=False)
-    """Fetches the store's own nodes, edges and attributes, for an export."""
+    """This fetches the store's own nodes, edges and attributes, for an export."""
     call: Call = field(default=Call("", {}), repr=False)
     """The source's name, and the options that it was read with."""
     reciprocal: Literal["sum", "max"] = "max"
@@ -49,7 +49,7 @@ class Origin:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Nodes(Immutable):
-    """What graphs and points have in common."""
+    """This is the base of graphs and points."""
 
     ids: Ids
     origin: Origin
@@ -80,12 +80,12 @@ class Graph(Nodes):
     node_weights: NDArray[np.float64] | None
     """A weight for each node, or a row of them for several balance constraints."""
     node_attributes: Mapping[str, Sequence[Any]]
-    """Those asked for when reading, with None where a node has no value."""
+    """The attributes asked for when reading, with None where a node has no value."""
     directed: bool
 
     @property
     def adjacency(self) -> "csr_array[np.float64]":
-        """The weight matrix, a row for each source. It shares the graph's read-only arrays."""
+        """Return the weight matrix, with a row for each source. It shares the graph's read-only arrays."""
         return csr_array((self.weights, self.indices, self.indptr), shape=(self.node_count, self.node_count))
 
     @property

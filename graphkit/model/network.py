@@ -24,7 +24,7 @@ class Network:
 
 
 def by_attribute(records: Iterable[Mapping[Any, Any]]) -> dict[str, list[Any]]:
-    """From a mapping for each node or edge to a column for each attribute."""
+    """Turn a mapping for each node or edge into a column for each attribute."""
     records = list(records)
     names = dict.fromkeys(name for record in records for name in record)
     return {str(name): [record.get(name) for record in records] for name in names}

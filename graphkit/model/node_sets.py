@@ -35,11 +35,11 @@ class NodeSets(Sequence[tuple[Hashable, ...]]):
         return isinstance(other, Sequence) and list(self) == list(other)
 
     def __repr__(self) -> str:
-        return f"[{listing(self[:5]) if self else ''}{', ...' * (len(self) > 5)}]"
+        return f"[{listing(self[:5])}{', ...' if len(self) > 5 else ''}]" if self else "[]"
 
 
 def plain(value: object) -> Any:
-    """An id, or a tuple of them, as JSON can hold it."""
+    """Return an id, or a tuple of them, as JSON can hold it."""
     if isinstance(value, np.generic):
         return plain(value.item())
     if isinstance(value, tuple | list):

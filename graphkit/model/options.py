@@ -94,7 +94,7 @@ class Option:
     """The only values of a text option, or the words that a numeric one takes besides."""
     range: Range | None
     item: type
-    """What a list holds."""
+    """The type of a list's items."""
     is_checked: bool = True
     """False where the annotation is missing or beyond these kinds. Any value is then passed on as it is."""
 
@@ -148,7 +148,7 @@ class Option:
 
 @cache
 def options_of(function: Callable[..., Any], skip: int = 1) -> dict[str, Option]:
-    """The parameters of `function` after its first `skip`."""
+    """Return the parameters of `function` after its first `skip`."""
     helps = _SHARED_HELP | _argument_help(function)
     parameters = list(inspect.signature(function).parameters.values())[skip:]
     namespace = getattr(inspect.unwrap(function), "__globals__", {})
@@ -160,7 +160,7 @@ def options_of(function: Callable[..., Any], skip: int = 1) -> dict[str, Option]
 
 @cache
 def named_options(function: Callable[..., Any], skip: int) -> dict[str, Option]:
-    """The options of an adapter's function, which may also have `*args` and `**kwargs`."""
+    """Return the options of an adapter's function, which may also have `*args` and `**kwargs`."""
     parameters = inspect.signature(function).parameters
     starred = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
     return {name: option for name, option in options_of(function, skip).items() if parameters[name].kind not in starred}
@@ -203,12 +203,12 @@ def with_options_of(*declarations: type) -> Callable[[_Function], _Function]:
 
 
 def named_attributes(known: Mapping[str, Option], given: Mapping[str, object]) -> list[str]:
-    """The node attributes that a call's options name, and that must so be read with the graph."""
+    """Return the node attributes that a call's options name, since they must be read with the graph."""
     return [value for name, value in given.items() if known[name].kind is NodeValues and isinstance(value, str)]
 
 
 def _hint(parameter: inspect.Parameter, namespace: dict[str, Any]) -> Any:
-    """An annotation may be text, and may name what is imported only for type checkers: that counts as none."""
+    """Return the annotation, evaluated if it is text. It is `Any` if it names an import for type checkers only."""
     try:
         holder = SimpleNamespace(__annotations__={parameter.name: parameter.annotation})
         return get_type_hints(holder, namespace, include_extras=True)[parameter.name]
@@ -250,7 +250,7 @@ def _option(parameter: inspect.Parameter, hint: Any, help_text: str) -> Option:
 
 
 def _kind(hint: Any) -> tuple[Any, type]:
-    """The kind, which is None for a type that graphkit cannot check, and what a list of that kind holds."""
+    """Return the kind, which is None for a type that graphkit cannot check, and what a list of that kind holds."""
     kind = get_origin(hint) or hint
     if kind in (Sequence, list, tuple, set, Collection, Iterable):
         items = set(get_args(hint)) - {...}

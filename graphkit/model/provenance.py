@@ -11,9 +11,9 @@ _LONGEST_LIST = 64
 
 class Call(NamedTuple):
     name: str
-    """A function's; or a source's, which is empty for an object in memory."""
+    """The name of the function, or of the source. An object in memory has an empty name."""
     options: Mapping[str, Any]
-    """Those given. An Ellipsis stands for a value that cannot be typed on a command line."""
+    """The options given. An Ellipsis stands for a value that cannot be typed on a command line."""
 
     @classmethod
     def of(cls, name: str, options: Mapping[str, object]) -> "Call":
@@ -21,7 +21,7 @@ class Call(NamedTuple):
 
 
 def source_name(source: object) -> str:
-    """Of a path only its end, and of an address only its scheme: the rest may be private."""
+    """Return only a path's last part or an address's scheme, since the rest may be private."""
     if not isinstance(source, str | os.PathLike):
         return ""
     address = re.match(r"([\w+.-]{2,})://", text := os.fspath(source))

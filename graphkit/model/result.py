@@ -57,12 +57,12 @@ class Result(Immutable):
         return self.source.origin
 
     def columns(self) -> dict[str, NDArray[Any]]:
-        """The node properties that `write` stores, by name."""
+        """Return the node properties that `write` stores, by name."""
         found = {name: self._follow(column.path) for name, column in self.COLUMNS.items()}
         return {name: values for name, values in found.items() if values is not None}
 
     def figures(self) -> dict[str, Any]:
-        """The result's own numbers, and those of the results nested in it."""
+        """Return the result's own numbers, and those of the results nested in it."""
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         return {
             name: value.figures() if isinstance(value, Result) else value
@@ -71,7 +71,7 @@ class Result(Immutable):
         }
 
     def summary(self) -> dict[str, Any]:
-        """The graph's size, the figures, and how the input was read; fit for JSON."""
+        """Return the graph's size, the figures, and how the input was read, in a form fit for JSON."""
         return {
             "node_count": self.origin.node_count,
             "edge_count": self.origin.edge_count,
@@ -80,7 +80,7 @@ class Result(Immutable):
         }
 
     def to_pandas(self) -> "pd.DataFrame":
-        """A node table: the column `id`, then `columns()`."""
+        """Return a node table: the column `id`, then `columns()`."""
         import pandas as pd
 
         # Left to itself pandas would turn the ids 1 and 2.5 into floats.
@@ -106,11 +106,12 @@ class Result(Immutable):
         return f"{type(self).__name__}({', '.join([f'{len(self.ids):,} nodes', *shown])})"
 
     def _repr_html_(self) -> str:
-        """For notebooks: the headline figures over the first rows of the node table."""
+        """Show a notebook the headline figures over the first rows of the node table."""
         columns = {name: values[:_ROWS_IN_A_NOTEBOOK].tolist() for name, values in self.columns().items()}
         ids = [shortened(node, 60) for node in self.ids[:_ROWS_IN_A_NOTEBOOK]]
         rows = [[node, *map(readable, values)] for node, *values in zip(ids, *columns.values(), strict=True)]
-        rows += [["…"] * (1 + len(columns))] * (len(self.ids) > len(ids))
+        if len(self.ids) > len(ids):
+            rows.append(["…"] * (1 + len(columns)))
         head = "".join(f"<th>{escape(name)}</th>" for name in ["id", *columns])
         body = "".join("<tr>" + "".join(f"<td>{escape(cell)}</td>" for cell in row) + "</tr>" for row in rows)
         return f"<p>{escape(repr(self))}</p><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"

@@ -41,7 +41,7 @@ class Records:
         self._values = detached(chain.from_iterable(map(methodcaller("values"), records))) if self.names else []
 
     def columns(self, defaults: Mapping[Any, Any]) -> dict[str, list[Any]]:
-        """A value for each record under each name, with the default or None where it has none."""
+        """Return a value for each record under each name, with the default or None where it has none."""
         names = dict.fromkeys([*defaults, *self.names] if self._count else [])
         columns = {name: [defaults.get(name)] * self._count for name in names}
         rows = chain.from_iterable(map(repeat, range(self._count), self._lengths))
@@ -51,7 +51,7 @@ class Records:
 
 
 def detached(values: Iterable[Any]) -> list[Any]:
-    """The values, with copies of the lists, dicts and arrays among them. Other objects are taken as constants."""
+    """Return the values, with copies of the lists, dicts and arrays among them. Other objects count as constants."""
     values = list(values)
     if any(issubclass(kind, _CONTAINERS) for kind in set(map(type, values))):
         copies: dict[int, Any] = {}
@@ -60,7 +60,7 @@ def detached(values: Iterable[Any]) -> list[Any]:
 
 
 def _copied(value: Any, copies: dict[int, Any]) -> Any:
-    """`copies` holds those already made, by the original's id, since containers may be shared or hold themselves."""
+    """Copy a container. `copies` holds those already made, since containers may be shared or hold themselves."""
     if not isinstance(value, _CONTAINERS):
         return value
     if id(value) in copies:

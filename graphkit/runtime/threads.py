@@ -31,11 +31,13 @@ def usable_cores() -> int:
 
 @cache
 def _cpu_quota() -> float | None:
-    """It is read once, as that takes as long as a call on a small graph."""
+    """The quota is read once, as that takes as long as a call on a small graph."""
     return cpu_limit()
 
 
 class Workers:
+    """Each task runs in a copy of its caller's context, so its timed phases nest under the caller's."""
+
     def __init__(self, threads: int | None) -> None:
         self._helpers = min(threads or usable_cores(), _MOST_THREADS) - 1
         self._pool = ThreadPoolExecutor(max(self._helpers, 1), thread_name_prefix="graphkit")
@@ -153,7 +155,7 @@ def _is_limited_by_thread(pool: Any) -> bool:
 
 @lru_cache(maxsize=1)
 def _thread_pools(_modules_loaded: int) -> list[Any]:
-    """Finding them is slow, and only an import brings new ones."""
+    """Return the libraries' thread pools. Finding them is slow, and only an import brings new ones."""
     from threadpoolctl import ThreadpoolController
 
     return list(ThreadpoolController().lib_controllers)

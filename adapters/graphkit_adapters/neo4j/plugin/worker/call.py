@@ -49,7 +49,7 @@ class ProcedureCall:
         self._weights: list[NDArray[np.float64]] = []
 
     def plan(self) -> dict[str, Any]:
-        """What the JAR is to read."""
+        """Return what the JAR is to read."""
         return {
             "labels": self._labels,
             "types": self._types,
@@ -71,7 +71,7 @@ class ProcedureCall:
     def run(self, facts: Mapping[str, Any]) -> dict[str, Any]:
         if not self._ids:
             raise InvalidInput("The selection is empty: there are no such nodes.")
-        # The Bolt adapter's order, by the number that ends an element id, so that both give the same result.
+        # Nodes are ordered by the number that ends an element id, as over Bolt, so that both give the same result.
         order = np.argsort([int(node.rpartition(":")[2]) for node in self._ids], kind="stable")
         positions = np.argsort(order).astype(np.int32)
         graph = self._graph(facts, order, positions)

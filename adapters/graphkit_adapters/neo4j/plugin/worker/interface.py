@@ -62,9 +62,13 @@ def keys_of(algorithm: Algorithm) -> dict[str, Option]:
     return {camel_case(name): option for name, option in options.items()}
 
 
+def _help(option: Option) -> str:
+    return f"Required. {option.help}" if option.required else option.help
+
+
 @cache
 def describe() -> dict[str, Any]:
-    """What the JAR is generated from. Its version changes with anything that the JAR relies on."""
+    """Return what the JAR is generated from. Its version changes with anything that the JAR relies on."""
     algorithms = [
         {
             "name": name,
@@ -72,7 +76,7 @@ def describe() -> dict[str, Any]:
             "procedures": [f"graphkit.{name}.{mode}" for mode in MODES],
             "columns": {column: declared.type.__name__ for column, declared in algorithm.columns.items()},
             "options": {key: option.shown_default for key, option in keys_of(algorithm).items()},
-            "help": {key: "Required. " * option.required + option.help for key, option in keys_of(algorithm).items()},
+            "help": {key: _help(option) for key, option in keys_of(algorithm).items()},
         }
         for name, algorithm in ALGORITHMS.items()
     ]
