@@ -40,7 +40,7 @@ def _mcl(job: Job, graph: DistributedGraph, options: SimpleNamespace) -> MarkovC
     inflations, order = inflations_of(options.inflation, options.sweep), graph.layout.order
     budget = _task_memory(job) if options.memory_budget is None else options.memory_budget * 1e9
     ordering = Ordering(order, graph.layout.component_bounds)
-    settings = Settings(*(getattr(options, name) for name in _PROCESS_OPTIONS), budget)
+    settings = Settings(**{name: getattr(options, name) for name in _PROCESS_OPTIONS}, budget_bytes=budget)
     process = DistributedProcess(job, graph.arcs, ordering, settings)
     runs = [process.run(value) for value in inflations]
     flows = (measures.group_flows(job, graph.arcs, each.labels[order]) for each in runs)
