@@ -15,20 +15,20 @@ def degrees_of(job: Job, rows: BlockedGraph) -> Floats:
     return rows.by_node(job, _degrees)
 
 
-def laplacian_product(job: Job, rows: BlockedGraph, vector: Floats, image: Floats) -> Floats:
-    """image = L·vector."""
-    return np.concatenate(job.gather(job.map(_image, rows.blocks, vector=job.share(vector))), out=image)
+def laplacian_product(job: Job, rows: BlockedGraph, vector: Floats, lx: Floats) -> Floats:
+    """Write L·vector to `lx`, and return it."""
+    return np.concatenate(job.gather(job.map(_block_product, rows.blocks, vector=job.share(vector))), out=lx)
 
 
 def group_flows(job: Job, rows: BlockedGraph, labels: Ints) -> Floats:
-    """Three rows, with each group's weight that stays inside, that leaves it, and that it receives."""
+    """Return three rows, with each group's weight that stays inside, that leaves it, and that it receives."""
     shared = {"labels": job.share(labels), "count": group_count(labels)}
     flows: Floats = job.gather([job.fold(sum, job.map(_group_flows, rows.blocks, **shared))])[0]
     return flows
 
 
 def threshold_cuts(job: Job, rows: BlockedGraph, positions: Longs) -> Floats:
-    """The cut after each of `positions`, which gives each node its place in a sweep."""
+    """Return the cut after each position of a sweep, given each node's position."""
     cuts: Floats = job.gather([job.fold(sum, job.map(_cuts, rows.blocks, positions=job.share(positions)))])[0]
     return cuts
 
@@ -37,10 +37,8 @@ def _degrees(block: RowBlock) -> Floats:
     return degrees(block.graph)[: block.size]
 
 
-def _image(block: RowBlock, vector: Floats) -> Floats:
-    image = np.empty(len(block.nodes))
-    matvec.apply(block.graph, vector.take(block.nodes), image)
-    return image[: block.size]
+def _block_product(block: RowBlock, vector: Floats) -> Floats:
+    return matvec.product(block.graph, vector.take(block.nodes))[: block.size]
 
 
 def _group_flows(block: RowBlock, labels: Ints, count: int) -> Floats:
@@ -51,6 +49,4 @@ def _group_flows(block: RowBlock, labels: Ints, count: int) -> Floats:
 
 
 def _cuts(block: RowBlock, positions: Longs) -> Floats:
-    tree = np.zeros(2 * len(positions))
-    sweep.add_edge_spans(block.graph, positions.take(block.nodes), tree)
-    return tree[len(positions) :].copy()
+    return sweep.threshold_cuts(block.graph, positions.take(block.nodes), len(positions)).copy()

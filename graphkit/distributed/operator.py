@@ -11,6 +11,7 @@ from graphkit.distributed.layout import Layout
 from graphkit.distributed.measures import degrees_of, laplacian_product
 from graphkit.distributed.preconditioners import multigrid, schwarz
 from graphkit.eigensolver import preconditioners
+from graphkit.eigensolver.config import CONFIG
 from graphkit.eigensolver.kernels import matvec
 from graphkit.eigensolver.lobpcg import unit_of
 from graphkit.eigensolver.preconditioners import Method, Solve
@@ -18,30 +19,18 @@ from graphkit.runtime.arrays import Floats, Ints
 from graphkit.sparse.csr import Csr, as_csr, as_matrix
 from graphkit.sparse.orderings import narrowed
 
-_EXPANDER_CROSSING = 0.15  # the share of its edges, at least, that join different blocks
-_ENERGY_MARGIN = 100  # for how far the blocks' factors may fall short of L⁺
-
 
 class BlockOperator:
-    """Its weights are divided by `unit`."""
+    """This is the Laplacian of the positions from `first` to `last`, with its weights divided by `unit`."""
 
     def __init__(self, job: Job, layout: Layout, first: int, last: int, weight_range: tuple[float, float]) -> None:
         rows, self._job, self._gather_edges = layout.rows, job, layout.gather_edges
         self.unit, self.weight_spread = unit_of(weight_range[1]), weight_range[1] / weight_range[0]
         if (first, last, self.unit) != (0, rows.node_count, 1):
-            blocks = job.map(
-                _clipped,
-                rows.overlapping(first, last),
-                first=first,
-                last=last,
-                node_count=rows.node_count,
-                unit=self.unit,
-            )
-            rows = BlockedGraph(
-                blocks,
-                np.unique(rows.bounds.clip(first, last)) - first,
-                rows.indptr[first : last + 1] - rows.indptr[first],
-            )
+            clip = {"first": first, "last": last, "node_count": rows.node_count, "unit": self.unit}
+            blocks = job.map(_clipped, rows.overlapping(first, last), **clip)
+            bounds = np.unique(rows.bounds.clip(first, last)) - first
+            rows = BlockedGraph(blocks, bounds, rows.indptr[first : last + 1] - rows.indptr[first])
         self._rows, self.arc_count, self.degrees = rows, rows.arc_count, degrees_of(job, rows)
         self._latest = threading.local()
         self._narrow = job.map(_narrow_graph, rows.blocks)
@@ -53,23 +42,23 @@ class BlockOperator:
         self._coarse = as_csr(coarse.indptr, coarse.indices, coarse.data / self.unit)
 
     def method(self) -> Method:
-        def spreads_fast() -> bool:
+        def is_expander() -> bool:
             crossing: int = sum(self._job.gather(self._job.map(_crossing_arcs, self._rows.blocks)))
-            return crossing > _EXPANDER_CROSSING * self.arc_count
+            return crossing > CONFIG.expander_crossing * self.arc_count
 
-        return preconditioners.choose_by(np.diff(self._rows.indptr), self.weight_spread, spreads_fast)
+        return preconditioners.choose_by(np.diff(self._rows.indptr), self.weight_spread, is_expander)
 
-    def apply(self, vector: Floats, image: Floats) -> None:
+    def apply(self, vector: Floats, lx: Floats) -> None:
         """Where the halos are small, each block is sent only the values that it reads and lacks."""
         if self._halos is None:
-            laplacian_product(self._job, self._rows, vector, image)
+            laplacian_product(self._job, self._rows, vector, lx)
             return
         owns: list[object] = [vector[span] for span in self._rows.spans]
         for block, (values, future) in enumerate(vars(self._latest).pop("solution", ())):
             if np.array_equal(values, vector[self._rows.spans[block]]):
                 owns[block] = future
         halos = [vector.take(halo) for halo in self._halos]
-        np.concatenate(self._job.gather(self._job.map(_image, self._narrow, owns, halos)), out=image)
+        np.concatenate(self._job.gather(self._job.map(_block_product, self._narrow, owns, halos)), out=lx)
 
     def preconditioner(self, method: Method, seed: int) -> Solve:
         if method == "jacobi":
@@ -77,13 +66,13 @@ class BlockOperator:
         cycle = multigrid(self._job, self._rows, self._gather_edges, seed) if method == "multigrid" else None
         on_blocks = cycle or schwarz(self._job, self._rows, self._parents, self._coarse, seed)
 
-        def solve(supply: Floats, solution: Floats) -> float:
-            pieces = self._job.gather(futures := on_blocks(supply))
+        def solve(rhs: Floats, solution: Floats) -> float:
+            pieces = self._job.gather(futures := on_blocks(rhs))
             np.concatenate(pieces, out=solution)
-            self._latest.solution = list(zip(pieces, futures, strict=True))  # the solver multiplies it next
-            return (
-                math.inf if cycle else _ENERGY_MARGIN * abs(float(np.einsum("i,i", supply, solution - solution.mean())))
-            )
+            self._latest.solution = list(zip(pieces, futures, strict=True))  # The solver multiplies it next.
+            if cycle:
+                return math.inf
+            return CONFIG.schwarz_energy_margin * abs(float(np.einsum("i,i", rhs, solution - solution.mean())))
 
         return solve
 
@@ -110,6 +99,5 @@ def _halo(block: RowBlock) -> Ints:
     return block.nodes[block.size :]
 
 
-def _image(graph: Csr, own: Floats, halo: Floats) -> Floats:
-    matvec.apply(graph, np.concatenate([own, halo]), image := np.empty(graph.node_count))
-    return image[: len(own)]
+def _block_product(graph: Csr, own: Floats, halo: Floats) -> Floats:
+    return matvec.product(graph, np.concatenate([own, halo]))[: len(own)]

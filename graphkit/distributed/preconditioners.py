@@ -10,8 +10,9 @@ from scipy.sparse import csr_array
 from graphkit.distributed.blocks import BlockedGraph, RowBlock, subgraph
 from graphkit.distributed.cluster import Job
 from graphkit.eigensolver.cholesky import ApproximateCholesky
+from graphkit.eigensolver.config import CONFIG
 from graphkit.eigensolver.kernels import matvec, transfer
-from graphkit.eigensolver.preconditioners import Grid, aggregates, cholesky
+from graphkit.eigensolver.preconditioners import MultigridLevel, aggregates, cholesky
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Indices, Ints
 from graphkit.runtime.threads import Workers
@@ -20,55 +21,46 @@ from graphkit.sparse.label_propagation import contracted
 from graphkit.sparse.orderings import narrowed
 
 SolveOnBlocks = Callable[[Floats], list[Future]]
-"""Given b, starts on about L⁺b, up to a constant: a piece for each block."""
-
-_LEAST_SHRINKAGE = 0.7
+"""Given b, it starts computing about L⁺b, up to a constant, and returns a future for each block."""
 
 
-class _Level(NamedTuple):
+class _BlockedLevel(NamedTuple):
     grids: list[Future]
     spans: list[slice]
     parents: Indices
     coarse_count: int
 
 
-class _Factor(NamedTuple):
+class _Subdomain(NamedTuple):
     block: RowBlock
     clusters: Ints
     cholesky: ApproximateCholesky
 
 
 def multigrid(job: Job, rows: BlockedGraph, gather_edges: int, seed: int) -> SolveOnBlocks | None:
-    """The local cycle, with aggregates that stay within blocks. None where those cannot reach the budget."""
-    levels = list[_Level]()
+    """Return an AMG V-cycle whose aggregates stay within blocks, or None where those cannot reach the budget."""
+    levels = list[_BlockedLevel]()
     while rows.arc_count > 2 * gather_edges or not levels:
         progress.report("Coarsening")
         pieces = job.gather(job.map(_aggregates, rows.blocks, seed=seed))
         bounds = np.cumsum([0, *(piece.max() + 1 for piece in pieces)])
-        if (count := int(bounds[-1])) > _LEAST_SHRINKAGE * rows.node_count:
+        if (count := int(bounds[-1])) > CONFIG.max_coarse_share * rows.node_count:
             return None
         parents = np.concatenate([piece + first for piece, first in zip(pieces, bounds, strict=False)]).astype(np.int32)
         shared = {"parents": job.share(parents), "count": count}
-        levels.append(
-            _Level(
-                job.map(_grid, rows.blocks, **shared),
-                rows.spans,
-                parents.view(np.uint32),
-                count,
-            )
-        )
+        levels.append(_BlockedLevel(job.map(_grid, rows.blocks, **shared), rows.spans, parents.view(np.uint32), count))
         rows = BlockedGraph.of(job, job.map(_contracted, rows.blocks, **shared), bounds, "Coarsening")
     coarsest = cholesky(subgraph(job.gather(rows.blocks), 0, count, count), seed)
 
-    def solve(supply: Floats) -> list[Future]:
-        supplies = [supply]
+    def solve(rhs: Floats) -> list[Future]:
+        right_hand_sides = [rhs]
         for level in levels:
-            transfer.restrict(supplies[-1], level.parents, coarse := np.empty(level.coarse_count))
-            supplies.append(coarse)
-        coarsest(supplies.pop(), smooth := np.empty(count))
-        pieces = [job.share(smooth)]
-        for level, own in zip(reversed(levels), reversed(supplies), strict=True):
-            rounded = [own[span].astype(np.float32) for span in level.spans]  # enough to smooth with
+            transfer.restrict(right_hand_sides[-1], level.parents, coarse := np.empty(level.coarse_count))
+            right_hand_sides.append(coarse)
+        coarsest(right_hand_sides.pop(), coarse_solution := np.empty(count))
+        pieces = [job.share(coarse_solution)]
+        for level, own in zip(reversed(levels), reversed(right_hand_sides), strict=True):
+            rounded = [own[span].astype(np.float32) for span in level.spans]  # This is precise enough for smoothing.
             pieces = job.map(_prolonged, level.grids, rounded, [pieces] * len(rounded))
         return pieces
 
@@ -76,23 +68,23 @@ def multigrid(job: Job, rows: BlockedGraph, gather_edges: int, seed: int) -> Sol
 
 
 def schwarz(job: Job, rows: BlockedGraph, parents: Ints, coarse: Csr, seed: int) -> SolveOnBlocks:
-    """Solve the coarse graph; then let each block solve for what that leaves, with its halo held still."""
+    """Return two-level Schwarz: a coarse solve, then a Dirichlet problem on each block for the residual."""
     factors = job.map(_factor, rows.blocks, parents=job.share(parents), seed=seed)
     coarsest = ApproximateCholesky(coarse, seed) if coarse.node_count > 1 else None
     starts = np.searchsorted(parents, np.arange(coarse.node_count))
     job.gather(job.map(len, factors), "Factorising the blocks")
 
-    def solve(supply: Floats) -> list[Future]:
-        smooth = np.zeros(1)
+    def solve(rhs: Floats) -> list[Future]:
+        coarse_solution = np.zeros(1)
         if coarsest:
-            coarsest.solve(smooth := np.add.reduceat(supply, starts))
-        return job.map(_corrected, factors, [supply[span] for span in rows.spans], [smooth] * len(factors))
+            coarsest.solve(coarse_solution := np.add.reduceat(rhs, starts))
+        return job.map(_corrected, factors, [rhs[span] for span in rows.spans], [coarse_solution] * len(factors))
 
     return solve
 
 
 def _aggregates(block: RowBlock, seed: int) -> Ints:
-    """Of the block's own nodes, numbered from 0."""
+    """Return the aggregate of each of the block's own nodes, numbered from 0."""
     is_halo = (np.arange(len(block.nodes)) >= block.size).astype(np.int32)
     with Workers(1) as workers:
         step = aggregates(block.graph, is_halo, seed, workers)
@@ -100,8 +92,8 @@ def _aggregates(block: RowBlock, seed: int) -> Ints:
     return (np.cumsum(np.bincount(own) > 0, dtype=np.int32) - 1).take(own)
 
 
-def _grid(block: RowBlock, parents: Ints, count: int) -> Grid:
-    return Grid(
+def _grid(block: RowBlock, parents: Ints, count: int) -> MultigridLevel:
+    return MultigridLevel(
         narrowed(block.graph), 1 / degrees(block.graph)[: block.size], parents.take(block.nodes).view(np.uint32), count
     )
 
@@ -111,25 +103,24 @@ def _contracted(block: RowBlock, parents: Ints, count: int) -> RowBlock:
     return RowBlock.of(contracted(block.rows(), block.first, parents, count)[own.min() : own.max() + 1], int(own.min()))
 
 
-def _prolonged(grid: Grid, supply: Floats, coarse: list[Floats]) -> Floats:
+def _prolonged(grid: MultigridLevel, rhs: Floats, coarse: list[Floats]) -> Floats:
     solution = np.empty(len(grid.parents))
-    grid.prolong(supply, np.concatenate(coarse), solution)
-    return solution[: len(supply)]
+    grid.prolong(rhs.astype(np.float64), np.concatenate(coarse), solution)
+    return solution[: len(rhs)]
 
 
-def _factor(block: RowBlock, parents: Ints, seed: int) -> _Factor:
-    """Of the block with its halo merged into one node, the ground."""
+def _factor(block: RowBlock, parents: Ints, seed: int) -> _Subdomain:
+    """Factorise the block with its halo merged into one node, the ground."""
     size, (indptr, indices, weights) = block.size, block.graph
     arrays = weights, np.minimum(indices, size).view(np.int32), indptr[: size + 2].view(np.int32)
     rows = csr_array(arrays, shape=(size + 1, size + 1), copy=True)
     rows.sum_duplicates()
     grounded = RowBlock(block.nodes[: size + 1], size, as_csr(rows.indptr, rows.indices, rows.data))
-    return _Factor(block, parents.take(block.nodes), ApproximateCholesky(grounded.symmetric(), seed))
+    return _Subdomain(block, parents.take(block.nodes), ApproximateCholesky(grounded.symmetric(), seed))
 
 
-def _corrected(factor: _Factor, supply: Floats, smooth: Floats) -> Floats:
-    start, size = smooth.take(factor.clusters), len(supply)
-    matvec.apply(factor.block.graph, start, image := np.empty(len(start)))
-    rest = supply - image[:size]
-    factor.cholesky.solve(potentials := np.append(rest, -rest.sum()))
+def _corrected(factor: _Subdomain, rhs: Floats, coarse_solution: Floats) -> Floats:
+    start, size = coarse_solution.take(factor.clusters), len(rhs)
+    residual = rhs - matvec.product(factor.block.graph, start)[:size]
+    factor.cholesky.solve(potentials := np.append(residual, -residual.sum()))
     return np.asarray(start[:size] + (potentials[:-1] - potentials[-1]))

@@ -16,6 +16,7 @@ from graphkit.eigensolver import lobpcg
 from graphkit.eigensolver.components import Spectra, component_spectra, fix_signs, piece_values
 from graphkit.runtime.arrays import Flags, Floats
 from graphkit.runtime.threads import Workers
+from graphkit.runtime.timers import timed
 from graphkit.sparse.groups import by_falling_size, components, members_by_group
 
 
@@ -27,31 +28,24 @@ class _ByNode(NamedTuple):
     converged: Flags
 
 
+@timed("eigenpairs")
 def spectra_of(
     job: Job, layout: Layout, weight_range: tuple[float, float], masses: Floats | None, seed: int
 ) -> Spectra:
-    """In the order of the graph's ids. Without masses, λ2 alone is sought."""
+    """Return the spectra in the order of the graph's ids. Without masses, λ2 alone is sought."""
     rows, count = layout.rows, layout.rows.node_count
     by_position = np.ones(count) if masses is None else masses[layout.order]
     found = _ByNode(np.zeros((count, 2)), np.zeros((2, count)), np.ones(count, bool))
     batches, large = _spans(layout)
-    solved = [
-        job.submit(
-            _solve_batch,
-            rows.overlapping(first, last),
-            first,
-            last,
-            count,
-            None if masses is None else by_position[first:last],
-            seed,
-        )
-        for first, last in batches
-    ]
+    solved = []
+    for first, last in batches:
+        own_masses = None if masses is None else by_position[first:last]
+        solved.append(job.submit(_solve_batch, rows.overlapping(first, last), first, last, count, own_masses, seed))
     for (first, last), own in zip(batches, job.gather(solved, "Solving small components"), strict=True):
         found.values[first:last], found.vectors[:, first:last], found.converged[first:last] = own
     for first, last in large:
         operator = BlockOperator(job, layout, first, last, weight_range)
-        with Workers(2) as workers:  # one for each vector under way
+        with Workers(2) as workers:  # Each vector of LOBPCG's block gets a thread.
             pairs = lobpcg.pairs_of(operator, by_position[first:last], operator.method(), 1, seed, workers)
         found.values[first:last], found.vectors[:, first:last], found.converged[first:last] = pairs
         found.values[first:last] *= operator.unit
@@ -65,7 +59,7 @@ def spectra_of(
 
 
 def _spans(layout: Layout) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
-    """For each block, the components that start in it and that one worker may hold; and those that none may."""
+    """Return for each block the components that start in it and fit one worker, and then those that fit none."""
     bounds, rows = layout.component_bounds, layout.rows
     batches, large = [], []
     for span in rows.spans:
@@ -76,7 +70,8 @@ def _spans(layout: Layout) -> tuple[list[tuple[int, int]], list[tuple[int, int]]
         if last > span.stop and rows.indptr[last] - rows.indptr[start_of_last] > 2 * layout.gather_edges:
             large.append((start_of_last, last))
             last = start_of_last
-        batches += [(first, last)] * (first < last)
+        if first < last:
+            batches.append((first, last))
     return batches, large
 
 

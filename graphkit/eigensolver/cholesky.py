@@ -1,36 +1,22 @@
-"""An approximate inverse of a connected graph's Laplacian."""
+"""The approximate Cholesky preconditioner. `kernels.factorisation` has the method and its references."""
 
 import numpy as np
 
 from graphkit.eigensolver.kernels import factorisation
-from graphkit.runtime import progress
+from graphkit.runtime import checks, progress
 from graphkit.runtime.arrays import Floats
 from graphkit.runtime.threads import stop_if_abandoned
 from graphkit.sparse.csr import Csr
 
-_COLUMNS_A_CALL = 20_000  # few enough for Ctrl-C to be seen promptly
+_COLUMNS_A_CALL = 20_000  # These are few enough for Ctrl-C to be seen promptly.
 
 
 class ApproximateCholesky:
     def __init__(self, graph: Csr, seed: int) -> None:
-        nodes, halves = graph.node_count, len(graph.indices)
-
-        def ints(count: int) -> "np.ndarray[tuple[int], np.dtype[np.int32]]":
-            return np.full(count, factorisation.NONE, np.int32)
-
+        nodes = graph.node_count
         # What is left of a road network once its chains are gone is small and flat, and cheap to factor exactly.
-        exact_up_to, edges = 16 if halves < 3 * nodes else 3, min(3 * halves // 2, 2**30 - 1)
-        following, target = np.empty((2, 2 * edges), np.int32)
-        remaining = factorisation.Remaining(ints(nodes), following, target, np.empty(edges), np.zeros(1, np.int64))
-        queue = factorisation.DegreeQueue(ints(nodes), ints(nodes), ints(nodes), ints(nodes))
-        star = factorisation.Star(ints(nodes), ints(nodes), np.empty(nodes), np.empty(nodes + 1))
-        factor = factorisation.Factor(
-            order=np.empty(nodes, np.uint32),
-            pivots=np.empty(nodes),
-            starts=np.zeros(nodes + 1, np.int64),
-            neighbours=np.empty(2 * halves, np.uint32),
-            shares=np.empty(2 * halves),
-        )
+        exact_up_to = 16 if len(graph.indices) < 3 * nodes else 3
+        remaining, queue, star, factor = factorisation.workspace(graph)
         factorisation.load(graph, remaining, queue)
         done = 0
         while done < nodes:
@@ -39,14 +25,17 @@ class ApproximateCholesky:
             goal = min(done + _COLUMNS_A_CALL, nodes)
             done = factorisation.eliminate(remaining, queue, star, factor, done, goal, exact_up_to, seed)
             if done < goal:
-                room = 2 * len(factor.shares)
-                factor = factor._replace(
-                    neighbours=np.resize(factor.neighbours, room), shares=np.resize(factor.shares, room)
-                )
+                factor = factor.grown()
+        if checks.ENABLED:
+            checks.require(len(np.unique(factor.order)) == nodes, "each node is eliminated once")
+            sums = np.bincount(
+                np.repeat(np.arange(nodes), np.diff(factor.starts)), factor.multipliers[: factor.starts[-1]]
+            )
+            checks.require(np.allclose(sums[sums != 0], 1), "the multipliers of a column sum to 1")
         self._factor = factor
 
     def __sizeof__(self) -> int:
-        """Dask places and spills by this."""
+        """Return the factor's bytes, by which Dask places and spills it."""
         return sum(array.nbytes for array in self._factor)
 
     def solve(self, vector: Floats) -> float:

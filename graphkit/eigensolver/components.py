@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphkit.eigensolver import dense, lobpcg
+from graphkit.eigensolver.config import CONFIG
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Flags, Floats, Indices, Ints, Longs
 from graphkit.runtime.threads import Workers
+from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr
 from graphkit.sparse.groups import Subgraphs, components, group_count, pieces_of
-
-REPEATED_WITHIN = 1e-3
 
 _ENTRIES_A_BATCH = 1_000_000
 
@@ -22,10 +22,10 @@ class Spectra:
     """Each node's component."""
     masses: Floats
     values: Floats
-    """By component: λ2 and those above it, of which the last may be rough. Infinite where a component has no more;
+    """Each component has a row from λ2 up, whose last entry may be rough. It is infinite where there are no more,
     but λ2 of a lone node is 0."""
     vectors: Floats
-    """A row for each column of `values`, in which each component has its own vector with xᵀMx = 1."""
+    """There is a row for each column of `values`, in which each component has its own vector with xᵀMx = 1."""
     converged: Flags
 
     @property
@@ -41,69 +41,72 @@ class Spectra:
         return self.values[:, 0].take(self.labels)
 
     def repeats_in(self, component: int) -> bool:
-        return bool(self.values[component, 1] <= self.values[component, 0] * (1 + REPEATED_WITHIN))
+        return bool(self.values[component, 1] <= self.values[component, 0] * (1 + CONFIG.repeated_within))
 
 
+@timed("eigenpairs")
 def component_spectra(
     graph: Csr,
     seed: int,
     workers: Workers,
     masses: Floats | None = None,
     count: int = 1,
-    demand: lobpcg.Accuracy = lobpcg.EXACT,
+    accuracy: lobpcg.Accuracy = lobpcg.EXACT,
 ) -> Spectra:
     """Solve Lx = λMx for `count` pairs above the zero one, in each component. Those are numbered by falling size."""
     labels = components(graph)
     masses = np.ones(graph.node_count) if masses is None else masses
-    spectra = _blank(labels, masses, count + 1, graph.node_count)
+    spectra = _empty_spectra(labels, masses, count + 1, graph.node_count)
     blocks = Subgraphs.of(graph, labels, spectra.count)
-    sizes, dense_limit = np.diff(blocks.starts), max(dense.MAX_NODES, 12 * count)
+    sizes, dense_limit = np.diff(blocks.starts), max(CONFIG.max_dense_nodes, 12 * count)
 
     def solve_batch(batch: Longs) -> Longs:
         progress.report("Solving small components")
         nodes = blocks.members[blocks.starts[batch, None] + np.arange(sizes[batch[0]])]
         pairs = dense.lowest_pairs(blocks.rows, blocks.starts[batch], masses[nodes], count + 1)
         spectra.values[batch], spectra.vectors[:, nodes] = pairs.values, pairs.vectors.swapaxes(0, 1)
-        return batch[~pairs.trusted]
+        return batch[~pairs.is_accurate]
 
     def solve_alone(component: int) -> None:
         nodes = blocks.nodes(component) if spectra.count > 1 else slice(None)
         wanted = min(count, int(sizes[component]) - 1)
         values, vectors, converged = lobpcg.lowest_pairs(
-            blocks.subgraph(component), masses[nodes], wanted, seed, workers, demand
+            blocks.subgraph(component), masses[nodes], wanted, seed, workers, accuracy
         )
         spectra.values[component, : wanted + 1], spectra.vectors[: wanted + 1, nodes] = values, vectors
         spectra.converged[component] = converged
 
-    untrusted = workers.map(solve_batch, _batches(sizes, dense_limit), work=20 * graph.node_count)
-    workers.map(solve_alone, np.concatenate([np.flatnonzero(sizes > dense_limit), *untrusted]))
+    ill_conditioned = workers.map(solve_batch, _batches(sizes, dense_limit), work=20 * graph.node_count)
+    workers.map(solve_alone, np.concatenate([np.flatnonzero(sizes > dense_limit), *ill_conditioned]))
     for vector in spectra.vectors[:count]:
         fix_signs(vector, blocks.starts, blocks.members)
     return spectra
 
 
+@timed("algebraic connectivity")
 def piece_values(graph: Csr, pieces: Ints, seed: int, workers: Workers) -> Spectra:
-    """λ2 alone, with no vectors, of each connected piece's own subgraph."""
-    spectra = _blank(pieces, np.ones(graph.node_count), 1, 0)
+    """Return λ2 alone, with no vectors, of each connected piece's own subgraph."""
+    spectra = _empty_spectra(pieces, np.ones(graph.node_count), 1, 0)
     blocks = Subgraphs.of(graph, pieces, spectra.count)
-    sizes = np.diff(blocks.starts)
+    sizes, dense_limit = np.diff(blocks.starts), 2 * CONFIG.max_dense_nodes
 
     def solve_batch(batch: Longs) -> Longs:
         progress.report("Solving small components")
-        spectra.values[batch, 0], trusted = dense.second_values(blocks.rows, blocks.starts[batch], int(sizes[batch[0]]))
-        return batch[~trusted]
+        size = int(sizes[batch[0]])
+        spectra.values[batch, 0], is_accurate = dense.second_values(blocks.rows, blocks.starts[batch], size)
+        return batch[~is_accurate]
 
     def solve_alone(piece: int) -> None:
         pairs = lobpcg.lowest_pairs(blocks.subgraph(piece), np.ones(sizes[piece]), 1, seed, workers)
         spectra.values[piece], spectra.converged[piece] = pairs.values[0], pairs.converged
 
-    untrusted = workers.map(solve_batch, _batches(sizes, 2 * dense.MAX_NODES), work=20 * graph.node_count)
-    workers.map(solve_alone, np.concatenate([np.flatnonzero(sizes > 2 * dense.MAX_NODES), *untrusted]))
+    ill_conditioned = workers.map(solve_batch, _batches(sizes, dense_limit), work=20 * graph.node_count)
+    workers.map(solve_alone, np.concatenate([np.flatnonzero(sizes > dense_limit), *ill_conditioned]))
     return spectra
 
 
 def group_connectivity(graph: Csr, groups: Ints, seed: int, workers: Workers) -> tuple[Floats, Spectra]:
-    """λ2 of each group's own subgraph, which is 0 for a group in pieces; and the spectra of the pieces."""
+    """Return λ2 of each group's own subgraph, which is 0 for a group in pieces, and the spectra of the pieces."""
     pieces, count = pieces_of(graph, groups)
     spectra = piece_values(graph, pieces, seed, workers)
     group_of = np.empty(count, np.int32)
@@ -113,21 +116,21 @@ def group_connectivity(graph: Csr, groups: Ints, seed: int, workers: Workers) ->
     return values, spectra
 
 
-def largest_residual(image: Floats, spectra: Spectra) -> float:
-    """The largest ‖Lx − λMx‖ of any component, in the norm of M⁻¹. `image` is Lx."""
-    misses = np.abs(image - spectra.node_values * spectra.masses * spectra.vectors[0]) / np.sqrt(spectra.masses)
-    unit = misses.max(initial=0.0)
-    return float(unit * np.sqrt(np.bincount(spectra.labels, (misses / unit) ** 2).max())) if unit else 0.0
+def largest_residual(lx: Floats, spectra: Spectra) -> float:
+    """Return the largest ‖Lx − λMx‖ of any component, in the norm of M⁻¹."""
+    residuals = np.abs(lx - spectra.node_values * spectra.masses * spectra.vectors[0]) / np.sqrt(spectra.masses)
+    unit = residuals.max(initial=0.0)
+    return float(unit * np.sqrt(np.bincount(spectra.labels, (residuals / unit) ** 2).max())) if unit else 0.0
 
 
-def _blank(labels: Ints, masses: Floats, width: int, node_count: int) -> Spectra:
+def _empty_spectra(labels: Ints, masses: Floats, width: int, node_count: int) -> Spectra:
     values = np.full((group_count(labels), width), np.inf)
     values[:, 0] = 0
     return Spectra(labels, masses, values, np.zeros((width, node_count)), np.ones(len(values), bool))
 
 
 def _batches(sizes: Longs, limit: int) -> list[Longs]:
-    """The small components in batches of one size."""
+    """Return the small components in batches of one size."""
     small = np.flatnonzero((sizes > 1) & (sizes <= limit))
     small = small[np.argsort(sizes[small].astype(np.uint16 if limit < 2**16 else np.int64), kind="stable")]
     batches = []
@@ -140,7 +143,8 @@ def fix_signs(vector: Floats, bounds: Longs, members: Indices) -> None:
     """Make the first entry that is clearly not zero negative, in each component."""
     if len(bounds) == 2:
         sizes = np.abs(vector)
-        vector *= -1 if vector[np.argmax(sizes >= 1e-3 * sizes.max())] > 0 else 1
+        if vector[np.argmax(sizes >= 1e-3 * sizes.max())] > 0:
+            vector *= -1
     elif len(vector):
         entries, starts, counts = vector[members], bounds[:-1], np.diff(bounds)
         peaks = np.repeat(np.maximum.reduceat(np.abs(entries), starts), counts)

@@ -3,7 +3,7 @@
 from typing import TypeVar
 
 from graphkit.eigensolver.components import Spectra
-from graphkit.eigensolver.lobpcg import VALUE_TOLERANCE
+from graphkit.eigensolver.config import CONFIG
 from graphkit.model.errors import NotConverged
 from graphkit.model.graph import Graph, Remote
 from graphkit.model.result import Result
@@ -13,14 +13,14 @@ _Result = TypeVar("_Result", bound=Result)
 
 
 def require_converged(result: _Result, graph: Graph | Remote, spectra: Spectra, nodes: Longs | None = None) -> _Result:
-    """`nodes` are those that `spectra` is about, if not all."""
+    """Return `result`, or raise `NotConverged`. `nodes` are those that `spectra` covers, if not all."""
     if spectra.converged.all():
         return result
     place = int(spectra.converged[spectra.labels].argmin())
     node = graph.ids[place if nodes is None else int(nodes[place])]
     lightest, heaviest = graph.weight_range
     raise NotConverged(
-        f"An eigenvalue around node {node!r} did not reach a relative error of {VALUE_TOLERANCE:g}. "
+        f"An eigenvalue around node {node!r} did not reach a relative error of {CONFIG.value_tolerance:g}. "
         f"The weights run from {lightest:.3g} to {heaviest:.3g}: if the lightest are noise, "
         "set them to zero; otherwise try another seed.",
         best=result,

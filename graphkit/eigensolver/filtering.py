@@ -7,43 +7,39 @@ import math
 
 import numpy as np
 
+from graphkit.eigensolver.config import CONFIG
 from graphkit.eigensolver.kernels import matvec
 from graphkit.runtime import progress, simd
 from graphkit.runtime.arrays import Floats, Singles
 from graphkit.runtime.simd import lane_rows
 from graphkit.runtime.threads import Workers, spans
+from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr
 
-_SPARE_VECTORS = 6
-_MOST_ROUNDS = 12
-_HIGHEST_DEGREE = 40
-_GREATEST_GAIN = 1e3  # of one round; more would drown the weaker vectors in rounding
-_EVEN_DIAGONAL = 1.5
 _ARCS_A_TASK = 2**18
 
 
 def suits(diagonal: Floats, count: int) -> bool:
-    """Whether several vectors are sought, and the masses already do what Jacobi's method would.
-
-    `diagonal` is the degrees over the masses.
-    """
-    return count > 2 and len(diagonal) > 50 * count and diagonal.max() <= _EVEN_DIAGONAL * diagonal.mean()
+    """Return whether several vectors are sought, and `diagonal`, M⁻¹D, is so even that Jacobi would not help."""
+    is_even = diagonal.max() <= CONFIG.filter_diagonal_spread * diagonal.mean()
+    return count > 2 and len(diagonal) > 50 * count and is_even
 
 
-def rough_vectors(
+@timed("Chebyshev filtering")
+def starting_vectors(
     graph: Csr, masses: Floats, diagonal: Floats, count: int, error: float, seed: int, workers: Workers
 ) -> Floats:
-    """A row for each of `count` pairs above the zero one, aiming at a relative residual of `error`; then spare rows."""
+    """Return rows for `count` pairs above the zero one, aiming at the relative residual `error`; then guard vectors."""
     matrix, lanes = _ScaledLaplacian(graph, masses, diagonal, workers), simd.LANES
-    stack, floor = _zeros((math.ceil((count + _SPARE_VECTORS) / lanes), graph.node_count, lanes)), 0.25
+    stack, cutoff = _zeros((math.ceil((count + CONFIG.filter_guard_vectors) / lanes), graph.node_count, lanes)), 0.25
     stack += np.random.default_rng(seed).random(stack.shape, np.float32) - 0.5
-    for number in range(_MOST_ROUNDS):
-        progress.report("Finding eigenvectors", number / _MOST_ROUNDS)
-        stack = matrix.filtered(stack, floor)
+    for number in range(CONFIG.filter_rounds):
+        progress.report("Finding eigenvectors", number / CONFIG.filter_rounds)
+        stack = matrix.filtered(stack, cutoff)
         values, vectors, residuals = _ritz_pairs(np.hstack(tuple(stack)), np.hstack(tuple(matrix.times(stack))))
         if (residuals <= error * values)[1 : count + 1].all():
             break
-        stack[:], floor = np.hsplit(vectors, len(stack)), min(float(values[-1]), 0.9)
+        stack[:], cutoff = np.hsplit(vectors, len(stack)), min(float(values[-1]), 0.9)
     return np.asarray(vectors.T[1:] / np.sqrt(masses))
 
 
@@ -53,20 +49,19 @@ class _ScaledLaplacian:
     def __init__(self, graph: Csr, masses: Floats, diagonal: Floats, workers: Workers) -> None:
         scales = (2 * diagonal.max() * masses) ** -0.5
         self._graph, self._workers, self._diagonal = graph, workers, diagonal / (2 * diagonal.max())
-        self._links = (graph.weights * np.repeat(scales, np.diff(graph.indptr)) * scales[graph.indices]).astype(
-            np.float32
-        )
+        scaled = graph.weights * np.repeat(scales, np.diff(graph.indptr)) * scales[graph.indices]
+        self._scaled_weights = scaled.astype(np.float32)
         self._spans = spans(graph.node_count, graph.node_count * _ARCS_A_TASK // len(graph.indices) + 1)
 
     def times(self, stack: Singles) -> Singles:
         return self._add_product(stack, 0.0, 1.0, _zeros(stack.shape))
 
-    def filtered(self, stack: Singles, floor: float) -> Singles:
-        """Damp all that lies above `floor`, by the polynomial that grows fastest below it. `stack` is spoilt."""
-        centre, radius = (1 + floor) / 2, (1 - floor) / 2
-        degree = min(math.acosh(_GREATEST_GAIN) / math.acosh(max(centre / radius, 1 + 1e-9)), _HIGHEST_DEGREE)
+    def filtered(self, stack: Singles, cutoff: float) -> Singles:
+        """Apply the Chebyshev polynomial that damps [cutoff, 1], by Tₖ₊₁ = 2xTₖ − Tₖ₋₁. `stack` is overwritten."""
+        centre, radius = (1 + cutoff) / 2, (1 - cutoff) / 2
+        degree = math.acosh(CONFIG.filter_max_gain) / math.acosh(max(centre / radius, 1 + 1e-9))
         before, last = stack, self._add_product(stack, centre, 1 / radius, _zeros(stack.shape))
-        for step in range(1, int(degree)):
+        for step in range(1, int(min(degree, CONFIG.filter_max_degree))):
             # With signs that alternate, the recurrence only adds, and a vector's sign does not matter.
             before, last = last, self._add_product(last, centre, (-1) ** step * 2 / radius, before)
         return last
@@ -75,7 +70,7 @@ class _ScaledLaplacian:
         def task(piece: tuple[int, tuple[int, int]]) -> None:
             layer, span = piece
             matvec.add_lane_products(
-                self._graph, self._links, self._diagonal, shift, factor, stack[layer], target[layer], *span
+                self._graph, self._scaled_weights, self._diagonal, shift, factor, stack[layer], target[layer], *span
             )
 
         self._workers.map(task, [(layer, span) for layer in range(len(stack)) for span in self._spans])
@@ -86,12 +81,12 @@ def _zeros(shape: tuple[int, ...]) -> Singles:
     return lane_rows(shape[0] * shape[1]).reshape(shape)
 
 
-def _ritz_pairs(basis: Singles, images: Singles) -> tuple[Floats, Singles, Floats]:
-    """Values, a column for each, and the residuals' lengths."""
-    precise, precise_images = basis.astype(float), images.astype(float)
-    lengths, axes = np.linalg.eigh(precise.T @ precise)
-    frame = axes / np.sqrt(np.maximum(lengths, 1e-14 * lengths[-1]))
-    values, turn = np.linalg.eigh(frame.T @ (precise.T @ precise_images) @ frame)
-    mixture = frame @ turn
-    squares = np.diag(mixture.T @ (precise_images.T @ precise_images) @ mixture)
-    return values, (precise @ mixture).astype(np.float32), np.sqrt(np.abs(squares - values**2))
+def _ritz_pairs(basis: Singles, l_basis: Singles) -> tuple[Floats, Singles, Floats]:
+    """Return the Ritz values, a column for each, and the norms of the residuals."""
+    precise, precise_l_basis = basis.astype(float), l_basis.astype(float)
+    lengths, eigenvectors = np.linalg.eigh(precise.T @ precise)
+    whitening = eigenvectors / np.sqrt(np.maximum(lengths, 1e-14 * lengths[-1]))
+    values, rotation = np.linalg.eigh(whitening.T @ (precise.T @ precise_l_basis) @ whitening)
+    coefficients = whitening @ rotation
+    squares = np.diag(coefficients.T @ (precise_l_basis.T @ precise_l_basis) @ coefficients)
+    return values, (precise @ coefficients).astype(np.float32), np.sqrt(np.abs(squares - values**2))

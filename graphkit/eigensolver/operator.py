@@ -17,7 +17,7 @@ class Operator(Protocol):
     weight_spread: float
     """The heaviest edge over the lightest."""
 
-    def apply(self, vector: Floats, image: Floats) -> None: ...
+    def apply(self, vector: Floats, lx: Floats) -> None: ...
 
     def preconditioner(self, method: Method, seed: int) -> Solve: ...
 
@@ -28,8 +28,8 @@ class LocalOperator:
         self.arc_count, self.degrees = len(graph.indices), degrees(graph)
         self.weight_spread = float(graph.weights.max()) / float(graph.weights.min())
 
-    def apply(self, vector: Floats, image: Floats) -> None:
-        matvec.apply(self._narrow, vector, image)
+    def apply(self, vector: Floats, lx: Floats) -> None:
+        matvec.apply(self._narrow, vector, lx)
 
     def preconditioner(self, method: Method, seed: int) -> Solve:
         if method == "jacobi":

@@ -15,14 +15,14 @@ _PANEL = 64
 
 
 def lowest_dense_pairs(matrix: Floats, count: int) -> tuple[Floats, Floats]:
-    """Return the `count` lowest values, and a column for each. The matrix is spoilt."""
+    """Return the `count` lowest values, and a column for each. The matrix is overwritten."""
     size, unit = len(matrix), float(max(matrix.max(), -matrix.min()))
     matrix /= unit
     diagonal, off_diagonal, panels = np.empty(size), np.zeros(size), []
-    rest = np.asfortranarray(matrix.T)
+    trailing = np.asfortranarray(matrix.T)
     for first in range(0, size, _PANEL):
-        progress.report("Finding eigenvectors", 1 - (len(rest) / size) ** 3)
-        reflectors, scales, rest = _reduce_panel(rest, diagonal[first:], off_diagonal[first:])
+        progress.report("Finding eigenvectors", 1 - (len(trailing) / size) ** 3)
+        reflectors, scales, trailing = _reduce_panel(trailing, diagonal[first:], off_diagonal[first:])
         panels.append((reflectors, scales))
     values, vectors = _tridiagonal_pairs(diagonal, off_diagonal[:-1], count)
     for reflectors, scales in reversed(panels):
@@ -34,7 +34,7 @@ def lowest_dense_pairs(matrix: Floats, count: int) -> tuple[Floats, Floats]:
 def _reduce_panel(matrix: Floats, diagonal: Floats, off_diagonal: Floats) -> tuple[Floats, Floats, Floats]:
     """Reduce the first columns, as LAPACK's dlatrd does. Only the matrix's lower triangle is kept up to date.
 
-    Return the vectors v and scales τ of the reflections I − τvvᵀ, and the rest of the matrix, A − VWᵀ − WVᵀ.
+    Return the vectors v and scales τ of the reflections I − τvvᵀ, and the trailing matrix, A − VWᵀ − WVᵀ.
     """
     size, width = len(matrix), min(_PANEL, len(matrix))
     v, w, scales = np.zeros((size, width), order="F"), np.zeros((size, width), order="F"), np.zeros(width)
@@ -47,11 +47,11 @@ def _reduce_panel(matrix: Floats, diagonal: Floats, off_diagonal: Floats) -> tup
             continue
         off_diagonal[j], v[j + 2 :, j], scales[j] = lapack.dlarfg(len(column) - 1, column[1], column[2:])
         v[j + 1, j], reflector = 1, v[:, j]
-        image = blas.dsymv(1.0, matrix, reflector, lower=1)
-        image -= v[:, :j] @ (reflector @ w[:, :j]) + w[:, :j] @ (reflector @ v[:, :j])
-        w[:, j] = scales[j] * (image - scales[j] / 2 * (image @ reflector) * reflector)
-    rest = matrix[width:, width:]
-    return v, scales, blas.dsyr2k(-1.0, v[width:], w[width:], 1.0, rest, lower=1) if len(rest) else rest
+        product = blas.dsymv(1.0, matrix, reflector, lower=1)
+        product -= v[:, :j] @ (reflector @ w[:, :j]) + w[:, :j] @ (reflector @ v[:, :j])
+        w[:, j] = scales[j] * (product - scales[j] / 2 * (product @ reflector) * reflector)
+    trailing = matrix[width:, width:]
+    return v, scales, blas.dsyr2k(-1.0, v[width:], w[width:], 1.0, trailing, lower=1) if len(trailing) else trailing
 
 
 def _tridiagonal_pairs(diagonal: Floats, off_diagonal: Floats, count: int) -> tuple[Floats, Floats]:

@@ -21,7 +21,7 @@ from graphkit.runtime.threads import Workers
 
 EdgeCount = Annotated[int, Range(at_least=1)]
 
-_WIDEST_RATIO = 1e100  # of a new edge to the heaviest; the solver squares it
+_WIDEST_RATIO = 1e100  # The solver squares the ratio of a new edge to the heaviest, which must not overflow.
 
 
 @result_class

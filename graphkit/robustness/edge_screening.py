@@ -8,23 +8,25 @@ import numpy as np
 
 from graphkit.eigensolver.dense import MAX_NODES_IN_ONE_CALL
 from graphkit.runtime.arrays import Flags, Floats, Longs
+from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr, as_matrix, degrees
 
 MAX_NODES = MAX_NODES_IN_ONE_CALL
 
-_HALVINGS = 30
+_BISECTION_STEPS = 30
 
 
-def most_telling(graph: Csr, ends: Longs, amounts: Floats, count: int) -> Longs:
+@timed("edge screening")
+def largest_changes(graph: Csr, ends: Longs, amounts: Floats, count: int) -> Longs:
     """Return rows of `ends` that include the `count` whose change moves λ2 furthest. The amounts have one sign."""
     if len(ends) <= 2 * count:
         return np.arange(len(ends))
     degree, rows = degrees(graph), np.arange(len(ends))
-    spectrum, axes = np.linalg.eigh((np.diag(degree) - as_matrix(graph).toarray()) / degree.max())
-    values, vectors = spectrum[1:], axes[:, 1:]
+    spectrum, eigenvectors = np.linalg.eigh((np.diag(degree) - as_matrix(graph).toarray()) / degree.max())
+    values, vectors = spectrum[1:], eigenvectors[:, 1:]
     # The new λ2 interlaces the old values. At least `count` changes take it past `near`, and fewer past `far`.
     near, far, leaders = values[0], values[1] if amounts[0] > 0 else 0.0, rows[:0]
-    for _ in range(_HALVINGS):
+    for _ in range(_BISECTION_STEPS):
         if len(rows) <= 2 * count or np.isclose(near, far, rtol=1e-9, atol=0):
             break
         middle = (near + far) / 2

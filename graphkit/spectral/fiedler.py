@@ -61,9 +61,8 @@ def fiedler(
 
 
 def fiedler_from(graph: Graph, spectra: Spectra, laplacian: Laplacian = "combinatorial") -> Fiedler:
-    image = np.empty(graph.node_count)
-    matvec.apply(rows_of(graph), spectra.vectors[0], image)
-    return describe_fiedler(graph, spectra, largest_residual(image, spectra), laplacian)
+    lx = matvec.product(rows_of(graph), spectra.vectors[0])
+    return describe_fiedler(graph, spectra, largest_residual(lx, spectra), laplacian)
 
 
 def describe_fiedler(graph: Nodes, spectra: Spectra, residual: float, laplacian: Laplacian) -> Fiedler:

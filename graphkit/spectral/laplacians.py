@@ -13,11 +13,11 @@ from graphkit.sparse.csr import degrees
 
 Laplacian = Literal["combinatorial", "symmetric", "random_walk"]
 
-_LEAST_MASS = 1e-10  # of the mean: as good as weightless, yet invertible
+_LEAST_MASS = 1e-10  # This share of the mean is as good as weightless, yet keeps M invertible.
 
 
 def masses_of(graph: Graph, laplacian: Laplacian) -> Floats:
-    """The node weights if there are any; else 1, or the degree for a normalised Laplacian."""
+    """Return M's diagonal: the node weights if there are any, else 1, or the degree for a normalised Laplacian."""
     if graph.node_weights is not None:
         weights = node_weights_of(graph)[:, 0]
         return np.where(weights > 0, weights, _LEAST_MASS * weights.mean())

@@ -1,22 +1,24 @@
-"""The lightest cut of a connected graph, by rounds of contraction (Nagamochi, Ono, Ibaraki 1994).
+"""The minimum cut of a connected graph, by Nagamochi-Ibaraki contraction (Nagamochi, Ono, Ibaraki 1994).
 
-Those stall where all degrees are alike, as on a torus. Maximum flows then finish the job.
+Each round contracts the edges that a maximum adjacency search shows no lighter cut to cross. The rounds stall where
+all degrees are alike, as on a torus. Maximum flows then finish the job.
 """
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from graphkit.runtime import progress
+from graphkit.runtime import checks, progress
 from graphkit.runtime.arrays import Flags, Floats, Ints
+from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr, as_csr, degrees
-from graphkit.sparse.kernels import binary_heap
 from graphkit.spectral.kernels import adjacency_order
 
-_ARCS_A_CALL = 1_000_000  # few enough for Ctrl-C to be seen promptly
-_STALLED = 0.9  # the share of the nodes that a round leaves
+_ARCS_A_CALL = 1_000_000  # These are few enough for Ctrl-C to be seen promptly.
+_STALLED = 0.9  # Contraction has stalled when a round leaves this share of the nodes.
 
 
+@timed("minimum cut")
 def minimum_cut(graph: Csr) -> Ints:
     """Return 1 for the nodes on one side, and 0 for the others.
 
@@ -38,6 +40,7 @@ def minimum_cut(graph: Csr) -> Ints:
     return np.asarray(sides, np.int32)
 
 
+@timed("maximum flows")
 def _lightest_cut_below(graph: Csr, bound: float) -> Flags | None:
     """Send flow from each node in turn to all earlier ones, keeping the flow so far (as Hao and Orlin 1994 do).
 
@@ -46,9 +49,7 @@ def _lightest_cut_below(graph: Csr, bound: float) -> Flags | None:
     nodes, lightest = graph.node_count, None
     arcs = np.arange(len(graph.indices)), graph.indices.view(np.int32), graph.indptr.view(np.int32)
     reverses = csr_array(arcs, shape=(nodes, nodes)).tocsc().data
-    network = adjacency_order.Network(
-        graph.weights.copy(), reverses, np.zeros(nodes, bool), np.empty(nodes, np.int32), np.full(nodes, -1)
-    )
+    network = adjacency_order.empty_flow(graph, reverses)
     first, *others = np.random.default_rng(0).permutation(nodes).tolist()
     network.is_sink[first] = True
     for source in others:
@@ -59,14 +60,17 @@ def _lightest_cut_below(graph: Csr, bound: float) -> Flags | None:
             if not sent:
                 bound, lightest = flow, network.queue[:reached].copy()
         network.is_sink[source] = True
+    if checks.ENABLED:
+        both_ways = network.residuals + network.residuals[reverses]
+        checks.require(
+            np.allclose(both_ways, 2 * graph.weights), "an edge's residual capacities sum to twice its weight"
+        )
     return None if lightest is None else np.isin(np.arange(nodes), lightest)
 
 
 def _contractible_groups(graph: Csr, tails: Ints, degree: Floats, bound: float) -> Ints:
-    nodes, arcs = graph.node_count, len(graph.indices)
-    scan = adjacency_order.Scan(np.empty(nodes, np.int32), np.zeros(nodes, bool), np.zeros(nodes), np.zeros(arcs, bool))
-    heap = binary_heap.Heap(np.zeros(arcs + 1), np.empty(arcs + 1, np.int32))
-    heap.nodes[0], size, done = degree.argmax(), 1, 0
+    nodes, size, done = graph.node_count, 1, 0
+    scan, heap = adjacency_order.start_search(graph, int(degree.argmax()))
     while done < nodes:
         size, done = adjacency_order.mark_contractible(graph, degree, bound, scan, heap, size, done, _ARCS_A_CALL)
     # No cut between the last two nodes is lighter than the last one's degree, so every round merges a pair.

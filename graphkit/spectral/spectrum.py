@@ -7,7 +7,7 @@ import numpy as np
 
 from graphkit.arguments.checked import checked
 from graphkit.arguments.graphs import rows_of, undirected_graph
-from graphkit.eigensolver.components import REPEATED_WITHIN
+from graphkit.eigensolver.config import CONFIG
 from graphkit.eigensolver.convergence import require_converged
 from graphkit.eigensolver.whole_graph import lowest_eigenpairs
 from graphkit.model.options import Range, Seed, Threads
@@ -64,6 +64,6 @@ def spectrum(
         vectors *= np.sqrt(masses)[:, None]
     vectors /= np.abs(vectors).max(axis=0)
     vectors /= np.linalg.norm(vectors, axis=0)
-    is_close = np.append(values[1:], next_value) <= values * (1 + REPEATED_WITHIN)
+    is_close = np.append(values[1:], next_value) <= values * (1 + CONFIG.repeated_within)
     result = Spectrum(source=graph, repeated=bool(is_close.any()), values=values, vectors=vectors)
     return require_converged(result, graph, spectra) if spectra else result

@@ -1,4 +1,4 @@
-"""Deal whole items into two heaps of about equal weight."""
+"""Two-way number partitioning: greedily, largest first (Graham 1969), and by subset sum where that falls short."""
 
 import numpy as np
 
@@ -7,23 +7,23 @@ from graphkit.runtime.arrays import Flags, Floats
 _MAX_TABLE_BITS = 2 * 10**9
 
 
-def deal(weights: Floats, needed: float) -> Flags:
-    """Which items go to the second heap. For whole weights, both heaps reach `needed` if any deal does."""
-    second, heaps = np.zeros(len(weights), bool), [0.0, 0.0]
+def two_way_partition(weights: Floats, needed: float) -> Flags:
+    """Return which items go to the second side. For whole weights, both sides reach `needed` if any split does."""
+    second, totals = np.zeros(len(weights), bool), [0.0, 0.0]
     order = np.argsort(-weights, kind="stable")
     for item, weight in zip(order.tolist(), weights[order].tolist(), strict=True):
-        second[item] = lighter = heaps[1] < heaps[0]
-        heaps[lighter] += weight
-    could_do_better = min(heaps) < needed <= weights.sum() - weights.max()
+        second[item] = lighter = totals[1] < totals[0]
+        totals[lighter] += weight
+    could_do_better = min(totals) < needed <= weights.sum() - weights.max()
     if could_do_better and (weights == np.floor(weights)).all():
         bundles = _bundles(weights)
         if len(bundles) * weights.sum() <= _MAX_TABLE_BITS:
-            return _deal_exactly(weights, bundles)
+            return _subset_sum(weights, bundles)
     return second
 
 
 def _bundles(weights: Floats) -> list[list[int]]:
-    """Equal items in bundles of 1, 2, 4, ...: any number of them is a sum of few bundles."""
+    """Return equal items in bundles of 1, 2, 4, ..., so that any number of them is a sum of few bundles."""
     bundles = []
     for weight in np.unique(weights):
         alike = np.flatnonzero(weights == weight).tolist()
@@ -31,8 +31,8 @@ def _bundles(weights: Floats) -> list[list[int]]:
     return bundles
 
 
-def _deal_exactly(weights: Floats, bundles: list[list[int]]) -> Flags:
-    """Subset sum, with bit s of an integer saying that the bundles so far can weigh s."""
+def _subset_sum(weights: Floats, bundles: list[list[int]]) -> Flags:
+    """Return the most even split. Bit s of an integer says that the bundles so far can weigh s."""
     sizes = [int(weights[bundle].sum()) for bundle in bundles]
     reachable = [1]
     for size in sizes:

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from scipy.linalg import eigvalsh
 
 import graphkit as gk
+from graphkit.robustness.edge_changes import ShortlistConfig
 from tests.graphs import random_graphs, with_weights
 
 SEEDS = st.sampled_from([0, 2**32, 2**62 - 1, 2**63 - 1, 2**63, 2**64, 10**40]) | st.integers(0)
@@ -121,7 +122,7 @@ def test_suggest_edges(graph, count, new_weight, together, common):
 
 
 def test_the_best_edges_are_found_where_the_gradient_misleads(monkeypatch):
-    monkeypatch.setattr("graphkit.robustness.edge_changes._SOLVE_BUDGET", 0)
+    monkeypatch.setattr("graphkit.robustness.edge_changes.CONFIG", ShortlistConfig(solve_budget=0))
     for seed in range(3):
         graph = nx.connected_watts_strogatz_graph(24, 4, 0.2, seed=seed)
         with_weights(graph, dict(zip(graph.edges, np.random.default_rng(seed).lognormal(size=48), strict=True)))

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import graphkit as gk
+from graphkit.eigensolver.config import EigensolverConfig
 from tests.graphs import barbell, barbell_connectivity, random_graphs, weighted, with_weights
 from tests.reference.spectra import dense_connectivity, laplacian, precise_eigenvalues
 
@@ -103,7 +104,7 @@ def test_each_component_has_its_own_pair():
 
 
 def test_a_missed_tolerance_raises_with_the_best_result(monkeypatch):
-    monkeypatch.setattr("graphkit.eigensolver.lobpcg.MAX_ITERATIONS", 3)
+    monkeypatch.setattr("graphkit.eigensolver.lobpcg.CONFIG", EigensolverConfig(max_iterations=3))
     with pytest.raises(gk.NotConverged, match="did not reach") as caught:
         gk.fiedler(nx.grid_2d_graph(70, 90))
     assert caught.value.best.value == pytest.approx(path_value(90), rel=1)

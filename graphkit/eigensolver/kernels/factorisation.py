@@ -7,6 +7,8 @@ Nothing is ever subtracted, so weights may span any range.
 
 from typing import NamedTuple
 
+import numpy as np
+
 from graphkit.runtime.arrays import Floats, Indices, Ints, Longs
 from graphkit.runtime.jit import kernel, signed, step, unsigned
 from graphkit.runtime.rng import uniform
@@ -15,7 +17,7 @@ from graphkit.sparse.csr import Csr
 NONE = -1
 
 
-class Remaining(NamedTuple):
+class SchurComplement(NamedTuple):
     """The multigraph still to be eliminated. Edge e is the half-edges 2e and 2e + 1, in linked lists."""
 
     head: Ints
@@ -43,7 +45,7 @@ class Star(NamedTuple):
     """By node: its place in `halves`, or NONE."""
     halves: Ints
     weights: Floats
-    tails: Floats
+    suffix_sums: Floats
     """The sum of `weights` from each place on."""
 
 
@@ -54,11 +56,30 @@ class Factor(NamedTuple):
     pivots: Floats
     starts: Longs
     neighbours: Indices
-    shares: Floats
+    multipliers: Floats
+
+    def grown(self) -> "Factor":
+        room = 2 * len(self.multipliers)
+        return self._replace(neighbours=np.resize(self.neighbours, room), multipliers=np.resize(self.multipliers, room))
+
+
+def workspace(graph: Csr) -> tuple[SchurComplement, DegreeQueue, Star, Factor]:
+    """Allocate what `load` and `eliminate` write. The spare edges are for the fill of exact steps."""
+    nodes, arcs = graph.node_count, len(graph.indices)
+    edges = min(3 * arcs // 2, 2**30 - 1)
+    head, slot, halves, *queue = np.full((7, nodes), NONE, np.int32)
+    following, target = np.empty((2, 2 * edges), np.int32)
+    order, neighbours = np.empty(nodes, np.uint32), np.empty(2 * arcs, np.uint32)
+    return (
+        SchurComplement(head, following, target, np.empty(edges), np.zeros(1, np.int64)),
+        DegreeQueue(*queue),
+        Star(slot, halves, np.empty(nodes), np.empty(nodes + 1)),
+        Factor(order, np.empty(nodes), np.zeros(nodes + 1, np.int64), neighbours, np.empty(2 * arcs)),
+    )
 
 
 @step
-def _link(graph: Remaining, node: int, half: int, target: int) -> None:
+def _link(graph: SchurComplement, node: int, half: int, target: int) -> None:
     graph.target[half] = target
     graph.following[half] = graph.head[node]
     graph.head[node] = half
@@ -91,7 +112,7 @@ def _dequeue(queue: DegreeQueue, node: int) -> None:
 
 
 @kernel
-def load(source: Csr, graph: Remaining, queue: DegreeQueue) -> None:
+def load(source: Csr, graph: SchurComplement, queue: DegreeQueue) -> None:
     edge = 0
     for node in range(len(graph.head)):
         for entry in range(source.indptr[node], source.indptr[node + 1]):
@@ -107,7 +128,7 @@ def load(source: Csr, graph: Remaining, queue: DegreeQueue) -> None:
 
 
 @step
-def _gather_star(graph: Remaining, queue: DegreeQueue, star: Star, node: int) -> int:
+def _gather_star(graph: SchurComplement, queue: DegreeQueue, star: Star, node: int) -> int:
     """Collect the node's neighbours, merging parallel edges, and take them off the queue."""
     count = 0
     half = graph.head[node]
@@ -128,7 +149,7 @@ def _gather_star(graph: Remaining, queue: DegreeQueue, star: Star, node: int) ->
 
 @step
 def _sort_star(star: Star, count: int) -> None:
-    """Lightest first, which keeps the sampling's variance low. A Shell sort compiles quickly."""
+    """Sort the lightest first, which keeps the sampling's variance low. A Shell sort compiles quickly."""
     gap = count // 8 + 1
     while gap > 0:
         for unsorted in range(gap, count):
@@ -139,30 +160,30 @@ def _sort_star(star: Star, count: int) -> None:
                 place -= gap
             star.halves[place], star.weights[place] = half, weight
         gap = 1 if gap == 2 else gap // 3
-    star.tails[count] = 0.0
+    star.suffix_sums[count] = 0.0
     for place in range(count - 1, -1, -1):
-        star.tails[place] = star.tails[place + 1] + star.weights[place]
+        star.suffix_sums[place] = star.suffix_sums[place + 1] + star.weights[place]
 
 
 @step
 def _sample_heavier(star: Star, place: int, count: int, draw: float) -> int:
-    """A later place, with a chance in proportion to its weight."""
-    threshold = draw * star.tails[place + 1]
+    """Return a later place, with a chance in proportion to its weight."""
+    threshold = draw * star.suffix_sums[place + 1]
     low, size = place + 1, count - place - 1
     while size > 1:
         half = size >> 1
-        low += half if star.tails[low + half] > threshold else 0
+        low += half if star.suffix_sums[low + half] > threshold else 0
         size -= half
     return low
 
 
 @step
-def _replace_star_by_tree(graph: Remaining, queue: DegreeQueue, star: Star, count: int, seed: int) -> None:
-    """Swing each edge of the star, but the heaviest, over to a heavier neighbour."""
+def _replace_star_by_tree(graph: SchurComplement, queue: DegreeQueue, star: Star, count: int, seed: int) -> None:
+    """Join each neighbour i but the heaviest to a random heavier one, with the weight wᵢ·(Σ wⱼ for j > i) / Σw."""
     for place in range(count - 1):
         half = signed(star.halves[place])
         partner = signed(graph.target[star.halves[_sample_heavier(star, place, count, uniform(seed, place))]])
-        graph.weight[half >> 1] = star.weights[place] * (star.tails[place + 1] / star.tails[0])
+        graph.weight[half >> 1] = star.weights[place] * (star.suffix_sums[place + 1] / star.suffix_sums[0])
         graph.target[half ^ 1] = partner
         _link(graph, partner, half, signed(graph.target[half]))
         queue.degree[partner] += 1
@@ -172,15 +193,15 @@ def _replace_star_by_tree(graph: Remaining, queue: DegreeQueue, star: Star, coun
 
 
 @step
-def _replace_star_by_clique(graph: Remaining, queue: DegreeQueue, star: Star, count: int) -> None:
-    """The exact step."""
+def _replace_star_by_clique(graph: SchurComplement, queue: DegreeQueue, star: Star, count: int) -> None:
+    """Eliminate exactly: join every two neighbours i and j with the weight wᵢwⱼ / Σw."""
     for place in range(count):
         one = signed(graph.target[star.halves[place]])
         graph.weight[star.halves[place] >> 1] = 0.0
         queue.degree[one] += count - 2
         for later in range(place + 1, count):
             other, edge = signed(graph.target[star.halves[later]]), graph.used[0]
-            graph.weight[edge] = star.weights[place] * (star.weights[later] / star.tails[0])
+            graph.weight[edge] = star.weights[place] * (star.weights[later] / star.suffix_sums[0])
             _link(graph, one, 2 * edge, other)
             _link(graph, other, 2 * edge + 1, one)
             graph.used[0] += 1
@@ -188,23 +209,30 @@ def _replace_star_by_clique(graph: Remaining, queue: DegreeQueue, star: Star, co
 
 @kernel
 def eliminate(
-    graph: Remaining, queue: DegreeQueue, star: Star, factor: Factor, first: int, last: int, exact_up_to: int, seed: int
+    graph: SchurComplement,
+    queue: DegreeQueue,
+    star: Star,
+    factor: Factor,
+    first: int,
+    last: int,
+    exact_up_to: int,
+    seed: int,
 ) -> int:
     """Add the factor's columns from `first` on, until `last` or until its arrays may be too short.
 
-    Returns the number of columns that the factor then has.
+    Return the number of columns that the factor then has.
     """
     lowest = signed(0)
     for column in range(first, last):
         while queue.bucket[lowest] == NONE:
             lowest += 1
         node, start = signed(queue.bucket[lowest]), factor.starts[column]
-        if start + queue.degree[node] > len(factor.shares):
+        if start + queue.degree[node] > len(factor.multipliers):
             return column
         _dequeue(queue, node)
         count = _gather_star(graph, queue, star, node)
         _sort_star(star, count)
-        factor.order[column], factor.pivots[column] = node, star.tails[0]
+        factor.order[column], factor.pivots[column] = node, star.suffix_sums[0]
         factor.starts[column + 1] = start + count
         if 2 < count <= exact_up_to and graph.used[0] + count * count <= len(graph.weight):
             _replace_star_by_clique(graph, queue, star, count)
@@ -213,7 +241,7 @@ def eliminate(
         for place in range(count):
             neighbour = signed(graph.target[star.halves[place]])
             factor.neighbours[start + place] = neighbour
-            factor.shares[start + place] = star.weights[place] / star.tails[0]
+            factor.multipliers[start + place] = star.weights[place] / star.suffix_sums[0]
             star.slot[neighbour] = NONE
             _enqueue(queue, neighbour)
             lowest = min(lowest, _bucket_of(queue, neighbour))
@@ -226,14 +254,14 @@ def solve(factor: Factor, vector: Floats) -> float:
     energy = 0.0
     for column in range(len(factor.order)):
         node, pivot = factor.order[column], factor.pivots[column]
-        supply = vector[node]
+        rhs = vector[node]
         for entry in range(unsigned(factor.starts[column]), unsigned(factor.starts[column + 1])):
-            vector[factor.neighbours[entry]] += factor.shares[entry] * supply
-        vector[node] = supply / pivot if pivot > 0.0 else 0.0
-        energy += supply * vector[node]
+            vector[factor.neighbours[entry]] += factor.multipliers[entry] * rhs
+        vector[node] = rhs / pivot if pivot > 0.0 else 0.0
+        energy += rhs * vector[node]
     for column in range(len(factor.order) - 1, -1, -1):
         potential = 0.0
         for entry in range(unsigned(factor.starts[column]), unsigned(factor.starts[column + 1])):
-            potential += factor.shares[entry] * vector[factor.neighbours[entry]]
+            potential += factor.multipliers[entry] * vector[factor.neighbours[entry]]
         vector[factor.order[column]] += potential
     return energy

@@ -1,28 +1,37 @@
 """The Laplacian L = D − W, applied and written out."""
 
+import numpy as np
+
 from graphkit.runtime.arrays import Floats, Longs, Singles
 from graphkit.runtime.jit import kernel, signed, single
 from graphkit.runtime.simd import add_scaled, prefetch
 from graphkit.sparse.csr import Csr
 
-AHEAD = 12_000  # nodes; in breadth-first order, about as far as a neighbour can be
+AHEAD = 12_000  # In breadth-first order, a neighbour is at most about this many nodes away.
+
+
+def product(graph: Csr, vector: Floats) -> Floats:
+    """Return Lx in a new array."""
+    lx = np.empty(graph.node_count)
+    apply(graph, vector, lx)
+    return lx
 
 
 @kernel
-def apply(graph: Csr, vector: Floats, image: Floats) -> None:
-    """image = L·vector, as sums of w·(xᵢ − xⱼ): that form keeps its digits when the vector is smooth."""
+def apply(graph: Csr, vector: Floats, lx: Floats) -> None:
+    """Set (Lx)ᵢ = Σ wᵢⱼ(xᵢ − xⱼ). That form keeps its digits when the vector is smooth."""
     for node in range(len(vector)):
         own, total = vector[node], 0.0
         prefetch(vector, node + AHEAD)
         for edge in range(graph.indptr[node], graph.indptr[node + 1]):
             total += graph.weights[edge] * (own - vector[graph.indices[edge]])
-        image[node] = total
+        lx[node] = total
 
 
 @kernel
 def add_lane_products(
     graph: Csr,
-    links: Singles,
+    scaled_weights: Singles,
     diagonal: Floats,
     shift: float,
     factor: float,
@@ -31,11 +40,11 @@ def add_lane_products(
     first: int,
     last: int,
 ) -> None:
-    """target += factor·(diagonal − shift − links)·source on the given rows. `links` stand for the graph's weights."""
+    """Add factor·(diagonal − shift − W)·source to these rows of `target`. W has the entries `scaled_weights`."""
     for node in range(first, last):
         add_scaled(target, node, source, node, single(factor * (diagonal[node] - shift)))
         for edge in range(graph.indptr[node], graph.indptr[node + 1]):
-            add_scaled(target, node, source, signed(graph.indices[edge]), single(-factor) * links[edge])
+            add_scaled(target, node, source, signed(graph.indices[edge]), single(-factor) * scaled_weights[edge])
 
 
 @kernel

@@ -8,42 +8,43 @@ from graphkit.sparse.csr import Csr
 
 
 @step
-def _relax(graph: Csr, inverse_degrees: Floats, supply: Floats, solution: Floats, node: int) -> None:
-    total = supply[node]
+def _relax(graph: Csr, inverse_degrees: Floats, rhs: Floats, solution: Floats, node: int) -> None:
+    """Take one Gauss-Seidel step: xᵢ = (bᵢ + Σ wᵢⱼxⱼ) / dᵢ."""
+    total = rhs[node]
     for edge in range(graph.indptr[node], graph.indptr[node + index(1)]):
         total += graph.weights[edge] * solution[graph.indices[edge]]
     solution[node] = total * inverse_degrees[node]
 
 
 @kernel
-def restrict(supply: Floats, parents: Indices, coarse_supply: Floats) -> None:
-    """Sum b over each aggregate."""
-    for coarse in range(len(coarse_supply)):
-        coarse_supply[coarse] = 0.0
-    for node in range(len(supply)):
-        coarse_supply[parents[node]] += supply[node]
+def restrict(rhs: Floats, parents: Indices, coarse_rhs: Floats) -> None:
+    """Compute Pᵀb, the sum of the right-hand side over each aggregate."""
+    for coarse in range(len(coarse_rhs)):
+        coarse_rhs[coarse] = 0.0
+    for node in range(len(rhs)):
+        coarse_rhs[parents[node]] += rhs[node]
 
 
 @kernel
 def prolong(
     graph: Csr,
     inverse_degrees: Floats,
-    supply: Floats,
+    rhs: Floats,
     parents: Indices,
     coarse: Floats,
-    boost: float,
+    overcorrection: float,
     solution: Floats,
 ) -> None:
-    """Give each node its aggregate's solution, and smooth the steps away by Gauss-Seidel, forth and back.
+    """Set x = overcorrection·P·coarse, and post-smooth it with one sweep of symmetric Gauss-Seidel.
 
-    Nodes past the end of `supply` are a block's halo, which keeps its steps.
+    Nodes past the end of `rhs` are a block's halo, which is not smoothed.
     """
-    count = len(supply)
+    count = len(rhs)
     for node in range(len(parents)):
-        solution[node] = boost * coarse[parents[node]]
+        solution[node] = overcorrection * coarse[parents[node]]
     for node in range(count):
         prefetch(solution, node + AHEAD)
-        _relax(graph, inverse_degrees, supply, solution, index(node))
+        _relax(graph, inverse_degrees, rhs, solution, index(node))
     for place in range(count):
         prefetch(solution, count - place - AHEAD)
-        _relax(graph, inverse_degrees, supply, solution, index(count - 1 - place))
+        _relax(graph, inverse_degrees, rhs, solution, index(count - 1 - place))

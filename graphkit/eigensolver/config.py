@@ -1,0 +1,40 @@
+"""The eigensolver's tunables."""
+
+from typing import NamedTuple
+
+
+class EigensolverConfig(NamedTuple):
+    """The first three are promises of the docs. The others are empirical, and no derivation of them is recorded."""
+
+    value_tolerance: float = 1e-6  # This bounds an eigenvalue's relative error.
+    residual_tolerance: float = 1e-4  # This bounds ‖Lx − θMx‖ / θ.
+    repeated_within: float = 1e-3  # Eigenvalues this close, relatively, count as one repeated value.
+    max_iterations: int = 10_000  # After these, LOBPCG reports that it did not converge.
+    refresh_every: int = 50  # After this many iterations, LX and the Gram matrices are recomputed.
+    soft_lock_margin: float = 2  # A vector is soft-locked once it beats the tolerances by this factor.
+    max_block_range: float = 1e6  # One block resolves eigenvalues up to this multiple of its lowest.
+    drop_tolerance: float = 1e-11  # Rayleigh-Ritz drops directions whose Gram eigenvalue is lower.
+    max_dense_nodes: int = 160  # LAPACK solves components up to this size, or twice it for λ2 alone.
+    min_dense_ratio: float = 1e-7  # LAPACK errs by roundings of λmax, so LOBPCG redoes a lower λ2 / λmax.
+
+    cholesky_below_nodes: int = 4_000  # Smaller graphs always get approximate Cholesky.
+    max_weight_spread: float = 100  # So do graphs whose heaviest edge over the lightest is more.
+    multigrid_iterations: int = 80  # Cholesky takes over from algebraic multigrid (AMG) after these.
+    jacobi_iterations: int = 1_500  # Cholesky takes over from Jacobi after these.
+    jacobi_min_value: float = 0.005  # It does so at once where λ2 over the mean degree is lower.
+    expander_probe_nodes: int = 20_000  # The test for an expander grows a ball to this size.
+    multigrid_levels: int = 3  # AMG aggregates this many times, and factorises what is left.
+    overcorrection: float = 1.7  # AMG scales its coarse-grid correction by this.
+
+    filter_guard_vectors: int = 6  # Chebyshev filtering carries at least this many more vectors than are sought.
+    filter_rounds: int = 12  # It alternates with Rayleigh-Ritz at most this often.
+    filter_max_degree: int = 40  # This caps the polynomial's degree.
+    filter_max_gain: float = 1e3  # More amplification in a round would drown the weaker vectors in rounding.
+    filter_diagonal_spread: float = 1.5  # Filtering is used where no entry of M⁻¹D exceeds this multiple of the mean.
+
+    expander_crossing: float = 0.15  # On Dask, a graph is an expander if this share of its edges joins two blocks.
+    schwarz_energy_margin: float = 100  # This allows for how far the blocks' factors may fall short of L⁺.
+    max_coarse_share: float = 0.7  # Distributed AMG gives up where a level keeps more of the nodes.
+
+
+CONFIG = EigensolverConfig()

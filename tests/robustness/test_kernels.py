@@ -1,0 +1,29 @@
+"""Tarjan's search, against networkx."""
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import graphkit as gk
+from graphkit.arguments.graphs import rows_of
+from graphkit.robustness.kernels.biconnected import depth_first, label_blocks
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_bridges_articulation_points_and_blocks(seed):
+    graph = nx.gnm_random_graph(16, 18, seed)
+    search, articulation, bridge_to_parent = depth_first(rows_of(gk.read(graph)))
+    assert set(np.flatnonzero(articulation)) == set(nx.articulation_points(graph))
+    bridges = {frozenset((node, search.parent[node])) for node in np.flatnonzero(bridge_to_parent)}
+    assert bridges == set(map(frozenset, nx.bridges(graph)))
+    labels, heads = label_blocks(search)
+    labels[search.parent < 0] = -1
+    blocks = {frozenset([head, *np.flatnonzero(labels == block)]) for block, head in enumerate(heads)}
+    assert blocks == set(map(frozenset, nx.biconnected_components(graph)))
+
+
+def test_public_functions():
+    assert gk.connectivity(nx.barbell_graph(3, 0)).bridges == [(2, 3)]
+    assert gk.critical_edges(nx.barbell_graph(3, 0), 2).edges[0] == (2, 3)
+    assert gk.suggest_edges(nx.path_graph(4), 1).edges == [(0, 3)]
+    assert gk.strong_components(nx.DiGraph([(0, 1), (1, 2), (2, 1)])).count == 2
