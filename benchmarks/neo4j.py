@@ -12,7 +12,7 @@ import psutil
 import graphkit as gk
 from benchmarks.measure import header, measure, row
 from graphkit_adapters.neo4j import sandbox
-from graphkit_adapters.neo4j.sandbox.release import DEFAULT_VERSION, Release
+from graphkit_adapters.neo4j.release import DEFAULT_VERSION, Release
 
 NODES, DEGREE, BATCH = 1_000_000, 5, 10_000
 SELECTION = {"nodeLabels": ["Person"], "relationshipTypes": ["KNOWS"]}

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from graphkit_adapters.neo4j import sandbox
 from graphkit_adapters.neo4j.plugin.jar import find_compiler
-from graphkit_adapters.neo4j.sandbox.release import DEFAULT_VERSION, MissingPrerequisite, Release
+from graphkit_adapters.neo4j.release import DEFAULT_VERSION, MissingPrerequisite, Release
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)

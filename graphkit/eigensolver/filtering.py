@@ -9,9 +9,9 @@ import numpy as np
 
 from graphkit.eigensolver.config import CONFIG
 from graphkit.eigensolver.kernels import matvec
-from graphkit.runtime import progress, simd
+from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Singles
-from graphkit.runtime.simd import lane_rows
+from graphkit.runtime.lanes import LANES, lane_rows
 from graphkit.runtime.threads import Workers, spans
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr
@@ -30,7 +30,7 @@ def starting_vectors(
     graph: Csr, masses: Floats, diagonal: Floats, count: int, error: float, seed: int, workers: Workers
 ) -> Floats:
     """Return rows for `count` pairs above the zero one, aiming at the relative residual `error`; then guard vectors."""
-    matrix, lanes = _ScaledLaplacian(graph, masses, diagonal, workers), simd.LANES
+    matrix, lanes = _ScaledLaplacian(graph, masses, diagonal, workers), LANES
     stack, cutoff = _zeros((math.ceil((count + CONFIG.filter_guard_vectors) / lanes), graph.node_count, lanes)), 0.25
     stack += np.random.default_rng(seed).random(stack.shape, np.float32) - 0.5
     for number in range(CONFIG.filter_rounds):

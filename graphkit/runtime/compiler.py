@@ -22,7 +22,7 @@ from numba.extending import intrinsic
 from platformdirs import user_cache_path
 
 from graphkit.runtime import checks
-from graphkit.runtime.simd import COUNT, FLOOR, LANES, MASS, PEAK
+from graphkit.runtime.lanes import COUNT, FLOOR, LANES, MASS, PEAK
 
 # Without Numba's runtime nothing can be allocated, and no array's references are counted in a hot loop.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}

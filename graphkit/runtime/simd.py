@@ -6,22 +6,11 @@ checks, which then see their indices.
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from graphkit.runtime.arrays import Singles
 from graphkit.runtime.jit import intrinsic, single
-
-LANES = 16
-
-FLOOR, PEAK, MASS, COUNT = range(4)
-"""These name the rows of `tallies`."""
-
-
-def lane_rows(count: int) -> Singles:
-    """Return rows of zeros that each fill one cache line exactly."""
-    flat = np.zeros((count + 1) * LANES, np.float32)
-    return flat[-flat.ctypes.data % (4 * LANES) // 4 :][: count * LANES].reshape(count, LANES)
+from graphkit.runtime.lanes import COUNT, FLOOR, LANES, MASS, PEAK
 
 
 @intrinsic

@@ -46,7 +46,7 @@ def iterate(jumps: "csr_array[np.float64]", max_stalls: int, workers: Workers) -
                 change = np.abs(step).max()
                 if change < target:
                     if error_bound(_flows(jumps, vector)) <= TOLERANCE:
-                        return vector
+                        return np.asarray(vector)
                     target = change / 8
                 if change < 0.5:  # Far from the solution, a cycle is too far from linear to extrapolate.
                     residuals, iterates = (
@@ -89,7 +89,7 @@ def _flows(rates: "csr_array[np.float64]", vector: Floats) -> "csr_array[np.floa
 def _jacobi(rates: "csr_array[np.float64]", exit_rates: Floats, vector: Floats) -> Floats:
     arrivals = rates.T
     for _ in range(WALK.sweeps):  # xⱼ ← (1 − ω)xⱼ + ω Σᵢ xᵢqᵢⱼ / qⱼ
-        vector = (1 - WALK.damping) * vector + WALK.damping * (arrivals @ vector) / exit_rates
+        vector = (1 - WALK.damping) * vector + WALK.damping * np.asarray(arrivals @ vector) / exit_rates
     return vector
 
 
@@ -97,9 +97,10 @@ def _cycle(flows: "csr_array[np.float64]", levels: list[_AggregationLevel], work
     """Return a factor for each state's flows that brings them nearer to balance."""
     if flows.shape[0] == 1:
         return np.ones(1)
-    exit_rates = flows @ np.ones(flows.shape[0])
+    exit_rates = np.asarray(flows @ np.ones(flows.shape[0]))
     if not levels:
-        return dense_stationary(flows.toarray() / exit_rates[:, None], workers)[0] / exit_rates * exit_rates.min()
+        shares = dense_stationary(flows.toarray() / exit_rates[:, None], workers)[0]
+        return np.asarray(shares / exit_rates * exit_rates.min())
     level, factors = levels[0], _jacobi(flows, exit_rates, np.ones(len(exit_rates)))
     coarse = _with_values(level.coarse, totals(level.coarse_arcs, _flows(flows, factors).data)[: level.coarse.nnz])
     correction = _cycle(coarse, levels[1:], workers)
@@ -115,7 +116,8 @@ def _hierarchy(flows: "csr_array[np.float64]") -> list[_AggregationLevel]:
     levels, random = [], np.random.default_rng(0)
     while (size := flows.shape[0]) > WALK.coarsest_states:
         symmetric = csr_array(flows + flows.T)
-        tails, volumes = tails_of(symmetric.indptr), symmetric.sum(axis=1)
+        tails = tails_of(symmetric.indptr)
+        volumes: Floats = symmetric.sum(axis=1)
         # Without the neighbour's volume, a hub would take all of its neighbours at once.
         strengths = (
             symmetric.data

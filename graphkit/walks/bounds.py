@@ -49,7 +49,8 @@ def error_bound(flows: "csr_array[np.float64]") -> float:
     if len(order) < flows.shape[0]:
         return np.inf
     # Rounding x leaves an imbalance at every state. A correction that is kept apart from x removes most of it.
-    imbalances, outflows = _net_inflows(True, flows).sum(axis=1), flows.sum(axis=1)
+    imbalances = _net_inflows(True, flows).sum(axis=1)
+    outflows: Floats = flows.sum(axis=1)
     shares, inflows = np.zeros(len(order)), flows.T
     for _ in range(WALK.bound_sweeps):
         shares += 0.8 * ((imbalances + inflows @ shares) / outflows - shares)

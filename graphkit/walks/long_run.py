@@ -17,7 +17,7 @@ def without_restarts(graph: Csr, classes: ClosedClasses, start: Floats, workers:
     tails, heads, weights, degrees = _arcs(graph)
     members, labels, matrix = classes.members, classes.labels[classes.members], as_matrix(graph)
     vector = degrees[members]  # This is stationary on symmetric weights.
-    if (matrix != matrix.T).count_nonzero():
+    if (matrix - matrix.T).count_nonzero():
         numbers, inside = np.cumsum(classes.labels >= 0) - 1, classes.labels[tails] >= 0
         arcs = [(numbers[tails[inside]], numbers[heads[inside]], weights[inside])]
         if classes.count > 1:  # A detour that returns to where it began changes no proportion within a class.

@@ -9,7 +9,7 @@ from graphkit.arguments.graphs import rows_of
 from graphkit.eigensolver import lobpcg
 from graphkit.eigensolver.cholesky import ApproximateCholesky
 from graphkit.eigensolver.kernels import batched_eigenvalues, block_algebra, matvec, transfer
-from graphkit.runtime.simd import LANES, lane_rows
+from graphkit.runtime.lanes import LANES, lane_rows
 from graphkit.runtime.threads import Workers
 
 

@@ -16,7 +16,7 @@ import graphkit as gk
 from graphkit.arguments.node_values import by_node, part_numbers
 from graphkit_adapters.neo4j import sandbox
 from graphkit_adapters.neo4j.plugin import install, jar
-from graphkit_adapters.neo4j.sandbox.release import DEFAULT_VERSION, MissingPrerequisite, Release
+from graphkit_adapters.neo4j.release import DEFAULT_VERSION, MissingPrerequisite, Release
 
 FILES = Path(__file__).with_name("files")
 TABLES = ["csv", "tsv", "json", "xlsx", "parquet"]

@@ -12,8 +12,8 @@ import click
 from graphkit.io import stores
 from graphkit.model.errors import StoreError
 from graphkit_adapters.neo4j.plugin.install import install
+from graphkit_adapters.neo4j.release import DEFAULT_VERSION, Release
 from graphkit_adapters.neo4j.sandbox import failure_from_log, running
-from graphkit_adapters.neo4j.sandbox.release import DEFAULT_VERSION, Release
 
 
 @click.group()

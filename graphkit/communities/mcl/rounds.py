@@ -19,7 +19,7 @@ from graphkit.communities.mcl.kernels.expansion import (
     workspace_bytes,
 )
 from graphkit.communities.mcl.kernels.pruning import Pruning
-from graphkit.runtime import checks, progress, simd
+from graphkit.runtime import checks, lanes, progress
 from graphkit.runtime.arrays import Longs
 from graphkit.runtime.threads import Workers
 
@@ -73,7 +73,7 @@ class _Multiplication:
         self._longest = min(pruning.recover, len(left.peaks))
         affordable = budget.limit / BYTES_AN_ENTRY / CONFIG.pieces_per_budget
         spare = int(min(CONFIG.piece_entries, affordable, len(flow.peaks) * self._longest))
-        self._capacity = simd.LANES * self._longest + spare
+        self._capacity = lanes.LANES * self._longest + spare
         self._idle: deque[tuple[ExpansionWorkspace, Flow]] = deque()
         self._lock, self._written, self._buffer_bytes = Lock(), 0, 0
 

@@ -10,7 +10,7 @@ from graphkit.communities.mcl.kernels import expansion, prefixes
 from graphkit.communities.mcl.kernels.expansion import ColumnMeasures, ExpansionWorkspace, Flow
 from graphkit.communities.mcl.kernels.pruning import Pruning
 from graphkit.communities.mcl.rounds import first_schedule
-from graphkit.runtime.simd import LANES
+from graphkit.runtime.lanes import LANES
 from graphkit.sparse.csr import as_csr
 from graphkit.sparse.kernels.propagation import LabelState, choices_of, move_nodes
 from tests.reference.markov import dense_mcl, dense_round, dense_start

@@ -5,20 +5,8 @@ import pytest
 
 from graphkit.runtime.arrays import Longs, Singles
 from graphkit.runtime.jit import kernel
-from graphkit.runtime.simd import (
-    COUNT,
-    FLOOR,
-    LANES,
-    MASS,
-    PEAK,
-    above_floor,
-    add_scaled,
-    clear,
-    lane_rows,
-    lowest_bit,
-    prefetch,
-    tally,
-)
+from graphkit.runtime.lanes import COUNT, FLOOR, LANES, MASS, PEAK, lane_rows
+from graphkit.runtime.simd import above_floor, add_scaled, clear, lowest_bit, prefetch, tally
 
 
 @kernel

@@ -23,7 +23,7 @@ def _read_network(
     prefers_labels: bool = False,
 ) -> Edges:
     """`prefers_labels` is for formats in which an id is a mere row number, and the label is the node's name."""
-    from graphkit_adapters.files.graphs.networks import edges_of, keyed
+    from graphkit_adapters.files.tables.networks import edges_of, keyed
 
     network, key = keyed(load(whole_file(path, graph_formats.MAX_BYTES)), key, prefers_labels)
     return edges_of(network, request, own_weight, ids=key)

@@ -9,7 +9,7 @@ from graphkit.adapter import NodeTable, Request
 from graphkit.model.edges import Edges
 from graphkit.model.errors import InvalidInput, StoreError
 from graphkit.model.palette import COLOURS
-from graphkit_adapters.files.meshes.labels import single_column
+from graphkit_adapters.files.columns import single_column
 
 MAX_PIXELS = 16_000_000
 

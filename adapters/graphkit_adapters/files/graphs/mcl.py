@@ -12,7 +12,7 @@ from graphkit.adapter import NodeTable, Request, StoredValues
 from graphkit.model.edges import Edges
 from graphkit.model.errors import InvalidInput, StoreError
 from graphkit.model.graph import Graph
-from graphkit_adapters.files.meshes.labels import single_column
+from graphkit_adapters.files.columns import single_column
 from graphkit_adapters.files.record import InputFile
 from graphkit_adapters.files.tables.values import by_id, from_clusters
 from graphkit_adapters.files.unpacking import check_claim, open_text

@@ -8,7 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphkit.adapter import NodeTable
-from graphkit.model.errors import InvalidInput, InvalidOption, listing
+from graphkit.model.errors import InvalidInput
+from graphkit_adapters.files.columns import single_column
 from graphkit_adapters.files.record import InputFile
 from graphkit_adapters.meshes.fields import majority, source_of
 
@@ -51,15 +52,6 @@ def save_openfoam(path: Path, table: NodeTable) -> None:
     labels = single_column(table)
     name = "".join(letter for letter in path.stem if letter.isalnum()) or "cellDecomposition"
     path.write_text(f"{_FOAM_HEADER.format(name=name)}{len(labels)}\n(\n{_lines(labels)})\n", encoding="utf-8")
-
-
-def single_column(table: NodeTable, usual: str = "part") -> list[Any]:
-    columns = [table.columns[usual]] if usual in table.columns else list(table.columns.values())
-    if len(columns) != 1 or not all(isinstance(label, int) for label in columns[0][:1]):
-        raise InvalidOption(
-            f"This file holds one column of labels; pick it from {listing(table.columns)} with properties."
-        )
-    return columns[0]
 
 
 def _lines(labels: list[Any]) -> str:

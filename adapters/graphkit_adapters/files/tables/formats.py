@@ -27,8 +27,8 @@ def _read_edges(path: Path, request: Request, ends: Sequence[str] | None = None,
 
 
 def _read_import_files(path: Path, request: Request, key: str | None = None, **options: Any) -> Edges:
-    from graphkit_adapters.files.graphs.networks import edges_of, keyed
     from graphkit_adapters.files.tables.neo4j_import import load_import_files
+    from graphkit_adapters.files.tables.networks import edges_of, keyed
     from graphkit_adapters.files.tables.table import TableOptions
 
     network = load_import_files(path, TableOptions(**options))

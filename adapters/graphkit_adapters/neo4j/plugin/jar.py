@@ -12,7 +12,7 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from graphkit.model.errors import StoreError
 from graphkit_adapters.neo4j.plugin.procedures import java_source
-from graphkit_adapters.neo4j.sandbox.release import DEFAULT_VERSION, MissingPrerequisite, Release
+from graphkit_adapters.neo4j.release import DEFAULT_VERSION, MissingPrerequisite, Release
 
 _SOURCES = Path(__file__).with_name("java")
 

@@ -21,10 +21,11 @@ from graphkit.communities.mcl.kernels.pruning import (
     mass_below,
     write_falling,
 )
-from graphkit.runtime import checks, simd
+from graphkit.runtime import checks, lanes
 from graphkit.runtime.arrays import Flags, Indices, Longs, Singles
 from graphkit.runtime.jit import index, kernel, signed, single, step, unsigned
-from graphkit.runtime.simd import COUNT, FLOOR, LANES, MASS, PEAK, above_floor, add_scaled, clear, lowest_bit, tally
+from graphkit.runtime.lanes import COUNT, FLOOR, LANES, MASS, PEAK
+from graphkit.runtime.simd import above_floor, add_scaled, clear, lowest_bit, tally
 from graphkit.sparse.csr import Csr
 
 _ALL = 4.0  # This limit is above any value.
@@ -82,7 +83,7 @@ class SparseAccumulator(NamedTuple):
 
     @classmethod
     def empty(cls, node_count: int, slots: int) -> Self:
-        return cls(np.zeros(node_count, np.uint32), np.empty(slots, np.uint32), simd.lane_rows(slots))
+        return cls(np.zeros(node_count, np.uint32), np.empty(slots, np.uint32), lanes.lane_rows(slots))
 
     def validate(self) -> None:
         checks.require(not self.slots.any() and not self.lanes.any(), "an accumulator is empty between uses")
@@ -111,7 +112,7 @@ class ExpansionWorkspace(NamedTuple):
             multipliers=SparseAccumulator.empty(node_count, slots),
             sums=SparseAccumulator.empty(node_count, slots),
             max_multipliers=np.zeros(slots, np.float32),
-            tallies=simd.lane_rows(4),
+            tallies=lanes.lane_rows(4),
             counts=np.zeros(LANES, np.int64),
             rows=np.empty(values.shape, np.uint32),
             values=values,

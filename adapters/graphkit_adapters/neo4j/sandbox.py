@@ -12,7 +12,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from graphkit.model.errors import StoreError
-from graphkit_adapters.neo4j.sandbox.release import Release
+from graphkit_adapters.neo4j.plugin.install import place
+from graphkit_adapters.neo4j.plugin.jar import build_jar
+from graphkit_adapters.neo4j.release import Release
 
 _HOST = "127.0.0.1"
 _USERNAME = "neo4j"
@@ -52,10 +54,6 @@ def running(
     settings: Mapping[str, str] | None = None,
 ) -> Iterator[Sandbox]:
     """Run a server for the length of the block. Port 0 picks a free one; with no `home` the data is temporary."""
-    # The plugin's modules import `release` from this package, so it cannot import them at its top.
-    from graphkit_adapters.neo4j.plugin.install import place
-    from graphkit_adapters.neo4j.plugin.jar import build_jar
-
     java = release.java(java_home)
     release.fetch()
     port = _free_port(port)

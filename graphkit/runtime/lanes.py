@@ -1,0 +1,16 @@
+"""The rows of single-precision numbers that the steps in `simd` work on."""
+
+import numpy as np
+
+from graphkit.runtime.arrays import Singles
+
+LANES = 16
+
+FLOOR, PEAK, MASS, COUNT = range(4)
+"""These name the rows of `tallies`."""
+
+
+def lane_rows(count: int) -> Singles:
+    """Return rows of zeros that each fill one cache line exactly."""
+    flat = np.zeros((count + 1) * LANES, np.float32)
+    return flat[-flat.ctypes.data % (4 * LANES) // 4 :][: count * LANES].reshape(count, LANES)
