@@ -80,10 +80,13 @@ class Request:
 
     weight: str | Default | None = Default.WEIGHT
     node_attributes: tuple[str, ...] = ()
+    missing_weight: float | None = None
+    """If this is set, an empty weight cell is no error. Return it as None or NaN, to have it filled in and counted."""
 
     @classmethod
     def of(cls, rules: InputRules) -> "Request":
-        return cls(rules.weight, tuple(dict.fromkeys([*(rules.node_weight or ()), *(rules.node_attributes or ())])))
+        names = dict.fromkeys([*(rules.node_weight or ()), *(rules.node_attributes or ())])
+        return cls(rules.weight, tuple(names), rules.missing_weight)
 
     @property
     def weight_name(self) -> str | None:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from numbers import Real
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from scipy.sparse import coo_array, csr_array
 from graphkit.model.errors import InvalidInput, InvalidOption
 from graphkit.model.graph import Graph, Ids, Origin
 from graphkit.model.network import Network
-from graphkit.model.read_options import InputRules, Merge
+from graphkit.model.read_options import InputRules, Merge, Transform
 from graphkit.model.snapshots import detached
 
 RawWeights = Sequence[object] | NDArray[Any]
@@ -35,7 +36,11 @@ class Edges:
     """Positions in `ids`, as are `targets`."""
     targets: NDArray[np.integer[Any]]
     weights: RawWeights | None = None
-    """A value for each record. None, for one record or for all, stands for 1."""
+    """A value for each record. None, for all, stands for 1, and for one record, for `missing_weight` or else 1."""
+    transform: Transform | None = None
+    """The transform that the format's weights need, unless the user names one. The adapter does not apply it."""
+    parallel: Merge = "sum"
+    """How the format's repeats of one edge merge, unless the user says."""
     node_weights: RawWeights | None = None
     """The node weights that the format itself defines, perhaps a row for each node."""
     node_attributes: Mapping[str, RawWeights] = field(default_factory=dict)
@@ -62,12 +67,20 @@ def check_size(node_count: int, edge_count: int) -> None:
         )
 
 
+def with_format_defaults(rules: InputRules, edges: Edges) -> InputRules:
+    """Return the rules with the format's transform and merge rule wherever the user chose none."""
+    transform = rules.transform or (None if edges.weights is None else edges.transform)
+    return replace(rules, transform=transform, parallel=rules.parallel or edges.parallel)
+
+
 def assemble(edges: Edges, rules: InputRules) -> Graph:
     """Check the weights, drop what is no edge, merge repeats, and count all of that."""
     node_count, directed = len(edges.ids), bool(rules.directed)
     weight_names = rules.node_weight or ()
     check_size(node_count, len(edges.sources))
     sources, targets = np.asarray(edges.sources, np.int32), np.asarray(edges.targets, np.int32)
+    rules = with_format_defaults(rules, edges)
+    edges = with_missing_weights(edges, rules)
     weights = edge_weights(edges, rules)
 
     zero = weights == 0
@@ -77,7 +90,7 @@ def assemble(edges: Edges, rules: InputRules) -> Graph:
     if not edges.oriented:
         sources, targets = np.minimum(sources, targets), np.maximum(sources, targets)
 
-    arcs = _merge_parallel(sources, targets, weights, node_count, rules.parallel)
+    arcs = _merge_parallel(sources, targets, weights, node_count, rules.parallel or "sum")
     if edges.oriented and directed:
         matrix = arcs
     elif edges.oriented and rules.reciprocal == "sum":
@@ -134,7 +147,33 @@ def undirected(graph: Graph) -> Graph:
     )
 
 
+def with_missing_weights(edges: Edges, rules: InputRules) -> Edges:
+    """Return the edges with their missing weights filled in, and counted in the notes."""
+    raw, is_given = edges.weights, rules.missing_weight is not None
+    if raw is None:
+        return edges
+    if isinstance(raw, np.ndarray) and raw.dtype != object:
+        missing = np.isnan(raw) if is_given and raw.dtype.kind == "f" else np.zeros(0, bool)
+    elif is_given or NoneType in set(map(type, raw)):
+        raw = np.fromiter(raw, object, len(raw))
+        missing = np.array([value is None or (is_given and is_missing(value)) for value in raw], bool)
+    else:
+        return edges
+    if not missing.any():
+        return edges
+    filled = np.where(missing, np.float64(1 if rules.missing_weight is None else rules.missing_weight), raw)
+    return replace(edges, weights=filled, notes={**edges.notes, "missing_weights_filled": int(missing.sum())})
+
+
+def is_missing(value: object) -> bool:
+    """Return whether a cell is None, NaN, or one of pandas' marks for no value."""
+    if isinstance(value, float | np.floating):
+        return bool(value != value)
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
 def edge_weights(edges: Edges, rules: InputRules) -> NDArray[np.float64]:
+    rules, edges = with_format_defaults(rules, edges), with_missing_weights(edges, rules)
     if edges.weights is None:
         if rules.transform == "neg-log10":
             raise InvalidOption("transform='neg-log10' needs weights, and none were read.")

@@ -12,7 +12,7 @@ from graphkit.model.errors import InvalidOption
 from graphkit.model.options import Default, Range
 
 Merge = Literal["sum", "max"]
-Transform = Literal["neg-log10", "abs", "pattern"]
+Transform = Literal["neg-log10", "abs", "pattern", "none"]
 
 NOT_IN_CYPHER = {"cypher": False}
 """This is the metadata of a field that means nothing inside a database."""
@@ -25,21 +25,25 @@ class InputRules:
     Args:
         weight: The column, attribute or property that holds the edge weights. By default `weight` is used where it
             exists. None (null in Cypher, --unweighted in a command) reads every edge as 1.
+        missing_weight: The weight of an edge that has none, before any transform. By default an empty cell in a table
+            is an error, and a missing attribute is 1.
         node_weight: The node attribute that holds node weights; several for several balance constraints.
         node_attributes: Other node attributes to keep, for an export or for options that name one. Reports call nodes
             by their name or label.
         directed: Keep arcs and self-loops, or drop them. If not given, only the methods that follow arcs keep them.
-        parallel: How repeats of one edge merge.
+        parallel: How repeats of one edge merge. By default they add up, unless the format has its own rule.
         reciprocal: How a-b merges with b-a.
         transform: Applied to each weight first: neg-log10 for E-values, the absolute value, or 1 for any but zero.
+            It replaces the format's own, such as neg-log10 for a BLAST table.
         ceiling: Caps each weight; 200 by default after neg-log10.
     """
 
     weight: str | Default | None = Default.WEIGHT
+    missing_weight: Annotated[float, Range(at_least=0)] | None = None
     node_weight: Sequence[str] | None = None
     node_attributes: Sequence[str] | None = field(default=None, metadata=NOT_IN_CYPHER)
     directed: bool | None = None
-    parallel: Merge = "sum"
+    parallel: Merge | None = None
     reciprocal: Merge = "max"
     transform: Transform | None = None
     ceiling: float | None = None
