@@ -9,18 +9,18 @@ from graphkit.runtime.arrays import Flags, Floats, Longs
 from graphkit.sparse.csr import Level
 
 _ROUNDING = 1e-12  # This lets 1.03 × 100 allow 103 despite rounding.
-_EARLY_SLACK = 0.3
+_EARLY_SLACK = 0.3  # A block that will be split again may use this share of its allowed imbalance.
 
 
 class BalanceConstraint(NamedTuple):
-    """Both have a row for each part, and a column for each balance constraint."""
+    """These are the parts' target and greatest weights, with a row for each part and a column for each constraint."""
 
     shares: Floats
     limits: Floats
 
     @classmethod
     def of(cls, node_weights: Floats, fractions: Floats, imbalance: float) -> "BalanceConstraint":
-        """Shares of whole weights are rounded up."""
+        """Give each part its fraction of the total weight, rounded up where the weights are whole numbers."""
         shares, whole = fractions[:, None] * node_weights.sum(axis=0), are_whole(node_weights)
         shares = np.where(whole, np.ceil(shares * (1 - _ROUNDING)), shares)
         with np.errstate(over="ignore"):  # No limit above twice the whole weight binds, and sums of limits stay finite.

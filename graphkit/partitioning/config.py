@@ -47,6 +47,8 @@ class PartitionConfig:
     generations: int = 0  # The best are combined with the others this often.
     small_graph_work: int = 10_000  # A small graph gets as many runs as fit in this many arcs × parts,
     small_graph_runs: int = 8  # up to this many.
+    hub_degree_variation: float = 0.75  # A graph has hubs if its degrees' coefficient of variation reaches this.
+    hub_shares: tuple[float, ...] = (1 / 128, 1 / 48, 1 / 32)  # Extra runs pin hubs that fill these shares of a part.
     # Contiguity, repartitioning, few neighbours and bin packing
     contiguous_attempts: int = 4  # This many partitions are tried for contiguous, balanced parts.
     connectivity_search_nodes: int = 2_000  # The test whether a move splits a part visits at most this many nodes.
@@ -69,7 +71,6 @@ _FAST = PartitionConfig(
 )
 _STRONG = PartitionConfig(repetitions=2, fm=FmConfig(fruitless_moves=50), population=8, generations=6)
 PRESETS = {"fast": _FAST, "default": PartitionConfig(), "strong": _STRONG}
-
 _MIN_ARCS_FOR_FAST = 100_000  # Below this, the default takes only some hundredths of a second.
 
 

@@ -1,4 +1,4 @@
-"""The evolutionary algorithm of KaFFPaE: its combine operator contracts no edge that either parent cuts.
+"""Keep the best of several multilevel runs. Strong effort also combines them, as KaFFPaE does.
 
 Sanders and Schulz (2012), Distributed evolutionary graph partitioning.
 """
@@ -23,12 +23,11 @@ def best_partition(problem: MultilevelPartitioner, seed: int) -> PartitionedGrap
     cheap_runs = min(config.small_graph_work // (arcs * problem.balance.parts + 1), config.small_graph_runs)
     runs = max(config.population, cheap_runs)
     population = problem.workers.map(problem.solve, random.integers(2**62, size=runs).tolist(), 20 * arcs)
-
     if config.generations:
-        population += problem.workers.map(partial(_with_core_pinned, problem, seed), _cores(problem), 20 * arcs)
+        population += problem.workers.map(partial(_with_hubs_pinned, problem, seed), _hub_sets(problem), 20 * arcs)
 
     def combine(plan: tuple[PartitionedGraph, PartitionedGraph, int]) -> PartitionedGraph:
-        better, other, own_seed = plan
+        better, other, own_seed = plan  # No edge that either parent cuts is contracted.
         zones = (better.labels.astype(np.int64) * problem.balance.parts + other.labels) % (2**31 - 1)
         with progress.listening(None):
             return problem.improve(better.labels, zones.astype(np.int32), own_seed)
@@ -45,19 +44,19 @@ def best_partition(problem: MultilevelPartitioner, seed: int) -> PartitionedGrap
     return min(population, key=PartitionedGraph.objective)
 
 
-def _cores(problem: MultilevelPartitioner) -> list[Flags]:
-    """In a graph with hubs, the best cut often keeps them all in one part: a cut that coarsening hides."""
+def _hub_sets(problem: MultilevelPartitioner) -> list[Flags]:
+    """Return masks of the highest-degree nodes. The best cut often keeps them in one part, which coarsening misses."""
     level, degrees = problem.finest, np.diff(problem.finest.graph.indptr)
-    if degrees.std() < 0.75 * degrees.mean() or (level.pins != FREE).any():
+    if degrees.std() < problem.config.hub_degree_variation * degrees.mean() or (level.pins != FREE).any():
         return []
     order = np.argsort(-degrees.astype(np.int64), kind="stable")
     filled = np.empty(len(order))
     filled[order] = (np.cumsum(level.loads[order], axis=0) / np.maximum(problem.balance.shares[0], 1)).max(axis=1)
-    cores = [filled <= share for share in (1 / 128, 1 / 48, 1 / 32)]
-    return [core for core in cores if np.count_nonzero(~core) >= problem.balance.parts]
+    hub_sets = [filled <= share for share in problem.config.hub_shares]
+    return [is_hub for is_hub in hub_sets if np.count_nonzero(~is_hub) >= problem.balance.parts]
 
 
-def _with_core_pinned(problem: MultilevelPartitioner, seed: int, core: Flags) -> PartitionedGraph:
-    pinned = problem.finest._replace(pins=np.where(core, 0, FREE).astype(np.int32))
+def _with_hubs_pinned(problem: MultilevelPartitioner, seed: int, is_hub: Flags) -> PartitionedGraph:
+    pinned = problem.finest._replace(pins=np.where(is_hub, 0, FREE).astype(np.int32))
     labels = replace(problem, finest=pinned).solve(seed).labels
     return problem.improve(labels, labels, seed)

@@ -20,10 +20,10 @@ from graphkit.sparse.groups import group_weights, loads_by_group, without_crossi
 
 
 class BlockSplit(NamedTuple):
-    """How blocks of consecutive parts divide. A block of one part has one half."""
+    """A block is a range of parts not yet separated. This halves each block, but leaves one of a single part whole."""
 
     bounds: Longs
-    """Where each half's parts begin, and where the last one's end."""
+    """Half h holds the parts from bounds[h] up to bounds[h + 1]."""
     blocks: Ints
     """This gives each half's block."""
     first_halves: Ints

@@ -39,7 +39,7 @@ def interfaces(graph: Csr, labels: Ints, maybe_boundary: Flags, parts: int, work
 
 
 def neighbour_lists(pairs: Longs, parts: int) -> tuple[tuple[int, ...], ...]:
-    """Each of `pairs` is one part × parts + another."""
+    """Return the parts that each part touches. `pairs` encodes two touching parts p and q as p × parts + q."""
     ones, others = np.divmod(np.unique(pairs), parts)
     bounds, touching = np.searchsorted(ones, np.arange(parts + 1)).tolist(), others.tolist()
     return tuple(tuple(touching[start:stop]) for start, stop in pairwise(bounds))

@@ -29,7 +29,7 @@ from graphkit.sparse.orderings import localised
 @dataclass(frozen=True)
 class PartitionRequest:
     node_weights: Floats
-    """A column for each balance constraint."""
+    """It has a row for each node, and a column for each balance constraint."""
     fractions: Floats
     imbalance: float
     pins: Ints
@@ -43,14 +43,14 @@ class KwayResult(NamedTuple):
     labels: Ints
     interfaces: Interfaces
     obstacle: str | None
-    """Why the input rules out contiguous parts."""
+    """This says why the input rules out contiguous parts, if it does."""
 
 
 @timed("k-way partitioning")
 def find_parts(
     graph: Csr, request: PartitionRequest, config: PartitionConfig, seed: int, workers: Workers
 ) -> KwayResult:
-    """No part is empty and pins hold. Balance and contiguity are as good as was found: the caller checks them."""
+    """Return a partition that keeps the pins and has no empty part. The caller checks balance and contiguity."""
     graph, order = localised(graph)
     if order is not None:
         initial = None if request.initial is None else request.initial[order]

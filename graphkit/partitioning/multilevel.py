@@ -33,7 +33,7 @@ class MultilevelPartitioner:
         return self._solve(self.finest, seed, repetitions=1)
 
     def improve(self, labels: Ints, zones: Ints, seed: int) -> PartitionedGraph:
-        """Run a V-cycle: coarsen within zones, none of which spans two parts, and refine on the way back up."""
+        """Run a V-cycle: merge only nodes with equal `zones`, which must share a part, then refine on the way back."""
         zones = np.where(self.finest.pins == FREE, zones, -2 - self.finest.pins)
         return self._v_cycle(self.finest, labels, zones, seed)
 

@@ -17,8 +17,8 @@ from graphkit.sparse.orderings import crossing_share
 # These values are empirical. The partitioner and the multigrid preconditioner share them.
 _LEAST_SHRINKAGE = 0.95  # Coarsening is stuck when more than this share of the nodes would remain.
 _HEAVIEST_NODE = 3  # A cluster may weigh this many times the mean node of the coarsest level.
-_ARCS_FOR_TWO_SPANS = 60_000
-_ARCS_A_SPAN = 4_000_000
+_ARCS_FOR_TWO_SPANS = 60_000  # A level with fewer arcs is coarsened in one task.
+_ARCS_A_SPAN = 4_000_000  # A task gets at most about this many arcs.
 
 
 class Coarsening(NamedTuple):
@@ -42,7 +42,7 @@ class Coarsening(NamedTuple):
 def coarsen(
     level: Level, zones: Ints, contraction_limit: float, join_threshold: float, seed: int, workers: Workers
 ) -> Coarsening | None:
-    """Return a level of about half the size, merging only within zones, or None at the limit or when stuck."""
+    """Return a level of about half the size, or None at the limit or when stuck. Only nodes of equal `zones` merge."""
     count, graph = len(zones), level.graph
     if count <= contraction_limit:
         return None
@@ -77,7 +77,7 @@ def _node_weights(level: Level) -> Floats:
 
 
 def _spans(level: Level) -> list[tuple[int, int]]:
-    """Nodes merge only within a span, which costs little only where neighbours have nearby numbers."""
+    """Return a range of nodes for each task. No cluster crosses ranges, so a graph is split only where few edges do."""
     count, arcs = len(level.pins), len(level.graph.indices)
     if arcs < _ARCS_FOR_TWO_SPANS or crossing_share(level.graph, 2) > 0.1:
         return [(0, count)]

@@ -10,13 +10,13 @@ from graphkit.sparse.csr import Csr, as_csr
 from graphkit.sparse.groups import inner_edges
 from graphkit.sparse.kernels import contraction, traversal
 
-_FITS_IN_CACHE = 30_000
-_SAMPLE = 256
+_FITS_IN_CACHE = 30_000  # A graph with fewer nodes is taken to fit in the processor's cache.
+_SAMPLE = 256  # `crossing_share` looks at this many arcs.
 
 
 def crossing_share(graph: Csr, spans: int) -> float:
     """Estimate the share of edges that are cut when the nodes are split into `spans` equal ranges."""
-    entries = np.arange(_SAMPLE) * 2654435761 % len(graph.indices)
+    entries = np.arange(_SAMPLE) * 2654435761 % len(graph.indices)  # Knuth's multiplicative hash spreads them.
     sources = np.searchsorted(graph.indptr, entries.astype(np.uint32), side="right") - 1
     width = -(-graph.node_count // spans)
     return np.count_nonzero(sources // width != graph.indices[entries] // width) / _SAMPLE

@@ -12,7 +12,7 @@ class OverBudget(InvalidInput):
 
 
 class Budget(NamedTuple):
-    """Both amounts are in bytes."""
+    """This holds the most memory that a call may take, and how much it has taken, in bytes."""
 
     limit: float
     held: float = 0

@@ -15,6 +15,8 @@ class MclConfig(NamedTuple):
     noise_bits: int = 4  # [6] Rounding off more bits erased real differences that decide near ties.
     max_chaos: float = 1e-4  # [7] A component has converged when every column's chaos is below this.
     max_rounds: int = 10_000  # This only guards against a process that never converges.
+    swept_inflations: tuple[float, ...] = (1.4, 1.7, 2.0, 2.5, 3.0, 4.0, 6.0)  # By default, auto picks from these.
+    modularity_share: float = 0.8  # Auto needs this share of the best modularity, as trivial clusterings are stable.
 
     # These change only time and memory.
     min_task_products: int = 300_000  # This many multiplications pay for starting a task.

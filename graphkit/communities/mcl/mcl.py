@@ -35,6 +35,7 @@ import numpy as np
 from graphkit.arguments.checked import checked
 from graphkit.arguments.graphs import rows_of
 from graphkit.communities.mcl.budget import Budget, bytes_beside_rounds, threads_for_ordering
+from graphkit.communities.mcl.config import CONFIG
 from graphkit.communities.mcl.process import LocalProcess, Loops, MclRun, Settings, Watcher
 from graphkit.io.stores import read
 from graphkit.model.edges import undirected
@@ -50,7 +51,6 @@ from graphkit.sparse.label_propagation import similar_nodes_together
 from graphkit.sparse.metrics import modularity
 
 _INFLATIONS = Range(above=1, at_most=30)
-_SWEPT = (1.4, 1.7, 2.0, 2.5, 3.0, 4.0, 6.0)
 
 Inflation = Annotated[float, _INFLATIONS]
 Share = Annotated[float, Range(at_least=0, at_most=1)]
@@ -155,7 +155,7 @@ def inflations_of(inflation: float | Literal["auto"], sweep: Sequence[float] | N
     for value in sweep or ():
         if value not in _INFLATIONS:
             raise InvalidOption(f"Each inflation of sweep must be {_INFLATIONS}, not {value}.")
-    return sorted({*(sweep or _SWEPT)} if inflation == "auto" else {inflation, *(sweep or ())})
+    return sorted({*(sweep or CONFIG.swept_inflations)} if inflation == "auto" else {inflation, *(sweep or ())})
 
 
 def describe_clustering(
@@ -194,10 +194,9 @@ def _trials(inflations: list[float], runs: list[MclRun], scores: list[float]) ->
 
 
 def _steadiest(trials: tuple[Trial, ...]) -> tuple[int, str]:
-    """Return the trial that differs least from its neighbours, and the reason. One cluster and all singletons are
-    steady too, so trials of low modularity are ruled out."""
-    best = max(trial.modularity for trial in trials)
-    candidates = [place for place, trial in enumerate(trials) if trial.modularity >= min(0.8 * best, best)]
+    """Return the trial that differs least from its neighbours, among those of high modularity, and the reason."""
+    best, share = max(trial.modularity for trial in trials), CONFIG.modularity_share
+    candidates = [place for place, trial in enumerate(trials) if trial.modularity >= min(share * best, best)]
 
     def mean_distance(place: int) -> float:
         distances = [trial.distance for trial in trials[place : place + 2] if trial.distance is not None]
@@ -205,7 +204,7 @@ def _steadiest(trials: tuple[Trial, ...]) -> tuple[int, str]:
 
     chosen = min(candidates, key=lambda place: (mean_distance(place), -trials[place].modularity))
     return chosen, (
-        f"Of the {len(candidates)} inflations whose modularity is within 20% of the best ({best:.3f}), "
+        f"Of the {len(candidates)} inflations whose modularity is within {1 - share:.0%} of the best ({best:.3f}), "
         f"{trials[chosen].inflation:g} is the steadiest: "
         f"{mean_distance(chosen):.1%} of the nodes move at the settings beside it."
     )

@@ -248,11 +248,8 @@ def _expand(left: Flow, workspace: ExpansionWorkspace, multiplier_count: int, dr
         length = left.indptr[inner + 1] - left.indptr[inner]
         if _may_overflow(sums, size + length):
             return 0
-        least = (
-            least_value_read(drop_tolerance, workspace.max_multipliers[multiplier])
-            if length > CONFIG.short_column
-            else single(0)
-        )
+        is_long = length > CONFIG.short_column
+        least = least_value_read(drop_tolerance, workspace.max_multipliers[multiplier]) if is_long else single(0)
         for entry in range(unsigned(left.indptr[inner]), unsigned(left.indptr[inner + 1])):
             if left.values[entry] < least:
                 break
