@@ -1,18 +1,21 @@
 """The list of all formats, and the choice of one for a file."""
 
 import re
-from itertools import chain
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from graphkit.io.patterns import matching_files
-from graphkit.model.errors import InvalidInput, InvalidOption
+from graphkit.model.errors import InvalidInput, InvalidOption, listing
 from graphkit_adapters.files.graphs.formats import GRAPH_FORMATS
 from graphkit_adapters.files.meshes.formats import MESH_FORMATS
 from graphkit_adapters.files.record import Format, InputFile
 from graphkit_adapters.files.tables.formats import TABLE_FORMATS
 
 FORMATS = {each.name: each for each in (*TABLE_FORMATS, *MESH_FORMATS, *GRAPH_FORMATS)}
+
+# The mesh library is slow to load, so it is not asked about these.
+_TEXT_SUFFIXES = ("", ".abc", ".csv", ".dat", ".edges", ".konect", ".tab", ".tsv", ".txt")
 
 if TYPE_CHECKING:  # A type checker cannot follow a computed Literal.
     InputFormat = str
@@ -29,13 +32,25 @@ def input_format(path: Path) -> Format:
         return claimed
     if matching_files(path) != [path]:
         raise InvalidInput("on one machine, a pattern can name only Parquet files. Join these into one file.")
-    by_suffix = [each for each in formats if file.suffix in each.suffixes]
-    if by_suffix and by_suffix[0].advice:
-        raise InvalidInput(f"graphkit does not read {file.suffix} files. {by_suffix[0].advice}")
-    # The signature comes first: read as an edge list, such a file would give another graph and no error.
-    by_signature = (each for each in formats if each.signature and re.match(each.signature, file.start))
-    by_recogniser = (each for each in formats if each.recognises and each.recognises(file))
-    return next(chain(by_signature, by_suffix, by_recogniser), FORMATS["edges"])
+    # The signature outweighs the suffix, which people choose freely.
+    fitting = (
+        [each for each in formats if each.signature and re.match(each.signature, file.start)][:1]
+        or [each for each in formats if file.suffix in each.suffixes]
+        or _recognised(file, MESH_FORMATS if file.suffix not in _TEXT_SUFFIXES else ())[:1]
+        or _recognised(file, [each for each in formats if each not in MESH_FORMATS])
+        or [FORMATS["edges"]]  # Its reader checks its conditions, since a pipe can be read only once.
+    )
+    if len(fitting) > 1:
+        names = listing([each.name for each in fitting])
+        raise InvalidInput(f"it fits the formats {names}. Say which it is with the option format.")
+    if advice := fitting[0].advice:
+        kind = file.suffix if file.suffix in fitting[0].suffixes else fitting[0].name
+        raise InvalidInput(f"graphkit does not read {kind} files. {advice}")
+    return fitting[0]
+
+
+def _recognised(file: InputFile, formats: Iterable[Format]) -> list[Format]:
+    return [each for each in formats if each.recognises and each.recognises(file)]
 
 
 def values_format(file: InputFile) -> Format:

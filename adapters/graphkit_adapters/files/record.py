@@ -4,13 +4,17 @@ from codecs import BOM_UTF8
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from graphkit.adapter import NodeTable, StoredValues
 from graphkit.model.edges import Edges
 from graphkit.model.graph import Graph
 from graphkit.model.points import Vectors
+from graphkit.model.read_options import Merge, Transform
 from graphkit_adapters.files.unpacking import open_bytes, open_text, plain_suffix
+
+_HEAD_BYTES = 2**18
 
 
 @dataclass(frozen=True)
@@ -32,11 +36,41 @@ class InputFile:
             return file.read(8192).removeprefix(BOM_UTF8).lstrip()
 
     @cached_property
+    def head(self) -> list[str]:
+        """Return up to 400 whole lines from the top, with comments but without empty lines. A pipe has none."""
+        if not self.path.is_file():
+            return []
+        with open_bytes(self.path) as file:
+            top = file.read(_HEAD_BYTES)
+        lines = top.removeprefix(BOM_UTF8).splitlines()[: -1 if len(top) == _HEAD_BYTES else None]
+        return [line.decode(errors="replace") for line in islice(filter(bytes.strip, lines), 400)]
+
+    @cached_property
     def lines(self) -> list[str]:
         """Return all lines, with their ends as saved, since a quoted id may hold any line break."""
         with open_text(self.path) as file:
             file.reconfigure(newline="")
             return list(file)
+
+
+@dataclass(frozen=True)
+class Convention:
+    """What a format that is a table says of its columns. `tables.formats.read_table` takes it.
+
+    The user's `ends`, `weight`, `transform` and `separator` outweigh it.
+    """
+
+    ends: tuple[str, str]
+    """The header is the row that holds these names, even behind a #."""
+    weight: str | None = None
+    """If None, every edge is 1."""
+    transform: Transform | None = None
+    """It applies to this convention's `weight` alone."""
+    parallel: Merge = "sum"
+    names: tuple[str, ...] | None = None
+    """The columns' names, for a file without a header. Further columns are named by their number."""
+    separator: str | None = None
+    """A value of the option `separator`."""
 
 
 @dataclass(frozen=True)
@@ -56,9 +90,12 @@ class Format:
     suffixes: tuple[str, ...] = ()
     """The suffixes of input files, in lower case."""
     recognises: Callable[[InputFile], bool] | None = None
-    """Recognises a file that has no format's signature or suffix."""
+    """Recognises a file that has no format's signature or suffix. It is asked before the edge list is tried.
+
+    A file that two records recognise is refused.
+    """
     advice: str | None = None
-    """If set, a graph in a file with one of `suffixes` is refused with this sentence."""
+    """If set, a graph in a file that is recognised as this format is refused with this sentence."""
 
     read: Callable[..., Edges] | None = None
     """Takes the path, the `Request`, and those of `options` that the user gave."""

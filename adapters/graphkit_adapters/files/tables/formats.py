@@ -1,18 +1,37 @@
 """The records of the table formats. The table parser needs Arrow, so it is imported when a table is read."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from graphkit.adapter import Request
+from graphkit.adapter import Default, Request
 from graphkit.io.patterns import matching_files
 from graphkit.model.edges import Edges
 from graphkit.model.points import Vectors
-from graphkit_adapters.files.record import Format
+from graphkit_adapters.files.record import Convention, Format
 from graphkit_adapters.files.tables import node_table, parquet, values
 
 _EXCEL_SUFFIXES = (".xlsm", ".xlsx")
+TABLE_OPTIONS = ("ends", "header", "separator", "decimal")
+
+
+def read_table(
+    path: Path, request: Request, convention: Convention, ends: Sequence[str] | None = None, **options: Any
+) -> Edges:
+    """Read a table whose columns a format defines. `options` are those of `TABLE_OPTIONS` that the user gave."""
+    from graphkit_adapters.files.tables.edge_list import read_edge_list
+    from graphkit_adapters.files.tables.table import TableOptions, open_table
+
+    settled = {"separator": convention.separator, "names": convention.names, "ends": convention.ends}
+    table = open_table(path, TableOptions(**settled | options), "edges")
+    if isinstance(request.weight, Default):
+        request = replace(request, weight=convention.weight)
+    edges = replace(read_edge_list(table, request, ends or convention.ends), parallel=convention.parallel)
+    if convention.transform and edges.notes["weight"] == convention.weight:
+        return replace(edges, transform=convention.transform)
+    return edges
 
 
 def _read_edges(path: Path, request: Request, ends: Sequence[str] | None = None, **options: Any) -> Edges:
@@ -45,9 +64,8 @@ def _read_points(path: Path, features: Sequence[str] | None, **options: Any) -> 
 TABLE_FORMATS = (
     Format(
         "edges",
-        suffixes=("", ".abc", ".csv", ".dat", ".edges", ".konect", ".tab", ".tsv", ".txt"),
         read=_read_edges,
-        options=("ends", "header", "separator", "decimal"),
+        options=TABLE_OPTIONS,
         read_points=_read_points,
     ),
     Format(

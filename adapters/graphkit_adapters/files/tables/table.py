@@ -1,7 +1,8 @@
 """A table in a text file or a workbook, as people save it."""
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -30,6 +31,8 @@ class TableOptions(NamedTuple):
     decimal: str | None = None
     sheet: str | None = None
     is_workbook: bool = False
+    names: tuple[str, ...] | None = None
+    ends: Sequence[str] | None = None
 
 
 class ParsedRows(NamedTuple):
@@ -72,7 +75,12 @@ def open_table(path: Path, options: TableOptions, content: str) -> TextTable:
     else:
         blocks, separator = blocks_of_text(path), SEPARATORS.get(options.separator or "")
     first = _head(blocks)
-    layout = first and _layout(first, separator, options.header)
+    if first and options.ends and not options.names:
+        items = pc.replace_substring_regex(first.items, rf"^#\s*(.*{re.escape(options.ends[1])})", r"\1")
+        first, options = Lines(items, first.numbers), options._replace(header=True)
+    layout = first and _layout(first, separator, False if options.names else options.header)
+    if layout and options.names:
+        layout = replace(layout, header=[*options.names, *map(str, range(len(options.names) + 1, layout.width + 1))])
     if not (first and layout and layout.rows):
         raise InvalidInput(f"there are no {content}.")
     return TextTable(path, options, layout, chain([first], blocks))
