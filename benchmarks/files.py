@@ -2,6 +2,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import igraph as ig
 import networkx as nx
 import numpy as np
 
@@ -20,6 +21,29 @@ def edge_tables():
             ours, peer = measure(partial(_ours, path), repeats=1), measure(partial(_networkx, path))
             assert ours.value == peer.value
             row(f"{count:,}", ours, peer, peer.seconds / ours.seconds)
+
+
+def xml_files(count=10**6):
+    """Weighted edges in random order, between a tenth as many nodes. igraph knows no GEXF, so its times are for
+    GraphML throughout. Both read the GraphML file that igraph wrote."""
+    header("job", "graphkit", "igraph, GraphML", "times igraph's")
+    random = np.random.default_rng(0)
+    peer = ig.Graph(count // 10, random.integers(count // 10, size=(count, 2)).tolist())
+    peer.es["weight"] = random.uniform(0.1, 10, count).round(3).tolist()
+    with TemporaryDirectory() as folder:
+        gk.write(gk.read(ig.Graph.Ring(3)), warm := Path(folder, "warm.gexf"))
+        gk.read(warm)
+        source = str(Path(folder, "igraph.graphml"))
+        peer_write = measure(partial(peer.write_graphml, source))
+        peer_read = measure(lambda: ig.Graph.Read_GraphML(source).vcount())
+        graph = gk.read(source)
+        for name in ("GraphML", "GEXF"):
+            path = Path(folder, f"graphkit.{name.lower()}")
+            write = measure(partial(gk.write, graph, path, overwrite=True))
+            read = measure(partial(_ours, source if name == "GraphML" else path))
+            assert read.value == peer_read.value
+            row(f"read {name}", read, peer_read, read.seconds / peer_read.seconds)
+            row(f"write {name}", write, peer_write, write.seconds / peer_write.seconds)
 
 
 def _saved(path, count):
@@ -43,4 +67,4 @@ def _networkx(path):
         return len(nx.read_edgelist(file, delimiter=",", data=[("weight", float)]))
 
 
-TABLES = [edge_tables]
+TABLES = [edge_tables, xml_files]

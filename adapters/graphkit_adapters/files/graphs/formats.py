@@ -1,6 +1,7 @@
 """The records of the formats that describe a graph."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -9,13 +10,15 @@ from graphkit.adapter import NodeTable, Request
 from graphkit.model.edges import Edges
 from graphkit.model.graph import Graph
 from graphkit.model.network import Network
-from graphkit_adapters.files.graphs import graph_export, graph_formats, images, matrix_market, mcl, metis
+from graphkit_adapters.files.graphs import gml, graph_export, images, matrix_market, mcl, metis, pajek
 from graphkit_adapters.files.record import Format
 from graphkit_adapters.files.unpacking import whole_file
 
+_MAX_BYTES = 2**29
+
 
 def _read_network(
-    load: Callable[[bytes], Network],
+    load: Callable[[bytes, Counter[str]], Network],
     path: Path,
     request: Request,
     key: str | None = None,
@@ -25,8 +28,21 @@ def _read_network(
     """`prefers_labels` is for formats in which an id is a mere row number, and the label is the node's name."""
     from graphkit_adapters.files.tables.networks import edges_of, keyed
 
-    network, key = keyed(load(whole_file(path, graph_formats.MAX_BYTES)), key, prefers_labels)
-    return edges_of(network, request, own_weight, ids=key)
+    counts = Counter[str]()
+    network, key = keyed(load(whole_file(path, _MAX_BYTES), counts), key, prefers_labels)
+    return edges_of(network, request, own_weight, ids=key, **+counts)
+
+
+def _load_graphml(content: bytes, counts: Counter[str]) -> Network:
+    from graphkit_adapters.files.graphs import graphml
+
+    return graphml.load(content, counts)
+
+
+def _load_gexf(content: bytes, counts: Counter[str]) -> Network:
+    from graphkit_adapters.files.graphs import gexf
+
+    return gexf.load(content, counts)
 
 
 def _without_results(write_table: Callable[[Path, NodeTable], None]) -> Callable[[Path, Graph], None]:
@@ -36,9 +52,9 @@ def _without_results(write_table: Callable[[Path, NodeTable], None]) -> Callable
 GRAPH_FORMATS = (
     Format(
         "graphml",
-        signature=rb"(?=<)(?s:.*)<graphml\b",
+        signature=rb"(?=<)(?s:.*)<(?:\w+:)?graphml\b",
         suffixes=(".graphml",),
-        read=partial(_read_network, graph_formats.load_graphml),
+        read=partial(_read_network, _load_graphml),
         options=("key",),
         output_name=r"\.graphml",
         write_table=graph_export.save_graphml,
@@ -46,9 +62,9 @@ GRAPH_FORMATS = (
     ),
     Format(
         "gexf",
-        signature=rb"(?=<)(?s:.*)<gexf\b",
+        signature=rb"(?=<)(?s:.*)<(?:\w+:)?gexf\b",
         suffixes=(".gexf",),
-        read=partial(_read_network, graph_formats.load_gexf),
+        read=partial(_read_network, _load_gexf),
         options=("key",),
         output_name=r"\.gexf",
         write_table=graph_export.save_gexf,
@@ -58,14 +74,14 @@ GRAPH_FORMATS = (
         "gml",
         signature=rb"(?:(?:#|Creator\b|Version\b).*\s++)*+graph\s*\[",
         suffixes=(".gml",),
-        read=partial(_read_network, graph_formats.load_gml, own_weight="value", prefers_labels=True),
+        read=partial(_read_network, gml.load, own_weight="value", prefers_labels=True),
         options=("key",),
     ),
     Format(
         "pajek",
-        signature=rb"(?i)(?:%.*\s++)*+\*(?:vertices|network)\s",
-        suffixes=(".net", ".pajek"),
-        read=partial(_read_network, graph_formats.load_pajek, prefers_labels=True),
+        signature=rb"(?i)(?:[%#].*\s++)*+\*(?:vertices|network)\s",
+        suffixes=(".net", ".paj", ".pajek"),
+        read=partial(_read_network, pajek.load, prefers_labels=True),
         options=("key",),
     ),
     Format(

@@ -1,48 +1,40 @@
 """GraphML and GEXF files for Gephi and Cytoscape: the source's own attributes, and a result's columns."""
 
-import json
-import re
 from collections.abc import Sequence
 from dataclasses import replace
-from numbers import Integral, Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numpy as np
 from scipy.sparse import triu
 
 from graphkit.adapter import NodeTable
 from graphkit.model.errors import StoreError
 from graphkit.model.graph import Graph, Nodes
 from graphkit.model.network import Attributes, Network, by_attribute
-from graphkit.model.node_sets import plain
-from graphkit_adapters.files.tables.node_table import id_texts, one_number_a_cell
+from graphkit_adapters.files.tables.node_table import one_number_a_cell
 
-if TYPE_CHECKING:
-    import networkx as nx
-
-_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-# networkx would write attributes of these names as GEXF's own ids, times, nesting and kinds of edge.
+# networkx would read attributes of these names as GEXF's own ids, times, nesting and kinds of edge.
 _GEXF_WORDS = {"id", "key", "pid", "parents", "start", "end", "slices", "spells", "type"}
 
 
 def save_graphml(path: Path, table: NodeTable) -> None:
-    import networkx as nx
+    from graphkit_adapters.files.graphs.xml_writing import write_graphml
 
     network = _with_results(table)
     nodes, edges = (_without_viz(each) for each in (network.node_attributes, network.edge_attributes))
-    nx.write_graphml_xml(_as_networkx(network, nodes, edges), path)
+    write_graphml(path, replace(network, node_attributes=nodes, edge_attributes=edges))
 
 
 def save_gexf(path: Path, table: NodeTable) -> None:
-    import networkx as nx
+    from graphkit_adapters.files.graphs.xml_writing import write_gexf
 
     network = _with_results(table)
     nodes, edges = (
         {_unused(name, each) if name in _GEXF_WORDS else name: values for name, values in each.items()}
         for each in (network.node_attributes, network.edge_attributes)
     )
-    nx.write_gexf(_as_networkx(network, nodes, edges), path)
+    looks = nodes.pop("viz") if _is_viz("viz", nodes.get("viz", [0])) else []
+    write_gexf(path, replace(network, node_attributes=nodes, edge_attributes=edges), looks)
 
 
 def _unused(name: str, taken: Attributes) -> str:
@@ -84,54 +76,6 @@ def _original(source: Nodes) -> Network:
         node_attributes=source.node_attributes,
         edge_attributes={"weight": edges.data.tolist()},
     )
-
-
-def _as_networkx(network: Network, nodes: Attributes, edges: Attributes) -> "nx.Graph[str]":
-    import networkx as nx
-
-    ids = [_checked(text) for text in id_texts(network.ids)]
-    graph: nx.MultiGraph[str] = nx.MultiDiGraph() if network.directed else nx.MultiGraph()
-    graph.add_nodes_from(zip(ids, _records(nodes, len(ids)), strict=True))
-    ends = zip(network.sources.tolist(), network.targets.tolist(), _records(edges, len(network.sources)), strict=True)
-    for number, (one, other, own) in enumerate(ends):
-        graph.add_edge(ids[one], ids[other], number)
-        graph.edges[ids[one], ids[other], number].update(own)
-    return graph
-
-
-def _records(attributes: Attributes, count: int) -> list[dict[str, Any]]:
-    records: list[dict[str, Any]] = [{} for _ in range(count)]
-    for name, values in attributes.items():
-        for record, value in zip(records, values if _is_viz(name, values) else _of_one_type(values), strict=True):
-            if value is not None:
-                record[name] = value
-        _checked(name)
-    return records
-
-
-def _of_one_type(values: Sequence[Any]) -> list[Any]:
-    """Both formats declare one type for an attribute."""
-    kinds = set(map(type, values)) - {type(None)}
-    for accepted, convert in ((bool | np.bool_, bool), (Integral, int), (Real, float)):
-        if all(issubclass(kind, accepted) for kind in kinds):
-            return [None if value is None else convert(value) for value in values]
-    return [None if value is None else _checked(_text(value)) for value in values]
-
-
-def _text(value: object) -> str:
-    if isinstance(value, np.ndarray):
-        value = value.tolist()
-    if isinstance(value, dict):
-        value = {str(name): item for name, item in value.items()}
-    return (
-        json.dumps(value, ensure_ascii=False, default=plain) if isinstance(value, dict | list | tuple) else str(value)
-    )
-
-
-def _checked(text: str) -> str:
-    if _NOT_IN_XML.search(text):
-        raise StoreError(f"XML cannot hold the control character in {text!r:.60}; nothing was written.")
-    return text
 
 
 def _is_viz(name: str, values: Sequence[Any]) -> bool:

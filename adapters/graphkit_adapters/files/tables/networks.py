@@ -6,10 +6,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from graphkit.adapter import NAME_ATTRIBUTES, Default, Request
-from graphkit.model.edges import Edges
+from graphkit.model.edges import Edges, RawWeights
 from graphkit.model.errors import InvalidInput, listing
 from graphkit.model.network import Attributes, Network
 from graphkit_adapters.files.tables.cells import DECIMAL, as_ids
@@ -45,7 +46,7 @@ def edges_of(network: Network, request: Request, own_weight: str = "weight", **n
         ids=network.ids,
         sources=network.sources,
         targets=network.targets,
-        weights=None if weight is None else [_as_number(value) for value in edge_attributes[weight]],
+        weights=None if weight is None else _as_numbers(edge_attributes[weight]),
         node_attributes={name: node_attributes[name] for name in names},
         oriented=network.directed is not False,
         notes={**notes, "weight": weight, "unused_numeric_columns": unused},
@@ -71,6 +72,10 @@ def _in_use(attributes: Attributes) -> Attributes:
 
 def _is_numeric(values: Sequence[Any]) -> bool:
     return all(isinstance(value, int | float | None) and not isinstance(value, bool) for value in values)
+
+
+def _as_numbers(values: Sequence[Any]) -> RawWeights:
+    return np.array(values) if set(map(type, values)) == {float} else [_as_number(value) for value in values]
 
 
 def _as_number(value: object) -> object:
