@@ -21,7 +21,8 @@ NESTED = """<?xml version="1.0" encoding="UTF-8"?>
 <key id="t" for="node" attr.name="tags" attr.type="string" attr.list="long"/>
 <graph edgedefault="directed"><!-- <node id="no"/> -->
 <node id = 'a>"'><port name="p"/><data key="t">[1, 2]</data>
-<data key="g"><y:ShapeNode><y:Geometry x="1.5" y="2"/><y:NodeLabel><![CDATA[A & <B>]]></y:NodeLabel></y:ShapeNode></data>
+<data key="g"><y:ShapeNode
+><y:Geometry x="1.5" y="2"/><y:NodeLabel><![CDATA[A & <B>]]></y:NodeLabel></y:ShapeNode></data>
 </node>
 <node id="g"><graph edgedefault="undirected"><node id="b"/><node id="c"/>
 <edge source="b" target="c"><data key="w"> 2 </data></edge></graph>
@@ -32,7 +33,8 @@ NESTED = """<?xml version="1.0" encoding="UTF-8"?>
 """
 DYNAMIC = """<gexf xmlns="http://gexf.net/1.3" xmlns:viz="http://gexf.net/1.3/viz">
 <graph mode="dynamic" defaultedgetype="directed">
-<attributes class="node"><attribute id="0" title="tags" type="liststring"><default>x|y</default></attribute></attributes>
+<attributes class="node">
+<attribute id="0" title="tags" type="liststring"><default>x|y</default></attribute></attributes>
 <nodes><node id="a" start="1"><viz:size value="2"/><nodes><node id="b"/></nodes></node>
 <node id="c"><attvalues><attvalue for="0" value="[p, 'q']"/></attvalues><parents><parent for="a"/></parents></node>
 </nodes><edges count="3">
@@ -99,10 +101,10 @@ def test_an_entity_of_the_file_itself_is_read(read):
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [
-        ("g.graphml", "</graphml>", "<graph/></graphml>", "line 15: .*2 graphs"),
-        ("g.graphml", '<node id="c"/>', "<hyperedge/>", "line 10: a hyperedge"),
+        ("g.graphml", "</graphml>", "<graph/></graphml>", "line 16: .*2 graphs"),
+        ("g.graphml", '<node id="c"/>', "<hyperedge/>", "line 11: a hyperedge"),
         ("g.graphml", '<node id="c"/>', "<locator/>", "another file"),
-        ("g.graphml", '<node id="c"/>', "<node/>", "line 10: .*'id' is missing"),
+        ("g.graphml", '<node id="c"/>', "<node/>", "line 11: .*'id' is missing"),
         ("g.graphml", '<port name="p"/>', '<node id="z"/>', "not directly inside"),
         ("g.graphml", '"false"', '"both"', "directed must be"),
         ("g.graphml", "> 2 <", ">2,5<", "weight '2,5'"),
@@ -148,8 +150,8 @@ def test_awkward_ids_are_written_whole(tmp_path, suffix, ids):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-def test_damaged_files_raise_only_our_errors(read, name, rounds=200):
-    draw, read_count = random.Random(0), 0
+def test_damaged_files_raise_only_our_errors(read, name):
+    draw, rounds, read_count = random.Random(0), 200, 0
     for _ in range(rounds):
         mark = draw.choice('"\n ')
         pieces = SAMPLES[name].split(mark)
