@@ -6,7 +6,7 @@ imported at the first `read`, so it should import its store's library only once 
 
 import sys
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -24,6 +24,7 @@ from graphkit.model.errors import (
 )
 from graphkit.model.graph import Graph, Ids, Nodes
 from graphkit.model.network import Attributes, Network
+from graphkit.model.node_rows import NodeRows
 from graphkit.model.options import Default, Range
 from graphkit.model.points import Vectors
 from graphkit.model.read_options import InputRules
@@ -43,6 +44,8 @@ __all__ = [
     "InvalidInput",
     "InvalidOption",
     "Network",
+    "NodeReader",
+    "NodeRows",
     "NodeTable",
     "Nodes",
     "PartialWrite",
@@ -70,7 +73,7 @@ __all__ = [
 NAME_ATTRIBUTES = ("label", "name")
 """Pictures and reports show these node attributes in place of the ids."""
 
-StoredValues = Sequence[str] | Mapping[Any, str | Mapping[str, str]]
+StoredValues = Sequence[Any] | Mapping[Any, Any]
 """This holds a value for each node, in their order or by id. A table of several columns has a row for each id."""
 
 
@@ -82,6 +85,8 @@ class Request:
     node_attributes: tuple[str, ...] = ()
     missing_weight: float | None = None
     """If this is set, an empty weight cell is no error. Return it as None or NaN, to have it filled in and counted."""
+    node_table_columns: tuple[str, ...] = ()
+    """The attributes that a node table supplies. They serve only to complete an error's message."""
 
     @classmethod
     def of(cls, rules: InputRules) -> "Request":
@@ -92,6 +97,11 @@ class Request:
     def weight_name(self) -> str | None:
         return self.weight.value if isinstance(self.weight, Default) else self.weight
 
+    @property
+    def filler(self) -> float:
+        """Return the weight of an edge that lacks the attribute, for a store that fills it in itself."""
+        return 1.0 if self.missing_weight is None else self.missing_weight
+
     def pick_weight(self, present: Collection[Hashable]) -> str | None:
         """Return the edge attribute to read, given those that some edge has."""
         if isinstance(self.weight, str):
@@ -101,7 +111,7 @@ class Request:
     def pick_node_attributes(self, present: Collection[Hashable]) -> tuple[str, ...]:
         """Return the node attributes to read, given those that some node has."""
         for name in self.node_attributes:
-            _require("node", name, present)
+            _require("node", name, [*present, *self.node_table_columns])
         return self.node_attributes
 
 
@@ -113,6 +123,8 @@ class NodeTable:
     overwrite: bool
     source: Nodes
     """The graph or points that the values are about."""
+    attributes: Attributes = field(default_factory=dict)
+    """The columns of the node table that the graph was read with, which a new table shows beside the ids."""
 
     @property
     def ids(self) -> Ids:
@@ -177,6 +189,12 @@ class PointReader(Protocol):
 class ValueReader(Protocol):
     def read_values(self, store: Any) -> StoredValues:
         """Return a value for each node, in their order or by id."""
+
+
+@runtime_checkable
+class NodeReader(Protocol):
+    def read_nodes(self, store: Any, header: bool) -> NodeRows:
+        """Read a node table. `header` says whether a text table's first row names its columns."""
 
 
 class Surface(NamedTuple):

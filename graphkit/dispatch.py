@@ -12,9 +12,11 @@ from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar, overload
 from graphkit.adapter import is_instance
 from graphkit.arguments.checked import checked
 from graphkit.io import stores
+from graphkit.io.node_weights import outside_weights
+from graphkit.model.edges import refuse_emptied
 from graphkit.model.errors import InvalidOption
 from graphkit.model.graph import Graph, Remote
-from graphkit.model.options import options_of, with_options_of
+from graphkit.model.options import options_of, split_options, with_options_of
 from graphkit.model.read_options import ClusterOptions, InputRules
 
 if TYPE_CHECKING:
@@ -54,9 +56,13 @@ def read(source: object, *, client: object = None, **options: object) -> "Graph 
         if misplaced := sorted(options.keys() & options_of(ClusterOptions, skip=0)):
             raise InvalidOption(f"The option {misplaced[0]} goes with a Dask client.")
         return stores.read(source, **options)
+    if options.get("nodes") is not None or outside_weights(options.get("node_weight")) is not None:
+        raise InvalidOption("A graph on a cluster has no node table or node weights.")
     with _requiring_dask():
         from graphkit import distributed
-    return distributed.read(source, client, options)
+    graph = distributed.read(source, client, options)
+    refuse_emptied(graph, split_options(InputRules, options)[0].transform)
+    return graph
 
 
 def dispatching(algorithm: Callable[_Parameters, _Returned]) -> Callable[_Parameters, _Returned]:

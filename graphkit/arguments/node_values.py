@@ -1,17 +1,16 @@
 """Options that give a value for each node, in whatever form the user has them."""
 
 import os
-import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from contextlib import suppress
 from itertools import compress
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from graphkit.arguments.node_files import GROUPS, PARTS, WEIGHTS, ColumnNames, file_values, one_value_each
-from graphkit.model.errors import InvalidOption, listing
+from graphkit.io.node_files import GROUPS, PARTS, WEIGHTS, ColumnNames, as_number, file_values, in_node_order
+from graphkit.io.stores import read_values
+from graphkit.model.errors import InvalidOption
 from graphkit.model.graph import Graph
 from graphkit.model.options import NodeValues
 from graphkit.model.result import Result
@@ -25,33 +24,18 @@ def by_node(graph: Graph, given: NodeValues, option: str, column_names: ColumnNa
     if isinstance(given, str):
         return list(graph.node_attributes[given])
     values: Any = given
-    ids: Any = graph.ids
     if isinstance(given, os.PathLike):
-        values = file_values(given, ids, option, column_names)
+        values = file_values(read_values(given), graph.ids, option, column_names)
     elif isinstance(given, Result):
         if not hasattr(given, "labels"):
             raise InvalidOption(f"{option} needs a result that has labels, not a {type(given).__name__}.")
         values = given.labels if given.ids is graph.ids else dict(zip(given.ids, given.labels.tolist(), strict=True))
-    if hasattr(values, "items"):  # a mapping, or a pandas series
-        values = one_value_each(values.items(), option)
-    if isinstance(values, Mapping):
-        if unknown := values.keys() - set(ids):
-            starts_unknown = isinstance(given, os.PathLike) and unknown == {next(iter(values))}
-            hint = " If the first row is a header, name its first column id." if starts_unknown else ""
-            raise InvalidOption(
-                f"{option} names nodes that the graph does not have: {listing(sorted(unknown, key=str), 3)}.{hint}"
-            )
-        return [values.get(node) for node in ids]
-    if np.ndim(values) != 1 or len(values) != graph.node_count:
-        raise InvalidOption(
-            f"{option} must have one value for each of the {graph.node_count:,} nodes; its shape is {np.shape(values)}."
-        )
-    return values.tolist() if isinstance(values, np.ndarray) else list(values)
+    return in_node_order(values, graph.ids, option, is_from_file=isinstance(given, os.PathLike))
 
 
 def part_numbers(graph: Graph, given: NodeValues, option: str, parts: int, may_lack: bool) -> Ints:
     values = by_node(graph, given, option, PARTS)
-    numbers = np.array([FREE if value is None else _number(value) for value in values])
+    numbers = np.array([FREE if value is None else as_number(value) for value in values])
     is_valid = (numbers == np.floor(numbers)) & (numbers >= (FREE if may_lack else 0)) & (numbers < parts)
     if not is_valid.all():
         node = int(is_valid.argmin())
@@ -99,7 +83,7 @@ def distribution(graph: Graph, given: object, option: str) -> Floats:
     if isinstance(given, Hashable) and not isinstance(given, os.PathLike | Result):
         return np.eye(1, graph.node_count, position(graph, given, option)).ravel()
     values = by_node(graph, given, option, WEIGHTS)
-    weights = np.array([0 if value is None else _number(value) for value in values], float)
+    weights = np.array([0 if value is None else as_number(value) for value in values], float)
     rule = f"{option} must give the nodes weights that are zero or more, and not all zero"
     if not (is_valid := np.isfinite(weights) & (weights >= 0)).all():
         node = int(is_valid.argmin())
@@ -107,11 +91,3 @@ def distribution(graph: Graph, given: object, option: str) -> Floats:
     if not weights.any():
         raise InvalidOption(f"{rule}.")
     return np.asarray(weights / weights.sum())
-
-
-def _number(value: object) -> float:
-    """Return NaN for what is no number. A comma marks decimals, unless it might mark thousands."""
-    if isinstance(value, str) and not re.fullmatch(r"[1-9]\d{0,2},\d{3}", value):
-        with suppress(ValueError):
-            return float(value.replace(",", "."))
-    return float(value) if isinstance(value, Real) else np.nan

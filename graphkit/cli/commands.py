@@ -1,8 +1,7 @@
 """Build an algorithm's subcommand from its signature, and from those of the adapters."""
 
 import json
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,9 +17,12 @@ from graphkit.cli.parameters import (
     INPUT_OPTIONS,
     cluster_parameters,
     flag_of,
+    given_rules,
     input_parameters,
+    offered_options,
     output_parameters,
     parameter_for,
+    present,
 )
 from graphkit.cli.protection import protect_inputs
 from graphkit.cli.supervision import supervised
@@ -47,19 +49,21 @@ def algorithm_command(algorithm: Algorithm) -> click.Command:
         *input_parameters(),
     ]
     taken = {"help", "verbose", *(parameter.name for parameter in [*own, *cluster_parameters()])}
-    read_options = _offered(map(stores.read_options, stores.adapters()), taken)
+    read_options = offered_options(map(stores.read_options, stores.adapters()), taken)
     writers = [adapter for adapter in stores.adapters() if isinstance(adapter, Writer)]
-    write_options = _offered(map(stores.write_options, writers), taken)
+    write_options = offered_options(map(stores.write_options, writers), taken)
 
     def callback(source: str, **given: Any) -> None:
-        options = check_options(algorithm.options, _present(given, algorithm.options), algorithm.name)
+        options = check_options(algorithm.options, present(given, algorithm.options), algorithm.name)
         if given["write"]:
             _check_writable(source)
-        given |= {name: path.expanduser() for name, path in _present(given, _FILE_OPTIONS).items()}
-        _check_files(source, given, options | _present(given, [*INPUT_OPTIONS, *read_options]))
+        given |= {name: path.expanduser() for name, path in present(given, _FILE_OPTIONS).items()}
+        _check_files(source, given, options | present(given, [*INPUT_OPTIONS, *read_options]))
         stores.stored_names(list(algorithm.columns), _properties(given["properties"]))
-        reading, features = _present(given, read_options), options.pop("features", None)
+        reading, features = present(given, read_options), options.pop("features", None)
         if features or algorithm.needs_points:
+            if given["nodes"] is not None:
+                raise InvalidOption("--nodes goes with a graph. A table of points is its own node table.")
             read: Callable[..., object] = partial(stores.read_points, source, features=features, **reading)
         else:
             read = partial(dispatch.read, source, **reading, **_input_rules(algorithm, options, given))
@@ -80,7 +84,7 @@ def algorithm_command(algorithm: Algorithm) -> click.Command:
         try:
             _show(algorithm, result, given)
         except StoreError as error:
-            if given["write"] or _present(given, _FILE_OPTIONS):
+            if given["write"] or present(given, _FILE_OPTIONS):
                 raise StoreError(f"{error} The results themselves were saved.") from None
             raise
 
@@ -96,7 +100,7 @@ def algorithm_command(algorithm: Algorithm) -> click.Command:
 def _run(
     algorithm: Algorithm, read: Callable[..., object], options: Mapping[str, Any], given: Mapping[str, Any]
 ) -> Result:
-    cluster_options = _present(given, CLUSTER_OPTIONS)
+    cluster_options = present(given, CLUSTER_OPTIONS)
     if given["scheduler"] is None:
         if cluster_options:
             raise InvalidOption(f"{' and '.join(map(flag_of, CLUSTER_OPTIONS))} go with --scheduler.")
@@ -107,11 +111,7 @@ def _run(
 
 def _input_rules(algorithm: Algorithm, options: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
     """Return the input rules that the flags give, and those that the algorithm and its options need."""
-    rules = _present(given, INPUT_OPTIONS)
-    if given["unweighted"]:
-        if "weight" in rules:
-            raise InvalidOption("Give --weight or --unweighted, not both.")
-        rules["weight"] = None
+    rules = given_rules(given)
     if algorithm.follows_arcs:
         rules.setdefault("directed", True)
     rules["node_attributes"] = [*given["node_attributes"], *named_attributes(algorithm.options, options)]
@@ -119,7 +119,7 @@ def _input_rules(algorithm: Algorithm, options: Mapping[str, Any], given: Mappin
 
 
 def _write(result: Result, target: object, given: Mapping[str, Any], offered: Mapping[str, Option]) -> None:
-    own = _present(given, stores.write_options(stores.writer_for(target)).keys() & offered.keys())
+    own = present(given, stores.write_options(stores.writer_for(target)).keys() & offered.keys())
     stores.write(result, target, properties=_properties(given["properties"]), overwrite=given["overwrite"], **own)
 
 
@@ -131,7 +131,7 @@ def _check_writable(source: str) -> None:
 
 def _check_files(source: str, given: Mapping[str, Any], options: Mapping[str, object]) -> None:
     """Refuse an output that cannot be written, before the work starts."""
-    files = _present(given, _FILE_OPTIONS)
+    files = present(given, _FILE_OPTIONS)
     if len({path.resolve() for path in files.values()}) < len(files):
         raise InvalidOption("--output, --report and --plot each need a file of their own.")
     inputs = {"the source itself": source} | {f"the file of {flag_of(name)}": value for name, value in options.items()}
@@ -141,7 +141,7 @@ def _check_files(source: str, given: Mapping[str, Any], options: Mapping[str, ob
             raise StoreError(f"{path} already exists; nothing was written. Add --overwrite to replace it.")
         atomic.check_target(path, given["overwrite"])
     if "output" in files and isinstance(adapter := stores.writer_for(files["output"]), TargetChecker):
-        adapter.check_target(files["output"], **_present(given, stores.write_options(adapter)))
+        adapter.check_target(files["output"], **present(given, stores.write_options(adapter)))
     if "plot" in files:
         check_picture_name(files["plot"])
 
@@ -159,25 +159,7 @@ def _show(algorithm: Algorithm, result: Result, given: Mapping[str, Any]) -> Non
     names = ", ".join(stores.stored_names(list(result.columns()), _properties(given["properties"])).values())
     if given["output"]:
         show(f"\nSaved {names} to {given['output']}.")
-    for option, path in _present(given, ["plot", "report"]).items():
+    for option, path in present(given, ["plot", "report"]).items():
         show(f"\nSaved the {option} to {path}.")
     if given["write"]:
         show(f"\nWrote {names} to {len(result.ids):,} nodes.")
-
-
-def _offered(groups: Iterable[Mapping[str, Option]], taken: Container[str]) -> dict[str, Option]:
-    """Merge the adapters' options into one set of flags. Each adapter checks its own, so none is required here."""
-    offered: dict[str, Option] = {}
-    for group in groups:
-        for name, option in group.items():
-            earlier = offered.get(name, option)
-            choices = (
-                tuple(dict.fromkeys(earlier.choices + option.choices)) if earlier.choices and option.choices else ()
-            )
-            offered[name] = replace(option, required=False, choices=choices)
-    return {name: option for name, option in offered.items() if name not in taken}
-
-
-def _present(given: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
-    """Return those of the named flags that the user gave."""
-    return {name: given[name] for name in names if given[name] is not None and given[name] != ()}

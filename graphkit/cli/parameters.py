@@ -1,13 +1,15 @@
 """The flags of an algorithm's subcommand."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import replace
 from enum import EnumType
 from pathlib import Path
 from typing import Any
 
 import click
 
+from graphkit.model.errors import InvalidOption
 from graphkit.model.options import Node, NodeValues, Option, options_of
 from graphkit.model.read_options import ClusterOptions, InputRules
 
@@ -61,7 +63,19 @@ def output_parameters() -> list[click.Option]:
 def input_parameters() -> list[click.Option]:
     parameters = {name: parameter_for(option) for name, option in INPUT_OPTIONS.items()}
     parameters["directed"].secondary_opts.append("--undirected")
+    parameters["nodes"] = click.Option(["--nodes"], **_ONE_PATH, metavar="FILE", help=INPUT_OPTIONS["nodes"].help)
+    parameters["node_weight"].metavar = "NAME|FILE"
     return [*parameters.values(), click.Option(["--unweighted"], is_flag=True, help="Read every edge as 1.")]
+
+
+def given_rules(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the options of `read` that the flags of `input_parameters` give."""
+    rules = present(given, INPUT_OPTIONS)
+    if given["unweighted"]:
+        if "weight" in rules:
+            raise InvalidOption("Give --weight or --unweighted, not both.")
+        rules["weight"] = None
+    return rules
 
 
 def flag_of(name: str) -> str:
@@ -112,3 +126,21 @@ def parameter_for(option: Option) -> click.Option:
 
 def _file_or_name(text: str) -> Path | str:
     return Path(text) if Path(text).is_file() else text
+
+
+def offered_options(groups: Iterable[Mapping[str, Option]], taken: Container[str]) -> dict[str, Option]:
+    """Merge the adapters' options into one set of flags. Each adapter checks its own, so none is required here."""
+    offered: dict[str, Option] = {}
+    for group in groups:
+        for name, option in group.items():
+            earlier = offered.get(name, option)
+            choices = (
+                tuple(dict.fromkeys(earlier.choices + option.choices)) if earlier.choices and option.choices else ()
+            )
+            offered[name] = replace(option, required=False, choices=choices)
+    return {name: option for name, option in offered.items() if name not in taken}
+
+
+def present(given: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    """Return those of the named flags that the user gave."""
+    return {name: given[name] for name in names if given[name] is not None and given[name] != ()}

@@ -21,6 +21,8 @@ def protect_inputs(outputs: Mapping[str, Path], inputs: Mapping[str, object]) ->
 
 
 def _files_of(given: object) -> Iterable[Path]:
+    if isinstance(given, tuple):  # A flag such as --node-weight may be repeated.
+        return [file for each in given for file in _files_of(each)]
     if not isinstance(given, str | Path) or "://" in str(given):
         return []
     path = Path(os.path.expanduser(given))  # noqa: PTH111 (Path's raises for an unknown user)

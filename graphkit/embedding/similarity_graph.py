@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from graphkit.arguments.checked import checked
 from graphkit.arguments.graphs import undirected_graph
+from graphkit.arguments.points import holds_points
 from graphkit.embedding.similarity import GaussianKernel, Kind, fit_kernel
 from graphkit.embedding.space import Space, unit_rows
 from graphkit.io.stores import read_points
@@ -91,8 +92,7 @@ def similarity_graph(
 
 def as_points(source: object, features: Sequence[str] | None) -> Points | None:
     """Return the source's points, if it is to be taken as points and not as a graph."""
-    is_table = isinstance(source, np.ndarray) and (source.ndim != 2 or source.shape[0] != source.shape[1])
-    return read_points(source, features=features) if features or is_table or isinstance(source, Points | list) else None
+    return read_points(source, features=features) if features or holds_points(source) else None
 
 
 def graph_of(source: object, points: Points | None, purpose: str, threads: int | None, **options: object) -> Graph:

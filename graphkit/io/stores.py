@@ -2,17 +2,20 @@
 
 import logging
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from graphkit.adapter import (
     GraphWriter,
+    NodeReader,
     NodeTable,
     PointReader,
     Reader,
@@ -20,10 +23,16 @@ from graphkit.adapter import (
     StoredValues,
     ValueReader,
     Writer,
+    is_instance,
 )
-from graphkit.model.edges import assemble, undirected
-from graphkit.model.errors import InvalidInput, InvalidOption, listing, suggestion
+from graphkit.io.id_column import column_named, lacks_header
+from graphkit.io.node_tables import join
+from graphkit.io.node_weights import outside_weights, weights_of
+from graphkit.model.edges import Edges, assemble, refuse_emptied, undirected, with_format_defaults
+from graphkit.model.errors import InvalidInput, InvalidOption, StoreError, listing, suggestion
 from graphkit.model.graph import Graph, Nodes
+from graphkit.model.node_ids import NodeFinder
+from graphkit.model.node_rows import JoinedTable, NodeRows
 from graphkit.model.options import Option, check_options, named_options, options_of, split_options
 from graphkit.model.points import Points, Vectors, assemble_points
 from graphkit.model.provenance import Call, source_name
@@ -39,20 +48,72 @@ _Nodes = TypeVar("_Nodes", bound=Nodes)
 
 def read(source: object, **options: object) -> Graph:
     """Read a graph into this machine's memory. `graphkit.read` documents the options, and also reaches clusters."""
-    rules, store_options = split_options(InputRules, options)
+    weights = outside_weights(options.get("node_weight"))
+    outside = {} if weights is None else {"node_weight": weights}
+    rules, store_options = split_options(InputRules, options | dict.fromkeys(outside))
     if isinstance(source, Graph):
         if rules.directed is False:
             source = undirected(source)
             source = replace(source, origin=replace(source.origin, lost_arcs=False))
-        refuse_rereading(source.directed, rules.changed() | store_options)
+        refuse_rereading(source.directed, rules.changed() | outside | store_options)
         return source
     adapter = adapter_for(source)
     known = options_of(InputRules, skip=0) | read_options(adapter)  # A mistyped name may be meant as either kind.
     own = check_options(known, store_options, "Reading this source")
     progress.report("Reading")
     with timed("read"):
-        graph = assemble(adapter.read(source, Request.of(rules), **own), rules)
-    return _with_provenance(graph, source, rules.changed() | own)
+        if rules.nodes is None:
+            edges, table, is_in_order = adapter.read(source, Request.of(rules), **own), None, True
+        else:
+            edges, table, is_in_order = _with_node_table(partial(adapter.read, source, **own), rules)
+        if weights is not None:
+            edges = _with_node_weights(edges, weights, is_in_order)
+        graph = assemble(edges, rules)
+    refuse_emptied(graph, with_format_defaults(rules, edges).transform)
+    given = rules.changed() | outside | own
+    if table:
+        graph = replace(graph, origin=replace(graph.origin, node_table=table))
+        given["nodes"] = Path(rules.nodes) if isinstance(rules.nodes, str) else rules.nodes
+    return _with_provenance(graph, source, given)
+
+
+def _with_node_table(read_edges: Callable[[Request], Edges], rules: InputRules) -> tuple[Edges, JoinedTable, bool]:
+    """Return the edges, the table, and whether its rows are in the nodes' order."""
+    table, request = _read_nodes(rules.nodes, header=True), Request.of(rules)
+    names = tuple(name for name in table.columns if name)
+    supplied = [
+        name for name in request.node_attributes if column_named(names, name) or re.fullmatch(r"column_\d+", name)
+    ]
+    stored = tuple(name for name in request.node_attributes if name not in supplied)
+    edges = read_edges(replace(request, node_attributes=stored, node_table_columns=names))
+    finder = NodeFinder(edges.ids)
+    if rules.node_id not in table.columns and lacks_header(table, finder):
+        table = _read_nodes(rules.nodes, header=False)
+    edges, attributes, is_in_order = join(edges, table, finder, rules.node_id, supplied)
+    path = Path(rules.nodes).expanduser().absolute() if isinstance(rules.nodes, str | os.PathLike) else None
+    return edges, JoinedTable(attributes, path), is_in_order
+
+
+def _read_nodes(table: Any, header: bool) -> NodeRows:
+    if is_instance(table, "pandas", "DataFrame"):
+        rows = NodeRows.of_frame(table)
+    elif isinstance(table, str | os.PathLike) and isinstance(adapter := adapter_for(table), NodeReader):
+        rows = adapter.read_nodes(table, header)
+    else:
+        raise InvalidOption(f"nodes must be a data frame or the path of a table, not this {type(table).__name__}.")
+    if not rows.columns or not (rows.texts or any(map(len, rows.columns.values()))):
+        raise InvalidInput("The node table is empty.")
+    return rows
+
+
+def _with_node_weights(edges: Edges, given: object, is_in_order: bool) -> Edges:
+    stored = read_values(given) if isinstance(given, os.PathLike) else None
+    if not is_in_order and not hasattr(given if stored is None else stored, "items"):
+        raise InvalidOption(
+            "node_weight has no ids, and may follow the node table's order or the graph's, which differ. "
+            "Make it a column of the table, and name that."
+        )
+    return replace(edges, node_weights=weights_of(given, stored, edges.ids))
 
 
 def refuse_rereading(is_directed: bool, options: Mapping[str, object]) -> None:
@@ -129,7 +190,11 @@ def write(
     """
     if not isinstance(result, Result | Graph):
         raise InvalidInput(f"write takes a result first and then its target, not a {type(result).__name__}.")
-    adapter = writer_for(target)
+    adapter, table = writer_for(target), result.origin.node_table
+    if table and table.path and isinstance(target, str | os.PathLike):
+        with suppress(OSError, ValueError, RuntimeError):
+            if table.path.samefile(Path(target).expanduser()):
+                raise StoreError(f"This would replace the node table {target}; nothing was written.")
     if isinstance(result, Graph):
         if not isinstance(adapter, GraphWriter):
             raise InvalidInput("A Graph can be saved as a file, or in Neo4j. To store properties, write a result.")
@@ -141,7 +206,8 @@ def write(
     names = stored_names(list(columns), properties)
     values = {stored: columns[column].tolist() for column, stored in names.items()}
     progress.report("Writing")
-    adapter.write(target, NodeTable(values, overwrite, result.source), **own)
+    attributes = table.attributes if table and properties is None else {}
+    adapter.write(target, NodeTable(values, overwrite, result.source, attributes), **own)
 
 
 def read_values(path: os.PathLike[str]) -> StoredValues:

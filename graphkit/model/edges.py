@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
 
 from graphkit.model.errors import InvalidInput, InvalidOption
-from graphkit.model.graph import Graph, Ids, Origin
+from graphkit.model.graph import Graph, Ids, Nodes, Origin
 from graphkit.model.network import Network
 from graphkit.model.read_options import InputRules, Merge, Transform
 from graphkit.model.snapshots import detached
@@ -108,12 +108,15 @@ def assemble(edges: Edges, rules: InputRules) -> Graph:
         "self_loops_dropped": int(loop.sum()),
         "zero_weights_dropped": int(zero.sum()),
     }
+    node_weights, lacking = _node_weights(edges, weight_names)
+    if lacking:
+        changes["missing_node_weights_filled"] = lacking
     return Graph(
         ids=edges.ids,
         indptr=matrix.indptr.astype(np.int32, copy=False),
         indices=matrix.indices.astype(np.int32, copy=False),
         weights=matrix.data,
-        node_weights=_node_weights(edges, weight_names),
+        node_weights=node_weights,
         node_attributes={
             name: _frozen(values) for name, values in edges.node_attributes.items() if name not in weight_names
         },
@@ -129,6 +132,23 @@ def assemble(edges: Edges, rules: InputRules) -> Graph:
             reciprocal=rules.reciprocal if edges.oriented else "max",
         ),
     )
+
+
+def refuse_emptied(graph: Nodes, transform: Transform | None) -> None:
+    """Raise if the store had edges and the rules left none, since that is never what was meant."""
+    notes = graph.origin.notes
+    zeros, loops = notes.get("zero_weights_dropped", 0), notes.get("self_loops_dropped", 0)
+    if graph.origin.edge_count or not (zeros or loops):
+        return
+    if not zeros:
+        cause = f"all {loops:,} are self-loops. Check which columns hold the ends, or read it as directed"
+    elif transform == "neg-log10":
+        cause = (
+            f"neg-log10 drops a weight of 1 or more, as {zeros:,} are. Check that the weights are E-values or p-values"
+        )
+    else:
+        cause = f"{zeros:,} have the weight 0. Name other weights with the option weight, or read it unweighted"
+    raise InvalidInput(f"No edge is left: {cause}.")
 
 
 def undirected(graph: Graph) -> Graph:
@@ -187,19 +207,22 @@ def edge_weights(edges: Edges, rules: InputRules) -> NDArray[np.float64]:
     return weights if ceiling is None else np.minimum(weights, ceiling)
 
 
-def _node_weights(edges: Edges, names: Sequence[str]) -> NDArray[np.float64] | None:
+def _node_weights(edges: Edges, names: Sequence[str]) -> tuple[NDArray[np.float64] | None, int]:
+    """Return the weights, and how many were missing."""
     given: list[RawWeights | None] = [edges.node_attributes[name] for name in names] or [edges.node_weights]
     columns = [
-        _numbers(column, lambda node: f"node {edges.ids[node]!r}")
+        column
         for values in given
         if values is not None
         for column in (values.T if isinstance(values, np.ndarray) and values.ndim == 2 else [values])
     ]
     if not columns:
-        return None
-    weights = np.column_stack(columns)
+        return None, 0
+    weights = np.column_stack([_numbers(column, lambda node: f"node {edges.ids[node]!r}") for column in columns])
+    may_lack = (column for column in columns if not isinstance(column, np.ndarray) or column.dtype == object)
+    lacking = sum(value is None for column in may_lack for value in column)
     _check_total(weights)
-    return weights[:, 0] if len(columns) == 1 else weights
+    return weights[:, 0] if len(columns) == 1 else weights, lacking
 
 
 def _frozen(values: RawWeights) -> tuple[Any, ...]:

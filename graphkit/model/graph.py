@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from graphkit.model.network import Network
+from graphkit.model.node_rows import JoinedTable
 from graphkit.model.provenance import Call
 
 Ids = Sequence[Hashable]
@@ -45,6 +46,7 @@ class Origin:
     """The source's name, and the options that it was read with."""
     reciprocal: Literal["sum", "max"] = "max"
     """How a → b merges with b → a when a directed graph is given to an undirected method."""
+    node_table: JoinedTable | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -27,7 +27,11 @@ class InputRules:
             exists. None (null in Cypher, --unweighted in a command) reads every edge as 1.
         missing_weight: The weight of an edge that has none, before any transform. By default an empty cell in a table
             is an error, and a missing attribute is 1.
-        node_weight: The node attribute that holds node weights; several for several balance constraints.
+        node_weight: The node attribute that holds node weights; several for several balance constraints. Outside
+            Cypher it may be a file of weights, and in Python an array in the nodes' order or a mapping from ids.
+        nodes: A table with a row for each node: a file, or in Python a data frame. Its columns become node attributes,
+            and its nodes that have no edge are kept.
+        node_id: The node table's column of ids, where that cannot be told.
         node_attributes: Other node attributes to keep, for an export or for options that name one. Reports call nodes
             by their name or label.
         directed: Keep arcs and self-loops, or drop them. If not given, only the methods that follow arcs keep them.
@@ -41,6 +45,8 @@ class InputRules:
     weight: str | Default | None = Default.WEIGHT
     missing_weight: Annotated[float, Range(at_least=0)] | None = None
     node_weight: Sequence[str] | None = None
+    nodes: object = field(default=None, metadata=NOT_IN_CYPHER)
+    node_id: str | None = field(default=None, metadata=NOT_IN_CYPHER)
     node_attributes: Sequence[str] | None = field(default=None, metadata=NOT_IN_CYPHER)
     directed: bool | None = None
     parallel: Merge | None = None
@@ -49,13 +55,19 @@ class InputRules:
     ceiling: float | None = None
 
     def __post_init__(self) -> None:
+        if self.node_id is not None and self.nodes is None:
+            raise InvalidOption("node_id names a column of the table nodes, and none was given.")
         if self.ceiling is not None and not self.ceiling > 0:  # A `Range` would refuse infinity, which lifts the cap.
             raise InvalidOption(f"ceiling must be a number above 0, not {self.ceiling!r}.")
 
     def changed(self) -> dict[str, Any]:
         """Return the options that differ from their defaults. An empty list counts as the default."""
         values = {each.name: (getattr(self, each.name), each.default) for each in fields(self)}
-        return {name: value for name, (value, default) in values.items() if value not in (default, [])}
+        return {
+            name: value
+            for name, (value, default) in values.items()
+            if (value is not None if name == "nodes" else value not in (default, []))  # A frame compares cell by cell.
+        }
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,6 @@
 """What every algorithm returns."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, fields
 from html import escape
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from graphkit.model.errors import InvalidInput
 from graphkit.model.formatting import readable, shortened
 from graphkit.model.graph import Ids, Immutable, Nodes, Origin
+from graphkit.model.node_rows import beside
 from graphkit.model.provenance import Call
 
 if TYPE_CHECKING:
@@ -80,14 +81,16 @@ class Result(Immutable):
         }
 
     def to_pandas(self) -> "pd.DataFrame":
-        """Return a node table: the column `id`, then `columns()`."""
+        """Return a node table: the column `id`, those of the table that was read as `nodes`, then `columns()`."""
         import pandas as pd
 
         # Left to itself pandas would turn the ids 1 and 2.5 into floats.
         mixed = len(set(map(type, self.ids))) > 1
         ids = pd.Series(list(self.ids), dtype=object if mixed else None)
         columns = {name: values.tolist() if values.ndim > 1 else values for name, values in self.columns().items()}
-        return pd.DataFrame({"id": ids, **columns})
+        table = self.origin.node_table
+        attributes = beside(table.attributes, {"id", *columns}) if table else {}
+        return pd.DataFrame({"id": ids, **{name: _series(values) for name, values in attributes.items()}, **columns})
 
     def _follow(self, path: str) -> Any:
         value: Any = self
@@ -115,6 +118,14 @@ class Result(Immutable):
         head = "".join(f"<th>{escape(name)}</th>" for name in ["id", *columns])
         body = "".join("<tr>" + "".join(f"<td>{escape(cell)}</td>" for cell in row) + "</tr>" for row in rows)
         return f"<p>{escape(repr(self))}</p><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+
+
+def _series(values: Sequence[Any]) -> "pd.Series[Any]":
+    """Whole numbers stay so beside an empty cell, where pandas would round long ones to floats."""
+    import pandas as pd
+
+    has_gaps = set(map(type, values)) == {int, type(None)}
+    return pd.Series(pd.array(list(values)) if has_gaps else list(values))
 
 
 def require_result(given: object) -> Result:

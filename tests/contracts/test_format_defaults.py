@@ -1,5 +1,7 @@
 """An adapter's edges may carry their format's transform and merge rule, and weights that are missing."""
 
+import igraph as ig
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -32,3 +34,24 @@ def test_missing_weight_fills_a_frames_empty_cells(dtype):
     graph = gk.read(frame, missing_weight=0.1)
     assert graph.weights.tolist() == [2, 2, 0.1, 0.1]
     assert graph.origin.notes["missing_weights_filled"] == 1
+
+
+@pytest.mark.parametrize("convert", [nx.Graph, ig.Graph.from_networkx])
+@pytest.mark.parametrize(("missing_weight", "filled"), [(None, 1), (0.5, 0.5)])
+def test_a_missing_attribute_is_filled_and_counted(convert, missing_weight, filled):
+    graph = gk.read(convert(nx.Graph([(0, 1, {"weight": 3}), (1, 2)])), missing_weight=missing_weight)
+    assert graph.weights.tolist() == [3, 3, filled, filled]
+    assert graph.origin.notes["missing_weights_filled"] == 1
+
+
+@pytest.mark.parametrize(
+    ("edge", "options", "cause"),
+    [
+        ((0, 1, {"weight": 98.5}), {"transform": "neg-log10"}, "E-values"),
+        ((0, 1, {"weight": 0}), {}, "weight 0"),
+        ((0, 0), {}, "self-loops"),
+    ],
+)
+def test_a_rule_may_not_remove_every_edge(edge, options, cause):
+    with pytest.raises(gk.InvalidInput, match=f"No edge is left.*{cause}"):
+        gk.read(nx.Graph([edge]), **options)

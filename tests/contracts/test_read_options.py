@@ -29,7 +29,8 @@ def test_an_option_reaches_every_front_end(field):
     ("options", "message"),
     [
         ({"weight": 3}, "weight must be text"),
-        ({"node_weight": [1, 2]}, "node_weight must be a list of names"),
+        ({"node_weight": 1}, "node_weight must be a list of names"),
+        ({"node_weight": [1, 2]}, "one value for each of the 3 nodes"),
         ({"directed": "yes"}, "directed must be true or false"),
         ({"parallel": "mean"}, "parallel must be one of 'sum', 'max'"),
         ({"ceiling": 0}, "ceiling must be a number above 0"),

@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
-from graphkit.adapter import NodeTable, Request, StoredValues
+from graphkit.adapter import NodeRows, NodeTable, Request, StoredValues
 from graphkit.io import atomic
 from graphkit.model.edges import Edges
 from graphkit.model.errors import InvalidInput, InvalidOption, StoreError, listing
 from graphkit.model.graph import Graph
 from graphkit.model.points import Vectors
-from graphkit_adapters.files import formats
+from graphkit_adapters.files import formats, nodes
 from graphkit_adapters.files.record import Format, InputFile
 from graphkit_adapters.meshes import CommonPoints, MeshGraph
 
@@ -83,10 +83,12 @@ def read_points(
 
 def read_values(store: _Store) -> StoredValues:
     with _reading(store) as path:
-        file = InputFile(path)
-        if (reader := formats.values_format(file).read_values) is None:
-            raise InvalidInput("this format holds no values for nodes.")
-        return reader(file)
+        return nodes.node_values(InputFile(path))
+
+
+def read_nodes(store: _Store, header: bool) -> NodeRows:
+    with _reading(store) as path:
+        return nodes.node_rows(InputFile(path), header)
 
 
 def write(store: _Store, table: NodeTable, *, output_format: formats.OutputFormat | None = None) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from graphkit.cli.parameters import given_rules, input_parameters, parameter_for, present
 from graphkit.io import stores
 from graphkit.model.errors import StoreError
 from graphkit_adapters.neo4j.plugin.install import install
@@ -57,17 +58,16 @@ def sandbox(version: str, port: int, home: Path | None) -> None:
         raise StoreError(f"Neo4j stopped. {failure_from_log(server)}")
 
 
-@neo4j.command()
+_FILE_OPTIONS = stores.read_options(stores.adapter_for(Path()))
+
+
+@neo4j.command(params=[*input_parameters(), *map(parameter_for, _FILE_OPTIONS.values())])
 @click.argument("source")
 @click.option("--label", default="Node", show_default=True, help="The new nodes' label, which no node may have yet.")
 @click.option("--type", "type_", default="LINK", show_default=True, help="The new relationships' type.")
-@click.option("--ends", multiple=True, metavar="NAME", help="The source's column, and then the target's.")
-@click.option("--weight", metavar="NAME", help="The weights' column.  [default: weight, if there is one]")
-@click.option("--header/--no-header", default=None, help="Whether the table's first row names its columns.")
-@click.option("--directed", is_flag=True, help="Keep arcs and self-loops.")
-def load(source: str, label: str, type_: str, **reading: Any) -> None:
+def load(source: str, label: str, type_: str, **given: Any) -> None:
     """Create the graph of a file in the database at NEO4J_URI. Ids become the property name."""
-    graph = stores.read(source, **{name: value for name, value in reading.items() if value not in (None, ())})
+    graph = stores.read(source, **given_rules(given), **present(given, _FILE_OPTIONS))
     stores.write(graph, "neo4j:", label=label, relationship_type=type_)
     click.echo(f"Created {graph.node_count:,} nodes and {graph.edge_count:,} relationships.")
 

@@ -1,16 +1,17 @@
 """What a result says about its nodes, in the terms that pictures and reports share."""
 
 from collections.abc import Hashable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
-from graphkit.adapter import NAME_ATTRIBUTES
 from graphkit.arguments.graphs import rows_of
 from graphkit.model.edges import undirected
 from graphkit.model.formatting import counted
 from graphkit.model.graph import Graph, Nodes
+from graphkit.model.node_rows import name_attributes
 from graphkit.model.result import Result
 from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.sparse.csr import degrees
@@ -51,8 +52,15 @@ def graph_of(result: Result) -> Graph | None:
 
 def name_of(nodes: Nodes, node: int) -> Hashable:
     attributes = nodes.node_attributes if isinstance(nodes, Graph) else {}
-    names = (attributes[name][node] for name in NAME_ATTRIBUTES if name in attributes)
+    table = nodes.origin.node_table
+    names = (attributes[name][node] for name in _naming(tuple(attributes), tuple(table.attributes) if table else ()))
     return next((name for name in names if isinstance(name, str) and name), nodes.ids[node])
+
+
+@lru_cache(maxsize=8)
+def _naming(attributes: tuple[str, ...], from_table: tuple[str, ...]) -> list[str]:
+    """Return the attributes that name nodes. A node table's come before the store's own."""
+    return [name for name in [*name_attributes(from_table), *name_attributes(attributes)] if name in attributes]
 
 
 def strengths(graph: Graph) -> Floats:

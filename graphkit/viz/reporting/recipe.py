@@ -24,9 +24,10 @@ def program_of(result: Result) -> str | None:
     given = "uri" if "://" in source else repr(source) if source else "source"
     if reading:
         given = f"gk.{'read_points' if 'dimensions' in result.origin.notes else 'read'}({given}{_keywords(reading)})"
+    has_paths = any(isinstance(value, PurePath) for value in [*reading.values(), *options.values()])
     return (
         "import graphkit as gk\n"
-        + ("from pathlib import Path\n" if any(isinstance(value, PurePath) for value in options.values()) else "")
+        + ("from pathlib import Path\n" if has_paths else "")
         + f"\nresult = gk.{result.call.name}({given}{_keywords(options)})"
     )
 

@@ -152,3 +152,14 @@ def test_edits_during_a_read_are_survived_and_reported(driver):
     for graph in graphs:
         assert len(set(graph.ids)) == graph.node_count
         assert 20_000 <= graph.edge_count <= 20_100
+
+
+@pytest.mark.parametrize(("missing_weight", "filled"), [(None, 1), (0.5, 0.5)])
+def test_missing_weights_are_filled_and_counted(films, cypher, missing_weight, filled):
+    graph = gk.read(films, relationship_types="KNOWS", weight="strength", key="name", missing_weight=missing_weight)
+    assert edges_of(graph) == both_ways({("a", "b"): 2, ("b", "c"): filled})
+    assert graph.origin.notes["missing_weights_filled"] == 1
+    config = {"relationshipTypes": ["KNOWS"], "relationshipWeightProperty": "strength", "missingWeight": missing_weight}
+    [[summary]] = cypher("CALL graphkit.mcl.stats($c) YIELD summary RETURN summary", c=config)
+    assert summary["input"]["missing_weights_filled"] == 1
+    assert summary["modularity"] == pytest.approx(gk.mcl(graph).modularity)

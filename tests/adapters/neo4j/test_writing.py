@@ -154,3 +154,13 @@ def test_a_file_is_loaded_and_queried_from_the_command_line(driver, tmp_path):
     rows = graphkit("neo4j", "query", "-", stdin="MATCH (a:Place)-[r]->(b) RETURN a.name AS a, b, r.weight AS w").stdout
     assert rows == 'a\tb\tw\n"007"\t{"name": "서울"}\t1.5\n'
     assert "SyntaxError" in graphkit("neo4j", "query", "MTCH").stderr
+
+
+def test_load_takes_the_options_of_read(driver, cypher, tmp_path):
+    (tmp_path / "hits.txt").write_text("a|b|1e-5\n")
+    (tmp_path / "nodes.csv").write_text("id,name,age\na,Al,30\nc,Cy,\n")
+    options = ["--separator", "bar", "--transform", "neg-log10", "--nodes", tmp_path / "nodes.csv"]
+    graphkit("neo4j", "load", tmp_path / "hits.txt", *options)
+    assert cypher("MATCH ()-[link]->() RETURN link.weight") == [[5]]
+    rows = cypher("MATCH (node) RETURN node.name, node.input_name, node.age ORDER BY node.name")
+    assert rows == [["a", "Al", 30], ["b", None, None], ["c", "Cy", None]]

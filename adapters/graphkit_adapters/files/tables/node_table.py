@@ -1,25 +1,30 @@
-"""A result as a table: the column `id`, then one for each property."""
+"""A result as a table: the column `id`, those of the node table that was read, then one for each property."""
 
 import csv
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import chain
+from math import isfinite
 from operator import index
 from pathlib import Path
 from typing import Any, SupportsIndex
+
+import numpy as np
 
 from graphkit.adapter import NodeTable
 from graphkit.model.errors import InvalidOption, StoreError
 from graphkit.model.formulas import protected
 from graphkit.model.graph import Ids
+from graphkit.model.node_rows import beside
 from graphkit.model.node_sets import plain
 
 Columns = Mapping[str, Sequence[Any]]
 
 
 def save_delimited(path: Path, table: NodeTable, delimiter: str) -> None:
-    columns = _with_ids(map(_as_text, table.ids), one_number_a_cell(table.columns))
+    attributes = {name: list(map(_as_text, _cells(values))) for name, values in table.attributes.items()}
+    columns = _with_ids(map(_as_text, table.ids), attributes, one_number_a_cell(table.columns))
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, delimiter=delimiter)
         writer.writerow(map(_as_text, columns))
@@ -27,7 +32,8 @@ def save_delimited(path: Path, table: NodeTable, delimiter: str) -> None:
 
 
 def save_json(path: Path, table: NodeTable) -> None:
-    columns = _with_ids(table.ids, table.columns)
+    attributes = {name: _cells(values) for name, values in table.attributes.items()}
+    columns = _with_ids(table.ids, attributes, table.columns)
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     path.write_text(json.dumps(rows, ensure_ascii=False, default=plain), encoding="utf-8")
 
@@ -36,8 +42,8 @@ def save_excel(path: Path, table: NodeTable) -> None:
     """Text is never taken for a formula or a link, and an id with more digits than Excel keeps is text."""
     import xlsxwriter
 
-    ids = [str(node) if isinstance(node, int) and abs(node) >= 10**15 else node for node in _of_one_type(table.ids)]
-    columns = _with_ids(ids, one_number_a_cell(table.columns))
+    attributes = {name: _for_excel(_cells(values)) for name, values in table.attributes.items()}
+    columns = _with_ids(_for_excel(_of_one_type(table.ids)), attributes, one_number_a_cell(table.columns))
     options = {"constant_memory": True, "tmpdir": path.parent}
     book = xlsxwriter.Workbook(path, options)
     sheet = book.add_worksheet("nodes")
@@ -59,7 +65,13 @@ def save_parquet(path: Path, table: NodeTable) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    pq.write_table(pa.table(_with_ids(_of_one_type(table.ids), table.columns)), path)
+    attributes = {}
+    for name, values in table.attributes.items():
+        try:
+            attributes[name] = pa.array(values)
+        except (pa.ArrowException, OverflowError):  # A column has one type.
+            attributes[name] = pa.array([None if value is None else str(value) for value in values])
+    pq.write_table(pa.table(_with_ids(_of_one_type(table.ids), attributes, table.columns)), path)
 
 
 def one_number_a_cell(columns: Columns) -> dict[str, Sequence[Any]]:
@@ -86,10 +98,23 @@ def _of_one_type(ids: Ids) -> Sequence[Any]:
     return numbers if len(numbers) == len(ids) and max(map(abs, numbers), default=0) < 2**63 else id_texts(ids)
 
 
-def _with_ids(ids: Any, columns: Columns) -> dict[str, Sequence[Any]]:
+def _cells(values: Sequence[Any]) -> list[Any]:
+    """Return an attribute's values as text, finite numbers, truth values or None, which every format holds."""
+    plain_values = (value.tolist() if isinstance(value, np.generic | np.ndarray) else value for value in values)
+    return [
+        value if isinstance(value, str | int | None) or (isinstance(value, float) and isfinite(value)) else str(value)
+        for value in plain_values
+    ]
+
+
+def _for_excel(cells: Sequence[Any]) -> list[Any]:
+    return [str(cell) if isinstance(cell, int) and abs(cell) >= 10**15 else cell for cell in cells]
+
+
+def _with_ids(ids: Any, attributes: Columns, columns: Columns) -> dict[str, Sequence[Any]]:
     if "id" in columns:
         raise InvalidOption("A node table's first column is 'id'; store the property under another name.")
-    return {"id": list(ids), **columns}
+    return {"id": list(ids), **beside(attributes, {"id", *columns}), **columns}
 
 
 def _as_text(cell: object) -> object:

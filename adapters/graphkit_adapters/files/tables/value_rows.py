@@ -42,7 +42,7 @@ def cut(lines: Sequence[str], separator: str) -> list[Row]:
     if rows[-1].cells:
         raise InvalidInput(f"line {rows[-1].line}: a quote is never closed.")
     filled = {place for row in rows for place, cell in enumerate(row.cells) if cell.strip()}
-    rows = [row for row in rows if _filled_count(row)]
+    rows = [row for row in rows if filled_count(row)]
     is_padded = filled == {0} and all(len(row.cells) > 1 for row in rows)
     if is_padded and len({row.cells[0] for row in rows}) == len(rows):
         raise InvalidInput("the column beside the ids is empty.")
@@ -54,13 +54,13 @@ def header_and_body(rows: list[Row]) -> tuple[dict[str, int] | None, list[Row]]:
 
     Whether the first row of two columns is a header may depend on the graph's ids; then it stays in the body.
     """
-    content = [row for row in rows if not _is_comment(row)]
-    top = next((place for place, row in enumerate(content) if _filled_count(row) > 1), None)
+    content = [row for row in rows if not is_comment(row)]
+    top = next((place for place, row in enumerate(content) if filled_count(row) > 1), None)
     for place, row in enumerate(content[:_TOP_ROWS]):
         if header := _header(row, content[:place], content[place + 1 : place + HEAD_LINES]):
             body = [each for each in rows if each.line > row.line and each.cells != row.cells]
             # A line that fills the table is a row, though its id starts like a comment.
-            return header, [each for each in body if not _is_comment(each) or _filled_count(each) == _filled_count(row)]
+            return header, [each for each in body if not is_comment(each) or filled_count(each) == filled_count(row)]
     is_pairs = all(len(row.cells) == 2 for row in content[top:])
     has_title = is_pairs and not any(NUMBER.fullmatch(row.cells[0]) for row in content[: top or 0])
     return None, content[top:] if has_title else content
@@ -78,13 +78,13 @@ def id_column(names: Sequence[str]) -> str | None:
 
 
 def _header(row: Row, above: list[Row], below: list[Row]) -> dict[str, int] | None:
-    names, width = [cell.strip() for cell in row.cells], _filled_count(row)
+    names, width = [cell.strip() for cell in row.cells], filled_count(row)
     places = {name: place for place, name in enumerate(names) if name}
     if len(names) < 2 or any(NUMBER.fullmatch(name) for name in names):
         return None
     others = [each for each in below if each.cells != row.cells]
     is_over_numbers = any(_are_numbers(others, place) for place in places.values())
-    has_only_titles_above = all(_filled_count(each) < max(width, 2) for each in above)
+    has_only_titles_above = all(filled_count(each) < max(width, 2) for each in above)
     if id_name := id_column(names):
         comes_again = any(
             each.cells[place : place + 1] == [name]
@@ -98,7 +98,7 @@ def _header(row: Row, above: list[Row], below: list[Row]) -> dict[str, int] | No
         is_table = len(names) > 2 and is_over_numbers and all(len(each.cells) == len(names) for each in others)
         is_header = has_only_titles_above and (is_table or not id_name)
     # A title may hold a word such as "name", but is not as wide as the table.
-    if not is_header or (others and all(_filled_count(each) > len(names) for each in others)):
+    if not is_header or (others and all(filled_count(each) > len(names) for each in others)):
         return None
     if len(places) < width:
         raise InvalidInput(f"line {row.line}: two columns have the same name.")
@@ -110,9 +110,9 @@ def _are_numbers(rows: list[Row], place: int) -> bool:
     return bool(cells) and all(NUMBER.fullmatch(cell) for cell in cells)
 
 
-def _is_comment(row: Row) -> bool:
+def is_comment(row: Row) -> bool:
     return f"{row.cells[0]} ".startswith(_COMMENT)
 
 
-def _filled_count(row: Row) -> int:
+def filled_count(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row.cells)

@@ -1,6 +1,7 @@
 """Tables that give each node a value.
 
-Values are text, in the order of the nodes or by id. Under a header, each id has a value for each column.
+Values are text unless the format has types, in the order of the nodes or by id. Under a header, each id has
+a value for each column.
 """
 
 import json
@@ -8,6 +9,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 from graphkit.adapter import StoredValues
+from graphkit.model.edges import is_missing
 from graphkit.model.errors import InvalidInput, listing
 from graphkit_adapters.files.parsing import parsing
 from graphkit_adapters.files.record import InputFile
@@ -19,10 +21,14 @@ def read_delimited(file: InputFile) -> StoredValues:
 
 
 def read_workbook(file: InputFile) -> StoredValues:
+    return _from_lines(workbook_lines(file), ",")
+
+
+def workbook_lines(file: InputFile) -> list[str]:
     from graphkit_adapters.files.tables.excel import lines_of_sheet
 
     blocks = lines_of_sheet(file.path, None, "values")
-    return _from_lines([f"{line}\n" for block in blocks for line in block.items.to_pylist()], ",")
+    return [f"{line}\n" for block in blocks for line in block.items.to_pylist()]
 
 
 def _from_lines(lines: list[str], separator: str | None) -> StoredValues:
@@ -50,7 +56,7 @@ def from_clusters(rows: Iterable[tuple[int, Sequence[str]]]) -> dict[Any, Any]:
 def read_parquet(file: InputFile) -> StoredValues:
     table = load_table(file.path)
     kept = [name for name in table.column_names if not name.startswith("__index_level_")]  # pandas adds these.
-    return _from_records(table.select(kept).to_pylist())
+    return from_records(table.select(kept).to_pylist())
 
 
 def read_json(file: InputFile) -> StoredValues:
@@ -58,15 +64,15 @@ def read_json(file: InputFile) -> StoredValues:
     with parsing("JSON"):
         content = json.loads(text)
     if isinstance(content, list) and all(isinstance(item, dict) for item in content):
-        return _from_records(content)
+        return from_records(content)
     items = list(content.values()) if isinstance(content, dict) else content
     if not isinstance(items, list) or any(isinstance(item, list | dict) for item in items):
         raise InvalidInput("it must hold a list of records with ids, a list of values, or an object from id to value.")
-    texts = [_text(item) for item in items]
-    return dict(zip(content, texts, strict=True)) if isinstance(content, dict) else texts
+    cells = [_stripped(item) for item in items]
+    return dict(zip(content, cells, strict=True)) if isinstance(content, dict) else cells
 
 
-def _from_records(records: list[dict[str, Any]]) -> dict[Any, Any]:
+def from_records(records: list[dict[str, Any]]) -> dict[Any, Any]:
     from graphkit_adapters.files.tables import value_rows
 
     if not records:
@@ -79,21 +85,21 @@ def _from_records(records: list[dict[str, Any]]) -> dict[Any, Any]:
     return by_id(((number, *_id_and_values(record)) for number, record in enumerate(with_ids_first, 1)), "row")
 
 
-def _id_and_values(record: dict[str, Any]) -> tuple[Hashable, dict[str, str]]:
+def _id_and_values(record: dict[str, Any]) -> tuple[Hashable, dict[str, Any]]:
     """The id comes first. Vectors are left out, as no option takes one for each node."""
     (_, node), *others = record.items()
-    return _hashable(node), {name: _text(value) for name, value in others if not isinstance(value, list | dict)}
+    return hashable(node), {name: _stripped(value) for name, value in others if not isinstance(value, list | dict)}
 
 
-def _hashable(node: Any) -> Hashable:
+def hashable(node: Any) -> Hashable:
     """JSON holds a tuple as a list."""
     if isinstance(node, list):
-        return tuple(map(_hashable, node))
+        return tuple(map(hashable, node))
     return node if isinstance(node, Hashable) else str(node)
 
 
-def _text(value: object) -> str:
-    return "" if value is None else str(value).strip()
+def _stripped(value: object) -> object:
+    return "" if is_missing(value) else value.strip() if isinstance(value, str) else value
 
 
 def by_id(entries: Iterable[tuple[int, Hashable, object]], unit: str) -> dict[Any, Any]:

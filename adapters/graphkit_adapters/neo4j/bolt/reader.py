@@ -99,6 +99,7 @@ def _read_once(database: Database, selection: Selection, request: Request, key: 
             "weight": None if snapshot.weights is None else request.weight_name,
             "database_changed_during_read": was_edited,
             "dangling_relationships_dropped": snapshot.dangling,
+            **({"missing_weights_filled": snapshot.missing_weights} if snapshot.missing_weights else {}),
         },
         evidence=evidence,
     )
@@ -109,7 +110,7 @@ def _stored(
     transaction: Transaction, selection: Selection, request: Request, properties: list[str]
 ) -> tuple[DatabaseSnapshot, Callable[[], list[str]]]:
     check_names(transaction, selection)
-    snapshot = scan(transaction, selection, request.weight_name, properties)
+    snapshot = scan(transaction, selection, request.weight_name, properties, request.filler)
     if not len(snapshot.numbers):
         raise InvalidInput("The selection is empty: the database has no such nodes.")
     if selection.types and not len(snapshot.sources):

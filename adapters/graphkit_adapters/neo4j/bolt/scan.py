@@ -34,11 +34,11 @@ CALL (nodes) {{
   WITH node, toInteger(substring(elementId(node), $skip)) % $width AS place
   MATCH (node)-[link{types}]->(other{other_labels})
   WITH toInteger(substring(elementId(other), $skip)) * $width + place AS ends, {weight} AS weight
-  RETURN collect(ends) AS ends, collect(coalesce(weight, 1)) AS weights, count(weight) AS weighted
+  RETURN collect(ends) AS ends, collect(coalesce(weight, $missing)) AS weights, count(weight) AS weighted
 }}
 RETURN block, groups,
   [start IN range(0, size(ends) - 1, 32) | reduce(text = '', pair IN ends[start..start + 32] | text + (pair + ' '))],
-  CASE WHEN weighted > 0 THEN weights END
+  CASE WHEN weighted > 0 THEN weights END, weighted
 """
 
 
@@ -47,6 +47,7 @@ def scan(
     selection: Selection,
     weight: str | None = None,
     properties: Sequence[str] = (),
+    missing_weight: float = 1,
 ) -> DatabaseSnapshot:
     names = Names()
     labels = names.any_of(selection.labels)
@@ -65,8 +66,8 @@ def scan(
         weight=names.property("link", weight),
         properties=", ".join(f"[node IN alike | {names.property('node', name)}]" for name in properties),
     )
-    gathered = _ScanBuffer(width, properties)
-    for row in transaction.run(query, names.parameters, skip=len(prefix), width=width):
+    gathered = _ScanBuffer(width, properties, missing_weight)
+    for row in transaction.run(query, names.parameters, skip=len(prefix), width=width, missing=missing_weight):
         gathered.add(*row)
         progress.report("Reading from Neo4j", gathered.node_count / max(node_count, 1))
     return gathered.snapshot(prefix)
@@ -82,15 +83,17 @@ def property_names(transaction: Transaction, selection: Selection, owner: str) -
 
 
 class _ScanBuffer:
-    def __init__(self, width: int, properties: Sequence[str]) -> None:
-        self._width = width
+    def __init__(self, width: int, properties: Sequence[str], missing_weight: float) -> None:
+        self._width, self._missing_weight = width, missing_weight
+        self._weighted_count = 0
         self.node_count = 0
         self._numbers = [np.empty(0, np.int64)]
         self._labels: list[tuple[str, ...]] = []
         self._properties: dict[str, list[Any]] = {name: [] for name in properties}
         self._blocks: list[tuple[int, NDArray[np.int64], NDArray[Any] | None]] = []
 
-    def add(self, block: int, groups: list[Any], ends: list[str], weights: list[Any] | None) -> None:
+    def add(self, block: int, groups: list[Any], ends: list[str], weights: list[Any] | None, weighted: int) -> None:
+        self._weighted_count += weighted
         for labels, numbers, properties in groups:
             self._numbers.append(np.array(numbers, np.int64))
             self._labels += [tuple(labels)] * len(numbers)
@@ -117,7 +120,7 @@ class _ScanBuffer:
             whole = (own_sources >= 0) & (own_targets >= 0)
             span = slice(used, used := used + int(whole.sum()))
             sources[span], targets[span] = own_sources[whole], own_targets[whole]
-            weights[span] = 1 if own_weights is None else own_weights[whole]
+            weights[span] = self._missing_weight if own_weights is None else own_weights[whole]
         return DatabaseSnapshot(
             prefix=prefix,
             numbers=numbers,
@@ -127,6 +130,7 @@ class _ScanBuffer:
             targets=targets[:used],
             weights=weights[:used] if is_weighted else None,
             dangling=count - used,
+            missing_weights=count - self._weighted_count if is_weighted else 0,
         )
 
 

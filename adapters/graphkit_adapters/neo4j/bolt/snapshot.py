@@ -55,6 +55,8 @@ class DatabaseSnapshot:
     weights: RawWeights | None
     dangling: int = 0
     """Relationships left out because an end came or went during the read."""
+    missing_weights: int = 0
+    """Relationships whose weight was filled in."""
 
     def marks(self) -> tuple[NDArray[np.uint64], NDArray[np.int64]]:
         """Return for each node a hash of its labels and of the set of its neighbours, and the number of those."""

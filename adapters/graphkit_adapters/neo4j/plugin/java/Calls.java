@@ -85,7 +85,9 @@ public final class Calls {
         return unlessDeleted(() -> Workers.use(settings, guard, worker -> {
             long start = System.nanoTime();
             Map<String, Object> plan = worker.ask(request(algorithm, mode, config), guard);
-            Upload upload = new Upload(worker, guard, settings, Wire.asNames(plan.get("nodeProperties")));
+            double missingWeight = ((Number) plan.get("missingWeight")).doubleValue();
+            Upload upload =
+                    new Upload(worker, guard, settings, Wire.asNames(plan.get("nodeProperties")), missingWeight);
             Projection projection = new Projection(upload, (String) plan.get("weight"));
             if (config.containsKey("edges")) {
                 projection.readListed(edges);

@@ -18,19 +18,22 @@ final class Upload {
     private final TerminationGuard guard;
     private final Settings settings;
     private final List<String> nodeProperties;
+    private final double missingWeight;
 
     private int nodesSent;
     private long edgeCount;
     private final long[] ends = new long[CHUNK];
     private final double[] weights = new double[CHUNK];
     private boolean hasWeights;
+    private long missingWeights;
     private List<Object> firstOddWeight;
 
-    Upload(Worker worker, TerminationGuard guard, Settings settings, List<String> nodeProperties) {
+    Upload(Worker worker, TerminationGuard guard, Settings settings, List<String> nodeProperties, double missingWeight) {
         this.worker = worker;
         this.guard = guard;
         this.settings = settings;
         this.nodeProperties = nodeProperties;
+        this.missingWeight = missingWeight;
     }
 
     int add(Node node) {
@@ -69,13 +72,15 @@ final class Upload {
         sendEdges((int) (edgeCount % CHUNK));
         Map<String, Object> facts = new HashMap<>();
         facts.put("hasWeights", hasWeights);
+        facts.put("missingWeights", missingWeights);
         facts.put("firstOddWeight", firstOddWeight);
         return facts;
     }
 
     private double asNumber(Object weight) {
         if (weight == null) {
-            return 1;
+            missingWeights++;
+            return missingWeight;
         }
         hasWeights = true;
         if (weight instanceof Number number) {

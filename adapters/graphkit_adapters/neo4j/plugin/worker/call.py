@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from graphkit.adapter import Request, require_in_use
 from graphkit.io.stores import stored_names
-from graphkit.model.edges import Edges, assemble
+from graphkit.model.edges import Edges, assemble, refuse_emptied
 from graphkit.model.errors import InvalidInput, InvalidOption, listing
 from graphkit.model.graph import Graph
 from graphkit.model.options import check_options, named_attributes
@@ -55,6 +55,7 @@ class ProcedureCall:
             "types": self._types,
             "readsEdges": not self._features,
             "weight": self._request.weight_name,
+            "missingWeight": self._request.filler,
             "nodeProperties": list(self._properties),
             "overwrite": self._config["overwrite"],
         }
@@ -104,15 +105,20 @@ class ProcedureCall:
         )
         present = [name for name, values in self._properties.items() if any(value is not None for value in values)]
         attributes = self._request.pick_node_attributes({*present, *facts["nodeKeys"]})
+        notes = {"weight": weight, "dangling_relationships_dropped": facts["dangling"]}
+        if weight is not None and facts["missingWeights"]:
+            notes["missing_weights_filled"] = facts["missingWeights"]
         edges = Edges(
             ids=tuple(self._ids[node] for node in order.tolist()),
             sources=positions[ends >> 32],
             targets=positions[ends & 0xFFFFFFFF],
             weights=None if weight is None else weights,
             node_attributes={name: [self._properties[name][node] for node in order.tolist()] for name in attributes},
-            notes={"weight": weight, "dangling_relationships_dropped": facts["dangling"]},
+            notes=notes,
         )
-        return assemble(edges, self._rules)
+        graph = assemble(edges, self._rules)
+        refuse_emptied(graph, self._rules.transform)
+        return graph
 
     def _selected(self, option: str, what: str, in_use: list[str]) -> list[str]:
         names = list(dict.fromkeys(self._config[option]))

@@ -19,7 +19,7 @@ INPUT_OPTIONS = {
     if each.metadata != NOT_IN_CYPHER
 }
 
-_PROTOCOL = 1  # raise it when the messages change
+_PROTOCOL = 2  # raise it when the messages change
 _RENAMED = {
     "seed": "randomSeed",
     "threads": "concurrency",

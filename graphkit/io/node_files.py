@@ -1,16 +1,19 @@
 """A file's values for a graph's nodes: which column is meant, and which node each id names."""
 
-import os
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from numbers import Real
 from typing import Any, NamedTuple
 
-from graphkit.io.stores import read_values
+import numpy as np
+
+from graphkit.model.edges import is_missing
 from graphkit.model.errors import InvalidOption, listing
-from graphkit.model.formulas import protected
 from graphkit.model.graph import Ids
+from graphkit.model.node_ids import NodeFinder
 
 
 class ColumnNames(NamedTuple):
@@ -29,15 +32,12 @@ _NUMERAL = re.compile(r"[+-]?[\d.,]*\d[\d.]*([eE][+-]?\d+)?")
 _HEADINGS = re.compile(r"(?i)id|(label|group|cluster|class|community|complex|category|type|truth)s?")
 
 
-def file_values(
-    path: os.PathLike[str], ids: Ids, option: str, column_names: ColumnNames
-) -> list[Any] | dict[Hashable, Any]:
-    """Return text or None for each node, in the file's order or by node. An id that names no node stays as it is."""
-    values: Any = read_values(path)
+def file_values(values: Any, ids: Ids, option: str, column_names: ColumnNames) -> list[Any] | dict[Hashable, Any]:
+    """Return a file's value or None for each node, in its order or by node. An id that names no node stays as it is."""
     if not isinstance(values, Mapping):
         above, below = values[: -len(ids)], values[-len(ids) :]
         has_heading = _are_numerals(below) and not any(
-            _are_numerals([cell]) or cell.casefold() in _MISSING for cell in above
+            _are_numerals([cell]) or str(cell).casefold() in _MISSING for cell in above
         )
         return _with_missing_as_none(below if has_heading else values)
     keys, cells = list(values), list(values.values())
@@ -49,10 +49,35 @@ def file_values(
         return pairs
     elif nodes and nodes[0] not in ids and _starts_with_header(keys, cells, len(ids)):
         nodes, cells = nodes[1:], cells[1:]
-    return one_value_each(zip(nodes, _with_missing_as_none(cells), strict=True), option)
+    return _one_value_each(zip(nodes, _with_missing_as_none(cells), strict=True), option)
 
 
-def one_value_each(items: Iterable[tuple[Hashable, Any]], option: str) -> dict[Hashable, Any]:
+def in_node_order(values: Any, ids: Ids, option: str, is_from_file: bool) -> list[Any]:
+    """Return a mapping's or a sequence's value for each node, with None where there is none."""
+    if hasattr(values, "items"):  # A pandas series is no Mapping.
+        values = _one_value_each(values.items(), option)
+        if unknown := values.keys() - set(ids):
+            starts_unknown = is_from_file and unknown == {next(iter(values))}
+            hint = " If the first row is a header, name its first column id." if starts_unknown else ""
+            raise InvalidOption(
+                f"{option} names nodes that the graph does not have: {listing(sorted(unknown, key=str), 3)}.{hint}"
+            )
+        return [values.get(node) for node in ids]
+    shape = np.shape(np.array(values, object) if isinstance(values, list | tuple) else values)
+    if shape != (len(ids),):
+        raise InvalidOption(f"{option} must have one value for each of the {len(ids):,} nodes; its shape is {shape}.")
+    return values.tolist() if isinstance(values, np.ndarray) else list(values)
+
+
+def as_number(value: object) -> float:
+    """Return NaN for what is no number. A comma marks decimals, unless it might mark thousands."""
+    if isinstance(value, str) and not re.fullmatch(r"[1-9]\d{0,2},\d{3}", value):
+        with suppress(ValueError):
+            return float(value.replace(",", "."))
+    return float(value) if isinstance(value, Real) else np.nan
+
+
+def _one_value_each(items: Iterable[tuple[Hashable, Any]], option: str) -> dict[Hashable, Any]:
     values: dict[Hashable, Any] = {}
     for node, value in items:
         if values.setdefault(node, value) is not value and values[node] != value:
@@ -75,38 +100,18 @@ def _pick_column(names: list[str], option: str, column_names: ColumnNames) -> st
 
 
 def _nodes_named(keys: Sequence[Hashable], ids: Ids, option: str) -> list[Hashable]:
-    """Return each key's node. Most files hold ids as text, and our CSV files put an apostrophe before a formula."""
-    by_text: dict[Hashable, Hashable] = {str(node): node for node in ids}
-    is_typed = not all(isinstance(key, str) for key in keys)
-    if len(by_text) < len(ids) and not is_typed:
+    """Return each key's node, or the key where it names none."""
+    if all(isinstance(key, str) for key in keys) and len(set(map(type, ids))) > 1:
         counts = Counter[Hashable](map(str, ids))
         if shared := [key for key in keys if counts[key] > 1]:
             raise InvalidOption(f"{option} names {shared[0]!r}, which two nodes are written as. JSON keeps them apart.")
-    exact = by_text | {node: node for node in ids} if is_typed else by_text
-    if all(key in exact for key in keys):
-        return [exact[key] for key in keys]
-    exact = exact | {protected(node): node for node in ids if isinstance(node, str) and protected(node) != node}
-    alike: dict[str, list[Hashable]] = {}
-    for text, node in exact.items():
-        alike.setdefault(_plain_spelling(text), []).append(node)
-
-    def named(key: Hashable) -> Hashable:
-        if key in exact:
-            return exact[key]
-        candidates = set(alike.get(_plain_spelling(key), ()))
-        return candidates.pop() if len(candidates) == 1 else key
-
-    return [named(key) for key in keys]
-
-
-def _plain_spelling(key: Hashable) -> str:
-    """Return the id without blanks around it or the .0 of a whole number, in Unicode's form NFC."""
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", unicodedata.normalize("NFC", str(key).strip()))
+    positions = map(NodeFinder(ids).position, keys)
+    return [key if position is None else ids[position] for key, position in zip(keys, positions, strict=True)]
 
 
 def _clusters_of_two(nodes: list[Hashable], cells: list[str], ids: Ids, option: str) -> dict[Hashable, str] | None:
     """Return each node's row if the two columns together list each node once, for the rows are then clusters."""
-    rows = [row for row, cell in enumerate(cells) if cell]
+    rows = [row for row, cell in enumerate(cells) if cell not in ("", None)]
     if not rows or len(nodes) + len(rows) != len(ids):
         return None
     members = [*nodes, *_nodes_named([cells[row] for row in rows], ids, option)]
@@ -121,15 +126,26 @@ def _starts_with_header(keys: list[Any], cells: list[str], node_count: int) -> b
     if _are_numerals([keys[0]]) or _are_numerals(cells[:1]) or cells[0] in cells[1:]:
         return False
     has_every_node = len(keys) > node_count
-    return has_every_node or _are_numerals(keys[1:]) or _are_numerals(cells[1:]) or bool(_HEADINGS.fullmatch(cells[0]))
+    return (
+        has_every_node
+        or _are_numerals(keys[1:])
+        or _are_numerals(cells[1:])
+        or bool(_HEADINGS.fullmatch(str(cells[0])))
+    )
 
 
-def _with_missing_as_none(cells: Sequence[str]) -> list[str | None]:
+def _with_missing_as_none(cells: Sequence[Any]) -> list[Any]:
     """Return the cells with None for each empty one, and for a word such as NA among numbers."""
-    gaps = _MISSING if _are_numerals([cell for cell in set(cells) if cell.casefold() not in _MISSING]) else ("",)
-    return [None if cell.casefold() in gaps else unicodedata.normalize("NFC", cell) for cell in cells]
+    gaps = _MISSING if _are_numerals([cell for cell in set(cells) if str(cell).casefold() not in _MISSING]) else ("",)
+
+    def cleaned(cell: object) -> object:
+        if not isinstance(cell, str):
+            return None if is_missing(cell) else cell
+        return None if cell.casefold() in gaps else unicodedata.normalize("NFC", cell)
+
+    return [cleaned(cell) for cell in cells]
 
 
 def _are_numerals(cells: Sequence[object]) -> bool:
-    filled = [str(cell).strip() for cell in cells if cell != ""]
+    filled = [str(cell).strip() for cell in cells if cell not in ("", None)]
     return bool(filled) and all(_NUMERAL.fullmatch(cell) for cell in filled)
