@@ -34,7 +34,7 @@ def id_column(table: NodeRows, ids: Ids, finder: NodeFinder, wanted: str | None)
     @cache
     def matches(name: str) -> int:
         keys = {key for key in columns[name] if key is not None and isinstance(key, Hashable)}
-        return len({finder.position(key) for key in keys} - {None})
+        return len(set(finder.positions(list(keys))) - {None})
 
     def unmatched(name: str) -> InvalidInput:
         return InvalidInput(

@@ -105,7 +105,7 @@ def _nodes_named(keys: Sequence[Hashable], ids: Ids, option: str) -> list[Hashab
         counts = Counter[Hashable](map(str, ids))
         if shared := [key for key in keys if counts[key] > 1]:
             raise InvalidOption(f"{option} names {shared[0]!r}, which two nodes are written as. JSON keeps them apart.")
-    positions = map(NodeFinder(ids).position, keys)
+    positions = NodeFinder(ids).positions(keys)
     return [key if position is None else ids[position] for key, position in zip(keys, positions, strict=True)]
 
 

@@ -77,14 +77,15 @@ def _positions(table: NodeRows, id_name: str, ids: Ids, finder: NodeFinder) -> t
     lone: dict[Hashable, int] = {}
     kinds = set(map(type, ids))
     keys = (table.texts or table.columns)[id_name]
-    for row, key in enumerate(keys):
+    found = finder.positions([key if isinstance(key, Hashable) else None for key in keys])
+    for row, (key, position) in enumerate(zip(keys, found, strict=True)):
         if key is None or (isinstance(key, str) and not key.strip()):
             if any(values[row] not in (None, "") for name, values in table.columns.items() if name != INDEX):
                 raise InvalidInput(f"In the node table, {table.place(row)} has no id in the column {id_name!r}.")
             positions.append(None)
         elif not isinstance(key, Hashable):
             raise InvalidInput(f"In the node table, {table.place(row)} has a {type(key).__name__} for an id.")
-        elif (position := finder.position(key)) is None:
+        elif position is None:
             positions.append(lone.setdefault(_like_the_others(key, kinds), len(ids) + len(lone)))
         else:
             positions.append(position)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 
 from graphkit.model.formulas import protected
@@ -24,22 +24,33 @@ class NodeFinder:
         text = str(key)
         return self._by_text[text] if text in self._by_text else self._by_spelling.get(plain_spelling(text))
 
-    @cached_property
-    def _by_text(self) -> dict[str, int | None]:
-        """A text that two nodes share names neither."""
-        found: dict[str, int | None] = {}
-        for position, text in enumerate(map(str, self._ids)):
-            found[text] = None if text in found else position
-        return found
+    def positions(self, keys: Sequence[Hashable]) -> list[int | None]:
+        """Return the nodes of a whole column. If it is not spelt as the graph is, '=1 means =1 and not itself."""
+        if all(key in self._positions or key in self._by_text for key in keys):
+            return [self.position(key) for key in keys]
+        return [self._by_protected[key] if key in self._by_protected else self.position(key) for key in keys]
 
     @cached_property
-    def _by_spelling(self) -> dict[str, int | None]:
+    def _by_protected(self) -> dict[Hashable, int]:
         """Our CSV files put an apostrophe before an id that looks like a formula."""
-        found: dict[str, int | None] = {}
-        for position, node in enumerate(self._ids):
-            for spelling in {plain_spelling(node), plain_spelling(protected(node) if isinstance(node, str) else node)}:
-                found[spelling] = None if spelling in found else position
-        return found
+        texts = ((node, position) for position, node in enumerate(self._ids) if isinstance(node, str))
+        return {protected(node): position for node, position in texts if protected(node) != node}
+
+    @cached_property
+    def _by_text(self) -> dict[Hashable, int | None]:
+        return _unless_shared(map(str, self._ids))
+
+    @cached_property
+    def _by_spelling(self) -> dict[Hashable, int | None]:
+        return _unless_shared(map(plain_spelling, self._ids))
+
+
+def _unless_shared(texts: Iterable[str]) -> dict[Hashable, int | None]:
+    """Return each text's position. One that two nodes share names neither."""
+    found: dict[Hashable, int | None] = {}
+    for position, text in enumerate(texts):
+        found[text] = None if text in found else position
+    return found
 
 
 def plain_spelling(key: Hashable) -> str:

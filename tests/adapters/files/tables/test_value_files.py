@@ -33,7 +33,7 @@ def test_a_node_table_reads_back(tmp_path, suffix, ids):
 def test_only_json_tells_a_number_from_its_text(tmp_path):
     graph = gk.read(nx.path_graph([1, "1"]))
     files.write(tmp_path / "nodes.json", NodeTable({"part": [0, 1]}, overwrite=False, source=graph))
-    assert by_node(graph, tmp_path / "nodes.json", "labels") == ["0", "1"]
+    assert by_node(graph, tmp_path / "nodes.json", "labels") == [0, 1]
     (tmp_path / "nodes.csv").write_text("id,part\n1,0\n")
     with pytest.raises(gk.InvalidOption, match="two nodes"):
         by_node(graph, tmp_path / "nodes.csv", "truth")
