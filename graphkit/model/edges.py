@@ -141,13 +141,11 @@ def refuse_emptied(graph: Nodes, transform: Transform | None) -> None:
     if graph.origin.edge_count or not (zeros or loops):
         return
     if not zeros:
-        cause = f"all {loops:,} are self-loops. Check which columns hold the ends, or read it as directed"
+        cause = "there are only self-loops. Check which columns hold the ends, or read it as directed"
     elif transform == "neg-log10":
-        cause = (
-            f"neg-log10 drops a weight of 1 or more, as {zeros:,} are. Check that the weights are E-values or p-values"
-        )
+        cause = "neg-log10 drops each weight of 1 or more. Check that the weights are E-values or p-values"
     else:
-        cause = f"{zeros:,} have the weight 0. Name other weights with the option weight, or read it unweighted"
+        cause = "every edge between two nodes has the weight 0. Name other weights with the option weight"
     raise InvalidInput(f"No edge is left: {cause}.")
 
 

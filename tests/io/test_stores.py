@@ -39,6 +39,7 @@ def test_a_graph_cannot_be_read_again_in_another_way():
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3), st.floats(0, 1e9)), min_size=1), st.randoms())
 def test_row_order_changes_no_bit(records, random):
+    records = [*records, (0, 1, 1.0)]  # Reading refuses a table of which no edge is left.
     one, other = (pd.DataFrame(rows) for rows in (records, random.sample(records, len(records))))
     assert edges_of(gk.read(one)) == edges_of(gk.read(other))
 
@@ -95,7 +96,7 @@ def test_bad_properties(properties, message):
 
 def test_a_matrix_holds_no_properties():
     with pytest.raises(gk.InvalidInput, match="cannot hold node properties"):
-        gk.write(gk.mcl(np.eye(2)), np.eye(2))
+        gk.write(gk.mcl(np.ones((2, 2))), np.eye(2))
 
 
 def test_import_and_help_load_no_heavy_library():
