@@ -45,6 +45,8 @@ def load(content: bytes, counts: Counter[str]) -> Network:
     for rows, columns, name in ((nodes, node_columns, "labels"), (edges, edge_columns, "label")):  # APOC's
         if name not in columns:
             shared.fill(columns, name, elements.attribute(rows, name))
+    if not any(name.casefold() == "weight" for name in edge_columns):  # Some programs write it as GEXF does.
+        shared.fill(edge_columns, "weight", elements.attribute(edges, "weight"), "double")
     return shared.network_of(elements, nodes, edges, is_arc, node_columns, edge_columns, counts)
 
 

@@ -80,7 +80,25 @@ class _Reader:
             for name, value in (own | self.parameters(words, _NODE_PARAMETERS)).items():
                 self.of_nodes.setdefault(name, {})[node] = value
 
+    def read_plain_pairs(self, section: _Section) -> bool:
+        """Read at once a section in which all lines are two vertices, or all add a weight. Return whether it was."""
+        width = len(section.texts[0].split()) if section.texts else 0
+        if width not in (2, 3):
+            return False
+        try:
+            table = np.loadtxt(section.texts, [("ends", np.int64, 2), ("weight", float, (width - 2,))], None, ndmin=1)
+        except ValueError:
+            return False
+        ends, weights = table["ends"].ravel(), table["weight"].ravel()
+        if ends.min() < 1 or ends.max() > self.node_count or not np.isfinite(weights).all():
+            return False
+        self.ends += (ends - 1).tolist()
+        self.weights += weights.tolist() or [None] * len(table)
+        return True
+
     def read_pairs(self, section: _Section) -> None:
+        if self.read_plain_pairs(section):
+            return
         for line, words in section.rows():
             if words[0].endswith(":"):  # the number of a relation
                 del words[0]

@@ -24,7 +24,7 @@ Rows = NDArray[np.intp]
 
 _MAX_ENTITY_BYTES = 2**25
 _NOT_ELEMENTS = re.compile(rb"<(?:!--.*?-->|\?.*?\?>|!\[CDATA\[(.*?)\]\]>)", re.DOTALL)
-_REFERENCE = re.compile(r"&(?:#x(\w+)|#(\d+)|(\w+));")
+_REFERENCE = re.compile(r"&(?:#x(\w+)|#0*(\d+)|(\w+));")
 _ENTITIES = {"lt": "<", "gt": ">", "quot": '"', "apos": "'", "amp": "&"}
 _OPEN, _CLOSE, _SLASH, _EQUALS, _COLON, _SPACE, _QUOTE, _APOSTROPHE = b"<>/=: \"'"
 _HASH_FACTOR, _HASH_MASK = 257, 2**54 - 1
@@ -105,18 +105,15 @@ def parse(content: bytes, format_name: str) -> Elements:
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     plain = bytearray(_NOT_ELEMENTS.sub(_as_text, content))
     most, most_attributes = plain.count(b"<"), plain.count(b"=")
-    of_elements = np.empty(most, np.int64), np.empty(most, np.int32), np.empty((most, 2), np.int32)
-    of_attributes = (
-        np.empty(most_attributes, np.int64),
-        np.empty(most_attributes, np.int32),
-        np.empty((most_attributes, 2), np.int32),
-    )
-    count, attribute_count = _find_tags(np.frombuffer(plain, np.uint8), *of_elements, *of_attributes)
-    tags, parents, text_spans = (column[:count] for column in of_elements)
-    names, owners, value_spans = (column[:attribute_count] for column in of_attributes)
+    tags, parents, text_spans = np.empty(most, np.int64), np.empty(most, np.int32), np.empty((most, 2), np.int32)
+    names, owners = np.empty(most_attributes, np.int64), np.empty(most_attributes, np.int32)
+    value_spans = np.empty((most_attributes, 2), np.int32)
+    count, named = _find_tags(np.frombuffer(plain, np.uint8), tags, parents, text_spans, names, owners, value_spans)
     if tags[0] != _hash(format_name.lower()):
         raise InvalidInput(f"it is XML, but not {format_name}: its outermost element is not <{format_name.lower()}>.")
-    return Elements(plain, tags, parents, text_spans, names, owners, value_spans)
+    return Elements(
+        plain, tags[:count], parents[:count], text_spans[:count], names[:named], owners[:named], value_spans[:named]
+    )
 
 
 def _checked_utf8(content: bytes) -> bytes:

@@ -93,6 +93,11 @@ def test_a_two_mode_pajek_project(read):
     assert graph.origin.notes.items() >= {"comment_lines_skipped": 1, "node_data_lines_ignored": 5}.items()
 
 
+def test_a_weight_in_the_edges_own_tag(read):
+    text = '<graphml><graph><edge source="a" target="b" weight="3"/></graph></graphml>'
+    assert edges_of(read(text, "g.graphml")) == both_ways({("a", "b"): 3})
+
+
 def test_an_entity_of_the_file_itself_is_read(read):
     text = '<!DOCTYPE graphml [<!ENTITY n "Ann">]><graphml><graph><node id="&n;"/></graph></graphml>'
     assert read(text, "g.graphml").ids == ("Ann",)
