@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 from dask.delayed import delayed
 from distributed import Client, Future, default_client
 
@@ -21,13 +22,14 @@ from graphkit.distributed.cluster import Job, job_on
 from graphkit.distributed.graph import DistributedGraph
 from graphkit.distributed.layout import in_order, lay_out
 from graphkit.io import stores
+from graphkit.io.datasets import dataset_pieces, is_parquet_file, with_partition_columns
 from graphkit.io.patterns import matching_files
-from graphkit.model.edges import Edges, assemble, check_size, edge_weights, undirected
+from graphkit.model.edges import Edges, assemble, check_size, edge_weights, undirected, with_missing_weights
 from graphkit.model.errors import InvalidInput, InvalidOption, StoreError
 from graphkit.model.graph import Graph, Origin
 from graphkit.model.options import check_options, split_options
 from graphkit.model.provenance import Call, source_name
-from graphkit.model.read_options import ClusterOptions, InputRules
+from graphkit.model.read_options import ClusterOptions, InputRules, Merge
 from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.runtime.timers import timed
 
@@ -41,6 +43,14 @@ class _Piece(NamedTuple):
     weights: Floats
     notes: Mapping[str, Any]
     checksum: int
+    parallel: Merge
+
+
+class _Partition(NamedTuple):
+    """A Parquet file, and the columns that the names of its folders give."""
+
+    path: Path
+    columns: dict[str, Any]
 
 
 class _EdgeTotals(NamedTuple):
@@ -72,9 +82,12 @@ def _distribute(
     job: Job, pieces: list[Future], rules: InputRules, call: Call, options: ClusterOptions
 ) -> DistributedGraph:
     """Number the ids, shuffle the records into blocks of rows, merge them there, and reorder the nodes."""
-    counts, notes, checksums = zip(*job.gather(job.map(_described, pieces), "Reading"), strict=True)
+    counts, notes, checksums, merges = zip(*job.gather(job.map(_described, pieces), "Reading"), strict=True)
     if not sum(counts):
         raise InvalidInput("There are no edges.")
+    if not rules.parallel and len(set(merges)) > 1:
+        raise InvalidInput("The files' formats merge repeated edges differently. Say how with the option parallel.")
+    rules = replace(rules, parallel=rules.parallel or merges[0])
     pieces[:] = job.map(_unchanged, pieces, checksums)
     all_ids = job.submit(_sorted, job.fold(_union, job.pick(pieces, 0)))
     ids = tuple(job.gather([all_ids])[0].to_numpy(zero_copy_only=False).tolist())
@@ -128,22 +141,40 @@ def _parts(source: object) -> list[Any]:
     path = Path(source).expanduser().absolute()
     if not (paths := [each for each in matching_files(path) if each.exists()]):
         raise StoreError(f"Cannot read {source}: No such file.")
-    return paths
+    if not is_parquet_file(paths[0]):
+        return paths
+    if not (pieces := dataset_pieces(path, paths)):
+        raise StoreError(f"Cannot read {source}: it has no Parquet file outside hidden and temporary folders.")
+    return [_Partition(file, columns) if columns else file for file, columns in pieces.items()]
+
+
+def _frame(partition: _Partition) -> pd.DataFrame:
+    try:
+        with pq.ParquetFile(partition.path) as file:
+            frame: pd.DataFrame = with_partition_columns(file.read(), partition.columns).to_pandas()
+    except (pa.ArrowException, OSError) as error:
+        raise InvalidInput(f"{partition.path}: it cannot be read as Parquet: {error}") from None
+    # Arrow's column of nulls would turn into None, which is a missing attribute and not an empty cell.
+    return frame.assign(**{name: np.nan for name, value in partition.columns.items() if value is None})
 
 
 def _load(part: object, rules: InputRules, options: Mapping[str, object]) -> _Piece:
+    part = _frame(part) if isinstance(part, _Partition) else part
     adapter = stores.adapter_for(part)
     own = check_options(stores.read_options(adapter), options, "Reading this source")
-    edges = adapter.read(part, Request.of(rules), **own)
-    if "ends" not in edges.notes:
-        raise InvalidInput(f"{part}: a cluster reads tables of edges. Read other formats without a client.")
+    edges = with_missing_weights(adapter.read(part, Request.of(rules), **own), rules)
+    if "ends" not in edges.notes or not edges.oriented:
+        name = part if isinstance(part, Path) else "The data frame"
+        raise InvalidInput(f"{name}: a cluster reads tables of edges. Read other formats without a client.")
     try:
         ids = pa.array(edges.ids)
     except (pa.ArrowException, OverflowError):
         raise InvalidInput("On a cluster, ids must be all text, or all numbers of up to 64 bits.") from None
     sources, targets = (np.asarray(ends, np.int32) for ends in (edges.sources, edges.targets))
     weights = edge_weights(edges, rules)
-    return _Piece(ids, sources, targets, weights, edges.notes, _checksum(ids, sources, targets, weights))
+    return _Piece(
+        ids, sources, targets, weights, edges.notes, _checksum(ids, sources, targets, weights), edges.parallel
+    )
 
 
 def _checksum(ids: pa.Array, sources: Ints, targets: Ints, weights: Floats) -> int:
@@ -160,15 +191,18 @@ def _unchanged(piece: _Piece, checksum: int) -> _Piece:
     return piece
 
 
-def _described(piece: _Piece) -> tuple[int, Mapping[str, Any], int]:
-    return len(piece.weights), piece.notes, piece.checksum
+def _described(piece: _Piece) -> tuple[int, Mapping[str, Any], int, Merge]:
+    return len(piece.weights), piece.notes, piece.checksum, piece.parallel
 
 
 def _common_notes(notes: list[Mapping[str, Any]]) -> Mapping[str, Any]:
-    """Return the first piece's notes. All must have weights or none, or some edges would silently weigh 1."""
+    """Return the pieces' notes with their counts added. All must have weights or none, or some would weigh 1."""
     if len({own["weight"] is None for own in notes}) > 1:
         raise InvalidInput("Some of the files have a column of weights, and some have none.")
-    return notes[0]
+    if len({str(own["weight"]).casefold() for own in notes} - {"3"}) > 1:  # A file without a header calls it 3.
+        raise InvalidInput("The files' weights come from columns of different names. Name one with the option weight.")
+    merged = {name: value for own in reversed(notes) for name, value in own.items()}
+    return merged | {name: sum(own.get(name, 0) for own in notes) for name in merged if type(merged[name]) is int}
 
 
 def _union(ids: list[pa.Array]) -> pa.Array:

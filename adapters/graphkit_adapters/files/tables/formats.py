@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from graphkit.adapter import Default, Request
-from graphkit.io.patterns import matching_files
 from graphkit.model.edges import Edges
 from graphkit.model.points import Vectors
 from graphkit_adapters.files.record import Convention, Format
-from graphkit_adapters.files.tables import node_table, parquet, values
+from graphkit_adapters.files.tables import neo4j_headers, node_table, parquet, values
 
 _EXCEL_SUFFIXES = (".xlsm", ".xlsx")
 TABLE_OPTIONS = ("ends", "header", "separator", "decimal")
@@ -108,7 +107,7 @@ TABLE_FORMATS = (
     ),
     Format(
         "neo4j-admin",
-        claims_path=lambda path: path.is_dir() and not matching_files(path),
+        claims_path=neo4j_headers.is_import_path,
         read=_read_import_files,
         options=("key", "separator", "decimal"),
     ),

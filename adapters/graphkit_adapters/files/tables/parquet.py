@@ -1,12 +1,21 @@
 """Parquet tables, through Arrow: a file, or the pieces that a folder or a pattern names."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from graphkit.adapter import Request
+from graphkit.io.datasets import (
+    PARQUET_SUFFIXES,
+    dataset_pieces,
+    is_parquet_file,
+    visible_files,
+    with_partition_columns,
+)
 from graphkit.io.patterns import matching_files
 from graphkit.model.edges import Edges, check_size
+from graphkit.model.errors import InvalidInput
 from graphkit.model.points import Vectors
 from graphkit_adapters import frames
 from graphkit_adapters.files.parsing import parsing
@@ -16,15 +25,17 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
-SUFFIXES = (".parquet", ".pq")
+SUFFIXES = PARQUET_SUFFIXES
 
 
 def is_parquet(path: Path) -> bool:
-    return any(plain_suffix(first) in SUFFIXES for first in matching_files(path)[:1])
+    return any(plain_suffix(first) in SUFFIXES or is_parquet_file(first) for first in matching_files(path)[:1])
 
 
 def read_parquet(path: Path, request: Request, ends: Sequence[str] | None = None) -> Edges:
-    return frames.read(load_frame(path), request, ends=ends)
+    edges = frames.read(load_frame(path), request, ends=ends)
+    others = [file for file in visible_files(path) if not is_parquet_file(file)]
+    return replace(edges, notes={**edges.notes, "other_files_skipped": len(others)}) if others else edges
 
 
 def read_points(path: Path, features: Sequence[str] | None, **_text_options: object) -> Vectors:
@@ -40,8 +51,11 @@ def load_frame(path: Path) -> "pd.DataFrame":
 def load_table(path: Path) -> "pa.Table":
     import pyarrow as pa
 
+    if not (pieces := dataset_pieces(path, matching_files(path))):
+        raise InvalidInput("there is no Parquet file outside hidden and temporary folders.")
     with parsing("Parquet"):
-        return pa.concat_tables(map(_load, matching_files(path)), promote_options="permissive")
+        tables = [with_partition_columns(_load(file), columns) for file, columns in pieces.items()]
+        return pa.concat_tables(tables, promote_options="permissive")
 
 
 def _load(path: Path) -> "pa.Table":

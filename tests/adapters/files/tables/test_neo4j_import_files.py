@@ -43,3 +43,29 @@ def test_mistakes_are_named(folder):
     (folder / "more.csv").write_text("a,b\nc,d\n")
     with pytest.raises(gk.InvalidInput, match=r"more\.csv: a folder is read as"):
         gk.read(folder)
+
+
+@pytest.mark.parametrize(
+    ("nodes", "links", "edge"),
+    [
+        (":ID:int\n7\n8\n", ":START_ID:int,:END_ID:int\n007,8\n", (7, 8)),
+        (":ID,:ID\na,11\na1,1\n", ":START_ID,:START_ID,:END_ID,:END_ID\na,11,a1,1\n", ("a|11", "a1|1")),
+        ("x:ID(G),y:ID(G)\na,1\nb,2\n", ":START_ID(G),:TYPE,:END_ID(G)\na1,KNOWS,b2\n", ("a1", "b2")),
+    ],
+)
+def test_typed_and_composite_ids(tmp_path, nodes, links, edge):
+    (tmp_path / "nodes.csv").write_text(nodes)
+    (tmp_path / "links.csv").write_text(links)
+    assert edges_of(gk.read(tmp_path)) == edges_of(gk.read(tmp_path / "links.csv")) == both_ways({edge: 1})
+
+
+def test_headers_in_files_of_their_own(folder):
+    for name, text in FILES.items():
+        header, *rows = text.splitlines(keepends=True)
+        (folder / name).unlink()
+        (folder / name.replace(".", "_header.")).write_text(header)
+        for number, row in enumerate(rows):
+            (folder / name.replace(".", f"-part{number}.")).write_text(row)
+    assert edges_of(gk.read(folder)) == edges_of(gk.read(folder / "roles_header.csv")) == ROLES
+    assert gk.read(folder).node_count == 4
+    assert gk.read(folder / "roles-part0.csv").ids == ("Film:1", "Person:1")

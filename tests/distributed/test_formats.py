@@ -1,0 +1,29 @@
+"""A cluster reads the graph that one machine reads, or refuses the file."""
+
+import pytest
+
+import graphkit as gk
+from tests.adapters.files.dialects.test_dialects import SAMPLES
+from tests.adapters.files.tables.test_parquet_datasets import FRAME
+from tests.stores import edges_of
+
+
+@pytest.mark.parametrize("name", ["hits.m8", "x.mitab"])
+def test_tables_keep_their_formats_rules(client, tmp_path, name):
+    (path := tmp_path / name).write_text(SAMPLES[name][0])
+    spread, local = gk.read(path, client=client).gather(), gk.read(path)
+    assert (edges_of(spread), spread.ids, spread.origin.notes) == (edges_of(local), local.ids, local.origin.notes)
+
+
+@pytest.mark.parametrize("name", ["blanks.sif", "d3.json", "apoc.csv"])
+def test_other_formats_are_refused(client, tmp_path, name):
+    (path := tmp_path / name).write_text(SAMPLES[name][0])
+    with pytest.raises(gk.InvalidInput, match="without a client"):
+        gk.read(path, client=client)
+
+
+def test_partitions_of_a_parquet_folder(client, tmp_path):
+    FRAME.assign(weight=[0.5, None, None]).to_parquet(tmp_path, partition_cols=["source", "weight"])
+    spread = gk.read(tmp_path, client=client, missing_weight=2).gather()
+    assert edges_of(spread) == edges_of(gk.read(FRAME))
+    assert spread.origin.notes["missing_weights_filled"] == 2
