@@ -14,8 +14,9 @@ from graphkit.model.graph import Ids
 from graphkit.model.network import Network
 from graphkit.model.points import Vectors
 from graphkit.model.snapshots import Snapshot, detached
-from graphkit_adapters.headers import column_notes, end_columns, feature_columns, weight_column
+from graphkit_adapters.headers import are_default_names, column_notes, edge_columns, feature_columns
 from graphkit_adapters.ordering import in_id_order
+from graphkit_adapters.squares import is_adjacency, labels_are_ids, matrix_edges
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,32 +27,55 @@ def accepts(store: object) -> bool:
 
 
 def read(store: "pd.DataFrame", request: Request, *, ends: Sequence[str] | None = None) -> Edges:
-    """Read a data frame of edges.
+    """Read a data frame of edges, or an adjacency matrix.
 
     Args:
         ends: The columns of an edge's source and target, where their names do not tell.
     """
-    source, target, weight = used = _columns_in_use(store, request, ends)
+    if ends is None and (matrix := _matrix(store, request)):
+        return matrix
+    names, numeric = [str(name) for name in store.columns], _numeric_columns(store)
+    by_position = are_default_names(names)
+    if by_position and ends is None and isinstance(request.weight, Default) and len(numeric) == len(names) > 3:
+        raise InvalidInput(
+            f"A data frame of {len(names)} unnamed columns of numbers is no edge list, and is no adjacency matrix. "
+            "Name an edge's columns with the option ends, or give points to read_points."
+        )
+    source, target, weight = used = edge_columns(names, numeric, request, ends, by_position)
     ids, sources, targets = _numbered(store, source, target)
+    if weight is not None and request.missing_weight is None and (is_empty := store.iloc[:, weight].isna()).any():
+        row = int(is_empty.argmax())
+        raise InvalidInput(
+            f"Row {store.index[row]}: edge {ids[sources[row]], ids[targets[row]]} has weight nan. "
+            "Say what an empty weight stands for with the option missing_weight."
+        )
     return Edges(
         ids=ids,
         sources=sources,
         targets=targets,
         weights=None if weight is None else store.iloc[:, weight].to_numpy(),
         place=lambda record: f"Row {store.index[record]}",
-        notes=column_notes([str(name) for name in store.columns], _numeric_columns(store), used),
+        notes=column_notes(names, numeric, used),
         original=Snapshot(partial(_network, ids, sources, targets, _other_columns(store, source, target))),
     )
 
 
-def _columns_in_use(store: "pd.DataFrame", request: Request, ends: Sequence[str] | None) -> tuple[int, int, int | None]:
-    """Return the places of the source, the target and the weight."""
-    names = [str(name) for name in store.columns]
-    weight = weight_column(names, request)
-    if len(names) >= 2 and names == [str(place) for place in range(len(names))]:  # no header: read as a file is
-        ends = ends or names[:2]
-        weight = 2 if len(names) > 2 and isinstance(request.weight, Default) else weight
-    return *end_columns(names, _numeric_columns(store), ends), weight
+def _matrix(store: "pd.DataFrame", request: Request) -> Edges | None:
+    """The rows' labels are the index, or the first column, as `read_csv` leaves them."""
+    if has_label_column := store.shape[1] == len(store) + 1:
+        store = store.iloc[:, 1:].set_axis(store.iloc[:, 0].tolist())
+    if not 0 < len(store) == store.shape[1] == len(_numeric_columns(store)):
+        return None
+    values = store.to_numpy(np.float64, na_value=np.nan)
+    names, labels = list(map(str, store.columns)), list(map(str, store.index))
+    if has_label_column and store.index.dtype.kind in "iuf" and names != labels:
+        return None
+    # pandas' own numbering is a range, so equal labels of another type were chosen, as networkx chooses them.
+    is_labelled = names == labels and not any(is_instance(axis, "pandas", "RangeIndex") for axis in store.axes)
+    if not (is_labelled or is_adjacency(values, names, labels)):
+        return None
+    ids = store.index if labels_are_ids(names, labels) else store.columns
+    return matrix_edges(values, names, labels, tuple(ids.tolist()), request)
 
 
 def network_of(store: "pd.DataFrame", source: int, target: int) -> Network:

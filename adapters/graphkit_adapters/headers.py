@@ -1,4 +1,4 @@
-"""Which columns of an edge table hold the ends and the weight, going by their names."""
+"""Which columns of a table hold the ends and the weight, going by their names."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -11,6 +11,8 @@ _TARGETS = {"target", "to", "dst", "dest", "end", "destination", "receiver", "re
 _NODE_WORDS = r"(?:node|vertex|id|name|protein|gene|interactor|user|person|actor|author)"
 _NO_FEATURES = {"", "id", "label", "class", "cluster", "community", "target"}
 _WEIGHTS = ("weight", "combined_score")  # the second is STRING's
+_STRENGTH = r"(?:score|similarity|strength|count|weight|freq|frequency)s?"
+_INDEX = r"|Unnamed: \d+|\.\.\.1"  # These are what pandas and readr call a column without a name.
 
 
 def named_ends(names: Sequence[str]) -> tuple[int, int] | None:
@@ -37,7 +39,19 @@ def numbered_ends(names: Sequence[str]) -> tuple[int, int] | None:
 
 
 def names_weight(names: Sequence[str]) -> bool:
-    return any(name.casefold() in _WEIGHTS for name in names)
+    return any(re.fullmatch(f"{_STRENGTH}|values?|combined_score", name.casefold()) for name in names)
+
+
+def named_columns(names: Sequence[str]) -> list[int]:
+    """Return the columns but those without a name, such as the index that pandas and R save."""
+    return [place for place, name in enumerate(names) if not re.fullmatch(_INDEX, name)]
+
+
+def are_default_names(names: Sequence[str]) -> bool:
+    """Return whether these are the names that pandas or R gives to the columns of a table without a header."""
+    given = [names[place] for place in named_columns(names)]
+    series = (("", 0), ("V", 1), ("X", 1))
+    return len(given) > 1 and any(given == [f"{stem}{first + k}" for k in range(len(given))] for stem, first in series)
 
 
 def end_columns(names: Sequence[str], numeric: Collection[int], ends: Sequence[str] | None) -> tuple[int, int]:
@@ -48,9 +62,10 @@ def end_columns(names: Sequence[str], numeric: Collection[int], ends: Sequence[s
         return _column(names, ends[0]), _column(names, ends[1])
     if found := named_ends(names) or numbered_ends(names):
         return found
-    others = [place for place, name in enumerate(names) if name and not names_weight([name])]
+    named = named_columns(names)
+    others = [place for place in named if not names_weight([names[place]])]
     texts = [place for place in others if place not in numeric]
-    for candidates in (others, texts):
+    for candidates in (others, texts, [place for place in named if names[place].casefold() not in _WEIGHTS]):
         if len(candidates) == 2:
             return candidates[0], candidates[1]
     raise InvalidInput(
@@ -58,18 +73,36 @@ def end_columns(names: Sequence[str], numeric: Collection[int], ends: Sequence[s
     )
 
 
-def weight_column(names: Sequence[str], request: Request) -> int | None:
+def edge_columns(
+    names: Sequence[str], numeric: Collection[int], request: Request, ends: Sequence[str] | None, by_position: bool
+) -> tuple[int, int, int | None]:
+    """Return the places of the source, the target and the weight. `by_position`, they are the first three."""
     request.pick_node_attributes([])
+    named = named_columns(names)
+    if by_position and ends is None and len(named) > 1:
+        source, target = named[:2]
+    else:
+        source, target = end_columns(names, numeric, ends)
+    if by_position and request.weight_name == "weight":
+        third = [place for place in named[2:3] if place not in (source, target)]
+        if third or isinstance(request.weight, Default):
+            return source, target, next(iter(third), None)
     if not isinstance(request.weight, Default):
-        return None if request.weight is None else _column(names, request.weight)
-    present = [name for name in _WEIGHTS if name in map(str.casefold, names)]
-    return _column(names, present[0]) if present else None
+        return source, target, None if request.weight is None else _column(names, request.weight)
+    if present := [name for name in _WEIGHTS if name in map(str.casefold, names)]:
+        return source, target, _column(names, present[0])
+    others = [place for place in named if place in numeric and place not in (source, target)]
+    strengths = [place for place in others if names_weight([names[place]])]
+    # A name such as follower_count may be about one end, so it counts only where no other number competes.
+    if len(others) == 1 and re.search(rf"[\W_]{_STRENGTH}$", names[others[0]].casefold()):
+        strengths = others
+    return source, target, strengths[0] if len(strengths) == 1 else None
 
 
 def column_notes(names: Sequence[str], numeric: Collection[int], used: Sequence[int | None]) -> dict[str, object]:
     """Return the summary's notes: the columns used, as source, target and weight, and the unused numeric ones."""
     source, target, weight = (None if place is None else names[place] for place in used)
-    unused = [names[place] for place in sorted(numeric) if place not in used and names[place]]
+    unused = [names[place] for place in named_columns(names) if place in numeric and place not in used]
     return {"ends": [source, target], "weight": weight, "unused_numeric_columns": unused}
 
 

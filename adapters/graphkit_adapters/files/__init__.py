@@ -35,6 +35,7 @@ def read(
     header: bool | None = None,
     separator: _Separator | None = None,
     decimal: _Decimal | None = None,
+    comment: str | None = None,
     sheet: str | None = None,
     key: str | None = None,
     mesh_graph: MeshGraph | None = None,
@@ -49,6 +50,7 @@ def read(
         header: Whether the table's first row names its columns, where that cannot be told.
         separator: What stands between a row's cells, where that cannot be told.
         decimal: The decimal mark of the weights, where that cannot be told.
+        comment: The characters that start a comment line, or "" for none. By default # and % do, outside ids.
         sheet: Excel: the sheet to read, where several are filled.
         key: A unique node property to use as the id, in place of the store's own.
         mesh_graph: Meshes: join cells that share a face (dual), or points that share a cell (nodal).
@@ -56,7 +58,7 @@ def read(
         tab: The tab file that holds the labels of a native mcl matrix.
     """
     options = _given(ends=ends, header=header, separator=separator, decimal=decimal, sheet=sheet, key=key, tab=tab)
-    options |= _given(mesh_graph=mesh_graph, common_points=common_points)
+    options |= _given(comment=comment, mesh_graph=mesh_graph, common_points=common_points)
     with _reading(store) as path:
         chosen = formats.FORMATS[format] if format else formats.input_format(path)
         if foreign := [name for name in options if name not in chosen.options]:
@@ -73,12 +75,14 @@ def read_points(
     header: bool | None = None,
     separator: _Separator | None = None,
     decimal: _Decimal | None = None,
+    comment: str | None = None,
     sheet: str | None = None,
 ) -> Vectors:
     with _reading(store) as path:
         if (reader := formats.input_format(path).read_points) is None:
             raise InvalidInput("points are read from a table: a CSV, Excel or Parquet file.")
-        return reader(path, features, **_given(header=header, separator=separator, decimal=decimal, sheet=sheet))
+        options = _given(header=header, separator=separator, decimal=decimal, comment=comment, sheet=sheet)
+        return reader(path, features, **options)
 
 
 def read_values(store: _Store) -> StoredValues:

@@ -39,7 +39,7 @@ def input_format(path: Path) -> Format:
         or [each for each in formats if file.suffix in each.suffixes]
         or _recognised(file, MESH_FORMATS if file.suffix not in _TEXT_SUFFIXES else ())[:1]
         or _recognised(file, [each for each in formats if each not in MESH_FORMATS])
-        or [FORMATS["edges"]]  # Its reader checks its conditions, since a pipe can be read only once.
+        or [FORMATS["table"]]  # Its reader checks the conditions of an edge list, since a pipe can be read only once.
     )
     if len(fitting) > 1:
         names = listing([each.name for each in fitting])

@@ -64,11 +64,14 @@ def blocks_of_text(path: Path) -> Iterator[TextBlock]:
             first += count
 
 
-def plain_columns(block: TextBlock, separator: str, width: int, wanted: Sequence[int]) -> list[pa.Array] | None:
+def plain_columns(
+    block: TextBlock, separator: str, width: int, wanted: Sequence[int], marks: str
+) -> list[pa.Array] | None:
     """Return the columns by Arrow's parser, far quicker than `split`, or None unless each line has `width` cells."""
     content = block.content
-    if (b"#" in content or b"%" in content) and re.search(rb"\n[ \t]*[#%]", b"\n" + content):
-        return None
+    for mark in map(str.encode, marks):
+        if mark in content and re.search(rb"\n[ \t]*%b| %b " % (re.escape(mark), re.escape(mark)), b"\n" + content):
+            return None
     if b'"' in content and (content.count(b'"') % 2 or (separator != BLANKS and b' "' in content)):
         return None
     if separator == BLANKS and (b"\t" in content or b"  " in content):

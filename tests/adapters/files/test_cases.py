@@ -14,7 +14,6 @@ with (CASES / "expected.tsv").open(encoding="utf-8") as table:
 # These are ambiguous. Each message must name the way out.
 REFUSALS = {
     "empty_weight.csv": "missing_weight",
-    "konect_bip.konect": r"(?i)bipartite",
     "metis_as.txt": "metis",
     "road.gr": "DIMACS",
     "timestamps.txt": "weight",

@@ -1,7 +1,10 @@
 """From columns of text to ids and weights."""
 
-from collections.abc import Hashable
+import unicodedata
+from collections import Counter
+from collections.abc import Hashable, MutableMapping
 from contextlib import suppress
+from decimal import Decimal
 from itertools import chain
 from typing import Any
 
@@ -12,32 +15,74 @@ from numpy.typing import NDArray
 
 from graphkit.model.edges import RawWeights
 from graphkit.model.errors import InvalidInput
+from graphkit_adapters.files.tables.layout import MISSING
 from graphkit_adapters.files.tables.numbering import numbered
 from graphkit_adapters.files.text import flags
 from graphkit_adapters.ordering import in_id_order, positions_after
 
 _PRINTS_BACK = r"^(0|-?[1-9][0-9]*)$"
+_PRINTED_NUMBER = r"^-?(0|[1-9][0-9]{0,30})(\.[0-9]{1,30})?([eE][+-][0-9]{2})?$"
 _PADDED = r"^[+-]?0[0-9]"
 DECIMAL = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 _THOUSANDS = r"^[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?$"
 
 
-def parse_ids(*columns: list[pa.Array]) -> tuple[tuple[Hashable, ...], list[NDArray[np.int32]]]:
+def parse_ids(
+    *columns: list[pa.Array], notes: MutableMapping[str, int] | None = None
+) -> tuple[tuple[Hashable, ...], list[NDArray[np.int32]]]:
     """Return the ids in order, and for each column its cells' positions among them. The columns' chunks are used up.
 
-    Ids are integers if all would print back the same.
+    Ids are integers if all would print back the same. `notes` gets the number of second spellings.
     """
     lengths, chunks = [sum(map(len, column)) for column in columns], list(chain.from_iterable(columns))
     for column in columns:
         column.clear()
     distinct, codes = numbered(chunks)
     pa.default_memory_pool().release_unused()
-    if _are_integers(distinct):
-        ids, positions = in_id_order(as_ids(distinct))
+    bounds = np.cumsum(lengths)[:-1]
+    if not (are_integers := _are_integers(distinct)):
+        spelled = _in_normal_form(_as_whole_numbers(distinct, np.split(codes, bounds)))
+        if spelled is not distinct:
+            merged = spelled.dictionary_encode()
+            distinct, codes = merged.dictionary, merged.indices.to_numpy().take(codes)
+            are_integers = _are_integers(distinct)
+            if notes is not None and len(distinct) < len(spelled):
+                notes["id_spellings_merged"] = len(spelled) - len(distinct)
+    if are_integers:
+        ids, positions = in_id_order(list(map(int, distinct.to_pylist())))
     else:
         order = pc.sort_indices(distinct).to_numpy()
         ids, positions = tuple(distinct.take(order).to_numpy(zero_copy_only=False)), positions_after(order)
-    return ids, np.split(positions.take(codes), np.cumsum(lengths)[:-1])
+    return ids, np.split(positions.take(codes), bounds)
+
+
+def _as_whole_numbers(distinct: pa.Array, columns: list[NDArray[np.int32]]) -> pa.Array:
+    """In a column of numbers, pandas writes 2 as 2.0, R writes 100000 as 1e+05, and NumPy adds 18 decimals."""
+    is_number = flags(pc.match_substring_regex(distinct, _PRINTED_NUMBER))
+    is_respelled = np.zeros(len(distinct), bool)
+    for codes in columns:
+        if is_number[codes[:1]].all() and is_number[codes].all():
+            is_respelled[codes] = True
+    if is_respelled.any():
+        is_respelled &= ~flags(pc.match_substring_regex(distinct, _PRINTS_BACK))
+    texts = distinct.filter(is_respelled).to_pylist()
+    whole = {text: str(int(number)) for text in texts if (number := Decimal(text)) == int(number)}
+    if len(whole) < len(texts):  # Beside 1.1, the id 1.0 is a name, unless 1 is there too.
+        present = set(distinct.to_pylist())
+        whole = {text: plain for text, plain in whole.items() if plain in present}
+    return _respelled(distinct, whole)
+
+
+def _in_normal_form(distinct: pa.Array) -> pa.Array:
+    """Compose the accents of the names that come in several Unicode forms. Any other id stays as it is saved."""
+    texts = distinct.filter(pc.invert(pc.string_is_ascii(distinct))).to_pylist()
+    normal = {text: unicodedata.normalize("NFC", text) for text in texts}
+    spellings = Counter(normal.values())
+    return _respelled(distinct, {text: form for text, form in normal.items() if spellings[form] > 1})
+
+
+def _respelled(texts: pa.Array, spellings: dict[str, str]) -> pa.Array:
+    return pa.array([spellings.get(text, text) for text in texts.to_pylist()], texts.type) if spellings else texts
 
 
 def as_ids(texts: pa.Array) -> list[Hashable]:
@@ -61,6 +106,11 @@ def typed_values(
     return list(column)
 
 
+def with_nan(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Return the cells with "nan" for each that is empty, or says so as NA does."""
+    return pc.if_else(pc.is_in(pc.utf8_lower(texts), pa.array(MISSING)), "nan", texts)
+
+
 def parse_weights(texts: pa.ChunkedArray, decimal: str | None, lines: NDArray[np.int64]) -> RawWeights | None:
     """Return numbers, with 1 for an empty cell. Text that is no number is kept, for the input rules to name."""
     if decimal != "comma" and len(texts):
@@ -73,7 +123,7 @@ def parse_weights(texts: pa.ChunkedArray, decimal: str | None, lines: NDArray[np
     try:
         return pc.cast(numbers, pa.float64()).to_numpy()  # type: ignore[no-any-return]
     except pa.ArrowInvalid:
-        first = pc.index(pc.match_substring_regex(numbers, DECIMAL), False).as_py()
+        first = pc.index(pc.match_substring_regex(numbers, f"{DECIMAL}|^nan$"), False).as_py()
         return [*pc.cast(numbers[:first], pa.float64()).to_pylist(), texts[first].as_py()]
 
 

@@ -1,41 +1,68 @@
 """Edge lists and tables in text files, as people save them."""
 
-import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from graphkit.adapter import Request
-from graphkit.model.edges import Edges
+from graphkit.adapter import Default, Request
+from graphkit.model.edges import Edges, RawWeights
 from graphkit.model.errors import InvalidInput, StoreError
 from graphkit.model.network import Network
-from graphkit_adapters.files.tables.cells import parse_ids, parse_weights, typed_values
-from graphkit_adapters.files.tables.table import HEAD_LINES, TableOptions, TextTable, open_table
-from graphkit_adapters.headers import column_notes, end_columns, weight_column
+from graphkit_adapters.files.tables import conditions
+from graphkit_adapters.files.tables.cells import parse_ids, parse_weights, typed_values, with_nan
+from graphkit_adapters.files.tables.table import TableOptions, TextTable, open_table
+from graphkit_adapters.headers import are_default_names, column_notes, edge_columns, named_columns
 
 
-def read_edge_list(table: TextTable, request: Request, ends: Sequence[str] | None) -> Edges:
-    path, options, layout, used = table.path, table.options, table.layout, _columns(table, request, ends)
-    columns, lines, widths = table.columns([place for place in used if place is not None], has_ends=True)
-    _refuse_truncated(widths, lines, used[2])
-    ids, (sources, targets) = parse_ids(columns.pop(0).chunks, columns.pop(0).chunks)
-    if options.header is None and layout.header is None:
-        _refuse_possible_header(ids, sources, targets, int(lines[0]))
-    weights = parse_weights(columns[0], options.decimal, lines) if columns else None
-    notes = column_notes(table.names, layout.numeric, used if weights is not None else (*used[:2], None))
-    return Edges(
+def read_edge_list(table: TextTable, request: Request, ends: Sequence[str] | None, is_stated: bool = True) -> Edges:
+    """`is_stated` means that the user or a format says that the rows are edges, so their look is not checked."""
+    path, options, layout = table.path, table.options, table.layout
+    by_position = layout.header is None or are_default_names(layout.header)
+    # A margin is no column.
+    names = [name if layout.header or place >= layout.filled[0] else "" for place, name in enumerate(table.names)]
+    is_doubted = not is_stated and ends is None
+    if by_position and is_doubted:
+        conditions.check_rows(layout, named_columns(names), request)
+    used = edge_columns(names, layout.numeric, request, ends, by_position)
+    if by_position and used[2] is not None and isinstance(request.weight, Default):
+        conditions.check_weights(layout, used[2], names[used[2]])
+    columns, lines, _ = table.columns([place for place in used if place is not None], has_ends=True)
+    ids, (sources, targets) = parse_ids(columns.pop(0).chunks, columns.pop(0).chunks, notes=table.skipped)
+    edges = Edges(
         ids=ids,
         sources=sources,
         targets=targets,
-        weights=weights,
         place=lambda record: f"{path}: line {lines[record]}",
-        notes={**notes, "title_lines_skipped": len(layout.titles)},
+        notes={**column_notes(names, layout.numeric, used), **table.skipped},
         original=partial(_with_all_columns, path.absolute(), _version(path), options, used),
     )
+    conditions.check_comments(table, edges)
+    if layout.header is None and options.header is None:
+        conditions.check_first_row(layout, edges, is_doubted)
+    if is_doubted:
+        conditions.check_ids(table, edges)
+        conditions.check_stated_size(table, edges)
+    return replace(edges, weights=_weights(columns[0], table, request, lines)) if columns else edges
+
+
+def _weights(texts: pa.ChunkedArray, table: TextTable, request: Request, lines: NDArray[np.int64]) -> RawWeights | None:
+    if request.missing_weight is not None:
+        texts = with_nan(texts)
+    elif pc.min(pc.binary_length(texts)).as_py() == 0:
+        row = pc.index(texts, "").as_py()
+        hint = " Or is the file cut short?" if row == len(lines) - 1 else ""
+        hint += "" if table.layout.header else " If a row lists a node's neighbours, give the format adjacency-list."
+        raise InvalidInput(
+            f"line {lines[row]}: the weight is empty. Say what that stands for with the option missing_weight, "
+            f"or read the graph as unweighted.{hint}"
+        )
+    return parse_weights(texts, table.options.decimal, lines)
 
 
 def _with_all_columns(
@@ -64,45 +91,3 @@ def _with_all_columns(
 def _version(path: Path) -> tuple[int, int]:
     status = path.stat()
     return status.st_size, status.st_mtime_ns
-
-
-def _columns(table: TextTable, request: Request, ends: Sequence[str] | None) -> tuple[int, int, int | None]:
-    """Return the places of the source, the target and the weight."""
-    layout, names, left = table.layout, table.names, table.layout.filled[0]
-    if layout.header:
-        return *end_columns(names, layout.numeric, ends), weight_column(names, request)
-    source, target = end_columns(names, [], ends or names[left : left + 2])
-    third = left + 2 if request.weight_name == "weight" and left + 2 not in (source, target) else None
-    if third is None or (isinstance(request.weight, str) and third not in layout.filled):
-        return source, target, weight_column(names, request)
-    request.pick_node_attributes([])
-    return source, target, third
-
-
-def _refuse_truncated(widths: NDArray[np.int32], lines: NDArray[np.int64], weight: int | None) -> None:
-    if weight is not None and len(widths) > 3 and widths[-1] <= weight < widths[:-1].min():
-        raise InvalidInput(f"line {lines[-1]}: the last row alone has no weight. Is the file cut short?")
-
-
-def _refuse_possible_header(
-    ids: Sequence[object], sources: NDArray[np.int32], targets: NDArray[np.int32], line: int
-) -> None:
-    """Two words that no other row uses, in a file with few such rows, may be the columns' names."""
-    first = ids[sources[0]], ids[targets[0]]
-    if not all(isinstance(node, str) and re.search(r"[^\W\d]{2}", node) for node in first):
-        return
-    uses = np.bincount(np.concatenate([sources, targets]))
-    stands_alone = (uses[sources] == 1) & (uses[targets] == 1)
-    shapes = {_shape(node) for node in first}
-    is_like_others = any(re.search(r"\d", shape) for shape in shapes) and shapes <= {
-        _shape(ids[node]) for node in chain(sources[1:HEAD_LINES], targets[1:HEAD_LINES])
-    }
-    if stands_alone[0] and stands_alone[1:].sum() < 0.25 * (len(sources) - 1) and not is_like_others:
-        raise InvalidInput(
-            f"line {line}: cannot tell whether {first[0]!r} and {first[1]!r} are nodes or the columns' names. "
-            "Say which with the option header."
-        )
-
-
-def _shape(node: object) -> str:
-    return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", str(node)))

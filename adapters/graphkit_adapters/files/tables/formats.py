@@ -10,10 +10,10 @@ from graphkit.adapter import Default, Request
 from graphkit.model.edges import Edges
 from graphkit.model.points import Vectors
 from graphkit_adapters.files.record import Convention, Format
-from graphkit_adapters.files.tables import neo4j_headers, node_table, parquet, values
+from graphkit_adapters.files.tables import konect, neo4j_headers, node_table, parquet, values
 
 _EXCEL_SUFFIXES = (".xlsm", ".xlsx")
-TABLE_OPTIONS = ("ends", "header", "separator", "decimal")
+TABLE_OPTIONS = ("ends", "header", "separator", "decimal", "comment")
 
 
 def read_table(
@@ -23,7 +23,7 @@ def read_table(
     from graphkit_adapters.files.tables.edge_list import read_edge_list
     from graphkit_adapters.files.tables.table import TableOptions, open_table
 
-    settled = {"separator": convention.separator, "names": convention.names, "ends": convention.ends}
+    settled = {"separator": convention.separator, "names": convention.names, "ends": ends or convention.ends}
     table = open_table(path, TableOptions(**settled | options), "edges")
     if isinstance(request.weight, Default):
         request = replace(request, weight=convention.weight)
@@ -33,15 +33,31 @@ def read_table(
     return edges
 
 
-def _read_edges(path: Path, request: Request, ends: Sequence[str] | None = None, **options: Any) -> Edges:
+def _read_edges(
+    path: Path, request: Request, ends: Sequence[str] | None = None, is_stated: bool = False, **options: Any
+) -> Edges:
+    from graphkit_adapters.files.tables.adjacency import is_matrix, read_matrix
     from graphkit_adapters.files.tables.edge_list import read_edge_list
     from graphkit_adapters.files.tables.neo4j_import import is_import_header
     from graphkit_adapters.files.tables.table import TableOptions, open_table
 
-    table = open_table(path, TableOptions(**options), "edges")
+    table = open_table(path, TableOptions(ends=ends, **_for_file(path, options)), "edges")
     if ends is None and is_import_header(table.layout.header or table.layout.rows[0].cells):
         return _read_import_files(path, request, **options)
-    return read_edge_list(table, request, ends)
+    if ends is None and not is_stated and is_matrix(table.layout):
+        return read_matrix(table, request)
+    return read_edge_list(table, request, ends, is_stated)
+
+
+def _read_matrix(path: Path, request: Request, **options: Any) -> Edges:
+    from graphkit_adapters.files.tables.adjacency import read_matrix
+    from graphkit_adapters.files.tables.table import TableOptions, open_table
+
+    return read_matrix(open_table(path, TableOptions(**_for_file(path, options)), "edges"), request)
+
+
+def _for_file(path: Path, options: dict[str, Any]) -> dict[str, Any]:
+    return {"is_workbook": path.suffix.lower() in _EXCEL_SUFFIXES} | options
 
 
 def _read_import_files(path: Path, request: Request, key: str | None = None, **options: Any) -> Edges:
@@ -61,12 +77,12 @@ def _read_points(path: Path, features: Sequence[str] | None, **options: Any) -> 
 
 
 TABLE_FORMATS = (
+    Format("table", read=_read_edges, options=TABLE_OPTIONS, read_points=_read_points),
     Format(
-        "edges",
-        read=_read_edges,
-        options=TABLE_OPTIONS,
-        read_points=_read_points,
+        "edges", read=partial(_read_edges, is_stated=True), options=(*TABLE_OPTIONS, "sheet"), read_points=_read_points
     ),
+    Format("adjacency-matrix", read=_read_matrix, options=("header", "separator", "decimal", "comment", "sheet")),
+    Format("konect", signature=konect.SIGNATURE, read=konect.read_konect, options=("separator", "decimal")),
     Format(
         "csv",
         read_values=values.read_delimited,
@@ -87,7 +103,7 @@ TABLE_FORMATS = (
         "excel",
         suffixes=_EXCEL_SUFFIXES,
         read=partial(_read_edges, is_workbook=True),
-        options=("ends", "header", "decimal", "sheet"),
+        options=("ends", "header", "decimal", "comment", "sheet"),
         read_points=partial(_read_points, is_workbook=True),
         holds_values=lambda file: file.suffix in _EXCEL_SUFFIXES,
         read_values=values.read_workbook,

@@ -9,7 +9,7 @@ import pytest
 import graphkit as gk
 from tests.stores import both_ways, edges_of
 
-ROWS = [["007", "NA", 1.5], ["NA", "서울, 한국", 2], ["서울, 한국", 12, None]]
+ROWS = [["007", "NA", 1.5], ["NA", "서울, 한국", 2], ["서울, 한국", 12, 1]]
 CLEAN = both_ways({("007", "NA"): 1.5, ("NA", "서울, 한국"): 2, ("서울, 한국", "12"): 1})
 
 

@@ -38,6 +38,20 @@ SAME = {
     "commented header": "#node1\tnode2\tx\tcombined_score\nann\tbob\t7\t1.5\nbob\tcy\t7\t2\ncy\tann\t7\t0.25\n",
     "tabs on some lines": "ann\tbob\t1.5\nbob cy 2\ncy\tann\t0.25\n",
     "semicolons in a cell": "from,to,weight,tags\nann,bob,1.5,x\nbob,cy,2,x;y\ncy,ann,0.25,y;z\n",
+    "strength": "a,b,Score\nann,bob,1.5\nbob,cy,2\ncy,ann,0.25\n",
+    "strength and a year": "from,to,year,value\nann,bob,1999,1.5\nbob,cy,2001,2\ncy,ann,2001,0.25\n",
+    "compound strength": "from,to,bit score\nann,bob,1.5\nbob,cy,2\ncy,ann,0.25\n",
+    "marked header": "# exported\n#to,from,weight\nbob,ann,1.5\ncy,bob,2\nann,cy,0.25\n",
+    "marked header and blanks": "# weight source target\n1.5 ann bob\n2 bob cy\n0.25 cy ann\n",
+    "marked header of a cost": "# from to cost\nann bob 1.5\nbob cy 2\ncy ann 0.25\n",
+    "remarks": "ann bob 1.5 # met in 2020\nbob cy 2\ncy ann 0.25 # 3\n",
+    "times": "ann bob 1.5 1217567877\nbob cy 2 1217567878\ncy ann 0.25 1217567879\n",
+    "pandas without names": "0,1,2\nann,bob,1.5\nbob,cy,2\ncy,ann,0.25\n",
+    "pandas with an index": ",0,1,2\n0,ann,bob,1.5\n1,bob,cy,2\n2,cy,ann,0.25\n",
+    "pandas twice": ",Unnamed: 0,a,b,count\n0,0,ann,bob,1.5\n1,1,bob,cy,2\n2,2,cy,ann,0.25\n",
+    "write.table": '"V1" "V2" "V3"\n"4" "ann" "bob" 1.5\n"7" "bob" "cy" 2\n"9" "cy" "ann" 0.25\n',
+    "write.table, unquoted": "from\tto\tweight\n1\tann\tbob\t1.5\n2\tbob\tcy\t2\n3\tcy\tann\t0.25\n",
+    "write.csv2": '"";"Var1";"Var2";"Freq"\n"1";"ann";"bob";1,5\n"2";"bob";"cy";2\n"3";"cy";"ann";0,25\n',
     "joined files": "from to weight\nann bob 1.5\nfrom to weight\nbob cy 2\ncy ann 0.25\n",
 }
 
@@ -59,7 +73,13 @@ def test_gzip(read):
     [
         ("10 9\n9 -1\n", (-1, 9, 10)),
         ("1 007\n", ("007", "1")),
-        ("1 2.0\n", ("1", "2.0")),
+        ("1 2.0\n2 1e+05\n", (1, 2, 100000)),
+        ("1.000000000000000000e+00 2.000000000000000000e+00\n", (1, 2)),
+        ("from,to\n1.0,1.1\n1.1,1.10\n", ("1.0", "1.1", "1.10")),
+        ("from,to\n2,a\n2.0,b\n", ("2", "a", "b")),
+        ("from,to\n2,a\n2.0,b\nc,a\n", ("2", "2.0", "a", "b", "c")),
+        ("from,to\nZoe\u0308,a\nb,Zo\xeb\n", ("Zo\xeb", "a", "b")),
+        ("from,to\nZoe\u0308,a\n", ("Zoe\u0308", "a")),
         (f"1 {10**30}\n", (1, 10**30)),
         ("u v\n1 2\n2 3\n", (1, 2, 3)),
         ("protein1 protein2\nx y\n", ("x", "y")),
@@ -108,8 +128,8 @@ def test_options_settle_what_is_ambiguous(read):
 
 
 def test_the_summary_names_the_weight_column_or_those_unused(read):
-    notes = read("from,to,score\na,b,3\n").origin.notes
-    assert (notes["weight"], notes["unused_numeric_columns"]) == (None, ["score"])
+    notes = read("from,to,year\na,b,3\n").origin.notes
+    assert (notes["weight"], notes["unused_numeric_columns"]) == (None, ["year"])
     assert read("from,to,Weight\na,b,3\n").origin.notes["weight"] == "Weight"
 
 
