@@ -10,10 +10,13 @@ from graphkit.model.errors import InvalidInput, InvalidOption, listing
 from graphkit_adapters.files.dialects.formats import DIALECT_FORMATS
 from graphkit_adapters.files.graphs.formats import GRAPH_FORMATS
 from graphkit_adapters.files.meshes.formats import MESH_FORMATS
+from graphkit_adapters.files.openfoam.formats import FACE_MESH_FORMATS
 from graphkit_adapters.files.record import Format, InputFile
 from graphkit_adapters.files.tables.formats import TABLE_FORMATS
 
-FORMATS = {each.name: each for each in (*TABLE_FORMATS, *MESH_FORMATS, *GRAPH_FORMATS, *DIALECT_FORMATS)}
+FORMATS = {
+    each.name: each for each in (*FACE_MESH_FORMATS, *TABLE_FORMATS, *MESH_FORMATS, *GRAPH_FORMATS, *DIALECT_FORMATS)
+}
 
 # The mesh library is slow to load, so it is not asked about these.
 _TEXT_SUFFIXES = ("", ".abc", ".csv", ".dat", ".edges", ".konect", ".tab", ".tsv", ".txt")
