@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
+import numpy as np
 
 from graphkit.cli import run
 from graphkit.cli.display import show
@@ -33,6 +34,11 @@ _SCHEMES = {
     7: (10_000, 1_200, 1_600),
 }
 _NO_CEILING = 324.0  # −log10 of the least float
+_WARNINGS = {
+    "lines_without_two_labels": "lines without two labels are skipped",
+    "weights_that_are_no_numbers": "weights that are no numbers, as in a header, count as their leading digits or 1",
+    "lines_with_further_columns": "lines are read only up to their third column",
+}
 
 
 @with_verbose
@@ -62,7 +68,7 @@ def _mcl(file: str, output: str | None, **flags: Any) -> None:
         "least_mass": flags["pct"] / 100,
         "threads": flags["threads"] or None,
     }
-    output = output or f"out.{Path(file).name}.I{round(10 * flags['inflation'])}"
+    output = output or _default_name(file, flags["inflation"])
     if output != "-":
         inputs = {"the input itself": "/dev/stdin" if file == "-" else file, "the tab file": flags["tab"]}
         protect_inputs({"-o": Path(output).expanduser()}, inputs)
@@ -75,6 +81,9 @@ def _mcl(file: str, output: str | None, **flags: Any) -> None:
             with source.open("wb") as spool:
                 shutil.copyfileobj(sys.stdin.buffer, spool)
         result = supervised(lambda: mcl(stores.read(source, **reading), flags["inflation"], **options), folder)
+        for note, warning in _WARNINGS.items():
+            if count := result.origin.notes.get(note):
+                click.echo(f"Warning: {warning}, as in mcl: {count:,}.", err=True)
         target = Path(folder, "clusters") if output == "-" else Path(output)
         stores.write(
             result, target, overwrite=True, output_format="clusters" if flags["abc"] or flags["tab"] else "mci"
@@ -87,6 +96,11 @@ def main() -> None:
     run(_mcl)
 
 
+def _default_name(file: str, inflation: float) -> str:
+    """`mcl` rounds the inflation in single precision, so 1.45 gives I15 and 1.15 gives I11."""
+    return f"out.{Path(file).name}.I" + f"{np.float32(inflation):.1f}".replace(".", "")
+
+
 def _reading(flags: dict[str, Any]) -> dict[str, Any]:
     if not flags["abc"]:
         if flags["abc_neg_log10"] or flags["transform"]:
@@ -94,7 +108,7 @@ def _reading(flags: dict[str, Any]) -> dict[str, Any]:
         return {"format": "mci", "directed": True, "parallel": "max", "tab": flags["tab"]}
     if flags["tab"]:
         raise InvalidOption("-use-tab labels a native matrix; with --abc the file has its own labels.")
-    reading: dict[str, Any] = {"format": "edges", "parallel": "max"}
+    reading: dict[str, Any] = {"format": "abc"}
     if flags["abc_neg_log10"]:
         reading |= {"transform": "neg-log10", "ceiling": _NO_CEILING}
     if flags["transform"]:

@@ -10,7 +10,7 @@ from graphkit.adapter import NodeTable, Request
 from graphkit.model.edges import Edges
 from graphkit.model.graph import Graph
 from graphkit.model.network import Network
-from graphkit_adapters.files.graphs import gml, graph_export, images, matrix_market, mcl, metis, pajek
+from graphkit_adapters.files.graphs import abc, gml, graph_export, images, matrix_market, mcl, metis, pajek
 from graphkit_adapters.files.record import Format
 from graphkit_adapters.files.unpacking import whole_file
 
@@ -85,11 +85,14 @@ GRAPH_FORMATS = (
         options=("key",),
     ),
     Format(
-        "matrix-market", signature=rb"%%MatrixMarket", suffixes=(".mm", ".mtx"), read=matrix_market.read_matrix_market
+        "matrix-market",
+        signature=matrix_market.SIGNATURE,
+        suffixes=(".mm", ".mtx"),
+        read=matrix_market.read_matrix_market,
     ),
     Format(
         "mci",
-        signature=rb"(?:#.*\s++)*+\(mclheader\s",
+        signature=mcl.SIGNATURE,
         suffixes=(".mci",),
         read=mcl.read_native_graph,
         options=("tab",),
@@ -106,7 +109,7 @@ GRAPH_FORMATS = (
         output_name=r"\.(clusters|I\d+)",
         write_table=mcl.save_clusters,
     ),
-    Format("abc", output_name=r"\.abc", write_graph=mcl.save_abc),
+    Format("abc", read=abc.read_abc, output_name=r"\.abc", write_graph=mcl.save_abc),
     Format("tab", output_name=r"\.tab", write_graph=mcl.save_tab),
     Format(
         "metis",

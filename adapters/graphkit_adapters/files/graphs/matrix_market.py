@@ -5,6 +5,10 @@ import re
 from codecs import BOM_UTF8
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.sparse import coo_array
 
 from graphkit.adapter import Request
 from graphkit.model.edges import Edges, check_size
@@ -14,7 +18,9 @@ from graphkit_adapters.files.parsing import parsing
 from graphkit_adapters.files.unpacking import check_claim, whole_file
 
 MAX_BYTES = 2**33
+SIGNATURE = rb"(?i)%%? ?MatrixMarket\s"  # Network Repository's files have a single percent sign.
 
+_TOP = re.compile(rb"(?:\s*+%.*\n)*+\s*+.*\n")
 _WHOLE, _REAL = rb"[+-]?\d+", rb"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|(?i:nan|inf(?:inity)?))"
 
 
@@ -22,6 +28,8 @@ def read_matrix_market(path: Path, request: Request) -> Edges:
     from scipy.io import mminfo, mmread
 
     content = whole_file(path, MAX_BYTES).removeprefix(BOM_UTF8).rstrip() + b"\n"
+    if banner := re.match(SIGNATURE, content[:100].lstrip()):
+        content = b"%%MatrixMarket " + content[content.index(banner[0]) + banner.end() :]
     with parsing("Matrix Market"):
         rows, columns, entries, layout, field, symmetry = mminfo(io.BytesIO(content))
     if rows != columns or field == "complex":
@@ -29,20 +37,49 @@ def read_matrix_market(path: Path, request: Request) -> Edges:
     check_claim(rows, len(content))
     check_size(rows, entries)
     is_sparse = layout == "coordinate"
-    listed = entries if is_sparse or symmetry == "general" else rows * (rows - 1) // 2
-    if (lines := content.count(b"\n")) < listed + 2:
-        raise InvalidInput(f"line {lines}: the header promises {listed:,} entries. Is the file cut short?")
+    triangle = rows * (rows - 1 if symmetry == "skew-symmetric" else rows + 1) // 2
+    promised = entries if is_sparse or symmetry == "general" else triangle
     value = [] if field == "pattern" else [_WHOLE if "integer" in field else _REAL]
-    _refuse_odd_lines(content, [_WHOLE, _WHOLE, *value] if is_sparse else value, field)
+    cells = [_WHOLE, _WHOLE, *value] if is_sparse else value
+    _refuse_odd_lines(content, cells, field)
+    top = _TOP.match(content)
+    header, body = content[: top.end() if top else 0], content[top.end() if top else 0 :]
+    if (listed := body.count(b"\n") - len(re.findall(rb"\n(?=[ \t\r]*+\n)", b"\n" + body))) != promised:
+        hint = " Is the file cut short?" if listed < promised else ""
+        line = content.count(b"\n")
+        raise InvalidInput(f"line {line}: the header promises {promised:,} entries, but there are {listed:,}.{hint}")
+    notes = {"comment_lines_skipped": len(re.findall(rb"\n[ \t]*+%", header))}
     with parsing("Matrix Market"):
         matrix = mmread(io.BytesIO(content))
-    return replace(matrices.read(matrix, request), ids=range(1, rows + 1))
+    if is_sparse and symmetry != "general":
+        matrix, notes["mirrored_entries_merged"] = _without_mirrored(matrix, entries)
+    edges = matrices.read(matrix, request)
+    return replace(edges, ids=range(1, rows + 1), notes={**edges.notes, **notes})
+
+
+def _without_mirrored(matrix: Any, listed: int) -> tuple[Any, int]:
+    """A symmetric matrix should list one triangle. SciPy mirrors what is listed, and so doubles what is in both."""
+    rows, columns = matrix.row[:listed], matrix.col[:listed]  # SciPy appends the mirror images.
+    if (rows >= columns).all() or (rows <= columns).all():
+        return matrix, 0
+    keys = np.maximum(matrix.row, matrix.col).astype(np.int64) * matrix.shape[0] + np.minimum(matrix.row, matrix.col)
+    is_image = np.arange(len(keys)) >= listed
+    is_lower = (matrix.row > matrix.col) & ~is_image
+    is_twice = np.isin(keys, np.intersect1d(keys[is_lower], keys[(matrix.row < matrix.col) & ~is_image]))
+    own, images, kept = (
+        coo_array((matrix.data[chosen], (matrix.row[chosen], matrix.col[chosen])), matrix.shape)
+        for chosen in (is_twice & ~is_image, is_twice & is_image, ~(is_twice & is_image))
+    )
+    if (unequal := coo_array(own != images)).nnz:
+        one, other = unequal.row[0] + 1, unequal.col[0] + 1
+        raise InvalidInput(f"the entries {one} {other} and {other} {one} differ, so the header must say general.")
+    return kept, own.nnz // 2
 
 
 def _refuse_odd_lines(content: bytes, cells: list[bytes], field: str) -> None:
     """SciPy stops at the first character that it does not expect, so it would read 0,5 as 0."""
     entry = rb"[ \t]*+(?:" + rb"[ \t]++".join(cells) + rb")?[ \t\r]*+\n"
-    sound = re.match(rb"(?:\s*+%.*\n)*+\s*+.*\n(?:" + entry + rb")*+", content)
+    sound = re.match(_TOP.pattern + rb"(?:" + entry + rb")*+", content)
     if (end := sound.end() if sound else 0) < len(content):
         line, text = content.count(b"\n", 0, end) + 1, content[end : content.index(b"\n", end)]
         raise InvalidInput(f"line {line}: {text.decode().strip()!r:.60} is no entry of a {field} matrix.")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +13,16 @@ from graphkit.model.edges import Edges
 from graphkit.model.errors import InvalidInput, StoreError
 from graphkit.model.graph import Graph
 from graphkit_adapters.files.columns import single_column
+from graphkit_adapters.files.graphs.words import NoNumber, numbers, pieces, refuse_zero_bytes, whole_lines, word_borders
 from graphkit_adapters.files.record import InputFile
 from graphkit_adapters.files.tables.values import by_id, from_clusters
 from graphkit_adapters.files.unpacking import check_claim, open_text
 
+_BINARY = b"\x1b\xc2\x4d\xe8"
+SIGNATURE = rb"(?:#.*\s++)*+\(mclheader\s|" + _BINARY
+
 _HEADER = "(mclheader\nmcltype matrix\ndimensions {}x{}\n)\n"
-_ENTRY = r"^(?P<index>[0-9]{1,18})(?::(?P<value>[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?))?$"
+_NO_ENDS = bytes.maketrans(b"$\n\t", b"   ")
 
 
 class NativeMatrix(NamedTuple):
@@ -29,6 +33,7 @@ class NativeMatrix(NamedTuple):
     columns: NDArray[np.int64]
     values: NDArray[np.float64]
     lines: NDArray[np.int64]
+    notes: dict[str, int]
 
 
 def read_native_graph(path: Path, request: Request, tab: str | None = None) -> Edges:
@@ -44,7 +49,7 @@ def read_native_graph(path: Path, request: Request, tab: str | None = None) -> E
         targets=matrix.rows,
         weights=matrix.values if weight else matrix.values != 0,
         place=lambda record: f"{path}: line {matrix.lines[record]}",
-        notes={"weight": weight},
+        notes={"weight": weight, **matrix.notes},
     )
 
 
@@ -60,41 +65,72 @@ def read_clusters(file: InputFile) -> StoredValues:
 
 
 def read_native(path: Path) -> NativeMatrix:
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    from graphkit_adapters.files.text import flags
-
-    with open_text(path) as file:
-        text = re.sub(r"#.*", "", file.read())
-    if not (header := re.search(r"\(mclheader\s[^()]*?dimensions\s+(\d{1,18})x(\d{1,18})", text)):
+    refuse_binary(content := b"".join(whole_lines(path)))
+    text, comment_count = re.subn(rb"#.*", b"", content)
+    refuse_zero_bytes(text)
+    if not (header := re.search(rb"\(mclheader\s[^()]*?dimensions\s+(\d{1,18})x(\d{1,18})", text)):
         raise InvalidInput("there is no (mclheader with dimensions. Is it a list of edges, to be read as abc?")
-    if not (body := re.search(r"\(mclmatrix\s+begin([^()]*)\)", text)):
-        raise InvalidInput(
-            f"line {text.count(chr(10)) + 1}: the (mclmatrix is missing or never closed. Is the file cut short?"
-        )
+    line_ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
+    if not (body := re.search(rb"\(mclmatrix\s+begin([^()]*+)\)", text)):
+        raise InvalidInput(f"line {len(line_ends)}: the (mclmatrix is missing or never closed. Is the file cut short?")
+    notes = {"comment_lines_skipped": comment_count + _free_lines(text, body)}
     row_ids, column_ids = _domain(text, "mclrows", int(header[1])), _domain(text, "mclcols", int(header[2]))
-    by_line = pc.ascii_split_whitespace(
-        pc.split_pattern(pa.array([body[1].replace("$", " $ ")], pa.large_string()), "\n").flatten()
-    )
-    is_word = flags(pc.not_equal(by_line.values, ""))
-    words = by_line.values.filter(is_word)
-    lines = pc.list_parent_indices(by_line).to_numpy()[is_word] + text.count("\n", 0, body.start(1)) + 1
-    is_end, parsed = flags(pc.equal(words, "$")), pc.extract_regex(words, _ENTRY)
-    if (is_bad := flags(parsed.is_null()) & ~is_end).any():
-        place = is_bad.argmax()
-        raise InvalidInput(f"line {lines[place]}: {words[place].as_py()!r:.40} is not an index, or index:weight.")
-    if len(words) and not is_end[-1]:
-        raise InvalidInput(f"line {lines[-1]}: the last column does not end in $.")
-    is_head = np.concatenate([[True], is_end[:-1]])[: len(words)][~is_end]
-    parsed, lines = parsed.filter(~is_end), lines[~is_end]
-    indices = pc.cast(parsed.field("index"), pa.int64()).to_numpy()
-    values = pc.cast(
-        pc.if_else(pc.equal(parsed.field("value"), ""), "1", parsed.field("value")), pa.float64()
-    ).to_numpy()
+    indices, values, starts, is_head = _entries(body[1], first_line=text.count(b"\n", 0, body.start(1)) + 1)
+    lines = line_ends.searchsorted(starts + body.start(1)) + 1
     columns = _positions(column_ids, indices[is_head], lines[is_head])[np.cumsum(is_head)[~is_head] - 1]
     rows = _positions(row_ids, indices[~is_head], lines[~is_head])
-    return NativeMatrix(row_ids, column_ids, rows, columns, values[~is_head], lines[~is_head])
+    notes["column_values_ignored"] = int(np.count_nonzero(values[is_head] != 1))
+    return NativeMatrix(row_ids, column_ids, rows, columns, values[~is_head], lines[~is_head], notes)
+
+
+def _entries(
+    body: bytes, first_line: int
+) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.int64], NDArray[np.bool_]]:
+    """Return each entry's index, value and position, and whether it heads a column."""
+
+    def refuse(position: int, problem: str) -> NoReturn:
+        line = first_line + body.count(b"\n", 0, position)
+        word = body[:position][-40:].translate(_NO_ENDS).rsplit(b" ", 1)[-1] + body[position:][:40].split()[0]
+        raise InvalidInput(f"line {line}: {word.decode(errors='replace')!r:.40} {problem}.")
+
+    text, borders = np.frombuffer(body, np.uint8), word_borders(body.translate(_NO_ENDS).replace(b":", b" "))
+    is_value = text[borders[:, 0] - 1] == ord(":")
+    index_borders, value_borders = borders[~is_value], borders[is_value]
+    has_value = text.take(index_borders[:, 1], mode="clip") == ord(":")
+    colons, problem = np.flatnonzero(text == ord(":")), "is not an index, or index:weight"
+    for expected in (index_borders[has_value, 1], value_borders[:, 0] - 1):
+        if not np.array_equal(colons, expected):
+            refuse(np.setdiff1d(colons, expected)[0], problem)
+    parsed = []
+    for own, dtype in ((index_borders, np.int64), (value_borders, np.float64)):
+        try:
+            parsed.append(numbers(pieces(body, own), dtype))
+        except NoNumber as error:
+            refuse(own[error.position, 0], problem)
+    values, starts = np.ones(len(index_borders)), index_borders[:, 0]
+    values[has_value] = parsed[1]
+    ends = np.flatnonzero(text == ord("$"))
+    columns = ends.searchsorted(starts)
+    if len(starts) and columns[-1] == len(ends):
+        refuse(starts[-1], "is the last entry, but no $ ends its column")
+    return parsed[0], values, starts, np.diff(columns, prepend=-1) > 0
+
+
+def refuse_binary(content: bytes) -> None:
+    if content.startswith(_BINARY):
+        raise InvalidInput("this is a binary mcl matrix. Make it text with: mcx convert FILE NEW_FILE")
+
+
+def _free_lines(text: bytes, body: re.Match[bytes]) -> int:
+    """Count the lines outside the sections. `mcl` allows any text there, but a column would be lost."""
+    outside = text[: body.start()] + b"\n" * text.count(b"\n", *body.span()) + text[body.end() :]
+    if count := outside.count(b"(mclmatrix"):
+        raise InvalidInput(f"it holds {count + 1} matrices. Give a file with one.")
+    outside = re.sub(rb"\(mcl[a-z]+\s[^()]*+\)", lambda section: b"\n" * section[0].count(b"\n"), outside)
+    if stray := re.search(rb"(?m)^[ \t]*+\d[-+.:\deE \t]*+\$", outside):
+        line = outside.count(b"\n", 0, stray.start()) + 1
+        raise InvalidInput(f"line {line}: {stray[0].decode(errors='replace')!r:.40} is outside the matrix's sections.")
+    return sum(map(bool, map(bytes.strip, outside.splitlines())))
 
 
 def save_native_graph(path: Path, graph: Graph) -> None:
@@ -122,16 +158,17 @@ def save_abc(path: Path, graph: Graph) -> None:
 
 
 def save_clusters(path: Path, table: NodeTable) -> None:
-    path.write_text("".join("\t".join(map(_label, members)) + "\n" for members in _clusters(table)), encoding="utf-8")
+    text = "".join("\t".join(map(_label, members)) + "\n" for members in _clusters(table))
+    path.write_text(text, encoding="utf-8", errors="surrogateescape")
 
 
 def save_native_clusters(path: Path, table: NodeTable) -> None:
-    numbers = [node for node in table.ids if isinstance(node, int) and node >= 0]
-    if len(numbers) < len(table.ids):
+    indices = [node for node in table.ids if isinstance(node, int) and node >= 0]
+    if len(indices) < len(table.ids):
         raise StoreError("A native matrix names nodes by whole numbers; for other ids, use the format clusters.")
-    clusters, numbers = _clusters(table), sorted(numbers)
-    domain = "" if numbers == list(range(len(numbers))) else f"(mclrows\n{' '.join(map(str, numbers))} $\n)\n"
-    _save_native(path, _HEADER.format(len(numbers), len(clusters)) + domain, map(sorted, clusters))
+    clusters, indices = _clusters(table), sorted(indices)
+    domain = "" if indices == list(range(len(indices))) else f"(mclrows\n{' '.join(map(str, indices))} $\n)\n"
+    _save_native(path, _HEADER.format(len(indices), len(clusters)) + domain, map(sorted, clusters))
 
 
 def _save_native(path: Path, header: str, columns: Iterable[Iterable[object]]) -> None:
@@ -174,10 +211,12 @@ def _labelled(ids: tuple[int, ...], tab: Path) -> tuple[str, ...]:
     return tuple(labels[node] for node in ids)
 
 
-def _domain(text: str, section: str, size: int) -> NDArray[np.int64]:
+def _domain(text: bytes, section: str, size: int) -> NDArray[np.int64]:
     check_claim(size, len(text))
-    listed = re.search(rf"\((?:{section}|mcldoms)\s([\d\s]*)\$", text)
-    ids = np.unique(np.array(listed[1].split(), np.int64)) if listed else np.arange(size)
+    listed = re.search(rb"\((?:%b|mcldoms)\s([^()]*+)" % section.encode(), text)
+    if listed and not re.fullmatch(rb"(?:\s*+\d{1,18}+\b)*+\s*+\$\s*+", listed[1]):
+        raise InvalidInput(f"({section} must list indices, and end in $.")
+    ids = np.unique(np.array(re.findall(rb"\d+", listed[1]), np.int64)) if listed else np.arange(size)
     if len(ids) != size:
         raise InvalidInput(f"the header promises {size:,} nodes, but ({section} lists {len(ids):,}.")
     return ids

@@ -13,8 +13,13 @@ from graphkit.adapter import Request
 from graphkit.model.edges import Edges, check_size
 from graphkit.model.errors import InvalidInput, StoreError
 from graphkit.model.graph import Graph
+from graphkit_adapters.files.graphs import words
 from graphkit_adapters.meshes.cells import CellBlock, Cells
 from graphkit_adapters.meshes.graphs import MeshSource, mesh_edges
+
+_METIS_4_CORNERS = {1: 3, 2: 4, 3: 8, 4: 4}  # triangles, tetrahedra, hexahedra and quadrilaterals
+_MAX_PADDING = 32
+"""Every cell is held as wide as the widest."""
 
 
 class _Body(NamedTuple):
@@ -59,7 +64,7 @@ class _Body(NamedTuple):
 
 
 def read_metis_graph(path: Path, request: Request) -> Edges:
-    header, body = _parse(path, "node count, edge count, and perhaps format and constraint count", 2, 4)
+    header, body, comments = _parse(path, "node count, edge count, and perhaps format and constraint count", 2, 4)
     node_count, edge_count, code, constraints = (*header, 0, 0)[:4]
     check_size(node_count, edge_count)
     if set(f"{code:03}") - set("01") or code > 111 or (constraints and not code // 10 % 10):
@@ -74,7 +79,7 @@ def read_metis_graph(path: Path, request: Request) -> Edges:
     sources, targets = body.rows, body.as_positions(node_count, "node")
     _refuse_asymmetry(body, sources, targets, weights)
     if 2 * edge_count not in (len(sources), listed := int(np.count_nonzero(sources != targets))):
-        raise InvalidInput(f"line 1: the header promises {edge_count:,} edges, but the lines list {listed // 2:,}.")
+        raise InvalidInput(f"the header promises {edge_count:,} edges, but the lines list {listed // 2:,}.")
 
     once = sources <= targets
     weight = request.pick_weight(["weight"] if has_weights else [])
@@ -89,19 +94,22 @@ def read_metis_graph(path: Path, request: Request) -> Edges:
         node_attributes={name: attributes[name] for name in request.pick_node_attributes(attributes)},
         oriented=False,
         place=lambda record: f"{path}: line {body.lines[sources[once][record]]}",
-        notes={"weight": weight},
+        notes={"weight": weight, "comment_lines_skipped": comments},
     )
 
 
 def read_metis_mesh(path: Path, request: Request, mesh_graph: str = "dual", common_points: int | None = None) -> Edges:
-    header, body = _parse(path, "cell count, and perhaps the number of weights a cell", 1, 2)
+    header, body, comments = _parse(path, "cell count, and perhaps the number of weights a cell", 1, 2)
     check_size(header[0], 0)
     if not header[0]:
         raise InvalidInput("the mesh has no cells.")
-    loads, body = body.first_rows(header[0], "cells").leading((*header, 0)[1], "a weight for each constraint")
+    body, code = body.first_rows(header[0], "cells"), (*header, 0)[1]
+    loads, body = body.leading(0 if _names_element_type(code, body) else code, "a weight for each constraint")
     body.refuse(body.widths == 0, "a cell needs points")
     # The file states no point count; a number past all that its cells could use names no point.
     points = body.as_positions(len(body.numbers), "point")
+    is_too_wide = body.widths > max(_MAX_PADDING * len(points), 2**24) // len(body.widths)
+    body.refuse(is_too_wide, "this cell has far more points than the others, past the limit")
     starts, corners = np.cumsum(body.widths) - body.widths, np.arange(body.widths.max(initial=1))
     rows = points[starts[:, None] + np.minimum(corners, body.widths[:, None] - 1)]
     request.pick_weight([])
@@ -109,7 +117,7 @@ def read_metis_mesh(path: Path, request: Request, mesh_graph: str = "dual", comm
     cells = Cells([CellBlock("polygon", rows)], int(points.max(initial=0)) + 1, has_shapes=False)
     node_weights = loads if loads.size and mesh_graph == "dual" else None
     edges = mesh_edges(MeshSource(cells, mesh_graph), common_points, {}, node_weights)
-    return replace(edges, ids=range(1, len(edges.ids) + 1))
+    return replace(edges, ids=range(1, len(edges.ids) + 1), notes={**edges.notes, "comment_lines_skipped": comments})
 
 
 def save_metis_graph(path: Path, graph: Graph) -> None:
@@ -149,27 +157,13 @@ def _save_rows(path: Path, header: Iterable[object], rows: Iterable[Iterable[obj
         file.writelines(" ".join(map(str, row)) + "\n" for row in rows)
 
 
-def _parse(path: Path, header_names: str, least: int, most: int) -> tuple[list[int], _Body]:
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    from graphkit_adapters.files.tables.cells import DECIMAL
-    from graphkit_adapters.files.text import BLANKS, blocks_of_text, flags, split
-
-    pieces = [_Body(np.empty(0), np.empty(0, np.int64), np.empty(0, np.int64))]
-    for block in (each.lines() for each in blocks_of_text(path)):
-        rows = split(block.where(~flags(pc.match_substring_regex(block.items, r"^\s*%"))), BLANKS)
-        is_filled = flags(pc.not_equal(rows.items.values, ""))  # a blank line splits into one empty cell
-        cells, owners = rows.items.values.filter(is_filled), pc.list_parent_indices(rows.items).to_numpy()[is_filled]
-        try:
-            numbers = pc.cast(cells, pa.float64()).to_numpy()
-        except pa.ArrowInvalid:
-            first = pc.index(pc.match_substring_regex(cells, DECIMAL), False).as_py()
-            raise InvalidInput(
-                f"line {rows.numbers[owners[first]]}: {cells[first].as_py()!r:.40} is not a number."
-            ) from None
-        pieces.append(_Body(numbers, np.bincount(owners, minlength=len(rows.numbers)), rows.numbers))
-    numbers, widths, lines = map(np.concatenate, zip(*pieces, strict=True))
+def _parse(path: Path, header_names: str, least: int, most: int) -> tuple[list[int], _Body, int]:
+    """Return the header, the body, and the number of comment lines."""
+    blocks, line_count = [_Body(np.empty(0), np.empty(0, np.int64), np.empty(0, np.int64))], 0
+    for content in words.whole_lines(path):
+        blocks.append(_parse_block(content, line_count + 1))
+        line_count += content.count(b"\n")
+    numbers, widths, lines = map(np.concatenate, zip(*blocks, strict=True))
     if not widths.any():
         raise InvalidInput("the file is empty.")
     top = int(np.argmax(widths > 0))
@@ -179,7 +173,45 @@ def _parse(path: Path, header_names: str, least: int, most: int) -> tuple[list[i
         or not (np.isfinite(header) & (header >= 0) & (header == np.floor(header))).all()
     ):
         raise InvalidInput(f"line {lines[top]}: the header must be the {header_names}.")
-    return [int(number) for number in header], _Body(numbers[len(header) :], widths[top + 1 :], lines[top + 1 :])
+    body = _Body(numbers[len(header) :], widths[top + 1 :], lines[top + 1 :])
+    return [int(number) for number in header], body, line_count - len(lines)
+
+
+def _parse_block(content: bytes, first_line: int) -> _Body:
+    words.refuse_zero_bytes(content)
+    text, borders = np.frombuffer(content, np.uint8), words.word_borders(content)
+    stops = borders[:, 0].searchsorted(np.flatnonzero(text == ord("\n")))
+    widths = np.diff(stops, prepend=0)
+    is_comment = (widths > 0) & (np.append(text[borders[:, 0]], 0)[stops - widths] == ord("%"))
+    if is_comment.any():
+        borders = borders[np.repeat(~is_comment, widths)]
+    try:
+        numbers = words.numbers(words.pieces(content, borders), np.float64)
+    except words.NoNumber as error:
+        start, stop = borders[error.position]
+        line, word = first_line + content.count(b"\n", 0, start), content[start:stop].decode(errors="replace")
+        raise InvalidInput(f"line {line}: {word!r:.40} is not a number.") from None
+    return _Body(numbers, widths[~is_comment], np.flatnonzero(~is_comment) + first_line)
+
+
+def _names_element_type(code: int, body: _Body) -> bool:
+    """Return whether a mesh's header ends in an element type, as in METIS 4, and not in a number of weights."""
+    if (body.widths != _METIS_4_CORNERS.get(code)).any():
+        return False
+    rows = body.numbers.reshape(len(body.widths), -1)
+    if not _uses_every_point(rows) or (np.diff(np.sort(rows), axis=1) == 0).any():
+        return False
+    if _uses_every_point(rows[:, code:]):
+        raise InvalidInput(
+            f"the header's {code} fits two readings: METIS 4's element type, and METIS 5's number of weights a cell. "
+            "If it is the element type, delete it."
+        )
+    return True
+
+
+def _uses_every_point(rows: NDArray[np.float64]) -> bool:
+    used = np.unique(rows)
+    return rows.size > 0 and np.array_equal(used, np.arange(1, len(used) + 1))
 
 
 def _refuse_asymmetry(

@@ -51,6 +51,12 @@ def test_clusterings_make_the_round_trip(tmp_path, name):
         (HEADER + "(mclmatrix\nbegin\n0 1:x $\n)", "line 7: '1:x' is not"),
         (HEADER + "(mclmatrix\nbegin\n0 1 $\n1 7 $\n)", "line 8: the index 7"),
         (HEADER + "(mclmatrix\nbegin\n0 1:-2 $\n)", "line 7: .*weight -2"),
+        (HEADER + "(mclmatrix\nbegin\n0 1:2:3 $\n)", "line 7: '1:2:3' is not"),
+        (HEADER + "(mclmatrix\nbegin\n0 1: 2 $\n)", "line 7: '1:' is not"),
+        (HEADER + "(mclmatrix\nbegin\n0 1 $\n1 0\n)", r"line 8: .*no \$ ends"),
+        (HEADER + "(mclmatrix\nbegin\n0 1 $\n)\n1 2 $\n", "line 9: .*outside"),
+        (2 * (HEADER + "(mclmatrix\nbegin\n0 1 $\n)\n"), "2 matrices"),
+        (HEADER + "(mclrows 0 x 2 $ )(mclmatrix begin )", "must list indices"),
         (HEADER.replace("3x3", f"{10**12}x{10**12}") + "(mclmatrix begin )", "past the limit"),
     ],
 )

@@ -78,6 +78,14 @@ def test_bad_files_name_the_line(tmp_path, name, text, message):
         gk.read(tmp_path / name)
 
 
+def test_a_mesh_header_holds_an_element_type_or_a_number_of_weights(read):
+    old = read("% METIS 4\n2 1\n1 2 3\n2 3 4\n", "old.mesh")
+    assert (old.edge_count, old.node_weights, old.origin.notes["comment_lines_skipped"]) == (1, None, 1)
+    assert read("2 1\n7 1 2\n9 2 3\n", "bars.mesh").node_weights.tolist() == [7, 9]
+    with pytest.raises(gk.InvalidInput, match="two readings"):
+        read("2 1\n3 1 2\n2 3 4\n", "either.mesh")
+
+
 def test_partition_files_are_written_and_read_back(grid, tmp_path):
     result = gk.partition(grid, 4)
     for name in ("old.part.4", "cellDecomposition", "old.csv"):
