@@ -74,7 +74,9 @@ def _refuse_other_formats(content: bytes) -> None:
 def _parse(content: bytes, first_line: int, counts: Counter[str]) -> _Block:
     """`mcl` scans a line that has a tab with "%[^\\t]\\t%[^\\t]%lf", and any other with "%s%s%lf"."""
     text, size = np.frombuffer(content, np.uint8), len(content)
-    borders = np.append(word_borders(content), [size] * 6)
+    if block := _plain_block(content, borders := word_borders(content), first_line, counts):
+        return block
+    borders = np.append(borders, [size] * 6)
     word_starts, word_stops = np.ascontiguousarray(borders.reshape(-1, 2).T)
     tabs, stops = np.append(np.flatnonzero(text == ord("\t")), [size] * 2), np.flatnonzero(text == ord("\n"))
     starts = np.append(0, stops[:-1] + 1)
@@ -98,6 +100,20 @@ def _parse(content: bytes, first_line: int, counts: Counter[str]) -> _Block:
     weights[has_weight] = _weights(pieces(content, np.column_stack([word_starts[words], word_stops[words]])), counts)
     labels = pieces(content, np.column_stack([*source, *target])[is_edge])
     return _Block(labels, weights, np.flatnonzero(is_edge) + first_line)
+
+
+def _plain_block(content: bytes, borders: NDArray[np.int64], first_line: int, counts: Counter[str]) -> _Block | None:
+    """Return the edges at half the cost, if every line is two words or every line three, with one gap between them."""
+    text = np.frombuffer(content, np.uint8)
+    gaps = text[borders[:, 1]].tobytes()
+    pattern = gaps[: gaps.find(b"\n") + 1]
+    if pattern not in (b"\t\n", b"\t\t\n", b" \n", b"  \n") or gaps != pattern * (count := len(gaps) // len(pattern)):
+        return None
+    rows = borders.reshape(count, len(pattern), 2)
+    if (borders[:, 1] - borders[:, 0]).sum() + len(gaps) != len(text) or (text[rows[:, 0, 0]] == ord("#")).any():
+        return None
+    weights = _weights(pieces(content, rows[:, 2]), counts) if len(pattern) == 3 else np.ones(count)
+    return _Block(pieces(content, rows[:, :2]), weights, np.arange(first_line, first_line + count))
 
 
 def _weights(words: "pa.Array", counts: Counter[str]) -> NDArray[np.float64]:
