@@ -24,7 +24,7 @@ def named_ends(names: Sequence[str]) -> tuple[int, int] | None:
         targets = [place for place, word in enumerate(spelling) if word in _TARGETS]
         if len(sources) == len(targets) == 1:
             return sources[0], targets[0]
-    return None
+    return (words.index("subject"), words.index("object")) if {"subject", "object"} <= set(words) else None
 
 
 def numbered_ends(names: Sequence[str]) -> tuple[int, int] | None:

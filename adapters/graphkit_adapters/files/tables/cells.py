@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from graphkit.model.edges import RawWeights
 from graphkit.model.errors import InvalidInput
 from graphkit_adapters.files.tables.layout import MISSING
-from graphkit_adapters.files.tables.numbering import numbered
+from graphkit_adapters.files.tables.numbering import numbered, numbered_integers
 from graphkit_adapters.files.text import flags
 from graphkit_adapters.ordering import in_id_order, positions_after
 
@@ -37,9 +37,12 @@ def parse_ids(
     lengths, chunks = [sum(map(len, column)) for column in columns], list(chain.from_iterable(columns))
     for column in columns:
         column.clear()
+    bounds = np.cumsum(lengths)[:-1]
+    if small := numbered_integers(chunks):
+        pa.default_memory_pool().release_unused()
+        return tuple(small[0].tolist()), np.split(small[1], bounds)
     distinct, codes = numbered(chunks)
     pa.default_memory_pool().release_unused()
-    bounds = np.cumsum(lengths)[:-1]
     if not (are_integers := _are_integers(distinct)):
         spelled = _in_normal_form(_as_whole_numbers(distinct, np.split(codes, bounds)))
         if spelled is not distinct:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from graphkit.adapter import Default, Request
 from graphkit.model.edges import Edges
 from graphkit.model.errors import InvalidInput
-from graphkit_adapters.files.tables.layout import NUMBER, TableLayout, is_marked_row, split_line
+from graphkit_adapters.files.tables.layout import MISSING, NUMBER, TableLayout, is_marked_row, split_line
 from graphkit_adapters.files.tables.table import HEAD_LINES, TextTable
 from graphkit_adapters.files.text import flags
 from graphkit_adapters.headers import named_ends
@@ -34,9 +34,7 @@ def check_rows(layout: TableLayout, places: list[int], request: Request) -> None
         likely = "its rows differ in length. It may be prose, or have the format adjacency-list or metis"
     elif has_more_numbers and isinstance(request.weight, Default) and (max(widths) > 4 or numeric[0] < 2):
         likely = "it is wide but not square. It may hold points for read_points, or have the format adjacency-list"
-    elif (
-        numeric[:2] in ([0, 2], [1, 2]) and len(rows) > 2 and len({row[1 - numeric[0]] for row in rows if row[1:]}) == 1
-    ):
+    elif len(rows) > 2 and numeric[:2] in ([0, 2], [1, 2]) and _has_one_keyword(rows, 1 - numeric[0]):
         likely = "every row has one word beside two numbers. It may have the format sif, or be a DIMACS file"
     else:
         return
@@ -44,10 +42,14 @@ def check_rows(layout: TableLayout, places: list[int], request: Request) -> None
 
 
 def check_weights(layout: TableLayout, place: int, name: str) -> None:
-    if all(_TIME.fullmatch("".join(row.cells[place : place + 1])) for row in layout.rows):
+    """A third column without a name is the weight only if it looks like one."""
+    cells = [cell for row in layout.rows for cell in row.cells[place : place + 1] if cell.casefold() not in MISSING]
+    are_times = all(map(_TIME.fullmatch, cells))
+    if cells and (are_times or (len(cells) > 1 and not any(map(NUMBER.fullmatch, cells)))):
         raise InvalidInput(
-            f"the third column seems to hold times. Give weight=None (--unweighted) to leave it out, "
-            f"or weight={name!r} if it holds weights."
+            f"line {layout.rows[0].line}: the third column seems to hold {'times' if are_times else 'text'}, such as "
+            f"{cells[0]!r:.50}. Give weight=None (--unweighted) to leave it out, weight={name!r} if it holds weights, "
+            "or the format adjacency-list if it holds neighbours."
         )
 
 
@@ -92,6 +94,18 @@ def check_ids(table: TextTable, edges: Edges) -> None:
             raise InvalidInput(f"this is not an edge list: it seems to hold {what}. {_OTHERWISE}")
 
 
+def check_ends(table: TextTable, edges: Edges, source: int, target: int) -> None:
+    """A table of nodes has two columns too, and R writes NA for a node that is missing."""
+    if {source, target} <= set(table.layout.numeric) and isinstance(edges.ids[0], str) and "NA" in edges.ids:
+        node = edges.ids.index("NA")
+        row = int(((edges.sources == node) | (edges.targets == node)).argmax())
+        raise InvalidInput(f"{edges.describe(row)} lacks a node. If NA is an id, give the format edges.")
+    if table.names[source].casefold() in ("id", "name", "node") and len(edges.sources) > 1:
+        uses = np.bincount(np.concatenate([edges.sources, edges.targets]))
+        if (uses[edges.sources] == 1).all() and table.names[target].casefold() not in ("parent", "target", "to"):
+            raise InvalidInput(f"this seems to be a table of nodes, for the option nodes. {_OTHERWISE}")
+
+
 def check_stated_size(table: TextTable, edges: Edges) -> None:
     """SNAP's files state their size. Some list each edge twice, so only too few rows are a fault."""
     top = "\n".join(table.comments[0].items[:HEAD_LINES].to_pylist()) if table.comments else ""
@@ -122,6 +136,12 @@ def check_comments(table: TextTable, edges: Edges) -> None:
                     f"line {line}: {text!r:.100} may be a comment or an edge. "
                     f"Set the option comment to {cells[0][0]!r}, or to '' if no line is a comment."
                 )
+
+
+def _has_one_keyword(rows: list[list[str]], column: int) -> bool:
+    """A keyword is any word between the ends, or a letter before them. A longer first word is the hub of a star."""
+    words = {"".join(row[column : column + 1]) for row in rows}
+    return len(words) == 1 and (column == 1 or len(words.pop()) == 1)
 
 
 def _shape(node: object) -> str:

@@ -47,6 +47,7 @@ def read_edge_list(table: TextTable, request: Request, ends: Sequence[str] | Non
         conditions.check_first_row(layout, edges, is_doubted)
     if is_doubted:
         conditions.check_ids(table, edges)
+        conditions.check_ends(table, edges, *used[:2])
         conditions.check_stated_size(table, edges)
     return replace(edges, weights=_weights(columns[0], table, request, lines)) if columns else edges
 

@@ -99,7 +99,10 @@ def find_layout(
     titles, rows = [row.line for row in rows[:top]], rows[top:]
     commented = None if names or header is False else _commented_header(comments, rows, bool(header), ends)
     if rows and not commented and (names or header):
-        return TableLayout(separator, names or rows[0].cells, rows[1:], titles, rows[0].line + 1, True)
+        first, *others = names or rows[0].cells
+        return TableLayout(
+            separator, [first.removeprefix("#") if titles else first, *others], rows[1:], titles, rows[0].line + 1, True
+        )
     marks_start_ids = separator in ",;" or any(cell.startswith(("#", "%")) for row in rows for cell in row.cells[:2])
     if may_be_ids and marks_start_ids and not (commented or titles):
         numeric, width = _numeric_columns(rows), _width(rows)
@@ -142,6 +145,10 @@ def _certain_names(
     if len(cells) == width - 1 > 1 and len(set(labels)) == len(labels) > 0:  # R writes no name above the row names.
         is_counted = labels == [str(number + 1) for number in range(len(labels))]
         is_named = _has_header_names(cells, [Row(0, each.cells[1:]) for each in below], ends)
+        if is_counted and is_named and row.line not in quoted and width == 3 and 2 in _numeric_columns(below):
+            raise InvalidInput(
+                f"line {row.line}: the header lacks a name, for R's row numbers or for the weights. Add that name."
+            )
         if (
             (labels[1:] and cells[: len(labels)] == labels and len({len(each.cells) for each in below}) == 1)
             or {row.line, below[0].line} <= quoted

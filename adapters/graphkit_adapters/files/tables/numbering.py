@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 _TEXTS_A_BUCKET = 2**18
@@ -53,6 +54,40 @@ def numbered(chunks: list[pa.Array]) -> tuple[pa.Array, NDArray[np.int32]]:
         firsts = [0, *accumulate(map(len, distinct))]
         list(pool.map(collect, range(len(chunks))))
     return pa.concat_arrays(distinct), codes
+
+
+def numbered_integers(chunks: list[pa.Array]) -> tuple[NDArray[np.int64], NDArray[np.int32]] | None:
+    """Return the distinct values in order, and each text's position among them, without any hash table.
+
+    The result is None unless all texts are plain numerals that are small enough to index an array.
+    """
+    starts = [0, *accumulate(map(len, chunks))]
+    values = np.empty(starts[-1], np.int32)
+
+    def convert(chunk: int) -> bool:
+        texts = chunks[chunk]
+        try:
+            numbers = pc.cast(texts, pa.int32()).to_numpy()
+        except pa.ArrowInvalid:
+            return False
+        values[starts[chunk] : starts[chunk + 1]] = numbers
+        if not len(texts):
+            return True
+        offsets = np.frombuffer(texts.buffers()[1], np.int32)[texts.offset :][: len(texts) + 1]
+        # Arrow also takes -1, 007 and 0x7, which all start with a byte below that of 1.
+        is_odd = np.frombuffer(texts.buffers()[2], np.uint8).take(offsets[:-1]) < ord("1")
+        return bool((np.diff(offsets)[is_odd] == 1).all())
+
+    # A failing cast is slow, so a few texts of each chunk are tried first.
+    if not len(values) or not all(text.isdigit() for chunk in chunks for text in chunk[:8].to_pylist()):
+        return None
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        if not all(pool.map(convert, range(len(chunks)))) or values.max() > 4 * len(values):
+            return None
+    chunks.clear()
+    is_used = np.zeros(int(values.max()) + 1, bool)
+    is_used[values] = True
+    return np.flatnonzero(is_used), (np.cumsum(is_used, dtype=np.int32) - 1)[values]
 
 
 def _checksums(texts: pa.Array) -> NDArray[np.uint8]:

@@ -18,6 +18,7 @@ from graphkit.model.errors import InvalidInput
 from graphkit.runtime import progress
 from graphkit_adapters.files.tables.layout import SEPARATORS, Row, TableLayout, find_layout, find_separator, split_line
 from graphkit_adapters.files.text import BLANKS, Lines, TextBlock, blocks_of_text, flags, plain_columns, split
+from graphkit_adapters.headers import named_ends
 
 HEAD_LINES = 400
 
@@ -130,12 +131,15 @@ def _layout(block: Lines, separator: str | None, options: TableOptions) -> Table
     if sum(text.count('"') for text in texts) % 2 and len(places) < is_content.sum():  # cut inside a quoted cell
         places = places[: max(row for row, text in enumerate(texts) if text.count('"') % 2)]
     separator = separator or find_separator(texts)
+    for place in np.flatnonzero(is_marked[:_FEWEST_HEAD_LINES]):  # A header behind a # may stand below a title.
+        if place > places[0] and re.match(r"#\w", text := block.items[place].as_py()):
+            places = np.union1d(places, [place]) if named_ends(split_line(text, separator)) else places
     above = np.flatnonzero(is_marked[: np.argmax(is_content)])[-HEAD_LINES:]
     comments = [Row(int(block.numbers[k]), split_line(block.items[k].as_py(), separator)) for k in above]
     head = _without_remarks(Lines(block.items.take(places), block.numbers[places]), separator, options)
     header = False if options.names else options.header
     layout = find_layout(head, comments, separator, header, options.ends, may_be_ids=options.comment is None)
-    return replace(layout, is_whole=len(places) == is_content.sum() < HEAD_LINES and block.items.nbytes < 2**20)
+    return replace(layout, is_whole=is_content.sum() <= len(places) < HEAD_LINES and block.items.nbytes < 2**20)
 
 
 def _plain_records(block: TextBlock, table: TextTable, wanted: Sequence[int]) -> ParsedRows | None:
@@ -162,8 +166,8 @@ def _records(block: Lines, table: TextTable, wanted: Sequence[int], has_ends: bo
     widths = np.diff(starts)
     columns = [cells.take(pa.array(starts[:-1] + place, mask=widths <= place)).fill_null("") for place in wanted]
     if layout.has_names:  # Files joined end to end repeat their header.
-        leading = zip(columns[:2], wanted, strict=False)
-        is_header = np.all([flags(pc.equal(column, table.names[place])) for column, place in leading], axis=0)
+        leading = zip(columns[:2], (table.names[place] for place in wanted), strict=False)
+        is_header = np.all([flags(pc.is_in(column, pa.array([name, f"#{name}"]))) for column, name in leading], axis=0)
         table.skipped.update(["repeated_headers_skipped"] * int((keep & is_header).sum()))
         keep &= ~is_header
     lacks_end = np.any([flags(pc.equal(column, "")) for column in columns[:2]], axis=0) & has_ends

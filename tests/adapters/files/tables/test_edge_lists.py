@@ -44,6 +44,8 @@ SAME = {
     "marked header": "# exported\n#to,from,weight\nbob,ann,1.5\ncy,bob,2\nann,cy,0.25\n",
     "marked header and blanks": "# weight source target\n1.5 ann bob\n2 bob cy\n0.25 cy ann\n",
     "marked header of a cost": "# from to cost\nann bob 1.5\nbob cy 2\ncy ann 0.25\n",
+    "title and marked header": "Friends, 2024\n#from,to,weight\nann,bob,1.5\nbob,cy,2\ncy,ann,0.25\n",
+    "joined marked headers": "#from,to,weight\nann,bob,1.5\n#from,to,weight\nbob,cy,2\ncy,ann,0.25\n",
     "remarks": "ann bob 1.5 # met in 2020\nbob cy 2\ncy ann 0.25 # 3\n",
     "times": "ann bob 1.5 1217567877\nbob cy 2 1217567878\ncy ann 0.25 1217567879\n",
     "pandas without names": "0,1,2\nann,bob,1.5\nbob,cy,2\ncy,ann,0.25\n",
@@ -73,6 +75,9 @@ def test_gzip(read):
     [
         ("10 9\n9 -1\n", (-1, 9, 10)),
         ("1 007\n", ("007", "1")),
+        ("0 3\n" * 9 + "3 03\n", ("0", "03", "3")),
+        ("0 3\n" * 9 + "3 0x3\n", ("0", "0x3", "3")),
+        ("0 3\n" * 9 + "3 -2\n", (-2, 0, 3)),
         ("1 2.0\n2 1e+05\n", (1, 2, 100000)),
         ("1.000000000000000000e+00 2.000000000000000000e+00\n", (1, 2)),
         ("from,to\n1.0,1.1\n1.1,1.10\n", ("1.0", "1.1", "1.10")),
