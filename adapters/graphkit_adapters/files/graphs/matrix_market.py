@@ -70,7 +70,7 @@ def _without_mirrored(matrix: Any, listed: int) -> tuple[Any, int]:
         coo_array((matrix.data[chosen], (matrix.row[chosen], matrix.col[chosen])), matrix.shape)
         for chosen in (is_twice & ~is_image, is_twice & is_image, ~(is_twice & is_image))
     )
-    if (unequal := coo_array(own != images)).nnz:
+    if (unequal := coo_array(own.tocsr() - images.tocsr())).nnz:
         one, other = unequal.row[0] + 1, unequal.col[0] + 1
         raise InvalidInput(f"the entries {one} {other} and {other} {one} differ, so the header must say general.")
     return kept, own.nnz // 2

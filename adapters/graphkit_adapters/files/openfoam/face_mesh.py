@@ -53,7 +53,7 @@ class FaceMesh:
     @cached_property
     def face_counts(self) -> Indices:
         counts = (np.bincount(cells + 1, minlength=self.cell_count + 1)[1:] for cells in (self.owners, self.neighbours))
-        return np.add(*counts)  # type: ignore[no-any-return]
+        return np.add(*counts)
 
     @cached_property
     def is_outline(self) -> NDArray[np.bool_]:

@@ -78,9 +78,9 @@ def load_fluent(path: Path) -> FaceMesh:
         cells = np.append(np.cumsum(~is_parent_cell) - 1, -1)[cells]
 
     # The normal points from the first cell to the second, as in OpenFOAM, once the sides are swapped in 3-D.
-    owners, neighbours = cells.T[::-1] if points.shape[1] == 3 else cells.T
-    is_reversed = owners < 0
-    owners, neighbours = np.where(is_reversed, neighbours, owners), np.where(is_reversed, -1, neighbours)
+    inside, outside = (cells[:, 1], cells[:, 0]) if points.shape[1] == 3 else (cells[:, 0], cells[:, 1])
+    is_reversed = inside < 0
+    owners, neighbours = np.where(is_reversed, outside, inside), np.where(is_reversed, -1, outside)
     mesh = FaceMesh(
         dimension=points.shape[1],
         cell_count=cell_count - int(is_parent_cell.sum()),
@@ -101,7 +101,7 @@ class _FluentFile:
         self._content = content
         self._sections: dict[int, list[Section]] = defaultdict(list)
         for section in sections(content):
-            self._sections[section.index].append(section)
+            self._sections[section.kind].append(section)
 
     def zones(self, index: int, what: str) -> tuple[list[_Zone], int]:
         """Return the zones in the order of their members, and how many those are. Zone 0 only states the total."""
@@ -166,7 +166,7 @@ class _FluentFile:
         return is_parent
 
     def periodic_faces(self, face_count: int) -> Indices:
-        pairs = [np.empty((0, 2), np.int64)]
+        pairs: list[Indices] = [np.empty((0, 2), np.int64)]
         for section in self._sections[kinds.PERIODIC_FACES]:
             with self._reading(section):
                 (first, last), numbers = section.fields(2), section.integers()
@@ -205,4 +205,4 @@ class _FluentFile:
             yield
         except InvalidInput as error:
             line = line_of(self._content, section.offset)
-            raise InvalidInput(f"line {line}: Fluent's section {section.index}: {error}") from None
+            raise InvalidInput(f"line {line}: Fluent's section {section.kind}: {error}") from None

@@ -23,7 +23,7 @@ _BINARY_END = b"End of Binary Section"
 
 
 class Section(NamedTuple):
-    index: int
+    kind: int
     """The index of the ASCII form, to which the binary forms add 2000 or 3000."""
     offset: int
     header: list[bytes]

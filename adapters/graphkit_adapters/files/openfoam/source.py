@@ -38,7 +38,7 @@ class FaceSource(MeshSource):
         return shapes.as_meshio(self.faces, self.faces.geometry)
 
     @cached_property
-    def cells(self) -> Cells:  # type: ignore[override]
+    def cells(self) -> Cells:
         return Cells.of(self.mesh)
 
     def surface(self) -> Surface | None:
