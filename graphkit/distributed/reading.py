@@ -2,6 +2,8 @@
 
 import math
 import os
+import unicodedata
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -74,12 +76,14 @@ def read(source: object, client: object, options: Mapping[str, object]) -> Distr
     cluster_options, table_options = split_options(ClusterOptions, other_options)
     call = Call.of(source_name(source), rules.changed() | other_options | {"client": ...})
     with timed("read"), job_on(_client(client)) as job:
-        tasks = [delayed(_load)(part, rules, table_options) for part in _parts(source)]
-        return _distribute(job, job.own(job.client.compute(tasks)), rules, call, cluster_options)
+        parts = _parts(source)
+        tasks = [delayed(_load)(part, rules, table_options) for part in parts]
+        is_text = isinstance(parts[0], Path) and not is_parquet_file(parts[0])
+        return _distribute(job, job.own(job.client.compute(tasks)), rules, call, cluster_options, is_text)
 
 
 def _distribute(
-    job: Job, pieces: list[Future], rules: InputRules, call: Call, options: ClusterOptions
+    job: Job, pieces: list[Future], rules: InputRules, call: Call, options: ClusterOptions, is_text: bool
 ) -> DistributedGraph:
     """Number the ids, shuffle the records into blocks of rows, merge them there, and reorder the nodes."""
     counts, notes, checksums, merges = zip(*job.gather(job.map(_described, pieces), "Reading"), strict=True)
@@ -92,6 +96,8 @@ def _distribute(
     all_ids = job.submit(_sorted, job.fold(_union, job.pick(pieces, 0)))
     ids = tuple(job.gather([all_ids])[0].to_numpy(zero_copy_only=False).tolist())
     check_size(len(ids), 0)
+    if is_text and len(pieces) > 1:
+        _refuse_two_spellings(ids)
     block_count = options.blocks or 2 * math.ceil(sum(counts) / _RECORDS_A_BLOCK / 2)
     bounds = even_bounds(np.arange(len(ids) + 1), block_count)
     frames = job.map(_records, pieces, all_ids=all_ids, bounds=bounds)
@@ -208,8 +214,18 @@ def _common_notes(notes: list[Mapping[str, Any]]) -> Mapping[str, Any]:
 def _union(ids: list[pa.Array]) -> pa.Array:
     """Return the distinct ids. Those of a text file are integers only if those of all files are."""
     filled = [each for each in ids if len(each)] or ids[:1]
-    kind = filled[0].type if len({each.type for each in filled}) == 1 else pa.large_string()
+    kinds = {each.type for each in filled}
+    common = pa.float64() if kinds == {pa.int64(), pa.float64()} else pa.large_string()
+    kind = filled[0].type if len(kinds) == 1 else common
     return pa.chunked_array([each.cast(kind) for each in filled]).unique() if len(filled) > 1 else filled[0]
+
+
+def _refuse_two_spellings(ids: tuple[Any, ...]) -> None:
+    """Within a text file, the Unicode forms of a name become one node. Each worker sees only its own files."""
+    names = [node for node in ids if isinstance(node, str) and not node.isascii()]
+    forms = Counter(unicodedata.normalize("NFC", name) for name in names)
+    if twice := [name for name, count in forms.items() if count > 1]:
+        raise InvalidInput(f"The files spell {twice[0]!r} in two Unicode forms. Save them in one form.")
 
 
 def _sorted(ids: pa.Array) -> pa.Array:

@@ -27,3 +27,10 @@ def test_partitions_of_a_parquet_folder(client, tmp_path):
     spread = gk.read(tmp_path, client=client, missing_weight=2).gather()
     assert edges_of(spread) == edges_of(gk.read(FRAME))
     assert spread.origin.notes["missing_weights_filled"] == 2
+
+
+def test_two_unicode_forms_in_two_files_are_refused(client, tmp_path):
+    for number, name in enumerate(["caf\u00e9", "cafe\u0301"]):
+        (tmp_path / f"{number}.csv").write_text(f"source,target\n{name},tea\n", encoding="utf-8")
+    with pytest.raises(gk.InvalidInput, match="two Unicode forms"):
+        gk.read(tmp_path / "*.csv", client=client)

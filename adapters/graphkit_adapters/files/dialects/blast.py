@@ -85,9 +85,10 @@ def _role(name: str) -> str:
 
 
 def _names_hits(names: Sequence[str]) -> bool:
-    """Query, target and identity are everyday words, so one name must be the programs' own."""
+    """Query and target are everyday words, so a search's own score must stand beside them."""
     roles, folded = set(map(_role, names)), set(map(str.casefold, names))
-    return {"qseqid", "sseqid"} <= roles and "weight" not in folded and ("evalue" in roles or "qseqid" in folded)
+    has_score = "evalue" in roles or "bitscore" in roles
+    return {"qseqid", "sseqid"} <= roles and has_score and "weight" not in folded
 
 
 def _header(head: Sequence[str]) -> tuple[str, ...] | None:
