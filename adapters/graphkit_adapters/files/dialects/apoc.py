@@ -37,13 +37,14 @@ def read_apoc(path: Path, request: Request, key: str | None = None, **options: A
     )
     refuse_first(np.bincount(listed)[listed] > 1, lines[is_node], "this node's _id comes again.")
 
-    def properties(places: range, rows: NDArray[np.bool_]) -> dict[str, list[Any]]:
+    def properties(rows: NDArray[np.bool_]) -> dict[str, list[Any]]:
+        """Nodes and relationships may each have a column of one name, which only their own rows fill."""
         return {
             _OWN_NAMES.get(folded[place], names[place]): typed_values(
                 columns[place].filter(rows), table.options.decimal, lines[rows]
             )
-            for place in places
-            if place not in own and names[place] and rows.any()
+            for place in range(len(names))
+            if place not in own and names[place] and flags(pc.not_equal(columns[place], ""))[rows].any()
         }
 
     # An export of chosen relationships need not list their nodes.
@@ -56,9 +57,9 @@ def read_apoc(path: Path, request: Request, key: str | None = None, **options: A
         directed=True,
         node_attributes={
             name: [None if row < 0 else values[row] for row in row_of_node.tolist()]
-            for name, values in properties(range(start), is_node).items()
+            for name, values in properties(is_node).items()
         },
-        edge_attributes=properties(range(start, len(names)), ~is_node),
+        edge_attributes=properties(~is_node),
     )
     network = keyed(network, key, prefers_labels=False)[0] if key else network
     return edges_of(network, request, unlisted_nodes=len(ids) - len(listed))

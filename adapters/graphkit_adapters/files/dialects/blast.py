@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from graphkit.adapter import Default, Request
 from graphkit.model.edges import Edges
 from graphkit.model.errors import InvalidInput, listing
-from graphkit_adapters.files.dialects.recognition import cells_of, commonest_separator, content_of
+from graphkit_adapters.files.dialects.recognition import cells_of, commonest_separator, content_of, is_number
 from graphkit_adapters.files.record import Convention, InputFile
 from graphkit_adapters.files.tables.formats import read_table
 
@@ -26,7 +26,7 @@ _SPELLINGS = {
     "bitscore": r"bitscore|bits",
 }
 _REAL = r"\d+(?:[.,]\d*)?(?:[eE][+-]?\d+)?"
-_STANDARD_NUMBERS = re.compile(rf"(?:100|\d\d?)(?:[.,]\d*)? [1-9]\d* \d+ \d+ (?:\d+ ){{4}}{_REAL} {_REAL}")
+_STANDARD_NUMBERS = re.compile(rf"(?:100|\d\d?)(?:[.,]\d*)? (?=[1-9])(?:\d+(?:\.0+)? ){{7}}{_REAL} {_REAL}")
 _SMALL = re.compile(r"\d(\.\d+)?e-\d+")
 _PROGRAM = re.compile(r"# (T?BLAST[NPX]|(PSI|RPST?|DELTA)-?BLASTN?|DIAMOND) v?\d")
 _STATEMENT = re.compile(rb"\n# (?:Fields: *(.*)|(\d+) hits found)")
@@ -131,7 +131,10 @@ def _first_rows(head: Sequence[str]) -> list[list[str]]:
 def _are_standard(rows: list[list[str]]) -> bool:
     """A table of whole numbers fits the pattern too, but has no E-values."""
     hits = [row for row in rows if _STANDARD_NUMBERS.fullmatch(" ".join(row[2:12]))]
-    return 2 * len(hits) > len(rows) and any(not (row[0] + row[10]).isdigit() for row in hits)
+    return 2 * len(hits) > len(rows) and any(
+        not is_number(row[0]) or _SMALL.fullmatch(row[10].lower()) or (row[3].isdigit() and not row[10].isdigit())
+        for row in hits
+    )
 
 
 def _are_custom(rows: list[list[str]]) -> bool:

@@ -10,7 +10,7 @@ from graphkit_adapters.files.dialects import blast, recognition
 from graphkit_adapters.files.record import Format
 from graphkit_adapters.files.tables.formats import TABLE_FORMATS, TABLE_OPTIONS
 
-_EDGE_LIST = next(each for each in TABLE_FORMATS if each.name == "edges")
+_EDGE_LIST = next(each for each in TABLE_FORMATS if each.name == "table")
 _EXPORT = "Export the graph as GraphML or as a CSV file of edges"
 _IF_EDGES = "If it is a plain list of edges, set format to edges."
 

@@ -58,6 +58,9 @@ def read_biogrid(path: Path, request: Request, ends: Sequence[str] | None = None
     places = [folded.index(name.casefold()) for name in wanted]
     header = r"(?i)interactor A.*interactor B"
     rows = _rows(blocks, separator, places, len(names), place, header)
+    for name, column in zip(ends, rows.columns, strict=False):
+        if name.startswith(recognition.BIOGRID_IDS[:2]):
+            refuse_first(~matches(column, r"^[0-9]*$"), rows.lines, f"the {name} is neither a number nor a dash.")
     weights = rows.columns[-1] if weight else None
     return _edges(path, request, rows, rows.columns[:2], rows.columns[2:4] if symbols else [], weights, list(ends))
 

@@ -66,7 +66,7 @@ def is_mitab(file: InputFile) -> bool:
 
 
 def is_apoc(file: InputFile) -> bool:
-    return any(re.search(r"(?i)^\W*_id\b.*\b_labels\b.*\b_start\b.*\b_end\b", line) for line in file.head[:20])
+    return any({"_id", "_labels", "_start", "_end"} <= set(re.findall(r"\w+", line.lower())) for line in file.head[:20])
 
 
 def is_attribute_list(file: InputFile) -> bool:
@@ -114,9 +114,10 @@ def is_sif(file: InputFile) -> bool:
     sources, kinds, targets = ({row[place] for row in linked} for place in range(3))
     if not kinds.isdisjoint(sources | targets):
         return False
+    has_known_types = 2 * sum(bool(_SIF_TYPES.fullmatch(row[1].casefold())) for row in linked) > len(linked)
     if all(map(is_number, targets)):  # These may be weights, unless the sources are numbered as they are.
-        return all(map(_SIF_TYPES.fullmatch, kinds)) and all(cell.isdigit() for cell in sources | targets)
-    return all(map(_SIF_TYPES.fullmatch, kinds)) or (
+        return has_known_types and all(cell.isdigit() for cell in sources | targets)
+    return has_known_types or (
         3 in widths
         and 2 * len(kinds) <= len(linked)
         and not sources.isdisjoint(targets)
