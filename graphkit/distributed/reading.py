@@ -46,6 +46,7 @@ class _Piece(NamedTuple):
     notes: Mapping[str, Any]
     checksum: int
     parallel: Merge
+    oriented: bool
 
 
 class _Partition(NamedTuple):
@@ -86,11 +87,15 @@ def _distribute(
     job: Job, pieces: list[Future], rules: InputRules, call: Call, options: ClusterOptions, is_text: bool
 ) -> DistributedGraph:
     """Number the ids, shuffle the records into blocks of rows, merge them there, and reorder the nodes."""
-    counts, notes, checksums, merges = zip(*job.gather(job.map(_described, pieces), "Reading"), strict=True)
+    counts, notes, checksums, merges, orientations = zip(
+        *job.gather(job.map(_described, pieces), "Reading"), strict=True
+    )
     if not sum(counts):
         raise InvalidInput("There are no edges.")
     if not rules.parallel and len(set(merges)) > 1:
         raise InvalidInput("The files' formats merge repeated edges differently. Say how with the option parallel.")
+    if len(set(orientations)) > 1:
+        raise InvalidInput("Some of the files hold arcs, and some hold edges without a direction.")
     rules = replace(rules, parallel=rules.parallel or merges[0])
     pieces[:] = job.map(_unchanged, pieces, checksums)
     all_ids = job.submit(_sorted, job.fold(_union, job.pick(pieces, 0)))
@@ -101,7 +106,8 @@ def _distribute(
     block_count = options.blocks or 2 * math.ceil(sum(counts) / _RECORDS_A_BLOCK / 2)
     bounds = even_bounds(np.arange(len(ids) + 1), block_count)
     frames = job.map(_records, pieces, all_ids=all_ids, bounds=bounds)
-    assembled = shuffled(job, frames, bounds, _assembled, len(ids), replace(rules, transform=None, ceiling=None))
+    merging = replace(rules, transform=None, ceiling=None)
+    assembled = shuffled(job, frames, bounds, _assembled, len(ids), merging, orientations[0])
     arcs, undirected_rows, totals = (job.pick(assembled, place) for place in (0, 1 if rules.directed else 0, 2))
     del pieces[:], frames, all_ids, assembled
     as_read, as_undirected = zip(*job.gather(totals, "Merging edges"), strict=True)
@@ -169,7 +175,7 @@ def _load(part: object, rules: InputRules, options: Mapping[str, object]) -> _Pi
     adapter = stores.adapter_for(part)
     own = check_options(stores.read_options(adapter), options, "Reading this source")
     edges = with_missing_weights(adapter.read(part, Request.of(rules), **own), rules)
-    if "ends" not in edges.notes or not edges.oriented:
+    if "ends" not in edges.notes:
         name = part if isinstance(part, Path) else "The data frame"
         raise InvalidInput(f"{name}: a cluster reads tables of edges. Read other formats without a client.")
     try:
@@ -179,7 +185,14 @@ def _load(part: object, rules: InputRules, options: Mapping[str, object]) -> _Pi
     sources, targets = (np.asarray(ends, np.int32) for ends in (edges.sources, edges.targets))
     weights = edge_weights(edges, rules)
     return _Piece(
-        ids, sources, targets, weights, edges.notes, _checksum(ids, sources, targets, weights), edges.parallel
+        ids,
+        sources,
+        targets,
+        weights,
+        edges.notes,
+        _checksum(ids, sources, targets, weights),
+        edges.parallel,
+        edges.oriented,
     )
 
 
@@ -197,8 +210,8 @@ def _unchanged(piece: _Piece, checksum: int) -> _Piece:
     return piece
 
 
-def _described(piece: _Piece) -> tuple[int, Mapping[str, Any], int, Merge]:
-    return len(piece.weights), piece.notes, piece.checksum, piece.parallel
+def _described(piece: _Piece) -> tuple[int, Mapping[str, Any], int, Merge, bool]:
+    return len(piece.weights), piece.notes, piece.checksum, piece.parallel, piece.oriented
 
 
 def _common_notes(notes: list[Mapping[str, Any]]) -> Mapping[str, Any]:
@@ -243,14 +256,21 @@ def _records(piece: _Piece, all_ids: pa.Array, bounds: Longs) -> pd.DataFrame:
 
 
 def _assembled(
-    records: pd.DataFrame, first: int, last: int, node_count: int, rules: InputRules
+    records: pd.DataFrame, first: int, last: int, node_count: int, rules: InputRules, oriented: bool
 ) -> tuple[RowBlock, RowBlock | None, tuple[_EdgeTotals, _EdgeTotals]]:
     """Return the block as read, its undirected form if that differs, and the totals of both."""
     sources, targets, weights = (records[name].to_numpy() for name in ("source", "target", "weight"))
     is_counted_here = np.minimum(sources, targets) >= first
     halves = [
         assemble(
-            Edges(ids=range(node_count), sources=sources[half], targets=targets[half], weights=weights[half]), rules
+            Edges(
+                ids=range(node_count),
+                sources=sources[half],
+                targets=targets[half],
+                weights=weights[half],
+                oriented=oriented,
+            ),
+            rules,
         )
         for half in (is_counted_here, ~is_counted_here)
     ]

@@ -50,7 +50,7 @@ def dataset_pieces(path: Path, files: Sequence[Path]) -> dict[Path, dict[str, An
             raise InvalidInput(f"this is a {kind} table, whose folder keeps deleted rows. Load it as a data frame.")
     folders = {file: file.parent.relative_to(root).parts for file in files}
     texts = {
-        file: dict(map(unquote, part.split("=", 1)) for part in parts if "=" in part)  # type: ignore[misc]
+        file: dict(_key_and_value(part) for part in parts if "=" in part)
         for file, parts in folders.items()
         if not any(part.startswith(_HIDDEN) for part in parts)
     }
@@ -70,6 +70,11 @@ def with_partition_columns(table: Any, columns: dict[str, Any]) -> Any:
         if name not in table.column_names:
             table = table.append_column(name, pa.repeat(value, len(table)))
     return table
+
+
+def _key_and_value(folder: str) -> tuple[str, str]:
+    key, _, value = folder.partition("=")
+    return unquote(key), unquote(value)
 
 
 def _kind(texts: set[str]) -> type:

@@ -34,3 +34,11 @@ def test_two_unicode_forms_in_two_files_are_refused(client, tmp_path):
         (tmp_path / f"{number}.csv").write_text(f"source,target\n{name},tea\n", encoding="utf-8")
     with pytest.raises(gk.InvalidInput, match="two Unicode forms"):
         gk.read(tmp_path / "*.csv", client=client)
+
+
+@pytest.mark.parametrize("directed", [None, True])
+def test_edges_without_a_direction_add_up_either_way(client, tmp_path, directed):
+    (path := tmp_path / "out.small").write_text("% sym positive\n1 2 3\n2 1 4\n2 3 1\n")
+    spread, local = gk.read(path, client=client, directed=directed).gather(), gk.read(path, directed=directed)
+    assert edges_of(spread) == edges_of(local)
+    assert max(spread.weights) == 7
