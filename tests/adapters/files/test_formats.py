@@ -8,6 +8,7 @@ from graphkit_adapters.files import formats
 
 def test_no_two_records_share_a_name_or_a_suffix():
     records = [*formats.TABLE_FORMATS, *formats.MESH_FORMATS, *formats.GRAPH_FORMATS, *formats.DIALECT_FORMATS]
+    records += formats.FACE_MESH_FORMATS
     suffixes = [suffix for record in records for suffix in record.suffixes]
     assert len(records) == len(formats.FORMATS)
     assert len(suffixes) == len(set(suffixes))
