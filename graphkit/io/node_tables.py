@@ -128,7 +128,7 @@ def _rows_of_nodes(positions: list[int | None], node_count: int) -> list[int | N
 def _merged(table: NodeRows, name: str, id_name: str, positions: list[int | None], rows: list[int | None]) -> list[Any]:
     """Return a column's value for each node. A node's further rows may fill its empty cells, but not contradict it."""
     cells = table.columns[name]
-    values = [None if row is None else cells[row] for row in rows]
+    values: list[Any] = [None if row is None else cells[row] for row in rows]
     for row, node in enumerate(positions if name not in (id_name, INDEX) else []):
         if node is None or rows[node] == row or cells[row] is None:
             continue

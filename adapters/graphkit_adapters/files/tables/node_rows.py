@@ -71,7 +71,7 @@ def _separator(lines: Sequence[str]) -> str:
             if len(cells := line.split(separator)) > 1 and _names_ids(cells):
                 return separator
     separator = value_rows.separator_of(lines)
-    first, second, *_ = [*map(str.split, filter(str.strip, lines[:_TOP_ROWS])), [], []]
+    first, second, *_ = map(str.split, [*filter(str.strip, lines[:_TOP_ROWS]), "", ""])
     is_one_column = len(first) == 1 and _names_ids(first) and not (len(second) > 1 and _names_ids(second))
     return "\t" if is_one_column and separator == BLANKS else separator
 

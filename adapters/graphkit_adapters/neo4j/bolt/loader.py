@@ -62,7 +62,7 @@ def _storable(value: object) -> object:
     """A property is a plain value or a list of one type. Anything else is stored as text."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
-    items = value if isinstance(value, list | tuple) else [value]
+    items: Any = value if isinstance(value, list | tuple) else [value]
     kinds = set(map(type, items))
     fits = (
         len(kinds) <= 1
