@@ -21,6 +21,7 @@ from graphkit.model.node_rows import INDEX, NodeRows, name_attributes
 from graphkit.model.snapshots import Snapshot, detached
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,3999}")
+_FOOTER = re.compile(r"(?i)(grand )?totals?:?|[-=_`*]{3,}")
 
 
 def join(
@@ -31,6 +32,8 @@ def join(
     `wanted` are the attributes that options name and the store was not asked for.
     """
     id_name, known = id_column(table, edges.ids, finder, node_id), len(edges.ids)
+    if not table.columns[id_name]:
+        raise InvalidInput("The node table has a header and no rows.")
     positions, lone = _positions(table, id_name, edges.ids, finder)
     # A store that is written back to by position, such as a mesh or a database, can be given no further nodes.
     added = lone if edges.evidence is None else []
@@ -89,6 +92,8 @@ def _positions(table: NodeRows, id_name: str, ids: Ids, finder: NodeFinder) -> t
             positions.append(lone.setdefault(_like_the_others(key, kinds), len(ids) + len(lone)))
         else:
             positions.append(position)
+    if lone and positions[-1] == len(ids) + len(lone) - 1 and _FOOTER.fullmatch(str(keys[-1])):
+        raise InvalidInput(f"In the node table, {table.place(len(keys) - 1)} ({keys[-1]!r}) is no node. Delete it.")
     return positions, list(lone)
 
 

@@ -46,6 +46,11 @@ def weights_of(given: Any, stored: StoredValues | None, ids: Ids) -> RawWeights:
     values = in_node_order(given, ids, "node_weight", is_from_file=stored is not None)
     if hasattr(given, "items"):
         values = [None if is_missing(value) else value for value in values]
+    return numbers_for_text(values)
+
+
+def numbers_for_text(values: RawWeights) -> list[Any]:
+    """Return the values with numerals as numbers. Other text stays, for the input rules to name."""
     numbers = (as_number(value) if isinstance(value, str) else value for value in values)
     return [value if is_missing(number) else number for value, number in zip(values, numbers, strict=True)]
 

@@ -27,7 +27,7 @@ from graphkit.adapter import (
 )
 from graphkit.io.id_column import column_named, lacks_header
 from graphkit.io.node_tables import join
-from graphkit.io.node_weights import outside_weights, weights_of
+from graphkit.io.node_weights import numbers_for_text, outside_weights, weights_of
 from graphkit.model.edges import Edges, assemble, refuse_emptied, undirected, with_format_defaults
 from graphkit.model.errors import InvalidInput, InvalidOption, StoreError, listing, suggestion
 from graphkit.model.graph import Graph, Nodes
@@ -90,6 +90,11 @@ def _with_node_table(read_edges: Callable[[Request], Edges], rules: InputRules) 
     if rules.node_id not in table.columns and lacks_header(table, finder):
         table = _read_nodes(rules.nodes, header=False)
     edges, attributes, is_in_order = join(edges, table, finder, rules.node_id, supplied)
+    # One bad cell leaves a whole column as text, and the error should name that cell.
+    weights = {
+        name: numbers_for_text(edges.node_attributes[name]) for name in rules.node_weight or () if name in supplied
+    }
+    edges = replace(edges, node_attributes={**edges.node_attributes, **weights})
     path = Path(rules.nodes).expanduser().absolute() if isinstance(rules.nodes, str | os.PathLike) else None
     return edges, JoinedTable(attributes, path), is_in_order
 

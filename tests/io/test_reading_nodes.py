@@ -138,6 +138,9 @@ def test_repeats_and_gaps_are_counted():
         ("id,c\n1,x\n", {"node_id": "key"}, "no column 'key'"),
         ("id\n2\n1\n4\n", {"node_weight": [1, 2, 3]}, "order"),
         ("", {}, "no nodes"),
+        ("id,c\n", {}, "no rows"),
+        ("id,w\n1,1\n2,2\nTotal,3\n", {}, "line 4.*is no node"),
+        ("id,w\n1,1.5\n2,heavy\n", {"node_weight": "w"}, "node 2 has weight 'heavy'"),
     ],
 )
 def test_a_fault_is_named(text, options, message):

@@ -27,7 +27,7 @@ records = st.lists(st.tuples(names, names, st.floats(1e-9, 1e9)), min_size=1, ma
 def test_what_networkx_writes_is_read_back(tmp_path, suffix, edges, directed):
     graph = nx.MultiDiGraph() if directed else nx.MultiGraph()
     graph.add_nodes_from(["007", "NA", "서울"])
-    graph.add_weighted_edges_from(edges + edges[:2])
+    graph.add_weighted_edges_from([*edges, *edges[:2], ("007", "NA", 1.0)])  # Loops alone would be refused.
     WRITERS[suffix](graph, tmp_path / f"graph.{suffix}")
     for options in ({}, {"directed": True}):
         read = gk.read(tmp_path / f"graph.{suffix}", **options)
