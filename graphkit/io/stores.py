@@ -36,7 +36,7 @@ from graphkit.model.node_rows import JoinedTable, NodeRows
 from graphkit.model.options import Option, check_options, named_options, options_of, split_options
 from graphkit.model.points import Points, Vectors, assemble_points
 from graphkit.model.provenance import Call, source_name
-from graphkit.model.read_options import InputRules
+from graphkit.model.read_options import InputRules, Transform
 from graphkit.model.result import Result
 from graphkit.runtime import progress
 from graphkit.runtime.timers import timed
@@ -69,12 +69,20 @@ def read(source: object, **options: object) -> Graph:
         if weights is not None:
             edges = _with_node_weights(edges, weights, is_in_order)
         graph = assemble(edges, rules)
-    refuse_emptied(graph, with_format_defaults(rules, edges).transform)
+    transform = with_format_defaults(rules, edges).transform
+    if not graph.edge_count and not _lists_only_nodes(edges, graph, transform):
+        refuse_emptied(graph, transform)
     given = rules.changed() | outside | own
     if table:
         graph = replace(graph, origin=replace(graph.origin, node_table=table))
         given["nodes"] = Path(rules.nodes) if isinstance(rules.nodes, str) else rules.nodes
     return _with_provenance(graph, source, given)
+
+
+def _lists_only_nodes(edges: Edges, graph: Graph, transform: Transform | None) -> bool:
+    """An edge list declares a lone node by a self-loop of weight 0, as our own abc files do."""
+    are_loops = np.array_equal(edges.sources, edges.targets)
+    return are_loops and transform != "neg-log10" and not graph.origin.notes["self_loops_dropped"]
 
 
 def _with_node_table(read_edges: Callable[[Request], Edges], rules: InputRules) -> tuple[Edges, JoinedTable, bool]:

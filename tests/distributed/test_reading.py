@@ -36,6 +36,8 @@ def test_the_input_rules_hold_across_partitions(client, seed, count, rules, as_t
     frame = pd.DataFrame(random.integers(-20, 1 + count // 3, (count, 2)), columns=["from", "to"])
     frame = frame.map("노드 {}".format) if as_text else frame
     frame["Weight"] = random.choice([0, 0.001, 0.1, 0.7, 3], count)
+    frame.loc[count] = [*(["노드 0", "노드 1"] if as_text else [0, 1]), 0.5]  # A table with no edge left is refused.
+    frame = frame if as_text else frame.astype({"from": int, "to": int})
     spread = gk.read(dd.from_pandas(frame, npartitions=3), client=client, gather_edges=seed % 20, **rules)
     assert_same(spread, gk.read(frame, **rules))
 
