@@ -65,7 +65,7 @@ def end_columns(names: Sequence[str], numeric: Collection[int], ends: Sequence[s
     named = named_columns(names)
     others = [place for place in named if not names_weight([names[place]])]
     texts = [place for place in others if place not in numeric]
-    for candidates in (others, texts, [place for place in named if names[place].casefold() not in _WEIGHTS]):
+    for candidates in (others, texts):
         if len(candidates) == 2:
             return candidates[0], candidates[1]
     raise InvalidInput(

@@ -32,7 +32,9 @@ class _Sides(NamedTuple):
 
 def surface(mesh: FaceMesh, geometry: Geometry) -> Surface:
     if mesh.dimension == 2:
-        return Surface(geometry.points, _polygons(_sides(mesh, geometry))[0].astype(np.int64), np.arange(mesh.cell_count))
+        return Surface(
+            geometry.points, _polygons(_sides(mesh, geometry))[0].astype(np.int64), np.arange(mesh.cell_count)
+        )
     faces = np.flatnonzero(mesh.is_outline & (mesh.neighbours < 0))
     sizes = geometry.sizes[faces, None]
     starts = np.cumsum(geometry.sizes)[faces, None] - sizes

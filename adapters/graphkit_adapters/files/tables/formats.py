@@ -23,7 +23,11 @@ def read_table(
     from graphkit_adapters.files.tables.edge_list import read_edge_list
     from graphkit_adapters.files.tables.table import TableOptions, open_table
 
-    settled = {"separator": convention.separator, "names": convention.names, "ends": ends or convention.ends}
+    settled: dict[str, Any] = {
+        "separator": convention.separator,
+        "names": convention.names,
+        "ends": ends or convention.ends,
+    }
     table = open_table(path, TableOptions(**settled | options), "edges")
     if isinstance(request.weight, Default):
         request = replace(request, weight=convention.weight)

@@ -27,7 +27,7 @@ def read_konect(path: Path, request: Request, **options: Any) -> Edges:
             "this KONECT network is dynamic: its rows add and remove edges. "
             "Give weight=None (--unweighted) to read every row as an edge."
         )
-    table = open_table(path, TableOptions(**{"header": False, "comment": "%"} | options), "edges")
+    table = open_table(path, TableOptions(header=False, comment="%", **options), "edges")
     if isinstance(request.weight, Default) and table.layout.width > 2 and kind[2] != "unweighted":
         request = replace(request, weight="3")
     edges = read_edge_list(table, request, ends=None)

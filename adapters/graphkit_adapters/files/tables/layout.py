@@ -124,6 +124,8 @@ def _find_header(
     for top, row in enumerate(rows[: 0 if header is False else _MAX_TITLE_ROWS]):
         if top and _is_edge_among(rows[top - 1], rows[top + 1 :]) and len(rows[top - 1].cells) > 1:
             break
+        if not named_ends(row.cells) and any(named_ends(each.cells) for each in rows[top + 1 : top + 2]):
+            continue  # This is the upper row of a header of two.
         if names := _certain_names(row, rows[top + 1 :], usual_width, ends, quoted):
             return top, names
     for top, row in enumerate(rows[:_MAX_TITLE_ROWS]):

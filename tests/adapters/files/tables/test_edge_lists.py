@@ -46,6 +46,7 @@ SAME = {
     "marked header of a cost": "# from to cost\nann bob 1.5\nbob cy 2\ncy ann 0.25\n",
     "title and marked header": "Friends, 2024\n#from,to,weight\nann,bob,1.5\nbob,cy,2\ncy,ann,0.25\n",
     "joined marked headers": "#from,to,weight\nann,bob,1.5\n#from,to,weight\nbob,cy,2\ncy,ann,0.25\n",
+    "header of two rows": "People,,Values\nfrom,to,weight\nann,bob,1.5\nbob,cy,2\ncy,ann,0.25\n",
     "remarks": "ann bob 1.5 # met in 2020\nbob cy 2\ncy ann 0.25 # 3\n",
     "times": "ann bob 1.5 1217567877\nbob cy 2 1217567878\ncy ann 0.25 1217567879\n",
     "pandas without names": "0,1,2\nann,bob,1.5\nbob,cy,2\ncy,ann,0.25\n",
