@@ -1,16 +1,18 @@
-"""meshio meshes, as their dual graph or their nodal graph."""
+"""Meshes, as their dual graph or their nodal graph. This is the adapter for `meshio.Mesh`."""
 
-from copy import deepcopy
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import numpy as np
 
 from graphkit.adapter import NodeTable, Request, is_instance
 from graphkit.model.edges import Edges
+from graphkit.model.errors import StoreError
 from graphkit.model.options import Range
 from graphkit_adapters.meshes.cells import Cells
-from graphkit_adapters.meshes.fields import add_fields, fields_of
+from graphkit_adapters.meshes.fields import node_values, result_fields, source_of
+from graphkit_adapters.meshes.from_meshio import mesh_of
 from graphkit_adapters.meshes.graphs import MeshSource, mesh_edges
+from graphkit_adapters.meshes.mesh import Mesh
 
 if TYPE_CHECKING:
     import meshio
@@ -32,13 +34,34 @@ def read(
         mesh_graph: Meshes: join cells that share a face (dual), or points that share a cell (nodal).
         common_points: Meshes: join cells that share this many points, in place of a face.
     """
-    store = deepcopy(store)  # Results keep the mesh for exports and pictures, and the caller's may change.
-    cells = Cells.of(store)
-    fields = fields_of(store, cells, mesh_graph)
+    return edges_of(mesh_of(store), request, mesh_graph=mesh_graph, common_points=common_points)
+
+
+def edges_of(
+    mesh: Mesh, request: Request, *, mesh_graph: MeshGraph = "dual", common_points: int | None = None
+) -> Edges:
+    mesh.cells.check()
     request.pick_weight([])
-    attributes = {name: np.concatenate(fields[name]) for name in request.pick_node_attributes(fields)}
-    return mesh_edges(MeshSource(cells, mesh_graph, store), common_points, attributes)
+    names = request.pick_node_attributes(mesh.point_data if mesh_graph == "nodal" else mesh.cell_data)
+    attributes = {name: node_values(mesh, name, mesh_graph) for name in names}
+    return mesh_edges(MeshSource(mesh.cells, mesh_graph, mesh), common_points, attributes)
 
 
 def write(store: "meshio.Mesh", table: NodeTable) -> None:
-    add_fields(store, table)
+    source, cells = source_of(table), Cells.of(store)
+    if not _are_same(cells, source.cells):
+        raise StoreError("The mesh's cells are not those that the result was computed on; nothing was written.")
+    if source.kind == "nodal":
+        table.refuse_existing(store.point_data)
+        store.point_data.update(result_fields(table))
+    else:
+        table.refuse_existing(store.cell_data)
+        ends = np.cumsum([len(block) for block in store.cells])[:-1]
+        store.cell_data.update({name: np.split(values, ends) for name, values in result_fields(table).items()})
+
+
+def _are_same(one: Cells, other: Cells) -> bool:
+    """Readers differ in how they cut cells into blocks, and in the order of a cell's points."""
+    if (one.point_count, one.listed_count, one.count) != (other.point_count, other.listed_count, other.count):
+        return False
+    return np.array_equal(one.originals, other.originals) and not (one.incidence() - other.incidence()).nnz

@@ -11,8 +11,9 @@ from scipy.sparse import triu
 
 from graphkit.adapter import Surface
 from graphkit.model.edges import Edges, RawWeights
-from graphkit.model.errors import InvalidOption
+from graphkit.model.errors import InvalidInput, InvalidOption
 from graphkit_adapters.meshes.cells import Cells, Points
+from graphkit_adapters.meshes.mesh import Mesh
 from graphkit_adapters.meshes.surface import surface_of
 
 _Pairs = tuple[NDArray[Any], NDArray[Any]]
@@ -24,7 +25,7 @@ class MeshSource:
 
     cells: Cells
     kind: str
-    mesh: Any = None
+    mesh: Mesh | None = None
     was_pickled: bool = False
     """Whether it had a mesh, whose coordinates and fields a pickle left out."""
 
@@ -35,8 +36,9 @@ class MeshSource:
         return self
 
     def surface(self) -> Surface | None:
-        has_one = self.mesh is not None and self.cells.dimension >= 2
-        return surface_of(self.cells, np.asarray(self.mesh.points), self.kind == "nodal") if has_one else None
+        if self.mesh is None or self.cells.dimension < 2:
+            return None
+        return surface_of(self.cells, self.mesh.points, self.kind == "nodal")
 
 
 def mesh_edges(
@@ -55,6 +57,8 @@ def mesh_edges(
         pairs = _sharing_a_face(cells)
     else:
         pairs = _sharing_points(cells, common_points)
+    changes = {"repeated_cells_merged": cells.listed_count - cells.boundary_count - cells.count}
+    changes |= source.mesh.notes if source.mesh else {}
     return Edges(
         ids=range(cells.point_count if source.kind == "nodal" else cells.count),
         sources=pairs[0],
@@ -65,7 +69,8 @@ def mesh_edges(
         notes={
             "weight": None,
             "mesh_graph": source.kind,
-            "boundary_cells_set_apart": sum(len(block.points) for block in cells.blocks) - cells.count,
+            "boundary_cells_set_apart": cells.boundary_count,
+            **{name: number for name, number in changes.items() if number},
         },
         evidence=source,
     )
@@ -79,13 +84,15 @@ def _sharing_a_face(cells: Cells) -> _Pairs:
     """
     words = np.random.default_rng(0).integers(2**64, size=(cells.point_count, 2), dtype=np.uint64)
     group_hashes, group_owners, first = [], [], 0
-    for block in cells.main:
+    for block in cells.node_blocks:
         for rows, corners in block.faces():
             hashes, is_face = _hashes(words, corners, cells.dimension)
             group_hashes.append(hashes if is_face.all() else hashes[is_face])
             group_owners.append((first + rows[is_face]).astype(np.int32))
         first += len(block.points)
-    hashes, owners = np.concatenate(group_hashes), np.concatenate(group_owners)
+    if not group_hashes:
+        raise InvalidInput("The mesh has only points, and no cells with faces.")
+    hashes, owners = np.concatenate(group_hashes), cells.nodes_of(np.concatenate(group_owners))
     bits = np.uint64(len(owners).bit_length())
     keys = hashes[:, 0] >> bits << bits | np.arange(len(owners), dtype=np.uint64)
     keys.sort()

@@ -8,16 +8,16 @@ from graphkit_adapters.meshes.cells import Cells, Points
 
 
 def surface_of(cells: Cells, points: NDArray[np.float64], is_nodal: bool) -> Surface:
-    groups: list[tuple[NDArray[np.int64], list[Points]]] = []
+    groups: list[tuple[Points, list[Points]]] = []
     first = 0
-    for block in cells.main:
+    for block in cells.node_blocks:
         faces = [(first + rows, corners) for rows, corners in block.faces()]
         # A flat cell's faces are its sides, which run round it in order.
         groups += faces if cells.dimension == 3 else [(faces[0][0], [corners[0] for _, corners in faces])]
         first += len(block.points)
     width = max(len(corners) for _, corners in groups)
     polygons = np.vstack([np.column_stack(corners + corners[-1:] * (width - len(corners))) for _, corners in groups])
-    owners = np.concatenate([rows for rows, _ in groups])
+    owners = cells.nodes_of(np.concatenate([rows for rows, _ in groups])).astype(np.int64)
     if cells.dimension == 3:
         words = np.random.default_rng(0).integers(2**64, size=cells.point_count, dtype=np.uint64)
         hashes = np.concatenate([np.add.reduce([words[corner] for corner in corners]) for _, corners in groups])

@@ -1,9 +1,10 @@
 """The records of the mesh formats, and of the label files of their solvers."""
 
 import re
+from functools import partial
 
 from graphkit_adapters.files.graphs import metis
-from graphkit_adapters.files.meshes import labels, mesh_files
+from graphkit_adapters.files.meshes import labels, mesh_files, vtk_export
 from graphkit_adapters.files.record import Format
 
 _MESH_OPTIONS = ("mesh_graph", "common_points")
@@ -20,11 +21,15 @@ MESH_FORMATS = (
     ),
     Format(
         "mesh",
-        recognises=mesh_files.has_mesh_name,
+        recognises=mesh_files.is_mesh,
         read=mesh_files.read_mesh,
         options=_MESH_OPTIONS,
-        output_name=r"\.vt[uk]",  # meshio's other formats silently drop cell fields.
-        write_table=mesh_files.save_mesh,
+        output_name=r"\.vt[uk]",
+        write_table=vtk_export.save_mesh,
+    ),
+    *(
+        Format(name, signature=reader.signature, read=partial(mesh_files.read_as, name), options=_MESH_OPTIONS)
+        for name, reader in mesh_files.READERS.items()
     ),
     Format("parts", output_name=r"\.part(\.\d+)?", write_table=labels.save_parts),
     Format("cell-parts", output_name=r"\.epart(\.\d+)?", write_table=labels.save_cell_parts),

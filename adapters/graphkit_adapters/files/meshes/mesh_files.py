@@ -1,85 +1,108 @@
-"""Mesh files, through meshio."""
+"""The choice of a reader for a mesh file, and what all of them share."""
 
-import io
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from copy import deepcopy
+import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphkit.adapter import NodeTable, Request
+from graphkit.adapter import Request
 from graphkit.model.edges import Edges
-from graphkit.model.errors import GraphkitError, InvalidInput, StoreError
-from graphkit_adapters import meshes
+from graphkit.model.errors import InvalidInput, StoreError, listing
+from graphkit_adapters.files.meshes import (
+    abaqus,
+    cgns,
+    exodus,
+    gmsh,
+    med,
+    medit,
+    nastran,
+    su2,
+    through_meshio,
+    vtk_legacy,
+    vtu,
+)
+from graphkit_adapters.files.parsing import parsing
 from graphkit_adapters.files.record import InputFile
-from graphkit_adapters.meshes.fields import add_fields, source_of
-
-if TYPE_CHECKING:
-    import meshio
+from graphkit_adapters.meshes import edges_of
+from graphkit_adapters.meshes.mesh import Mesh
 
 
-def has_mesh_name(file: InputFile) -> bool:
-    import meshio
+class MeshReader(NamedTuple):
+    title: str
+    read: Callable[[Path], Mesh]
+    suffixes: tuple[str, ...] = ()
+    signature: bytes | None = None
 
-    return file.path.name.lower().endswith(tuple(meshio.extension_to_filetypes))
+
+# A deck may start with any comments and control statements.
+_NASTRAN_MARK = rb"(?i)(?:.*\n)*? *(?:BEGIN +BULK\b|CEND\s*\n|GRID[ ,]+\d+[ ,](?:[^.\n]*\.){3})"
+
+READERS = {
+    "gmsh": MeshReader("Gmsh", gmsh.read_gmsh, (".msh", ".msh2", ".msh4", ".gmsh"), rb"\$(MeshFormat|NOD)\s"),
+    "vtu": MeshReader("VTU", vtu.read_vtu, (".vtu", ".pvtu"), rb"(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<VTKFile"),
+    "vtk": MeshReader("VTK", vtk_legacy.read_vtk, (".vtk",), rb"# vtk DataFile"),
+    "abaqus": MeshReader(
+        "Abaqus", abaqus.read_abaqus, (".inp",), rb"(?i)(\*\*.*\n\s*)*\*(heading\s*\n|(node|part) *,)"
+    ),
+    "nastran": MeshReader("Nastran", nastran.read_nastran, (".bdf", ".nas", ".fem", ".blk"), _NASTRAN_MARK),
+    "su2": MeshReader("SU2", su2.read_su2, (".su2",), rb"(%.*\n\s*)*(NDIME|NZONE) *="),
+    "medit": MeshReader("Medit", medit.read_medit, (".mesh", ".meshb"), rb"(#.*\n\s*)*MeshVersionFormatted"),
+    "exodus": MeshReader("Exodus", exodus.read_exodus, (".exo", ".ex2", ".exii"), rb"CDF[\x01\x02\x05]"),
+    "med": MeshReader("MED", med.read_med, (".med", ".rmed", ".mmed")),
+    "cgns": MeshReader("CGNS", cgns.read_cgns, (".cgns",)),
+    "tecplot": MeshReader(
+        "Tecplot",
+        partial(through_meshio.read_as, name="tecplot"),
+        (".tec",),
+        rb"(?i)(#.*\n\s*)*(TITLE|VARIABLES) *=(?s:.*)\bZONE\b",
+    ),
+}
+
+# Other kinds of files have these suffixes too, so the content must agree.
+_BY_CONTENT = (
+    (r"\.(e|g|gen|e-s\d+)", rb"\A\x89HDF", "exodus"),
+    (r"\.msh", rb'\A\(1 "meshio', "ansys"),
+    (r"\.xml", rb"<dolfin", "dolfin-xml"),
+)
+
+
+def is_mesh(file: InputFile) -> bool:
+    return _format_of(file) is not None
 
 
 def read_mesh(path: Path, request: Request, **options: Any) -> Edges:
-    import meshio
-
-    path.open("rb").close()  # This names a missing file as such, which meshio does not.
-    with _quietly(InvalidInput, "meshio cannot read it"):
-        mesh = meshio.read(path)
-    return meshes.read(mesh, request, **options)
-
-
-def save_mesh(path: Path, table: NodeTable) -> None:
-    """Save the mesh that the result was computed on, with its own data and the result's columns."""
-    import meshio
-
-    if source_of(table).was_pickled:
-        raise StoreError(
-            "A pickle does not hold the result's mesh. Write the result to the meshio mesh, and save that."
+    """Read a mesh in whichever format its content or its name tells."""
+    if (name := _format_of(InputFile(path))) is None:
+        raise InvalidInput(
+            f"its kind of mesh cannot be told. Give the option format: {listing(READERS, len(READERS))}."
         )
-    mesh = deepcopy(source_of(table).mesh)
-    if mesh is None:
-        raise StoreError("A METIS mesh has no coordinates, so it cannot be written in this format.")
-    _sets_to_fields(mesh)
-    add_fields(mesh, table)
-    with _quietly(StoreError, f"meshio cannot write {path.name}"):
-        meshio.write(path, mesh)
+    return read_as(name, path, request, **options)
 
 
-def _sets_to_fields(mesh: "meshio.Mesh") -> None:
-    """VTK has no named sets: each becomes a field of 0 and 1. Gmsh's bounding entities are no set of cells."""
-    for name, members in mesh.cell_sets.items():
-        if not name.startswith("gmsh:"):
-            pairs = zip(mesh.cells, [*members, *[None] * len(mesh.cells)], strict=False)
-            mesh.cell_data[_unused(name, mesh.cell_data)] = [_indicator(len(block), own) for block, own in pairs]
-    for name, members in mesh.point_sets.items():
-        mesh.point_data[_unused(name, mesh.point_data)] = _indicator(len(mesh.points), members)
-    mesh.cell_sets, mesh.point_sets = {}, {}
+def read_as(name: str, path: Path, request: Request, **options: Any) -> Edges:
+    path.open("rb").close()  # This names a missing file as such, which not every library does.
+    reader = READERS.get(name) or MeshReader(name, partial(through_meshio.read_as, name=name))
+    with parsing(reader.title), np.errstate(all="ignore"):
+        try:
+            mesh = reader.read(path)
+        except ModuleNotFoundError as error:
+            raise StoreError(
+                f"Reading {path.name} needs {error.name}. Install it with: pip install 'graphkit-analytics[meshes]'"
+            ) from None
+    return edges_of(mesh, request, **options)
 
 
-def _indicator(count: int, members: object) -> "np.ndarray[tuple[int, ...], np.dtype[np.uint8]]":
-    return np.isin(np.arange(count), np.asarray([] if members is None else members)).astype(np.uint8)
-
-
-def _unused(name: str, fields: dict[str, object]) -> str:
-    return _unused(f"{name}_set", fields) if name in fields else name
-
-
-@contextmanager
-def _quietly(error_type: type[GraphkitError], what: str) -> Iterator[None]:
-    """meshio prints its errors and exits, or raises whatever its parser met."""
-    printed = io.StringIO()
-    try:
-        with redirect_stdout(printed), redirect_stderr(printed):
-            yield
-    except (OSError, MemoryError):
-        raise
-    except (Exception, SystemExit) as error:
-        cause = printed.getvalue() if isinstance(error, SystemExit) else f"{type(error).__name__}: {error}"
-        raise error_type(f"{what}: {' '.join(cause.split())}") from None
+def _format_of(file: InputFile) -> str | None:
+    for name, reader in READERS.items():
+        if reader.signature and re.match(reader.signature, file.start):
+            return name
+    for suffix, mark, name in _BY_CONTENT:
+        if re.fullmatch(suffix, file.suffix) and re.search(mark, file.start):
+            return name
+    if file.suffix == ".msh" and file.start.startswith(b"("):  # Fluent's files have Gmsh's suffix.
+        return None
+    named = (name for name, reader in READERS.items() if file.suffix in reader.suffixes)
+    return next(named, through_meshio.FORMAT_OF_SUFFIX.get(file.suffix))
