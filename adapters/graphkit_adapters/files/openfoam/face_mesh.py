@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from graphkit.model.edges import check_size
 from graphkit.model.errors import InvalidInput
-from graphkit_adapters.files.openfoam.numbers import Indices
+from graphkit_adapters.meshes.ragged import Integers
 
 
 class Patch(NamedTuple):
@@ -28,9 +28,9 @@ class Patch(NamedTuple):
 
 class Geometry(NamedTuple):
     points: NDArray[np.float64]
-    sizes: Indices
+    sizes: Integers
     """Each face's number of corners."""
-    corners: Indices
+    corners: Integers
     """The corners of all faces. Their order makes a face's normal point out of its owner."""
     is_reversed: NDArray[np.bool_] | None = None
     """Marks the faces whose normal points the other way."""
@@ -40,18 +40,18 @@ class Geometry(NamedTuple):
 class FaceMesh:
     dimension: int
     cell_count: int
-    owners: Indices
+    owners: Integers
     """Each face's cell, or -1 for a face that is not in use."""
-    neighbours: Indices
+    neighbours: Integers
     """The cell on each face's other side, or -1."""
     patches: list[Patch]
-    coupled_faces: Indices
+    coupled_faces: Integers
     """A row for each pair of boundary faces that the solver treats as one, such as those of cyclic patches."""
     geometry: Geometry | None
     notes: Mapping[str, int] = field(default_factory=dict)
 
     @cached_property
-    def face_counts(self) -> Indices:
+    def face_counts(self) -> Integers:
         counts = (np.bincount(cells + 1, minlength=self.cell_count + 1)[1:] for cells in (self.owners, self.neighbours))
         return np.add(*counts)
 

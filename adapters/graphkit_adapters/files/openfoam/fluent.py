@@ -15,8 +15,9 @@ from graphkit_adapters.files.openfoam import fluent_sections as kinds
 from graphkit_adapters.files.openfoam.face_mesh import FaceMesh, Geometry, Patch
 from graphkit_adapters.files.openfoam.fluent_sections import Section, line_of, sections
 from graphkit_adapters.files.openfoam.foam_file import MAX_BYTES
-from graphkit_adapters.files.openfoam.numbers import Indices, row_starts, spans
+from graphkit_adapters.files.openfoam.numbers import row_starts
 from graphkit_adapters.files.unpacking import check_claim, whole_file
+from graphkit_adapters.meshes.ragged import Integers, Ragged
 
 # meshio writes the same sections with cells in place of faces. Fluent cannot read that, but meshio does.
 SIGNATURE = rb'(?!\(1 "meshio)\(\s*(?:[01](?:\s*"|\s+[A-Za-z])|2\s+[23]\s*\)|(?:4|1[023])\s*\([\da-fA-F]+\s)'
@@ -37,9 +38,9 @@ class _Zone(NamedTuple):
 
 
 class _Faces(NamedTuple):
-    sizes: Indices
-    corners: Indices
-    cells: Indices
+    sizes: Integers
+    corners: Integers
+    cells: Integers
     """The cell on either side, or -1."""
 
 
@@ -148,7 +149,9 @@ class _FluentFile:
                 starts = row_starts(numbers, count, trailing=2)
                 sizes = numbers[starts]
                 return _Faces(
-                    sizes, numbers[spans(starts + 1, sizes)] - 1, numbers[(starts + sizes)[:, None] + [1, 2]] - 1
+                    sizes,
+                    Ragged.gathered(numbers, starts + 1, sizes).values - 1,
+                    numbers[(starts + sizes)[:, None] + [1, 2]] - 1,
                 )
             if len(numbers) != count * (shape + 2):
                 raise InvalidInput(f"it promises {count:,} faces, but holds {len(numbers) / (shape + 2):,.12g}.")
@@ -165,8 +168,8 @@ class _FluentFile:
                 is_parent[first - 1 : last] = True
         return is_parent
 
-    def periodic_faces(self, face_count: int) -> Indices:
-        pairs: list[Indices] = [np.empty((0, 2), np.int64)]
+    def periodic_faces(self, face_count: int) -> Integers:
+        pairs: list[Integers] = [np.empty((0, 2), np.int64)]
         for section in self._sections[kinds.PERIODIC_FACES]:
             with self._reading(section):
                 (first, last), numbers = section.fields(2), section.integers()
@@ -185,7 +188,7 @@ class _FluentFile:
             patches.append(Patch(name, kind, zone.members, is_intersection=zone.kind >= _INTERSECTION))
         return patches
 
-    def check_shapes(self, zones: list[_Zone], face_counts: Indices, is_parent: NDArray[np.bool_]) -> None:
+    def check_shapes(self, zones: list[_Zone], face_counts: Integers, is_parent: NDArray[np.bool_]) -> None:
         """A cell beside refined ones has more faces than its shape, but none has fewer."""
         least = np.zeros(len(is_parent), np.int64)
         for zone in zones:

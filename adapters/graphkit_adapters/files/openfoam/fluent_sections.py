@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphkit.model.errors import InvalidInput
-from graphkit_adapters.files.openfoam.numbers import Indices, decimal_numbers, hexadecimal_numbers
+from graphkit_adapters.files.openfoam.numbers import decimal_numbers, hexadecimal_numbers
+from graphkit_adapters.meshes.ragged import Integers
 
 DIMENSION, NODES, CELLS, FACES, PERIODIC_FACES, CELL_TREE, FACE_TREE = 2, 10, 12, 13, 18, 58, 59
 ZONES = (39, 45)
@@ -37,7 +38,7 @@ class Section(NamedTuple):
         numbers: list[int] = hexadecimal_numbers(b" ".join(self.header[:count])).tolist()
         return numbers
 
-    def integers(self) -> Indices:
+    def integers(self) -> Integers:
         if self.real_type is None:
             return hexadecimal_numbers(self.body)
         return self._binary("<i4").astype(np.int64)

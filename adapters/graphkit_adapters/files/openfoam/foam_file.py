@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphkit.model.errors import InvalidInput
-from graphkit_adapters.files.openfoam.numbers import Indices, decimal_numbers, row_starts
+from graphkit_adapters.files.openfoam.numbers import decimal_numbers, row_starts
 from graphkit_adapters.files.unpacking import check_claim, whole_file
+from graphkit_adapters.meshes.ragged import Integers
 
 MAX_BYTES = 2**34
 
@@ -52,13 +53,13 @@ class FoamFile:
         self._content, self._position = content, header.end()
         self._is_binary = self.header.get("format") == "binary"
 
-    def labels(self) -> Indices:
+    def labels(self) -> Integers:
         return self._fixed_rows("label", 1)
 
     def points(self) -> NDArray[np.float64]:
         return self._fixed_rows("scalar", 3).reshape(-1, 3).astype(np.float64)
 
-    def faces(self) -> tuple[Indices, Indices]:
+    def faces(self) -> tuple[Integers, Integers]:
         """Return each face's number of corners, and all corners."""
         if self.header.get("class") == "faceCompactList":
             offsets, corners = self.labels(), self.labels()

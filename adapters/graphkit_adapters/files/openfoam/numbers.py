@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from graphkit.model.errors import InvalidInput
-
-Indices = NDArray[np.integer[Any]]
+from graphkit_adapters.meshes.ragged import Integers
 
 _BLOCK_BYTES = 2**20
 _HEX_DIGITS = bytes.maketrans(b"0123456789abcdefABCDEF \t\r\n", bytes([*range(16), *range(10, 16), *[16] * 4]))
@@ -44,7 +43,7 @@ def hexadecimal_numbers(text: bytes) -> NDArray[np.int64]:
     return np.concatenate(pieces)
 
 
-def row_starts(numbers: Indices, count: int, trailing: int) -> Indices:
+def row_starts(numbers: Integers, count: int, trailing: int) -> Integers:
     """Return where each of `count` rows starts. A row is a length, that many numbers, and `trailing` more."""
     from scipy.sparse.csgraph import breadth_first_order
 
@@ -62,8 +61,3 @@ def row_starts(numbers: Indices, count: int, trailing: int) -> Indices:
     if path[-1] != size or len(path) != count + 1 or (numbers[path[:-1]] < 0).any():
         raise InvalidInput(f"it promises {count:,} faces, but its numbers do not make up that many.")
     return path[:-1].astype(np.int64)
-
-
-def spans(starts: Indices, lengths: Indices) -> NDArray[np.int64]:
-    """Return the ranges that have these starts and lengths, one after another."""
-    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())

@@ -8,7 +8,7 @@ import numpy as np
 from graphkit.model.errors import InvalidInput, listing
 from graphkit_adapters.files.openfoam.face_mesh import FaceMesh, Geometry, Patch
 from graphkit_adapters.files.openfoam.foam_file import find_file, opened
-from graphkit_adapters.files.openfoam.numbers import Indices
+from graphkit_adapters.meshes.ragged import Integers
 
 _FILES = ("owner", "neighbour", "faces", "points", "boundary")
 
@@ -76,7 +76,7 @@ def _mesh_folder(path: Path) -> Path:
     return found[0]
 
 
-def _boundary(folder: Path, inner_count: int, face_count: int) -> tuple[list[Patch], Indices]:
+def _boundary(folder: Path, inner_count: int, face_count: int) -> tuple[list[Patch], Integers]:
     """Return the patches, and the pairs of faces that cyclic patches couple."""
     pairs = [np.empty((0, 2), np.int64)]
     if not find_file(folder, "boundary"):

@@ -14,6 +14,7 @@ from graphkit_adapters.files.openfoam import shapes
 from graphkit_adapters.files.openfoam.face_mesh import FaceMesh
 from graphkit_adapters.meshes.cells import Cells
 from graphkit_adapters.meshes.graphs import MeshSource
+from graphkit_adapters.meshes.mesh import Mesh
 
 
 class FaceSource(MeshSource):
@@ -31,25 +32,26 @@ class FaceSource(MeshSource):
         return f"FaceSource({self.faces.cell_count:,} cells)"
 
     @cached_property
-    def mesh(self) -> Any:
+    def mesh(self) -> Mesh:
         if self.faces.geometry is None:
             cause = "a pickle leaves them out" if self.was_pickled else "its folder lacks one of those files"
             raise InvalidInput(f"This needs the mesh's faces and points, but {cause}.")
-        return shapes.as_meshio(self.faces, self.faces.geometry)
+        return shapes.as_mesh(self.faces, self.faces.geometry)
 
     @cached_property
     def cells(self) -> Cells:
-        return Cells.of(self.mesh)
+        return self.mesh.cells
 
     def surface(self) -> Surface | None:
         return self.faces.geometry and shapes.surface(self.faces, self.faces.geometry)
 
 
-def face_edges(mesh: FaceMesh, request: Request, mesh_graph: str = "dual", common_points: int | None = None) -> Edges:
+def face_edges(
+    mesh: FaceMesh, request: Request, mesh_graph: meshes.MeshGraph = "dual", common_points: int | None = None
+) -> Edges:
     """Each internal face is an edge, so a cut's weight is the solver's number of faces between processors."""
     if mesh_graph != "dual" or common_points is not None:
-        kind: meshes.MeshGraph = "dual" if mesh_graph == "dual" else "nodal"
-        return meshes.read(FaceSource(mesh).mesh, request, mesh_graph=kind, common_points=common_points)
+        return meshes.edges_of(FaceSource(mesh).mesh, request, mesh_graph=mesh_graph, common_points=common_points)
     request.pick_weight([])
     request.pick_node_attributes([])
     is_internal, unused = mesh.neighbours >= 0, int(np.count_nonzero(mesh.owners < 0))

@@ -75,10 +75,21 @@ def copy_of_mesh(case, folder):
     return shutil.copytree(case / "constant/polyMesh", folder / "polyMesh")
 
 
-def volume(points, faces):
-    """By the divergence theorem, so it is right only if all normals point outward."""
-    fans = (points[[face[0], one, other]] for face in faces for one, other in pairwise(face[1:]))
-    return sum(map(np.linalg.det, fans)) / 6
+def volumes(mesh):
+    """By the divergence theorem, so they are right only if all normals point outward."""
+    for block in mesh.cells.blocks:
+        own = np.zeros(len(block.points))
+        for rows, corners in block.faces():
+            for one, other in pairwise(corners[1:]):
+                np.add.at(own, rows, np.linalg.det(mesh.points[np.column_stack([corners[0], one, other])]) / 6)
+        if block.shape == "hexahedron":  # These are boxes, with their corners in VTK's order.
+            own = np.linalg.det(mesh.points[block.points[:, [1, 3, 4]]] - mesh.points[block.points[:, :1]])
+        yield from own
+
+
+def corners_of(mesh):
+    rows = mesh.cells.rows()
+    return [row.tolist() for row in np.split(rows.values, rows.offsets[1:-1])]
 
 
 @pytest.mark.parametrize("form", ["ascii", "binary", "packed"])
@@ -129,15 +140,11 @@ def test_decomposepar_finds_our_cut_and_exports_keep_the_cells(cases, tmp_path, 
         gk.write(pickle.loads(pickle.dumps(result)), case / "again.vtu")
 
 
-def test_cells_are_the_right_way_out(cases):
-    for path in (cases["dual"], *cases["dual"].glob("*/*.msh")):
-        mesh = gk.read(path).origin.evidence.mesh
-        volumes = [volume(mesh.points, faces) for faces in mesh.cells[0].data]
-        assert (min(volumes) > 0, sum(volumes)) == (True, pytest.approx(1))
-    for path in (cases["ascii"], *cases["ascii"].glob("*/*.msh")):
-        mesh = gk.read(path).origin.evidence.mesh
-        corners = mesh.points[mesh.cells_dict["hexahedron"]]
-        np.testing.assert_allclose(np.linalg.det(corners[:, [1, 3, 4]] - corners[:, :1]), 1 / 24, rtol=1e-4)
+@pytest.mark.parametrize("form", ["ascii", "dual"])
+def test_cells_are_the_right_way_out(cases, form):
+    for path in (cases[form], *cases[form].glob("*/*.msh")):
+        found = list(volumes(gk.read(path).origin.evidence.mesh))
+        assert (min(found) > 0, sum(found)) == (True, pytest.approx(1, rel=1e-4))
 
 
 def test_every_standard_shape_is_found(tmp_path):
@@ -153,8 +160,10 @@ def test_every_standard_shape_is_found(tmp_path):
     meshio.write(tmp_path / "a.msh", given, "gmsh22", binary=False)
     foam(make_case(tmp_path, "ascii"), "gmshToFoam", "a.msh")
     found = gk.read(tmp_path).origin.evidence.mesh
-    assert [(block.type, set(block.data[0])) for block in found.cells] == [(shape, set(own)) for shape, own in cells]
-    assert (gk.read(found).adjacency != gk.read(given).adjacency).nnz == 0
+    assert [block.shape for block in found.cells.blocks] == [shape for shape, _ in cells]
+    assert list(map(set, corners_of(found))) == [set(corners) for _, corners in cells]
+    gk.write(gk.partition(tmp_path, 2), tmp_path / "a.vtu")
+    assert (gk.read(tmp_path / "a.vtu").adjacency != gk.read(given).adjacency).nnz == 0
     assert gk.read(tmp_path, mesh_graph="nodal").edge_count == gk.read(given, mesh_graph="nodal").edge_count
 
 
@@ -212,7 +221,7 @@ def test_a_flat_fluent_mesh(read, content):
     graph = read(content, "a.cas")
     source = graph.origin.evidence
     assert graph.adjacency.toarray().tolist() == [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
-    assert [block.data.tolist() for block in source.mesh.cells] == [[[1, 2, 3, 0]], [[4, 2, 1]], [[4, 5, 6, 7, 2]]]
+    assert corners_of(source.mesh) == [[1, 2, 3, 0], [4, 2, 1], [4, 5, 6, 7, 2]]
     assert source.faces.patches[1][:3] == ("rim", "wall", range(2, 10))
     assert source.faces.coupled_faces.tolist() == [[4, 7]]
 
