@@ -69,6 +69,8 @@ class Ragged:
 
 def groups(keys: NDArray[Any]) -> dict[Any, Integers]:
     """Return the indices at which each key stands."""
+    if len(keys) and (keys == keys[0]).all():
+        return {keys[0].item(): np.arange(len(keys))}
     order = np.argsort(keys, kind="stable")
     ordered = keys[order]
     pieces = np.split(order, np.flatnonzero(ordered[1:] != ordered[:-1]) + 1)

@@ -150,12 +150,11 @@ class _Model:
         if "GENERATE" in card.parameters:
             # A range may be far wider than the ids that exist.
             known = self.node_ids if card.keyword == "NSET" else [ids for _, ids, _ in self.elements]
-            ids, found = np.concatenate([np.empty(0, np.int64), *known]) - base, [np.empty(0, np.int64)]
+            count, found = sum(map(len, known)), [np.empty(0, np.int64)]
             for line in filter(bytes.strip, card.data.splitlines()):
                 first, last, step = [*numbers(line.replace(b",", b" ")).tolist(), 1][:3]
-                is_narrow = last - first <= len(ids)
-                own = np.arange(first, last + 1) if is_narrow else ids[(ids >= first) & (ids <= last)]
-                found.append(own[(own - first) % max(step, 1) == 0])
+                ids = np.arange(first, last + 1) if last - first <= count else np.concatenate([found[0], *known]) - base
+                found.append(ids[(ids >= first) & (ids <= last) & ((ids - first) % max(step, 1) == 0)])
             return base + whole(np.concatenate(found))
         if not re.search(rb"[^\d\s,]", card.data):
             return base + whole(numbers(card.data.replace(b",", b" ")))

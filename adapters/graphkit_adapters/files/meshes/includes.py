@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from graphkit.model.errors import InvalidInput
-from graphkit_adapters.files.meshes.numbers import check_bytes, content_of
+from graphkit_adapters.files.meshes.numbers import check_bytes, text_content_of
 
 _MAX_INCLUDES = 10_000
 
@@ -18,7 +18,7 @@ def with_includes(path: Path, statement: re.Pattern[bytes]) -> bytes:
 
     def text_of(file: Path, parents: tuple[Path, ...]) -> bytes:
         nonlocal size, count
-        content = b"\n" + content_of(file)
+        content = b"\n" + text_content_of(file)
         size, count = size + len(content), count + 1
         check_bytes(size)
         if count > _MAX_INCLUDES:
@@ -34,6 +34,6 @@ def with_includes(path: Path, statement: re.Pattern[bytes]) -> bytes:
             kept = match.groupdict().get("kept")
             return (b"\n" + kept + match["rest"] if kept else b"") + text_of(found, (*parents, found.resolve()))
 
-        return statement.sub(included, content.replace(b"\r\n", b"\n"))
+        return statement.sub(included, content)
 
     return text_of(path, (path.resolve(),))

@@ -24,6 +24,11 @@ def content_of(path: Path) -> bytes:
     return content.removeprefix(BOM_UTF8)
 
 
+def text_content_of(path: Path) -> bytes:
+    """Return the content with one kind of line end."""
+    return content_of(path).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
 def check_bytes(size: int) -> None:
     if size > MAX_BYTES:
         raise InvalidInput(f"it is past the limit of {MAX_BYTES // 2**30} GiB for a mesh.")

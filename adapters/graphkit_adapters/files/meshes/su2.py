@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from graphkit.model.errors import InvalidInput
-from graphkit_adapters.files.meshes.numbers import check_count, content_of, lines_of_numbers
+from graphkit_adapters.files.meshes.numbers import check_count, lines_of_numbers, text_content_of
 from graphkit_adapters.files.meshes.vtk_cells import vtk_blocks
 from graphkit_adapters.meshes.cells import Placed, placed_cells
 from graphkit_adapters.meshes.mesh import Mesh, joined
@@ -19,7 +19,7 @@ _Entry = tuple[str, str, bytes]
 
 
 def read_su2(path: Path) -> Mesh:
-    content = re.sub(rb"%.*", b"", content_of(path))
+    content = re.sub(rb"%.*", b"", text_content_of(path))
     pieces, zones, stated = content.split(b"="), list[list[_Entry]](), None
     for before, after in pairwise(pieces):
         keyword = before.rpartition(b"\n")[2].strip().upper().decode(errors="replace")

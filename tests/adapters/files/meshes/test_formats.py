@@ -266,3 +266,10 @@ def test_damage_gives_a_graph_or_graphkits_error(tmp_path, path):
         except gk.GraphkitError:
             refusals += 1
     assert refusals
+
+
+@pytest.mark.parametrize("name", ["mixed.su2", "reference_point.inp", "unmarked.bdf"])
+@pytest.mark.parametrize("end", [b"\r", b"\r\n"])
+def test_decks_with_any_line_end(tmp_path, name, end):
+    (tmp_path / name).write_bytes((CASES / name).read_bytes().replace(b"\n", end))
+    assert edges_of(gk.read(tmp_path / name)) == PATH
