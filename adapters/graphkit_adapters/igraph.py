@@ -46,10 +46,6 @@ def read(store: "ig.Graph", request: Request) -> Edges:
     )
 
 
-def network_of(store: "ig.Graph") -> Network:
-    return _network(store, store.get_edgelist())
-
-
 def _network(store: "ig.Graph", pairs: list[tuple[int, int]]) -> Network:
     ends = np.fromiter(chain.from_iterable(pairs), np.int32, 2 * len(pairs)).reshape(-1, 2)
     return Network(

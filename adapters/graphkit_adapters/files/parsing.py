@@ -11,7 +11,12 @@ from graphkit.model.errors import GraphkitError, InvalidInput
 @contextmanager
 def parsing(format_name: str) -> Iterator[None]:
     try:
-        with warnings.catch_warnings(action="ignore"):  # they are about styles and shapes, which are not read
+        with warnings.catch_warnings(action="error"):  # A parser warns when it skips something.
+            for harmless in (DeprecationWarning, FutureWarning, ResourceWarning):
+                warnings.simplefilter("ignore", harmless)
+            # These warnings concern styles and other parts of a workbook that hold no cells.
+            warnings.filterwarnings("ignore", module=r"openpyxl\.(?!worksheet\._reader)")
+            warnings.filterwarnings("ignore", message=".* extension is not supported")
             yield
     except (GraphkitError, MemoryError, UnicodeDecodeError):
         raise
@@ -23,7 +28,6 @@ def parsing(format_name: str) -> Iterator[None]:
 
 
 def _tidied(cause: str) -> str:
-    """igraph names its own source, and counts a line end that it did not expect. networkx says (line, column)."""
+    """igraph names its own source, and networkx says (line, column)."""
     cause = re.sub(r"^Error at \S+ | -- .*", "", " ".join(cause.split()))
-    cause = re.sub(r"\d+(?= \(syntax error, unexpected end of line)", lambda line: str(int(line[0]) - 1), cause)
     return re.sub(r"at \((\d+), \d+\)", r"in line \1", cause)

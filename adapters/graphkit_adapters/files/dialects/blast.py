@@ -26,7 +26,11 @@ _SPELLINGS = {
     "bitscore": r"bitscore|bits",
 }
 _REAL = r"\d+(?:[.,]\d*)?(?:[eE][+-]?\d+)?"
-_STANDARD_NUMBERS = re.compile(rf"(?:100|\d\d?)(?:[.,]\d*)? (?=[1-9])(?:\d+(?:\.0+)? ){{7}}{_REAL} {_REAL}")
+_COUNT, _POSITIVE = r"\d+(?:\.0+)? ", r"[1-9]\d*(?:\.0+)? "
+# The alignment's length and its four coordinates count from 1.
+_STANDARD_NUMBERS = re.compile(
+    rf"(?:100|\d\d?)(?:[.,]\d*)? {_POSITIVE}(?:{_COUNT}){{2}}(?:{_POSITIVE}){{4}}{_REAL} {_REAL}"
+)
 _SMALL = re.compile(r"\d(\.\d+)?e-\d+")
 _PROGRAM = re.compile(r"# (T?BLAST[NPX]|(PSI|RPST?|DELTA)-?BLASTN?|DIAMOND) v?\d")
 _STATEMENT = re.compile(rb"\n# (?:Fields: *(.*)|(\d+) hits found)")
@@ -132,7 +136,9 @@ def _are_standard(rows: list[list[str]]) -> bool:
     """A table of whole numbers fits the pattern too, but has no E-values."""
     hits = [row for row in rows if _STANDARD_NUMBERS.fullmatch(" ".join(row[2:12]))]
     return 2 * len(hits) > len(rows) and any(
-        not is_number(row[0]) or _SMALL.fullmatch(row[10].lower()) or (row[3].isdigit() and not row[10].isdigit())
+        not any(map(is_number, row[:2]))
+        or _SMALL.fullmatch(row[10].lower())
+        or (row[3].isdigit() and not row[10].isdigit())
         for row in hits
     )
 

@@ -145,3 +145,12 @@ def test_damaged_files_raise_only_our_errors(read, name):
         damaged = text[:start] + rng.choice(["", *'\t\n ,"#{}[-0é']) + text[start + rng.choice([0, 1, 5, 50, 999]) :]
         with suppress(gk.GraphkitError):
             assert np.isfinite(read(damaged, name).weights).all()
+
+
+@pytest.mark.parametrize("cell", [1, 7])
+def test_a_dense_labelled_matrix_is_no_blast_table(tmp_path, cell):
+    names = [f"n{number}" for number in range(30)]
+    rows = [",".join([name, *(str(cell * (name != other)) for other in names)]) for name in names]
+    (tmp_path / "matrix.csv").write_text("\n".join([",".join(["", *names]), *rows]))
+    graph = gk.read(tmp_path / "matrix.csv")
+    assert (graph.edge_count, set(graph.weights)) == (435, {cell})
