@@ -33,7 +33,8 @@ def id_column(table: NodeRows, ids: Ids, finder: NodeFinder, wanted: str | None)
 
     @cache
     def matches(name: str) -> int:
-        keys = {key for key in columns[name] if key is not None and isinstance(key, Hashable)}
+        kinds = {kind for kind in set(map(type, columns[name])) if issubclass(kind, Hashable)}
+        keys = {key for key in columns[name] if key is not None and type(key) in kinds}
         return len(set(finder.positions(list(keys))) - {None})
 
     def unmatched(name: str) -> InvalidInput:

@@ -40,7 +40,8 @@ def join(
     check_size(known + len(added), 0)
     ids, order = _in_order(edges.ids, added)
     rows = _rows_of_nodes(positions, known + len(lone))
-    columns = {name: _merged(table, name, id_name, positions, rows) for name in table.columns}
+    repeats = [(row, node) for row, node in enumerate(positions) if node is not None and rows[node] != row]
+    columns = {name: _merged(table, name, id_name, repeats, rows) for name in table.columns}
     columns = {name: [values[node] for node in order] for name, values in columns.items()}
     attributes = {name: tuple(detached(values)) for name, values in columns.items() if name not in (id_name, INDEX)}
 
@@ -80,16 +81,18 @@ def _positions(table: NodeRows, id_name: str, ids: Ids, finder: NodeFinder) -> t
     lone: dict[Hashable, int] = {}
     kinds = set(map(type, ids))
     keys = (table.texts or table.columns)[id_name]
-    found = finder.positions([key if isinstance(key, Hashable) else None for key in keys])
+    unhashable = {kind for kind in set(map(type, keys)) if not issubclass(kind, Hashable)}
+    are_numbers = all(issubclass(kind, Integral | float) for kind in kinds)
+    found = finder.positions([None if type(key) in unhashable else key for key in keys])
     for row, (key, position) in enumerate(zip(keys, found, strict=True)):
         if key is None or (isinstance(key, str) and not key.strip()):
             if any(values[row] not in (None, "") for name, values in table.columns.items() if name != INDEX):
                 raise InvalidInput(f"In the node table, {table.place(row)} has no id in the column {id_name!r}.")
             positions.append(None)
-        elif not isinstance(key, Hashable):
+        elif type(key) in unhashable:
             raise InvalidInput(f"In the node table, {table.place(row)} has a {type(key).__name__} for an id.")
         elif position is None:
-            positions.append(lone.setdefault(_like_the_others(key, kinds), len(ids) + len(lone)))
+            positions.append(lone.setdefault(_like_the_others(key, kinds, are_numbers), len(ids) + len(lone)))
         else:
             positions.append(position)
     if lone and positions[-1] == len(ids) + len(lone) - 1 and _FOOTER.fullmatch(str(keys[-1])):
@@ -97,14 +100,14 @@ def _positions(table: NodeRows, id_name: str, ids: Ids, finder: NodeFinder) -> t
     return positions, list(lone)
 
 
-def _like_the_others(key: Hashable, kinds: set[type]) -> Hashable:
+def _like_the_others(key: Hashable, kinds: set[type], are_numbers: bool) -> Hashable:
     """Return a new node's id in the type that the graph's ids have."""
-    if not isinstance(key, str | int | float):
+    if not isinstance(key, (str, int, float)):
         return key
     text = plain_spelling(key)
     if kinds == {str}:
         return text
-    if _INTEGER.fullmatch(text) and all(issubclass(kind, Integral | float) for kind in kinds):
+    if are_numbers and _INTEGER.fullmatch(text):
         return float(text) if kinds == {float} else int(text)
     return text if isinstance(key, str) else key
 
@@ -130,12 +133,14 @@ def _rows_of_nodes(positions: list[int | None], node_count: int) -> list[int | N
     return rows
 
 
-def _merged(table: NodeRows, name: str, id_name: str, positions: list[int | None], rows: list[int | None]) -> list[Any]:
+def _merged(
+    table: NodeRows, name: str, id_name: str, repeats: list[tuple[int, int]], rows: list[int | None]
+) -> list[Any]:
     """Return a column's value for each node. A node's further rows may fill its empty cells, but not contradict it."""
     cells = table.columns[name]
     values: list[Any] = [None if row is None else cells[row] for row in rows]
-    for row, node in enumerate(positions if name not in (id_name, INDEX) else []):
-        if node is None or rows[node] == row or cells[row] is None:
+    for row, node in repeats if name not in (id_name, INDEX) else []:
+        if cells[row] is None:
             continue
         if values[node] is not None and not np.array_equal(values[node], cells[row]):
             raise InvalidInput(

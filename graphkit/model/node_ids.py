@@ -26,7 +26,7 @@ class NodeFinder:
 
     def positions(self, keys: Sequence[Hashable]) -> list[int | None]:
         """Return the nodes of a whole column. If it is not spelt as the graph is, '=1 means =1 and not itself."""
-        if all(key in self._positions or key in self._by_text for key in keys):
+        if not self._by_protected or all(key in self._positions or key in self._by_text for key in keys):
             return [self.position(key) for key in keys]
         return [self._by_protected[key] if key in self._by_protected else self.position(key) for key in keys]
 
@@ -56,4 +56,4 @@ def _unless_shared(texts: Iterable[str]) -> dict[Hashable, int | None]:
 def plain_spelling(key: Hashable) -> str:
     """Return the id without blanks around it or the .0 of a whole number, in Unicode's form NFC."""
     text = unicodedata.normalize("NFC", str(key).strip())
-    return whole[1] if (whole := _WHOLE_FLOAT.fullmatch(text)) else text
+    return whole[1] if "." in text and (whole := _WHOLE_FLOAT.fullmatch(text)) else text

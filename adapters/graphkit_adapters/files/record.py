@@ -71,6 +71,8 @@ class Convention:
     """The columns' names, for a file without a header. Further columns are named by their number."""
     separator: str | None = None
     """A value of the option `separator`."""
+    no_partner: str | None = None
+    """A row with this text for an end gives its other node, and no edge."""
 
 
 @dataclass(frozen=True)

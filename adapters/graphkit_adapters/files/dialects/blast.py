@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,6 +34,9 @@ _STANDARD_NUMBERS = re.compile(
 )
 _SMALL = re.compile(r"\d(\.\d+)?e-\d+")
 _PROGRAM = re.compile(r"# (T?BLAST[NPX]|(PSI|RPST?|DELTA)-?BLASTN?|DIAMOND) v?\d")
+# DIAMOND's --unal gives a query without a hit this subject, and fills the rest of its row.
+_NO_SUBJECT = "*"
+_FILLERS = {"*", "-1", "0"}
 _STATEMENT = re.compile(rb"\n# (?:Fields: *(.*)|(\d+) hits found)")
 
 
@@ -47,6 +51,10 @@ def is_blast(file: InputFile) -> bool:
     if any(line.startswith("# Fields:") and _names_hits(_fields(line[9:])) for line in file.head):
         return True
     rows = _first_rows(file.head)
+    if unaligned := [row for row in _rows([line for line in file.head if _NO_SUBJECT in line]) if _is_unaligned(row)]:
+        has_e_values = any(_SMALL.fullmatch(cell) for row in rows for cell in row[2:])
+        if has_e_values or all(len(row) >= len(_STANDARD) for row in unaligned):
+            return True
     return _are_standard(rows) or _are_custom(rows)
 
 
@@ -69,6 +77,7 @@ def read_blast(path: Path, request: Request, ends: Sequence[str] | None = None, 
         weight=by_role.get("evalue") or by_role.get("bitscore"),
         transform="neg-log10" if "evalue" in by_role else None,
         names=None if header else names,
+        no_partner=_NO_SUBJECT,
         parallel="max",  # A pair has a row for each local alignment. Its best one counts, as in mcl.
     )
     edges = read_table(path, request, convention, ends, **options)
@@ -77,10 +86,10 @@ def read_blast(path: Path, request: Request, ends: Sequence[str] | None = None, 
             f"its comments count {sum(comments.hit_counts):,} hits, but it has {len(edges.sources):,}. "
             "If it was filtered and not cut short, remove the lines that say 'hits found'."
         )
-    if "*" in edges.ids:
-        raise InvalidInput("it lists queries without a hit, with the subject *. Remove those rows.")
-    counted = {"queries_without_hits": comments.hit_counts.count(0)} if comments.hit_counts else {}
-    return replace(edges, notes={**edges.notes, **counted})
+    notes = dict(edges.notes)
+    unaligned = max(comments.hit_counts.count(0), notes.pop("rows_without_partner", 0))
+    counted = {"queries_without_hits": unaligned} if comments.hit_counts or unaligned else {}
+    return replace(edges, notes=notes | counted)
 
 
 def _role(name: str) -> str:
@@ -126,9 +135,18 @@ def _comments(path: Path) -> _Comments:
     return _Comments(layouts.pop() if layouts else None, hit_counts)
 
 
+def _rows(lines: Sequence[str]) -> list[list[str]]:
+    return [cells_of(line, commonest_separator(line)) for line in content_of(lines)]
+
+
+def _is_unaligned(row: list[str]) -> bool:
+    return len(row) > 2 and row[1] == _NO_SUBJECT and _FILLERS.issuperset(row[2:])
+
+
 def _first_rows(head: Sequence[str]) -> list[list[str]]:
-    lines = content_of(head[:40])[:20]
-    rows = [cells_of(line, commonest_separator(line)) for line in lines]
+    """Return the first hits. A query without one says nothing of the columns."""
+    hits = (row for line in head for row in _rows([line]) if not _is_unaligned(row))
+    rows = list(islice(hits, 20))
     return rows[1:] if len(rows) > 1 and len([*filter(None, rows[0])]) == 1 else rows
 
 

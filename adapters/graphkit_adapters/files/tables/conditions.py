@@ -1,10 +1,11 @@
 """The conditions under which a table is an edge list. Each refusal names the likely format and the way out."""
 
 import re
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from graphkit.adapter import Default, Request
 from graphkit.model.edges import Edges
@@ -12,10 +13,13 @@ from graphkit.model.errors import InvalidInput
 from graphkit_adapters.files.tables.layout import MISSING, NUMBER, TableLayout, is_marked_row, split_line
 from graphkit_adapters.files.tables.table import HEAD_LINES, TextTable
 from graphkit_adapters.files.text import flags
+from graphkit_adapters.files.unpacking import open_text
 from graphkit_adapters.headers import named_ends
 
 # A Unix time from 1995 to 2033, in seconds or down to nanoseconds, or a date such as 20240131.
 _TIME = re.compile(r"([89]\d{8}|1\d{9})(\d{3}){0,3}(\.\d+)?|(19|20)\d\d[01]\d[0-3]\d")
+_YEAR = re.compile(r"(19|20)\d\d")
+_EXCEL_ERRORS = frozenset(("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!"))
 _SYNTAX = re.compile(r"[\[({][^\])}]*|.*:|.*[\0-\x08].*")
 _OTHERWISE = "If its rows are edges, name their columns with the option ends."
 
@@ -44,7 +48,7 @@ def check_rows(layout: TableLayout, places: list[int], request: Request) -> None
 def check_weights(layout: TableLayout, place: int, name: str) -> None:
     """A third column without a name is the weight only if it looks like one."""
     cells = [cell for row in layout.rows for cell in row.cells[place : place + 1] if cell.casefold() not in MISSING]
-    are_times = all(map(_TIME.fullmatch, cells))
+    are_times = all(map(_TIME.fullmatch, cells)) or (len(cells) > 2 and all(map(_YEAR.fullmatch, cells)))
     if cells and (are_times or (len(cells) > 1 and not any(map(NUMBER.fullmatch, cells)))):
         raise InvalidInput(
             f"line {layout.rows[0].line}: the third column seems to hold {'times' if are_times else 'text'}, such as "
@@ -104,6 +108,27 @@ def check_ends(table: TextTable, edges: Edges, source: int, target: int) -> None
         uses = np.bincount(np.concatenate([edges.sources, edges.targets]))
         if (uses[edges.sources] == 1).all() and table.names[target].casefold() not in ("parent", "target", "to"):
             raise InvalidInput(f"this seems to be a table of nodes, for the option nodes. {_OTHERWISE}")
+
+
+def check_missing_ends(table: TextTable, edges: Edges, lines: NDArray[np.int64]) -> None:
+    """A mark for a missing value would become a hub that joins unrelated nodes."""
+    if not edges.ids or not isinstance(edges.ids[0], str):
+        return
+    for mark in sorted((_EXCEL_ERRORS | {"NA"}).intersection(map(str, edges.ids))):
+        node = edges.ids.index(mark)
+        row = int(((edges.sources == node) != (edges.targets == node)).argmax())
+        other = edges.ids[edges.targets[row] if edges.sources[row] == node else edges.sources[row]]
+        if mark != "NA" or _is_bare_na(table, int(lines[row]), str(other)):
+            raise InvalidInput(f"{edges.describe(row)} lacks a node. If {mark} is an id, give the format edges.")
+
+
+def _is_bare_na(table: TextTable, line: int, other: str) -> bool:
+    """R quotes all text, even where nothing needs it, but not a missing value. Elsewhere NA may be Namibia."""
+    if table.options.is_workbook or not table.path.is_file() or table.layout.separator in other:
+        return False
+    with open_text(table.path) as file:
+        text = next(islice(file, line - 1, None), "")
+    return f'"{other}"' in text and '"NA"' not in text
 
 
 def check_stated_size(table: TextTable, edges: Edges) -> None:

@@ -1,6 +1,6 @@
 """Edge lists and tables in text files, as people save them."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,6 +17,7 @@ from graphkit.model.network import Network
 from graphkit_adapters.files.tables import conditions
 from graphkit_adapters.files.tables.cells import parse_ids, parse_weights, typed_values, with_nan
 from graphkit_adapters.files.tables.table import TableOptions, TextTable, open_table
+from graphkit_adapters.files.text import flags
 from graphkit_adapters.headers import are_default_names, column_notes, edge_columns, named_columns
 
 
@@ -32,8 +33,7 @@ def read_edge_list(table: TextTable, request: Request, ends: Sequence[str] | Non
     used = edge_columns(names, layout.numeric, request, ends, by_position)
     if by_position and used[2] is not None and isinstance(request.weight, Default):
         conditions.check_weights(layout, used[2], names[used[2]])
-    columns, lines, _ = table.columns([place for place in used if place is not None], has_ends=True)
-    ids, (sources, targets) = parse_ids(columns.pop(0).chunks, columns.pop(0).chunks, notes=table.skipped)
+    ids, sources, targets, columns, lines = _records(table, [place for place in used if place is not None])
     edges = Edges(
         ids=ids,
         sources=sources,
@@ -48,8 +48,26 @@ def read_edge_list(table: TextTable, request: Request, ends: Sequence[str] | Non
     if is_doubted:
         conditions.check_ids(table, edges)
         conditions.check_ends(table, edges, *used[:2])
+        conditions.check_missing_ends(table, edges, lines)
         conditions.check_stated_size(table, edges)
     return replace(edges, weights=_weights(columns[0], table, request, lines)) if columns else edges
+
+
+def _records(
+    table: TextTable, places: list[int]
+) -> tuple[tuple[Hashable, ...], NDArray[np.int32], NDArray[np.int32], list[pa.ChunkedArray], NDArray[np.int64]]:
+    """Return the ids, and each edge's ends, further cells and line. The first two of `places` are the ends'."""
+    columns, lines = table.columns(places, has_ends=True)[:2]
+    lone = []
+    if (mark := table.options.no_partner) is not None:
+        is_edge = flags(pc.and_(pc.not_equal(columns[0], mark), pc.not_equal(columns[1], mark)))
+        if not is_edge.all():
+            table.skipped["rows_without_partner"] = int((~is_edge).sum())
+            named = pa.chunked_array([chunk for end in columns[:2] for chunk in end.filter(~is_edge).chunks])
+            lone = [named.filter(pc.not_equal(named, mark)).chunks]
+            columns, lines = [column.filter(is_edge) for column in columns], lines[is_edge]
+    ids, (sources, targets, *_) = parse_ids(columns.pop(0).chunks, columns.pop(0).chunks, *lone, notes=table.skipped)
+    return ids, sources, targets, columns, lines
 
 
 def _weights(texts: pa.ChunkedArray, table: TextTable, request: Request, lines: NDArray[np.int64]) -> RawWeights | None:
@@ -74,8 +92,7 @@ def _with_all_columns(
         raise StoreError(f"{path} has changed or gone since it was read, so its columns cannot be exported.")
     table = open_table(path, options, "edges")
     others = [place for place, name in enumerate(table.names) if name and place not in used[:2]]
-    (starts, ends, *columns), lines, _ = table.columns([*used[:2], *others], has_ends=True)
-    ids, (sources, targets) = parse_ids(starts.chunks, ends.chunks)
+    ids, sources, targets, columns, lines = _records(table, [*used[:2], *others])
     names = table.layout.header or [
         "weight" if place == used[2] else f"column_{place + 1}" for place in range(table.layout.width)
     ]

@@ -26,6 +26,7 @@ def read_table(
     settled: dict[str, Any] = {
         "separator": convention.separator,
         "names": convention.names,
+        "no_partner": convention.no_partner,
         "ends": ends or convention.ends,
     }
     table = open_table(path, TableOptions(**settled | options), "edges")

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import filterfalse, zip_longest
 from typing import Any
 
 import numpy as np
@@ -27,12 +27,14 @@ _TOP_ROWS = 20
 def from_lines(lines: list[str], separator: str | None, header: bool) -> NodeRows:
     rows = value_rows.cut(lines, separator or _separator(lines))
     names, body = _header_and_body(rows, header)
-    columns = list(zip_longest(*(row.cells for row in body), fillvalue=""))
+    columns = list(zip_longest(*[row.cells for row in body], fillvalue=""))
     if names is None:
         names = ["id", *(f"column_{place + 1}" for place in range(1, len(columns)))]
     elif body and all(len(row.cells) == len(names) + 1 for row in body) and any(columns[-1]):
         names = [INDEX, *names]  # R's write.table has no cell above the row names.
-    if wide := next((row for row in body if any(map(str.strip, row.cells[len(names) :]))), None):
+    if wide := next(
+        (row for row in body if len(row.cells) > len(names) and "".join(row.cells[len(names) :]).strip()), None
+    ):
         raise InvalidInput(f"line {wide.line}: the row {wide.cells!r:.200} has more cells than the header.")
     columns += [("",) * len(body)] * (len(names) - len(columns))
     names = distinct_names(name or (f"column_{place + 1}" if place else INDEX) for place, name in enumerate(names))
@@ -128,9 +130,12 @@ def _names_ids(cells: Sequence[str]) -> bool:
 
 def _typed(cells: list[str | None], lines: list[int]) -> list[Any]:
     """Return numbers if all cells are. A word such as NA among them is an empty cell."""
-    if not any(cells):
-        return cells
-    filled = ["" if cell is None or cell.casefold() in _MISSING_NUMBERS else cell for cell in cells]
-    if not any(filled) or not all(NUMBER.fullmatch(cell) for cell in set(filled) if cell):
+    missing = set()
+    for cell in filterfalse(NUMBER.fullmatch, filter(None, cells)):
+        if cell.casefold() not in _MISSING_NUMBERS:
+            return cells
+        missing.add(cell)
+    filled = ["" if cell is None or cell in missing else cell for cell in cells]
+    if not any(filled):
         return cells
     return typed_values(pa.chunked_array([filled], pa.string()), None, np.array(lines))

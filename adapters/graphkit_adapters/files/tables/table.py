@@ -39,6 +39,7 @@ class TableOptions(NamedTuple):
     is_workbook: bool = False
     names: tuple[str, ...] | None = None
     ends: Sequence[str] | None = None
+    no_partner: str | None = None
 
     @property
     def marks(self) -> str:

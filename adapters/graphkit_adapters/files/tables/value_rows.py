@@ -41,8 +41,12 @@ def cut(lines: Sequence[str], separator: str) -> list[Row]:
         raise InvalidInput(f"line {start}: {error}. Is a quote never closed?") from None
     if rows[-1].cells:
         raise InvalidInput(f"line {rows[-1].line}: a quote is never closed.")
-    filled = {place for row in rows for place, cell in enumerate(row.cells) if cell.strip()}
-    rows = [row for row in rows if filled_count(row)]
+    rows = [row for row in rows if "".join(row.cells).strip()]
+    width, filled = max((len(row.cells) for row in rows), default=0), set[int]()
+    for row in rows:
+        filled.update(place for place, cell in enumerate(row.cells) if cell.strip())
+        if len(filled) == width:
+            return rows
     is_padded = filled == {0} and all(len(row.cells) > 1 for row in rows)
     if is_padded and len({row.cells[0] for row in rows}) == len(rows):
         raise InvalidInput("the column beside the ids is empty.")
@@ -111,7 +115,7 @@ def _are_numbers(rows: list[Row], place: int) -> bool:
 
 
 def is_comment(row: Row) -> bool:
-    return f"{row.cells[0]} ".startswith(_COMMENT)
+    return row.cells[0].startswith(_COMMENT) or row.cells[0] in ("#", "%")
 
 
 def filled_count(row: Row) -> int:
