@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from graphkit.model.errors import InvalidInput
 from graphkit_adapters.files.meshes import orders
 from graphkit_adapters.files.meshes.abaqus_types import element_shape, node_count
-from graphkit_adapters.files.meshes.includes import with_includes
+from graphkit_adapters.files.meshes.includes import check_last_line, with_includes
 from graphkit_adapters.files.meshes.numbers import Numbering, lines_of_numbers, numbers, point_numbering, whole
 from graphkit_adapters.meshes.cells import Placed, placed_cells
 from graphkit_adapters.meshes.mesh import Mesh
@@ -38,7 +38,9 @@ class _Card(NamedTuple):
 def read_abaqus(path: Path) -> Mesh:
     parts, assembly, instances = dict[str, list[_Card]](), list[_Card](), list[list[_Card]]()
     current = assembly
-    for card in _cards(with_includes(path, _INCLUDE)):
+    last = None
+    for card in _cards(text := with_includes(path, _INCLUDE)):
+        last = card.keyword
         if card.keyword in _GENERATORS:
             raise InvalidInput(
                 f"graphkit does not expand *{card.keyword}. Import the deck into Abaqus/CAE, and write it again."
@@ -64,7 +66,10 @@ def read_abaqus(path: Path) -> Mesh:
         model.instances[name.upper()] = base = (len(model.instances) + 1) * _ID_RANGE
         model.add(cards, base, f"{name}." if len(instances or parts) > 1 else "", motion)
     model.add(assembly, 0, "", b"")
-    return model.mesh({"unused_parts_set_apart": len(unused)})
+    mesh = model.mesh({"unused_parts_set_apart": len(unused)})
+    if last == "ELEMENT":
+        check_last_line(text, mesh.cells)
+    return mesh
 
 
 def _cards(text: bytes) -> Iterator[_Card]:

@@ -3,8 +3,11 @@
 import re
 from pathlib import Path
 
+import numpy as np
+
 from graphkit.model.errors import InvalidInput
 from graphkit_adapters.files.meshes.numbers import check_bytes, text_content_of
+from graphkit_adapters.meshes.cells import Cells
 
 _MAX_INCLUDES = 10_000
 
@@ -37,3 +40,17 @@ def with_includes(path: Path, statement: re.Pattern[bytes]) -> bytes:
         return statement.sub(included, content)
 
     return text_of(path, (path.resolve(),))
+
+
+def check_last_line(text: bytes, cells: Cells) -> None:
+    """Check a deck that ends in an element. It states no counts, so only unused points tell that more should follow."""
+    if text.endswith((b"\n", b"\r")):
+        return
+    is_unused = np.ones(cells.point_count, np.bool_)
+    for block in cells.blocks:
+        is_unused[block.points] = False
+    if is_unused.any():
+        raise InvalidInput(
+            f"it stops within an element's line, and no element uses {is_unused.sum():,} of its points. "
+            "Is the file cut short? If it is whole, end it with a line break."
+        )

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from graphkit.model.errors import InvalidInput
 from graphkit_adapters.files.meshes import orders
-from graphkit_adapters.files.meshes.includes import with_includes
+from graphkit_adapters.files.meshes.includes import check_last_line, with_includes
 from graphkit_adapters.files.meshes.numbers import check_bytes, numbers, point_numbering
 from graphkit_adapters.meshes.cells import Placed, placed_cells
 from graphkit_adapters.meshes.mesh import Mesh
@@ -37,7 +37,12 @@ _Texts = NDArray[np.bytes_]
 
 
 def read_nastran(path: Path) -> Mesh:
-    names, cards = _cards(_bulk_lines(with_includes(path, _INCLUDE)))
+    text = with_includes(path, _INCLUDE)
+    has_end = re.search(rb"\n[ \t]*(?i:ENDDATA)", text) is not None
+    # ENDDATA is optional, but Gmsh always writes it.
+    if not has_end and text.startswith(b"\n$ Created by Gmsh"):
+        raise InvalidInput("it has no ENDDATA, with which Gmsh ends its files. Is the file cut short?")
+    names, cards = _cards(_bulk_lines(text))
     rows_of = {name.decode(errors="replace"): rows for name, rows in groups(names).items()}
     if unknown := [name for name in rows_of if name not in _SHAPE_OF and re.match(_OTHER_CELLS, name)]:
         raise InvalidInput(f"it has {unknown[0]} elements, whose faces graphkit does not know.")
@@ -64,7 +69,10 @@ def read_nastran(path: Path) -> Mesh:
                 (orders.reordered(shape, nodes.indices(table[own, :used]), orders.NASTRAN), positions[rows[own]])
             )
     notes = {"other_cards_set_apart": len(names) - len(points) - int(is_element.sum())}
-    return Mesh(points, placed_cells(placed, len(points)), {}, {"nastran:ref": properties[is_element]}, notes=notes)
+    cells = placed_cells(placed, len(points))
+    if not has_end and is_element[-2:].any():  # The last card may have lost a part of its name.
+        check_last_line(text, cells)
+    return Mesh(points, cells, {}, {"nastran:ref": properties[is_element]}, notes=notes)
 
 
 def _bulk_lines(text: bytes) -> list[bytes]:

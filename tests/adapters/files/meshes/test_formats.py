@@ -273,3 +273,27 @@ def test_damage_gives_a_graph_or_graphkits_error(tmp_path, path):
 def test_decks_with_any_line_end(tmp_path, name, end):
     (tmp_path / name).write_bytes((CASES / name).read_bytes().replace(b"\n", end))
     assert edges_of(gk.read(tmp_path / name)) == PATH
+
+
+@pytest.mark.parametrize(
+    ("name", "nodes", "node", "elements", "element"),
+    [
+        ("a.inp", "*Node\n", "{},{},{},{}\n", "*Element, type=CPS4\n", "{},{},{},{},{}\n"),
+        ("a.bdf", "", "GRID,{},,{},{},{}\n", "", "CQUAD4,{},1,{},{},{},{}\n"),
+    ],
+)
+def test_a_deck_that_stops_among_its_elements_is_refused(tmp_path, name, nodes, node, elements, element):
+    head = nodes + "".join(node.format(number, *point) for number, point in enumerate(STRIP, 1)) + elements
+    lines = [element.format(number, *quad + 1) for number, quad in enumerate(QUADS, 1)]
+    whole, half = head + "".join(lines), head + "".join(lines[:2])
+    assert counts(gk.read(saved(tmp_path / name, whole.rstrip()))) == (4, 3)
+    assert counts(gk.read(saved(tmp_path / name, half))) == (2, 1)
+    with pytest.raises(gk.InvalidInput, match=r"no element uses 4 of its points\. Is the file cut short"):
+        gk.read(saved(tmp_path / name, half.rstrip()))
+
+
+def test_nastran_from_gmsh_needs_its_end(tmp_path):
+    text = "$ Created by Gmsh\nGRID,1,,0.,0.,0.\nGRID,2,,1.,0.,0.\nGRID,3,,0.,1.,0.\nCTRIA3,1,1,1,2,3\n"
+    assert counts(gk.read(saved(tmp_path / "a.bdf", text + "ENDDATA\n"))) == (1, 0)
+    with pytest.raises(gk.InvalidInput, match="no ENDDATA"):
+        gk.read(saved(tmp_path / "a.bdf", text))
