@@ -58,7 +58,7 @@ def delaunay(points):
         starts, neighbours = Delaunay(np.random.default_rng(0).random((points, 2))).vertex_neighbor_vertices
         return csr_array((np.ones(len(neighbours), bool), neighbours, starts))
 
-    return _kept(f"delaunay-{points}", make)
+    return kept(f"delaunay-{points}", make)
 
 
 def lfr(nodes):
@@ -75,10 +75,10 @@ def lfr(nodes):
         ends = np.fromiter(generator.generate().iterEdges(), np.dtype((np.int32, 2))).T
         return csr_array((np.ones(ends.shape[1], bool), tuple(ends)), shape=(nodes, nodes))
 
-    return _kept(f"lfr-{nodes}", make)
+    return kept(f"lfr-{nodes}", make)
 
 
-def _kept(name, make):
+def kept(name, make):
     """Generated graphs are slow to make, so they are cached."""
     path = user_cache_path("graphkit", ensure_exists=True) / f"benchmark-{name}.npz"
     if not path.exists():
