@@ -1,6 +1,7 @@
 """Generated graphs by family. Seed 1 makes the tuning set; seed 2 makes the checking set, which nothing is tuned on."""
 
 import itertools
+import os
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array, diags_array, eye_array, kron, triu
@@ -10,6 +11,10 @@ from scipy.spatial import Delaunay, KDTree
 from benchmarks.inputs import kept
 
 TUNING, CHECKING = 1, 2
+
+
+def chosen_set():
+    return TUNING if os.environ.get("GRAPHKIT_BENCHMARK_SET") == "tuning" else CHECKING
 
 
 def generated(family, edges, seed):
