@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
 
 from graphkit.model.edges import is_missing
 from graphkit.model.errors import InvalidInput
@@ -22,10 +24,12 @@ from graphkit_adapters.files.text import BLANKS
 
 _MISSING_NUMBERS = {"na", "n/a", "#n/a", "nan", "null", "none"}
 _TOP_ROWS = 20
+_HEAD_LINES = 400
 
 
 def from_lines(lines: list[str], separator: str | None, header: bool) -> NodeRows:
-    rows = value_rows.cut(lines, separator or _separator(lines))
+    separator = separator or _separator(lines)
+    rows, tail = _head_and_tail(lines, separator) or (value_rows.cut(lines, separator), [])
     names, body = _header_and_body(rows, header)
     columns = list(zip_longest(*[row.cells for row in body], fillvalue=""))
     if names is None:
@@ -40,9 +44,43 @@ def from_lines(lines: list[str], separator: str | None, header: bool) -> NodeRow
     names = distinct_names(name or (f"column_{place + 1}" if place else INDEX) for place, name in enumerate(names))
     texts = {name: [cell.strip() or None for cell in cells] for name, cells in zip(names, columns, strict=False)}
     numbers = [row.line for row in body]
+    if tail:
+        numbers += range(_HEAD_LINES + 1, len(lines) + 1)
+        for cells, rest in zip(texts.values(), tail, strict=True):
+            cells.extend([cell.strip() or None for cell in rest])
     typed = {name: _typed(cells, numbers) for name, cells in texts.items()}
     skipped = len(rows) - len(body) - header
     return NodeRows(columns=typed, texts=texts, lines=numbers, notes={"node_table_lines_skipped": max(skipped, 0)})
+
+
+def _head_and_tail(lines: list[str], separator: str) -> tuple[list[Row], list[list[str]]] | None:
+    """Return the top rows, which settle the layout, and the columns below them as Arrow parses them.
+
+    The result is None where a row further down may need a closer look, as a comment or a repeated header does.
+    """
+    if len(lines) <= _HEAD_LINES or separator == BLANKS or f'{separator} "' in lines[0] or lines[-1].count('"') % 2:
+        return None
+    try:
+        rows = value_rows.cut(lines[:_HEAD_LINES], separator)
+        width = max((len(row.cells) for row in rows), default=0)
+        is_even = all(len(row.cells) == width for row in rows[1:])  # A title or R's header may be shorter.
+        if len(rows) < _HEAD_LINES // 2 or rows[-1].line != _HEAD_LINES or not is_even:
+            return None
+        names = list(map(str, range(width)))
+        # The last top row is parsed again, to see that no column was left out as empty.
+        table = csv.read_csv(
+            pa.BufferReader("".join(lines[_HEAD_LINES - 1 :]).encode()),
+            csv.ReadOptions(column_names=names),
+            csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
+            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        ).slice(1)
+    except (InvalidInput, pa.ArrowInvalid):
+        return None
+    tops = pa.array([row.cells[0] for row in rows[: 2 * _TOP_ROWS]])
+    is_doubted = pc.or_(pc.is_in(table[0], tops), pc.match_substring_regex(table[0], r"^([#%]|[\s\pZ\pC]*$)"))
+    if len(table) != len(lines) - _HEAD_LINES or pc.any(is_doubted).as_py():
+        return None
+    return rows, [column.to_numpy().tolist() for column in table.columns]
 
 
 def from_json(file: InputFile) -> NodeRows:
