@@ -17,8 +17,7 @@ from graphkit.robustness.connectivity import Connectivity, describe_connectivity
 from graphkit.robustness.weak_links import weak_links
 from graphkit.runtime.arrays import Floats
 from graphkit.runtime.threads import Workers
-from graphkit.spectral.bisect import DEFAULT_SHARE, Bisection, cut_spectra
-from graphkit.spectral.cuts import CutRule
+from graphkit.spectral.bisect import Bisection, default_bisection
 from graphkit.spectral.fiedler import Fiedler, fiedler_from
 from graphkit.spectral.laplacians import masses_of
 
@@ -94,8 +93,7 @@ def analyze(
         spectra = unweighted_spectra = component_spectra(rows, seed, workers, masses_of(graph, "combinatorial"))
         if graph.node_weights is not None:
             unweighted_spectra = piece_values(rows, spectra.labels, seed, workers)
-        rule = CutRule("sweep", "conductance", DEFAULT_SHARE)
-        sides = best_effort(lambda: cut_spectra(graph, spectra, rule, workers))
+        sides = best_effort(lambda: default_bisection(graph, spectra, seed, workers))
         community_connectivity, community_spectra = group_connectivity(rows, communities.labels, seed, workers)
     result = Analysis(
         source=graph,

@@ -72,6 +72,11 @@ def bisect(
     return require_converged(result, graph, spectra)
 
 
+def default_bisection(graph: Graph, spectra: Spectra, seed: int, workers: Workers) -> Bisection:
+    """Return what `bisect` does by default, given the spectra of the combinatorial Laplacian."""
+    return cut_spectra(graph, spectra, CutRule("sweep", "conductance", DEFAULT_SHARE), workers, seed)
+
+
 def cut_spectra(
     graph: Graph, spectra: Spectra, rule: CutRule, workers: Workers, refining_seed: int | None = None
 ) -> Bisection:
