@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import graphkit as gk
 from graphkit.model.options import Option, options_of
 from graphkit.model.result import Column, Result
+from graphkit.model.tables import TableName
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,11 @@ class Algorithm:
     @property
     def columns(self) -> Mapping[str, Column]:
         return self._result_type.COLUMNS
+
+    @property
+    def tables(self) -> Mapping[TableName, Mapping[str, type]]:
+        """Return the type of each column of each of its tables. The type `object` stands for node ids."""
+        return self._result_type.table_types()
 
     @property
     def main_column(self) -> str | None:

@@ -6,13 +6,16 @@ from dataclasses import dataclass, fields
 from html import escape
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar, dataclass_transform
 
+import numpy as np
 from numpy.typing import NDArray
 
-from graphkit.model.errors import InvalidInput
+from graphkit.model.errors import InvalidInput, InvalidOption
 from graphkit.model.formatting import readable, shortened
 from graphkit.model.graph import Ids, Immutable, Nodes, Origin
 from graphkit.model.node_rows import beside
 from graphkit.model.provenance import Call
+from graphkit.model.tables import EDGE_ENDS, GROUP_COLUMNS, Table, TableName, ids_at
+from graphkit.model.tables import Groups as Groups
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,6 +47,11 @@ class Result(Immutable):
     COLUMNS: ClassVar[Mapping[str, Column]] = {}
     HAS_MAIN_COLUMN: ClassVar[bool] = True
     """Whether the first column is the answer itself, and the others only go with it."""
+    EDGES: ClassVar[Mapping[str, type] | None] = None
+    """The columns of the edge table after `source` and `target`, which `edge_columns` gives."""
+    GROUPS: ClassVar[Groups | None] = None
+    MAIN_TABLE: ClassVar[TableName | None] = None
+    """The table that is the answer. By default that is the groups, else the edges, else the nodes."""
 
     source: Nodes
     """The graph or points that it is about."""
@@ -61,6 +69,47 @@ class Result(Immutable):
         """Return the node properties that `write` stores, by name."""
         found = {name: self._follow(column.path) for name, column in self.COLUMNS.items()}
         return {name: values for name, values in found.items() if values is not None}
+
+    def edge_columns(self) -> Table:
+        """Return `source` and `target` as node positions, and the columns of `EDGES`."""
+        raise NotImplementedError
+
+    def group_columns(self) -> Table:
+        """Return the result's own columns, with a value for each label in use, in rising order.
+
+        A shared column that the result knows already, such as `conductance`, may be among them.
+        """
+        return {}
+
+    @classmethod
+    def table_types(cls) -> dict[TableName, dict[str, type]]:
+        """Return the type of each column, for each table that this kind of result has."""
+        types: dict[TableName, dict[str, type]] = {
+            "nodes": {"id": object, **{name: column.type for name, column in cls.COLUMNS.items()}}
+        }
+        if cls.EDGES is not None:
+            types["edges"] = {**EDGE_ENDS, **cls.EDGES}
+        if cls.GROUPS is not None:
+            types["groups"] = {**GROUP_COLUMNS, **cls.GROUPS.columns}
+        return types
+
+    @classmethod
+    def main_table(cls) -> TableName:
+        return cls.MAIN_TABLE or list(cls.table_types())[-1]
+
+    def table(self, name: TableName = "nodes", *, by: str | None = None) -> Table:
+        """Return a whole table, as arrays by column name."""
+        if name not in self.table_types():
+            raise InvalidOption(f"{type(self).__name__} has no table {name!r}.")
+        if name == "edges":
+            columns = self.edge_columns()
+            ends = {end: ids_at(self.ids, np.asarray(columns[end])) for end in EDGE_ENDS}
+            return {**ends, **{column: np.asarray(columns[column]) for column in self.EDGES or {} if column in columns}}
+        if name == "groups" and self.GROUPS:
+            labels = self._follow(self.GROUPS.path)
+            groups, sizes = np.unique(labels[labels >= 0], return_counts=True)
+            return {"group": groups, "size": sizes, **self.group_columns()}
+        return {"id": ids_at(self.ids, np.arange(len(self.ids))), **self.columns()}
 
     def figures(self) -> dict[str, Any]:
         """Return the result's own numbers, and those of the results nested in it."""
