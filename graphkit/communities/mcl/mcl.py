@@ -28,22 +28,21 @@ References:
 
 from collections.abc import Hashable, Mapping, Sequence
 from itertools import pairwise
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 
 from graphkit.arguments.checked import checked
-from graphkit.arguments.graphs import rows_of
+from graphkit.arguments.graphs import graph_with, rows_of
+from graphkit.communities.matching import Communities, Earlier, earlier_labels, matched
 from graphkit.communities.mcl.budget import Budget, bytes_beside_rounds, threads_for_ordering
 from graphkit.communities.mcl.config import CONFIG
 from graphkit.communities.mcl.process import LocalProcess, Loops, MclRun, Settings, Watcher
-from graphkit.io.stores import read
 from graphkit.model.edges import undirected
 from graphkit.model.errors import InvalidOption, NotConverged
 from graphkit.model.graph import Nodes
-from graphkit.model.options import Range, Seed, Threads
-from graphkit.model.result import Column, Result, result_class
-from graphkit.runtime.arrays import Ints
+from graphkit.model.options import NodeValues, Range, Seed, Threads
+from graphkit.model.result import result_class
 from graphkit.runtime.memory import usable_bytes
 from graphkit.runtime.threads import Workers, usable_cores
 from graphkit.sparse.agreement import split_join_distance
@@ -71,9 +70,7 @@ class Trial(NamedTuple):
 
 
 @result_class
-class MarkovClustering(Result):
-    COLUMNS: ClassVar[Mapping[str, Column]] = {"community": Column("labels", int)}
-
+class MarkovClustering(Communities):
     count: int
     largest_size: int
     modularity: float
@@ -84,9 +81,8 @@ class MarkovClustering(Result):
     """The share of the flow that pruning took, in the round where that was largest."""
     reason: str | None
     """Why a sweep picked this inflation."""
-    labels: Ints
-    attractors: tuple[Hashable, ...]
-    """By community: the node that most of its flow ends in."""
+    attractors: tuple[Hashable, ...] | Mapping[int, Hashable]
+    """By community: the node that most of its flow ends in. With `previous` it is a mapping, as labels have gaps."""
     sweep: tuple[Trial, ...]
 
     def figures(self) -> dict[str, Any]:
@@ -111,6 +107,7 @@ def mcl(
     tail: Annotated[float, Range(at_least=0, at_most=0.5)] | None = None,
     memory_budget: Annotated[float, Range(above=0)] | None = None,
     on_round: Watcher | None = None,
+    previous: NodeValues | None = None,
     seed: Seed = 0,
     threads: Threads = None,
 ) -> MarkovClustering:
@@ -132,13 +129,16 @@ def mcl(
         tail: The share of a column's mass that may be dropped after inflation. By default it follows the inflation.
         memory_budget: The gigabytes that the call may take beside the graph; by default, most of the free memory.
         on_round: Called with each round's number and flow matrix, which has a column for each source.
+        previous: Earlier labels, for any overlapping set of nodes. Each group keeps the number of the one that it
+            overlaps most, and a new group gets an unused number.
         seed: Has no effect: MCL makes no random choice.
 
     >>> import networkx as nx
     >>> mcl(nx.ring_of_cliques(3, 4)).labels.tolist()
     [0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2]
     """
-    inflations, graph = inflations_of(inflation, sweep), read(graph)
+    inflations, graph = inflations_of(inflation, sweep), graph_with(graph, [previous])
+    earlier = earlier_labels(graph, previous, "mcl_community")
     budget = Budget(usable_bytes() if memory_budget is None else memory_budget * 1e9)
     settings = Settings(expansion, loops, cutoff, select, recover, least_mass, tail, budget.limit)
     nodes, threads = graph.node_count, threads or usable_cores()
@@ -148,7 +148,7 @@ def mcl(
     process = LocalProcess(rows_of(graph), ordering, settings, budget, threads, on_round)
     runs = [process.run(value) for value in inflations]
     scores = [modularity(rows_of(graph), run.labels, graph.directed) for run in runs]
-    return describe_clustering(graph, inflation, inflations, runs, scores)
+    return describe_clustering(graph, inflation, inflations, runs, scores, earlier)
 
 
 def inflations_of(inflation: float | Literal["auto"], sweep: Sequence[float] | None) -> list[float]:
@@ -159,11 +159,20 @@ def inflations_of(inflation: float | Literal["auto"], sweep: Sequence[float] | N
 
 
 def describe_clustering(
-    graph: Nodes, inflation: float | Literal["auto"], inflations: list[float], runs: list[MclRun], scores: list[float]
+    graph: Nodes,
+    inflation: float | Literal["auto"],
+    inflations: list[float],
+    runs: list[MclRun],
+    scores: list[float],
+    earlier: Earlier | None = None,
 ) -> MarkovClustering:
     trials = _trials(inflations, runs, scores)
     chosen, reason = _steadiest(trials) if inflation == "auto" else (inflations.index(inflation), None)
     run, trial = runs[chosen], trials[chosen]
+    labels, history = matched(run.labels, earlier)
+    attractors = tuple(graph.ids[node] for node in run.attractors.tolist())
+    numbers = np.empty(trial.clusters, np.int32)
+    numbers[run.labels] = labels
     result = MarkovClustering(
         source=graph,
         count=trial.clusters,
@@ -174,8 +183,9 @@ def describe_clustering(
         converged=run.converged,
         pruned_mass=run.pruned,
         reason=reason,
-        labels=run.labels,
-        attractors=tuple(graph.ids[node] for node in run.attractors.tolist()),
+        labels=labels,
+        history=history,
+        attractors=dict(zip(numbers.tolist(), attractors, strict=True)) if history else attractors,
         sweep=trials if len(trials) > 1 else (),
     )
     if not run.converged:

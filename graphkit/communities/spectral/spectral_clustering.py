@@ -4,14 +4,14 @@ Uneven degrees are regularised (Qin, Rohe 2013), and a network's labels are then
 """
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Annotated, Any, ClassVar, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from graphkit.arguments.checked import checked
-from graphkit.arguments.graphs import rows_of
+from graphkit.arguments.graphs import graph_with, rows_of
+from graphkit.communities.matching import Communities, Earlier, earlier_labels, matched
 from graphkit.communities.spectral import embedding as method
 from graphkit.communities.spectral import planted_partition, stray_components
 from graphkit.communities.spectral.config import CLUSTERING
@@ -21,9 +21,9 @@ from graphkit.embedding.k_means import centre_costs, k_means
 from graphkit.embedding.similarity_graph import Count, Length, SimilarityGraph, as_points, graph_of, refuse_on_a_graph
 from graphkit.model.errors import InvalidInput, NotConverged
 from graphkit.model.graph import Graph
-from graphkit.model.options import Features, Range, Seed, Threads
+from graphkit.model.options import Features, NodeValues, Range, Seed, Threads
 from graphkit.model.points import Points
-from graphkit.model.result import Column, Result, result_class
+from graphkit.model.result import result_class
 from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.runtime.threads import Workers, single_threaded
 from graphkit.sparse.csr import Csr, degrees
@@ -60,19 +60,18 @@ class _NystromModel(NamedTuple):
     cluster_components: Ints
     """Each cluster's component."""
     components: Ints
+    numbers: Ints
+    """Each cluster's label."""
 
 
 @result_class
-class SpectralClustering(Result):
-    COLUMNS: ClassVar[Mapping[str, Column]] = {"community": Column("labels", int)}
-
+class SpectralClustering(Communities):
     count: int
     set_aside: int
     """The nodes of stray components, whose label is -1."""
     regularization: float
     gap_clarity: float | None
     """If the eigengap chose `count`: how many times wider it is than the next gap. Below 2 it is a toss-up."""
-    labels: Ints
     eigenvalues: Floats
     """The main components', to about three digits, with at least one past their clusters' own."""
     model: _NystromModel | None
@@ -89,7 +88,7 @@ class SpectralClustering(Result):
         costs = centre_costs(method.rows_for(vectors, self.model.variant), self.model.centres)
         is_same_component = self.model.components[weights.argmax(axis=1)][:, None] == self.model.cluster_components
         labels = np.where(is_same_component, costs, np.inf).argmin(axis=1)
-        return np.where(is_same_component.any(axis=1), labels, -1).astype(np.int32)
+        return np.where(is_same_component.any(axis=1), self.model.numbers[labels], -1).astype(np.int32)
 
     def figures(self) -> dict[str, Any]:
         return super().figures() | {"eigenvalues": self.eigenvalues.tolist()}
@@ -107,6 +106,7 @@ def spectral_clustering(
     neighbors: Count | None = None,
     bandwidth: Length | None = None,
     landmarks: Count | None = None,
+    previous: NodeValues | None = None,
     seed: Seed = 0,
     threads: Threads = None,
 ) -> SpectralClustering:
@@ -124,6 +124,8 @@ def spectral_clustering(
         neighbors: For points: how many neighbours each chooses; 10 by default.
         bandwidth: For points: the kernel's width; by default it follows the local density.
         landmarks: For points: cluster this many, drawn at random, and extend the result to the rest.
+        previous: Earlier labels, for any overlapping set of nodes. Each group keeps the number of the one that it
+            overlaps most, and a new group gets an unused number.
 
     >>> import networkx as nx
     >>> spectral_clustering(nx.ring_of_cliques(3, 5)).labels.tolist()
@@ -133,8 +135,11 @@ def spectral_clustering(
     refuse_on_a_graph(points, neighbors=neighbors, bandwidth=bandwidth, landmarks=landmarks)
     if points and landmarks and landmarks < len(points.ids):
         fitted = _sample(points, landmarks, seed)
+    if not points and isinstance(previous, str):
+        graph = graph_with(graph, [previous])
     options = _ClusteringOptions(clusters, variant, regularization, max_clusters, seed, threads)
     graphs = [graph_of(graph, fitted, "Clustering", threads, neighbors=neighbors, bandwidth=bandwidth)]
+    earlier = earlier_labels(points or graphs[0], previous)
     if fitted and clusters and not (neighbors or bandwidth) and len(fitted.ids) <= CLUSTERING.max_narrow_points:
         # The usual kernel withstands noise, but joins clusters that run close together, as the arms of a spiral do.
         neighbours, scale = CLUSTERING.narrow_kernel
@@ -144,6 +149,8 @@ def spectral_clustering(
     result, converged = _best_on_all([_cluster(each, options) for each in graphs], graphs)
     if points and fitted is not points:
         result = _extended(result, points)
+    if earlier:
+        result = _renumbered(result, earlier)
     if not converged:
         raise NotConverged(
             "The eigenvectors did not converge. If the lightest edges are noise, set them to zero.", result
@@ -253,7 +260,19 @@ def _model(
     centres = loads_by_group(own, method.rows_for(vectors[is_member], variant), count) / np.bincount(own)[:, None]
     if variant != "unnormalized":
         vectors /= np.maximum(1 - embedding.values[:width], 0.1)
-    return _NystromModel(graph, vectors, variant, centres, cluster_components, pieces)
+    return _NystromModel(graph, vectors, variant, centres, cluster_components, pieces, np.arange(count, dtype=np.int32))
+
+
+def _renumbered(result: SpectralClustering, earlier: Earlier) -> SpectralClustering:
+    # A cluster of landmarks may have lost all its points in the extension, and then has no number.
+    is_member, compact = result.labels >= 0, result.labels.copy()
+    compact[is_member] = np.unique(result.labels[is_member], return_inverse=True)[1]
+    labels, history = matched(compact, earlier)
+    numbers = np.full(result.count, -1, np.int32)
+    numbers[result.labels[is_member]] = labels[is_member]
+    return replace(
+        result, labels=labels, history=history, model=result.model and result.model._replace(numbers=numbers)
+    )
 
 
 def _extended(result: SpectralClustering, points: Points) -> SpectralClustering:
