@@ -1,6 +1,6 @@
 """Coarsening clusters a level's nodes, and contracts each cluster into one node of the next level."""
 
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -64,8 +64,32 @@ def coarsen(
         return None
     firsts = [clusters.first[start : start + size] for (start, _), size in zip(pieces, sizes, strict=True)]
     members = np.concatenate(firsts)
-    coarse = _contracted(level, clusters, pieces, sizes, level.pins.take(members), workers)
+    numbers = [0, *accumulate(sizes)]
+    tasks = []
+    for (start, stop), (number, end) in zip(pieces, pairwise(numbers), strict=True):
+        if start != number:
+            clusters.of_node[start:stop] -= start - number
+        tasks.append(_Task(start, number, end, int(graph.indptr[start])))
+    coarse = _contracted(level, clusters, tasks, level.pins.take(members), workers)
     step = Coarsening(level, coarse, clusters.of_node, members)
+    if checks.ENABLED:
+        step.validate()
+    return step
+
+
+@timed("contraction")
+def contract(level: Level, parents: Ints, count: int, workers: Workers) -> Coarsening:
+    """Contract the given clusters, which are numbered from 0 to `count` - 1. Edges within a cluster are dropped."""
+    clusters, arcs = Clustering.of(len(parents))._replace(of_node=parents), np.zeros(count + 1, np.int64)
+    members = clusters.first[:count]
+    members.fill(contraction.NONE)
+    contraction.link_members(level.graph, clusters, arcs[1:])
+    arcs, bounds = arcs.cumsum(), [0, count]
+    if (total := int(arcs[-1])) >= _ARCS_FOR_TWO_SPANS:
+        shares = np.linspace(0, total, _span_count(total), endpoint=False)
+        bounds = sorted({*arcs.searchsorted(shares).tolist(), count})
+    tasks = [_Task(number, number, end, int(arcs[number])) for number, end in pairwise(bounds)]
+    step = Coarsening(level, _contracted(level, clusters, tasks, level.pins.take(members), workers), parents, members)
     if checks.ENABLED:
         step.validate()
     return step
@@ -81,32 +105,43 @@ def _spans(level: Level) -> list[tuple[int, int]]:
     count, arcs = len(level.pins), len(level.graph.indices)
     if arcs < _ARCS_FOR_TWO_SPANS or crossing_share(level.graph, 2) > 0.1:
         return [(0, count)]
-    return spans(count, -(-count // (2 * (1 + arcs // _ARCS_A_SPAN // 2))))
+    return spans(count, -(-count // _span_count(arcs)))
 
 
-def _contracted(
-    fine: Level, clusters: Clustering, pieces: list[tuple[int, int]], sizes: list[int], pins: Ints, workers: Workers
-) -> Level:
-    numbers = [0, *accumulate(sizes)]
+def _span_count(arcs: int) -> int:
+    return 2 * (1 + arcs // _ARCS_A_SPAN // 2)
+
+
+class _Task(NamedTuple):
+    """Some consecutive clusters to contract."""
+
+    first: int
+    """Where they start in `Clustering.first`."""
+    number: int
+    end: int
+    """They become the coarse nodes from `number` up to this."""
+    arcs_before: int
+    """How many fine arcs the earlier tasks have."""
+
+
+def _contracted(fine: Level, clusters: Clustering, tasks: list[_Task], pins: Ints, workers: Workers) -> Level:
     indptr, loads = np.zeros(len(pins) + 1, np.uint32), np.empty((len(pins), fine.loads.shape[1]))
-    for (start, stop), number in list(zip(pieces, numbers, strict=False))[1:]:
-        clusters.of_node[start:stop] -= start - number
-    indices, weights = contraction.arc_buffers(fine.graph, len(pieces))
+    indices, weights = contraction.arc_buffers(fine.graph, len(tasks))
 
-    def contract(piece: int) -> contraction.CoarseRows:
-        (start, _), number, end = pieces[piece], numbers[piece], numbers[piece + 1]
-        room = int(fine.graph.indptr[start]) + piece
+    def write_rows(piece: int) -> contraction.CoarseRows:
+        start, number, end, arcs_before = tasks[piece]
+        room = arcs_before + piece
         rows = contraction.CoarseRows(indptr[number + 1 : end + 1], indices[room:], weights[room:], loads[number:end])
         contraction.contract(fine, clusters, start, number, np.zeros(len(pins), np.uint32), rows)
         return rows
 
-    first_rows, *others = workers.map(contract, range(len(pieces)))
+    first_rows, *others = workers.map(write_rows, range(len(tasks)))
     used = int(first_rows.ends[-1])
     for rows in others:  # This closes the gaps between the spans' rows.
         length = int(rows.ends[-1])
         indices[used : used + length], weights[used : used + length] = rows.indices[:length], rows.weights[:length]
         rows.ends[:] += used
         used += length
-    if len(pieces) > 2:  # On a large level, a copy frees the buffers' unused tails.
+    if len(tasks) > 2:  # On a large level, a copy frees the buffers' unused tails.
         return Level(as_csr(indptr, indices[:used].copy(), weights[:used].copy()), loads, pins)
     return Level(as_csr(indptr, indices[:used], weights[:used]), loads, pins)

@@ -22,6 +22,14 @@ def by_falling_size(labels: NDArray[np.integer[Any]]) -> Ints:
     return numbers.take(labels)
 
 
+def without_gaps(labels: NDArray[np.integer[Any]]) -> tuple[Ints, int]:
+    """Renumber groups from 0, in the same order, and return how many there are."""
+    is_used = np.zeros(int(labels.max(initial=0)) + 1, np.bool_)
+    is_used[labels] = True
+    numbers = is_used.cumsum(dtype=np.int32)
+    return (numbers - 1).take(labels), int(numbers[-1])
+
+
 def group_count(labels: Ints) -> int:
     return int(labels.max(initial=-1)) + 1
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphkit.runtime.arrays import Floats, Indices, Ints
+from graphkit.runtime.arrays import Floats, Indices, Ints, Longs
 from graphkit.runtime.jit import index, kernel, signed, step
 from graphkit.runtime.rng import uniform
 from graphkit.runtime.simd import prefetch
@@ -84,7 +84,7 @@ def order_by_degree(graph: Csr, first: int, last: int, seed: int, bounds: Ints, 
 
 
 @step
-def _prefetch_row(graph: Csr, node: int) -> None:
+def prefetch_row(graph: Csr, node: int) -> None:
     prefetch(graph.indices, signed(graph.indptr[node]))
     prefetch(graph.weights, signed(graph.indptr[node]))
 
@@ -135,7 +135,7 @@ def cluster_nodes(graph: Csr, matching: Matching, order: Indices, first: int, la
     count, isolated = first, NONE
     for place in range(first, last):
         node = signed(order[place])
-        _prefetch_row(graph, signed(order[min(place + _LOOKAHEAD, last - 1)]))
+        prefetch_row(graph, signed(order[min(place + _LOOKAHEAD, last - 1)]))
         if clusters.of_node[node] != NONE:
             continue
         partner, favoured = _best_neighbours(graph, matching, clusters, node, first, last)
@@ -157,6 +157,15 @@ def cluster_nodes(graph: Csr, matching: Matching, order: Indices, first: int, la
                 clusters.two_hop[favoured] = cluster
         _join(clusters, cluster, node, matching.node_weight[node])
     return count - first
+
+
+@kernel
+def link_members(graph: Csr, clusters: Clustering, arcs: Longs) -> None:
+    """Fill `first`, which starts as NONE, and `following` from `of_node`. Add each cluster's arcs to `arcs`."""
+    for node in range(len(clusters.of_node) - 1, -1, -1):
+        cluster = clusters.of_node[node]
+        clusters.following[node], clusters.first[cluster] = clusters.first[cluster], node
+        arcs[cluster] += signed(graph.indptr[node + 1]) - signed(graph.indptr[node])
 
 
 class CoarseRows(NamedTuple):
@@ -183,8 +192,8 @@ def contract(fine: Level, clusters: Clustering, first: int, number: int, slots: 
     for row in range(len(rows.ends)):
         row_start, node = used, signed(clusters.first[first + row])
         soon = signed(clusters.first[first + min(row + _LOOKAHEAD, len(rows.ends) - 1)])
-        _prefetch_row(graph, soon)
-        _prefetch_row(graph, max(signed(clusters.following[soon]), 0))
+        prefetch_row(graph, soon)
+        prefetch_row(graph, max(signed(clusters.following[soon]), 0))
         for constraint in range(rows.loads.shape[1]):
             rows.loads[row, constraint] = 0.0
         while node != NONE:

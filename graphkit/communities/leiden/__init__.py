@@ -1,0 +1,1 @@
+"""Modularity communities by the Leiden algorithm."""

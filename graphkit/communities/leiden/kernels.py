@@ -1,0 +1,174 @@
+"""The moves of single nodes. Joining the community C gains w(v, C) - γ·vol(v)·vol(C)/2m, in units of m·ΔQ."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphkit.runtime.arrays import Flags, Floats, Indices, Ints, Longs
+from graphkit.runtime.jit import index, kernel, signed, step
+from graphkit.sparse.csr import Csr
+from graphkit.sparse.kernels.contraction import prefetch_row
+
+_LOOKAHEAD = 4
+
+
+class Objective(NamedTuple):
+    volumes: Floats
+    """By node: the summed degrees of the original nodes that it stands for."""
+    penalty: float
+    """This is γ/2m."""
+    least_gain: float
+    """A move must gain more than this share of the node's volume."""
+
+
+class Workspace(NamedTuple):
+    """A task's own view of the partition of n nodes. The label n + v is where node v goes to be alone."""
+
+    labels: Indices
+    volumes: Floats
+    """By community: its members' volumes."""
+    is_pending: Flags
+    """By node: whether a neighbour has moved since it was visited."""
+    weights: Floats
+    """By community: the weight of the visited node's edges to it. It is all zeros between visits."""
+    adjacent: Indices
+    """The communities beside the visited node."""
+    moved: Indices
+
+    @classmethod
+    def of(cls, labels: Ints, volumes: Floats) -> "Workspace":
+        count = len(labels)
+        adjacent, moved = np.empty((2, count + 1), np.uint32)
+        totals = np.bincount(labels, volumes, 2 * count)
+        return cls(labels.astype(np.uint32), totals, np.zeros(count, np.bool_), np.zeros(2 * count), adjacent, moved)
+
+
+@step
+def _move(graph: Csr, objective: Objective, space: Workspace, node: int) -> float:
+    """Move the node to the community where it gains most, and return the gain, which is 0 if it stays."""
+    labels, volumes, weights, adjacent = space.labels, space.volumes, space.weights, space.adjacent
+    own, volume, found = labels[node], objective.volumes[node], index(0)
+    for edge in range(graph.indptr[node], graph.indptr[node + 1]):
+        label = labels[graph.indices[edge]]
+        adjacent[found] = label  # There is no branch here, as whether a label is new is too hard to predict.
+        found = index(found + index(weights[label] == 0))
+        weights[label] += graph.weights[edge]
+    cost = objective.penalty * volume
+    staying = weights[own] - cost * (volumes[own] - volume)
+    best, best_gain = own, staying + objective.least_gain * volume
+    for place in range(found):
+        label = adjacent[place]
+        gain = weights[label] - cost * volumes[label]
+        weights[label] = 0.0
+        best, best_gain = (label, gain) if gain > best_gain else (best, best_gain)
+    if best_gain < 0 and best_gain < -cost * volumes[len(labels) + node]:
+        best, best_gain = index(len(labels) + node), -cost * volumes[len(labels) + node]
+    if best == own:
+        return 0.0
+    labels[node] = best
+    volumes[own] -= volume
+    volumes[best] += volume
+    return float(best_gain - staying)
+
+
+@kernel
+def sweep(graph: Csr, objective: Objective, nodes: Indices, space: Workspace) -> tuple[int, float]:
+    """Visit each of the nodes once. Return how many are listed in `space.moved`, and their gain."""
+    count, total = 0, 0.0
+    for place in range(len(nodes)):
+        node = signed(nodes[place])
+        prefetch_row(graph, signed(nodes[min(place + _LOOKAHEAD, len(nodes) - 1)]))
+        space.is_pending[node] = False
+        gain = _move(graph, objective, space, node)
+        if gain > 0:
+            space.moved[count], label = node, space.labels[node]
+            count, total = count + 1, total + gain
+            for edge in range(graph.indptr[node], graph.indptr[node + 1]):
+                neighbour = graph.indices[edge]
+                space.is_pending[neighbour] |= space.labels[neighbour] != label
+    return count, total
+
+
+@kernel
+def drain_queue(graph: Csr, objective: Objective, nodes: Indices, max_visits: int, space: Workspace) -> float:
+    """Visit the nodes, and then those whose neighbours moved, until none is left. Return the gain."""
+    queue, head, waiting, total = space.moved, 0, len(nodes), 0.0
+    for place in range(waiting):
+        queue[place], space.is_pending[nodes[place]] = nodes[place], True
+    for _ in range(max_visits):
+        if not waiting:
+            break
+        node = signed(queue[head])
+        head, waiting, space.is_pending[node] = (head + 1) % len(queue), waiting - 1, False
+        gain = _move(graph, objective, space, node)
+        if gain > 0:
+            total += gain
+            for edge in range(graph.indptr[node], graph.indptr[node + 1]):
+                neighbour = graph.indices[edge]
+                if not space.is_pending[neighbour] and space.labels[neighbour] != space.labels[node]:
+                    queue[(head + waiting) % len(queue)], space.is_pending[neighbour] = neighbour, True
+                    waiting += 1
+    return total
+
+
+@kernel
+def copy_moves(moved: Indices, volumes: Floats, source: Indices, labels: Indices, totals: Floats) -> None:
+    """Repeat another task's moves, whose labels are `source`."""
+    for node in moved:
+        totals[labels[node]] -= volumes[node]
+        totals[source[node]] += volumes[node]
+        labels[node] = source[node]
+
+
+@kernel
+def list_pending(graph: Csr, order: Indices, is_pending: Flags, nodes: Indices, work: Longs) -> int:
+    """List the pending nodes in order, with the running total of their arcs, and return how many there are."""
+    count, arcs = 0, 0
+    for node in order:
+        arcs += (signed(graph.indptr[node + 1]) - signed(graph.indptr[node]) + 1) * is_pending[node]
+        nodes[count], work[count] = node, arcs
+        count += is_pending[node]
+    return count
+
+
+class Subcommunities(NamedTuple):
+    """A subcommunity is named after the node that it began as. Tasks share this, and each has whole communities."""
+
+    labels: Ints
+    volumes: Floats
+    is_alone: Flags
+
+    @classmethod
+    def of(cls, volumes: Floats) -> "Subcommunities":
+        return cls(np.arange(len(volumes), dtype=np.int32), volumes.copy(), np.ones(len(volumes), np.bool_))
+
+
+@kernel
+def merge_singletons(
+    graph: Csr, objective: Objective, communities: Ints, nodes: Indices, parts: Subcommunities, weights: Floats, adjacent: Indices
+) -> None:
+    """Let each node that is still alone join the adjacent subcommunity of its community where it gains most."""
+    for place in range(len(nodes)):
+        node = nodes[place]
+        prefetch_row(graph, signed(nodes[min(place + _LOOKAHEAD, len(nodes) - 1)]))
+        if not parts.is_alone[node]:
+            continue
+        own, inside, found = communities[node], index(0), index(0)
+        for edge in range(graph.indptr[node], graph.indptr[node + 1]):
+            adjacent[inside] = edge
+            inside = index(inside + index(communities[graph.indices[edge]] == own))
+        for slot in range(inside):
+            arc = adjacent[slot]
+            label = index(parts.labels[graph.indices[arc]])
+            adjacent[found] = label
+            found = index(found + index(weights[label] == 0))
+            weights[label] += graph.weights[arc]
+        best, best_gain, cost = node, 0.0, objective.penalty * objective.volumes[node]
+        for slot in range(found):
+            label = adjacent[slot]
+            gain = weights[label] - cost * parts.volumes[label]
+            weights[label] = 0.0
+            best, best_gain = (label, gain) if gain > best_gain else (best, best_gain)
+        if best != node:
+            parts.labels[node], parts.is_alone[best] = best, False
+            parts.volumes[best] += objective.volumes[node]

@@ -1,0 +1,123 @@
+"""Communities of high modularity, Q = Σ over communities (w_in/m - γ·(vol/2m)²), by the Leiden algorithm.
+
+An iteration moves nodes between communities, refines each community into connected subcommunities, contracts those,
+and repeats that on the smaller graph. multilevel.py runs the iterations, phases.py cuts a phase into tasks, and
+kernels.py moves the nodes. graphkit departs from the paper in these ways, whose constants are in config.py:
+
+1. Refinement takes the best merge, not a random one, and does not test that a subcommunity is well connected.
+2. Nodes move again at each level on the way back down (multilevel refinement; Rotta and Noack 2011). Those moves can
+   disconnect a community, so each is split into its connected pieces at the end.
+3. On a large level, tasks move nodes side by side and exchange their moves at fixed points. They stop when a sweep
+   gains little, which is short of a local optimum.
+
+References:
+    V. A. Traag, L. Waltman and N. J. van Eck, From Louvain to Leiden: guaranteeing well-connected communities,
+    Scientific Reports 9, 2019.
+    R. Rotta and A. Noack, Multilevel local search algorithms for modularity clustering, ACM J. Exp. Algorithmics 16,
+    2011.
+"""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Annotated
+
+import numpy as np
+
+from graphkit.arguments.checked import checked
+from graphkit.arguments.graphs import rows_of, undirected_graph
+from graphkit.communities.leiden.multilevel import Optimiser, Run
+from graphkit.communities.matching import Communities, Earlier, earlier_labels, matched
+from graphkit.model.graph import Graph
+from graphkit.model.options import NodeValues, Range, Seed, Threads
+from graphkit.model.result import result_class
+from graphkit.runtime.arrays import Ints
+from graphkit.runtime.threads import Workers
+from graphkit.sparse.groups import by_falling_size, group_count, pieces_of
+
+Resolution = Annotated[float, Range(above=0, at_most=1e9)]
+
+
+@result_class
+class LeidenClustering(Communities):
+    source: Graph
+    count: int
+    largest_size: int
+    modularity: float
+    """It is measured at resolution 1, so that runs can be compared, and before `min_size` drops any community."""
+    resolution: float
+    _parents: tuple[Ints, ...]
+
+    @cached_property
+    def levels(self) -> tuple[Ints, ...]:
+        """Return nested labellings into connected groups, from fine to coarse. The last is `labels`."""
+        graph, is_member = rows_of(self.source), self.labels >= 0
+        clusters, levels, last_count = np.arange(len(self.labels)), list[Ints](), np.count_nonzero(is_member)
+        for parents in self._parents:
+            # Nodes moved after their cluster was contracted, so it may lie in several communities.
+            clusters = parents.take(clusters).astype(np.int64)
+            overlaps = np.unique(clusters << 32 | (self.labels + 1), return_inverse=True)[1].astype(np.int32)
+            level = np.full(len(self.labels), -1, np.int32)
+            level[is_member] = by_falling_size(pieces_of(graph, overlaps)[0][is_member])
+            if self.count < group_count(level) < last_count:
+                level.flags.writeable, last_count = False, group_count(level)
+                levels.append(level)
+        return (*levels, self.labels)
+
+    def _headline(self) -> Mapping[str, object]:
+        return {"count": self.count, "modularity": self.modularity, "resolution": self.resolution}
+
+
+@checked
+def leiden(
+    graph: object,
+    resolution: Resolution = 1.0,
+    *,
+    min_size: Annotated[int, Range(at_least=1)] = 1,
+    previous: NodeValues | None = None,
+    seed: Seed = 0,
+    threads: Threads = None,
+) -> LeidenClustering:
+    """Find connected communities of high modularity by the Leiden algorithm.
+
+    Modularity is the share of the edge weight that lies within communities, less `resolution` times the share that
+    a random graph with the same degrees would have there (Traag, Waltman and van Eck 2019). Arcs count as edges.
+
+    Args:
+        resolution: Higher values give more, smaller communities; 0.5 to 5 is usual.
+        min_size: The nodes of smaller communities get the label -1.
+        previous: Earlier labels, for any of the nodes. The search starts from them, and communities keep their numbers.
+
+    >>> import networkx as nx
+    >>> leiden(nx.ring_of_cliques(3, 4)).labels.tolist()
+    [0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2]
+    """
+    graph = undirected_graph(graph, needs=[previous])
+    earlier = earlier_labels(graph, previous)
+    run = _optimised(graph, resolution, earlier, seed, threads)
+    labels = by_falling_size(run.labels)
+    sizes = np.bincount(labels)
+    count = int(np.count_nonzero(sizes >= min_size))
+    labels[labels >= count] = -1
+    labels, history = matched(labels, earlier)
+    return LeidenClustering(
+        source=graph,
+        labels=labels,
+        history=history,
+        count=count,
+        largest_size=int(sizes[0]) if count else 0,
+        modularity=run.modularity,
+        resolution=resolution,
+        _parents=run.parents,
+    )
+
+
+def _optimised(graph: Graph, resolution: float, earlier: Earlier | None, seed: int, threads: int | None) -> Run:
+    if not graph.edge_count:
+        return Run(np.arange(graph.node_count, dtype=np.int32), 0.0, 0.0, ())
+    with Workers(threads) as workers:
+        optimiser = Optimiser(rows_of(graph), resolution, seed, workers)
+        if earlier is None:
+            return optimiser.from_singletons()
+        labels, is_new = earlier.groups.copy(), earlier.groups < 0
+        labels[is_new] = group_count(labels) + np.arange(np.count_nonzero(is_new))
+        return optimiser.from_labels(labels)

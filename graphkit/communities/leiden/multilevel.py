@@ -1,0 +1,97 @@
+"""The iterations of the Leiden algorithm, each of which goes up through the levels and down again."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphkit.communities.leiden.config import CONFIG
+from graphkit.communities.leiden.kernels import Objective
+from graphkit.communities.leiden.phases import Phases
+from graphkit.runtime import progress
+from graphkit.runtime.arrays import Ints
+from graphkit.runtime.threads import Workers, stop_if_abandoned
+from graphkit.runtime.timers import timed
+from graphkit.sparse.coarsening import contract
+from graphkit.sparse.csr import FREE, Csr, Level, degrees
+from graphkit.sparse.groups import group_count, group_weights, pieces_of
+
+
+class Run(NamedTuple):
+    labels: Ints
+    """Each node's community, which is connected."""
+    quality: float
+    """The modularity at the resolution that was asked for."""
+    modularity: float
+    """The modularity at resolution 1."""
+    parents: tuple[Ints, ...]
+    """For each level of the last iteration, each node's node on the next."""
+
+
+class Optimiser:
+    """It maximises the modularity of a graph that has an edge."""
+
+    def __init__(self, graph: Csr, resolution: float, seed: int, workers: Workers) -> None:
+        volumes = degrees(graph)
+        self._finest = Level(graph, volumes[:, None], np.full(len(volumes), FREE, np.int32))
+        self._resolution, self._volume = resolution, float(volumes.sum())
+        self._rng, self._workers = np.random.default_rng(seed), workers
+
+    def from_singletons(self) -> Run:
+        labels, gained = np.arange(self._finest.graph.node_count, dtype=np.int32), 0.0
+        is_small = len(self._finest.graph.indices) < CONFIG.small_arcs
+        for _ in range(CONFIG.small_iterations if is_small else CONFIG.max_iterations):
+            labels, parents, gain, gain_going_down = self._iterate(labels, gained, CONFIG.least_gain)
+            gained += gain
+            if not is_small and gain_going_down < CONFIG.iteration_tolerance * gained:
+                break
+        return self.scored(labels, parents)
+
+    def from_labels(self, labels: Ints) -> Run:
+        """Change the labels as little as it takes to come close to what a fresh start reaches."""
+        fresh = self.from_singletons()
+        for inertia in CONFIG.inertia:
+            labels, parents, _, _ = self._iterate(labels, fresh.quality, max(inertia, CONFIG.least_gain))
+            run = self.scored(labels, parents)
+            if run.quality >= fresh.quality - CONFIG.tolerated_loss * abs(fresh.quality):
+                return run
+        return fresh
+
+    @timed("scoring")
+    def scored(self, labels: Ints, parents: tuple[Ints, ...]) -> Run:
+        """Split each community into its connected pieces, which never lowers the modularity, and score them."""
+        graph, count = self._finest.graph, group_count(labels)
+        jobs: list[Callable[[], Any]] = [lambda: pieces_of(graph, labels), lambda: group_weights(graph, labels, count)]
+        (pieces, _), (inside, _) = self._workers.map(lambda job: job(), jobs, len(graph.indices))
+        coverage = float(inside.sum()) / self._volume
+        expected = float(np.square(np.bincount(pieces, self._finest.loads[:, 0]) / self._volume).sum())
+        return Run(pieces, coverage - self._resolution * expected, coverage - expected, parents)
+
+    def _iterate(self, labels: Ints, quality: float, least_gain: float) -> tuple[Ints, tuple[Ints, ...], float, float]:
+        """Return new labels, the levels' parents, the modularity gained, and how much of it on the way down."""
+        level, below = self._finest, list[tuple[Phases, Ints]]()
+        gained = 0.0
+
+        def moved(phases: Phases, labels: Ints) -> Ints:
+            nonlocal gained
+            stop_if_abandoned()
+            progress.report("Finding communities")
+            tolerance = CONFIG.sweep_tolerance * max(quality + gained, CONFIG.least_modularity)
+            labels, gain = phases.move_nodes(labels, tolerance * self._volume / 2)
+            gained += 2 * gain / self._volume
+            return labels
+
+        while True:
+            objective = Objective(level.loads.ravel(), self._resolution / self._volume, least_gain)
+            phases = Phases(level.graph, objective, int(self._rng.integers(2**62)), self._workers)
+            labels = moved(phases, labels)
+            parents, count = phases.refine(labels)
+            if count == len(labels):
+                break
+            step = contract(level, parents, count, self._workers)
+            below.append((phases, parents))
+            level, labels = step.coarse, labels.take(step.members)
+        going_up = gained
+        for phases, parents in reversed(below):
+            labels = moved(phases, labels.take(parents))
+        return labels, tuple(parents for _, parents in below), gained, gained - going_up
