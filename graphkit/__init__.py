@@ -11,6 +11,7 @@ from importlib.metadata import version
 
 from graphkit.analysis import Analysis, analyze
 from graphkit.communities.evaluate import Evaluation, evaluate
+from graphkit.communities.leiden.leiden import LeidenClustering, leiden
 from graphkit.communities.mcl.mcl import MarkovClustering, mcl
 from graphkit.communities.spectral.spectral_clustering import SpectralClustering, spectral_clustering
 from graphkit.dispatch import dispatching, read
@@ -50,6 +51,7 @@ diffusion_map = dispatching(diffusion_map)
 evaluate = dispatching(evaluate)
 fiedler = dispatching(fiedler)
 laplacian_matrix = dispatching(laplacian_matrix)
+leiden = dispatching(leiden)
 mcl = dispatching(mcl)
 partition = dispatching(partition)
 random_walk = dispatching(random_walk)
@@ -74,6 +76,7 @@ __all__ = [
     "GraphkitError",
     "InvalidInput",
     "InvalidOption",
+    "LeidenClustering",
     "MarkovClustering",
     "NotConverged",
     "PartialWrite",
@@ -98,6 +101,7 @@ __all__ = [
     "evaluate",
     "fiedler",
     "laplacian_matrix",
+    "leiden",
     "mcl",
     "partition",
     "plot",

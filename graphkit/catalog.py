@@ -63,6 +63,7 @@ CATALOG = {
         Algorithm(gk.spectrum),
         Algorithm(gk.bisect),
         Algorithm(gk.partition),
+        Algorithm(gk.leiden),
         Algorithm(gk.mcl),
         Algorithm(gk.random_walk, follows_arcs=True),
         Algorithm(gk.spectral_clustering),

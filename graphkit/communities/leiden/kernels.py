@@ -145,7 +145,13 @@ class Subcommunities(NamedTuple):
 
 @kernel
 def merge_singletons(
-    graph: Csr, objective: Objective, communities: Ints, nodes: Indices, parts: Subcommunities, weights: Floats, adjacent: Indices
+    graph: Csr,
+    objective: Objective,
+    communities: Ints,
+    nodes: Indices,
+    parts: Subcommunities,
+    weights: Floats,
+    adjacent: Indices,
 ) -> None:
     """Let each node that is still alone join the adjacent subcommunity of its community where it gains most."""
     for place in range(len(nodes)):
