@@ -116,7 +116,7 @@ def weak_links():
         peer_arcs = igraph.Graph(graph.node_count, flipped, directed=True)
         find_weak_links(rows_of(graph))
         jobs = (
-            lambda graph=graph: len(find_weak_links(rows_of(graph)).bridges),
+            lambda graph=graph: len(find_weak_links(rows_of(graph)).bridges.ends),
             lambda peer=peer: len(
                 (peer.bridges(), peer.articulation_points(), igraph.GraphBase.biconnected_components(peer))
             ),

@@ -25,7 +25,9 @@ from graphkit.model.points import Points
 from graphkit.model.result import Result
 from graphkit.partitioning.decompose import Subdomain, decompose
 from graphkit.partitioning.partition import Partition, partition
+from graphkit.robustness.components import Components, components
 from graphkit.robustness.connectivity import Connectivity, connectivity
+from graphkit.robustness.critical_nodes import CriticalNodes, critical_nodes
 from graphkit.robustness.edge_impact import CriticalEdges, SuggestedEdges, critical_edges, suggest_edges
 from graphkit.robustness.strong_components import StrongComponents, strong_components
 from graphkit.spectral.bisect import Bisection, bisect
@@ -44,8 +46,10 @@ __version__ = version("graphkit-analytics")
 analyze = dispatching(analyze)
 bisect = dispatching(bisect)
 bottleneck = dispatching(bottleneck)
+components = dispatching(components)
 connectivity = dispatching(connectivity)
 critical_edges = dispatching(critical_edges)
+critical_nodes = dispatching(critical_nodes)
 decompose = dispatching(decompose)
 diffusion_map = dispatching(diffusion_map)
 evaluate = dispatching(evaluate)
@@ -67,8 +71,10 @@ __all__ = [
     "Analysis",
     "Bisection",
     "Bottleneck",
+    "Components",
     "Connectivity",
     "CriticalEdges",
+    "CriticalNodes",
     "DiffusionMap",
     "Evaluation",
     "Fiedler",
@@ -94,8 +100,10 @@ __all__ = [
     "analyze",
     "bisect",
     "bottleneck",
+    "components",
     "connectivity",
     "critical_edges",
+    "critical_nodes",
     "decompose",
     "diffusion_map",
     "evaluate",

@@ -54,10 +54,12 @@ CATALOG = {
     algorithm.name: algorithm
     for algorithm in (
         Algorithm(gk.analyze),
+        Algorithm(gk.components),
         Algorithm(gk.connectivity),
         Algorithm(gk.strong_components, follows_arcs=True),
         Algorithm(gk.bottleneck),
         Algorithm(gk.critical_edges),
+        Algorithm(gk.critical_nodes),
         Algorithm(gk.suggest_edges),
         Algorithm(gk.fiedler),
         Algorithm(gk.spectrum),

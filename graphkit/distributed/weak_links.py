@@ -1,20 +1,38 @@
-"""Bridges, articulation points and biconnected blocks.
+"""Components, bridges, articulation points and biconnected blocks.
 
 A depth-first forest, with each node's edge to its earliest neighbour, falls apart at just the nodes and edges where
 its graph does. That is two entries a node, and such sparse certificates can be merged and thinned again.
 """
 
+from types import SimpleNamespace
+
 import numpy as np
-from scipy.sparse import coo_array
 
 from graphkit.distributed.blocks import RowBlock
 from graphkit.distributed.cluster import Job
+from graphkit.distributed.forms import form_of
+from graphkit.distributed.graph import DistributedGraph
 from graphkit.distributed.layout import Layout
+from graphkit.robustness.components import Components, components, describe_components
+from graphkit.robustness.critical_nodes import CriticalNodes, critical_nodes, describe_critical_nodes
 from graphkit.robustness.kernels.biconnected import depth_first
-from graphkit.robustness.weak_links import WeakLinks, weak_links
+from graphkit.robustness.weak_links import WeakLinks, graph_of, weak_links
 from graphkit.runtime.arrays import Indices, Ints
 from graphkit.runtime.timers import timed
-from graphkit.sparse.csr import Csr, as_csr
+from graphkit.sparse.csr import Csr
+from graphkit.sparse.groups import by_falling_size
+
+
+@form_of(components)
+def _components(job: Job, graph: DistributedGraph, options: SimpleNamespace) -> Components:
+    sizes = np.diff(graph.layout.component_bounds)
+    by_position = np.repeat(np.arange(len(sizes)), sizes)
+    return describe_components(graph.nodes(), by_falling_size(by_position[graph.layout.ranks]))
+
+
+@form_of(critical_nodes, "count")
+def _critical_nodes(job: Job, graph: DistributedGraph, options: SimpleNamespace) -> CriticalNodes:
+    return describe_critical_nodes(graph.nodes(), weak_links_of(job, graph.layout).node_cut_off, options.count)
 
 
 @timed("biconnected blocks")
@@ -30,11 +48,11 @@ def _of_block(block: RowBlock) -> Ints:
 
 
 def _merged(certificates: list[Ints], node_count: int) -> Ints:
-    return _certificate(_as_graph(np.hstack(certificates), node_count))
+    return _certificate(graph_of(np.hstack(certificates), node_count))
 
 
 def _weak_links(certificate: Ints, order: Indices) -> WeakLinks:
-    return weak_links(_as_graph(order.view(np.int32).take(certificate), len(order)))
+    return weak_links(graph_of(order.view(np.int32).take(certificate), len(order)))
 
 
 def _certificate(graph: Csr) -> Ints:
@@ -48,9 +66,3 @@ def _certificate(graph: Csr) -> Ints:
     )
     ends = np.concatenate([search.parent[children], search.preorder[earliest[children] - 1]])
     return np.stack([np.tile(children, 2), ends])
-
-
-def _as_graph(edges: Ints, node_count: int) -> Csr:
-    ends = edges.ravel(), edges[::-1].ravel()
-    matrix = coo_array((np.ones(edges.size, bool), ends), shape=(node_count, node_count)).tocsr()
-    return as_csr(matrix.indptr, matrix.indices, np.ones(matrix.nnz))

@@ -12,9 +12,10 @@ from graphkit.eigensolver.convergence import require_converged
 from graphkit.model.graph import Nodes
 from graphkit.model.node_sets import IN_A_SUMMARY, NodeSets, plain
 from graphkit.model.options import Seed, Threads
-from graphkit.model.result import Column, Result, result_class
-from graphkit.robustness.weak_links import WeakLinks, weak_links
-from graphkit.runtime.arrays import Flags, Floats, Ints
+from graphkit.model.result import Column, Groups, Result, result_class
+from graphkit.model.tables import Table, TableName
+from graphkit.robustness.weak_links import WeakLinks, weak_links, worst_nodes
+from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
 from graphkit.runtime.threads import Workers
 from graphkit.sparse.groups import components
 
@@ -25,7 +26,11 @@ class Connectivity(Result):
         "component": Column("labels", int),
         "algebraic_connectivity": Column("node_values", float),
         "articulation": Column("is_articulation", bool),
+        "cut_off": Column("node_cut_off", int),
     }
+    EDGES: ClassVar[Mapping[str, type]] = {"cut_off": int, "chain": int}
+    GROUPS: ClassVar[Groups] = Groups("labels", {})
+    MAIN_TABLE: ClassVar[TableName] = "edges"
 
     algebraic_connectivity: float
     """λ2 of the whole graph: 0 unless it is connected."""
@@ -39,13 +44,30 @@ class Connectivity(Result):
     node_values: Floats
     """λ2 of each node's own component; 0 for a lone node."""
     is_articulation: Flags
+    node_cut_off: Ints
+    """How many nodes each node's loss separates from the largest remaining piece of its component."""
+    bridge_ends: Longs
+    """The positions of each bridge's two nodes. The bridge that cuts off most comes first."""
+    bridge_cut_off: Ints
+    """How many nodes lie on each bridge's smaller side."""
+    bridge_chains: Ints
     bridges: NodeSets
     blocks: NodeSets
     """The biconnected blocks: no one node's loss splits any of them. A bridge is a block of two."""
     articulation_points: tuple[Hashable, ...]
+    """The one that cuts off most comes first."""
+
+    def edge_columns(self) -> Table:
+        sources, targets = self.bridge_ends.T
+        return {"source": sources, "target": targets, "cut_off": self.bridge_cut_off, "chain": self.bridge_chains}
+
+    def group_columns(self) -> Table:
+        values = np.zeros(self.component_count)
+        values[self.labels] = self.node_values
+        return {"conductance": np.zeros(self.component_count), "algebraic_connectivity": values}
 
     def summary(self) -> dict[str, Any]:
-        """With the first bridges and articulation points, and for each list whether it leaves some out."""
+        """With the worst bridges and articulation points, and for each list whether it leaves some out."""
         *figures, reading = super().summary().items()
         named = {"bridges": self.bridges, "articulation_points": self.articulation_points}
         lists: dict[str, Any] = {}
@@ -72,20 +94,25 @@ def connectivity(graph: object, *, seed: Seed = 0, threads: Threads = None) -> C
 
 
 def describe_connectivity(graph: Nodes, spectra: Spectra, links: WeakLinks) -> Connectivity:
-    bridges, is_articulation, block_starts, block_nodes = links
+    bridges, node_cut_off, block_starts, block_nodes = links
+    is_articulation = node_cut_off > 0
     return Connectivity(
         source=graph,
         algebraic_connectivity=spectra.algebraic_connectivity,
         component_count=spectra.count,
         largest_component_size=int(np.count_nonzero(spectra.labels == 0)),
         largest_component_connectivity=float(spectra.values[0, 0]) if spectra.count else 0.0,
-        bridge_count=len(bridges),
+        bridge_count=len(bridges.ends),
         articulation_point_count=int(is_articulation.sum()),
         labels=spectra.labels,
         node_values=spectra.node_values,
         is_articulation=is_articulation,
-        bridges=NodeSets.of_edges(graph.ids, bridges),
+        node_cut_off=node_cut_off,
+        bridge_ends=bridges.ends,
+        bridge_cut_off=bridges.cut_off,
+        bridge_chains=bridges.chains,
+        bridges=NodeSets.of_edges(graph.ids, bridges.ends),
         block_count=len(block_starts) - 1,
         blocks=NodeSets(graph.ids, block_starts, block_nodes),
-        articulation_points=tuple(graph.ids[node] for node in np.flatnonzero(is_articulation).tolist()),
+        articulation_points=tuple(graph.ids[node] for node in worst_nodes(node_cut_off).tolist()),
     )

@@ -41,7 +41,7 @@ class Changes(NamedTuple):
 
 def worst_losses(graph: Csr, spectra: Spectra, count: int, seed: int, workers: Workers) -> Changes:
     """Return the `count` edges whose loss lowers λ2 most. Bridges come first, since losing one makes it zero."""
-    bridges = weak_links(graph).bridges
+    bridges = weak_links(graph).bridges.ends
     if len(bridges):
         slopes = _gradient(spectra, bridges) * as_matrix(graph)[tuple(bridges.T)]
         bridges = bridges[np.argsort(-slopes, kind="stable")]

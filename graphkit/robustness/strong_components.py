@@ -8,7 +8,7 @@ import numpy as np
 from graphkit.arguments.checked import checked
 from graphkit.arguments.graphs import directed_graph
 from graphkit.model.options import Seed, Threads
-from graphkit.model.result import Column, Result, result_class
+from graphkit.model.result import Column, Groups, Result, result_class
 from graphkit.runtime.arrays import Ints
 from graphkit.sparse.groups import by_falling_size
 
@@ -16,6 +16,7 @@ from graphkit.sparse.groups import by_falling_size
 @result_class
 class StrongComponents(Result):
     COLUMNS: ClassVar[Mapping[str, Column]] = {"strong_component": Column("labels", int)}
+    GROUPS: ClassVar[Groups] = Groups("labels", {})
 
     count: int
     largest_size: int

@@ -3,31 +3,66 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import coo_array
 
-from graphkit.robustness.kernels.biconnected import depth_first, label_blocks
-from graphkit.runtime.arrays import Flags, Longs
+from graphkit.robustness.kernels.biconnected import DepthFirst, depth_first, label_blocks
+from graphkit.robustness.kernels.subtrees import Subtrees, chained_bridges, subtrees_of
+from graphkit.robustness.kernels.union_find import label_components
+from graphkit.runtime.arrays import Flags, Ints, Longs
 from graphkit.runtime.timers import timed
-from graphkit.sparse.csr import Csr
+from graphkit.sparse.csr import Csr, as_csr
 from graphkit.sparse.groups import members_by_group
 
 
+class Bridges(NamedTuple):
+    """The bridge that cuts off most comes first; among equals, that of the larger component."""
+
+    ends: Longs
+    cut_off: Ints
+    """This counts the nodes on the bridge's smaller side."""
+    chains: Ints
+    """Chains are numbered in the order of their worst bridges."""
+
+
 class WeakLinks(NamedTuple):
-    bridges: Longs
-    """Each bridge has a row, and the rows are sorted."""
-    is_articulation: Flags
+    bridges: Bridges
+    node_cut_off: Ints
     block_starts: Longs
     block_nodes: Longs
 
 
 @timed("biconnected blocks")
 def weak_links(graph: Csr) -> WeakLinks:
-    search, articulation, bridge_to_parent = depth_first(graph)
-    count, parent = graph.node_count, search.parent
-    children = np.flatnonzero(bridge_to_parent)
-    keys = np.sort(np.minimum(children, parent[children]) * count + np.maximum(children, parent[children]))
-
+    search, bridge_to_parent = depth_first(graph)
+    subtrees, has_parent = subtrees_of(search), search.parent >= 0
     blocks, heads = label_blocks(search)
-    nodes = np.concatenate([heads, np.flatnonzero(parent >= 0)])
-    owners = np.concatenate([np.arange(len(heads), dtype=np.int32), blocks[parent >= 0]])
+    nodes = np.concatenate([heads, np.flatnonzero(has_parent)])
+    owners = np.concatenate([np.arange(len(heads), dtype=np.int32), blocks[has_parent]])
     starts, members, _ = members_by_group(owners, len(heads))
-    return WeakLinks(np.column_stack(np.divmod(keys, max(count, 1))), articulation, starts, nodes[members])
+    return WeakLinks(ranked_bridges(search, subtrees, bridge_to_parent), subtrees.cut_off, starts, nodes[members])
+
+
+def ranked_bridges(search: DepthFirst, subtrees: Subtrees, bridge_to_parent: Flags) -> Bridges:
+    count, children = len(search.parent), np.flatnonzero(bridge_to_parent)
+    lows, highs = np.minimum(children, search.parent[children]), np.maximum(children, search.parent[children])
+    below, totals = subtrees.size[children], subtrees.component_size[children]
+    cut_off = np.minimum(below, totals - below)
+    order = np.lexsort((lows * count + highs, -(cut_off * np.int64(count + 1) + totals)))
+    ranks = np.empty(count, np.int32)
+    ranks[children[order]] = np.arange(len(order))
+    links = ranks[np.stack(chained_bridges(search, subtrees, bridge_to_parent))]
+    chains = label_components(graph_of(links, len(order)))[0]
+    return Bridges(np.column_stack([lows, highs])[order], cut_off[order], chains)
+
+
+def worst_nodes(cut_off: Ints) -> Longs:
+    """Return the articulation points, the one that cuts off most first."""
+    nodes = np.flatnonzero(cut_off)
+    return nodes[np.argsort(-cut_off[nodes], kind="stable")]
+
+
+def graph_of(edges: Ints, node_count: int) -> Csr:
+    """Return the unweighted graph of two rows of ends."""
+    ends = edges.ravel(), edges[::-1].ravel()
+    matrix = coo_array((np.ones(edges.size, bool), ends), shape=(node_count, node_count)).tocsr()
+    return as_csr(matrix.indptr, matrix.indices, np.ones(matrix.nnz))

@@ -7,13 +7,23 @@ import pytest
 import graphkit as gk
 from graphkit.arguments.graphs import rows_of
 from graphkit.robustness.kernels.biconnected import depth_first, label_blocks
+from graphkit.robustness.kernels.subtrees import subtrees_of
+from tests.graphs import groups
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_components(seed):
+    graph = nx.gnm_random_graph(60, 10 * seed, seed)
+    result = gk.components(graph)
+    assert groups(result, "component") == set(map(frozenset, nx.connected_components(graph)))
+    assert np.bincount(result.labels).tolist() == sorted(map(len, nx.connected_components(graph)), reverse=True)
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_bridges_articulation_points_and_blocks(seed):
     graph = nx.gnm_random_graph(16, 18, seed)
-    search, articulation, bridge_to_parent = depth_first(rows_of(gk.read(graph)))
-    assert set(np.flatnonzero(articulation)) == set(nx.articulation_points(graph))
+    search, bridge_to_parent = depth_first(rows_of(gk.read(graph)))
+    assert set(np.flatnonzero(subtrees_of(search).cut_off)) == set(nx.articulation_points(graph))
     bridges = {frozenset((node, search.parent[node])) for node in np.flatnonzero(bridge_to_parent)}
     assert bridges == set(map(frozenset, nx.bridges(graph)))
     labels, heads = label_blocks(search)

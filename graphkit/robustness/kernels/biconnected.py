@@ -23,17 +23,17 @@ class DepthFirst(NamedTuple):
     """This lists the nodes in the order in which they were reached."""
 
 
-def depth_first(graph: Csr) -> tuple[DepthFirst, Flags, Flags]:
-    """Return the search, the articulation points, and the nodes whose edge to their parent is a bridge."""
+def depth_first(graph: Csr) -> tuple[DepthFirst, Flags]:
+    """Return the search, and the nodes whose edge to their parent is a bridge."""
     count = graph.node_count
     parent, lowpoint, preorder = np.empty((3, count), np.int32)
     search = DepthFirst(parent, np.zeros(count, np.int32), lowpoint, graph.indptr[:-1].copy(), preorder)
-    articulation, bridge_to_parent = np.zeros((2, count), bool)
-    _search(graph, search, articulation, bridge_to_parent)
+    bridge_to_parent = np.zeros(count, bool)
+    _search(graph, search, bridge_to_parent)
     if checks.ENABLED:
         checks.require(np.array_equal(search.discovery[preorder], np.arange(count) + 1), "each node is reached once")
         checks.require((lowpoint <= search.discovery).all(), "no lowpoint is later than its node")
-    return search, articulation, bridge_to_parent
+    return search, bridge_to_parent
 
 
 def label_blocks(search: DepthFirst) -> tuple[Ints, Ints]:
@@ -43,15 +43,15 @@ def label_blocks(search: DepthFirst) -> tuple[Ints, Ints]:
 
 
 @kernel
-def _search(graph: Csr, search: DepthFirst, articulation: Flags, bridge_to_parent: Flags) -> None:
+def _search(graph: Csr, search: DepthFirst, bridge_to_parent: Flags) -> None:
     clock = 0
-    for root in range(len(articulation)):
+    for root in range(len(bridge_to_parent)):
         if search.discovery[root]:
             continue
         search.preorder[clock] = root
         clock += 1
         search.parent[root], search.discovery[root], search.lowpoint[root] = -1, clock, clock
-        node, root_children = root, 0
+        node = root
         while node >= 0:
             parent = search.parent[node]
             if search.next_edge[node] < graph.indptr[node + 1]:
@@ -62,17 +62,14 @@ def _search(graph: Csr, search: DepthFirst, articulation: Flags, bridge_to_paren
                     clock += 1
                     search.parent[neighbour] = node
                     search.discovery[neighbour], search.lowpoint[neighbour] = clock, clock
-                    root_children += node == root
                     node = neighbour
                 elif neighbour != parent:
                     search.lowpoint[node] = min(search.lowpoint[node], search.discovery[neighbour])
                 continue
             if parent >= 0:
                 search.lowpoint[parent] = min(search.lowpoint[parent], search.lowpoint[node])
-                articulation[parent] |= search.lowpoint[node] >= search.discovery[parent]
                 bridge_to_parent[node] = search.lowpoint[node] > search.discovery[parent]
             node = parent
-        articulation[root] = root_children > 1
 
 
 @kernel

@@ -1,0 +1,58 @@
+"""The connected components, with no eigenvalue."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+import numpy as np
+
+from graphkit.arguments.checked import checked
+from graphkit.arguments.graphs import rows_of, undirected_graph
+from graphkit.model.graph import Nodes
+from graphkit.model.options import Seed, Threads
+from graphkit.model.result import Column, Groups, Result, result_class
+from graphkit.robustness.kernels.union_find import label_components
+from graphkit.runtime.arrays import Ints
+from graphkit.runtime.timers import timed
+from graphkit.sparse.csr import Csr
+
+
+@result_class
+class Components(Result):
+    COLUMNS: ClassVar[Mapping[str, Column]] = {"component": Column("labels", int)}
+    GROUPS: ClassVar[Groups] = Groups("labels", {})
+
+    count: int
+    largest_size: int
+    labels: Ints
+    """Components are numbered from 0 by falling size."""
+
+
+@checked
+def components(graph: object, *, seed: Seed = 0, threads: Threads = None) -> Components:
+    """Find the connected components, whatever the direction of the edges.
+
+    Args:
+        seed: Has no effect: there is no random choice.
+
+    >>> import networkx as nx
+    >>> components(nx.Graph([(0, 1), (2, 3), (3, 4)])).labels.tolist()
+    [1, 1, 0, 0, 0]
+    """
+    graph = undirected_graph(graph)
+    return describe_components(graph, component_labels(rows_of(graph)))
+
+
+@timed("union-find")
+def component_labels(graph: Csr) -> Ints:
+    """Number the components from 0: the largest first, and among equals the one with the first node."""
+    labels, sizes = label_components(graph)
+    if len(sizes) < 2:
+        return labels
+    numbers = np.empty(len(sizes), np.int32)
+    numbers[np.argsort(-sizes, kind="stable")] = np.arange(len(sizes))
+    return numbers.take(labels)
+
+
+def describe_components(graph: Nodes, labels: Ints) -> Components:
+    count, largest_size = int(labels.max(initial=-1)) + 1, len(labels) - int(np.count_nonzero(labels))
+    return Components(source=graph, count=count, largest_size=largest_size, labels=labels)

@@ -1,0 +1,65 @@
+"""The nodes whose loss cuts off most others."""
+
+from collections.abc import Hashable, Mapping
+from typing import Annotated, Any, ClassVar
+
+from graphkit.arguments.checked import checked
+from graphkit.arguments.graphs import rows_of, undirected_graph
+from graphkit.model.graph import Nodes
+from graphkit.model.node_sets import plain
+from graphkit.model.options import Range, Seed, Threads
+from graphkit.model.result import Column, Result, result_class
+from graphkit.robustness.kernels.biconnected import depth_first
+from graphkit.robustness.kernels.subtrees import subtrees_of
+from graphkit.robustness.weak_links import worst_nodes
+from graphkit.runtime.arrays import Ints
+from graphkit.runtime.timers import timed
+
+
+@result_class
+class CriticalNodes(Result):
+    COLUMNS: ClassVar[Mapping[str, Column]] = {"cut_off": Column("node_cut_off", int)}
+
+    articulation_point_count: int
+    nodes: tuple[Hashable, ...]
+    """The worst first. A node whose loss separates nothing is not listed."""
+    cut_off: Ints
+    """How many nodes the loss of each of `nodes` separates from the largest remaining piece of its component."""
+    node_cut_off: Ints
+    """The same for every node of the graph."""
+
+    def figures(self) -> dict[str, Any]:
+        pairs = zip(self.nodes, self.cut_off.tolist(), strict=True)
+        return super().figures() | {"nodes": [{"id": plain(node), "cut_off": cut_off} for node, cut_off in pairs]}
+
+
+@checked
+def critical_nodes(
+    graph: object, count: Annotated[int, Range(at_least=1)] = 5, *, seed: Seed = 0, threads: Threads = None
+) -> CriticalNodes:
+    """Find the nodes whose loss cuts off most others from the rest of their component.
+
+    Args:
+        count: How many nodes at most.
+        seed: Has no effect: there is no random choice.
+
+    >>> import networkx as nx
+    >>> result = critical_nodes(nx.karate_club_graph())
+    >>> result.nodes, result.cut_off.tolist()
+    ((0,), [6])
+    """
+    graph = undirected_graph(graph)
+    with timed("depth-first search"):
+        cut_off = subtrees_of(depth_first(rows_of(graph))[0]).cut_off
+    return describe_critical_nodes(graph, cut_off, count)
+
+
+def describe_critical_nodes(graph: Nodes, cut_off: Ints, count: int) -> CriticalNodes:
+    ranked = worst_nodes(cut_off)
+    return CriticalNodes(
+        source=graph,
+        articulation_point_count=len(ranked),
+        nodes=tuple(graph.ids[node] for node in ranked[:count].tolist()),
+        cut_off=cut_off[ranked[:count]],
+        node_cut_off=cut_off,
+    )
