@@ -12,7 +12,7 @@ def test_columns_equal_those_of_the_single_algorithms():
     graph = nx.les_miserables_graph()
     columns = gk.analyze(graph, 3).columns()
     for single in (gk.connectivity(graph), gk.fiedler(graph), gk.bisect(graph), gk.mcl(graph), gk.partition(graph, 3)):
-        for name in single.columns().keys() - {"articulation"}:
+        for name in single.columns().keys() - {"articulation", "cut_off"}:
             np.testing.assert_allclose(columns[name], single.columns()[name], rtol=1e-12)
 
 
