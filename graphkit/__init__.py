@@ -27,9 +27,10 @@ from graphkit.partitioning.decompose import Subdomain, decompose
 from graphkit.partitioning.partition import Partition, partition
 from graphkit.robustness.components import Components, components
 from graphkit.robustness.connectivity import Connectivity, connectivity
+from graphkit.robustness.critical_edges import CriticalEdges, critical_edges
 from graphkit.robustness.critical_nodes import CriticalNodes, critical_nodes
-from graphkit.robustness.edge_impact import CriticalEdges, SuggestedEdges, critical_edges, suggest_edges
 from graphkit.robustness.strong_components import StrongComponents, strong_components
+from graphkit.robustness.suggest_edges import SuggestedEdges, suggest_edges
 from graphkit.spectral.bisect import Bisection, bisect
 from graphkit.spectral.bottleneck import Bottleneck, bottleneck
 from graphkit.spectral.fiedler import Fiedler, fiedler

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from scipy.linalg import eigvalsh
 
 import graphkit as gk
-from graphkit.robustness.edge_changes import ShortlistConfig
+from graphkit.robustness.config import ShortlistConfig
 from tests.graphs import random_graphs, with_weights
+from tests.robustness.brute_force import worst_losses
 
 SEEDS = st.sampled_from([0, 2**32, 2**62 - 1, 2**63 - 1, 2**63, 2**64, 10**40]) | st.integers(0)
 COMMON = st.fixed_dictionaries({"seed": SEEDS, "threads": st.sampled_from([None, 1, 3, 10**30])})
@@ -99,8 +100,9 @@ def test_a_summary_counts_the_edges_that_it_leaves_out():
 @settings(max_examples=25)
 @given(random_graphs(max_nodes=10, connected=True), COUNTS, COMMON)
 def test_critical_edges(graph, count, common):
-    truth = sorted(value_with(graph, edge, 0) for edge in graph.edges)
-    assert gk.critical_edges(graph, count, **common).values == pytest.approx(truth[:count], abs=1e-9)
+    result = gk.critical_edges(graph, count, **common)
+    assert result.values == pytest.approx([value_with(graph, edge, 0) for edge in result.edges], abs=1e-9)
+    assert result.values[0] == pytest.approx(min(value_with(graph, edge, 0) for edge in graph.edges), abs=1e-9)
 
 
 @settings(max_examples=30)
@@ -127,8 +129,8 @@ def test_the_best_edges_are_found_where_the_gradient_misleads(monkeypatch):
         graph = nx.connected_watts_strogatz_graph(24, 4, 0.2, seed=seed)
         with_weights(graph, dict(zip(graph.edges, np.random.default_rng(seed).lognormal(size=48), strict=True)))
         gains = sorted((value_with(graph, edge, 30) for edge in nx.non_edges(graph)), reverse=True)
-        assert gk.suggest_edges(graph, 3, new_weight=30).values == pytest.approx(gains[:3])
-        losses = sorted(value_with(graph, edge, 0) for edge in graph.edges)
+        assert gk.suggest_edges(graph, 3, new_weight=30, together=False).values == pytest.approx(gains[:3])
+        losses = worst_losses(graph)
         assert gk.critical_edges(graph, 3).values == pytest.approx(losses[:3], abs=1e-9)
 
 

@@ -1,0 +1,148 @@
+"""The edges whose loss does most damage: bridges, edges of cut pairs, and those that carry λ2."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.sparse import triu
+
+from graphkit.arguments.checked import checked
+from graphkit.arguments.graphs import rows_of, undirected_graph
+from graphkit.eigensolver.components import component_spectra
+from graphkit.eigensolver.convergence import require_converged
+from graphkit.model.errors import InvalidInput
+from graphkit.model.node_sets import NodeSets
+from graphkit.model.options import Seed, Threads
+from graphkit.model.result import Column, result_class
+from graphkit.model.tables import Table, ids_at
+from graphkit.robustness.components import component_labels
+from graphkit.robustness.cut_pairs import CutPairs, best_of_each_class, cut_pairs
+from graphkit.robustness.edge_changes import likely_losses, values_after
+from graphkit.robustness.edge_impact import EdgeCount, EdgeImpact
+from graphkit.robustness.kernels.biconnected import depth_first
+from graphkit.robustness.kernels.subtrees import subtrees_of
+from graphkit.robustness.weak_links import ranked_bridges
+from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
+from graphkit.runtime.threads import Workers
+from graphkit.sparse.csr import Csr, as_matrix
+from graphkit.sparse.groups import Subgraphs, group_count
+
+
+@result_class
+class CriticalEdges(EdgeImpact):
+    """`edges` are the first `count` rows of the edge table, which lists the bridges and then the other edges."""
+
+    COLUMNS: ClassVar[Mapping[str, Column]] = {"on_critical_edge": Column("is_end", bool)}
+    EDGES: ClassVar[Mapping[str, type]] = {
+        "cut_off": int,
+        "chain_length": int,
+        "value": float,
+        "at_risk": int,
+        "partner_source": object,
+        "partner_target": object,
+    }
+
+    bridge_count: int
+    cut_off: Ints
+    """How many nodes the loss of each of `edges` cuts off."""
+    _rows: Table
+    """The edge table, with nodes as positions."""
+
+    def edge_columns(self) -> Table:
+        has_partner = self._rows["at_risk"] > 0
+        names = ("partner_source", "partner_target")
+        partners = {name: ids_at(self.ids, self._rows[name]) for name in names}
+        for ids in partners.values():
+            ids[~has_partner] = None
+        return {name: values.copy() for name, values in self._rows.items()} | partners
+
+    def figures(self) -> dict[str, Any]:
+        rows = self._edge_rows()
+        edges = [{name: row[name] for name in ("source", "target", "value", "cut_off")} for row in rows]
+        others = [{name: row[name] for name in row if name not in ("cut_off", "chain_length")} for row in rows]
+        non_bridges = [other for other, row in zip(others, rows, strict=True) if not row["cut_off"]]
+        return super().figures() | {"edges": edges[: len(self.edges)], "non_bridges": non_bridges}
+
+
+@checked
+def critical_edges(graph: object, count: EdgeCount = 5, *, seed: Seed = 0, threads: Threads = None) -> CriticalEdges:
+    """Find the bridges that cut off most nodes, and the worst edges that are no bridge.
+
+    The edge table has up to `count` bridges, one from each chain. Then come the `count` edges whose loss lowers the
+    largest component's λ2 most, and the `count` after whose loss one more would cut off most nodes.
+
+    Args:
+        count: How many edges of each kind, at most.
+
+    >>> import networkx as nx
+    >>> result = critical_edges(nx.lollipop_graph(5, 3), 1)
+    >>> result.edges, result.cut_off.tolist()
+    ([(4, 5)], [3])
+    """
+    graph = undirected_graph(graph, 2, "Ranking edges")
+    if not graph.edge_count:
+        raise InvalidInput(f"Ranking edges needs an edge; the graph has {graph.node_count:,} nodes and none.")
+    rows = rows_of(graph)
+    search, bridge_to_parent = depth_first(rows)
+    subtrees = subtrees_of(search)
+    bridges = ranked_bridges(search, subtrees, bridge_to_parent)
+    heads = np.unique(bridges.chains, return_index=True)[1][:count]
+    ends, weights = _non_bridges(rows, search.parent, bridge_to_parent)
+    pairs = cut_pairs(search, subtrees, ends)
+
+    labels = component_labels(rows)
+    blocks, owners = Subgraphs.of(rows, labels, group_count(labels)), labels[ends[:, 0]]
+    largest, nodes = blocks.subgraph(0), blocks.nodes(0).astype(np.int64)
+    with Workers(threads) as workers:
+        spectra = component_spectra(largest, seed, workers)
+        inside = np.flatnonzero(owners == 0)
+        local_ends = np.cumsum(labels == 0)[ends[inside]] - 1
+        likely = inside[likely_losses(largest, spectra, local_ends, weights[inside], pairs.classes[inside], count)]
+        riskiest = _riskiest(pairs, likely, count)
+        tried, values = np.union1d(likely, riskiest), np.zeros(len(ends))
+        for component in np.unique(owners[tried]).tolist():
+            own = tried[owners[tried] == component]
+            local_ends = np.searchsorted(blocks.nodes(component), ends[own])
+            values[own] = values_after(blocks.subgraph(component), local_ends, -weights[own], seed, workers)
+    lowest = best_of_each_class(pairs.classes, likely[np.argsort(values[likely], kind="stable")])[:count]
+    is_listed = np.isin(pairs.partners[riskiest], lowest) | np.isin(riskiest, lowest)
+    others = np.concatenate([lowest, riskiest[~is_listed]])
+
+    listed = np.vstack([bridges.ends[heads], ends[others]])
+    partners = np.vstack([bridges.ends[heads], ends[pairs.partners[others]]])
+    table: Table = {
+        "source": listed[:, 0],
+        "target": listed[:, 1],
+        "cut_off": np.pad(bridges.cut_off[heads], (0, len(others))),
+        "chain_length": np.pad(np.bincount(bridges.chains)[: len(heads)], (0, len(others))),
+        "value": np.pad(values[others], (len(heads), 0)),
+        "at_risk": np.pad(pairs.at_risk[others], (len(heads), 0)),
+        "partner_source": partners[:, 0],
+        "partner_target": partners[:, 1],
+    }
+    result = CriticalEdges(
+        source=graph,
+        component_size=len(nodes),
+        algebraic_connectivity=spectra.algebraic_connectivity,
+        edges=NodeSets.of_edges(graph.ids, listed[:count]),
+        values=table["value"][:count],
+        is_end=np.isin(np.arange(graph.node_count), listed[:count]),
+        bridge_count=len(bridges.ends),
+        cut_off=table["cut_off"][:count],
+        _rows=table,
+    )
+    return require_converged(result, graph, spectra, nodes)
+
+
+def _non_bridges(graph: Csr, parent: Ints, bridge_to_parent: Flags) -> tuple[Longs, Floats]:
+    edges = triu(as_matrix(graph), format="coo")
+    across = np.where(bridge_to_parent, parent, -1)
+    kept = (across[edges.row] != edges.col) & (across[edges.col] != edges.row)
+    return np.column_stack([edges.row[kept], edges.col[kept]]).astype(np.int64), edges.data[kept]
+
+
+def _riskiest(pairs: CutPairs, preferred: Longs, count: int) -> Longs:
+    """Return an edge of the worst pair of each of the `count` worst cut classes. A tie goes to a `preferred` edge."""
+    paired = np.flatnonzero(pairs.at_risk)
+    order = paired[np.argsort(-2 * pairs.at_risk[paired] - np.isin(paired, preferred), kind="stable")]
+    return best_of_each_class(pairs.classes, order)[:count]
