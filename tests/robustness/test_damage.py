@@ -2,6 +2,7 @@
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 
 import graphkit as gk
@@ -21,7 +22,7 @@ def sparse_graph(seed):
 def test_bridges_and_nodes_come_with_what_they_cut_off(seed):
     graph = sparse_graph(seed)
     result, worst = gk.connectivity(graph), gk.critical_nodes(graph, 3)
-    table = result.to_pandas("edges")
+    table = pd.DataFrame(result.table("edges"))
     assert list(zip(table.source, table.target, strict=True)) == result.bridges
     assert table.cut_off.tolist() == [cut_off(graph, edges=[edge]) for edge in result.bridges]
     assert table.cut_off.tolist() == sorted((cut_off(graph, edges=[edge]) for edge in nx.bridges(graph)), reverse=True)
@@ -55,7 +56,7 @@ def test_a_chain_of_bridges_is_one_finding():
     nx.add_path(graph, [0, *range(30, 40)])
     nx.add_path(graph, [1, 40, 41, 42])
     graph.add_edge(32, 43)
-    table = gk.critical_edges(graph).to_pandas("edges").query("cut_off > 0")
+    table = pd.DataFrame(gk.critical_edges(graph).table("edges")).query("cut_off > 0")
     found = table[["source", "target", "cut_off", "chain_length"]].to_numpy().tolist()
     assert found == [[0, 30, 11, 10], [1, 40, 3, 3], [32, 43, 1, 1]]
 

@@ -1,8 +1,6 @@
 """New edges: chosen together, from candidates, and between components."""
 
 import json
-import subprocess
-import sys
 
 import networkx as nx
 import numpy as np
@@ -10,6 +8,7 @@ import pandas as pd
 import pytest
 
 import graphkit as gk
+from tests.commands import graphkit
 from tests.robustness.brute_force import value_after
 
 PAIRS = [(0, 2), (7, 1), (3, 5), (0, 1)]
@@ -44,8 +43,9 @@ def test_candidates_come_in_many_forms(tmp_path):
 def test_the_command_takes_a_file_of_candidates(tmp_path):
     (tmp_path / "lines.txt").write_text("a b\nb c\nc d\nd e\n")
     (tmp_path / "new.csv").write_text("from;to\na;c\nd;a\n")
-    command = ["suggest-edges", "lines.txt", "--candidates", "new.csv", "--count", "1", "--json"]
-    done = subprocess.run([sys.executable, "-m", "graphkit", *command], cwd=tmp_path, capture_output=True, check=True)
+    done = graphkit(
+        "suggest-edges", tmp_path / "lines.txt", "--candidates", tmp_path / "new.csv", "--count", 1, "--json"
+    )
     assert [(row["source"], row["target"]) for row in json.loads(done.stdout)["edges"]] == [("a", "d")]
 
 
