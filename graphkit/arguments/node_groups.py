@@ -1,8 +1,10 @@
 """Options that put nodes in groups. They may leave nodes out, and name others that the graph does not have."""
 
 import os
+import re
 from collections.abc import Collection, Hashable, Mapping, Sequence, Set
 from itertools import compress
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +21,10 @@ from graphkit.model.result import Result
 from graphkit.runtime.arrays import Ints
 from graphkit.sparse.groups import by_falling_size, group_count
 
+LARGEST_LABEL = 2**31 - 1
+
+_WHOLE_NUMBER = re.compile(r"\s*([+-]?\d{1,30})(\.0*)?\s*")
+
 
 class Labelling(NamedTuple):
     groups: Ints
@@ -27,6 +33,26 @@ class Labelling(NamedTuple):
     """Each group's label as given."""
     outside: tuple[Hashable, ...] = ()
     """The label of each node that the graph does not have."""
+
+    def numbers(self) -> Ints:
+        """Return a number for each group: its label where all are distinct whole numbers from 0, or else its rank."""
+        wholes = [whole_number(name) for name in self.names]
+        fitting = {whole for whole in wholes if whole is not None and 0 <= whole <= LARGEST_LABEL}
+        return np.array(wholes if len(fitting) == len(wholes) else range(len(wholes)), np.int32)
+
+    def without(self, number: int) -> "Labelling":
+        """Return the labelling in which the nodes with that label have none."""
+        is_kept = np.array([whole_number(name) != number for name in self.names], bool)
+        ranks = np.append(np.where(is_kept, is_kept.cumsum() - 1, -1), -1).astype(np.int32)
+        return Labelling(ranks[self.groups], tuple(compress(self.names, is_kept)), self.outside)
+
+
+def whole_number(label: Hashable) -> int | None:
+    """A file gives numbers as text, and a column with gaps gives them as floats."""
+    if isinstance(label, Real):
+        return int(label) if float(label).is_integer() else None  # type: ignore[call-overload]
+    whole = _WHOLE_NUMBER.fullmatch(str(label))
+    return int(whole[1]) if whole else None
 
 
 def labelling(nodes: Nodes, given: NodeValues, option: str, column: str | None = None) -> Labelling:
@@ -86,8 +112,12 @@ def _values(nodes: Nodes, given: Any, option: str, column: str | None) -> Any:
     return given if sets is None else _of_disjoint_sets(sets, option)
 
 
+def has_column(stored: Any, column: str | None) -> bool:
+    return isinstance(stored, Mapping) and any(isinstance(row, Mapping) and column in row for row in stored.values())
+
+
 def _only_column(stored: Any, column: str | None) -> Any:
-    if isinstance(stored, Mapping) and any(isinstance(row, Mapping) and column in row for row in stored.values()):
+    if has_column(stored, column):
         return {node: {column: row.get(column, "")} for node, row in stored.items()}
     return stored
 

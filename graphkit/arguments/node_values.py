@@ -3,7 +3,6 @@
 import os
 from collections.abc import Hashable
 from contextlib import suppress
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,6 @@ from graphkit.model.options import NodeValues
 from graphkit.model.result import Result
 from graphkit.runtime.arrays import Floats, Ints
 from graphkit.sparse.csr import FREE
-from graphkit.sparse.groups import by_falling_size, group_count
 
 
 def by_node(graph: Graph, given: NodeValues, option: str, column_names: ColumnNames = GROUPS) -> list[Any]:
@@ -43,26 +41,6 @@ def part_numbers(graph: Graph, given: NodeValues, option: str, parts: int, may_l
             f"{option} gives node {graph.ids[node]!r} the part {values[node]!r}; parts run from 0 to {parts - 1}."
         )
     return numbers.astype(np.int32)
-
-
-def group_numbers(graph: Graph, given: NodeValues, option: str) -> tuple[Ints, tuple[Hashable, ...]]:
-    """Return the groups, numbered by falling size with -1 for no value, and each group's label as given."""
-    groups = np.full(graph.node_count, -1, np.int32)
-    if isinstance(given, np.ndarray) and given.dtype.kind in "iu" and given.shape == groups.shape:
-        is_compact = 0 <= given.min() <= given.max() < 4 * len(given)
-        groups = by_falling_size(given if is_compact else np.unique(given, return_inverse=True)[1])
-        names = np.empty(group_count(groups), given.dtype)
-        names[groups] = given
-        return groups, tuple(names.tolist())
-    values, seen = by_node(graph, given, option), dict[Hashable, int]()
-    is_given = np.array([value is not None and value == value for value in values])  # NaN is no value
-    try:
-        codes = np.array([seen.setdefault(value, len(seen)) for value in compress(values, is_given)], np.int64)
-    except TypeError as error:
-        raise InvalidOption(f"{option} must hold labels such as numbers or text: {error}.") from None
-    groups[is_given] = numbers = by_falling_size(codes)
-    by_number = dict(zip(numbers.tolist(), compress(values, is_given), strict=True))
-    return groups, tuple(by_number[number] for number in range(len(seen)))
 
 
 def position(graph: Graph, node: object, option: str) -> int:

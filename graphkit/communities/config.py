@@ -9,9 +9,14 @@ class GroupConfig(NamedTuple):
     match_score: float = 0.25  # The overlap score from which two sets match, as in Nepusz, Yu and Paccanaro (2012).
     least_complex: int = 3  # Smaller groups and reference sets are not scored as complexes, as in that paper.
     hub_within_degree: float = 2.5  # From this z-score a node is a hub of its group (Guimerà, Amaral 2005).
-    connector_participation: float = 0.62  # Above this, a node that is no hub is a connector, in that paper.
-    connector_hub_participation: float = 0.3  # Above this, a hub is.
     listed_nodes: int = 10  # A summary names this many brokers and hubs.
+
+    # Unless asked, `analyze` runs MCL only if its first round stays within these. The fixed bounds are some seconds of
+    # work, and those by arc admit a mesh of any size.
+    quick_mcl_entries: float = 5e7
+    quick_mcl_entries_per_arc: float = 10
+    quick_mcl_products: float = 2e10
+    quick_mcl_products_per_arc: float = 1000
 
 
 CONFIG = GroupConfig()

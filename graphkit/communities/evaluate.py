@@ -7,17 +7,21 @@ import numpy as np
 
 from graphkit.arguments.checked import checked
 from graphkit.arguments.graphs import node_weights_of, rows_of, undirected_graph
-from graphkit.arguments.node_values import group_numbers
+from graphkit.arguments.node_covers import Cover, cover
+from graphkit.arguments.node_groups import Labelling, labelling
+from graphkit.communities.complexes import Overlaps, best_matches, complex_scores
 from graphkit.eigensolver.components import group_connectivity
 from graphkit.eigensolver.convergence import require_converged
 from graphkit.model.errors import InvalidOption
 from graphkit.model.node_sets import plain
 from graphkit.model.options import NodeValues, Seed, Threads
-from graphkit.model.result import Column, Result, result_class
-from graphkit.runtime.arrays import Floats, Longs
+from graphkit.model.result import Column, Groups, Result, result_class
+from graphkit.model.tables import Table
+from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.runtime.threads import Workers
-from graphkit.sparse.agreement import Agreement, agreement
-from graphkit.sparse.groups import group_weights, totals
+from graphkit.runtime.timers import timed
+from graphkit.sparse.agreement import agreement
+from graphkit.sparse.groups import group_count, group_weights, totals
 from graphkit.sparse.metrics import modularity_of, ratios
 
 _GROUPS_IN_A_SUMMARY = 20
@@ -26,8 +30,12 @@ _GROUPS_IN_A_SUMMARY = 20
 @result_class
 class Evaluation(Result):
     COLUMNS: ClassVar[Mapping[str, Column]] = {"community_connectivity": Column("node_values", float)}
+    GROUPS: ClassVar[Groups | None] = Groups("labels", {"label": str, "best_match": str, "overlap_score": float})
 
     count: int
+    labelled_nodes: int
+    labels_outside: int
+    """How many nodes `labels` names that the graph does not have."""
     edge_cut: float
     ratio_cut: float
     """The sum over groups of the weight that leaves, over the group's size or node weight."""
@@ -36,17 +44,50 @@ class Evaluation(Result):
     balance: float
     """The heaviest group over the mean one."""
     modularity: float
-    adjusted_rand: float | None
-    normalized_mutual_information: float | None
-    macro_precision: float | None
-    macro_recall: float | None
+    shared_nodes: int | None = None
+    """How many of the graph's nodes have both a label and a truth."""
+    truth_outside: int | None = None
+    truth_overlaps: bool | None = None
+    """If so, the next four scores are not defined."""
+    adjusted_rand: float | None = None
+    normalized_mutual_information: float | None = None
+    macro_precision: float | None = None
+    macro_recall: float | None = None
+    reference_sets: int | None = None
+    """The true sets with three or more nodes in the graph. The next scores are of those, and of groups as large."""
+    matched_sets: int | None = None
+    """Those with an overlap score |A ∩ B|² / (|A|·|B|) of 0.25 or more with some group."""
+    scored_groups: int | None = None
+    matched_groups: int | None = None
+    sensitivity: float | None = None
+    positive_predictive_value: float | None = None
+    accuracy: float | None = None
+    """The geometric mean of those two."""
+    maximum_matching_ratio: float | None = None
     groups: tuple[Hashable, ...]
     """The labels as given, by falling size. `sizes`, `conductances` and `connectivities` follow this order."""
     sizes: Longs
     conductances: Floats
     connectivities: Floats
     """λ2 of each group's own subgraph; 0 where that is one node, or in pieces."""
+    best_matches: tuple[Hashable, ...] | None = None
+    """For each group, the true set with the highest overlap score."""
+    overlap_scores: Floats | None = None
     node_values: Floats
+    labels: Ints
+    """Each node's group: its label where all are whole numbers from 0, and otherwise its place in `groups`."""
+
+    def group_columns(self) -> Table:
+        columns: Table = {
+            "conductance": self.conductances,
+            "algebraic_connectivity": self.connectivities,
+            "label": np.array([str(name) for name in self.groups], object),
+        }
+        if self.best_matches is not None and self.overlap_scores is not None:
+            columns["best_match"] = np.array(["" if name is None else str(name) for name in self.best_matches], object)
+            columns["overlap_score"] = self.overlap_scores
+        order = np.argsort(Labelling(self.labels, self.groups).numbers())
+        return {name: values[order] for name, values in columns.items()}
 
     def figures(self) -> dict[str, Any]:
         columns = self.groups, self.sizes, self.conductances, self.connectivities
@@ -58,7 +99,9 @@ class Evaluation(Result):
         }
 
     def _headline(self) -> Mapping[str, object]:
-        return {"count": self.count, "edge_cut": self.edge_cut, "modularity": self.modularity}
+        score = "accuracy" if self.truth_overlaps else "adjusted_rand"
+        compared = {"shared_nodes": self.shared_nodes, score: getattr(self, score)} if self.shared_nodes else {}
+        return {"count": self.count, "edge_cut": self.edge_cut, "modularity": self.modularity, **compared}
 
 
 @checked
@@ -68,41 +111,59 @@ def evaluate(
     """Score a labelling: its cut, balance and modularity, and each group's conductance and connectivity.
 
     Args:
-        labels: Each node's group. Every distinct value is a group, -1 included.
-        truth: The true groups, to compare with. Nodes that have none are left out of the comparison.
+        labels: Each node's group, or each group's nodes. Every distinct value is a group, -1 included. A node without
+            one stands alone in the cut and the modularity.
+        truth: The true groups, or other labels, to compare with over the nodes that both have. Its sets may overlap.
 
     >>> import networkx as nx
     >>> evaluate(nx.karate_club_graph(), "club")
     Evaluation(34 nodes, count=2, edge_cut=25, modularity=0.391438)
     """
     graph = undirected_graph(graph, 1, "An evaluation", needs=(labels, truth))
-    groups, names = group_numbers(graph, labels, "labels")
-    if (groups < 0).any():
-        raise InvalidOption(f"labels has no value for node {graph.ids[int(groups.argmin())]!r}.")
-    scores: Mapping[str, Any] = dict.fromkeys(Agreement._fields)
-    if truth is not None:
-        classes, _ = group_numbers(graph, truth, "truth")
-        if (classes < 0).all():
-            raise InvalidOption("truth has no value for any node.")
-        scores = agreement(groups[classes >= 0], classes[classes >= 0])._asdict()
-    rows = rows_of(graph)
+    given, rows = labelling(graph, labels, "labels"), rows_of(graph)
+    comparison = {} if truth is None else _comparison(given.groups, cover(graph, truth, "truth"))
+    count, groups, is_alone = len(given.names), given.groups.copy(), given.groups < 0
+    groups[is_alone] = count + np.arange(np.count_nonzero(is_alone))
     with Workers(threads) as workers:
         connectivities, spectra = group_connectivity(rows, groups, seed, workers)
-    inside, leaving = group_weights(rows, groups, len(names))
-    volumes, weights = inside + leaving, totals(groups, node_weights_of(graph)[:, 0])
+    inside, leaving = group_weights(rows, groups, group_count(groups))
+    volumes, weights = inside + leaving, totals(groups, node_weights_of(graph)[:, 0])[:count]
     result = Evaluation(
         source=graph,
-        count=len(names),
+        count=count,
+        labelled_nodes=int(np.count_nonzero(~is_alone)),
+        labels_outside=len(given.outside),
         edge_cut=float(leaving.sum() / 2),
-        ratio_cut=float(ratios(leaving, weights).sum()),
-        normalized_cut=float(ratios(leaving, volumes).sum()),
-        balance=float(weights.max() / weights.mean()),
+        ratio_cut=float(ratios(leaving[:count], weights).sum()),
+        normalized_cut=float(ratios(leaving, volumes)[:count].sum()),
+        balance=float(weights.max() / weights.mean()) if weights.any() else 1.0,
         modularity=modularity_of(inside, volumes, volumes),
-        **scores,
-        groups=names,
-        sizes=np.bincount(groups),
-        conductances=ratios(leaving, np.minimum(volumes, np.maximum(volumes.sum() - volumes, leaving))),
-        connectivities=connectivities,
+        **comparison,
+        groups=given.names,
+        sizes=np.bincount(groups)[:count],
+        conductances=ratios(leaving, np.minimum(volumes, np.maximum(volumes.sum() - volumes, leaving)))[:count],
+        connectivities=connectivities[:count],
         node_values=connectivities[groups],
+        labels=np.append(given.numbers(), np.int32(-1))[given.groups],
     )
     return require_converged(result, graph, spectra)
+
+
+@timed("comparison")
+def _comparison(groups: Ints, truth: Cover) -> dict[str, Any]:
+    is_shared = groups[truth.nodes] >= 0
+    if not is_shared.any():
+        raise InvalidOption("No node has a value in both labels and truth, so there is nothing to compare.")
+    overlaps = Overlaps.of(groups, truth)
+    best_sets, best_scores = best_matches(overlaps)
+    fields: dict[str, Any] = {
+        "shared_nodes": int(np.count_nonzero(np.bincount(truth.nodes[is_shared]))),
+        "truth_outside": truth.outside,
+        "truth_overlaps": truth.overlaps,
+        "best_matches": tuple(None if best < 0 else truth.names[best] for best in best_sets.tolist()),
+        "overlap_scores": best_scores,
+    }
+    if not truth.overlaps:
+        fields |= agreement(groups[truth.nodes[is_shared]], truth.sets[is_shared].astype(np.int32))._asdict()
+    scores = complex_scores(overlaps)
+    return fields | (scores._asdict() if scores else {})

@@ -3,16 +3,14 @@
 An algorithm calls `earlier_labels` before its work, so that a bad option fails early, and `matched` after it.
 """
 
-import re
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from scipy.sparse import coo_array
 
-from graphkit.arguments.node_groups import labelling
+from graphkit.arguments.node_groups import LARGEST_LABEL, labelling, whole_number
 from graphkit.communities.config import CONFIG
 from graphkit.model.errors import InvalidOption
 from graphkit.model.graph import Immutable, Nodes
@@ -24,8 +22,6 @@ from graphkit.runtime.timers import timed
 from graphkit.sparse.groups import group_count
 
 _EVENTS = ("kept", "split", "merged", "new")
-_LARGEST_LABEL = 2**31 - 1
-_WHOLE_NUMBER = re.compile(r"\s*([+-]?\d{1,30})(\.0*)?\s*")
 
 
 class Earlier(NamedTuple):
@@ -104,12 +100,12 @@ def earlier_labels(nodes: Nodes, previous: NodeValues | None, column: str | None
     merged = [-1 if (label := labels[name]) is None else codes.setdefault(label, len(codes)) for name in given.names]
     vanished = dict.fromkeys(str(label) for label in labels.values() if label is not None and label not in codes)
     first_unused = 1 + max((label for label in labels.values() if isinstance(label, int)), default=-1)
-    if first_unused + len(codes) + nodes.node_count > _LARGEST_LABEL:
+    if first_unused + len(codes) + nodes.node_count > LARGEST_LABEL:
         raise InvalidOption(
-            f"previous has the label {first_unused - 1}, which leaves no room for new ones below {_LARGEST_LABEL:,}."
+            f"previous has the label {first_unused - 1}, which leaves no room for new ones below {LARGEST_LABEL:,}."
         )
-    if isinstance(previous, Communities) and previous.history:
-        first_unused = max(first_unused, previous.history.first_unused)
+    if isinstance(previous, Result) and (history := getattr(previous, "history", None)):
+        first_unused = max(first_unused, history.first_unused)
     numbers = np.array([label if isinstance(label, int) else -1 for label in codes], np.int64)
     texts = np.flatnonzero(numbers < 0)
     numbers[texts] = first_unused + np.arange(len(texts))
@@ -118,11 +114,9 @@ def earlier_labels(nodes: Nodes, previous: NodeValues | None, column: str | None
 
 
 def _as_label(label: Hashable) -> int | str | None:
-    """A file gives numbers as text, and a column with gaps gives them as floats."""
-    text = str(int(label)) if isinstance(label, Real) and float(label).is_integer() else str(label)  # type: ignore[call-overload]
-    if not (whole := _WHOLE_NUMBER.fullmatch(text)):
-        return text
-    return int(whole[1]) if int(whole[1]) >= 0 else None
+    if (whole := whole_number(label)) is None:
+        return str(label)
+    return whole if whole >= 0 else None
 
 
 class _Overlaps(NamedTuple):

@@ -1,9 +1,11 @@
+import igraph
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.optimize import linear_sum_assignment
 
 import graphkit as gk
 from tests.commands import graphkit
@@ -52,9 +54,75 @@ def test_agreement_with_the_truth():
     assert gk.evaluate(nx.path_graph(3), [5, 5, 9], truth=list("xxy")).normalized_mutual_information == pytest.approx(1)
 
 
-def test_a_node_without_a_label_is_named():
-    with pytest.raises(gk.InvalidOption, match="no value for node 2"):
-        gk.evaluate(nx.path_graph(3), {0: "a", 1: "b"})
+def test_a_node_without_a_label_stands_alone():
+    graph = nx.path_graph(6)
+    result = gk.evaluate(graph, {0: "a", 1: "a", 2: "b", 3: "b", 9: "c"})
+    assert (result.count, result.labelled_nodes, result.labels_outside, result.edge_cut) == (2, 4, 1, 3)
+    assert result.modularity == pytest.approx(nx.community.modularity(graph, [{0, 1}, {2, 3}, {4}, {5}]))
+    assert result.conductances == pytest.approx([nx.conductance(graph, nodes) for nodes in ({0, 1}, {2, 3})])
+
+
+def test_two_snapshots_are_compared_over_the_nodes_that_they_share():
+    before = nx.ring_of_cliques(4, 5)
+    after = nx.relabel_nodes(before, {2: "new", 7: "newer"})
+    result = gk.evaluate(after, gk.mcl(after), truth=gk.mcl(before))
+    assert (result.shared_nodes, result.truth_outside, result.adjusted_rand) == (18, 2, 1)
+    with pytest.raises(gk.InvalidOption, match="It names nodes such as 'x'"):
+        gk.evaluate(after, {"x": 1})
+    with pytest.raises(gk.InvalidOption, match="nothing to compare"):
+        gk.evaluate(before, {0: 1}, truth={1: 1})
+
+
+def test_clusterings_of_networkx_and_igraph():
+    graph = nx.les_miserables_graph()
+    sets = nx.community.louvain_communities(graph, seed=0)
+    assert gk.evaluate(graph, sets).modularity == pytest.approx(nx.community.modularity(graph, sets))
+    twin = igraph.Graph.from_networkx(graph)
+    dendrogram = twin.community_fastgreedy("weight")
+    clustering = dendrogram.as_clustering()
+    for store, form in (graph, clustering), (twin, clustering), (twin, dendrogram), (twin, clustering.as_cover()):
+        assert gk.evaluate(store, form).modularity == pytest.approx(twin.modularity(clustering, "weight"))
+    with pytest.raises(gk.InvalidOption, match="node 1 in two groups"):
+        gk.evaluate(nx.path_graph(3), [{0, 1}, {1, 2}])
+
+
+@given(
+    st.lists(st.integers(0, 4), min_size=14, max_size=14),
+    st.lists(st.sets(st.integers(0, 16), min_size=6), min_size=1, max_size=5),
+)
+def test_scores_of_overlapping_sets_follow_their_definitions(labels, truth):
+    result = gk.evaluate(nx.path_graph(14), labels, truth=truth)
+    sets = [members & set(range(14)) for members in truth]
+    found = [set(np.flatnonzero(np.equal(labels, label))) for label in set(labels) if labels.count(label) >= 3]
+    shared = np.array([[len(one & other) for other in found] for one in sets])
+    scores = shared**2 / np.outer(list(map(len, sets)), list(map(len, found)))
+    assert result.sensitivity == pytest.approx(shared.max(axis=1).sum() / sum(map(len, sets)))
+    assert result.positive_predictive_value == pytest.approx(shared.max(axis=0).sum() / max(shared.sum(), 1))
+    assert result.accuracy**2 == pytest.approx(result.sensitivity * result.positive_predictive_value)
+    assert result.maximum_matching_ratio == pytest.approx(scores[linear_sum_assignment(-scores)].sum() / len(sets))
+    assert (result.matched_groups, result.matched_sets) == tuple((scores.max(axis) >= 0.25).sum() for axis in (0, 1))
+    assert (result.adjusted_rand is None) == (sum(map(len, sets)) > len(set().union(*sets)))
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("a b c \n\nc d e f z\n", (0, 1)),
+        ("a,b,c,,\r\nc,d,e,f,z\r\n", (0, 1)),
+        ("Arp 2/3\ta\tb\tc\nTFIID\tc\td\te\tf\tz\n", ("Arp 2/3", "TFIID")),
+        ("a;x\nb;x\nc;x\nc;y\nd;y\ne;y\nf;y\nz;y\n", ("x", "y")),
+        (
+            "ORF\tGene\tComplex\n" + "".join(f"{n}\tG{n}\t{c}\n" for n, c in zip("abccdefz", "xxxyyyyy", strict=True)),
+            ("x", "y"),
+        ),
+    ],
+)
+def test_files_of_overlapping_sets(tmp_path, text, names):
+    (tmp_path / "complexes.txt").write_text(text)
+    result = gk.evaluate(nx.path_graph("abcdef"), [4, 4, 4, 9, 9, 9], truth=tmp_path / "complexes.txt")
+    assert (result.best_matches, result.matched_sets, result.sensitivity) == (names, 2, pytest.approx(6 / 7))
+    table = result.table("groups")
+    assert (table["group"].tolist(), table["overlap_score"].tolist()) == ([4, 9], [1, 0.75])
 
 
 @pytest.mark.parametrize(
