@@ -13,6 +13,7 @@ from graphkit.analysis import Analysis, analyze
 from graphkit.communities.evaluate import Evaluation, evaluate
 from graphkit.communities.leiden.leiden import LeidenClustering, leiden
 from graphkit.communities.mcl.mcl import MarkovClustering, mcl
+from graphkit.communities.roles import Roles, roles
 from graphkit.communities.spectral.spectral_clustering import SpectralClustering, spectral_clustering
 from graphkit.dispatch import dispatching, read
 from graphkit.embedding.diffusion_map import DiffusionMap, diffusion_map
@@ -60,6 +61,7 @@ leiden = dispatching(leiden)
 mcl = dispatching(mcl)
 partition = dispatching(partition)
 random_walk = dispatching(random_walk)
+roles = dispatching(roles)
 similarity_graph = dispatching(similarity_graph)
 spectral_clustering = dispatching(spectral_clustering)
 spectrum = dispatching(spectrum)
@@ -91,6 +93,7 @@ __all__ = [
     "Points",
     "RandomWalk",
     "Result",
+    "Roles",
     "SpectralClustering",
     "Spectrum",
     "StoreError",
@@ -118,6 +121,7 @@ __all__ = [
     "read",
     "read_points",
     "report",
+    "roles",
     "similarity_graph",
     "spectral_clustering",
     "spectrum",

@@ -72,5 +72,6 @@ CATALOG = {
         Algorithm(gk.diffusion_map),
         Algorithm(gk.sync_clustering, needs_points=True),
         Algorithm(gk.evaluate),
+        Algorithm(gk.roles),
     )
 }
