@@ -1,27 +1,45 @@
 """`analyze` runs the main algorithms in one call, and shares one eigensolve among them."""
 
+import os
 from collections.abc import Callable, Mapping
-from typing import ClassVar, TypeVar
+from functools import cached_property, partial
+from typing import Any, ClassVar, Literal, TypeVar, cast
+
+import numpy as np
 
 from graphkit.arguments.checked import checked
-from graphkit.arguments.graphs import rows_of, undirected_graph
+from graphkit.arguments.graphs import graph_with, rows_of, undirected_graph
+from graphkit.arguments.node_groups import has_column
+from graphkit.communities.leiden.leiden import LeidenClustering, Resolution, leiden
+from graphkit.communities.matching import Communities, History
+from graphkit.communities.mcl.budget import OverBudget
+from graphkit.communities.mcl.cost import is_slow
 from graphkit.communities.mcl.mcl import Inflation, MarkovClustering, mcl
 from graphkit.eigensolver.components import component_spectra, group_connectivity, piece_values
 from graphkit.eigensolver.convergence import require_converged
-from graphkit.io.stores import read
+from graphkit.io.stores import read_values
 from graphkit.model.errors import NotConverged
-from graphkit.model.options import Seed, Threads
-from graphkit.model.result import Column, Result, result_class
+from graphkit.model.options import NodeValues, Seed, Threads
+from graphkit.model.result import Column, Groups, Result, result_class
+from graphkit.model.tables import Table
 from graphkit.partitioning.partition import PartCount, Partition, partition
 from graphkit.robustness.connectivity import Connectivity, describe_connectivity
 from graphkit.robustness.weak_links import weak_links
-from graphkit.runtime.arrays import Floats
+from graphkit.runtime.arrays import Floats, Ints
 from graphkit.runtime.threads import Workers
 from graphkit.spectral.bisect import Bisection, default_bisection
 from graphkit.spectral.fiedler import Fiedler, fiedler_from
 from graphkit.spectral.laplacians import masses_of
 
 _Result = TypeVar("_Result", bound=Result)
+
+
+Method = Literal["leiden", "mcl"]
+
+_SLOW_MCL = (
+    "With this graph's size and degrees, MCL would take far longer than all the rest. "
+    "To run it anyway, give an inflation, or call mcl."
+)
 
 
 @result_class
@@ -31,26 +49,65 @@ class Analysis(Result):
         "algebraic_connectivity": Column("connectivity.node_values", float),
         "fiedler": Column("fiedler.vector", float),
         "side": Column("bisect.labels", int),
-        "community": Column("mcl.labels", int),
+        "community": Column("labels", int),
         "community_connectivity": Column("community_connectivity", float),
+        "mcl_community": Column("finished_mcl.labels", int),
         "part": Column("partition.labels", int),
     }
     HAS_MAIN_COLUMN: ClassVar[bool] = False
+    EDGES: ClassVar[Mapping[str, type] | None] = Connectivity.EDGES
+    GROUPS: ClassVar[Groups | None] = Communities.GROUPS
 
+    method: Method
+    """Whose labels `community` holds."""
     connectivity: Connectivity
     fiedler: Fiedler
     bisect: Bisection
-    mcl: MarkovClustering
+    leiden: LeidenClustering
+    finished_mcl: MarkovClustering | None
+    """The same as `mcl`, unless that was left out."""
+    mcl_left_out: str | None
+    """Why MCL was not run, and how to run it."""
     partition: Partition | None
     community_connectivity: Floats
     """λ2 of the subgraph of each node's own community; 0 where that is one node, or in pieces."""
+    _run_mcl: Callable[[], MarkovClustering] | None
+
+    @cached_property
+    def mcl(self) -> MarkovClustering:
+        """Return the Markov clustering. If it was left out, it runs now."""
+        return self._run_mcl() if self._run_mcl else cast(MarkovClustering, self.finished_mcl)
+
+    @property
+    def communities(self) -> LeidenClustering | MarkovClustering:
+        """Return the clustering that `community` comes from."""
+        return self.mcl if self.method == "mcl" else self.leiden
+
+    @property
+    def labels(self) -> Ints:
+        return self.communities.labels
+
+    @property
+    def history(self) -> History | None:
+        return self.communities.history
+
+    def edge_columns(self) -> Table:
+        return self.connectivity.edge_columns()
+
+    def group_columns(self) -> Table:
+        members = np.unique(self.labels, return_index=True)[1]
+        return {"algebraic_connectivity": self.community_connectivity[members], **self.communities.group_columns()}
+
+    def figures(self) -> dict[str, Any]:
+        return {"mcl" if name == "finished_mcl" else name: value for name, value in super().figures().items()}
 
     def _headline(self) -> Mapping[str, object]:
         return {
             "components": self.connectivity.component_count,
             "algebraic_connectivity": self.fiedler.value,
-            "communities": self.mcl.count,
+            "communities": self.communities.count,
             **({"parts": self.partition.parts} if self.partition else {}),
+            **({"mcl": "left out"} if self.mcl_left_out else {}),
         }
 
 
@@ -59,22 +116,33 @@ def analyze(
     graph: object,
     parts: PartCount | None = None,
     *,
-    inflation: Inflation = 2.0,
+    communities: Method | None = None,
+    resolution: Resolution = 1.0,
+    inflation: Inflation | Literal["auto"] | None = None,
+    previous: NodeValues | None = None,
     seed: Seed = 0,
     threads: Threads = None,
 ) -> Analysis:
-    """Run connectivity, the Fiedler vector, bisection and Markov clustering, and partitioning if asked.
+    """Run connectivity, the Fiedler vector, bisection, Leiden and Markov clustering, and partitioning if asked.
+
+    Unless `communities` or `inflation` asks for it, MCL is left out where it would be slow or exceed the memory.
 
     Args:
         parts: Also split the graph into this many balanced parts.
-        inflation: MCL's inflation. Higher values give more, smaller communities.
+        communities: The method that gives `community`: leiden by default, and mcl if an inflation is given.
+        resolution: Leiden's resolution. Higher values give more, smaller communities.
+        inflation: MCL's inflation, 2 by default. Higher values give more, smaller communities; auto picks by a sweep.
+        previous: Earlier labels, for any overlapping set of nodes. Each community keeps the number of the one that it
+            overlaps most, and a new one gets an unused number.
 
     >>> import networkx as nx
     >>> analyze(nx.karate_club_graph(), parts=4)
-    Analysis(34 nodes, components=1, algebraic_connectivity=1.18711, communities=3, parts=4)
+    Analysis(34 nodes, components=1, algebraic_connectivity=1.18711, communities=4, parts=4)
     """
-    as_given = read(graph)
+    as_given = graph_with(graph, [previous])
     graph = undirected_graph(as_given, least_nodes=2, purpose="An analysis")
+    method = communities or ("leiden" if inflation is None else "mcl")
+    for_leiden, for_mcl = _previous_of_each(previous, method)
     rows = rows_of(graph)
     failures: list[str] = []
 
@@ -87,25 +155,50 @@ def analyze(
             best: _Result = failure.best
             return best
 
+    run_mcl = partial(mcl, as_given, inflation or 2.0, previous=for_mcl, threads=threads)
+    clustering = leiden(graph, resolution, previous=for_leiden, seed=seed, threads=threads)
+    is_asked_for = method == "mcl" or inflation is not None
+    markov, obstacle = None, None if is_asked_for or not is_slow(rows_of(as_given)) else _SLOW_MCL
+    try:
+        markov = None if obstacle else best_effort(run_mcl)
+    except OverBudget as error:
+        obstacle = f"{error} Those are options of mcl."
+        if method == "mcl":
+            raise OverBudget(f"{obstacle} With communities set to leiden, analyze can do without it.") from None
+    labels = (markov if markov and method == "mcl" else clustering).labels
+    groups = np.unique(labels, return_inverse=True)[1].astype(np.int32)
     split = None if parts is None else best_effort(lambda: partition(graph, parts, seed=seed, threads=threads))
-    communities = best_effort(lambda: mcl(as_given, inflation, threads=threads))
     with Workers(threads) as workers:
         spectra = unweighted_spectra = component_spectra(rows, seed, workers, masses_of(graph, "combinatorial"))
         if graph.node_weights is not None:
             unweighted_spectra = piece_values(rows, spectra.labels, seed, workers)
         sides = best_effort(lambda: default_bisection(graph, spectra, seed, workers))
-        community_connectivity, community_spectra = group_connectivity(rows, communities.labels, seed, workers)
+        community_connectivity, community_spectra = group_connectivity(rows, groups, seed, workers)
     result = Analysis(
         source=graph,
         connectivity=describe_connectivity(graph, unweighted_spectra, weak_links(rows)),
         fiedler=fiedler_from(graph, spectra),
         bisect=sides,
-        mcl=communities,
+        method=method,
+        leiden=clustering,
+        finished_mcl=markov,
+        mcl_left_out=obstacle,
         partition=split,
-        community_connectivity=community_connectivity[communities.labels],
+        community_connectivity=community_connectivity[groups],
+        _run_mcl=None if markov else run_mcl,
     )
     if failures:
         raise NotConverged(" ".join(failures), best=result)
     for solved in (spectra, unweighted_spectra, community_spectra):
         require_converged(result, graph, solved)
     return result
+
+
+def _previous_of_each(previous: NodeValues | None, method: Method) -> tuple[NodeValues | None, NodeValues | None]:
+    """Return the earlier labels for Leiden and for MCL. The method that was not chosen follows only its own."""
+    if isinstance(previous, Analysis):
+        return (previous, previous.finished_mcl) if method == "leiden" else (previous.leiden, previous)
+    if method == "mcl":
+        return None, previous
+    has_own = isinstance(previous, os.PathLike) and has_column(read_values(previous), "mcl_community")
+    return previous, previous if has_own else None
