@@ -10,7 +10,9 @@
 from importlib.metadata import version
 
 from graphkit.analysis import Analysis, analyze
+from graphkit.arguments.subgraphs import drill_down as _drill_down
 from graphkit.communities.evaluate import Evaluation, evaluate
+from graphkit.communities.group_table import group_table as _group_table
 from graphkit.communities.leiden.leiden import LeidenClustering, leiden
 from graphkit.communities.mcl.mcl import MarkovClustering, mcl
 from graphkit.communities.roles import Roles, roles
@@ -19,7 +21,9 @@ from graphkit.dispatch import dispatching, read
 from graphkit.embedding.diffusion_map import DiffusionMap, diffusion_map
 from graphkit.embedding.similarity_graph import similarity_graph
 from graphkit.embedding.sync_clustering import SyncClustering, sync_clustering
+from graphkit.io.conversion import convert as _convert
 from graphkit.io.stores import read_points, write
+from graphkit.model import extensions as _extensions
 from graphkit.model.errors import GraphkitError, InvalidInput, InvalidOption, NotConverged, PartialWrite, StoreError
 from graphkit.model.graph import Graph
 from graphkit.model.points import Points
@@ -43,6 +47,10 @@ from graphkit.walks.random_walk import RandomWalk, random_walk
 from graphkit.walks.transitions import transition_matrix
 
 __version__ = version("graphkit-analytics")
+
+_extensions.convert.register(Graph, _convert)
+_extensions.drill_down.register(Graph, _drill_down)
+_extensions.group_table.register(Result, _group_table)
 
 # The public form of each algorithm also takes a graph on a Dask cluster, or says why it cannot.
 analyze = dispatching(analyze)

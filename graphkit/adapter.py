@@ -6,7 +6,7 @@ imported at the first `read`, so it should import its store's library only once 
 
 import sys
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -37,6 +37,7 @@ __all__ = [
     "Default",
     "Drawable",
     "Edges",
+    "Excerpt",
     "Graph",
     "GraphWriter",
     "GraphkitError",
@@ -54,6 +55,8 @@ __all__ = [
     "RawWeights",
     "Reader",
     "Request",
+    "RowWriter",
+    "Rows",
     "Snapshot",
     "StoreError",
     "StoredValues",
@@ -68,6 +71,7 @@ __all__ = [
     "progress",
     "require_in_use",
     "suggestion",
+    "whole_of",
 ]
 
 NAME_ATTRIBUTES = ("label", "name")
@@ -133,7 +137,29 @@ class NodeTable:
     @property
     def evidence(self) -> object:
         """Return what the adapter that read the graph left in `Edges.evidence`."""
-        return self.source.origin.evidence
+        return whole_of(self.source).origin.evidence
+
+    @property
+    def positions(self) -> NDArray[np.int64] | None:
+        """Return where a subgraph's nodes stand in the graph that was read, or None if this is about all of it."""
+        evidence = self.source.origin.evidence
+        return evidence.positions if isinstance(evidence, Excerpt) else None
+
+    def padded(self) -> "NodeTable":
+        """Return the table for all nodes that were read, for a store that goes by position.
+
+        Outside a subgraph, whole numbers and truth values are -1, and other numbers are NaN.
+        """
+        if self.positions is None:
+            return self
+        whole, columns = whole_of(self.source), {}
+        for name, values in self.columns.items():
+            own = np.array(values)
+            filler = -1 if own.dtype.kind in "biu" else np.nan if own.dtype.kind == "f" else ""
+            full = np.full((whole.node_count, *own.shape[1:]), filler, np.result_type(own, np.array(filler)))
+            full[self.positions] = own
+            columns[name] = full.tolist()
+        return replace(self, columns=columns, source=whole, attributes={})
 
     def refuse_existing(self, present: Iterable[Hashable]) -> None:
         """Raise if the nodes already have one of the columns and that was not allowed."""
@@ -153,6 +179,19 @@ class NodeTable:
             )
 
 
+@dataclass(frozen=True)
+class Rows:
+    """A table of edges or groups, in plain Python values with None for an empty cell."""
+
+    name: str
+    ends: dict[str, list[Any]]
+    """The columns of node ids, which come first."""
+    columns: dict[str, list[Any]]
+    types: Mapping[str, type]
+    """The declared types of `columns`, which a table without rows does not show."""
+    overwrite: bool
+
+
 class Reader(Protocol):
     def accepts(self, store: object) -> bool:
         """Return whether `store` is this adapter's kind."""
@@ -165,6 +204,15 @@ class Reader(Protocol):
 class Writer(Protocol):
     def write(self, store: Any, table: NodeTable) -> None:
         """Write all of the table or none of it. Further keyword parameters become options of `write`."""
+
+
+@runtime_checkable
+class RowWriter(Protocol):
+    def write_rows(self, store: Any, rows: Rows) -> None:
+        """Save a table of edges or groups. It takes the further options of `write`."""
+
+    def check_rows_target(self, store: Any) -> None:
+        """Raise now what `write_rows` would raise after the work."""
 
 
 @runtime_checkable
@@ -212,6 +260,29 @@ class Drawable(Protocol):
     """`Edges.evidence` implements this where the graph has a shape to draw, as a mesh has."""
 
     def surface(self) -> Surface | None: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Excerpt:
+    """A subgraph's evidence: the graph that was read, which has the store's own, and the kept nodes' positions."""
+
+    whole: Nodes
+    positions: NDArray[np.int64]
+
+    def surface(self) -> Surface | None:
+        evidence = self.whole.origin.evidence
+        if not isinstance(evidence, Drawable) or (surface := evidence.surface()) is None:
+            return None
+        # Faces that a cut through a solid lays bare are unknown, so only a subgraph that is all in sight is drawn.
+        if not np.isin(self.positions, surface.nodes).all():
+            return None
+        is_kept = np.isin(surface.nodes, self.positions)
+        return Surface(surface.points, surface.polygons[is_kept], self.positions.searchsorted(surface.nodes[is_kept]))
+
+
+def whole_of(nodes: Nodes) -> Nodes:
+    """Return the graph that a subgraph was taken from, and any other graph as it is."""
+    return nodes.origin.evidence.whole if isinstance(nodes.origin.evidence, Excerpt) else nodes
 
 
 def is_instance(store: object, module: str, class_name: str) -> bool:

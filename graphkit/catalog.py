@@ -33,19 +33,19 @@ class Algorithm:
 
     @property
     def columns(self) -> Mapping[str, Column]:
-        return self._result_type.COLUMNS
+        return self.result_type.COLUMNS
 
     @property
     def tables(self) -> Mapping[TableName, Mapping[str, type]]:
         """Return the type of each column of each of its tables. The type `object` stands for node ids."""
-        return self._result_type.table_types()
+        return self.result_type.table_types()
 
     @property
     def main_column(self) -> str | None:
-        return next(iter(self.columns)) if self._result_type.HAS_MAIN_COLUMN else None
+        return next(iter(self.columns)) if self.result_type.HAS_MAIN_COLUMN else None
 
     @property
-    def _result_type(self) -> type[Result]:
+    def result_type(self) -> type[Result]:
         returned: type[Result] = self.run.__annotations__["return"]
         return returned
 

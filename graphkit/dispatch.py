@@ -11,13 +11,15 @@ from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar, overload
 
 from graphkit.adapter import is_instance
 from graphkit.arguments.checked import checked
+from graphkit.arguments.subgraphs import drill_down
 from graphkit.io import stores
+from graphkit.io.node_lists import condition_of
 from graphkit.io.node_weights import outside_weights
 from graphkit.model.edges import refuse_emptied
 from graphkit.model.errors import InvalidOption
 from graphkit.model.graph import Graph, Remote
 from graphkit.model.options import options_of, split_options, with_options_of
-from graphkit.model.read_options import ClusterOptions, InputRules
+from graphkit.model.read_options import DRILL_DOWN, ClusterOptions, InputRules
 
 if TYPE_CHECKING:
     from graphkit.distributed import DistributedGraph
@@ -52,10 +54,18 @@ def read(source: object, *, client: object = None, **options: object) -> "Graph 
     >>> read(nx.karate_club_graph())
     Graph(34 nodes, 78 edges)
     """
+    rules = split_options(InputRules, {name: options[name] for name in DRILL_DOWN if name in options})[0]
+    choice = rules.changed()
+    options = {name: value for name, value in options.items() if name not in DRILL_DOWN}
     if client is None and not _is_on_cluster(source):
         if misplaced := sorted(options.keys() & options_of(ClusterOptions, skip=0)):
             raise InvalidOption(f"The option {misplaced[0]} goes with a Dask client.")
-        return stores.read(source, **options)
+        if (condition := condition_of(rules.subgraph)) and not isinstance(source, Graph):
+            names = options_of(InputRules, skip=0)["node_attributes"].check(options.get("node_attributes")) or []
+            options["node_attributes"] = list(dict.fromkeys([*names, condition[0]]))
+        return drill_down(stores.read(source, **options), **choice)
+    if choice:
+        raise InvalidOption(f"A graph on a cluster has no subgraphs, so it cannot be read with {min(choice)}.")
     if options.get("nodes") is not None or outside_weights(options.get("node_weight")) is not None:
         raise InvalidOption("A graph on a cluster has no node table or node weights.")
     with _requiring_dask():

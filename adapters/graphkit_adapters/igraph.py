@@ -12,6 +12,7 @@ from graphkit.model.edges import Edges
 from graphkit.model.errors import StoreError
 from graphkit.model.graph import Ids
 from graphkit.model.network import Network
+from graphkit.model.node_rows import beside
 from graphkit.model.snapshots import Snapshot, detached
 
 if TYPE_CHECKING:
@@ -58,8 +59,23 @@ def _network(store: "ig.Graph", pairs: list[tuple[int, int]]) -> Network:
     )
 
 
+def create(network: Network) -> "ig.Graph":
+    import igraph as ig
+
+    ids = list(network.ids)
+    attributes = {name: detached(values) for name, values in network.node_attributes.items()}
+    # Names that differ from the ids would be read back as the ids.
+    if attributes.get("name") != ids and ("name" in attributes or ids != list(range(len(ids)))):
+        attributes = {"name": ids, **{name: list(values) for name, values in beside(attributes, {"name"}).items()}}
+    ends = np.column_stack([network.sources, network.targets]).tolist()
+    weights = dict(network.edge_attributes)
+    return ig.Graph(len(ids), ends, bool(network.directed), vertex_attrs=attributes, edge_attrs=weights)
+
+
 def write(store: "ig.Graph", table: NodeTable) -> None:
-    by_index = isinstance(table.evidence, _Numbering)
+    # A subgraph's `to_igraph` has the earlier indices as its names.
+    is_copy = table.positions is not None and isinstance(names := _ids(store), tuple) and names == tuple(table.ids)
+    by_index = isinstance(table.evidence, _Numbering) and not is_copy
     positions = {node: index for index, node in enumerate(range(store.vcount()) if by_index else _ids(store))}
     table.refuse_missing([node for node in table.ids if node not in positions])
     if by_index and table.evidence != _Numbering(hash(tuple(store.get_edgelist()))):

@@ -61,6 +61,21 @@ def _with_attributes(bare: Network, nodes: Records, edges: Records, defaults: li
     return replace(bare, node_attributes=nodes.columns(defaults[0]), edge_attributes=edges.columns(defaults[1]))
 
 
+def create(network: Network) -> "nx.Graph[Any]":
+    import networkx as nx
+
+    graph: nx.Graph[Any] = nx.DiGraph() if network.directed else nx.Graph()
+    ids = network.ids
+    graph.add_nodes_from(ids)
+    for name, values in network.node_attributes.items():
+        for node, value in zip(ids, detached(values), strict=True):
+            if value is not None:
+                graph.nodes[node][name] = value
+    edges = zip(network.sources.tolist(), network.targets.tolist(), network.edge_attributes["weight"], strict=True)
+    graph.add_weighted_edges_from((ids[source], ids[target], weight) for source, target, weight in edges)
+    return graph
+
+
 def write(store: "nx.Graph[Any]", table: NodeTable) -> None:
     table.refuse_missing([node for node in table.ids if node not in store])
     nodes = [store.nodes[node] for node in table.ids]

@@ -26,10 +26,13 @@ from graphkit.cli.parameters import (
 )
 from graphkit.cli.protection import protect_inputs
 from graphkit.cli.supervision import supervised
+from graphkit.cli.tables import chosen_table, format_head, rows_for_json, table_parameters
 from graphkit.io import atomic, stores
 from graphkit.model.errors import InvalidOption, StoreError
 from graphkit.model.options import Option, check_options, named_attributes
+from graphkit.model.read_options import DRILL_DOWN
 from graphkit.model.result import Result
+from graphkit.model.tables import TableName
 from graphkit.runtime.timers import timed
 from graphkit.viz.pictures import check_picture_name, figure_of, save_figure
 from graphkit.viz.reporting import page_of, save_page
@@ -46,6 +49,7 @@ def algorithm_command(algorithm: Algorithm) -> click.Command:
         click.Argument(["source"], envvar="NEO4J_URI"),
         *map(parameter_for, algorithm.options.values()),
         *output_parameters(),
+        *table_parameters(algorithm),
         *input_parameters(),
     ]
     taken = {"help", "verbose", *(parameter.name for parameter in [*own, *cluster_parameters()])}
@@ -58,12 +62,16 @@ def algorithm_command(algorithm: Algorithm) -> click.Command:
         if given["write"]:
             _check_writable(source)
         given |= {name: path.expanduser() for name, path in present(given, _FILE_OPTIONS).items()}
-        _check_files(source, given, options | present(given, [*INPUT_OPTIONS, *read_options]))
-        stores.stored_names(list(algorithm.columns), _properties(given["properties"]))
+        table = chosen_table(given)
+        declared = algorithm.result_type.column_types(table, given["by"])
+        _check_files(source, given, options | present(given, ["by", *INPUT_OPTIONS, *read_options]))
+        stores.stored_names(list(algorithm.columns if table == "nodes" else declared), _properties(given["properties"]))
         reading, features = present(given, read_options), options.pop("features", None)
         if features or algorithm.needs_points:
             if given["nodes"] is not None:
                 raise InvalidOption("--nodes goes with a graph. A table of points is its own node table.")
+            if choice := present(given, DRILL_DOWN):
+                raise InvalidOption(f"{flag_of(min(choice))} goes with a graph, not with points.")
             read: Callable[..., object] = partial(stores.read_points, source, features=features, **reading)
         else:
             read = partial(dispatch.read, source, **reading, **_input_rules(algorithm, options, given))
@@ -71,18 +79,19 @@ def algorithm_command(algorithm: Algorithm) -> click.Command:
         # These are drawn before anything is written, so that Ctrl-C here leaves no half of the outputs.
         figure = supervised(lambda: timed("plot")(figure_of)(result)) if given["plot"] else None
         page = supervised(lambda: timed("report")(page_of)(result)) if given["report"] else None
+        summary = supervised(lambda: _summary(algorithm, result, given))
         with atomic.together() as files:
             if given["output"]:
-                _write(result, given["output"], given, write_options)
+                _write(result, given["output"], table, given, write_options)
             if figure:
                 save_figure(figure, given["plot"], given["overwrite"])
             if page:
                 save_page(page, given["report"], given["overwrite"])
             if given["write"]:
                 files.publish()  # The database comes last, because only files can be put back.
-                _write(result, source, given, write_options)
+                _write(result, source, "nodes", given, write_options)
         try:
-            _show(algorithm, result, given)
+            _show(summary, result, given)
         except StoreError as error:
             if given["write"] or present(given, _FILE_OPTIONS):
                 raise StoreError(f"{error} The results themselves were saved.") from None
@@ -115,12 +124,25 @@ def _input_rules(algorithm: Algorithm, options: Mapping[str, Any], given: Mappin
     if algorithm.follows_arcs:
         rules.setdefault("directed", True)
     rules["node_attributes"] = [*given["node_attributes"], *named_attributes(algorithm.options, options)]
+    if isinstance(given["by"], str) and given["by"] not in algorithm.result_type.columns_to_group_by():
+        rules["node_attributes"].append(given["by"])
     return rules
 
 
-def _write(result: Result, target: object, given: Mapping[str, Any], offered: Mapping[str, Option]) -> None:
+def _write(
+    result: Result, target: object, table: TableName, given: Mapping[str, Any], offered: Mapping[str, Option]
+) -> None:
     own = present(given, stores.write_options(stores.writer_for(target)).keys() & offered.keys())
-    stores.write(result, target, properties=_properties(given["properties"]), overwrite=given["overwrite"], **own)
+    by = given["by"] if table == "groups" else None
+    stores.write(
+        result,
+        target,
+        table=table,
+        by=by,
+        properties=_properties(given["properties"]),
+        overwrite=given["overwrite"],
+        **own,
+    )
 
 
 def _check_writable(source: str) -> None:
@@ -142,6 +164,9 @@ def _check_files(source: str, given: Mapping[str, Any], options: Mapping[str, ob
         atomic.check_target(path, given["overwrite"])
     if "output" in files and isinstance(adapter := stores.writer_for(files["output"]), TargetChecker):
         adapter.check_target(files["output"], **present(given, stores.write_options(adapter)))
+    if "output" in files and (table := chosen_table(given)) != "nodes":
+        own = present(given, stores.write_options(stores.writer_for(files["output"])))
+        stores.row_writer_for(files["output"], table, own)
     if "plot" in files:
         check_picture_name(files["plot"])
 
@@ -151,14 +176,28 @@ def _properties(entries: Sequence[str]) -> dict[str, str] | None:
     return {column: name if equals else column for column, equals, name in pairs} or None
 
 
-def _show(algorithm: Algorithm, result: Result, given: Mapping[str, Any]) -> None:
+def _summary(algorithm: Algorithm, result: Result, given: Mapping[str, Any]) -> str:
+    figures, is_chosen = result.summary(), bool(present(given, ["table", "by"]))
     if given["json"]:
-        show(json.dumps(result.summary(), indent=2, allow_nan=False))
+        rows = {"table": rows_for_json(result, given)} if is_chosen and not given["output"] else {}
+        return json.dumps(figures | rows, indent=2, allow_nan=False)
+    table = chosen_table(given) if is_chosen else result.main_table()
+    if table == "nodes" and not is_chosen:
+        return format_summary(algorithm.name, figures)
+    if isinstance(figures.get(table), list):  # The head takes the place of the summary's own list.
+        del figures[table]
+    return f"{format_summary(algorithm.name, figures)}\n{format_head(result, table, given['by'])}"
+
+
+def _show(summary: str, result: Result, given: Mapping[str, Any]) -> None:
+    show(summary)
+    if given["json"]:
         return
-    show(format_summary(algorithm.name, result.summary()))
-    names = ", ".join(stores.stored_names(list(result.columns()), _properties(given["properties"])).values())
+    table = chosen_table(given)
+    properties = _properties(given["properties"]) if table == "nodes" else None
+    names = ", ".join(stores.stored_names(list(result.columns()), properties).values())
     if given["output"]:
-        show(f"\nSaved {names} to {given['output']}.")
+        show(f"\nSaved {names if table == 'nodes' else f'the {table}'} to {given['output']}.")
     for option, path in present(given, ["plot", "report"]).items():
         show(f"\nSaved the {option} to {path}.")
     if given["write"]:

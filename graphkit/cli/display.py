@@ -8,10 +8,11 @@ from typing import Any
 import click
 
 from graphkit.model.errors import StoreError
-from graphkit.model.formatting import readable
+from graphkit.model.formatting import readable, shortened
 
 _LABEL_WIDTH = 36
-_ID_COLUMNS = {"source", "target", "label", "node"}
+_ID_COLUMNS = {"source", "target", "label", "node", "id", "group"}
+_CELL_WIDTH = 70
 
 
 def show(content: str | bytes) -> None:
@@ -44,15 +45,18 @@ def _lines(figures: Mapping[str, Any]) -> Iterator[str]:
             yield from _lines(value)
         elif isinstance(value, list) and value and isinstance(value[0], Mapping):
             yield f"\n{label}"
-            yield from _table(value)
+            yield from format_table(value)
         else:
             yield f"  {label:<{_LABEL_WIDTH}}{readable(value)}"
 
 
-def _table(rows: list[Mapping[str, Any]]) -> Iterator[str]:
+def format_table(rows: list[Mapping[str, Any]]) -> Iterator[str]:
     cells = [
         [name.replace("_", " ") for name in rows[0]],
-        *([readable(value, name in _ID_COLUMNS) for name, value in row.items()] for row in rows),
+        *(
+            [shortened(readable(value, name in _ID_COLUMNS), _CELL_WIDTH) for name, value in row.items()]
+            for row in rows
+        ),
     ]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:

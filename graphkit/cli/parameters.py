@@ -64,6 +64,13 @@ def input_parameters() -> list[click.Option]:
     parameters = {name: parameter_for(option) for name, option in INPUT_OPTIONS.items()}
     parameters["directed"].secondary_opts.append("--undirected")
     parameters["nodes"] = click.Option(["--nodes"], **_ONE_PATH, metavar="FILE", help=INPUT_OPTIONS["nodes"].help)
+    parameters["subgraph"] = click.Option(
+        ["--subgraph"],
+        multiple=True,
+        callback=_only_one,
+        metavar="FILE|ATTRIBUTE=VALUE",
+        help=INPUT_OPTIONS["subgraph"].help,
+    )
     parameters["node_weight"].metavar = "NAME|FILE"
     return [*parameters.values(), click.Option(["--unweighted"], is_flag=True, help="Read every edge as 1.")]
 
@@ -92,7 +99,7 @@ def parameter_for(option: Option) -> click.Option:
     if option.kind is NodeValues:
         help_text += " A file of them, or a node property."
         return click.Option(
-            [flag, option.name], type=_file_or_name, required=option.required, metavar="FILE|NAME", help=help_text
+            [flag, option.name], type=file_or_name, required=option.required, metavar="FILE|NAME", help=help_text
         )
     if option.kind is Sequence and option.item in (int, float):
         return click.Option(
@@ -124,7 +131,7 @@ def parameter_for(option: Option) -> click.Option:
     return click.Option([flag, option.name], type=kind, required=option.required, help=help_text)
 
 
-def _file_or_name(text: str) -> Path | str:
+def file_or_name(text: str) -> Path | str:
     return Path(text) if Path(text).is_file() else text
 
 

@@ -16,7 +16,7 @@ from graphkit.embedding.similarity_graph import Count, Length, directions
 from graphkit.io.stores import read_points
 from graphkit.model.errors import NotConverged
 from graphkit.model.options import Features, Seed, Threads
-from graphkit.model.result import Column, Result, result_class
+from graphkit.model.result import Column, Groups, Result, result_class
 from graphkit.runtime.arrays import Ints
 from graphkit.runtime.threads import Workers, single_threaded
 from graphkit.sparse.groups import by_falling_size, group_count
@@ -25,6 +25,7 @@ from graphkit.sparse.groups import by_falling_size, group_count
 @result_class
 class SyncClustering(Result):
     COLUMNS: ClassVar[Mapping[str, Column]] = {"community": Column("labels", int)}
+    GROUPS: ClassVar = Groups("labels")
 
     count: int
     outliers: int

@@ -20,6 +20,8 @@ from graphkit.adapter import (
     PointReader,
     Reader,
     Request,
+    Rows,
+    RowWriter,
     StoredValues,
     ValueReader,
     Writer,
@@ -38,6 +40,7 @@ from graphkit.model.points import Points, Vectors, assemble_points
 from graphkit.model.provenance import Call, source_name
 from graphkit.model.read_options import InputRules, Transform
 from graphkit.model.result import Result
+from graphkit.model.tables import EDGE_ENDS, TableName, cells_of
 from graphkit.runtime import progress
 from graphkit.runtime.timers import timed
 
@@ -87,7 +90,7 @@ def _lists_only_nodes(edges: Edges, graph: Graph, transform: Transform | None) -
 
 def _with_node_table(read_edges: Callable[[Request], Edges], rules: InputRules) -> tuple[Edges, JoinedTable, bool]:
     """Return the edges, the table, and whether its rows are in the nodes' order."""
-    table, request = _read_nodes(rules.nodes, header=True), Request.of(rules)
+    table, request = read_nodes(rules.nodes, header=True), Request.of(rules)
     names = tuple(name for name in table.columns if name)
     supplied = [
         name for name in request.node_attributes if column_named(names, name) or re.fullmatch(r"column_\d+", name)
@@ -96,7 +99,7 @@ def _with_node_table(read_edges: Callable[[Request], Edges], rules: InputRules) 
     edges = read_edges(replace(request, node_attributes=stored, node_table_columns=names))
     finder = NodeFinder(edges.ids)
     if rules.node_id not in table.columns and lacks_header(table, finder):
-        table = _read_nodes(rules.nodes, header=False)
+        table = read_nodes(rules.nodes, header=False)
     edges, attributes, is_in_order = join(edges, table, finder, rules.node_id, supplied)
     # One bad cell leaves a whole column as text, and the error should name that cell.
     weights = {
@@ -107,7 +110,7 @@ def _with_node_table(read_edges: Callable[[Request], Edges], rules: InputRules) 
     return edges, JoinedTable(attributes, path), is_in_order
 
 
-def _read_nodes(table: Any, header: bool) -> NodeRows:
+def read_nodes(table: Any, header: bool) -> NodeRows:
     if is_instance(table, "pandas", "DataFrame"):
         rows = NodeRows.of_frame(table)
     elif isinstance(table, str | os.PathLike) and isinstance(adapter := adapter_for(table), NodeReader):
@@ -184,13 +187,22 @@ def with_attributes(graph: Graph, names: Sequence[str]) -> Graph:
 
 @timed("write")
 def write(
-    result: Result | Graph, target: object, *, properties: Properties = None, overwrite: bool = False, **options: object
+    result: Result | Graph,
+    target: object,
+    *,
+    table: TableName = "nodes",
+    by: object = None,
+    properties: Properties = None,
+    overwrite: bool = False,
+    **options: object,
 ) -> None:
-    """Store a result's columns as node properties, or save them as a node table. All or nothing.
+    """Store a result's columns as node properties, or save one of its tables. All or nothing.
 
     Args:
         result: What an algorithm returned; or a `Graph`, to save it as a file or create it in Neo4j.
         target: A networkx or igraph graph, a Neo4j driver or URI, or a path such as nodes.csv or graph.gexf.
+        table: The table to write. Edges and groups go to a CSV, TSV, Excel, Parquet or JSON file.
+        by: With the table groups: the node attribute to give each group's make-up by.
         properties: The columns to write, or a mapping from columns to the names to store them under.
         overwrite: Replace properties, or a file, that already exist.
         options: The store's own options, such as `database` for Neo4j.
@@ -203,24 +215,50 @@ def write(
     """
     if not isinstance(result, Result | Graph):
         raise InvalidInput(f"write takes a result first and then its target, not a {type(result).__name__}.")
-    adapter, table = writer_for(target), result.origin.node_table
-    if table and table.path and isinstance(target, str | os.PathLike):
+    adapter, joined = writer_for(target), result.origin.node_table
+    if joined and joined.path and isinstance(target, str | os.PathLike):
         with suppress(OSError, ValueError, RuntimeError):
-            if table.path.samefile(Path(target).expanduser()):
+            if joined.path.samefile(Path(target).expanduser()):
                 raise StoreError(f"This would replace the node table {target}; nothing was written.")
     if isinstance(result, Graph):
+        if table != "nodes" or by is not None:
+            raise InvalidOption("table and by go with a result. A Graph is saved whole.")
         if not isinstance(adapter, GraphWriter):
             raise InvalidInput("A Graph can be saved as a file, or in Neo4j. To store properties, write a result.")
         own = check_options(named_options(adapter.write_graph, skip=3), options, "Writing a Graph to this target")
         adapter.write_graph(target, result, overwrite, **own)
         return
     own = check_options(write_options(adapter), options, "Writing to this target")
+    result.column_types(table, by)
+    if table != "nodes":
+        row_writer = row_writer_for(target, table, own)
+        row_writer.write_rows(target, _rows(result, table, by, properties, overwrite), **own)
+        return
     columns = result.columns()
     names = stored_names(list(columns), properties)
     values = {stored: columns[column].tolist() for column, stored in names.items()}
     progress.report("Writing")
-    attributes = table.attributes if table and properties is None else {}
+    attributes = joined.attributes if joined and properties is None else {}
     adapter.write(target, NodeTable(values, overwrite, result.source, attributes), **own)
+
+
+def row_writer_for(target: object, table: TableName, options: Mapping[str, object]) -> RowWriter:
+    if not isinstance(adapter := writer_for(target), RowWriter):
+        raise InvalidOption(f"This target holds node properties only. Save the {table} as a file, such as {table}.csv.")
+    adapter.check_rows_target(target, **options)
+    return adapter
+
+
+def _rows(result: Result, table: TableName, by: object, properties: Properties, overwrite: bool) -> Rows:
+    """The columns that say which edge or group a row is about are written whatever `properties` picks."""
+    types, keys = result.column_types(table, by), list(EDGE_ENDS) if table == "edges" else ["group"]
+    picked = None if properties is None else {key: key for key in keys} | stored_names(list(types), properties)
+    found = result.table(table, by=by, columns=None if picked is None else list(picked))
+    names = stored_names(list(found), picked and {column: picked[column] for column in found})
+    columns = {stored: cells_of(found[column]) for column, stored in names.items()}
+    ends = {names[end]: columns.pop(names[end]) for end in EDGE_ENDS if table == "edges"}
+    progress.report("Writing")
+    return Rows(table, ends, columns, {stored: types.get(column, str) for column, stored in names.items()}, overwrite)
 
 
 def read_values(path: os.PathLike[str]) -> StoredValues:

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array, csr_array
+from scipy.sparse import coo_array, csr_array, triu
 
 from graphkit.model.errors import InvalidInput, InvalidOption
 from graphkit.model.graph import Graph, Ids, Nodes, Origin
-from graphkit.model.network import Network
+from graphkit.model.network import Attributes, Network
 from graphkit.model.read_options import InputRules, Merge, Transform
 from graphkit.model.snapshots import detached
 
@@ -162,6 +162,19 @@ def undirected(graph: Graph) -> Graph:
         plain,
         node_attributes=graph.node_attributes,
         origin=replace(graph.origin, edge_count=plain.edge_count, notes=notes),
+    )
+
+
+def network_of(graph: Graph, node_attributes: Attributes) -> Network:
+    """Return the graph as it was read, with each edge once."""
+    edges = (graph.adjacency if graph.directed else triu(graph.adjacency)).tocoo()
+    return Network(
+        ids=graph.ids,
+        sources=edges.row,
+        targets=edges.col,
+        directed=graph.directed,
+        node_attributes=node_attributes,
+        edge_attributes={"weight": edges.data.tolist()},
     )
 
 

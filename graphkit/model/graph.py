@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from graphkit.model import extensions
 from graphkit.model.network import Network
 from graphkit.model.node_rows import JoinedTable
 from graphkit.model.provenance import Call
@@ -97,6 +98,34 @@ class Graph(Nodes):
     @property
     def weight_range(self) -> tuple[float, float]:
         return float(self.weights.min()), float(self.weights.max())
+
+    def subgraph(self, nodes: object) -> "Graph":
+        """Return these nodes, in the graph's order, and the edges among them. Results on it write back to the store.
+
+        Args:
+            nodes: Ids, a truth value for each node, the path of a file of ids, or a text such as "community=3".
+        """
+        return self._drill_down(subgraph=() if nodes is None else nodes)
+
+    def largest_component(self) -> "Graph":
+        """Return the subgraph of the largest component, with arcs taken both ways."""
+        return self._drill_down(largest_component=True)
+
+    def core(self, k: int) -> "Graph":
+        """Return the k-core: the largest subgraph in which every node has at least k neighbours."""
+        return self._drill_down(core=k)
+
+    def to_networkx(self) -> Any:
+        """Return a networkx graph of the edges as they were read, with `weight` and the nodes' attributes."""
+        return extensions.convert(self, "networkx")
+
+    def to_igraph(self) -> Any:
+        """Return the same for igraph. The ids are the attribute `name`, unless they are the vertices' indices."""
+        return extensions.convert(self, "igraph")
+
+    def _drill_down(self, **choice: object) -> "Graph":
+        chosen: Graph = extensions.drill_down(self, **choice)
+        return chosen
 
     def __repr__(self) -> str:
         kind = "arcs" if self.directed else "edges"

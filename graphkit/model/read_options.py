@@ -16,6 +16,8 @@ Transform = Literal["neg-log10", "abs", "pattern", "none"]
 
 NOT_IN_CYPHER = {"cypher": False}
 """This is the metadata of a field that means nothing inside a database."""
+DRILL_DOWN = ("subgraph", "core", "largest_component")
+"""The options that choose a subgraph, in the order in which they apply."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +42,10 @@ class InputRules:
         transform: Applied to each weight first: neg-log10 for E-values, the absolute value, or 1 for any but zero.
             It replaces the format's own, such as neg-log10 for a BLAST table.
         ceiling: Caps each weight; 200 by default after neg-log10.
+        subgraph: Keep only these nodes: a file of ids, or ATTRIBUTE=VALUE, with commas between several values. In
+            Python it may be the ids, or a truth value for each node.
+        core: Keep only the k-core, in which every node has at least this many neighbours. It applies after subgraph.
+        largest_component: Keep only the largest component of what is left.
     """
 
     weight: str | Default | None = Default.WEIGHT
@@ -53,6 +59,9 @@ class InputRules:
     reciprocal: Merge = "max"
     transform: Transform | None = None
     ceiling: float | None = None
+    subgraph: object = field(default=None, metadata=NOT_IN_CYPHER)
+    core: Annotated[int, Range(at_least=0)] | None = field(default=None, metadata=NOT_IN_CYPHER)
+    largest_component: bool = field(default=False, metadata=NOT_IN_CYPHER)
 
     def __post_init__(self) -> None:
         if self.node_id is not None and self.nodes is None:
@@ -66,7 +75,8 @@ class InputRules:
         return {
             name: value
             for name, (value, default) in values.items()
-            if (value is not None if name == "nodes" else value not in (default, []))  # A frame compares cell by cell.
+            # A frame or an array compares cell by cell.
+            if (value is not None if name in ("nodes", "subgraph") else value not in (default, []))
         }
 
 

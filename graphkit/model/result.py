@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar, dataclass_
 import numpy as np
 from numpy.typing import NDArray
 
-from graphkit.model.errors import InvalidInput, InvalidOption
+from graphkit.model import extensions
+from graphkit.model.attributes import names_at, naming_columns
+from graphkit.model.errors import InvalidInput, InvalidOption, listing, suggestion
 from graphkit.model.formatting import readable, shortened
 from graphkit.model.graph import Ids, Immutable, Nodes, Origin
 from graphkit.model.node_rows import beside
 from graphkit.model.provenance import Call
-from graphkit.model.tables import EDGE_ENDS, GROUP_COLUMNS, Table, TableName, ids_at
+from graphkit.model.tables import EDGE_ENDS, GROUP_COLUMNS, MAKE_UP_COLUMNS, Table, TableName, ids_at, objects
 from graphkit.model.tables import Groups as Groups
 
 if TYPE_CHECKING:
@@ -97,19 +99,51 @@ class Result(Immutable):
     def main_table(cls) -> TableName:
         return cls.MAIN_TABLE or list(cls.table_types())[-1]
 
-    def table(self, name: TableName = "nodes", *, by: str | None = None) -> Table:
-        """Return a whole table, as arrays by column name."""
-        if name not in self.table_types():
-            raise InvalidOption(f"{type(self).__name__} has no table {name!r}.")
-        if name == "edges":
-            columns = self.edge_columns()
-            ends = {end: ids_at(self.ids, np.asarray(columns[end])) for end in EDGE_ENDS}
-            return {**ends, **{column: np.asarray(columns[column]) for column in self.EDGES or {} if column in columns}}
-        if name == "groups" and self.GROUPS:
-            labels = self._follow(self.GROUPS.path)
-            groups, sizes = np.unique(labels[labels >= 0], return_counts=True)
-            return {"group": groups, "size": sizes, **self.group_columns()}
-        return {"id": ids_at(self.ids, np.arange(len(self.ids))), **self.columns()}
+    @classmethod
+    def column_types(cls, name: TableName, by: object = None) -> dict[str, type]:
+        """Return the declared columns of one table. Raise if there is no such table, or `by` does not go with it."""
+        tables = cls.table_types()
+        if not isinstance(name, str) or name not in tables:
+            raise InvalidOption(f"{cls.__name__} has no table {name!r}; it has {listing(tables)}.")
+        if by is not None and name != "groups":
+            raise InvalidOption(f"by gives the make-up of groups, so it does not go with the table {name!r}.")
+        return tables[name] | ({} if by is None else dict(MAKE_UP_COLUMNS))
+
+    @classmethod
+    def columns_to_group_by(cls) -> list[str]:
+        """Return the node columns that `by` may name, which are all but the groups' own."""
+        return [name for name, column in cls.COLUMNS.items() if cls.GROUPS and column.path != cls.GROUPS.path]
+
+    def group_labels(self) -> NDArray[np.integer[Any]]:
+        """Return each node's group in the group table, or a negative number."""
+        if self.GROUPS is None:
+            raise InvalidOption(f"{type(self).__name__} has no groups.")
+        return np.asarray(self._follow(self.GROUPS.path))
+
+    def table(self, name: TableName = "nodes", *, by: object = None, columns: Sequence[str] | None = None) -> Table:
+        """Return a whole table, as arrays by column name.
+
+        Args:
+            by: For groups, the node attribute to give their make-up by; or a value for each node, or another result.
+            columns: Compute only these. The groups' `algebraic_connectivity` takes an eigensolve.
+        """
+        declared = list(self.column_types(name, by))
+        if name == "groups":
+            found = extensions.group_table(self, declared if columns is None else columns, by)
+        elif name == "edges":
+            found = self.edge_columns()
+            ends = {end: np.asarray(found[end]) for end in EDGE_ENDS}
+            found = found | {end: ids_at(self.ids, nodes) for end, nodes in ends.items()}
+            if naming_columns(self.source):
+                names = {f"{end}_name": objects(names_at(self.source, nodes)) for end, nodes in ends.items()}
+                if any(names[f"{end}_name"].tolist() != list(map(str, found[end])) for end in ends):
+                    found, declared = found | names, [*declared, *names]
+        else:
+            found = {"id": ids_at(self.ids, np.arange(len(self.ids))), **self.columns()}
+        for column in columns or ():
+            if column not in declared:
+                raise InvalidOption(f"The table {name!r} has no column {column!r}. {suggestion(column, declared)}")
+        return {column: np.asarray(found[column]) for column in columns or declared if column in found}
 
     def figures(self) -> dict[str, Any]:
         """Return the result's own numbers, and those of the results nested in it."""
@@ -129,16 +163,22 @@ class Result(Immutable):
             "input": deepcopy(dict(self.origin.notes)),
         }
 
-    def to_pandas(self) -> "pd.DataFrame":
-        """Return a node table: the column `id`, those of the table that was read as `nodes`, then `columns()`."""
+    def to_pandas(self, table: TableName = "nodes", *, by: object = None) -> "pd.DataFrame":
+        """Return the table of nodes, edges or groups. `table()` describes `by`.
+
+        The node table has the column `id`, those of the table that was read as `nodes`, then `columns()`.
+        """
         import pandas as pd
 
+        self.column_types(table, by)
+        if table != "nodes":
+            return pd.DataFrame({name: _column(values) for name, values in self.table(table, by=by).items()})
         # Left to itself pandas would turn the ids 1 and 2.5 into floats.
         mixed = len(set(map(type, self.ids))) > 1
         ids = pd.Series(list(self.ids), dtype=object if mixed else None)
         columns = {name: values.tolist() if values.ndim > 1 else values for name, values in self.columns().items()}
-        table = self.origin.node_table
-        attributes = beside(table.attributes, {"id", *columns}) if table else {}
+        joined = self.origin.node_table
+        attributes = beside(joined.attributes, {"id", *columns}) if joined else {}
         return pd.DataFrame({"id": ids, **{name: _series(values) for name, values in attributes.items()}, **columns})
 
     def _follow(self, path: str) -> Any:
@@ -167,6 +207,16 @@ class Result(Immutable):
         head = "".join(f"<th>{escape(name)}</th>" for name in ["id", *columns])
         body = "".join("<tr>" + "".join(f"<td>{escape(cell)}</td>" for cell in row) + "</tr>" for row in rows)
         return f"<p>{escape(repr(self))}</p><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+
+
+def _column(values: NDArray[Any]) -> "pd.Series[Any]":
+    """Objects of one type get pandas' type for it. Mixed ones, such as the ids 1 and 2.5, stay as they are."""
+    import pandas as pd
+
+    if values.dtype != object and values.ndim == 1:
+        return pd.Series(values)
+    cells = values.tolist()
+    return _series(cells) if len(set(map(type, cells)) - {type(None)}) == 1 else pd.Series(cells, dtype=object)
 
 
 def _series(values: Sequence[Any]) -> "pd.Series[Any]":

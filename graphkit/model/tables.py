@@ -1,6 +1,6 @@
 """How a result declares its tables of edges and of groups."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -36,4 +36,15 @@ class Groups(NamedTuple):
 
 
 def ids_at(ids: Ids, positions: NDArray[np.integer[Any]]) -> NDArray[np.object_]:
-    return np.fromiter(map(ids.__getitem__, positions.tolist()), object, len(positions))
+    return objects([ids[node] for node in positions.tolist()])
+
+
+def objects(values: Sequence[Any]) -> NDArray[np.object_]:
+    """Return a flat array, also of tuples."""
+    return np.fromiter(values, object, len(values))
+
+
+def cells_of(column: NDArray[Any]) -> list[Any]:
+    """Return plain Python values, with None for NaN."""
+    cells: list[Any] = column.tolist()
+    return [None if cell != cell else cell for cell in cells] if column.dtype.kind == "f" else cells

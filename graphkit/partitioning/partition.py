@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, cast
 
 import numpy as np
 
@@ -13,7 +13,8 @@ from graphkit.arguments.node_values import part_numbers
 from graphkit.model.errors import InvalidOption, NotConverged
 from graphkit.model.graph import Graph, Nodes
 from graphkit.model.options import NodeValues, Range, Seed, Threads
-from graphkit.model.result import Column, Result, result_class
+from graphkit.model.result import Column, Groups, Result, result_class
+from graphkit.model.tables import Table
 from graphkit.partitioning.balance import BalanceConstraint
 from graphkit.partitioning.config import config_for
 from graphkit.partitioning.interfaces import Interfaces
@@ -21,6 +22,7 @@ from graphkit.partitioning.kway import PartitionRequest, find_parts
 from graphkit.partitioning.migration import fewest_moves
 from graphkit.runtime.arrays import Floats, Ints
 from graphkit.runtime.threads import Workers
+from graphkit.sparse.crossing import crossing_edges
 from graphkit.sparse.csr import FREE
 from graphkit.sparse.groups import loads_by_group
 
@@ -30,6 +32,8 @@ PartCount = Annotated[int, Range(at_least=1)]
 @result_class
 class Partition(Result):
     COLUMNS: ClassVar[Mapping[str, Column]] = {"part": Column("labels", int)}
+    EDGES: ClassVar = {"weight": float, "source_part": int, "target_part": int}
+    GROUPS: ClassVar = Groups("labels", {"weight": float, "pieces": int, "neighbors": int})
 
     parts: int
     edge_cut: float
@@ -50,6 +54,20 @@ class Partition(Result):
     part_pieces: Ints
     neighbors: tuple[tuple[int, ...], ...]
     """By part: the parts that it touches."""
+
+    def edge_columns(self) -> Table:
+        """Return the cut edges, the heaviest first."""
+        cut = crossing_edges(cast(Graph, self.source), self.labels)
+        return cut | {"source_part": self.labels[cut["source"]], "target_part": self.labels[cut["target"]]}
+
+    def group_columns(self) -> Table:
+        """`weight` is that of the first balance constraint, and `neighbors` counts the parts that touch."""
+        in_use = np.flatnonzero(np.bincount(self.labels))
+        return {
+            "weight": self.part_weights.reshape(self.parts, -1)[in_use, 0],
+            "pieces": self.part_pieces[in_use],
+            "neighbors": np.array([len(self.neighbors[part]) for part in in_use], np.int64),
+        }
 
     def _headline(self) -> Mapping[str, object]:
         return {"parts": self.parts, "edge_cut": self.edge_cut, "imbalance": self.imbalance}

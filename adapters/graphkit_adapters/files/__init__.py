@@ -4,10 +4,11 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from graphkit.adapter import NodeRows, NodeTable, Request, StoredValues
+from graphkit.adapter import NodeRows, NodeTable, Request, Rows, StoredValues
 from graphkit.io import atomic
 from graphkit.model.edges import Edges
 from graphkit.model.errors import InvalidInput, InvalidOption, StoreError, listing
@@ -95,20 +96,42 @@ def read_nodes(store: _Store, header: bool) -> NodeRows:
         return nodes.node_rows(InputFile(path), header)
 
 
-def write(store: _Store, table: NodeTable, *, output_format: formats.OutputFormat | None = None) -> None:
+def write(
+    store: _Store, table: NodeTable, *, output_format: formats.OutputFormat | None = None, only_subgraph: bool = False
+) -> None:
     """Save a result.
 
     Args:
         output_format: The output file's format, where its name does not tell.
+        only_subgraph: Leave the nodes outside a subgraph out of a GraphML, GEXF or partition file.
     """
+    if only_subgraph and table.positions is not None:
+        table = replace(table, source=replace(table.source, origin=replace(table.source.origin, evidence=None)))
     path = Path(store).expanduser()
     save = _table_saver(path, output_format)
     with atomic.replacing(path, table.overwrite) as temporary:
         save(temporary, table)
 
 
-def check_target(store: _Store, *, output_format: formats.OutputFormat | None = None) -> None:
+def check_target(
+    store: _Store, *, output_format: formats.OutputFormat | None = None, only_subgraph: bool = False
+) -> None:
     _table_saver(Path(store), output_format)
+
+
+def write_rows(
+    store: _Store, rows: Rows, *, output_format: formats.OutputFormat | None = None, only_subgraph: bool = False
+) -> None:
+    path = Path(store).expanduser()
+    save = _row_saver(path, output_format)
+    with atomic.replacing(path, rows.overwrite) as temporary:
+        save(temporary, rows)
+
+
+def check_rows_target(
+    store: _Store, *, output_format: formats.OutputFormat | None = None, only_subgraph: bool = False
+) -> None:
+    _row_saver(Path(store), output_format)
 
 
 def write_graph(
@@ -127,6 +150,13 @@ def _table_saver(path: Path, output_format: formats.OutputFormat | None) -> Call
     if chosen.write_table is None:
         raise InvalidOption(f"A {chosen.name} file holds a graph but no results. For a mesh, write a .vtu file.")
     return chosen.write_table
+
+
+def _row_saver(path: Path, output_format: formats.OutputFormat | None) -> Callable[[Path, Rows], None]:
+    if (save := _output_format(path, output_format).write_rows) is None:
+        names = [name for name, each in formats.FORMATS.items() if each.write_rows]
+        raise InvalidOption(f"A table of edges or groups can be saved in the formats {listing(names)}.")
+    return save
 
 
 def _output_format(path: Path, name: formats.OutputFormat | None) -> Format:

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from graphkit.adapter import NodeTable, StoredValues
+from graphkit.adapter import NodeTable, Rows, StoredValues
 from graphkit.model.edges import Edges
 from graphkit.model.graph import Graph
 from graphkit.model.points import Vectors
@@ -112,4 +112,6 @@ class Format:
     output_name: str | None = None
     """A regular expression for the end of an output file's name, in any letter case."""
     write_table: Callable[[Path, NodeTable], None] | None = None
+    write_rows: Callable[[Path, Rows], None] | None = None
+    """Saves a table of edges or groups."""
     write_graph: Callable[[Path, Graph], None] | None = None

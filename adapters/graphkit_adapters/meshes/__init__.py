@@ -53,11 +53,16 @@ def write(store: "meshio.Mesh", table: NodeTable) -> None:
         raise StoreError("The mesh's cells are not those that the result was computed on; nothing was written.")
     if source.kind == "nodal":
         table.refuse_existing(store.point_data)
-        store.point_data.update(result_fields(table))
+        store.point_data.update(result_fields(table, store.point_data))
     else:
         table.refuse_existing(store.cell_data)
         ends = np.cumsum([len(block) for block in store.cells])[:-1]
-        store.cell_data.update({name: np.split(values, ends) for name, values in result_fields(table).items()})
+        earlier = (
+            {name: np.concatenate(store.cell_data[name]) for name in table.columns if name in store.cell_data}
+            if table.positions is not None
+            else {}
+        )
+        store.cell_data.update({name: np.split(values, ends) for name, values in result_fields(table, earlier).items()})
 
 
 def _are_same(one: Cells, other: Cells) -> bool:

@@ -1,5 +1,6 @@
 """A mesh's cell and point fields, as node attributes and as a place for results."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -25,11 +26,21 @@ def source_of(table: NodeTable) -> MeshSource:
     return table.evidence
 
 
-def result_fields(table: NodeTable) -> Fields:
-    """Return the columns for all points or all cells.
+def result_fields(table: NodeTable, earlier: Fields) -> Fields:
+    """Return the columns for all points or all cells. Outside a subgraph, an earlier field keeps its values."""
+    fields = _spread(table.padded())
+    if table.positions is not None and (shared := fields.keys() & earlier.keys()):
+        is_inside = _spread(replace(table, columns={"inside": [1] * len(table.ids)}).padded())["inside"] == 1
+        for name in shared:
+            if earlier[name].size != fields[name].size:
+                raise StoreError(f"The mesh's field {name!r} has another shape; nothing was written. Use another name.")
+            kept = earlier[name].reshape(fields[name].shape)
+            fields[name] = np.where(is_inside, fields[name].T, kept.T).T
+    return fields
 
-    A boundary cell takes the values of the cell that it bounds; one that bounds none gets -1.
-    """
+
+def _spread(table: NodeTable) -> Fields:
+    """A boundary cell takes the values of the cell that it bounds; one that bounds none gets -1."""
     source = source_of(table)
     columns = {name: np.array(values) for name, values in table.columns.items()}
     columns = {
@@ -44,9 +55,10 @@ def result_fields(table: NodeTable) -> Fields:
 
 
 def majority(incidence: "csr_array[np.int32]", labels: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Return the commonest label among each row's columns."""
-    votes = csr_array((np.ones(len(labels)), labels, np.arange(len(labels) + 1)))
-    return np.maximum(_largest_in_rows(csr_array(incidence @ votes)), 0)
+    """Return the commonest label among each row's columns. A negative label has no vote, and wins only alone."""
+    has_vote = labels >= 0
+    votes = csr_array((np.ones(has_vote.sum()), labels[has_vote], np.append(0, has_vote.cumsum())))
+    return np.maximum(_largest_in_rows(csr_array(incidence @ votes)), 0 if has_vote.all() else -1)
 
 
 def _bounded_cells(cells: Cells, blocks: list[CellBlock]) -> NDArray[np.int64]:

@@ -5,9 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from scipy.sparse import triu
-
-from graphkit.adapter import NodeTable
+from graphkit.adapter import NodeTable, whole_of
+from graphkit.model.edges import network_of
 from graphkit.model.errors import StoreError
 from graphkit.model.graph import Graph, Nodes
 from graphkit.model.network import Attributes, Network, by_attribute
@@ -42,14 +41,19 @@ def _unused(name: str, taken: Attributes) -> str:
 
 
 def _with_results(table: NodeTable) -> Network:
-    network, origin = _original(table.source), table.source.origin
+    """A result on a subgraph goes onto the whole graph, whose other nodes keep what they have."""
+    network, origin = _original(whole_of(table.source) if table.columns else table.source), table.source.origin
     rows = {node: row for row, node in enumerate(table.ids)}
     table.refuse_missing(rows.keys() - set(network.ids))
     own, results = network.node_attributes, one_number_a_cell(table.columns)
-    results = {
-        name: [values[rows[node]] if node in rows else None for node in network.ids] for name, values in results.items()
-    }
-    table.refuse_existing(name for name in results if name in own and list(own[name]) != results[name])
+    clashes = []
+    for name, values in results.items():
+        earlier = own.get(name, [None] * len(network.ids))
+        pairs = zip(network.ids, earlier, strict=True)
+        results[name] = [values[rows[node]] if node in rows else old for node, old in pairs]
+        if any(old is not None and old != new for old, new in zip(earlier, results[name], strict=True)):
+            clashes.append(name)
+    table.refuse_existing(clashes)
     edges, weight = dict(network.edge_attributes), origin.notes.get("weight")
     if weight in edges and not any(name.casefold() == "weight" for name in edges):  # the name that Gephi looks for
         edges["weight"] = edges[weight]
@@ -67,15 +71,7 @@ def _original(source: Nodes) -> Network:
         return replace(network, directed=is_directed or bool(source.origin.notes["reciprocal_edges_merged"]))
     if not isinstance(source, Graph):
         raise StoreError("This result has no edges at hand to export. Save it as a node table.")
-    edges = (source.adjacency if source.directed else triu(source.adjacency)).tocoo()
-    return Network(
-        ids=source.ids,
-        sources=edges.row,
-        targets=edges.col,
-        directed=source.directed,
-        node_attributes=source.node_attributes,
-        edge_attributes={"weight": edges.data.tolist()},
-    )
+    return network_of(source, source.node_attributes)
 
 
 def _is_viz(name: str, values: Sequence[Any]) -> bool:

@@ -55,7 +55,7 @@ def save_label_picture(path: Path, table: NodeTable) -> None:
     """Save a palette picture, whose pixel values are the labels; -1 is 255, in black."""
     from PIL import Image
 
-    labels = np.array(single_column(table, "community"))
+    labels = np.array(single_column(table.padded(), "community"))
     if not isinstance(table.evidence, _Canvas) or labels.max() > 254:
         raise StoreError("A label picture needs a result computed on a picture, with at most 255 labels.")
     picture = Image.fromarray(labels.astype(np.uint8).reshape(table.evidence.height, table.evidence.width))

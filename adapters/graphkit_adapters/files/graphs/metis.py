@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
 
-from graphkit.adapter import Request
+from graphkit.adapter import Excerpt, Request
 from graphkit.model.edges import Edges, check_size
 from graphkit.model.errors import InvalidInput, StoreError
 from graphkit.model.graph import Graph
@@ -145,6 +145,8 @@ def save_metis_graph(path: Path, graph: Graph) -> None:
 
 def save_metis_mesh(path: Path, graph: Graph) -> None:
     source = graph.origin.evidence
+    if isinstance(source, Excerpt):
+        raise StoreError("A subgraph cannot be written as a mesh. Save it as a METIS graph.")
     if not isinstance(source, MeshSource):
         raise StoreError("This graph was not read from a mesh, so it cannot be written as one.")
     rows = (dict.fromkeys(row) for block in source.cells.main for row in (block.points + 1).tolist())

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphkit.adapter import NodeTable
-from graphkit.model.errors import InvalidInput
+from graphkit.model.errors import InvalidInput, StoreError
 from graphkit_adapters.files.columns import single_column
 from graphkit_adapters.files.record import InputFile
 from graphkit_adapters.meshes.fields import majority, source_of
@@ -25,18 +25,18 @@ _FOAM_HEADER = """FoamFile
 
 
 def save_parts(path: Path, table: NodeTable) -> None:
-    path.write_text(_lines(single_column(table)), encoding="utf-8")
+    path.write_text(_lines(single_column(table.padded())), encoding="utf-8")
 
 
 def save_cell_parts(path: Path, table: NodeTable) -> None:
-    source, labels = source_of(table), single_column(table)
+    source, labels = source_of(table), single_column(table.padded())
     if source.kind == "nodal":
         labels = majority(source.cells.incidence(), np.array(labels)).tolist()
     path.write_text(_lines(labels), encoding="utf-8")
 
 
 def save_point_parts(path: Path, table: NodeTable) -> None:
-    source, labels = source_of(table), single_column(table)
+    source, labels = source_of(table), single_column(table.padded())
     if source.kind == "dual":
         labels = majority(csr_array(source.cells.incidence().T), np.array(labels)).tolist()
     path.write_text(_lines(labels), encoding="utf-8")
@@ -49,6 +49,8 @@ def read_openfoam(file: InputFile) -> list[str]:
 
 
 def save_openfoam(path: Path, table: NodeTable) -> None:
+    if table.padded().source.node_count > len(table.ids):
+        raise StoreError("OpenFOAM needs a processor for every cell, and this result is about a subgraph.")
     labels = single_column(table)
     name = "".join(letter for letter in path.stem if letter.isalnum()) or "cellDecomposition"
     path.write_text(f"{_FOAM_HEADER.format(name=name)}{len(labels)}\n(\n{_lines(labels)})\n", encoding="utf-8")

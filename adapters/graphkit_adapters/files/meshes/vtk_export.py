@@ -42,7 +42,7 @@ def save_mesh(path: Path, table: NodeTable) -> None:
     point_data = _with_sets(mesh.point_data, mesh.point_sets, len(mesh.points))
     cell_data = _with_sets(mesh.cell_data, mesh.cell_sets, mesh.cells.listed_count)
     table.refuse_existing(fields := point_data if source.kind == "nodal" else cell_data)
-    fields.update(result_fields(table))
+    fields.update(result_fields(table, fields))
     save = _save_legacy if path.suffix.lower() == ".vtk" else _save_vtu
     with path.open("wb") as file:
         save(file, mesh, point_data, cell_data)

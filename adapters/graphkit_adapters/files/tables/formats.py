@@ -93,8 +93,14 @@ TABLE_FORMATS = (
         read_values=values.read_delimited,
         output_name=r"\.csv",
         write_table=partial(node_table.save_delimited, delimiter=","),
+        write_rows=partial(node_table.save_delimited, delimiter=","),
     ),
-    Format("tsv", output_name=r"\.tsv", write_table=partial(node_table.save_delimited, delimiter="\t")),
+    Format(
+        "tsv",
+        output_name=r"\.tsv",
+        write_table=partial(node_table.save_delimited, delimiter="\t"),
+        write_rows=partial(node_table.save_delimited, delimiter="\t"),
+    ),
     Format(
         "json",
         suffixes=(".json",),
@@ -103,6 +109,7 @@ TABLE_FORMATS = (
         read_values=values.read_json,
         output_name=r"\.json",
         write_table=node_table.save_json,
+        write_rows=node_table.save_json,
     ),
     Format(
         "excel",
@@ -114,6 +121,7 @@ TABLE_FORMATS = (
         read_values=values.read_workbook,
         output_name=r"\.xlsx",
         write_table=node_table.save_excel,
+        write_rows=node_table.save_excel,
     ),
     Format(
         "parquet",
@@ -125,6 +133,7 @@ TABLE_FORMATS = (
         read_values=values.read_parquet,
         output_name=r"\.parquet",
         write_table=node_table.save_parquet,
+        write_rows=node_table.save_parquet,
     ),
     Format(
         "neo4j-admin",

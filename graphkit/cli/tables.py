@@ -1,0 +1,68 @@
+"""The table that a command saves and shows."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import click
+import numpy as np
+
+from graphkit.catalog import Algorithm
+from graphkit.cli.display import format_table
+from graphkit.cli.parameters import file_or_name
+from graphkit.model.errors import InvalidOption
+from graphkit.model.formatting import counted
+from graphkit.model.node_sets import plain
+from graphkit.model.result import Result
+from graphkit.model.tables import TableName, cells_of
+
+_ROWS_SHOWN = 10
+
+
+def table_parameters(algorithm: Algorithm) -> list[click.Option]:
+    table = click.Option(
+        ["--table"],
+        type=click.Choice(list(algorithm.tables), case_sensitive=False),
+        help="The table that --output saves, and that the summary shows.  [default for --output: nodes]",
+    )
+    by = click.Option(
+        ["--by"],
+        type=file_or_name,
+        metavar="NAME|FILE",
+        help="Add each group's make-up by this node attribute, or by a file of values. It implies --table groups.",
+        hidden="groups" not in algorithm.tables,
+    )
+    return [table, by]
+
+
+def chosen_table(given: Mapping[str, Any]) -> TableName:
+    name: TableName = given["table"] or ("nodes" if given["by"] is None else "groups")
+    if name != "nodes" and given["write"] and given["properties"]:
+        raise InvalidOption(f"--properties cannot pick from both the {name} and the nodes that --write stores.")
+    return name
+
+
+def rows_for_json(result: Result, given: Mapping[str, Any]) -> list[dict[str, Any]]:
+    table = result.table(chosen_table(given), by=given["by"])
+    rows = zip(*map(cells_of, table.values()), strict=True)
+    return [{name: cell and plain(cell) for name, cell in zip(table, row, strict=True)} for row in rows]
+
+
+def format_head(result: Result, name: TableName, by: object) -> str:
+    """Return a table's first rows, or its largest groups. Their λ2 is left out where it would take an eigensolve."""
+    wanted = None
+    if name == "groups":
+        unwanted = {"commonest", "commonest_share"} | ({"algebraic_connectivity"} - result.group_columns().keys())
+        wanted = [column for column in result.column_types(name, by) if column not in unwanted]
+    table = result.table(name, by=by, columns=wanted)
+    if not (count := len(next(iter(table.values())))):
+        return f"\n{name}: none"
+    order = np.argsort(-table["size"], kind="stable") if name == "groups" else np.arange(count)
+    cells = {column: cells_of(values[order[:_ROWS_SHOWN]]) for column, values in table.items()}
+    cells = {column: own for column, own in cells.items() if any(cell is not None for cell in own)}
+    lines = [
+        f"\n{name}",
+        *format_table([dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]),
+    ]
+    if count > _ROWS_SHOWN:
+        lines.append(f"  ... {counted(count, 'row')} in all, which --table {name} -o FILE saves.")
+    return "\n".join(lines)
