@@ -86,7 +86,7 @@ def test_by_finds_the_stores_attribute_or_says_why_not():
 
 
 def test_points_are_led_by_those_nearest_to_their_mean():
-    points = gk.read_points([[0.0], [1.0], [2.1], [9.0]])
+    points = gk.read_points([[0.0, 1], [1.0, 1], [2.1, 1], [9.0, 1]])
     table = replace(gk.sync_clustering(points), labels=np.array([0, 0, 0, -1], np.int32)).table("groups")
     assert table["leading_members"].tolist() == ["1; 0; 2"]
     assert np.isnan(table["conductance"]).all()
