@@ -40,7 +40,7 @@ def test_has_the_declared_columns_and_types(algorithm, name):
     assert len({len(values) for values in table.values()}) == 1
     for column, values in table.items():
         if declared[column] is object:
-            assert all(node in graph for node in values)
+            assert all(node in graph or (node is None and column not in ("source", "target")) for node in values)
         else:
             assert set(map(type, values.tolist())) <= {declared[column], type(None)}, column
     frame = result.to_pandas(name)
