@@ -50,7 +50,7 @@ class Labelling(NamedTuple):
 def whole_number(label: Hashable) -> int | None:
     """A file gives numbers as text, and a column with gaps gives them as floats."""
     if isinstance(label, Real):
-        return int(label) if float(label).is_integer() else None  # type: ignore[call-overload]
+        return int(label) if float(label).is_integer() else None
     whole = _WHOLE_NUMBER.fullmatch(str(label))
     return int(whole[1]) if whole else None
 

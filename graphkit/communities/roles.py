@@ -1,6 +1,7 @@
 """Each node's place within and between groups (Guimerà, Amaral 2005)."""
 
 from collections.abc import Hashable, Mapping
+from html import escape
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,6 +12,7 @@ from graphkit.arguments.graphs import rows_of, undirected_graph
 from graphkit.arguments.node_groups import labelling
 from graphkit.communities.config import CONFIG
 from graphkit.communities.leiden.leiden import leiden
+from graphkit.model.formatting import shortened
 from graphkit.model.graph import Graph
 from graphkit.model.node_sets import plain
 from graphkit.model.options import NodeValues, Seed, Threads
@@ -100,8 +102,20 @@ class Roles(Result):
         measures = {name: values[node].item() for name, values in self.columns().items()}
         return who | {"groups_reached": int(self.groups_reached[node])} | measures
 
+    def _repr_html_(self) -> str:
+        """Show a notebook the first brokers, where other results show the first nodes."""
+        import pandas as pd
+
+        rows = self.figures()["brokers"]
+        return (
+            f"<p>{escape(repr(self))}</p>{pd.DataFrame(rows).to_html(index=False)}" if rows else super()._repr_html_()
+        )
+
     def _headline(self) -> Mapping[str, object]:
-        return {"count": self.count, "brokers": [self.ids[node] for node in self._brokers()[:3].tolist()]}
+        return {
+            "count": self.count,
+            "brokers": [shortened(self.ids[node], 40) for node in self._brokers()[:3].tolist()],
+        }
 
 
 @checked

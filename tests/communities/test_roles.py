@@ -45,3 +45,4 @@ def test_the_groups_are_leidens_by_default():
     result = gk.roles(graph)
     assert result.labels.tolist() == gk.leiden(graph).labels.tolist()
     assert result.brokers[0] == "Valjean"
+    assert "<td>Valjean</td>" in result._repr_html_()
