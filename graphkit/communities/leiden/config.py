@@ -6,13 +6,13 @@ from typing import NamedTuple
 class LeidenConfig(NamedTuple):
     """Unless its comment gives another reason, a value was set by experiment. All of them change the result."""
 
-    sweep_tolerance: float = 1e-3  # Local moving ends when a sweep adds less than this share of the modularity.
-    iteration_tolerance: float = 1e-2  # A large graph's last iteration is the one that adds less than this share.
-    least_modularity: float = 0.05  # Those shares are of at least this much.
+    sweep_tolerance: float = 2e-3  # Local moving ends when a sweep adds less than this share of the modularity.
+    iteration_tolerance: float = 1e-2  # Another iteration needs this share to be gained on the way down.
     max_sweeps: int = 30  # Concurrent moves can undo one another, so sweeps need a limit.
     max_iterations: int = 2  # A large graph gets at most this many iterations.
     small_arcs: int = 40_000  # A level with fewer arcs is moved to a local optimum, in one task.
     small_iterations: int = 4  # A graph with so few arcs gets this many iterations.
+    unrest_share: float = 0.5  # A move counts this much against the lead of a neighbour in a third community.
     least_gain: float = 1e-12  # A move must gain this share of the node's volume, which is more than rounding does.
 
     rounds: int = 8  # The tasks of a sweep exchange their moves this many times, if each then has enough arcs.
@@ -21,8 +21,9 @@ class LeidenConfig(NamedTuple):
     arcs_per_pair: int = 2**25  # Two tasks move nodes side by side, and two more for each time this many arcs.
     max_tasks: int = 8  # Each holds a copy of the partition.
 
-    inertia: tuple[float, ...] = (0.02, 0.0)  # From earlier labels, moves must gain these shares of volume, in turn.
+    inertia: tuple[float, ...] = (0.05, 0.01, 0.0, 0.0)  # From earlier labels, moves must gain these shares of volume.
     tolerated_loss: float = 0.01  # Earlier labels may cost this share of the modularity that a fresh start reaches.
+    negligible_loss: float = 0.003  # They may always cost this much, as seeds differ by that where structure is weak.
 
 
 CONFIG = LeidenConfig()

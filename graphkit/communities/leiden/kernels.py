@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphkit.communities.leiden.config import CONFIG
 from graphkit.runtime.arrays import Flags, Floats, Indices, Ints, Longs
 from graphkit.runtime.jit import index, kernel, signed, step
+from graphkit.runtime.simd import prefetch
 from graphkit.sparse.csr import Csr
 from graphkit.sparse.kernels.contraction import prefetch_row
 
-_LOOKAHEAD = 4
+_LOOKAHEAD = 6
 
 
 class Objective(NamedTuple):
@@ -27,12 +29,12 @@ class Workspace(NamedTuple):
     labels: Indices
     volumes: Floats
     """By community: its members' volumes."""
-    is_pending: Flags
-    """By node: whether a neighbour has moved since it was visited."""
+    unrest: Floats
+    """By node: what its neighbours' moves may have added to the gain of leaving, less its lead at the last visit."""
     weights: Floats
     """By community: the weight of the visited node's edges to it. It is all zeros between visits."""
     adjacent: Indices
-    """The communities beside the visited node."""
+    """The community at the end of each of the visited node's edges."""
     moved: Indices
 
     @classmethod
@@ -40,27 +42,46 @@ class Workspace(NamedTuple):
         count = len(labels)
         adjacent, moved = np.empty((2, count + 1), np.uint32)
         totals = np.bincount(labels, volumes, 2 * count)
-        return cls(labels.astype(np.uint32), totals, np.zeros(count, np.bool_), np.zeros(2 * count), adjacent, moved)
+        return cls(labels.astype(np.uint32), totals, np.zeros(count), np.zeros(2 * count), adjacent, moved)
+
+
+@step
+def _prefetch_ahead(graph: Csr, nodes: Indices, place: int) -> None:
+    """Fetch the start and the end of a row that comes soon."""
+    later = nodes[min(place + _LOOKAHEAD, len(nodes) - 1)]
+    prefetch_row(graph, signed(later))
+    prefetch(graph.indices, signed(graph.indptr[later + 1]))
+    prefetch(graph.weights, signed(graph.indptr[later + 1]))
 
 
 @step
 def _move(graph: Csr, objective: Objective, space: Workspace, node: int) -> float:
-    """Move the node to the community where it gains most, and return the gain, which is 0 if it stays."""
+    """Move the node to the community where it gains most, and return the gain, which is 0 if it stays.
+
+    The loops over the edges are kept apart and free of branches, so that their cache misses overlap.
+    """
     labels, volumes, weights, adjacent = space.labels, space.volumes, space.weights, space.adjacent
-    own, volume, found = labels[node], objective.volumes[node], index(0)
-    for edge in range(graph.indptr[node], graph.indptr[node + 1]):
-        label = labels[graph.indices[edge]]
-        adjacent[found] = label  # There is no branch here, as whether a label is new is too hard to predict.
-        found = index(found + index(weights[label] == 0))
-        weights[label] += graph.weights[edge]
+    own, volume, start = labels[node], objective.volumes[node], graph.indptr[node]
+    degree, inside, total = index(graph.indptr[node + 1] - start), 0.0, 0.0
+    for slot in range(degree):
+        label, weight = labels[graph.indices[start + slot]], graph.weights[start + slot]
+        adjacent[slot] = label
+        inside += weight * (label == own)
+        total += weight
     cost = objective.penalty * volume
-    staying = weights[own] - cost * (volumes[own] - volume)
-    best, best_gain = own, staying + objective.least_gain * volume
-    for place in range(found):
-        label = adjacent[place]
+    staying = inside - cost * (volumes[own] - volume)
+    if staying >= total - inside:  # No other community can offer more than all the other edges.
+        space.unrest[node] = total - inside - staying
+        return 0.0
+    for slot in range(degree):
+        weights[adjacent[slot]] += graph.weights[start + slot]
+    best, best_gain, second_gain, weights[own] = own, staying + objective.least_gain * volume, 0.0, 0.0
+    for slot in range(degree):
+        label = adjacent[slot]
         gain = weights[label] - cost * volumes[label]
-        weights[label] = 0.0
+        weights[label], second_gain = 0.0, max(second_gain, min(gain, best_gain))
         best, best_gain = (label, gain) if gain > best_gain else (best, best_gain)
+    space.unrest[node] = min(second_gain - best_gain, 0.0)
     if best_gain < 0 and best_gain < -cost * volumes[len(labels) + node]:
         best, best_gain = index(len(labels) + node), -cost * volumes[len(labels) + node]
     if best == own:
@@ -77,36 +98,39 @@ def sweep(graph: Csr, objective: Objective, nodes: Indices, space: Workspace) ->
     count, total = 0, 0.0
     for place in range(len(nodes)):
         node = signed(nodes[place])
-        prefetch_row(graph, signed(nodes[min(place + _LOOKAHEAD, len(nodes) - 1)]))
-        space.is_pending[node] = False
+        _prefetch_ahead(graph, nodes, place)
+        left = space.labels[node]
         gain = _move(graph, objective, space, node)
         if gain > 0:
             space.moved[count], label = node, space.labels[node]
             count, total = count + 1, total + gain
-            for edge in range(graph.indptr[node], graph.indptr[node + 1]):
-                neighbour = graph.indices[edge]
-                space.is_pending[neighbour] |= space.labels[neighbour] != label
+            start = graph.indptr[node]
+            # A neighbour in the community that was left has lost an edge there, and any other may follow the node.
+            for slot in range(index(graph.indptr[node + 1] - start)):
+                beside = space.adjacent[slot]
+                share = (beside == left) + CONFIG.unrest_share * (beside != label)
+                space.unrest[graph.indices[start + slot]] += share * graph.weights[start + slot]
     return count, total
 
 
 @kernel
-def drain_queue(graph: Csr, objective: Objective, nodes: Indices, max_visits: int, space: Workspace) -> float:
+def drain_queue(graph: Csr, objective: Objective, nodes: Indices, max_visits: int, is_queued: Flags, space: Workspace) -> float:
     """Visit the nodes, and then those whose neighbours moved, until none is left. Return the gain."""
     queue, head, waiting, total = space.moved, 0, len(nodes), 0.0
     for place in range(waiting):
-        queue[place], space.is_pending[nodes[place]] = nodes[place], True
+        queue[place], is_queued[nodes[place]] = nodes[place], True
     for _ in range(max_visits):
         if not waiting:
             break
         node = signed(queue[head])
-        head, waiting, space.is_pending[node] = (head + 1) % len(queue), waiting - 1, False
+        head, waiting, is_queued[node] = (head + 1) % len(queue), waiting - 1, False
         gain = _move(graph, objective, space, node)
         if gain > 0:
             total += gain
             for edge in range(graph.indptr[node], graph.indptr[node + 1]):
                 neighbour = graph.indices[edge]
-                if not space.is_pending[neighbour] and space.labels[neighbour] != space.labels[node]:
-                    queue[(head + waiting) % len(queue)], space.is_pending[neighbour] = neighbour, True
+                if not is_queued[neighbour] and space.labels[neighbour] != space.labels[node]:
+                    queue[(head + waiting) % len(queue)], is_queued[neighbour] = neighbour, True
                     waiting += 1
     return total
 
@@ -156,21 +180,20 @@ def merge_singletons(
     """Let each node that is still alone join the adjacent subcommunity of its community where it gains most."""
     for place in range(len(nodes)):
         node = nodes[place]
-        prefetch_row(graph, signed(nodes[min(place + _LOOKAHEAD, len(nodes) - 1)]))
+        _prefetch_ahead(graph, nodes, place)
         if not parts.is_alone[node]:
             continue
-        own, inside, found = communities[node], index(0), index(0)
-        for edge in range(graph.indptr[node], graph.indptr[node + 1]):
-            adjacent[inside] = edge
-            inside = index(inside + index(communities[graph.indices[edge]] == own))
-        for slot in range(inside):
-            arc = adjacent[slot]
-            label = index(parts.labels[graph.indices[arc]])
-            adjacent[found] = label
-            found = index(found + index(weights[label] == 0))
-            weights[label] += graph.weights[arc]
+        own, start = communities[node], graph.indptr[node]
+        degree = index(graph.indptr[node + 1] - start)
+        for slot in range(degree):
+            # An edge that leaves the community is booked to the node itself, which is no candidate.
+            neighbour = graph.indices[start + slot]
+            adjacent[slot] = parts.labels[neighbour if communities[neighbour] == own else node]
+        for slot in range(degree):
+            weights[adjacent[slot]] += graph.weights[start + slot]
         best, best_gain, cost = node, 0.0, objective.penalty * objective.volumes[node]
-        for slot in range(found):
+        weights[node] = 0.0
+        for slot in range(degree):
             label = adjacent[slot]
             gain = weights[label] - cost * parts.volumes[label]
             weights[label] = 0.0

@@ -28,6 +28,14 @@ class Run(NamedTuple):
     """For each level of the last iteration, each node's node on the next."""
 
 
+class _Iteration(NamedTuple):
+    labels: Ints
+    parents: tuple[Ints, ...]
+    quality: float
+    """An estimate, from the gains that the tasks saw."""
+    gain_going_down: float
+
+
 class Optimiser:
     """It maximises the modularity of a graph that has an edge."""
 
@@ -38,60 +46,60 @@ class Optimiser:
         self._rng, self._workers = np.random.default_rng(seed), workers
 
     def from_singletons(self) -> Run:
-        labels, gained = np.arange(self._finest.graph.node_count, dtype=np.int32), 0.0
+        labels, quality = np.arange(self._finest.graph.node_count, dtype=np.int32), 0.0
         is_small = len(self._finest.graph.indices) < CONFIG.small_arcs
-        for _ in range(CONFIG.small_iterations if is_small else CONFIG.max_iterations):
-            labels, parents, gain, gain_going_down = self._iterate(labels, gained, CONFIG.least_gain)
-            gained += gain
-            if not is_small and gain_going_down < CONFIG.iteration_tolerance * gained:
+        for number in range(CONFIG.small_iterations if is_small else CONFIG.max_iterations):
+            iteration = self._iterate(labels, quality, CONFIG.least_gain, is_settled=number > 0)
+            labels, quality = iteration.labels, iteration.quality
+            if not is_small and iteration.gain_going_down < CONFIG.iteration_tolerance * quality:
                 break
-        return self.scored(labels, parents)
+        return self._scored(iteration)
 
     def from_labels(self, labels: Ints) -> Run:
         """Change the labels as little as it takes to come close to what a fresh start reaches."""
         fresh = self.from_singletons()
+        floor = fresh.quality - max(CONFIG.tolerated_loss * fresh.quality, CONFIG.negligible_loss)
         for inertia in CONFIG.inertia:
-            labels, parents, _, _ = self._iterate(labels, fresh.quality, max(inertia, CONFIG.least_gain))
-            run = self.scored(labels, parents)
-            if run.quality >= fresh.quality - CONFIG.tolerated_loss * abs(fresh.quality):
+            run = self._scored(self._iterate(labels, fresh.quality, max(inertia, CONFIG.least_gain), is_settled=False))
+            if run.quality >= floor:
                 return run
+            labels = run.labels
         return fresh
 
     @timed("scoring")
-    def scored(self, labels: Ints, parents: tuple[Ints, ...]) -> Run:
+    def _scored(self, iteration: _Iteration) -> Run:
         """Split each community into its connected pieces, which never lowers the modularity, and score them."""
-        graph, count = self._finest.graph, group_count(labels)
+        graph, labels, count = self._finest.graph, iteration.labels, group_count(iteration.labels)
         jobs: list[Callable[[], Any]] = [lambda: pieces_of(graph, labels), lambda: group_weights(graph, labels, count)]
         (pieces, _), (inside, _) = self._workers.map(lambda job: job(), jobs, len(graph.indices))
         coverage = float(inside.sum()) / self._volume
         expected = float(np.square(np.bincount(pieces, self._finest.loads[:, 0]) / self._volume).sum())
-        return Run(pieces, coverage - self._resolution * expected, coverage - expected, parents)
+        return Run(pieces, coverage - self._resolution * expected, coverage - expected, iteration.parents)
 
-    def _iterate(self, labels: Ints, quality: float, least_gain: float) -> tuple[Ints, tuple[Ints, ...], float, float]:
-        """Return new labels, the levels' parents, the modularity gained, and how much of it on the way down."""
+    def _iterate(self, labels: Ints, quality: float, least_gain: float, is_settled: bool) -> _Iteration:
+        """Improve labels of about that `quality`. They are settled if the finest level's nodes have just moved."""
         level, below = self._finest, list[tuple[Phases, Ints]]()
-        gained = 0.0
 
         def moved(phases: Phases, labels: Ints) -> Ints:
-            nonlocal gained
+            nonlocal quality
             stop_if_abandoned()
             progress.report("Finding communities")
-            tolerance = CONFIG.sweep_tolerance * max(quality + gained, CONFIG.least_modularity)
-            labels, gain = phases.move_nodes(labels, tolerance * self._volume / 2)
-            gained += 2 * gain / self._volume
+            labels, gain = phases.move_nodes(labels, quality * self._volume / 2)
+            quality += 2 * gain / self._volume
             return labels
 
         while True:
             objective = Objective(level.loads.ravel(), self._resolution / self._volume, least_gain)
             phases = Phases(level.graph, objective, int(self._rng.integers(2**62)), self._workers)
-            labels = moved(phases, labels)
+            if below or not is_settled:
+                labels = moved(phases, labels)
             parents, count = phases.refine(labels)
             if count == len(labels):
                 break
             step = contract(level, parents, count, self._workers)
             below.append((phases, parents))
             level, labels = step.coarse, labels.take(step.members)
-        going_up = gained
+        at_the_top = quality
         for phases, parents in reversed(below):
             labels = moved(phases, labels.take(parents))
-        return labels, tuple(parents for _, parents in below), gained, gained - going_up
+        return _Iteration(labels, tuple(parents for _, parents in below), quality, quality - at_the_top)

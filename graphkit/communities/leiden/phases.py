@@ -29,23 +29,25 @@ class Phases:
         self._tasks = 1 if self._is_small else min(2 + 2 * (arcs // CONFIG.arcs_per_pair), CONFIG.max_tasks)
 
     @timed("local moving")
-    def move_nodes(self, labels: Ints, least_sweep_gain: float) -> tuple[Ints, float]:
+    def move_nodes(self, labels: Ints, gained_before: float) -> tuple[Ints, float]:
         """Return better communities, numbered without gaps, and the gain as the tasks saw it."""
         graph, objective = self._graph, self._objective
         spaces = [Workspace.of(labels, objective.volumes) for _ in range(self._tasks)]
         if self._is_small:
-            gain = kernels.drain_queue(graph, objective, self._order, CONFIG.max_sweeps * len(labels), spaces[0])
+            max_visits, is_queued = CONFIG.max_sweeps * len(labels), np.zeros(len(labels), np.bool_)
+            gain = kernels.drain_queue(graph, objective, self._order, max_visits, is_queued, spaces[0])
             return without_gaps(spaces[0].labels)[0], gain
-        is_pending, total = np.ones(len(labels), np.bool_), 0.0
+        is_pending, unrest, total = np.ones(len(labels), np.bool_), np.zeros(len(labels)), 0.0
         for _ in range(CONFIG.max_sweeps):
             gain = self._sweep(is_pending, spaces)
             total += gain
-            if gain <= least_sweep_gain:
+            if gain <= CONFIG.sweep_tolerance * (gained_before + total):
                 break
-            is_pending.fill(False)
             for space in spaces:
-                is_pending |= space.is_pending
-                space.is_pending.fill(False)
+                unrest += space.unrest
+                space.unrest.fill(0)
+            is_pending = unrest > 0
+            np.minimum(unrest, 0, out=unrest)
         return without_gaps(spaces[0].labels)[0], total
 
     @timed("refinement")

@@ -1,0 +1,118 @@
+from functools import partial
+from statistics import geometric_mean
+
+import igraph
+import networkit
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array, triu
+from sklearn.metrics import adjusted_mutual_info_score
+
+import graphkit as gk
+from benchmarks.families import chosen_set, generated
+from benchmarks.inputs import data
+from benchmarks.measure import header, measure, row
+
+FAMILIES = "coauthorship", "email", "hyperbolic", "rmat", "attachment", "lfr", "user-item", "knn"
+LABELLED = {
+    "citeseer.edges.tsv": "citeseer.labels.tsv",
+    "cora.gml": "cora.labels.tsv",
+    "dolphins.gml": "dolphins.labels.tsv",
+    "email-Eu-core.txt": "email-Eu-core-department-labels.txt",
+    "facebook-pages.edges.csv": "facebook-pages.labels.csv",
+    "football.gml": "football.labels.tsv",
+    "polblogs.gml": "polblogs.labels.tsv",
+    "polbooks.gml": "polbooks.labels.tsv",
+    "pubmed.edges.tsv": "pubmed.labels.tsv",
+}
+
+
+def beside_peers():
+    """Beside igraph's Leiden with 2 iterations, and NetworKit's PLM with refinement. graphkit and PLM have 2 threads."""
+    header("graph", "edges", "graphkit", "Q", "Q / igraph's", "Q / PLM's", "speed-up on igraph", "speed-up on PLM")
+    ratios = []
+    for family in FAMILIES:
+        for edges in (1e5, 1e6):
+            graph = generated(family, edges, chosen_set())
+            ours, peer = _ours(graph), _as_igraph(graph)
+            leiden = measure(lambda peer=peer: _igraph_leiden(peer).membership)
+            plm = measure(partial(_plm, _as_networkit(graph)))
+            qualities = [ours.value / peer.modularity(each.value) for each in (leiden, plm)]
+            ratios.append([*qualities, leiden.seconds / ours.seconds, plm.seconds / ours.seconds])
+            row(family, f"{graph.edge_count:,}", ours, ours.value, *ratios[-1])
+    row("**mean**", "", "", "", *map(geometric_mean, zip(*ratios, strict=True)))
+
+
+def scaling():
+    """The time for 10⁶ and 10⁷ edges, and its growth for ten times the edges."""
+    header("graph", "10⁶", "10⁷", "growth")
+    for family in ("coauthorship", "hyperbolic", "rmat", "attachment", "lfr"):
+        graphs = [generated(family, edges, chosen_set()) for edges in (1e6, 1e7)]
+        small, large = map(_ours, graphs)
+        row(family, small, large, 10 * large.seconds / small.seconds * graphs[0].edge_count / graphs[1].edge_count)
+
+
+def labelled():
+    """AMI with the published labels on the unweighted largest component, as a mean over five seeds."""
+    header("network", "AMI", "igraph's AMI", "Q / igraph's")
+    scores = []
+    for name, labels in LABELLED.items():
+        graph = gk.read(data() / "networks" / name, weight=None).largest_component()
+        table = pd.read_csv(data() / "networks" / labels, sep=r"[\s,]", header=None, dtype=str, engine="python")
+        truth = table.set_index(0)[1].loc[list(map(str, graph.ids))].to_numpy()
+        ours, peer = [gk.leiden(graph, seed=seed) for seed in range(5)], _as_igraph(graph)
+        theirs = [_igraph_leiden(peer) for _ in ours]
+        scores.append(
+            [
+                np.mean([adjusted_mutual_info_score(truth, each.labels) for each in ours]),
+                np.mean([adjusted_mutual_info_score(truth, each.membership) for each in theirs]),
+                sum(each.modularity for each in ours) / sum(each.modularity for each in theirs),
+            ]
+        )
+        row(name.partition(".")[0], *scores[-1])
+    row("**mean**", *np.mean(scores, axis=0))
+
+
+def lasting_labels():
+    """With `previous`, after 2% of the edges are replaced by random ones."""
+    header("graph", "nodes that keep their label", "Q / a fresh start's")
+    for family in FAMILIES:
+        graph, rng = generated(family, 1e5, chosen_set()), np.random.default_rng(0)
+        before, ends = gk.leiden(graph), _ends(graph)
+        replaced = rng.choice(len(ends), len(ends) // 50, replace=False)
+        ends[replaced] = rng.integers(graph.node_count, size=(len(replaced), 2))
+        changed = gk.read(coo_array((np.ones(len(ends), bool), tuple(ends.T)), shape=graph.adjacency.shape).tocsr())
+        after = gk.leiden(changed, previous=before)
+        row(family, np.mean(after.labels == before.labels), after.modularity / gk.leiden(changed).modularity)
+
+
+def _ours(graph):
+    gk.leiden(generated("lfr", 1e5, chosen_set()))  # This loads the kernels.
+    return measure(lambda: gk.leiden(graph, threads=2).modularity)
+
+
+def _ends(graph):
+    return np.column_stack(triu(graph.adjacency).nonzero())
+
+
+def _as_igraph(graph):
+    return igraph.Graph(graph.node_count, _ends(graph))
+
+
+def _igraph_leiden(graph):
+    return graph.community_leiden("modularity", n_iterations=2)
+
+
+def _as_networkit(graph):
+    networkit.setNumberOfThreads(1)  # OpenMP's threads would not survive the fork in `measure`.
+    peer = networkit.Graph(graph.node_count)
+    peer.addEdges(tuple(np.ascontiguousarray(_ends(graph).T, np.uint64)))
+    return peer
+
+
+def _plm(graph):
+    networkit.setNumberOfThreads(2)
+    return networkit.community.PLM(graph, refine=True).run().getPartition().getVector()
+
+
+TABLES = beside_peers, scaling, labelled, lasting_labels
