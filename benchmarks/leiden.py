@@ -28,7 +28,7 @@ LABELLED = {
 
 
 def beside_peers():
-    """Beside igraph's Leiden with 2 iterations, and NetworKit's PLM with refinement. graphkit and PLM have 2 threads."""
+    """Beside igraph's Leiden with 2 iterations, and NetworKit's PLM with refinement. All but igraph have 2 threads."""
     header("graph", "edges", "graphkit", "Q", "Q / igraph's", "Q / PLM's", "speed-up on igraph", "speed-up on PLM")
     ratios = []
     for family in FAMILIES:
@@ -59,13 +59,14 @@ def labelled():
     for name, labels in LABELLED.items():
         graph = gk.read(data() / "networks" / name, weight=None).largest_component()
         table = pd.read_csv(data() / "networks" / labels, sep=r"[\s,]", header=None, dtype=str, engine="python")
-        truth = table.set_index(0)[1].loc[list(map(str, graph.ids))].to_numpy()
+        truth = table.set_index(0)[1].reindex(list(map(str, graph.ids)))
+        is_known, truth = truth.notna().to_numpy(), truth.dropna().to_numpy()
         ours, peer = [gk.leiden(graph, seed=seed) for seed in range(5)], _as_igraph(graph)
         theirs = [_igraph_leiden(peer) for _ in ours]
         scores.append(
             [
-                np.mean([adjusted_mutual_info_score(truth, each.labels) for each in ours]),
-                np.mean([adjusted_mutual_info_score(truth, each.membership) for each in theirs]),
+                np.mean([adjusted_mutual_info_score(truth, each.labels[is_known]) for each in ours]),
+                np.mean([adjusted_mutual_info_score(truth, np.array(each.membership)[is_known]) for each in theirs]),
                 sum(each.modularity for each in ours) / sum(each.modularity for each in theirs),
             ]
         )

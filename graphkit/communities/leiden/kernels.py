@@ -9,6 +9,7 @@ from graphkit.runtime.arrays import Flags, Floats, Indices, Ints, Longs
 from graphkit.runtime.jit import index, kernel, signed, step
 from graphkit.runtime.simd import prefetch
 from graphkit.sparse.csr import Csr
+from graphkit.sparse.groups import totals
 from graphkit.sparse.kernels.contraction import prefetch_row
 
 _LOOKAHEAD = 6
@@ -41,8 +42,8 @@ class Workspace(NamedTuple):
     def of(cls, labels: Ints, volumes: Floats) -> "Workspace":
         count = len(labels)
         adjacent, moved = np.empty((2, count + 1), np.uint32)
-        totals = np.bincount(labels, volumes, 2 * count)
-        return cls(labels.astype(np.uint32), totals, np.zeros(count), np.zeros(2 * count), adjacent, moved)
+        sums = totals(labels, volumes, 2 * count)
+        return cls(labels.astype(np.uint32), sums, np.zeros(count), np.zeros(2 * count), adjacent, moved)
 
 
 @step
@@ -114,7 +115,9 @@ def sweep(graph: Csr, objective: Objective, nodes: Indices, space: Workspace) ->
 
 
 @kernel
-def drain_queue(graph: Csr, objective: Objective, nodes: Indices, max_visits: int, is_queued: Flags, space: Workspace) -> float:
+def drain_queue(
+    graph: Csr, objective: Objective, nodes: Indices, max_visits: int, is_queued: Flags, space: Workspace
+) -> float:
     """Visit the nodes, and then those whose neighbours moved, until none is left. Return the gain."""
     queue, head, waiting, total = space.moved, 0, len(nodes), 0.0
     for place in range(waiting):
@@ -136,11 +139,11 @@ def drain_queue(graph: Csr, objective: Objective, nodes: Indices, max_visits: in
 
 
 @kernel
-def copy_moves(moved: Indices, volumes: Floats, source: Indices, labels: Indices, totals: Floats) -> None:
+def copy_moves(moved: Indices, volumes: Floats, source: Indices, labels: Indices, sums: Floats) -> None:
     """Repeat another task's moves, whose labels are `source`."""
     for node in moved:
-        totals[labels[node]] -= volumes[node]
-        totals[source[node]] += volumes[node]
+        sums[labels[node]] -= volumes[node]
+        sums[source[node]] += volumes[node]
         labels[node] = source[node]
 
 

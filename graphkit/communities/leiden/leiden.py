@@ -51,7 +51,7 @@ class LeidenClustering(Communities):
     def levels(self) -> tuple[Ints, ...]:
         """Return nested labellings into connected groups, from fine to coarse. The last is `labels`."""
         graph, is_member = rows_of(self.source), self.labels >= 0
-        clusters, levels, last_count = np.arange(len(self.labels)), list[Ints](), np.count_nonzero(is_member)
+        clusters, levels, last_count = np.arange(len(self.labels)), list[Ints](), int(is_member.sum())
         for parents in self._parents:
             # Nodes moved after their cluster was contracted, so it may lie in several communities.
             clusters = parents.take(clusters).astype(np.int64)
