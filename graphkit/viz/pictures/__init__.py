@@ -26,7 +26,7 @@ _DOTS_AN_INCH = 130
 _SUFFIXES = (".png", ".svg", ".pdf")
 
 
-def plot(result: Result, view: View | None = None, *, ax: "Axes | None" = None) -> "Axes":
+def plot(result: Result, view: View | None = None, *, pos: object = None, color: str | None = None, ax: "Axes | None" = None) -> "Axes":
     """Draw a result with matplotlib, and return the axes.
 
     Args:
@@ -34,19 +34,28 @@ def plot(result: Result, view: View | None = None, *, ax: "Axes | None" = None) 
         view: Groups or values on the network, mesh or points (network); the sorted Fiedler vector with the sweep
             curve (fiedler); the eigenvalues (eigengap); the first two coordinates (embedding); MCL's inflation
             sweep (sweep); or its flow round by round (flow). By default, the one that suits the result.
+        pos: The nodes' coordinates: a mapping from nodes to (x, y), an array with a row for each node, or the names
+            of two node attributes. By default, up to 100,000 nodes are laid out by their edges.
+        color: A node attribute, or a column of the result, to colour the nodes by.
         ax: Where to draw; a new figure if not given.
     """
     views = views_of(require_result(result))
-    if view not in (None, *views):
+    if is_styled := pos is not None or color is not None:
+        if view not in (None, "network"):
+            raise InvalidOption(f"pos and color go with the view 'network', not {view!r}.")
+    elif view not in (None, *views):
         raise InvalidOption(f"This {type(result).__name__} has the views {listing(views)}, not {view!r}.")
     if ax is None:
         from matplotlib import pyplot
 
         _, ax = pyplot.subplots(figsize=_INCHES, layout="constrained")
-    from graphkit.viz.pictures.views import DRAWINGS
+    from graphkit.viz.pictures.views import DRAWINGS, draw_network
 
     progress.report("Drawing")
-    DRAWINGS[view or views[0]](ax, result)
+    if is_styled:
+        draw_network(ax, result, pos, color)
+    else:
+        DRAWINGS[view or views[0]](ax, result)
     return ax
 
 
@@ -70,12 +79,12 @@ def views_of(result: Result) -> list[View]:
     return ["network"]
 
 
-def figure_of(result: Result, view: View | None = None, inches: tuple[float, float] = _INCHES) -> "Figure":
+def figure_of(result: Result, view: View | None = None, inches: tuple[float, float] = _INCHES, *, pos: object = None, color: str | None = None) -> "Figure":
     """Return a figure that needs no screen."""
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=inches, dpi=_DOTS_AN_INCH, layout="constrained")
-    plot(result, view, ax=figure.add_subplot())
+    plot(result, view, pos=pos, color=color, ax=figure.add_subplot())
     return figure
 
 

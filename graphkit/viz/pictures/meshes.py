@@ -9,7 +9,7 @@ from graphkit.adapter import Surface
 from graphkit.model.palette import INK
 from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.viz.pictures import style
-from graphkit.viz.pictures.layout import principal_axes
+from graphkit.viz.pictures.geometry import principal_axes
 
 MAX_POLYGONS = 300_000
 

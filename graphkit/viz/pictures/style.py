@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba_array
+from matplotlib.colors import to_hex, to_rgba_array
 from matplotlib.patheffects import withStroke
 
 from graphkit.model.formatting import shortened
 from graphkit.model.graph import Graph
 from graphkit.model.palette import COLOURS, GREY, INK
-from graphkit.runtime.arrays import Floats
+from graphkit.runtime.arrays import Floats, Longs
 from graphkit.viz.pictures.subject import Groups, links_between
 
 SCALE = "viridis"
@@ -20,7 +21,16 @@ _LABEL_POINTS = 8.5
 
 
 def group_colours(graph: Graph | None, groups: Groups) -> Floats:
-    """Return a colour for each group, then grey for -1. Past the palette, each takes the one it touches least."""
+    """Return a colour for each group, then grey for -1."""
+    return np.asarray(to_rgba_array([*COLOURS, GREY])[colour_choices(graph, groups)])
+
+
+def shades(count: int) -> list[str]:
+    return [to_hex(colour) for colour in colormaps[SCALE](np.linspace(0, 1, count))]
+
+
+def colour_choices(graph: Graph | None, groups: Groups) -> Longs:
+    """Return each group's place in the palette. Past its end, each takes the colour that it touches least."""
     sizes, kinds = groups.sizes, len(COLOURS)
     choices = np.arange(len(sizes) + 1) % kinds
     if graph is not None and len(sizes) > kinds:
@@ -32,7 +42,7 @@ def group_colours(graph: Graph | None, groups: Groups) -> Floats:
             choices[group] = (group + np.roll(touching, -group).argmin()) % kinds
     is_lone = (sizes == 1) & (len(sizes) > kinds)
     choices[np.append(is_lone, True)] = kinds
-    return np.asarray(to_rgba_array([*COLOURS, GREY])[choices])
+    return choices
 
 
 def entitle(ax: Axes, title: str, note: str = "") -> None:

@@ -7,16 +7,23 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
+from graphkit.analysis import Analysis
 from graphkit.arguments.graphs import rows_of
+from graphkit.communities.matching import Communities
+from graphkit.communities.roles import Roles
 from graphkit.model.edges import undirected
 from graphkit.model.formatting import counted
 from graphkit.model.graph import Graph, Nodes
 from graphkit.model.node_rows import name_attributes
 from graphkit.model.result import Result
+from graphkit.robustness.connectivity import Connectivity
+from graphkit.robustness.critical_nodes import CriticalNodes
 from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.sparse.csr import degrees
 from graphkit.sparse.groups import group_count
 
+_MOST_MARKED = 2_000
+_MOST_RANKED = 10
 _GROUP_COLUMNS = {
     "community": ("community", "communities"),
     "part": ("part", "parts"),
@@ -32,10 +39,15 @@ class Groups(NamedTuple):
     """-1 for a node in none."""
     one: str
     many: str
+    numbers: Ints | None = None
+    """The result's own label for each group, where those have gaps."""
 
     @property
     def sizes(self) -> Longs:
         return np.bincount(self.labels + 1, minlength=1)[1:]
+
+    def number_of(self, group: int) -> int:
+        return group if self.numbers is None else int(self.numbers[group])
 
     def __str__(self) -> str:
         return counted(group_count(self.labels), self.one, self.many)
@@ -43,7 +55,42 @@ class Groups(NamedTuple):
 
 def groups_of(result: Result) -> Groups | None:
     columns = result.columns()
-    return next((Groups(columns[name], *words) for name, words in _GROUP_COLUMNS.items() if name in columns), None)
+    named = ((columns[name], words) for name, words in _GROUP_COLUMNS.items() if name in columns)
+    labels, words = (result.labels, ("group", "groups")) if isinstance(result, Roles) else next(named, (None, ("", "")))
+    if labels is None:
+        return None
+    numbers = np.unique(labels[labels >= 0])
+    return Groups(np.where(labels < 0, -1, np.searchsorted(numbers, labels)).astype(np.int32), *words, numbers)
+
+
+def communities_of(result: Result) -> Communities | None:
+    """Return the result itself, or the part of an analysis that gave its `community`."""
+    if isinstance(result, Analysis):
+        labels, parts = result.columns()["community"], vars(result).values()
+        return next(part for part in parts if isinstance(part, Communities) and part.labels is labels)
+    return result if isinstance(result, Communities) else None
+
+
+def marked_edges(result: Result) -> Longs:
+    """Return the ends of the first edges of the result's edge table, where that is its answer."""
+    if result.EDGES is None or (result.main_table() != "edges" and "bottleneck_side" not in result.COLUMNS):
+        return np.zeros((0, 2), np.int64)
+    columns = result.edge_columns()
+    ends = np.column_stack([columns["source"], columns["target"]]).astype(np.int64)
+    return ends[: _MOST_RANKED if isinstance(result, Connectivity) else _MOST_MARKED]
+
+
+def marked_nodes(result: Result) -> Longs:
+    """Return the first of the nodes that the result ranks."""
+    return ranked_nodes(result)[: len(result.nodes) if isinstance(result, CriticalNodes) else _MOST_RANKED]
+
+
+def ranked_nodes(result: Result) -> Longs:
+    """Return the brokers or the articulation points, the most telling first."""
+    if not isinstance(result, Roles | CriticalNodes | Connectivity):
+        return np.zeros(0, np.int64)
+    scores = result.brokerage if isinstance(result, Roles) else result.node_cut_off
+    return np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
 
 
 def graph_of(result: Result) -> Graph | None:

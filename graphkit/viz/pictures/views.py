@@ -4,17 +4,16 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import Normalize, to_rgba
+from matplotlib.colors import to_rgba, to_rgba_array
 
-from graphkit.adapter import Drawable
+from graphkit.adapter import Drawable, Surface
 from graphkit.analysis import Analysis
 from graphkit.communities.mcl.mcl import MarkovClustering
 from graphkit.communities.spectral.spectral_clustering import SpectralClustering
 from graphkit.embedding.diffusion_map import DiffusionMap
 from graphkit.embedding.similarity_graph import SimilarityGraph
-from graphkit.model.errors import InvalidInput
+from graphkit.model.errors import InvalidInput, InvalidOption
 from graphkit.model.formatting import counted
 from graphkit.model.graph import Graph
 from graphkit.model.palette import COLOURS
@@ -24,29 +23,31 @@ from graphkit.runtime.arrays import Floats
 from graphkit.spectral.fiedler import Fiedler, fiedler
 from graphkit.spectral.spectrum import Spectrum
 from graphkit.viz.pictures import charts, flow, meshes, networks, style
-from graphkit.viz.pictures.layout import principal_axes
+from graphkit.viz.pictures.geometry import principal_axes
+from graphkit.viz.pictures.scene import MAX_NODES, colouring_of, given_places, scene_of
 from graphkit.viz.pictures.subject import Groups, graph_of, groups_of, name_of
 
 _MOST_NAMED = 80
 
 
-def _network(ax: Axes, result: Result) -> None:
+def draw_network(ax: Axes, result: Result, pos: object = None, color: str | None = None) -> None:
     graph, groups, (column, values) = graph_of(result), groups_of(result), next(iter(result.columns().items()))
     name, values, note = column.replace("_", " "), values.astype(float), ""
-    evidence, points = result.origin.evidence, result.source
-    points = points.points if isinstance(points, SimilarityGraph) else points
-    surface = evidence.surface() if isinstance(evidence, Drawable) else None
+    points = _points_of(result)
     if not len(values):
         ax.set_axis_off()
-    elif isinstance(points, Points):
-        note = _points(ax, points.features, _colours(graph, groups, values))
-    elif surface and len(surface.polygons) <= meshes.MAX_POLYGONS:
-        meshes.draw_mesh(ax, surface, _colours(graph, groups, values), groups.labels if groups else None)
+    elif graph and is_drawn_by_node(result, pos):
+        note = networks.draw_nodes(ax, scene_of(result, graph, pos, color))
+    elif pos is not None:
+        note = charts.draw_points(ax, given_places(result, pos), _colours(ax, result, color))
+        style.as_canvas(ax)
+    elif points:
+        note = _points(ax, points.features, _colours(ax, result, color))
+    elif surface := _surface_of(result):
+        meshes.draw_mesh(ax, surface, _colours(ax, result, color), groups.labels if groups else None)
         note = "Dark lines are the cut." if groups else "From the lowest value, dark, to the highest, light."
-    elif graph and networks.is_small(graph):
-        marked = getattr(result, "edges", ())
-        networks.draw_nodes(ax, graph, groups, None if marked else values, marked)
-        note = "Dots grow with their number of edges." + (" Dark lines are the edges found." if marked else "")
+    elif color is not None:
+        raise InvalidOption(f"color needs pos here: up to {MAX_NODES:,} nodes on this machine are laid out.")
     elif graph and groups:
         note = networks.draw_groups(ax, graph, groups)
     else:
@@ -56,7 +57,24 @@ def _network(ax: Axes, result: Result) -> None:
         note = "The graph is not drawn node by node: it is too large, or not on this machine."
     is_dual = result.origin.notes.get("mesh_graph") == "dual"
     nodes = counted(len(values), "point" if isinstance(points, Points) else "cell" if is_dual else "node")
-    style.entitle(ax, f"{nodes} in {groups}" if groups else f"{nodes} by {name}", note)
+    style.entitle(ax, f"{nodes} in {groups}" if groups else nodes, note)
+
+
+def is_drawn_by_node(result: Result, pos: object) -> bool:
+    """Points and meshes have places of their own, unless `pos` gives others."""
+    if not isinstance(result.source, Graph) or not 0 < len(result.ids) <= MAX_NODES:
+        return False
+    return pos is not None or not (_points_of(result) or _surface_of(result))
+
+
+def _points_of(result: Result) -> Points | None:
+    source = result.source.points if isinstance(result.source, SimilarityGraph) else result.source
+    return source if isinstance(source, Points) else None
+
+
+def _surface_of(result: Result) -> Surface | None:
+    surface = result.origin.evidence.surface() if isinstance(result.origin.evidence, Drawable) else None
+    return surface if surface and len(surface.polygons) <= meshes.MAX_POLYGONS else None
 
 
 def _points(ax: Axes, features: Floats, colours: Floats) -> str:
@@ -103,8 +121,9 @@ def _flow(ax: Axes, result: Analysis | MarkovClustering) -> None:
     flow.draw_flow(ax, _graph_at_hand(found.source), found, Groups(found.labels, "community", "communities"))
 
 
-def _colours(graph: Graph | None, groups: Groups | None, values: Floats) -> Floats:
-    return style.group_colours(graph, groups)[groups.labels] if groups else colormaps[style.SCALE](Normalize()(values))
+def _colours(ax: Axes, result: Result, color: str | None) -> Floats:
+    networks.add_legend(ax, colouring := colouring_of(result, color))
+    return np.asarray(to_rgba_array(colouring.palette)[colouring.choices])
 
 
 def _two_columns(places: Floats) -> Floats:
@@ -118,7 +137,7 @@ def _graph_at_hand(source: object) -> Graph:
 
 
 DRAWINGS: dict[str, Callable[[Axes, Any], None]] = {
-    "network": _network,
+    "network": draw_network,
     "fiedler": _fiedler,
     "eigengap": _eigengap,
     "embedding": _embedding,

@@ -1,12 +1,23 @@
-"""A result's figures, and how its input was read, in plain words."""
+"""A result's figures in plain words."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
+
+import numpy as np
+from graphkit.communities.leiden.leiden import LeidenClustering
+from graphkit.communities.matching import Communities
+from graphkit.communities.roles import Roles
+from graphkit.robustness.components import Components
+from graphkit.robustness.critical_edges import CriticalEdges
+from graphkit.robustness.critical_nodes import CriticalNodes
+from graphkit.robustness.suggest_edges import SuggestedEdges
+from graphkit.viz.pictures.subject import communities_of, ranked_nodes
+from graphkit.viz.reporting.structure import Structure
+from graphkit.viz.reporting.tables import short_name
 
 from graphkit.analysis import Analysis
 from graphkit.communities.mcl.mcl import MarkovClustering
 from graphkit.model.formatting import counted, readable
-from graphkit.model.graph import Origin
 from graphkit.model.result import Result
 from graphkit.partitioning.partition import Partition
 from graphkit.robustness.connectivity import Connectivity
@@ -14,15 +25,6 @@ from graphkit.spectral.bisect import Bisection
 from graphkit.spectral.fiedler import Fiedler
 
 _LAMBDA_2 = "The nearer this is to 0, the easier the graph is to cut apart."
-_CHANGES = {
-    "parallel_edges_merged": ("repeated edge", "merged"),
-    "reciprocal_edges_merged": ("pair", "of opposite edges, a → b and b → a, merged into one edge each"),
-    "self_loops_dropped": ("self-loop", "dropped"),
-    "zero_weights_dropped": ("edge", "of weight zero dropped; their nodes stay"),
-    "dangling_relationships_dropped": ("relationship", "dropped, whose ends came or went during the read"),
-    "boundary_cells_set_apart": ("boundary cell", "set apart"),
-    "title_lines_skipped": ("line", "above the table skipped"),
-}
 _MEANINGS = {
     "count": "The number of groups found.",
     "largest_size": "Nodes in the largest group.",
@@ -35,8 +37,7 @@ _MEANINGS = {
     "balance": "The heaviest group over the mean one.",
     "adjusted_rand": "Agreement with the true groups: 1 is perfect, and 0 is chance.",
     "algebraic_connectivity": _LAMBDA_2,
-    "value_with_all": "The algebraic connectivity with all the suggested edges added.",
-    "component_size": "Nodes in the largest component, which these figures are about.",
+    "component_size": "Nodes in the largest component.",
     "retained": "The share of the diffusion distance that the coordinates hold.",
     "steps": "How far the walker went.",
     "distance_from_stationary": "How far the walker is from its long-run spread, from 0 to 1.",
@@ -50,13 +51,24 @@ class Finding(NamedTuple):
     meaning: str
 
 
-def findings_of(result: Result) -> list[Finding]:
+def findings_of(result: Result, structure: Structure | None = None) -> list[Finding]:
+    """Return the findings, with the result's own answer first."""
     match result:
         case Analysis():
-            parts = result.mcl, result.connectivity, result.bisect, result.partition
-            return [finding for part in parts if part for finding in findings_of(part)]
-        case MarkovClustering():
-            return list(_communities(result))
+            parts = communities_of(result), result.connectivity, result.bisect, result.partition
+            return [finding for part in parts if part for finding in findings_of(part, structure)]
+        case Communities():
+            return list(_communities(result, structure))
+        case Roles():
+            return list(_brokers(result))
+        case Components():
+            return [_components(result.count, result.largest_size, len(result.ids))]
+        case CriticalNodes():
+            return [_worst_node(result)]
+        case CriticalEdges():
+            return [_worst_bridge(result), *_known(result)]
+        case SuggestedEdges():
+            return list(_suggestions(result))
         case Connectivity():
             return list(_connectivity(result))
         case Fiedler():
@@ -77,54 +89,90 @@ def findings_of(result: Result) -> list[Finding]:
                     f"They cut edges of weight {_short(result.edge_cut)}. {balance}",
                 )
             ]
-    known = ((name, value) for name, value in result.figures().items() if name in _MEANINGS)
+    return _known(result)
+
+
+def _communities(result: Communities, structure: Structure | None) -> Iterator[Finding]:
+    sizes, figures = np.unique(result.labels[result.labels >= 0], return_counts=True)[1], result.figures()
+    if structure and structure.is_absent:
+        yield Finding(structure.verdict, "", "A random graph splits as well as this one, so the groups mean little.")
+    method = "spectral clustering"
+    if isinstance(result, MarkovClustering):
+        method = f"Markov clustering at inflation {result.inflation:g}"
+    elif isinstance(result, LeidenClustering):
+        method = f"the Leiden algorithm at resolution {result.resolution:g}"
+    largest = int(sizes.max(initial=0))
+    spread = f"The largest has {counted(largest, 'node')}, {_percent(largest / max(len(result.ids), 1))} of all."
+    if lone := int(np.count_nonzero(sizes == 1)):
+        spread += f" Lone nodes make up {lone:,} of them."
+    yield Finding(f"{len(sizes):,}", "community" if len(sizes) == 1 else "communities", f"Found by {method}. {spread}")
+    if history := result.history:
+        events = ", ".join(f"{history.events.count(event):,} {event}" for event in dict.fromkeys(history.events))
+        share = _percent(history.unchanged_nodes / max(history.shared_nodes, 1))
+        ended = f"Of the earlier ones, {len(history.ended):,} ended."
+        yield Finding(share, "of the shared nodes kept their label", f"Today's communities: {events}. {ended}")
+    if "modularity" in figures:
+        verdict = f"{structure.verdict}. " if structure and structure.verdict and not structure.is_absent else ""
+        meaning = verdict + structure.reason if structure else _MEANINGS["modularity"]
+        yield Finding(f"{figures['modularity']:.2f}", "modularity", meaning)
+    yield from _known(result, ("set_aside", "gap_clarity"))
+
+
+def _components(count: int, largest: int, nodes: int) -> Finding:
+    if count == 1:
+        return Finding("1", "component", "Every node can reach every other.")
+    share = _percent(largest / max(nodes, 1))
+    return Finding(f"{count:,}", "components", f"No path joins them. The largest has {share} of the nodes.")
+
+
+def _worst_bridge(result: Connectivity | CriticalEdges) -> Finding:
+    columns, bridges = result.edge_columns(), counted(result.bridge_count, "bridge")
+    if not result.bridge_count:
+        return Finding("0", "bridges", "No one edge's loss would split a component.")
+    ends = " — ".join(short_name(result.source, int(columns[end][0])) for end in ("source", "target"))
+    meaning = f"That is {ends}. The graph has {bridges}: edges whose loss alone would split a component."
+    return Finding(counted(int(columns["cut_off"][0]), "node"), "cut off by the worst edge", meaning)
+
+
+def _worst_node(result: Connectivity | CriticalNodes) -> Finding:
+    if not len(ranked := ranked_nodes(result)):
+        return Finding("0", "articulation points", "No one node's loss would split a component.")
+    count = counted(result.articulation_point_count, "such articulation point")
+    meaning = f"That is {short_name(result.source, int(ranked[0]))}. The graph has {count}."
+    return Finding(counted(int(result.node_cut_off[ranked[0]]), "node"), "cut off by the worst node", meaning)
+
+
+def _brokers(result: Roles) -> Iterator[Finding]:
+    if len(ranked := ranked_nodes(result)):
+        first, *others = (short_name(result.source, node) for node in ranked[:4].tolist())
+        reach = f"Its edges reach {result.groups_reached[ranked[0]]:,} of the {result.count:,} groups."
+        yield Finding(first, "is the leading broker", reach + (f" Next: {', '.join(others)}." if others else ""))
+    else:
+        yield Finding("0", "brokers", "No node has edges to several groups.")
+    hubs = len(result.hubs)
+    yield Finding(f"{hubs:,}", "hub" if hubs == 1 else "hubs", "Nodes far better connected than the rest of their group.")
+    yield Finding(f"{result.max_core:,}", "is the deepest core", "Each node in it has so many neighbours in it.")
+
+
+def _suggestions(result: SuggestedEdges) -> Iterator[Finding]:
+    joining = int(np.count_nonzero(result.joined))
+    meaning = f"Of these, {joining:,} join components." if joining else "They are red in the picture."
+    yield Finding(counted(len(result.edges), "edge"), "to add", meaning)
+    change = f"{_short(result.algebraic_connectivity)} → {_short(result.value_with_all)}"
+    yield Finding(change, "algebraic connectivity", f"Of the largest component, before and after. {_LAMBDA_2}")
+
+
+def _known(result: Result, names: Container[str] = _MEANINGS) -> list[Finding]:
+    known = ((name, value) for name, value in result.figures().items() if name in names)
     return [Finding(_short(value), name.replace("_", " "), _MEANINGS[name]) for name, value in known]
 
 
-def reading_of(origin: Origin) -> list[str]:
-    notes = dict(origin.notes)
-    lines = []
-    if ends := notes.pop("ends", None):
-        lines.append(f"Edges join the columns {ends[0]!r} and {ends[1]!r}.")
-    if "weight" in notes:
-        weight = notes.pop("weight")
-        lines.append(f"Weights come from {weight!r}." if weight else "No weights were read: every edge counts as 1.")
-    changes = [
-        f"{counted(count, one)} {fate}." for name, (one, fate) in _CHANGES.items() if (count := notes.pop(name, 0))
-    ]
-    others = [
-        f"{name.replace('_', ' ').capitalize()}: {readable(value):.300}." for name, value in notes.items() if value
-    ]
-    return [*lines, *(changes or ["Nothing was merged or dropped."]), *others]
-
-
-def _communities(result: MarkovClustering) -> Iterator[Finding]:
-    share = result.largest_size / max(len(result.ids), 1)
-    found = f"Found by Markov clustering at inflation {result.inflation:g}."
-    largest = f"The largest has {counted(result.largest_size, 'node')}, {_percent(share)} of all."
-    yield Finding(f"{result.count:,}", "community" if result.count == 1 else "communities", f"{found} {largest}")
-    verdict = "clear" if result.modularity >= 0.5 else "moderate" if result.modularity >= 0.3 else "weak"
-    yield Finding(
-        f"{result.modularity:.2f}",
-        "modularity",
-        f"The communities are {verdict}: 0 is chance, and 1 is total separation.",
-    )
-
-
 def _connectivity(result: Connectivity) -> Iterator[Finding]:
-    is_whole = result.component_count == 1
-    share = _percent(result.largest_component_size / max(len(result.ids), 1))
-    reach = (
-        "Every node can reach every other."
-        if is_whole
-        else f"No path joins them. The largest has {share} of the nodes."
-    )
-    yield Finding(f"{result.component_count:,}", "component" if is_whole else "components", reach)
-    scope = "" if is_whole else "Of the largest component. "
+    yield _components(result.component_count, result.largest_component_size, len(result.ids))
+    scope = "" if result.component_count == 1 else "Of the largest component. "
     yield Finding(_short(result.largest_component_connectivity), "algebraic connectivity", scope + _LAMBDA_2)
-    nodes = counted(result.articulation_point_count, "node")
-    weak = f"Edges whose loss alone would split a component. The same goes for {nodes}."
-    yield Finding(f"{result.bridge_count:,}", "bridge" if result.bridge_count == 1 else "bridges", weak)
+    yield _worst_bridge(result)
+    yield _worst_node(result)
 
 
 def _short(value: object) -> str:

@@ -19,12 +19,22 @@ from graphkit.model.formatting import counted, readable
 from graphkit.model.result import Result
 from graphkit.runtime import progress
 from graphkit.viz.pictures import View, figure_of, flow, views_of
-from graphkit.viz.pictures.subject import graph_of, groups_of
+from graphkit.viz.pictures.subject import communities_of, graph_of
+from graphkit.communities.mcl.mcl import MarkovClustering
+from graphkit.spectral.bottleneck import Bottleneck
+from graphkit.viz.pictures.scene import scene_of
+from graphkit.viz.pictures.views import is_drawn_by_node
+from graphkit.viz.reporting.payload import Payload, payload_of
+from graphkit.viz.reporting.reading import reading_of
+from graphkit.viz.reporting.structure import structure_of
 from graphkit.viz.reporting import findings, recipe, tables
 
 MAX_BYTES = 4_800_000
 
+_FILES = "page.html", "network.js", "page.js"
+_PICTURE_INCHES = (9, 6)
 _CHART_INCHES = (9, 4.2)
+_MOST_NODES_DRAWN_TWICE = 10_000
 
 
 class Picture(NamedTuple):
@@ -32,24 +42,35 @@ class Picture(NamedTuple):
     address: str
 
 
-def filled_page(result: Result, title: str | None) -> bytes:
-    graph, groups = graph_of(result), groups_of(result)
+def filled_page(result: Result, title: str | None, pos: object, color: str | None) -> bytes:
+    graph = graph_of(result)
     has_own_edges = graph is not None and graph.edge_count > 0 and not isinstance(graph, SimilarityGraph)
-    template, script = (files(__package__).joinpath(name).read_text("utf-8") for name in ("page.html", "page.js"))
+    template, *scripts = (files(__package__).joinpath(name).read_text("utf-8") for name in _FILES)
+    script, structure, scene = "\n".join(scripts), structure_of(result), None
+    views = _views(result, has_own_edges)
+    if pos is not None or color is not None:
+        views = list(dict.fromkeys([(result, "network"), *views]))
+    if graph and (result, "network") in views and is_drawn_by_node(result, pos):
+        # Drawing chance groups together would show a structure that is not there.
+        scene = scene_of(result, graph, pos, color, by_group=not (structure and structure.is_absent))
+        views.remove((result, "network"))
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
     environment.globals.update(counted=counted, readable=readable)
+    has_bottleneck = has_own_edges and isinstance(result, Analysis | Bottleneck)
+    looks = {(result, "network"): (pos, color)}
     sections = {
         "title": title or result.origin.call.name or "Graph report",
         "size": counted(result.origin.node_count, "node")
         + (f", {counted(result.origin.edge_count, 'edge')}" if result.origin.edge_count else ""),
         "version": version("graphkit-analytics"),
-        "findings": findings.findings_of(result),
-        "reading": findings.reading_of(result.origin),
-        "pictures": [_picture(each, view) for each, view in _views(result, has_own_edges)],
-        "groups": groups and tables.group_table(graph, groups),
-        "bottleneck": graph and has_own_edges and tables.bottleneck_of(graph, result),
+        "findings": findings.findings_of(result, structure),
+        "reading": reading_of(result.origin),
+        "colouring": scene and scene.colouring,
+        "pictures": [_picture(*pair, *looks.get(pair, (None, None))) for pair in views],
+        "heads": tables.heads_of(result, color),
+        "bottleneck": graph and has_bottleneck and tables.bottleneck_of(graph, result),
         "command": recipe.command_of(result),
         "program": recipe.program_of(result),
         "script": script,
@@ -57,26 +78,25 @@ def filled_page(result: Result, title: str | None) -> bytes:
     }
     progress.report("Writing the report")
 
-    def filled(room: int) -> bytes:
-        page = environment.from_string(template).render(**sections, nodes=tables.node_index(result, graph, room))
-        return page.encode(errors="replace")
+    def filled(nodes: Payload) -> bytes:
+        return environment.from_string(template).render(**sections, nodes=nodes).encode(errors="replace")
 
-    return filled(MAX_BYTES - len(filled(0)))
+    room = MAX_BYTES - len(filled(Payload({}, [], "", "")))
+    return filled(payload_of(result, graph, scene, color, room))
 
 
 def _views(result: Result, has_own_edges: bool) -> list[tuple[Result, View]]:
     is_small = has_own_edges and len(result.ids) <= flow.MAX_NODES
-    possible = {"flow": is_small, "fiedler": has_own_edges}
+    possible = {"flow": is_small and isinstance(communities_of(result), MarkovClustering), "fiedler": has_own_edges}
     views = [(result, view) for view in views_of(result) if possible.get(view, True)]
-    if isinstance(result, Analysis) and result.partition:
+    if isinstance(result, Analysis) and result.partition and len(result.ids) <= _MOST_NODES_DRAWN_TWICE:
         views.insert(1, (result.partition, "network"))
     return sorted(views, key=lambda pair: pair[1] != "network")
 
 
-def _picture(result: Result, view: View) -> Picture:
-    figure = (
-        figure_of(result, view) if view in ("network", "embedding", "flow") else figure_of(result, view, _CHART_INCHES)
-    )
+def _picture(result: Result, view: View, pos: object, color: str | None) -> Picture:
+    inches = _PICTURE_INCHES if view in ("network", "embedding", "flow") else _CHART_INCHES
+    figure = figure_of(result, view, inches, pos=pos, color=color)
     return Picture(
         figure.axes[0].get_title("left"), f"data:image/svg+xml;base64,{base64.b64encode(_svg(figure)).decode()}"
     )

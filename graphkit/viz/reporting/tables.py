@@ -1,44 +1,68 @@
-"""A report's tables. Each is cut to size, and says by how much."""
+"""The heads of a result's tables, each with the whole table to download where that fits."""
 
-from collections.abc import Callable
+import csv
+import io
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from jinja2.utils import htmlsafe_json_dumps
-from matplotlib.colors import to_hex
 
-from graphkit.communities.evaluate import evaluate
+from graphkit.analysis import Analysis
+from graphkit.communities.roles import Roles
 from graphkit.model.errors import NotConverged
-from graphkit.model.formatting import counted, shortened
+from graphkit.model.formatting import readable, shortened
+from graphkit.model.formulas import protected
 from graphkit.model.graph import Graph, Nodes
+from graphkit.model.palette import COLOURS, GREY
 from graphkit.model.result import Result
+from graphkit.model.tables import Table, ids_at
 from graphkit.spectral.bottleneck import Bottleneck, bottleneck
-from graphkit.viz.pictures.style import group_colours
-from graphkit.viz.pictures.subject import Groups, leaders, name_of, strengths
+from graphkit.viz.pictures.style import colour_choices
+from graphkit.viz.pictures.subject import communities_of, graph_of, groups_of, name_of, ranked_nodes, strengths
+from graphkit.viz.reporting.payload import packed
 
 _Result = TypeVar("_Result", bound=Result)
 
-_MOST_GROUPS = 1_000
+_MOST_GROUPS = 200
 _MOST_EDGES = 20
 _NAME_LENGTH = 40
-_ID_LENGTH = 200
-_NODES_AT_A_TIME = 500
-_VECTOR_LENGTH = 3
+_CELL_LENGTH = 120
+_DOWNLOAD_ROWS = 50_000
+_DOWNLOAD_BYTES = 250_000
+_TITLES = {
+    "Connectivity": "Bridges",
+    "CriticalEdges": "Critical edges",
+    "SuggestedEdges": "Edges to add",
+}
+_MEANINGS = {
+    "conductance": "Conductance is the share of a group's edge weight that leaves it: low means well set off.",
+    "algebraic_connectivity": "A high algebraic connectivity means tightly knit, and 0 means one node or several pieces.",
+    "jaccard": "Jaccard is the overlap with the earlier group, from 0 to 1.",
+    "cut_off": "Cut off is how many nodes the loss would separate from the rest.",
+    "chain_length": "A chain of bridges is listed once.",
+    "value": "Value is the algebraic connectivity after the change.",
+    "at_risk": "At risk is how many nodes are cut off if the partner edge is lost too.",
+    "joined": "Joined is the size of the component that the edge connects.",
+    "participation": "Participation is 0 where all of a node's edges go to one group, and near 1 where they spread.",
+}
 
 
-class GroupRow(NamedTuple):
-    label: int
-    colour: str
-    size: int
-    conductance: float | None = None
-    connectivity: float | None = None
-    members: str = ""
+class Row(NamedTuple):
+    cells: list[str]
+    colour: str = ""
+    node: int | None = None
+    """The node that a click shows."""
 
 
-class GroupTable(NamedTuple):
-    groups: Groups
-    rows: list[GroupRow]
-    left_out: str
+class Head(NamedTuple):
+    name: str
+    title: str
+    columns: list[tuple[str, bool]]
+    """Each heading, and whether its column holds numbers."""
+    rows: list[Row]
+    row_count: int
+    note: str
+    download: str
 
 
 class WeakSpot(NamedTuple):
@@ -47,33 +71,84 @@ class WeakSpot(NamedTuple):
     edges: list[tuple[str, str]]
 
 
-class NodeIndex(NamedTuple):
-    columns: list[str]
-    batches: list[str]
-    """Rows as JSON that is safe inside a script element."""
-    left_out: str
+def heads_of(result: Result, color: str | None) -> list[Head]:
+    """Return the heads of the tables that have rows, with the result's main table first."""
+    weak = result.connectivity if isinstance(result, Analysis) else result
+    heads = [*_group_head(result, color), *_edge_head(weak), *_node_head(weak)]
+    main = "ranked" if result.main_table() == "nodes" else result.main_table()
+    return sorted(heads, key=lambda head: head.name != main and not isinstance(result, Analysis))
 
 
-def group_table(graph: Graph | None, groups: Groups) -> GroupTable:
-    sizes, colours = groups.sizes, group_colours(graph, groups)
-    shown = np.argsort(-sizes, kind="stable")[:_MOST_GROUPS]
-    rows = [GroupRow(label, to_hex(colours[label].tolist()), int(sizes[label])) for label in np.sort(shown).tolist()]
-    if graph and rows:
-        # The others are scored as lone nodes, which costs nothing.
-        labels = np.where(np.isin(groups.labels, shown), groups.labels, len(sizes) + np.arange(graph.node_count))
-        scores, best = _or_best(lambda: evaluate(graph, labels)), leaders(graph, groups, 3)
-        places = {label: place for place, label in enumerate(scores.groups)}
-        rows = [
-            row._replace(
-                conductance=scores.conductances[places[row.label]],
-                connectivity=scores.connectivities[places[row.label]],
-                members=_names(graph, best[row.label][best[row.label] >= 0].tolist(), row.size),
-            )
-            for row in rows
-        ]
-    rest = counted(len(sizes) - len(shown), f"smaller {groups.one}", f"smaller {groups.many}")
-    nodes = counted(int(sizes.sum() - sizes[shown].sum()), "node")
-    return GroupTable(groups, rows, f"Left out: {rest}, with {nodes}." if len(shown) < len(sizes) else "")
+def _group_head(result: Result, color: str | None) -> Iterator[Head]:
+    owner, groups, graph = result if result.GROUPS else communities_of(result), groups_of(result), graph_of(result)
+    if not owner or not groups or not len(groups.sizes):
+        return
+    table = owner.table("groups", by=color if graph and color in graph.node_attributes else None)
+    shown = np.argsort(-table["size"], kind="stable")[:_MOST_GROUPS]
+    colours = np.array([*COLOURS, GREY])[colour_choices(graph, groups)[shown]].tolist()
+    # Leading members and the make-up say what the left-out columns would.
+    cells = {name: values[shown] for name, values in table.items() if not name.startswith("commonest")}
+    head = _head("groups", groups.many.capitalize(), table, cells)
+    pairs = zip(head.rows, colours, strict=True)
+    yield head if color else head._replace(rows=[row._replace(colour=colour) for row, colour in pairs])
+
+
+def _edge_head(result: Result) -> Iterator[Head]:
+    if result.EDGES is None or not len((columns := result.edge_columns())["source"]):
+        return
+    table = result.table("edges")
+    cells = {name: values[:_MOST_EDGES] for name, values in table.items() if not name.endswith("_name")}
+    cells |= {end: _short_names(result.source, columns[end][:_MOST_EDGES]) for end in ("source", "target")}
+    yield _head("edges", _TITLES.get(type(result).__name__, "Cut edges"), table, cells, columns["source"])
+
+
+def _node_head(result: Result) -> Iterator[Head]:
+    if not len(ranked := ranked_nodes(result)):
+        return
+    columns = result.columns()
+    if isinstance(result, Roles):
+        title, columns = "Brokers", {"group": result.labels, "groups_reached": result.groups_reached, **columns}
+    else:
+        title, columns = "Critical nodes", {"cut_off": columns["cut_off"]}
+    table = {"id": ids_at(result.ids, ranked)} | {name: values[ranked] for name, values in columns.items()}
+    cells = {name: values[ranked[:_MOST_EDGES]] for name, values in columns.items()}
+    yield _head("ranked", title, table, {"node": _short_names(result.source, ranked[:_MOST_EDGES])} | cells, ranked)
+
+
+def _head(name: str, title: str, table: Table, cells: Table, nodes: Any = None) -> Head:
+    texts = [[_cell(column, value) for value in values.tolist()] for column, values in cells.items()]
+    rows = [
+        Row(list(row), node=None if nodes is None else int(nodes[place]))
+        for place, row in enumerate(zip(*texts, strict=True))
+    ]
+    columns = [(column.replace("_", " "), values.dtype.kind in "iuf") for column, values in cells.items()]
+    note = " ".join(_MEANINGS[column] for column in cells if column in _MEANINGS)
+    return Head(name, title, columns, rows, len(next(iter(table.values()))), note, _download(table))
+
+
+def _cell(column: str, value: object) -> str:
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float):
+        return f"{value:.3f}" if column == "conductance" else readable(float(f"{value:.3g}"))
+    is_count = isinstance(value, int) and not column.startswith(("group", "partner"))
+    return readable(value) if is_count else shortened(value, _CELL_LENGTH)
+
+
+def _download(table: Table) -> str:
+    """Return the table as a packed CSV file, or nothing where that is too large."""
+    if len(next(iter(table.values()))) > _DOWNLOAD_ROWS:
+        return ""
+    rows = zip(*(values.tolist() for values in table.values()), strict=True)
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow(table)
+    writer.writerows([protected(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    file = packed(text.getvalue().encode("utf-8-sig", errors="replace"))
+    return file if len(file) <= _DOWNLOAD_BYTES else ""
+
+
+def _short_names(nodes: Nodes, some: Any) -> Any:
+    return np.array([short_name(nodes, node) for node in some.tolist()], object)
 
 
 def bottleneck_of(graph: Graph, result: Result) -> WeakSpot:
@@ -86,31 +161,7 @@ def bottleneck_of(graph: Graph, result: Result) -> WeakSpot:
         sorted(map(places.__getitem__, edge), key=lambda end: -found.labels[end]) for edge in found.edges[:_MOST_EDGES]
     )
     return WeakSpot(
-        found, _names(graph, best, len(side)), [(_name(graph, one), _name(graph, other)) for one, other in edges]
-    )
-
-
-def node_index(result: Result, graph: Graph | None, room: int) -> NodeIndex:
-    """Return as many nodes as `room` bytes hold, the best connected first."""
-    nodes, columns = result.source, result.columns()
-    order = np.argsort(-strengths(graph), kind="stable") if graph else np.arange(nodes.node_count)
-    columns = {"edges": np.diff(graph.indptr)} | columns if graph else columns
-    batches: list[str] = []
-    for first in range(0, len(order) if room > 0 else 0, _NODES_AT_A_TIME):
-        some = order[first : first + _NODES_AT_A_TIME]
-        cells = ([_cell(value) for value in values[some].tolist()] for values in columns.values())
-        rows = list(zip((_full_name(nodes, node) for node in some.tolist()), *cells, strict=True))
-        batch = htmlsafe_json_dumps(rows, ensure_ascii=False, separators=(",", ":"))
-        if (room := room - len(batch.encode()) - 1) < 0:
-            break
-        batches.append(batch)
-    kept = min(len(batches) * _NODES_AT_A_TIME, len(order))
-    which = "best-connected" if graph else "first"
-    note = (
-        f"To keep the page small, it has only the {kept:,} {which} of the {len(order):,} nodes. A node table has all."
-    )
-    return NodeIndex(
-        ["node", *(name.replace("_", " ") for name in columns)], batches, note if kept < len(order) else ""
+        found, _names(graph, best, len(side)), [(short_name(graph, one), short_name(graph, other)) for one, other in edges]
     )
 
 
@@ -123,27 +174,11 @@ def _or_best(run: Callable[[], _Result]) -> _Result:
         return best
 
 
-def _name(nodes: Nodes, node: int) -> str:
+def short_name(nodes: Nodes, node: int) -> str:
     return shortened(name_of(nodes, node), _NAME_LENGTH)
 
 
 def _names(nodes: Nodes, some: list[int], total: int) -> str:
-    return ", ".join(_name(nodes, node) for node in some) + (",\N{NO-BREAK SPACE}…" if total > len(some) else "")
+    return ", ".join(short_name(nodes, node) for node in some) + (",\N{NO-BREAK SPACE}…" if total > len(some) else "")
 
 
-def _full_name(nodes: Nodes, node: int) -> str:
-    name, own = (shortened(each, _ID_LENGTH) for each in (name_of(nodes, node), nodes.ids[node]))
-    return own if name == own else f"{name} ({own})"
-
-
-def _cell(value: Any) -> object:
-    if isinstance(value, list):
-        shown = ", ".join(f"{entry:.3g}" for entry in value[:_VECTOR_LENGTH])
-        return f"{shown}, …" if len(value) > _VECTOR_LENGTH else shown
-    return (
-        float(f"{value:.3g}")
-        if isinstance(value, float)
-        else ["no", "yes"][value]
-        if isinstance(value, bool)
-        else value
-    )
