@@ -4,6 +4,7 @@ import matplotlib as mpl
 import meshio
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import pyplot
 from matplotlib.collections import EllipseCollection, PathCollection, PolyCollection
@@ -59,6 +60,23 @@ def test_communities_lie_apart_in_their_own_colours_and_always_alike():
     assert (np.linalg.norm(places[:, None] - centres, axis=2).argmin(axis=1) == result.labels).all()
 
 
+def test_given_places_and_colours():
+    club = nx.karate_club_graph()
+    places = np.random.default_rng(0).random((34, 2))
+    for axis, name in enumerate("xy"):
+        nx.set_node_attributes(club, dict(enumerate(places[:, axis].tolist())), name)
+    result = gk.leiden(gk.read(club, node_attributes=["x", "y", "club"]))
+    for pos in (places, dict(enumerate(places)), ("x", "y"), pd.DataFrame(places)[::-1]):
+        ax = figure_of(result, pos=pos, color="club").axes[0]
+        np.testing.assert_array_equal(only(ax, PathCollection).get_offsets(), places)
+    colours = [mpl.colors.to_hex(colour) for colour in only(ax, PathCollection).get_facecolor()]
+    assert colours == [COLOURS[club.nodes[node]["club"] == "Officer"] for node in club]
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["Mr. Hi", "Officer"]
+    for pos, message in [({0: (1, 2)}, "33 of the 34"), (places[1:], "each of the 34"), (("x", "z"), "'z'")]:
+        with pytest.raises(gk.InvalidOption, match=message):
+            figure_of(result, pos=pos)
+
+
 def test_names_are_never_mathematics():
     figure = figure_of(gk.mcl(nx.path_graph([r"$\frac$", "b"])))
     figure.draw_without_rendering()
@@ -66,7 +84,7 @@ def test_names_are_never_mathematics():
 
 
 def test_a_large_graph_is_drawn_as_its_groups_and_says_what_is_left_out():
-    ax = figure_of(gk.partition(delaunay(5000), 150)).axes[0]
+    ax = figure_of(gk.partition(delaunay(100_001), 150)).axes[0]
     assert len(only(ax, EllipseCollection).get_offsets()) == 120
     assert any("Left out: 30 smaller" in text for text in texts(ax))
 

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from selenium import webdriver
 from selenium.webdriver.common.by import By
+from selenium.webdriver.support.wait import WebDriverWait
 
 import graphkit as gk
 from graphkit.catalog import CATALOG
@@ -37,6 +38,7 @@ def browser():
     is_root = hasattr(os, "geteuid") and os.geteuid() == 0
     for flag in ["headless", "no-first-run", *(f"disable-{each}" for each in quiet), *["no-sandbox"] * is_root]:
         options.add_argument(f"--{flag}")
+    options.add_argument("--window-size=1100,1000")
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     with webdriver.Chrome(options, webdriver.ChromeService(driver)) as running:
         yield running
@@ -48,6 +50,7 @@ def show(browser, tmp_path):
         if result:
             gk.report(result, tmp_path / "report.html", **options)
         browser.get((tmp_path / "report.html").as_uri())
+        browser.execute_script("return started.then(() => true)")
         assert browser.execute_script("return [...document.images].every(each => each.naturalWidth > 0)")
         assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
         assert browser.get_log("browser") == []
@@ -79,19 +82,19 @@ def test_the_page_tells_the_result(show):
     result = gk.analyze(novel, parts=4)
     page = show(result, title="Les Misérables")
     assert page.title == "Les Misérables"
-    assert f"{result.mcl.count} communities" in text(page, "#findings")
-    assert len(page.find_elements(By.TAG_NAME, "img")) == 4
+    assert f"{result.leiden.count} communities" in text(page, "#findings")
+    assert len(page.find_elements(By.TAG_NAME, "img")) == 2
     assert all(node in text(page, "#bottleneck") for node in gk.bottleneck(novel).edges[0])
     communities = [
-        [node for node, own in zip(novel, result.mcl.labels, strict=True) if own == label]
-        for label in range(result.mcl.count)
+        [node for node, own in zip(novel, result.leiden.labels, strict=True) if own == label]
+        for label in range(result.leiden.count)
     ]
     assert [row[1:3] for row in rows(page, "groups")] == [
         [str(len(nodes)), f"{nx.conductance(novel, nodes, weight='weight'):.3f}"] for nodes in communities
     ]
     [found] = search(page, "cosET")
     assert found[:2] == ["Cosette", "11"]
-    assert int(found[6]) == result.mcl.labels[result.ids.index("Cosette")]
+    assert int(found[6]) == result.leiden.labels[result.ids.index("Cosette")]
     assert search(page, "nobody") == []
     assert "No node" in text(page, "#nodes [role=status]")
 
@@ -134,7 +137,7 @@ def test_a_million_nodes_fit_and_the_page_says_what_it_left_out(show, tmp_path):
     page = show(gk.mcl(edges))
     assert (tmp_path / "report.html").stat().st_size < 5_000_000
     assert "best-connected of the 1,000,000 nodes" in text(page, "#nodes")
-    assert "Left out: 9,000 smaller communities" in text(page, "#groups p")
+    assert "first 200 of 10,000 rows" in text(page, "#groups p")
     assert search(page, "0012300")[0][0] == "protein-0012300"
 
 
@@ -143,6 +146,52 @@ def test_every_result_has_a_report(show, name):
     page = show(run(CATALOG[name], nx.karate_club_graph()))
     assert text(page, "#findings")
     assert f"gk.{name}(" in text(page, "#program")
+
+
+def on_screen(page, node):
+    return page.execute_script("return started.then(network => network.screen(arguments[0]))", node)
+
+
+def test_the_picture_pans_zooms_finds_and_tells(show):
+    novel = nx.les_miserables_graph()
+    page, node = show(gk.leiden(novel)), list(novel).index("Napoleon")
+    canvas = page.find_element(By.TAG_NAME, "canvas")
+    search(page, "napoleon")
+    middle = np.array([canvas.size["width"], canvas.size["height"]]) / 2
+    np.testing.assert_allclose(on_screen(page, node), middle, atol=1)
+    page.execute_script("arguments[0].scrollIntoView()", canvas)
+    webdriver.ActionChains(page).drag_and_drop_by_offset(canvas, 40, 20).perform()
+    np.testing.assert_allclose(on_screen(page, node) - middle, [40, 20], atol=1)
+    webdriver.ActionChains(page).move_to_element_with_offset(canvas, 41, 20).perform()
+    assert text(page, "[role=tooltip]").startswith("Napoleon\nedges: 1")
+    page.find_element(By.ID, "zoom-in").click()
+    np.testing.assert_allclose(on_screen(page, node) - middle, [80, 40], atol=2)
+
+
+def test_every_node_and_edge_reaches_the_canvas(show):
+    graph = nx.disjoint_union_all([nx.ring_of_cliques(400, 5), nx.path_graph(3), nx.empty_graph(2)])
+    script = "return started.then(network => [network.seen.length, [...network.ends]])"
+    seen, ends = show(gk.leiden(graph)).execute_script(script)
+    assert seen == len(graph)
+    assert sorted(zip(ends[::2], ends[1::2], strict=True)) == sorted(map(tuple, map(sorted, graph.edges)))
+
+
+def test_weak_points_lead_their_reports_and_can_be_downloaded(show, tmp_path):
+    graph = nx.relabel_nodes(nx.lollipop_graph(6, 3), {5: "=gate"})
+    page = show(gk.critical_edges(graph))
+    assert text(page, ".finding").startswith("3 nodes cut off")
+    assert rows(page, "edges")[0][:3] == ["=gate", "6", "3"]
+    page.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
+    page.find_element(By.CSS_SELECTOR, "#edges a").click()
+    WebDriverWait(page, 20, 0.05).until(lambda _: (tmp_path / "critical-edges.csv").exists())
+    assert pd.read_csv(tmp_path / "critical-edges.csv").source[0] == "'=gate"
+    assert rows(show(gk.critical_nodes(graph), overwrite=True), "ranked")[0] == ["=gate", "3"]
+
+
+def test_the_page_says_what_became_of_earlier_groups(show):
+    page = show(gk.leiden(nx.ring_of_cliques(4, 5), previous=[700] * 10 + [8] * 5 + [9] * 5))
+    assert "2 split" in text(page, "#findings")
+    assert {"8", "9", "700"} < {row[0] for row in rows(page, "groups")}
 
 
 def test_a_graph_with_no_edges(show):

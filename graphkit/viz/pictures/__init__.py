@@ -26,7 +26,9 @@ _DOTS_AN_INCH = 130
 _SUFFIXES = (".png", ".svg", ".pdf")
 
 
-def plot(result: Result, view: View | None = None, *, pos: object = None, color: str | None = None, ax: "Axes | None" = None) -> "Axes":
+def plot(
+    result: Result, view: View | None = None, *, pos: object = None, color: str | None = None, ax: "Axes | None" = None
+) -> "Axes":
     """Draw a result with matplotlib, and return the axes.
 
     Args:
@@ -79,7 +81,14 @@ def views_of(result: Result) -> list[View]:
     return ["network"]
 
 
-def figure_of(result: Result, view: View | None = None, inches: tuple[float, float] = _INCHES, *, pos: object = None, color: str | None = None) -> "Figure":
+def figure_of(
+    result: Result,
+    view: View | None = None,
+    inches: tuple[float, float] = _INCHES,
+    *,
+    pos: object = None,
+    color: str | None = None,
+) -> "Figure":
     """Return a figure that needs no screen."""
     from matplotlib.figure import Figure
 

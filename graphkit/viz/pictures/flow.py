@@ -11,8 +11,8 @@ from graphkit.communities.mcl.mcl import MarkovClustering, mcl
 from graphkit.model.edges import undirected
 from graphkit.model.errors import InvalidInput
 from graphkit.model.graph import Graph
-from graphkit.viz.pictures import style
 from graphkit.viz.layout import node_places
+from graphkit.viz.pictures import style
 from graphkit.viz.pictures.subject import Groups
 
 MAX_NODES = 300

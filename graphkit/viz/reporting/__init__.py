@@ -7,7 +7,15 @@ from graphkit.io import atomic
 from graphkit.model.result import Result, require_result
 
 
-def report(result: Result, path: str | os.PathLike[str], *, title: str | None = None, pos: object = None, color: str | None = None, overwrite: bool = False) -> None:
+def report(
+    result: Result,
+    path: str | os.PathLike[str],
+    *,
+    title: str | None = None,
+    pos: object = None,
+    color: str | None = None,
+    overwrite: bool = False,
+) -> None:
     """Write a self-contained HTML page about a result, for a colleague to read.
 
     It holds the answer in plain words and in tables, a picture of the network to pan, zoom and search, what was read,

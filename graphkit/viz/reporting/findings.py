@@ -4,25 +4,25 @@ from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from graphkit.communities.leiden.leiden import LeidenClustering
-from graphkit.communities.matching import Communities
-from graphkit.communities.roles import Roles
-from graphkit.robustness.components import Components
-from graphkit.robustness.critical_edges import CriticalEdges
-from graphkit.robustness.critical_nodes import CriticalNodes
-from graphkit.robustness.suggest_edges import SuggestedEdges
-from graphkit.viz.pictures.subject import communities_of, ranked_nodes
-from graphkit.viz.reporting.structure import Structure
-from graphkit.viz.reporting.tables import short_name
 
 from graphkit.analysis import Analysis
+from graphkit.communities.leiden.leiden import LeidenClustering
+from graphkit.communities.matching import Communities
 from graphkit.communities.mcl.mcl import MarkovClustering
+from graphkit.communities.roles import Roles
 from graphkit.model.formatting import counted, readable
 from graphkit.model.result import Result
 from graphkit.partitioning.partition import Partition
+from graphkit.robustness.components import Components
 from graphkit.robustness.connectivity import Connectivity
+from graphkit.robustness.critical_edges import CriticalEdges
+from graphkit.robustness.critical_nodes import CriticalNodes
+from graphkit.robustness.suggest_edges import SuggestedEdges
 from graphkit.spectral.bisect import Bisection
 from graphkit.spectral.fiedler import Fiedler
+from graphkit.viz.pictures.subject import communities_of, ranked_nodes
+from graphkit.viz.reporting.structure import Structure, modularity_of
+from graphkit.viz.reporting.tables import short_name
 
 _LAMBDA_2 = "The nearer this is to 0, the easier the graph is to cut apart."
 _MEANINGS = {
@@ -93,7 +93,7 @@ def findings_of(result: Result, structure: Structure | None = None) -> list[Find
 
 
 def _communities(result: Communities, structure: Structure | None) -> Iterator[Finding]:
-    sizes, figures = np.unique(result.labels[result.labels >= 0], return_counts=True)[1], result.figures()
+    sizes = np.unique(result.labels[result.labels >= 0], return_counts=True)[1]
     if structure and structure.is_absent:
         yield Finding(structure.verdict, "", "A random graph splits as well as this one, so the groups mean little.")
     method = "spectral clustering"
@@ -111,10 +111,10 @@ def _communities(result: Communities, structure: Structure | None) -> Iterator[F
         share = _percent(history.unchanged_nodes / max(history.shared_nodes, 1))
         ended = f"Of the earlier ones, {len(history.ended):,} ended."
         yield Finding(share, "of the shared nodes kept their label", f"Today's communities: {events}. {ended}")
-    if "modularity" in figures:
+    if structure or "modularity" in result.figures():
         verdict = f"{structure.verdict}. " if structure and structure.verdict and not structure.is_absent else ""
         meaning = verdict + structure.reason if structure else _MEANINGS["modularity"]
-        yield Finding(f"{figures['modularity']:.2f}", "modularity", meaning)
+        yield Finding(f"{modularity_of(result):.2f}", "modularity", meaning)
     yield from _known(result, ("set_aside", "gap_clarity"))
 
 
@@ -150,7 +150,9 @@ def _brokers(result: Roles) -> Iterator[Finding]:
     else:
         yield Finding("0", "brokers", "No node has edges to several groups.")
     hubs = len(result.hubs)
-    yield Finding(f"{hubs:,}", "hub" if hubs == 1 else "hubs", "Nodes far better connected than the rest of their group.")
+    yield Finding(
+        f"{hubs:,}", "hub" if hubs == 1 else "hubs", "Nodes far better connected than the rest of their group."
+    )
     yield Finding(f"{result.max_core:,}", "is the deepest core", "Each node in it has so many neighbours in it.")
 
 

@@ -14,20 +14,20 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from graphkit.analysis import Analysis
+from graphkit.communities.mcl.mcl import MarkovClustering
 from graphkit.embedding.similarity_graph import SimilarityGraph
 from graphkit.model.formatting import counted, readable
 from graphkit.model.result import Result
 from graphkit.runtime import progress
-from graphkit.viz.pictures import View, figure_of, flow, views_of
-from graphkit.viz.pictures.subject import communities_of, graph_of
-from graphkit.communities.mcl.mcl import MarkovClustering
 from graphkit.spectral.bottleneck import Bottleneck
+from graphkit.viz.pictures import View, figure_of, flow, views_of
 from graphkit.viz.pictures.scene import scene_of
+from graphkit.viz.pictures.subject import communities_of, graph_of
 from graphkit.viz.pictures.views import is_drawn_by_node
+from graphkit.viz.reporting import findings, recipe, tables
 from graphkit.viz.reporting.payload import Payload, payload_of
 from graphkit.viz.reporting.reading import reading_of
 from graphkit.viz.reporting.structure import structure_of
-from graphkit.viz.reporting import findings, recipe, tables
 
 MAX_BYTES = 4_800_000
 

@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+from graphkit.arguments.graphs import rows_of
+from graphkit.sparse.metrics import modularity
 from graphkit.communities.leiden.leiden import LeidenClustering, leiden
 from graphkit.communities.mcl.mcl import MarkovClustering, mcl
 from graphkit.communities.spectral.spectral_clustering import SpectralClustering, spectral_clustering
@@ -38,10 +41,18 @@ def structure_of(result: Result) -> Structure | None:
     whole = _judged(graph, _by_leiden(graph), _by_leiden, "Leiden", is_own=False)
     if not isinstance(found, LeidenClustering) and graph.edge_count > _MOST_EDGES_FOR_SLOWER_METHODS:
         return whole if whole.is_absent else whole._replace(verdict="")
-    own = _judged(graph, float(found.figures()["modularity"]), _method_of(found), "the same method")
+    own = _judged(graph, modularity_of(found), _method_of(found), "the same method")
     if whole.is_absent:
         return whole._replace(reason=f"{own.reason} {whole.reason}")
     return Structure("No better than chance", f"{own.reason} {whole.reason}") if own.is_absent else own
+
+
+def modularity_of(found: Result) -> float:
+    if isinstance(found, LeidenClustering | MarkovClustering):
+        return found.modularity
+    graph, labels = graph_of(found), found.columns()["community"]
+    assert graph is not None
+    return modularity(rows_of(graph), np.unique(labels, return_inverse=True)[1].astype(np.int32))
 
 
 def _judged(
@@ -79,10 +90,10 @@ def _method_of(found: Result) -> Callable[[Graph], float]:
         assert isinstance(found, SpectralClustering)
         return spectral_clustering(graph, **options | {"clusters": found.count})
 
-    def modularity_of(graph: Graph) -> float:
+    def method(graph: Graph) -> float:
         try:
-            return float(run(graph).figures()["modularity"])
+            return modularity_of(run(graph))
         except NotConverged as miss:
-            return float(miss.best.figures()["modularity"])
+            return modularity_of(miss.best)
 
-    return modularity_of
+    return method

@@ -36,7 +36,7 @@ _TITLES = {
 }
 _MEANINGS = {
     "conductance": "Conductance is the share of a group's edge weight that leaves it: low means well set off.",
-    "algebraic_connectivity": "A high algebraic connectivity means tightly knit, and 0 means one node or several pieces.",
+    "algebraic_connectivity": "High algebraic connectivity means tightly knit; 0 means one node or several pieces.",
     "jaccard": "Jaccard is the overlap with the earlier group, from 0 to 1.",
     "cut_off": "Cut off is how many nodes the loss would separate from the rest.",
     "chain_length": "A chain of bridges is listed once.",
@@ -161,7 +161,9 @@ def bottleneck_of(graph: Graph, result: Result) -> WeakSpot:
         sorted(map(places.__getitem__, edge), key=lambda end: -found.labels[end]) for edge in found.edges[:_MOST_EDGES]
     )
     return WeakSpot(
-        found, _names(graph, best, len(side)), [(short_name(graph, one), short_name(graph, other)) for one, other in edges]
+        found,
+        _names(graph, best, len(side)),
+        [(short_name(graph, one), short_name(graph, other)) for one, other in edges],
     )
 
 
@@ -180,5 +182,3 @@ def short_name(nodes: Nodes, node: int) -> str:
 
 def _names(nodes: Nodes, some: list[int], total: int) -> str:
     return ", ".join(short_name(nodes, node) for node in some) + (",\N{NO-BREAK SPACE}…" if total > len(some) else "")
-
-
