@@ -66,6 +66,11 @@ def algorithm_command(algorithm: Algorithm) -> click.Command:
         declared = algorithm.result_type.column_types(table, given["by"])
         _check_files(source, given, options | present(given, ["by", *INPUT_OPTIONS, *read_options]))
         stores.stored_names(list(algorithm.columns if table == "nodes" else declared), _properties(given["properties"]))
+        looks: dict[str, Any] = {"pos": given["pos"], "color": given["color"]}
+        if present(given, looks) and not present(given, ["plot", "report"]):
+            raise InvalidOption("--pos and --color go with --plot or --report.")
+        if given["pos"] and "," in given["pos"]:
+            looks["pos"] = _pos_names(given)
         reading, features = present(given, read_options), options.pop("features", None)
         if features or algorithm.needs_points:
             if given["nodes"] is not None:
@@ -77,8 +82,8 @@ def algorithm_command(algorithm: Algorithm) -> click.Command:
             read = partial(dispatch.read, source, **reading, **_input_rules(algorithm, options, given))
         result = supervised(lambda: _run(algorithm, read, options, given))
         # These are drawn before anything is written, so that Ctrl-C here leaves no half of the outputs.
-        figure = supervised(lambda: timed("plot")(figure_of)(result)) if given["plot"] else None
-        page = supervised(lambda: timed("report")(page_of)(result)) if given["report"] else None
+        figure = supervised(lambda: timed("plot")(figure_of)(result, **looks)) if given["plot"] else None
+        page = supervised(lambda: timed("report")(page_of)(result, **looks)) if given["report"] else None
         summary = supervised(lambda: _summary(algorithm, result, given))
         with atomic.together() as files:
             if given["output"]:
@@ -126,7 +131,13 @@ def _input_rules(algorithm: Algorithm, options: Mapping[str, Any], given: Mappin
     rules["node_attributes"] = [*given["node_attributes"], *named_attributes(algorithm.options, options)]
     if isinstance(given["by"], str) and given["by"] not in algorithm.result_type.columns_to_group_by():
         rules["node_attributes"].append(given["by"])
+    drawn = [*_pos_names(given), given["color"]]
+    rules["node_attributes"] += [name for name in drawn if name and name not in algorithm.columns]
     return rules
+
+
+def _pos_names(given: Mapping[str, Any]) -> list[str]:
+    return [name.strip() for name in given["pos"].split(",")] if given["pos"] else []
 
 
 def _write(

@@ -49,6 +49,8 @@ def output_parameters() -> list[click.Option]:
             help="Write a page about the result, with pictures.",
         ),
         click.Option(["--plot"], **_ONE_PATH, metavar="FILE", help="Draw the result, as .png, .svg or .pdf."),
+        click.Option(["--pos"], metavar="X,Y", help="The node attributes that place nodes in --plot and --report."),
+        click.Option(["--color"], metavar="NAME", help="The node attribute or column that colours the nodes there."),
         click.Option(
             ["--properties"],
             multiple=True,

@@ -194,6 +194,17 @@ def test_the_page_says_what_became_of_earlier_groups(show):
     assert {"8", "9", "700"} < {row[0] for row in rows(page, "groups")}
 
 
+def test_the_command_places_and_colours_nodes_by_their_attributes(show, tmp_path):
+    (tmp_path / "edges.csv").write_text("source,target\na,b\nb,c\n")
+    (tmp_path / "nodes.csv").write_text("id,lon,lat,kind\na,0,0,<b>\nb,2,0,<b>\nc,2,1,port\n")
+    flags = "--nodes", tmp_path / "nodes.csv", "--pos", "lon,lat", "--color", "kind"
+    graphkit("leiden", tmp_path / "edges.csv", *flags, "--report", tmp_path / "report.html")
+    page = show()
+    a, b, c = (np.array(on_screen(page, node)) for node in range(3))
+    np.testing.assert_allclose([b - a, c - b] / (b - a)[0], [[1, 0], [0, -0.5]], atol=1e-4)
+    assert text(page, "#legend").startswith("Coloured by kind: <b> port")
+
+
 def test_a_graph_with_no_edges(show):
     assert "3 components" in text(show(gk.analyze(nx.empty_graph(3))), "#findings")
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+
 from graphkit.arguments.graphs import rows_of
-from graphkit.sparse.metrics import modularity
 from graphkit.communities.leiden.leiden import LeidenClustering, leiden
 from graphkit.communities.mcl.mcl import MarkovClustering, mcl
 from graphkit.communities.spectral.spectral_clustering import SpectralClustering, spectral_clustering
@@ -13,6 +13,7 @@ from graphkit.embedding.similarity_graph import SimilarityGraph
 from graphkit.model.errors import NotConverged
 from graphkit.model.graph import Graph
 from graphkit.model.result import Result
+from graphkit.sparse.metrics import modularity
 from graphkit.viz.pictures.subject import communities_of, graph_of
 from graphkit.viz.reporting.null_model import Chance, by_chance
 
@@ -52,7 +53,7 @@ def modularity_of(found: Result) -> float:
         return found.modularity
     graph, labels = graph_of(found), found.columns()["community"]
     assert graph is not None
-    return modularity(rows_of(graph), np.unique(labels, return_inverse=True)[1].astype(np.int32))
+    return modularity(rows_of(graph), np.unique(labels, return_inverse=True)[1].astype(np.int32), directed=False)
 
 
 def _judged(
