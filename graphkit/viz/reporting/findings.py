@@ -73,7 +73,8 @@ def findings_of(result: Result, structure: Structure | None = None) -> list[Find
             return list(_connectivity(result))
         case Fiedler():
             apart = "It is 0 because the graph is in pieces; each node has its own component's value."
-            return [Finding(_short(result.value), "algebraic connectivity", _LAMBDA_2 if result.value else apart)]
+            meaning = _fringe(result) or _LAMBDA_2 if result.value else f"{apart} {_fringe(result)}"
+            return [Finding(_short(result.value), "algebraic connectivity", meaning)]
         case Bisection():
             sides = f"{len(result.ids) - result.smaller_side_size:,} | {result.smaller_side_size:,}"
             crossing = f"{result.conductance:.1%} of what touches the lighter side"
@@ -172,9 +173,18 @@ def _known(result: Result, names: Container[str] = _MEANINGS) -> list[Finding]:
 def _connectivity(result: Connectivity) -> Iterator[Finding]:
     yield _components(result.component_count, result.largest_component_size, len(result.ids))
     scope = "" if result.component_count == 1 else "Of the largest component. "
-    yield Finding(_short(result.largest_component_connectivity), "algebraic connectivity", scope + _LAMBDA_2)
+    meaning = scope + (_fringe(result) or _LAMBDA_2)
+    yield Finding(_short(result.largest_component_connectivity), "algebraic connectivity", meaning)
     yield _worst_bridge(result)
     yield _worst_node(result)
+
+
+def _fringe(result: Result) -> str:
+    figures = result.figures()
+    if not (size := figures.get("fringe_size")):
+        return ""
+    core = "" if figures["core_connectivity"] is None else f" The 2-core's is {_short(figures['core_connectivity'])}."
+    return f"λ2 describes a fringe of {counted(size, 'node')} here, not the network as a whole.{core}"
 
 
 def _short(value: object) -> str:
