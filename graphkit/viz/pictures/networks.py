@@ -112,15 +112,15 @@ def draw_groups(ax: Axes, graph: Graph, groups: Groups) -> str:
 
 
 def worth_naming(scene: Scene) -> Longs:
-    """Return the marked nodes, then the largest groups' hubs, then the other hubs."""
+    """Return what is marked, or else the largest groups' hubs and then the other hubs."""
     graph, groups = scene.graph, scene.groups
     hubs = by_strength = np.argsort(-strengths(graph), kind="stable")
     if groups:
         largest = np.argsort(-groups.sizes, kind="stable")
         hubs = leaders(graph, groups)[largest[groups.sizes[largest] > 2], 0]
     count = graph.node_count if graph.node_count <= _ALL_NAMED else _MOST_NAMES
-    marked = scene.marked_nodes[:count]
-    others = [*hubs[:count], *by_strength[:count]] if count == graph.node_count or not len(marked) else []
+    marked = [*scene.marked_nodes[:count], *scene.marked_edges[:count, 0]]
+    others = [*hubs[:count], *by_strength[:count]] if count == graph.node_count or not marked else []
     return np.array(list(dict.fromkeys([*marked, *others]))[:count], np.int64)
 
 

@@ -66,7 +66,7 @@ def findings_of(result: Result, structure: Structure | None = None) -> list[Find
         case CriticalNodes():
             return [_worst_node(result)]
         case CriticalEdges():
-            return [_worst_bridge(result), *_known(result)]
+            return [_worst_bridge(result), *_known(result, ["algebraic_connectivity"])]
         case SuggestedEdges():
             return list(_suggestions(result))
         case Connectivity():
@@ -154,7 +154,7 @@ def _brokers(result: Roles) -> Iterator[Finding]:
     yield Finding(
         f"{hubs:,}", "hub" if hubs == 1 else "hubs", "Nodes far better connected than the rest of their group."
     )
-    yield Finding(f"{result.max_core:,}", "is the deepest core", "Each node in it has so many neighbours in it.")
+    yield Finding(f"{result.max_core:,}", "is the deepest core", "The largest k for which some nodes all have k neighbours among themselves.")
 
 
 def _suggestions(result: SuggestedEdges) -> Iterator[Finding]:

@@ -26,7 +26,7 @@ class Network {
 
   radius(node) {
     const zoom = this.view.scale / this.wholeScale;
-    return Math.min(Math.max((0.16 * this.width * zoom ** 0.7) / Math.sqrt(this.x.length), 0.6), 5.5) * this.sizes[node];
+    return Math.min(Math.max((0.12 * this.width * zoom ** 0.7) / Math.sqrt(this.x.length), 0.6), 5.5) * this.sizes[node];
   }
 
   fit() {
