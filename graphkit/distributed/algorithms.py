@@ -8,6 +8,7 @@ from graphkit.arguments.graphs import require_nodes
 from graphkit.communities.mcl.mcl import MarkovClustering, describe_clustering, inflations_of, mcl
 from graphkit.communities.mcl.process import Settings
 from graphkit.distributed import measures
+from graphkit.distributed.bisection import DistributedSearch
 from graphkit.distributed.cluster import Job
 from graphkit.distributed.forms import form_of
 from graphkit.distributed.graph import DistributedGraph
@@ -27,7 +28,7 @@ from graphkit.sparse.groups import totals
 from graphkit.sparse.label_propagation import Ordering
 from graphkit.sparse.metrics import modularity_of, scores_of_sides
 from graphkit.spectral.bisect import Bisection, bisect, describe_bisection
-from graphkit.spectral.cuts import CutRule, SweepGraph, spectral_sides
+from graphkit.spectral.cuts import CutRule
 from graphkit.spectral.fiedler import Fiedler, describe_fiedler, fiedler
 
 _TASKS_SHARE = 0.5  # Tasks may hold this share of a worker's memory; Dask spills the rest to disk
@@ -65,20 +66,19 @@ def _fiedler(job: Job, graph: DistributedGraph, options: SimpleNamespace) -> Fie
     return require_converged(result, graph, spectra)
 
 
-@form_of(bisect, "cut", "min_share", "objective")
+@form_of(bisect, "cut", "min_share", "objective", "refine")
 def _bisect(job: Job, graph: DistributedGraph, options: SimpleNamespace) -> Bisection:
     require_nodes(graph, 2, "A bisection")
     layout, ones = graph.layout, np.ones(graph.node_count)
     rule = CutRule(options.cut, options.objective, options.min_share)
     spectra = _spectra(job, graph, options.objective == "normalized_cut", options.seed)
-    sweep_graph = SweepGraph(
-        _degrees(job, graph), lambda positions: measures.threshold_cuts(job, layout.rows, positions[layout.order])
-    )
     with Workers(options.threads) as workers:
-        sides, has_share = spectral_sides(sweep_graph, spectra, ones, rule, workers)
-    inside, leaving, _ = measures.group_flows(job, layout.rows, sides[layout.order])
-    scores = scores_of_sides(inside, leaving, totals(sides, ones))
-    return require_converged(describe_bisection(graph.nodes(), sides, scores, rule, has_share), graph, spectra)
+        search = DistributedSearch(job, graph, options.seed, workers)
+        sides = search.sides(spectra, rule, options.refine)
+    inside, leaving, _ = measures.group_flows(job, layout.rows, sides.labels[layout.order])
+    scores = scores_of_sides(inside, leaving, totals(sides.labels, ones))
+    result = describe_bisection(graph.nodes(), sides, scores, search.cut_edges(sides.labels), rule)
+    return require_converged(result, graph, spectra)
 
 
 @form_of(partition, "parts", "imbalance", "effort", "shares")

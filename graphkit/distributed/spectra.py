@@ -30,9 +30,17 @@ class _ByNode(NamedTuple):
 
 @timed("eigenpairs")
 def spectra_of(
-    job: Job, layout: Layout, weight_range: tuple[float, float], masses: Floats | None, seed: int
+    job: Job,
+    layout: Layout,
+    weight_range: tuple[float, float],
+    masses: Floats | None,
+    seed: int,
+    error: float | None = None,
 ) -> Spectra:
-    """Return the spectra in the order of the graph's ids. Without masses, λ2 alone is sought."""
+    """Return the spectra in the order of the graph's ids. Without masses, λ2 alone is sought.
+
+    With `error`, the components that fit no worker are solved only that roughly.
+    """
     rows, count = layout.rows, layout.rows.node_count
     by_position = np.ones(count) if masses is None else masses[layout.order]
     found = _ByNode(np.zeros((count, 2)), np.zeros((2, count)), np.ones(count, bool))
@@ -46,7 +54,7 @@ def spectra_of(
     for first, last in large:
         operator = BlockOperator(job, layout, first, last, weight_range)
         with Workers(2) as workers:  # Each vector of LOBPCG's block gets a thread.
-            pairs = lobpcg.pairs_of(operator, by_position[first:last], operator.method(), 1, seed, workers)
+            pairs = lobpcg.pairs_of(operator, by_position[first:last], operator.method(), 1, seed, workers, error)
         found.values[first:last], found.vectors[:, first:last], found.converged[first:last] = pairs
         found.values[first:last] *= operator.unit
 

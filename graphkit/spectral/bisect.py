@@ -1,9 +1,10 @@
-"""Two sides from the Fiedler vector."""
+"""Two sides, from the Fiedler vectors and local search."""
 
 from collections.abc import Mapping
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphkit.arguments.checked import checked
 from graphkit.arguments.graphs import node_weights_of, rows_of, undirected_graph
@@ -12,19 +13,25 @@ from graphkit.eigensolver.convergence import require_converged
 from graphkit.model.errors import NotConverged
 from graphkit.model.graph import Graph, Nodes
 from graphkit.model.options import Range, Seed, Threads
-from graphkit.model.result import Column, Result, result_class
+from graphkit.model.result import Column, Groups, Result, result_class
 from graphkit.runtime.arrays import Ints
 from graphkit.runtime.threads import Workers
 from graphkit.sparse.metrics import CutScores, cut_scores
-from graphkit.spectral.cuts import Cut, CutRule, Objective, SweepGraph, refined_sides, spectral_sides
+from graphkit.spectral.cut_edges import CutEdges, cut_edges
+from graphkit.spectral.cuts import Cut, CutRule, Objective
 from graphkit.spectral.laplacians import degree_masses, masses_of
+from graphkit.spectral.search import LocalSearch, Sides
 
 DEFAULT_SHARE = 0.25
+
+DEFAULT_RULE = CutRule("sweep", "conductance", DEFAULT_SHARE)
 
 
 @result_class
 class Bisection(Result):
     COLUMNS: ClassVar[Mapping[str, Column]] = {"side": Column("labels", int)}
+    EDGES: ClassVar = {"weight": float}
+    GROUPS: ClassVar = Groups("labels")
 
     edge_cut: float
     conductance: float
@@ -32,8 +39,15 @@ class Bisection(Result):
     ratio_cut: float
     normalized_cut: float
     smaller_side_size: int
+    unattached_count: int
+    """The nodes of other components than those that were split. Their side means nothing."""
     labels: Ints
     """0 on the side with more nodes, 1 on the other."""
+    cut_edges: CutEdges
+
+    def edge_columns(self) -> dict[str, NDArray[Any]]:
+        """Each cut edge goes from side 0 to side 1."""
+        return self.cut_edges._asdict()
 
 
 @checked
@@ -43,21 +57,22 @@ def bisect(
     *,
     min_share: Annotated[float, Range(at_least=0, at_most=0.5)] = DEFAULT_SHARE,
     objective: Objective = "conductance",
-    refine: bool = False,
+    refine: bool | None = None,
     seed: Seed = 0,
     threads: Threads = None,
 ) -> Bisection:
-    """Split the graph in two along its Fiedler vector.
+    """Split the graph in two where it is thin.
 
-    Several components are dealt out uncut where each side can get its share; otherwise the largest is cut.
-    Where λ2 repeats, the plane of its vectors is searched for the best cut.
+    By default this takes the best of the sweeps along both Laplacians' Fiedler vectors and of a multilevel
+    partition, each refined by local moves. Sizeable components are dealt out uncut where each side can get its share.
+    Otherwise the largest is cut, as if it stood alone.
 
     Args:
-        cut: Where to cut the vector: at the best threshold (sweep), at zero (sign), or into
-            halves (median).
+        cut: Where to cut: at the best threshold (sweep), or by the textbook, at the Fiedler vector's zero (sign) or
+            into its halves (median).
         min_share: The least share of the nodes, or of their weight, that a sweep leaves on each side.
-        objective: What the sweep minimises. For normalized_cut, the vector is the random-walk Laplacian's.
-        refine: Then move nodes across wherever that lowers the objective.
+        objective: What is minimised. For normalized_cut, sign and median cut the random-walk Laplacian's vector.
+        refine: Search on from the vectors' cuts for a lower objective. By default a sweep does, and the others do not.
 
     >>> import networkx as nx
     >>> result = bisect(nx.barbell_graph(5, 0))
@@ -68,30 +83,37 @@ def bisect(
     with Workers(threads) as workers:
         masses = degree_masses(graph) if objective == "normalized_cut" else masses_of(graph, "combinatorial")
         spectra = component_spectra(rows_of(graph), seed, workers, masses)
-        result = cut_spectra(graph, spectra, CutRule(cut, objective, min_share), workers, seed if refine else None)
+        result = _bisection(graph, spectra, CutRule(cut, objective, min_share), refine, seed, workers)
     return require_converged(result, graph, spectra)
 
 
 def default_bisection(graph: Graph, spectra: Spectra, seed: int, workers: Workers) -> Bisection:
     """Return what `bisect` does by default, given the spectra of the combinatorial Laplacian."""
-    return cut_spectra(graph, spectra, CutRule("sweep", "conductance", DEFAULT_SHARE), workers, seed)
+    return _bisection(graph, spectra, DEFAULT_RULE, None, seed, workers)
 
 
-def cut_spectra(
-    graph: Graph, spectra: Spectra, rule: CutRule, workers: Workers, refining_seed: int | None = None
+def _bisection(
+    graph: Graph, spectra: Spectra, rule: CutRule, refine: bool | None, seed: int, workers: Workers
 ) -> Bisection:
-    rows, node_weights = rows_of(graph), node_weights_of(graph)[:, 0].copy()
-    labels, has_share = spectral_sides(SweepGraph.of(rows), spectra, node_weights, rule, workers)
-    if refining_seed is not None:
-        labels = refined_sides(rows, labels, node_weights, rule, refining_seed, workers)
-    return describe_bisection(graph, labels, cut_scores(rows, labels, node_weights), rule, has_share)
+    rows, weights = rows_of(graph), node_weights_of(graph)[:, 0].copy()
+    sides = LocalSearch(graph, seed, workers).sides(spectra, rule, refine)
+    return describe_bisection(
+        graph, sides, cut_scores(rows, sides.labels, weights), cut_edges(rows, sides.labels), rule
+    )
 
 
-def describe_bisection(graph: Nodes, labels: Ints, scores: CutScores, rule: CutRule, has_share: bool) -> Bisection:
-    result = Bisection(source=graph, **scores._asdict(), smaller_side_size=int(np.count_nonzero(labels)), labels=labels)
-    if not has_share:
+def describe_bisection(graph: Nodes, sides: Sides, scores: CutScores, edges: CutEdges, rule: CutRule) -> Bisection:
+    result = Bisection(
+        source=graph,
+        **scores._asdict(),
+        smaller_side_size=int(np.count_nonzero(sides.labels)),
+        unattached_count=sides.unattached_count,
+        labels=sides.labels,
+        cut_edges=edges,
+    )
+    if not sides.has_share:
         raise NotConverged(
-            f"No cut along the Fiedler vector leaves {rule.min_share:.0%} of the node weight on each side. "
+            f"No cut was found that leaves {rule.min_share:.0%} of the node weight on each side. "
             "Bisect with a lower min_share.",
             best=result,
         )

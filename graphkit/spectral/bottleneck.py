@@ -5,26 +5,33 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.sparse import triu
+from numpy.typing import NDArray
 
 from graphkit.arguments.checked import checked
-from graphkit.arguments.graphs import largest_component, undirected_graph
+from graphkit.arguments.graphs import largest_component, rows_of, undirected_graph
 from graphkit.eigensolver.components import component_spectra
 from graphkit.eigensolver.convergence import require_converged
 from graphkit.model.node_sets import IN_A_SUMMARY, NodeSets, plain
 from graphkit.model.options import Seed, Threads
-from graphkit.model.result import Column, Result, result_class
-from graphkit.runtime.arrays import Ints, Longs
+from graphkit.model.result import Column, Groups, Result, result_class
+from graphkit.runtime.arrays import Ints
 from graphkit.runtime.threads import Workers
-from graphkit.sparse.csr import Csr, as_matrix, degrees
+from graphkit.sparse.groups import by_falling_size
 from graphkit.sparse.metrics import cut_scores
+from graphkit.spectral.bisect import DEFAULT_RULE
+from graphkit.spectral.cut_edges import CutEdges, cut_edges
 from graphkit.spectral.cuts import CutRule, SweepGraph, spectral_sides
+from graphkit.spectral.laplacians import masses_of
 from graphkit.spectral.minimum_cut import minimum_cut
+from graphkit.spectral.refinement import CutProblem, refined_sides
+from graphkit.spectral.search import LocalSearch
 
 
 @result_class
 class Bottleneck(Result):
     COLUMNS: ClassVar[Mapping[str, Column]] = {"bottleneck_side": Column("labels", int)}
+    EDGES: ClassVar = {"weight": float, "cut": str}
+    GROUPS: ClassVar = Groups("labels")
 
     component_size: int
     """The nodes of the largest component, which all else is about."""
@@ -34,12 +41,20 @@ class Bottleneck(Result):
     cheeger_lower: float
     """No cut has a lower conductance: half the normalised λ2."""
     cheeger_upper: float
-    """The sweep cut's is no higher: the root of twice the normalised λ2."""
+    """This cut's is no higher: the root of twice the normalised λ2."""
     minimum_cut: float | None
     labels: Ints
     """1 on the smaller side, 0 on the other, and -1 outside the largest component."""
     edges: NodeSets
     minimum_cut_edges: NodeSets | None
+    cuts: tuple[CutEdges, ...]
+    """The bottleneck's edges by position, and then the minimum cut's if it was asked for."""
+
+    def edge_columns(self) -> dict[str, NDArray[Any]]:
+        """The column `cut` says whether an edge is in the bottleneck or in the minimum cut."""
+        columns = dict(zip(CutEdges._fields, map(np.concatenate, zip(*self.cuts, strict=True)), strict=True))
+        counts = [len(cut.weight) for cut in self.cuts]
+        return columns | {"cut": np.repeat(["bottleneck", "minimum"][: len(counts)], counts)}
 
     def figures(self) -> dict[str, Any]:
         """A long list of edges is cut short, so each comes with its full count."""
@@ -52,9 +67,10 @@ class Bottleneck(Result):
 
 @checked
 def bottleneck(graph: object, *, exact: bool = False, seed: Seed = 0, threads: Threads = None) -> Bottleneck:
-    """Find the sweep cut of least conductance, of any size, in the largest component.
+    """Find a cut of least conductance, of any size, in the largest component.
 
-    Cheeger's inequality, λ2/2 ≤ least conductance ≤ the sweep cut's ≤ √(2λ2), says how good it is.
+    It refines the normalised Laplacian's sweep cut and the default bisection, so it is never thicker than either.
+    Cheeger's inequality, λ2/2 ≤ least conductance ≤ this cut's ≤ √(2λ2), says how good it is.
 
     Args:
         exact: Also find the lightest cut of all, by Nagamochi and Ibaraki's method.
@@ -66,13 +82,17 @@ def bottleneck(graph: object, *, exact: bool = False, seed: Seed = 0, threads: T
     graph = undirected_graph(graph, 2, "A bottleneck")
     rows, nodes = largest_component(graph, "A bottleneck")
     with Workers(threads) as workers:
-        spectra = component_spectra(rows, seed, workers, degrees(rows))
-        sides, _ = spectral_sides(
-            SweepGraph.of(rows), spectra, np.ones(len(nodes)), CutRule("sweep", "conductance", 0), workers
-        )
+        sweep_graph, ones = SweepGraph.of(rows), np.ones(len(nodes))
+        spectra = component_spectra(rows, seed, workers, sweep_graph.degrees)
+        swept, _ = spectral_sides(sweep_graph, spectra, ones, CutRule("sweep", "conductance", 0), workers)
+        plain_spectra = component_spectra(rows_of(graph), seed, workers, masses_of(graph, "combinatorial"))
+        bisected = LocalSearch(graph, seed, workers).sides(plain_spectra, DEFAULT_RULE, None).labels[nodes]
+        problem = CutProblem(ones, sweep_graph.degrees, "conductance", 1)
+        sides = by_falling_size(refined_sides(rows, problem, [swept, bisected], seed, workers))
     labels = np.full(graph.node_count, -1, np.int32)
     labels[nodes] = sides
     scores, lightest = cut_scores(rows, sides), minimum_cut(rows) if exact else None
+    cuts = [cut_edges(rows, each).among(nodes) for each in (sides, lightest) if each is not None]
     result = Bottleneck(
         source=graph,
         component_size=len(nodes),
@@ -83,12 +103,8 @@ def bottleneck(graph: object, *, exact: bool = False, seed: Seed = 0, threads: T
         cheeger_upper=math.sqrt(2 * spectra.algebraic_connectivity),
         minimum_cut=None if lightest is None else cut_scores(rows, lightest).edge_cut,
         labels=labels,
-        edges=NodeSets.of_edges(graph.ids, nodes[_cut_edges(rows, sides)]),
-        minimum_cut_edges=None if lightest is None else NodeSets.of_edges(graph.ids, nodes[_cut_edges(rows, lightest)]),
+        edges=NodeSets.of_edges(graph.ids, cuts[0].pairs()),
+        minimum_cut_edges=NodeSets.of_edges(graph.ids, cuts[1].pairs()) if exact else None,
+        cuts=tuple(cuts),
     )
     return require_converged(result, graph, spectra, nodes)
-
-
-def _cut_edges(graph: Csr, sides: Ints) -> Longs:
-    edges = triu(as_matrix(graph)).tocoo()
-    return np.column_stack([edges.row, edges.col]).astype(np.int64).compress(sides[edges.row] != sides[edges.col], 0)

@@ -11,16 +11,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from graphkit.eigensolver.components import Spectra
-from graphkit.partitioning.balance import BalanceConstraint, to_fixed_point
-from graphkit.partitioning.config import PRESETS
-from graphkit.partitioning.multilevel import MultilevelPartitioner
 from graphkit.runtime import checks, progress
 from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
 from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
-from graphkit.sparse.csr import FREE, Csr, Level, as_csr, degrees
+from graphkit.sparse.csr import Csr, degrees
 from graphkit.sparse.groups import by_falling_size, totals
-from graphkit.sparse.metrics import cut_scores
+from graphkit.spectral.config import CONFIG
 from graphkit.spectral.kernels import sweep
 from graphkit.spectral.subset_sum import two_way_partition
 
@@ -29,17 +26,6 @@ Cut = Literal["sweep", "sign", "median"]
 Objective = Literal["conductance", "ratio_cut", "normalized_cut"]
 
 _ROUNDING = 1e-12  # A share of 0.1 × 30 nodes is 3, whatever the float says.
-
-
-class SweepConfig(NamedTuple):
-    """The values are empirical, and no derivation of them is recorded."""
-
-    angles: int = 16  # Where λ2 repeats, this many directions in its eigenplane are swept.
-    halvings: int = 6  # The step around the best direction is then halved this often.
-    refinement_slacks: tuple[float, ...] = (0.01, 0.1, 0.5)  # A side may grow by each of these shares of the lighter.
-
-
-CONFIG = SweepConfig()
 
 
 class CutRule(NamedTuple):
@@ -74,12 +60,11 @@ class _SweepCut(NamedTuple):
     first_side: Longs
 
 
-@timed("sweep cut")
 def spectral_sides(
     graph: SweepGraph, spectra: Spectra, node_weights: Floats, rule: CutRule, workers: Workers
 ) -> tuple[Ints, bool]:
     """Return two sides, the larger first, and whether each got its share."""
-    cut, needed = rule.cut, _needed_weight(node_weights, rule)
+    cut, needed = rule.cut, needed_weight(node_weights, rule)
     component_weights = totals(spectra.labels, node_weights)
     if spectra.count > 1:
         is_second = two_way_partition(component_weights, needed)
@@ -90,40 +75,45 @@ def spectral_sides(
         return by_falling_size(is_second[spectra.labels].astype(np.int32)), cut != "sweep"
 
     heaviest = int(np.argmax(np.where(has_edges, component_weights, -1)))
-    sweeper = _Sweeper(graph, node_weights, spectra.labels, heaviest, rule, needed)
+    sweeper = _Sweeper(graph, node_weights, np.flatnonzero(spectra.labels == heaviest), rule, needed)
+    if spectra.count > 1:
+        sweeper.include_others(spectra.labels, heaviest)
+    sides, has_share = _sweep(graph, spectra, heaviest, sweeper, workers)
+    return by_falling_size(sides), cut != "sweep" or has_share
+
+
+def swept_component(
+    graph: SweepGraph, spectra: Spectra, component: int, node_weights: Floats, rule: CutRule, workers: Workers
+) -> Ints:
+    """Return the sides of one component's nodes, cut as if it stood alone."""
+    nodes = np.flatnonzero(spectra.labels == component)
+    sweeper = _Sweeper(graph, node_weights, nodes, rule, needed_weight(node_weights[nodes], rule))
+    return _sweep(graph, spectra, component, sweeper, workers)[0][nodes]
+
+
+@timed("sweep cut")
+def _sweep(
+    graph: SweepGraph, spectra: Spectra, component: int, sweeper: "_Sweeper", workers: Workers
+) -> tuple[Ints, bool]:
     second, third = spectra.vectors[:, sweeper.nodes]
-    if spectra.repeats_in(heaviest):
+    if spectra.repeats_in(component):
         best = _search_plane(lambda angle: sweeper.split(math.cos(angle) * second + math.sin(angle) * third), workers)
     else:
         best = sweeper.split(second)
-    sides = np.ones(len(node_weights), np.int32)
+    sides = np.ones(len(spectra.labels), np.int32)
     sides[best.first_side] = 0
     if checks.ENABLED:
         recomputed = graph.cuts(sides.astype(np.int64))[0]
         checks.require(np.isclose(best.cut, recomputed, rtol=1e-6, atol=0), "the sweep's cut equals the recomputed cut")
-    return by_falling_size(sides), cut != "sweep" or best.shortfall == 0
+    return sides, best.shortfall == 0
 
 
-@timed("cut refinement")
-def refined_sides(graph: Csr, sides: Ints, node_weights: Floats, rule: CutRule, seed: int, workers: Workers) -> Ints:
-    """Lower the cut by local moves, under several limits on the sides, and keep the best by the objective."""
-    loads, unit = to_fixed_point(node_weights)
-    level = Level(
-        as_csr(graph.indptr, graph.indices, to_fixed_point(graph.weights)[0]),
-        loads[:, None],
-        np.full(len(sides), FREE, np.int32),
-    )
-    weights = totals(sides, loads, 2)
-    most = np.maximum(loads.sum() - _needed_weight(node_weights, rule) / unit, weights)
-    candidates = [sides]
-    for slack in CONFIG.refinement_slacks:
-        limits = np.floor(np.minimum(weights + slack * weights.min(), most))[:, None]
-        problem = MultilevelPartitioner(level, BalanceConstraint(weights[:, None], limits), PRESETS["default"], workers)
-        if not (partitioned := problem.improve(sides, sides, seed)).excess:
-            candidates.append(partitioned.labels)
-    return by_falling_size(
-        min(candidates, key=lambda each: getattr(cut_scores(graph, each, node_weights), rule.objective))
-    )
+def quotients(objective: Objective, cuts: Floats, first_sizes: Floats, second_sizes: Floats) -> Floats:
+    """Return the objective of each cut. It is infinite where a side has no size."""
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        first, second = cuts / first_sizes, cuts / second_sizes
+        scores = np.maximum(first, second) if objective == "conductance" else first + second
+    return np.where(np.isnan(scores), np.inf, scores)
 
 
 def sweep_conductances(graph: Csr, order: Longs) -> Floats:
@@ -132,7 +122,7 @@ def sweep_conductances(graph: Csr, order: Longs) -> Floats:
     return np.asarray(cuts / np.minimum(np.cumsum(volumes)[:-1], np.cumsum(volumes[::-1])[-2::-1]))
 
 
-def _needed_weight(node_weights: Floats, rule: CutRule) -> float:
+def needed_weight(node_weights: Floats, rule: CutRule) -> float:
     """Return a side's least weight. Whole weights round it up, but not past half: 5 nodes split 2/3 at 0.5."""
     total, share = float(node_weights.sum()), 0.5 if rule.cut == "median" else rule.min_share
     needed = max(share * total * (1 - _ROUNDING), math.ulp(0))
@@ -142,20 +132,19 @@ def _needed_weight(node_weights: Floats, rule: CutRule) -> float:
 
 
 class _Sweeper:
-    """This cuts one component at a threshold on a vector. The other components stay whole, on either side."""
+    """This cuts one component at a threshold on a vector."""
 
-    def __init__(
-        self, graph: SweepGraph, node_weights: Floats, labels: Ints, component: int, rule: CutRule, needed: float
-    ):
+    def __init__(self, graph: SweepGraph, node_weights: Floats, nodes: Longs, rule: CutRule, needed: float):
         self._graph, self._node_weights, self._rule, self._needed = graph, node_weights, rule, needed
-        self.nodes = np.flatnonzero(labels == component)
+        self.nodes, self._others, self._placements = nodes, nodes[:0], [np.zeros(0, bool)]
+
+    def include_others(self, labels: Ints, component: int) -> None:
+        """Count the other components too. They stay whole: all on either side, or spread evenly."""
         self._others = np.flatnonzero(labels != component)
-        self._placements = [np.zeros(len(self._others), bool)]
-        if len(self._others):
-            weights = totals(labels, node_weights)
-            weights[component] = 0
-            evenly = two_way_partition(weights, 0)[labels[self._others]]
-            self._placements += [~self._placements[0], evenly, ~evenly]
+        weights = totals(labels, self._node_weights)
+        weights[component] = 0
+        together, evenly = np.zeros(len(self._others), bool), two_way_partition(weights, 0)[labels[self._others]]
+        self._placements = [together, ~together, evenly, ~evenly]
 
     def split(self, vector: Floats) -> _SweepCut:
         order = self.nodes[np.argsort(vector, kind="stable")]
@@ -172,10 +161,7 @@ class _Sweeper:
 
         weights, objective = sides(self._node_weights), self._rule.objective
         shortfalls = np.maximum(self._needed - np.minimum(*weights), 0)
-        with np.errstate(divide="ignore"):
-            sizes = weights if objective == "ratio_cut" else sides(self._graph.degrees)
-            first, second = cuts / sizes[0], cuts / sizes[1]
-        scores = np.maximum(first, second) if objective == "conductance" else first + second
+        scores = quotients(objective, cuts, *(weights if objective == "ratio_cut" else sides(self._graph.degrees)))
         if self._rule.cut == "sign":
             threshold = min(max(negatives, 1), len(cuts)) - 1
         else:
