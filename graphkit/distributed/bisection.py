@@ -16,12 +16,12 @@ from graphkit.runtime import progress
 from graphkit.runtime.arrays import Flags, Floats, Ints
 from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
-from graphkit.sparse.groups import totals
+from graphkit.sparse.groups import induced, totals
 from graphkit.spectral.config import CONFIG
 from graphkit.spectral.cut_edges import CutEdges, cut_edges
 from graphkit.spectral.cuts import SweepGraph, quotients
 from graphkit.spectral.refinement import CutProblem, multilevel_sides, refined_sides
-from graphkit.spectral.search import Search, induced, spread
+from graphkit.spectral.search import Search, spread
 
 
 class DistributedSearch(Search):
@@ -61,10 +61,8 @@ class DistributedSearch(Search):
         used, parents = np.unique(layout.parents[layout.ranks][is_inside], return_inverse=True)
         if len(used) < 2:
             return []
-        parents, graph = (
-            parents.astype(np.int32),
-            induced(layout.coarse, np.isin(range(layout.coarse.node_count), used)),
-        )
+        parents = parents.astype(np.int32)
+        graph = induced(layout.coarse, np.isin(np.arange(layout.coarse.node_count), used))
         coarse = replace(problem, weights=totals(parents, problem.weights), volumes=totals(parents, problem.volumes))
         starts = [(2 * totals(parents, sides * problem.weights) > coarse.weights).astype(np.int32) for sides in starts]
         starts = [*starts, multilevel_sides(graph, coarse.weights, self._seed, self._workers)]

@@ -92,5 +92,4 @@ def _solve_batch(
             spectra = piece_values(graph, components(graph), seed, workers)
         else:
             spectra = component_spectra(graph, seed, workers, masses)
-    vectors = np.zeros((2, 1)) if masses is None else spectra.vectors
-    return _ByNode(spectra.values[spectra.labels], vectors, spectra.converged[spectra.labels])
+    return _ByNode(spectra.values[spectra.labels], spectra.vectors, spectra.converged[spectra.labels])

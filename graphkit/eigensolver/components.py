@@ -85,8 +85,8 @@ def component_spectra(
 
 @timed("algebraic connectivity")
 def piece_values(graph: Csr, pieces: Ints, seed: int, workers: Workers) -> Spectra:
-    """Return λ2 alone, with no vectors, of each connected piece's own subgraph."""
-    spectra = _empty_spectra(pieces, np.ones(graph.node_count), 1, 0)
+    """Return λ2 of each connected piece's own subgraph. A small piece gets zeros for its vector."""
+    spectra = _empty_spectra(pieces, np.ones(graph.node_count), 1, graph.node_count)
     blocks = Subgraphs.of(graph, pieces, spectra.count)
     sizes, dense_limit = np.diff(blocks.starts), 2 * CONFIG.max_dense_nodes
 
@@ -99,6 +99,7 @@ def piece_values(graph: Csr, pieces: Ints, seed: int, workers: Workers) -> Spect
     def solve_alone(piece: int) -> None:
         pairs = lobpcg.lowest_pairs(blocks.subgraph(piece), np.ones(sizes[piece]), 1, seed, workers)
         spectra.values[piece], spectra.converged[piece] = pairs.values[0], pairs.converged
+        spectra.vectors[0, blocks.nodes(piece)] = pairs.vectors[0]
 
     ill_conditioned = workers.map(solve_batch, _batches(sizes, dense_limit), work=20 * graph.node_count)
     workers.map(solve_alone, np.concatenate([np.flatnonzero(sizes > dense_limit), *ill_conditioned]))

@@ -32,6 +32,10 @@ class EigensolverConfig(NamedTuple):
     filter_max_gain: float = 1e3  # More amplification in a round would drown the weaker vectors in rounding.
     filter_diagonal_spread: float = 1.5  # Filtering is used where no entry of M⁻¹D exceeds this multiple of the mean.
 
+    fringe_mass: float = 0.9  # λ2 describes a fringe if this share of its vector's squared mass lies
+    fringe_share: float = 0.05  # on at most this share of the component's nodes,
+    max_fringe_nodes: int = 100  # and on at most this many.
+
     expander_crossing: float = 0.15  # On Dask, a graph is an expander if this share of its edges joins two blocks.
     schwarz_energy_margin: float = 100  # This allows for how far the blocks' factors may fall short of L⁺.
     max_coarse_share: float = 0.7  # Distributed AMG gives up where a level keeps more of the nodes.

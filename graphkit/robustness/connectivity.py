@@ -9,6 +9,7 @@ from graphkit.arguments.checked import checked
 from graphkit.arguments.graphs import rows_of, undirected_graph
 from graphkit.eigensolver.components import Spectra, piece_values
 from graphkit.eigensolver.convergence import require_converged
+from graphkit.eigensolver.fringe import Fringe
 from graphkit.model.graph import Nodes
 from graphkit.model.node_sets import IN_A_SUMMARY, NodeSets, plain
 from graphkit.model.options import Seed, Threads
@@ -56,6 +57,14 @@ class Connectivity(Result):
     """The biconnected blocks: no one node's loss splits any of them. A bridge is a block of two."""
     articulation_points: tuple[Hashable, ...]
     """The one that cuts off most comes first."""
+    fringe: Fringe
+    """The `nodes` that the largest component's λ2 describes, if they are few, and its `core_connectivity`."""
+
+    def figures(self) -> dict[str, Any]:
+        return super().figures() | self.fringe.figures()
+
+    def _headline(self) -> Mapping[str, object]:
+        return super().figures() | self.fringe.headline()
 
     def edge_columns(self) -> Table:
         sources, targets = self.bridge_ends.T
@@ -106,6 +115,7 @@ def describe_connectivity(graph: Nodes, spectra: Spectra, links: WeakLinks) -> C
         articulation_point_count=int(is_articulation.sum()),
         labels=spectra.labels,
         node_values=spectra.node_values,
+        fringe=Fringe(graph, spectra),
         is_articulation=is_articulation,
         node_cut_off=node_cut_off,
         bridge_ends=bridges.ends,

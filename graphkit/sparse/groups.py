@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphkit.runtime import checks
-from graphkit.runtime.arrays import Floats, Indices, Ints, Longs
+from graphkit.runtime.arrays import Flags, Floats, Indices, Ints, Longs
 from graphkit.sparse.csr import Csr, as_csr
 from graphkit.sparse.kernels import traversal
 
@@ -85,6 +85,10 @@ class Subgraphs:
         indptr = self.rows.indptr[self.starts[group] : self.starts[group + 1] + 1]
         entries = slice(indptr[0], indptr[-1])
         return as_csr(indptr - indptr[0], self.rows.indices[entries], self.rows.weights[entries])
+
+
+def induced(graph: Csr, is_inside: Flags) -> Csr:
+    return Subgraphs.of(graph, (~is_inside).astype(np.int32), 1 if is_inside.all() else 2).subgraph(0)
 
 
 def group_weights(graph: Csr, labels: Ints, count: int) -> tuple[Floats, Floats]:

@@ -1,7 +1,7 @@
 """The Laplacian's second eigenvalue and its vector."""
 
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from graphkit.arguments.checked import checked
 from graphkit.arguments.graphs import rows_of, undirected_graph
 from graphkit.eigensolver.components import Spectra, component_spectra, largest_residual
 from graphkit.eigensolver.convergence import require_converged
+from graphkit.eigensolver.fringe import Fringe
 from graphkit.eigensolver.kernels import matvec
 from graphkit.model.graph import Graph, Nodes
 from graphkit.model.options import Seed, Threads
@@ -35,6 +36,14 @@ class Fiedler(Result):
     """Each component's own Fiedler vector, of unit length; 0 for a lone node."""
     node_values: Floats
     """λ2 of each node's own component."""
+    fringe: Fringe
+    """The `nodes` that the largest component's λ2 describes, if they are few, and its `core_connectivity`."""
+
+    def figures(self) -> dict[str, Any]:
+        return super().figures() | self.fringe.figures()
+
+    def _headline(self) -> Mapping[str, object]:
+        return super().figures() | self.fringe.headline()
 
 
 @checked
@@ -79,4 +88,5 @@ def describe_fiedler(graph: Nodes, spectra: Spectra, residual: float, laplacian:
         repeated=spectra.count > 1 or spectra.repeats_in(0),
         vector=vector,
         node_values=spectra.node_values,
+        fringe=Fringe(graph, spectra, laplacian != "combinatorial"),
     )

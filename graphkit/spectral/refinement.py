@@ -70,8 +70,8 @@ def refined_sides(graph: Csr, problem: CutProblem, starts: Sequence[Ints], seed:
     """Return the best cut that local moves reach from any of the starts. It is no worse than they are."""
     nearby, order = localised(graph)
     places = np.arange(graph.node_count) if order is None else order
-    weights, unit = to_fixed_point(problem.weights)
-    loads = np.column_stack([weights, to_fixed_point(problem.sizes)[0]])[places]
+    weights, unit = to_fixed_point(problem.weights, rescale=True)
+    loads = np.column_stack([weights, to_fixed_point(problem.sizes, rescale=True)[0]])[places]
     rows = as_csr(nearby.indptr, nearby.indices, to_fixed_point(nearby.weights)[0])
     level = Level(rows, loads, np.full(graph.node_count, FREE, np.int32))
     quotient = Quotient(problem.objective == "conductance", problem.needed / unit)

@@ -12,8 +12,7 @@ from graphkit.eigensolver.lobpcg import Accuracy
 from graphkit.model.graph import Graph
 from graphkit.runtime.arrays import Flags, Floats, Ints
 from graphkit.runtime.threads import Workers
-from graphkit.sparse.csr import Csr
-from graphkit.sparse.groups import Subgraphs, by_falling_size, group_weights
+from graphkit.sparse.groups import by_falling_size, group_weights, induced
 from graphkit.spectral.config import CONFIG
 from graphkit.spectral.cuts import CutRule, SweepGraph, needed_weight, spectral_sides, swept_component
 from graphkit.spectral.fragments import sides_of_components
@@ -63,7 +62,8 @@ class Search(ABC):
             return self._best(spectra.labels == component, starts, rule, refine)[0]
 
         if is_sweep and spectra.count > 1:
-            if found := sides_of_components(spectra.labels, weights, graph.degrees, rule, cut):
+            found = sides_of_components(spectra.labels, weights, graph.degrees, rule, cut)
+            if found:
                 return Sides(by_falling_size(found[0]), True, found[1])
         first, has_share = spectral_sides(graph, spectra, weights, rule, workers)
         if not (is_sweep or refine) or (spectra.count > 1 and not self._cut(first)):
@@ -104,10 +104,6 @@ class LocalSearch(Search):
         if also_afresh:
             starts = [*starts, multilevel_sides(rows, problem.weights, self._seed, self._workers)]
         return refined_sides(rows, problem, starts, self._seed, self._workers)
-
-
-def induced(graph: Csr, is_inside: Flags) -> Csr:
-    return Subgraphs.of(graph, (~is_inside).astype(np.int32), 1 if is_inside.all() else 2).subgraph(0)
 
 
 def spread(sides: Ints, is_inside: Flags) -> Ints:

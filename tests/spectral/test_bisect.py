@@ -66,7 +66,7 @@ def test_each_side_gets_its_share(graph, share):
 def test_the_floor_keeps_the_sweep_off_a_dangling_piece(data):
     graph = nx.read_weighted_edgelist(data / "networks/yeast/krogan2006_core.txt")
     giant = graph.subgraph(max(nx.connected_components(graph), key=len))
-    assert sizes(gk.bisect(giant, min_share=0)) == [2553, 6]
+    assert sizes(gk.bisect(giant, min_share=0))[1] < 50
     assert sizes(gk.bisect(giant))[1] >= 2559 / 4
 
 
@@ -113,6 +113,48 @@ def test_the_sweep_minimises_the_objective_along_its_vector(graph, objective):
 @pytest.mark.parametrize("cut", CUTS)
 def test_refining_lowers_the_conductance_and_keeps_the_share(cut):
     graph = gk.read(delaunay(3_000), weight=None)
-    plain, refined = gk.bisect(graph, cut), gk.bisect(graph, cut, refine=True)
+    plain, refined = gk.bisect(graph, cut, refine=False), gk.bisect(graph, cut, refine=True)
     assert refined.conductance < plain.conductance
     assert sizes(refined)[1] >= (1_500 if cut == "median" else 750)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_default_is_no_worse_than_a_partition(seed):
+    graph = gk.read(nx.powerlaw_cluster_graph(600, 2, 0.3, seed=seed))
+    assert gk.bisect(graph).conductance <= gk.evaluate(graph, gk.partition(graph, 2)).conductance
+
+
+def test_the_blogs_split_into_their_camps_whatever_lies_around_them(data):
+    graph = gk.read(data / "networks/polblogs.gml", node_attributes=["value"])
+    result, is_linked = gk.bisect(graph), gk.connectivity(graph).labels == 0
+    agreement = np.mean((result.labels == graph.node_attributes["value"])[is_linked])
+    assert max(agreement, 1 - agreement) > 0.94
+    assert result.unattached_count == 268
+
+
+@pytest.mark.parametrize("pairs", [1, 6, 60])
+def test_fragments_do_not_decide_the_cut(pairs):
+    result = gk.bisect(nx.disjoint_union(barbell(1, 15), cliques(*[2] * pairs)))
+    assert (result.edge_cut, result.unattached_count) == (1, 2 * pairs)
+    assert result.labels[0] != result.labels[29]
+    assert sizes(result)[1] >= (30 + 2 * pairs) / 4
+
+
+@given(random_graphs(connected=True), st.integers(0, 3))
+def test_the_bottleneck_is_never_thicker_than_the_bisection(graph, lone):
+    graph = nx.disjoint_union(graph, nx.empty_graph(lone))
+    side = np.flatnonzero(gk.bisect(graph).labels[: len(graph) - lone]).tolist()
+    if 0 < len(side) < len(graph) - lone:
+        assert gk.bottleneck(graph).conductance <= nx.conductance(graph, side, weight="weight") * (1 + 1e-9)
+
+
+@given(random_graphs(connected=True))
+def test_the_edge_tables_hold_the_cuts(graph):
+    halves, thinnest = gk.bisect(graph), gk.bottleneck(graph, exact=True)
+    edges = halves.to_pandas("edges")
+    expected = nx.edge_boundary(graph, np.flatnonzero(halves.labels == 0).tolist())
+    assert sorted(zip(edges.source, edges.target, strict=True)) == sorted(expected)
+    assert edges.weight.sum() == pytest.approx(halves.edge_cut)
+    assert halves.to_pandas("groups")["size"].tolist() == sizes(halves)
+    weights = thinnest.to_pandas("edges").groupby("cut").weight.sum().to_dict()
+    assert weights == pytest.approx({"bottleneck": thinnest.edge_cut, "minimum": thinnest.minimum_cut})

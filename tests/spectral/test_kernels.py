@@ -7,7 +7,7 @@ import pytest
 import graphkit as gk
 from graphkit.arguments.graphs import rows_of
 from graphkit.sparse.csr import degrees
-from graphkit.spectral.kernels import adjacency_order, sweep
+from graphkit.spectral.kernels import adjacency_order, fm, sweep
 
 GRAPH = nx.connected_watts_strogatz_graph(13, 4, 0.4, seed=1)
 nx.set_edge_attributes(GRAPH, {edge: 1 + sum(edge) % 4 for edge in GRAPH.edges}, "weight")
@@ -51,3 +51,15 @@ def test_public_functions(graph):
     assert gk.spectrum(graph, 3).values == pytest.approx(values[:3], abs=1e-9)
     assert gk.bottleneck(graph, exact=True).minimum_cut == nx.stoer_wagner(graph)[0]
     assert gk.bisect(graph).smaller_side_size >= len(graph) / 4
+
+
+@pytest.mark.parametrize("is_conductance", [True, False])
+@pytest.mark.parametrize("needed", [1.0, 5.0])
+def test_fm_finds_a_barbells_bridge_and_keeps_its_sums(is_conductance, needed):
+    graph = rows_of(gk.read(nx.barbell_graph(5, 0)))
+    loads = np.column_stack([np.ones(10), degrees(graph)])
+    cut = fm.TwoWayCut.of(graph, loads, np.array([0, 0, 0, 1, 0, 1, 1, 0, 1, 1], np.int32))
+    assert fm.fm_pass(graph, cut, fm.Quotient(is_conductance, needed), 0.0, 10)
+    assert cut.sides.tolist() == [0] * 5 + [1] * 5
+    assert cut.external.tolist() == [0, 0, 0, 0, 1, 1, 0, 0, 0, 0]
+    assert cut.totals.tolist() == [[5, 21], [5, 21]]

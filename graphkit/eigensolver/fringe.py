@@ -1,0 +1,92 @@
+"""On a network with hubs, the Fiedler vector often sits on a few dangling nodes, and λ2 then describes only them."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from graphkit.eigensolver.components import Spectra, component_spectra
+from graphkit.eigensolver.config import CONFIG
+from graphkit.model.graph import Graph, Nodes
+from graphkit.runtime.arrays import Flags, Floats, Longs
+from graphkit.runtime.threads import Workers, single_threaded
+from graphkit.sparse.cores import core_numbers
+from graphkit.sparse.csr import Csr, as_csr, degrees
+from graphkit.sparse.groups import induced
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fringe:
+    """Whether the largest component's λ2 is about a few nodes. Nothing is computed until it is asked for."""
+
+    _source: Nodes
+    _spectra: Spectra
+    _is_normalised: bool = False
+
+    @property
+    def nodes(self) -> tuple[Hashable, ...]:
+        """The few nodes that hold nearly all of the vector, largest entry first; none if it is spread widely."""
+        return tuple(self._source.ids[node] for node in self._positions.tolist())
+
+    @cached_property
+    def core_connectivity(self) -> float | None:
+        """λ2 of the component's 2-core. It is None for a tree, on Dask, and where the solver misses its tolerance."""
+        if (rows := self._rows) is None:
+            return None
+        is_core = self._is_inside & (core_numbers(rows) >= 2)
+        if not is_core.any():
+            return None
+        if np.array_equal(is_core, self._is_inside):
+            return float(self._spectra.values[0, 0])
+        core = self._solved(rows, is_core)
+        return core.algebraic_connectivity if core.converged.all() else None
+
+    def figures(self) -> dict[str, Any]:
+        """Return the fringe's size and, where there is one, the 2-core's λ2."""
+        size = len(self._positions)
+        return {"fringe_size": size, "core_connectivity": self.core_connectivity if size else None}
+
+    def headline(self) -> dict[str, int]:
+        """Return what a result's repr says, which must not wait for a solve of the 2-core."""
+        return {"fringe_size": len(self._positions)} if len(self._positions) else {}
+
+    def __repr__(self) -> str:
+        return f"Fringe({len(self._positions)} nodes)"
+
+    @property
+    def _rows(self) -> Csr | None:
+        graph = self._source
+        return as_csr(graph.indptr, graph.indices, graph.weights) if isinstance(graph, Graph) else None
+
+    @property
+    def _is_inside(self) -> Flags:
+        return np.asarray(self._spectra.labels == 0)
+
+    @cached_property
+    def _positions(self) -> Longs:
+        nodes = np.flatnonzero(self._is_inside)
+        most = min(int(CONFIG.fringe_share * len(nodes)), CONFIG.max_fringe_nodes)
+        if not most:
+            return nodes[:0]
+        shares = (self._vector() * np.sqrt(self._spectra.masses[nodes])) ** 2
+        largest = np.argpartition(-shares, most)[:most]
+        largest = largest[np.lexsort((largest, -shares[largest]))]
+        count = int(np.searchsorted(shares[largest].cumsum(), CONFIG.fringe_mass)) + 1
+        return nodes[largest[: count if count <= most else 0]]
+
+    def _vector(self) -> Floats:
+        """Where only λ2 was sought, a small component has no vector yet."""
+        vector: Floats = self._spectra.vectors[0, self._is_inside]
+        rows = self._rows
+        return vector if vector.any() or rows is None else self._solved(rows, self._is_inside).vectors[0]
+
+    def _solved(self, rows: Csr, is_inside: Flags) -> Spectra:
+        """One thread is within any limit that the call had."""
+        graph = induced(rows, is_inside)
+        by_degree = self._is_normalised and isinstance(self._source, Graph) and self._source.node_weights is None
+        with Workers(1) as workers, single_threaded("blas"):
+            return component_spectra(
+                graph, 0, workers, degrees(graph) if by_degree else self._spectra.masses[is_inside]
+            )
