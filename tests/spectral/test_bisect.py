@@ -120,8 +120,9 @@ def test_refining_lowers_the_conductance_and_keeps_the_share(cut):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_default_is_no_worse_than_a_partition(seed):
-    graph = gk.read(nx.powerlaw_cluster_graph(600, 2, 0.3, seed=seed))
-    assert gk.bisect(graph).conductance <= gk.evaluate(graph, gk.partition(graph, 2)).conductance
+    graph = nx.powerlaw_cluster_graph(600, 2, 0.3, seed=seed)
+    half = np.flatnonzero(gk.partition(graph, 2).labels).tolist()
+    assert gk.bisect(graph).conductance <= nx.conductance(graph, half)
 
 
 def test_the_blogs_split_into_their_camps_whatever_lies_around_them(data):
