@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, ClassVar, Literal, TypeVar, cast
 
@@ -174,10 +175,13 @@ def analyze(
             unweighted_spectra = piece_values(rows, spectra.labels, seed, workers)
         sides = best_effort(lambda: default_bisection(graph, spectra, seed, workers))
         community_connectivity, community_spectra = group_connectivity(rows, groups, seed, workers)
+    links, vector = describe_connectivity(graph, unweighted_spectra, weak_links(rows)), fiedler_from(graph, spectra)
+    if spectra is unweighted_spectra:  # A summary then solves the 2-core only once.
+        vector = replace(vector, fringe=links.fringe)
     result = Analysis(
         source=graph,
-        connectivity=describe_connectivity(graph, unweighted_spectra, weak_links(rows)),
-        fiedler=fiedler_from(graph, spectra),
+        connectivity=links,
+        fiedler=vector,
         bisect=sides,
         method=method,
         leiden=clustering,

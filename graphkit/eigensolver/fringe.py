@@ -46,7 +46,8 @@ class Fringe:
     def figures(self) -> dict[str, Any]:
         """Return the fringe's size and, where there is one, the 2-core's λ2."""
         size = len(self._positions)
-        return {"fringe_size": size, "core_connectivity": self.core_connectivity if size else None}
+        value = self.core_connectivity if size else None
+        return {"fringe_size": size} if value is None else {"fringe_size": size, "core_connectivity": value}
 
     def headline(self) -> dict[str, int]:
         """Return what a result's repr says, which must not wait for a solve of the 2-core."""

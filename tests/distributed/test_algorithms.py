@@ -30,7 +30,7 @@ GRAPHS = {
 
 def assert_same_figures(ours, theirs, *but):
     assert ours.ids == theirs.ids
-    assert ours.summary().keys() == theirs.summary().keys()
+    assert ours.summary().keys() == theirs.summary().keys() - {"core_connectivity"}
     for name, value in theirs.summary().items():
         if name not in (*but, "core_connectivity"):
             assert ours.summary()[name] == (pytest.approx(value, rel=1e-6) if isinstance(value, float) else value), name

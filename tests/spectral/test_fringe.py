@@ -32,5 +32,5 @@ def test_the_core_has_its_own_degrees():
 @pytest.mark.parametrize("run", [gk.fiedler, gk.connectivity])
 def test_a_grid_has_no_fringe_and_a_tree_no_core(run):
     summary = run(nx.grid_2d_graph(20, 30)).summary()
-    assert (summary["fringe_size"], summary["core_connectivity"]) == (0, None)
+    assert (summary["fringe_size"], "core_connectivity" in summary) == (0, False)
     assert run(nx.path_graph(30)).fringe.core_connectivity is None
