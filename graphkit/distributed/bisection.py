@@ -58,10 +58,10 @@ class DistributedSearch(Search):
     def _coarse_sides(self, is_inside: Flags, problem: CutProblem, starts: Sequence[Ints]) -> list[Ints]:
         """Return the best cut of the coarse graph, if that has two nodes here. Each of them starts as its majority."""
         layout = self._layout
-        used, parents = np.unique(layout.parents[layout.ranks][is_inside], return_inverse=True)
+        used, places = np.unique(layout.parents[layout.ranks][is_inside], return_inverse=True)
         if len(used) < 2:
             return []
-        parents = parents.astype(np.int32)
+        parents = places.astype(np.int32)
         graph = induced(layout.coarse, np.isin(np.arange(layout.coarse.node_count), used))
         coarse = replace(problem, weights=totals(parents, problem.weights), volumes=totals(parents, problem.volumes))
         starts = [(2 * totals(parents, sides * problem.weights) > coarse.weights).astype(np.int32) for sides in starts]

@@ -93,7 +93,7 @@ def refined_sides(graph: Csr, problem: CutProblem, starts: Sequence[Ints], seed:
 def _v_cycle(
     level: Level, starts: list[Ints], problem: CutProblem, quotient: Quotient, seed: int, workers: Workers
 ) -> list[Ints]:
-    zones = np.sum([sides << bit for bit, sides in enumerate(starts)], axis=0, dtype=np.int32)
+    zones = np.asarray(sum(sides << bit for bit, sides in enumerate(starts)), np.int32)
     if step := coarsen(level, zones, CONFIG.contraction_limit, CONFIG.join_threshold, seed, workers):
         coarse = [sides.take(step.members) for sides in starts]
         starts = [sides.take(step.parents) for sides in _v_cycle(step.coarse, coarse, problem, quotient, seed, workers)]
