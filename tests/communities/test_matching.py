@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 
 import graphkit as gk
 from graphkit.communities.matching import earlier_labels, matched
@@ -78,3 +79,15 @@ def test_predictions_carry_the_kept_numbers():
 def test_unusable_labels_are_refused(previous, message):
     with pytest.raises(gk.InvalidOption, match=message):
         gk.mcl(nx.path_graph(3), previous=previous)
+
+
+@methods
+def test_pictures_and_reports_take_labels_with_gaps(method, tmp_path):
+    graph = nx.ring_of_cliques(3, 5)
+    result = method(graph, previous={node: (40, 7_000_000, 6)[node // 5] for node in graph})
+    gk.report(result, tmp_path / "report.html")
+    assert "7000000" in (tmp_path / "report.html").read_text("utf-8").replace(",", "")
+    if method is gk.mcl:
+        ax = Figure().add_subplot()
+        gk.plot(result, "flow", ax=ax)
+        assert "3 communities" in ax.get_title("left")

@@ -25,7 +25,7 @@ from graphkit.spectral.spectrum import Spectrum
 from graphkit.viz.pictures import charts, flow, meshes, networks, style
 from graphkit.viz.pictures.geometry import principal_axes
 from graphkit.viz.pictures.scene import MAX_NODES, colouring_of, given_places, scene_of
-from graphkit.viz.pictures.subject import Groups, graph_of, groups_of, name_of
+from graphkit.viz.pictures.subject import graph_of, groups_of, name_of
 
 _MOST_NAMED = 80
 
@@ -118,7 +118,9 @@ def _sweep(ax: Axes, result: MarkovClustering) -> None:
 
 def _flow(ax: Axes, result: Analysis | MarkovClustering) -> None:
     found = result.mcl if isinstance(result, Analysis) else result
-    flow.draw_flow(ax, _graph_at_hand(found.source), found, Groups(found.labels, "community", "communities"))
+    groups = groups_of(found)
+    assert groups is not None
+    flow.draw_flow(ax, _graph_at_hand(found.source), found, groups)
 
 
 def _colours(ax: Axes, result: Result, color: str | None) -> Floats:
