@@ -36,7 +36,7 @@ def candidate_ends(graph: Graph, given: object) -> Longs:
     ends = ends[(ends[:, 0] != ends[:, 1]) & (graph.adjacency[ends[:, 0], ends[:, 1]] == 0)]
     if not len(ends):
         raise InvalidOption("No candidate is a new edge: each is in the graph already, or joins a node to itself.")
-    return ends
+    return np.asarray(ends, np.int64)
 
 
 def _pairs(graph: Graph, given: object) -> Iterable[tuple[Hashable, ...]]:
@@ -47,7 +47,7 @@ def _pairs(graph: Graph, given: object) -> Iterable[tuple[Hashable, ...]]:
     is_table = is_instance(given, "pandas", "DataFrame") or is_instance(given, "polars", "DataFrame")
     if is_table or isinstance(given, os.PathLike | Graph) or is_instance(given, "networkx", "Graph"):
         listed = given if isinstance(given, Graph) else read(given, weight=None)
-        sources, targets = listed.adjacency.nonzero()
+        sources, targets = (ends.tolist() for ends in listed.adjacency.nonzero())
         return [(listed.ids[one], listed.ids[other]) for one, other in zip(sources, targets, strict=True)]
     if not isinstance(given, Iterable):
         raise InvalidOption(f"{_FORMS}, not {given!r:.200}.")

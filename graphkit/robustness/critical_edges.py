@@ -16,6 +16,7 @@ from graphkit.model.options import Seed, Threads
 from graphkit.model.result import Column, result_class
 from graphkit.model.tables import Table, ids_at
 from graphkit.robustness.components import component_labels
+from graphkit.robustness.config import CONFIG
 from graphkit.robustness.cut_pairs import CutPairs, best_of_each_class, cut_pairs
 from graphkit.robustness.edge_changes import likely_losses, values_after
 from graphkit.robustness.edge_impact import EdgeCount, EdgeImpact
@@ -99,7 +100,8 @@ def critical_edges(graph: object, count: EdgeCount = 5, *, seed: Seed = 0, threa
         local_ends = np.cumsum(labels == 0)[ends[inside]] - 1
         likely = inside[likely_losses(largest, spectra, local_ends, weights[inside], pairs.classes[inside], count)]
         riskiest = _riskiest(pairs, likely, count)
-        tried, values = np.union1d(likely, riskiest), np.zeros(len(ends))
+        solves_all = graph.edge_count <= CONFIG.max_edges_for_pair_values or len(heads) + len(likely) < count
+        tried, values = np.union1d(likely, riskiest) if solves_all else likely, np.full(len(ends), np.nan)
         for component in np.unique(owners[tried]).tolist():
             own = tried[owners[tried] == component]
             local_ends = np.searchsorted(blocks.nodes(component), ends[own])

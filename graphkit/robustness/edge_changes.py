@@ -20,6 +20,7 @@ from graphkit.runtime.arrays import Floats, Longs
 from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr, as_csr, as_matrix, degrees
+from graphkit.sparse.orderings import arranged_for_products
 
 
 class Changes(NamedTuple):
@@ -35,7 +36,7 @@ def likely_losses(graph: Csr, spectra: Spectra, ends: Longs, weights: Floats, cl
         return np.zeros(0, np.int64)
     slopes = weights * _gradient(spectra, ends)
     # Edges in series carry one flow, and the loss of any stops it in all.
-    in_series = np.bincount(classes, slopes)[classes]
+    in_series = np.bincount(classes, slopes).astype(np.float64)[classes]
     # Where the edge is most of what holds one of its ends, its loss hurts more than the slope tells.
     shares = weights / degrees(graph)[ends].min(axis=1)
     rows = best_of_each_class(classes, np.argsort(-slopes, kind="stable"))
@@ -104,7 +105,7 @@ def _gradient(spectra: Spectra, ends: Longs) -> Floats:
 def _shortlist_length(graph: Csr, count: int) -> int:
     if graph.node_count <= edge_screening.MAX_NODES:
         return 2 * count + 2  # Screening finds the best edges, so these only settle ties.
-    return max(count, min(CONFIG.solve_budget // (len(graph.indices) + 200), CONFIG.max_length) // 2)
+    return max(count, min(count * CONFIG.solve_budget // (len(graph.indices) + 200), CONFIG.max_length) // 2)
 
 
 def _shortlist(scores: list[Floats], length: int) -> Longs:
@@ -113,6 +114,10 @@ def _shortlist(scores: list[Floats], length: int) -> Longs:
 
 @timed("trying edges")
 def values_after(graph: Csr, ends: Longs, amounts: Floats, seed: int, workers: Workers) -> Floats:
+    # One breadth-first order serves all the solves, whose factorisations then stay in the cache.
+    graph, order = arranged_for_products(graph, is_mesh=True)
+    ends = np.argsort(order)[ends]
+
     def solve(row: int) -> float:
         progress.report("Trying edges", row / len(ends))
         return second_value(changed(graph, ends[row : row + 1], amounts[row : row + 1]), seed, workers)

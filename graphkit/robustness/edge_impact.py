@@ -23,7 +23,7 @@ class EdgeImpact(Result):
     is_end: Flags
 
     def _edge_rows(self) -> list[dict[str, Any]]:
-        """Return the edge table in a form fit for JSON."""
+        """Return the edge table in a form fit for JSON, which has no NaN."""
         table = {name: values.tolist() for name, values in self.table("edges").items()}
         rows = (zip(table, row, strict=True) for row in zip(*table.values(), strict=True))
-        return [{name: None if cell is None else plain(cell) for name, cell in row} for row in rows]
+        return [{name: None if cell is None or cell != cell else plain(cell) for name, cell in row} for row in rows]

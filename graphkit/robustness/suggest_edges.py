@@ -166,7 +166,7 @@ class _Search:
         """Return the most central candidate between each two components, for those that connect most node pairs."""
         crossing = allowed[self._labels[allowed[:, 0]] != self._labels[allowed[:, 1]]]
         owners = np.sort(self._labels[crossing], axis=1).astype(np.int64)
-        keys = owners @ [len(self.sizes), 1]
+        keys = owners[:, 0] * len(self.sizes) + owners[:, 1]
         joins = []
         for row in best_of_each_class(keys, np.lexsort((keys, -self.sizes[owners].prod(axis=1))))[:count]:
             remoteness, rivals = np.zeros(self.graph.node_count), crossing[keys == keys[row]]

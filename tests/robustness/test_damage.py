@@ -1,11 +1,14 @@
 """Weak points by the nodes that they cut off, against brute force."""
 
+import json
+
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 
 import graphkit as gk
+from graphkit.robustness.config import ShortlistConfig
 from tests.robustness.brute_force import component_of, cut_classes, cut_off, value_after, worst_losses
 
 
@@ -74,3 +77,14 @@ def test_a_bridge_of_a_smaller_component_can_be_the_worst():
 
 def test_no_node_of_a_ring_is_critical():
     assert gk.critical_nodes(nx.cycle_graph(5)).nodes == ()
+
+
+def test_a_large_graph_is_spared_the_solves_for_pairs(monkeypatch):
+    graph = nx.disjoint_union(nx.petersen_graph(), nx.cycle_graph(6))
+    expected = gk.critical_edges(graph, 1).summary()
+    config = ShortlistConfig(max_edges_for_pair_values=0)
+    monkeypatch.setattr("graphkit.robustness.critical_edges.CONFIG", config)
+    found = gk.critical_edges(graph, 1).summary()
+    assert found["non_bridges"][0]["value"] == pytest.approx(expected["non_bridges"][0]["value"])
+    assert found["non_bridges"][1] == expected["non_bridges"][1] | {"value": None}
+    assert json.loads(json.dumps(found, allow_nan=False))["edges"] == expected["edges"]
