@@ -42,15 +42,18 @@ from graphkit.spectral.fiedler import Fiedler, fiedler
 from graphkit.spectral.laplacians import laplacian_matrix
 from graphkit.spectral.spectrum import Spectrum, spectrum
 from graphkit.viz.pictures import plot
+from graphkit.viz.positions import layout as _layout
 from graphkit.viz.reporting import report
 from graphkit.walks.random_walk import RandomWalk, random_walk
 from graphkit.walks.transitions import transition_matrix
 
 __version__ = version("graphkit-analytics")
 
+# Graphs and results offer these as methods, and the model may not import them.
 _extensions.convert.register(Graph, _convert)
 _extensions.drill_down.register(Graph, _drill_down)
 _extensions.group_table.register(Result, _group_table)
+_extensions.layout.register(Graph, _layout)
 
 # The public form of each algorithm also takes a graph on a Dask cluster, or says why it cannot.
 analyze = dispatching(analyze)

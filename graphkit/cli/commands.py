@@ -26,7 +26,7 @@ from graphkit.cli.parameters import (
 )
 from graphkit.cli.protection import protect_inputs
 from graphkit.cli.supervision import supervised
-from graphkit.cli.tables import chosen_table, format_head, rows_for_json, table_parameters
+from graphkit.cli.tables import chosen_table, format_head, lists_rows_of, rows_for_json, table_parameters
 from graphkit.io import atomic, stores
 from graphkit.model.errors import InvalidOption, StoreError
 from graphkit.model.options import Option, check_options, named_attributes
@@ -195,9 +195,11 @@ def _summary(algorithm: Algorithm, result: Result, given: Mapping[str, Any]) -> 
     table = chosen_table(given) if is_chosen else result.main_table()
     if table == "nodes" and not is_chosen:
         return format_summary(algorithm.name, figures)
-    if isinstance(figures.get(table), list):  # The head takes the place of the summary's own list.
-        del figures[table]
-    return f"{format_summary(algorithm.name, figures)}\n{format_head(result, table, given['by'])}"
+    # The head takes the place of the summary's own lists of the table's rows. Edges were asked for by their count.
+    repeated = [name for name, value in figures.items() if lists_rows_of(table, name, value)]
+    listed = sum(len(figures.pop(name)) for name in repeated)
+    head = format_head(result, table, given["by"], least_rows=listed if table == "edges" else 0)
+    return f"{format_summary(algorithm.name, figures)}\n{head}"
 
 
 def _show(summary: str, result: Result, given: Mapping[str, Any]) -> None:

@@ -11,7 +11,7 @@ from graphkit.model.errors import StoreError
 from graphkit.model.formatting import readable, shortened
 
 _LABEL_WIDTH = 36
-_ID_COLUMNS = {"source", "target", "label", "node", "id", "group"}
+_ID_COLUMNS = {"source", "target", "label", "node", "id", "group", "partner_source", "partner_target"}
 _CELL_WIDTH = 70
 
 

@@ -47,7 +47,14 @@ def rows_for_json(result: Result, given: Mapping[str, Any]) -> list[dict[str, An
     return [{name: cell and plain(cell) for name, cell in zip(table, row, strict=True)} for row in rows]
 
 
-def format_head(result: Result, name: TableName, by: object) -> str:
+def lists_rows_of(table: TableName, name: str, figure: object) -> bool:
+    """Return whether a figure of the summary is a list of the table's rows."""
+    if not isinstance(figure, list):
+        return False
+    return name == table or (table == "edges" and any(isinstance(row, Mapping) and "source" in row for row in figure))
+
+
+def format_head(result: Result, name: TableName, by: object, least_rows: int) -> str:
     """Return a table's first rows, or its largest groups. Their λ2 is left out where it would take an eigensolve."""
     wanted = None
     if name == "groups":
@@ -56,13 +63,14 @@ def format_head(result: Result, name: TableName, by: object) -> str:
     table = result.table(name, by=by, columns=wanted)
     if not (count := len(next(iter(table.values())))):
         return f"\n{name}: none"
+    shown = max(_ROWS_SHOWN, least_rows)
     order = np.argsort(-table["size"], kind="stable") if name == "groups" else np.arange(count)
-    cells = {column: cells_of(values[order[:_ROWS_SHOWN]]) for column, values in table.items()}
+    cells = {column: cells_of(values[order[:shown]]) for column, values in table.items()}
     cells = {column: own for column, own in cells.items() if any(cell is not None for cell in own)}
     lines = [
         f"\n{name}",
         *format_table([dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]),
     ]
-    if count > _ROWS_SHOWN:
+    if count > shown:
         lines.append(f"  ... {counted(count, 'row')} in all, which --table {name} -o FILE saves.")
     return "\n".join(lines)

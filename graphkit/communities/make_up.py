@@ -12,7 +12,7 @@ from graphkit.io.node_files import GROUPS, file_values, in_node_order
 from graphkit.io.stores import read_values
 from graphkit.model.attributes import attribute
 from graphkit.model.edges import is_missing
-from graphkit.model.errors import InvalidOption
+from graphkit.model.errors import InvalidOption, listing
 from graphkit.model.node_ids import plain_spelling
 from graphkit.model.result import Result
 from graphkit.model.tables import Table, objects
@@ -41,10 +41,12 @@ def values_by(result: Result, by: Any) -> Sequence[Any]:
         pairs = zip(by.ids, by.group_labels().tolist(), strict=True)
         by = {node: label for node, label in pairs if label >= 0}
     if hasattr(by, "items"):  # The values may be those of a larger graph.
-        known = set(nodes.ids)
+        known, given = set(nodes.ids), list(by.keys())
         by = {node: value for node, value in by.items() if node in known}
         if known and not by:
-            raise InvalidOption("by names none of the graph's nodes.")
+            raise InvalidOption(
+                f"by ({listing(given[:3])}) names none of the graph's nodes ({listing(nodes.ids[:3])})."
+            )
     return in_node_order(by, nodes.ids, "by", is_from_file=False)
 
 

@@ -2,14 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from graphkit.adapter import NodeTable, whole_of
+from graphkit.model import extensions
 from graphkit.model.edges import network_of
 from graphkit.model.errors import StoreError
 from graphkit.model.graph import Graph, Nodes
 from graphkit.model.network import Attributes, Network, by_attribute
+from graphkit_adapters.files.graphs.positions import with_positions
 from graphkit_adapters.files.tables.node_table import one_number_a_cell
 
 # networkx would read attributes of these names as GEXF's own ids, times, nesting and kinds of edge.
@@ -33,7 +39,19 @@ def save_gexf(path: Path, table: NodeTable) -> None:
         for each in (network.node_attributes, network.edge_attributes)
     )
     looks = nodes.pop("viz") if _is_viz("viz", nodes.get("viz", [0])) else []
+    looks = with_positions(looks, network.node_attributes, partial(_laid_out, table, network))
     write_gexf(path, replace(network, node_attributes=nodes, edge_attributes=edges), looks)
+
+
+def _laid_out(table: NodeTable, network: Network) -> NDArray[np.float64] | None:
+    """Return the places of the network's nodes, with the result's groups kept together as in its picture."""
+    padded = table.padded() if table.columns else table
+    groups = next((padded.columns[name] for name in ("community", "part", "side") if name in padded.columns), None)
+    labels = np.array(groups, np.int32) if groups and isinstance(groups[0], int) else None
+    if (places := extensions.layout(padded.source, labels)) is None:
+        return None
+    rows = {node: row for row, node in enumerate(padded.ids)}
+    return np.asarray(np.vstack([places, [np.nan, np.nan]])[[rows.get(node, -1) for node in network.ids]])
 
 
 def _unused(name: str, taken: Attributes) -> str:
