@@ -97,7 +97,7 @@ def make_up(values: Sequence[Any], rows: Ints, count: int) -> Table:
 def _are_measurements(distinct: list[Hashable]) -> bool:
     """Whole numbers may be codes, such as those of departments; fractions never are."""
     numbers = [cell for cell in distinct if isinstance(cell, int | float | np.number) and not isinstance(cell, bool)]
-    return len(numbers) == len(distinct) and any(number % 1 for number in numbers)
+    return len(numbers) == len(distinct) and any(float(number) % 1 for number in numbers)
 
 
 def _ranges(numbers: Any, rows: Any, count: int) -> list[str]:

@@ -69,7 +69,7 @@ def test_awkward_attributes(export):
     source.edges[0, 1].update(type="KNOWS", key="k")
     back = export(gk.spectrum(source, 2))
     assert list(back) == ["0", "1", "2"]
-    assert {"x", "soon", "1", '["p", "q"]', '{"a": 1}'} <= set(back.nodes["0"].values())
+    assert {"x", "soon", "1", '["p", "q"]', '{"a": 1}'} <= set(map(str, back.nodes["0"].values()))
     assert {"KNOWS", "k"} <= set(back["0"]["1"].values())
     assert abs(back.nodes["1"]["embedding_0"]) == pytest.approx(3**-0.5)
 
