@@ -57,9 +57,7 @@ def labelled():
     header("network", "AMI", "igraph's AMI", "Q / igraph's")
     scores = []
     for name, labels in LABELLED.items():
-        graph = gk.read(data() / "networks" / name, weight=None).largest_component()
-        table = pd.read_csv(data() / "networks" / labels, sep=r"[\s,]", header=None, dtype=str, engine="python")
-        truth = table.set_index(0)[1].reindex(list(map(str, graph.ids)))
+        graph, truth = _with_truth(data() / "networks" / name, data() / "networks" / labels)
         is_known, truth = truth.notna().to_numpy(), truth.dropna().to_numpy()
         ours, peer = [gk.leiden(graph, seed=seed) for seed in range(5)], _as_igraph(graph)
         theirs = [_igraph_leiden(peer) for _ in ours]
@@ -85,6 +83,15 @@ def lasting_labels():
         changed = gk.read(coo_array((np.ones(len(ends), bool), tuple(ends.T)), shape=graph.adjacency.shape).tocsr())
         after = gk.leiden(changed, previous=before)
         row(family, np.mean(after.labels == before.labels), after.modularity / gk.leiden(changed).modularity)
+
+
+def _with_truth(path, labels):
+    """The label files of GML networks go by the nodes' numbers, while graphkit goes by their names."""
+    whole = gk.read(path, weight=None)
+    keys = map(int, igraph.Graph.Read_GML(str(path)).vs["id"]) if path.suffix == ".gml" else whole.ids
+    key_of, graph = dict(zip(whole.ids, map(str, keys), strict=True)), whole.largest_component()
+    table = pd.read_csv(labels, sep=r"[\s,]", header=None, dtype=str, engine="python")
+    return graph, table.set_index(0)[1].reindex([key_of[node] for node in graph.ids])
 
 
 def _ours(graph):

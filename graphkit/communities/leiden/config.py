@@ -24,6 +24,8 @@ class LeidenConfig(NamedTuple):
     inertia: tuple[float, ...] = (0.05, 0.01, 0.0, 0.0)  # From earlier labels, moves must gain these shares of volume.
     tolerated_loss: float = 0.01  # Earlier labels may cost this share of the modularity that a fresh start reaches.
     negligible_loss: float = 0.003  # They may always cost this much, as seeds differ by that where structure is weak.
+    steady_distance: float = 0.08  # Where it would move more than this share of the nodes to regain the rest,
+    steady_loss: float = 0.05  # they may cost this share.
 
 
 CONFIG = LeidenConfig()

@@ -12,6 +12,7 @@ from graphkit.runtime import progress
 from graphkit.runtime.arrays import Ints
 from graphkit.runtime.threads import Workers, stop_if_abandoned
 from graphkit.runtime.timers import timed
+from graphkit.sparse.agreement import split_join_distance
 from graphkit.sparse.coarsening import contract
 from graphkit.sparse.csr import FREE, Csr, Level, degrees
 from graphkit.sparse.groups import group_count, group_weights, pieces_of
@@ -59,12 +60,18 @@ class Optimiser:
         """Change the labels as little as it takes to come close to what a fresh start reaches."""
         fresh = self.from_singletons()
         floor = fresh.quality - max(CONFIG.tolerated_loss * fresh.quality, CONFIG.negligible_loss)
+        steady, start = None, labels
         for inertia in CONFIG.inertia:
-            run = self._scored(self._iterate(labels, fresh.quality, max(inertia, CONFIG.least_gain), is_settled=False))
+            run = self._scored(self._iterate(start, fresh.quality, max(inertia, CONFIG.least_gain), is_settled=False))
+            is_steady = split_join_distance(labels, run.labels) <= CONFIG.steady_distance
+            if steady and not is_steady:
+                return steady
             if run.quality >= floor:
                 return run
-            labels = run.labels
-        return fresh
+            if is_steady and run.quality >= (1 - CONFIG.steady_loss) * fresh.quality:
+                steady = run
+            start = run.labels
+        return steady or fresh
 
     @timed("scoring")
     def _scored(self, iteration: _Iteration) -> Run:
