@@ -110,10 +110,14 @@ def test_fiedler_vectors(both, laplacian):
 
 @pytest.mark.parametrize(
     ("name", "options"),
-    [("mesh", {}), ("islands", {"cut": "median"}), ("communities", {"objective": "normalized_cut"})],
+    [
+        ("mesh", {"cut": "sign"}),
+        ("islands", {"cut": "median"}),
+        ("communities", {"cut": "sign", "objective": "normalized_cut"}),
+    ],
 )
 def test_bisect(both, name, options):
-    ours, theirs = (gk.bisect(graph, refine=False, **options) for graph in both(GRAPHS[name]()))
+    ours, theirs = (gk.bisect(graph, **options) for graph in both(GRAPHS[name]()))
     np.testing.assert_array_equal(ours.labels, theirs.labels)
     assert_same_figures(ours, theirs)
 
