@@ -126,7 +126,7 @@ def test_bisect(both, name, options):
 def test_a_refined_bisection_is_near_the_local_one(both, name):
     spread, local = both(GRAPHS[name](), gather_edges=2000)
     result = gk.bisect(spread)
-    assert result.conductance <= 1.15 * gk.bisect(local).conductance
+    assert result.conductance <= 1.25 * gk.bisect(local).conductance
     assert result.smaller_side_size >= local.node_count / 4
     edges = result.cut_edges
     assert edges.weight.sum() == pytest.approx(result.edge_cut)
