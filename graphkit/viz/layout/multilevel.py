@@ -28,7 +28,8 @@ def spring_places(springs: "csr_array[np.float64]", masses: Floats, workers: Wor
         start = _classical_scaling(graph, masses)
     else:
         count, parents = _clusters(graph, masses, rng)
-        start = spring_places(contracted(graph, 0, parents, count), np.bincount(parents, masses), workers)[parents]
+        coarse_masses = np.asarray(np.bincount(parents, masses), float)
+        start = spring_places(contracted(graph, 0, parents, count), coarse_masses, workers)[parents]
         start = (start + springs @ start / springs.sum(axis=1)[:, None]) / 2
     # Nodes with the same neighbours would never part.
     lengths = np.linalg.norm(np.repeat(start, np.diff(springs.indptr), axis=0) - start[springs.indices], axis=1)
@@ -51,8 +52,8 @@ def _clusters(graph: Csr, masses: Floats, rng: np.random.Generator) -> tuple[int
 
 def _classical_scaling(graph: Csr, masses: Floats) -> Floats:
     """Place nodes by their distances along paths, which leaves no folds for the forces to be caught in."""
-    edges, places = as_matrix(graph).tocoo(), np.zeros((len(masses), 2))
-    lengths = csr_array((np.sqrt(masses[edges.row]) + np.sqrt(masses[edges.col]), edges.coords), edges.shape)
+    radii, places = np.sqrt(masses), np.zeros((len(masses), 2))
+    lengths = as_matrix(graph._replace(weights=np.repeat(radii, np.diff(graph.indptr)) + radii[graph.indices]))
     distances = shortest_path(lengths)
     count, components = connected_components(lengths, directed=False)
     for nodes in (np.flatnonzero(components == each) for each in range(count)):

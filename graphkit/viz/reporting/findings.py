@@ -154,7 +154,11 @@ def _brokers(result: Roles) -> Iterator[Finding]:
     yield Finding(
         f"{hubs:,}", "hub" if hubs == 1 else "hubs", "Nodes far better connected than the rest of their group."
     )
-    yield Finding(f"{result.max_core:,}", "is the deepest core", "The largest k for which some nodes all have k neighbours among themselves.")
+    yield Finding(
+        f"{result.max_core:,}",
+        "is the deepest core",
+        "The largest k for which some nodes all have k neighbours among themselves.",
+    )
 
 
 def _suggestions(result: SuggestedEdges) -> Iterator[Finding]:

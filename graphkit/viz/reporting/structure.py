@@ -20,7 +20,7 @@ from graphkit.viz.reporting.null_model import Chance, by_chance
 _MOST_EDGES = 5_000_000
 _MOST_EDGES_FOR_SLOWER_METHODS = 300_000
 _MODERATE, _CLEAR = 0.1, 0.3
-_NOT_REPEATED = ("previous", "sweep", "on_round", "features")
+_NOT_REPEATED = ("previous", "sweep", "on_round", "features", "resolution", "inflation", "clusters")
 
 
 class Structure(NamedTuple):
@@ -85,11 +85,11 @@ def _method_of(found: Result) -> Callable[[Graph], float]:
 
     def run(graph: Graph) -> Result:
         if isinstance(found, LeidenClustering):
-            return leiden(graph, **options | {"resolution": found.resolution})
+            return leiden(graph, found.resolution, **options)
         if isinstance(found, MarkovClustering):
-            return mcl(graph, **options | {"inflation": found.inflation})
+            return mcl(graph, found.inflation, **options)
         assert isinstance(found, SpectralClustering)
-        return spectral_clustering(graph, **options | {"clusters": found.count})
+        return spectral_clustering(graph, found.count, **options)
 
     def method(graph: Graph) -> float:
         try:
