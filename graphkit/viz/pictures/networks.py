@@ -43,7 +43,8 @@ def draw_nodes(ax: Axes, scene: Scene) -> str:
         ax.add_collection(LineCollection(list(lines), colors=MARK, linewidths=width, gid="marked", zorder=2.5))
     ties = np.diff(graph.indptr)
     areas = np.clip(9000 / graph.node_count, 0.6, 90) * np.sqrt((ties + 0.5) / (ties.mean() + 0.5))
-    dots = ax.scatter(*places.T, s=areas, c=to_rgba_array(colouring.palette)[colouring.choices], zorder=2)
+    colours = to_rgba_array(colouring.palette)[colouring.choices]
+    dots = ax.scatter(places[:, 0], places[:, 1], s=areas, c=colours, zorder=2)
     dots.set(edgecolor="white", linewidth=0 if is_large else 0.3, rasterized=is_large)
     if len(rings := places[scene.marked_nodes]):
         ax.plot(*rings.T, "o", markersize=11, markerfacecolor="none", color=MARK, gid="marked")

@@ -55,7 +55,7 @@ def payload_of(result: Result, graph: Graph | None, scene: Scene | None, color: 
     if length < _NAME_LENGTHS[0]:
         notes.append(f"Names are cut to {length} characters.")
     columns = ({"edges": np.diff(graph.indptr)} if graph else {}) | result.columns()
-    if graph and color in graph.node_attributes:
+    if graph and color and color in graph.node_attributes:
         columns[f"{color} " if color in columns else color] = np.fromiter(graph.node_attributes[color], object, count)
     edge_room = min(min(scene.graph.edge_count, _MOST_EDGES) * _BYTES_AN_EDGE, free() // 2) if scene else 0
     shown: list[str] = []
