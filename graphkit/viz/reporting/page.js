@@ -46,7 +46,9 @@ async function start() {
     const wanted = fold(field.value.trim());
     // A node with a name is listed as "name (id)", and either is an exact match.
     const isExact = (name) => name === wanted || name.startsWith(`${wanted} (`) || name.endsWith(` (${wanted})`);
-    const matches = order.filter((node) => names[node].includes(wanted));
+    // A name that was cut to fit the page is still found by its whole text. Folding spells the ellipsis out.
+    const isCutFrom = (name) => name.endsWith("...") && wanted.startsWith(name.slice(0, -3));
+    const matches = order.filter((node) => names[node].includes(wanted) || isCutFrom(names[node]));
     matches.sort((one, other) => isExact(names[other]) - isExact(names[one]));
     const shown = matches.slice(0, wanted ? MOST_MATCHES : 5);
     const body = document.querySelector("#nodes tbody");

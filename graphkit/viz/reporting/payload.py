@@ -18,7 +18,7 @@ from graphkit.viz.pictures.subject import name_of, strengths
 _MOST_EDGES = 250_000
 _BYTES_AN_EDGE = 4  # at most, once packed
 _NAME_LENGTHS = (200, 60, 30, 15, 8, 4)
-_NAMES_SHARE = 0.7  # of the room
+_NAMES_SHARE = 0.8  # of the room
 _GRID = 2**17
 _VECTOR_LENGTH = 3
 
