@@ -4,7 +4,19 @@ from importlib import import_module
 import click
 import psutil
 
-SUITES = ["fiedler", "bisection", "partition", "leiden", "mcl", "points", "files", "distributed", "command", "neo4j"]
+SUITES = [
+    "fiedler",
+    "bisection",
+    "partition",
+    "leiden",
+    "mcl",
+    "points",
+    "files",
+    "distributed",
+    "command",
+    "robustness",
+    "neo4j",
+]
 
 
 @click.command()
