@@ -48,7 +48,8 @@ def read(store, records, **options):
 
 @on(MAKERS)
 def test_a_missing_weight_is_one_and_zero_is_no_edge(store):
-    graph = read(store, [(0, 1, 2.5), (2, 3, None), (1, 2, 0.5), (3, 4, 0)])
+    options = {"missing_weight": 1} if isinstance(store, File) else {}  # In a table, an empty cell needs the option.
+    graph = read(store, [(0, 1, 2.5), (2, 3, None), (1, 2, 0.5), (3, 4, 0)], **options)
     assert sorted(graph.ids) == [0, 1, 2, 3, 4]
     assert edges_of(graph) == both_ways({(0, 1): 2.5, (1, 2): 0.5, (2, 3): 1})
     assert graph.edge_count == 3

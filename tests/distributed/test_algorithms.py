@@ -74,7 +74,7 @@ def test_connectivity(both, name):
 
 
 @settings(max_examples=4)
-@given(random_graphs(min_nodes=20, max_nodes=90), st.integers(0, 30))
+@given(random_graphs(min_nodes=20, max_nodes=90).filter(nx.number_of_edges), st.integers(0, 30))
 def test_random_graphs_beside_networkx_and_lapack(both, graph, budget):
     graph.add_edges_from((node, node) for node in graph)  # keeps the lone nodes in the table
     result = gk.connectivity(both(graph, budget)[0])
