@@ -14,6 +14,7 @@ from scipy.sparse import coo_array, csr_array, triu
 from graphkit.model.errors import InvalidInput, InvalidOption
 from graphkit.model.graph import Graph, Ids, Nodes, Origin
 from graphkit.model.network import Attributes, Network
+from graphkit.model.parallel_edges import ParallelEdges
 from graphkit.model.read_options import InputRules, Merge, Transform
 from graphkit.model.snapshots import detached
 
@@ -99,6 +100,11 @@ def assemble(edges: Edges, rules: InputRules) -> Graph:
         matrix = csr_array(arcs.maximum(arcs.T))
     _check_total(matrix.data)
 
+    parallel_edges = None
+    adds_reciprocals = edges.oriented and rules.reciprocal == "sum"
+    if adds_reciprocals or (rules.parallel == "sum" and arcs.nnz < len(sources)):
+        parallel_edges = _parallel_edges(edges.ids, sources, targets, rules.parallel == "sum", adds_reciprocals)
+
     is_symmetric = not edges.oriented or (arcs.nnz == matrix.nnz and np.array_equal(arcs.data, matrix.data))
     lost_arcs = rules.directed is None and (bool(loop.any()) or not is_symmetric)
     edge_count = matrix.nnz if directed else matrix.nnz // 2
@@ -130,6 +136,7 @@ def assemble(edges: Edges, rules: InputRules) -> Graph:
             edges.original,
             # An edge with no direction is held as two arcs, which must not add up.
             reciprocal=rules.reciprocal if edges.oriented else "max",
+            parallel_edges=parallel_edges,
         ),
     )
 
@@ -270,6 +277,22 @@ def _check_total(weights: NDArray[np.float64]) -> None:
     with np.errstate(over="ignore"):
         if not np.isfinite(weights.sum()):
             raise InvalidInput("The weights add up to more than a float holds; scale them down.")
+
+
+def _parallel_edges(
+    ids: Ids, sources: NDArray[np.int32], targets: NDArray[np.int32], adds_repeats: bool, adds_reciprocals: bool
+) -> ParallelEdges | None:
+    """Count records as separate edges just where their weights add up."""
+    arcs = coo_array((np.ones(len(sources), np.int32), (sources, targets)), shape=(len(ids), len(ids))).tocsr()
+    if not adds_repeats:
+        arcs.data[:] = 1
+    if not adds_reciprocals:
+        arcs.data[arcs.data == 1] = 0
+        arcs.eliminate_zeros()
+    counts = triu(arcs + arcs.T if adds_reciprocals else arcs.maximum(arcs.T), 1, format="coo")
+    several = counts.data > 1
+    ends = np.column_stack([counts.row[several], counts.col[several]])
+    return ParallelEdges(ids, ends, counts.data[several].astype(np.int32)) if len(ends) else None
 
 
 def _merge_parallel(

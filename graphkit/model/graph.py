@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from graphkit.model import extensions
 from graphkit.model.network import Network
 from graphkit.model.node_rows import JoinedTable
+from graphkit.model.parallel_edges import ParallelEdges
 from graphkit.model.provenance import Call
 
 Ids = Sequence[Hashable]
@@ -48,6 +49,8 @@ class Origin:
     reciprocal: Literal["sum", "max"] = "max"
     """How a → b merges with b → a when a directed graph is given to an undirected method."""
     node_table: JoinedTable | None = field(default=None, repr=False)
+    parallel_edges: ParallelEdges | None = field(default=None, repr=False, compare=False)
+    """The edges whose repeats added up, if there are any."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

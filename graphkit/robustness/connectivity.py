@@ -99,7 +99,8 @@ def connectivity(graph: object, *, seed: Seed = 0, threads: Threads = None) -> C
     graph = undirected_graph(graph)
     with Workers(threads) as workers:
         spectra = piece_values(rows_of(graph), components(rows_of(graph)), seed, workers)
-    return require_converged(describe_connectivity(graph, spectra, weak_links(rows_of(graph))), graph, spectra)
+    links = weak_links(rows_of(graph), graph)
+    return require_converged(describe_connectivity(graph, spectra, links), graph, spectra)
 
 
 def describe_connectivity(graph: Nodes, spectra: Spectra, links: WeakLinks) -> Connectivity:

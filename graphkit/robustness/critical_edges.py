@@ -22,7 +22,7 @@ from graphkit.robustness.edge_changes import likely_losses, values_after
 from graphkit.robustness.edge_impact import EdgeCount, EdgeImpact
 from graphkit.robustness.kernels.biconnected import depth_first
 from graphkit.robustness.kernels.subtrees import subtrees_of
-from graphkit.robustness.weak_links import ranked_bridges
+from graphkit.robustness.weak_links import clear_parallel_edges, multiplicity, ranked_bridges
 from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
 from graphkit.runtime.threads import Workers
 from graphkit.sparse.csr import Csr, as_matrix
@@ -85,11 +85,14 @@ def critical_edges(graph: object, count: EdgeCount = 5, *, seed: Seed = 0, threa
         raise InvalidInput(f"Ranking edges needs an edge; the graph has {graph.node_count:,} nodes and none.")
     rows = rows_of(graph)
     search, bridge_to_parent = depth_first(rows)
+    clear_parallel_edges(graph, search.parent, bridge_to_parent)
     subtrees = subtrees_of(search)
     bridges = ranked_bridges(search, subtrees, bridge_to_parent)
     heads = np.unique(bridges.chains, return_index=True)[1][:count]
     ends, weights = _non_bridges(rows, search.parent, bridge_to_parent)
-    pairs = cut_pairs(search, subtrees, ends)
+    copies = multiplicity(graph, ends)
+    weights = weights / copies  # Parallel edges are lost one at a time.
+    pairs = cut_pairs(search, subtrees, ends, copies)
 
     labels = component_labels(rows)
     blocks, owners = Subgraphs.of(rows, labels, group_count(labels)), labels[ends[:, 0]]

@@ -11,7 +11,7 @@ import numpy as np
 
 from graphkit.robustness.kernels.biconnected import DepthFirst
 from graphkit.robustness.kernels.subtrees import Subtrees
-from graphkit.runtime.arrays import Longs
+from graphkit.runtime.arrays import Ints, Longs
 from graphkit.runtime.timers import timed
 
 
@@ -22,24 +22,28 @@ class CutPairs(NamedTuple):
     at_risk: Longs
     """This is the most nodes that the loss of the edge and one more of its class cuts off."""
     partners: Longs
-    """This is the row of that other edge, or the edge's own if it is alone in its class."""
+    """This is the row of that other edge. It is the edge's own if there is none, or that is parallel to it."""
 
 
 @timed("cut pairs")
-def cut_pairs(search: DepthFirst, subtrees: Subtrees, ends: Longs) -> CutPairs:
-    """`ends` has a row for each edge that is no bridge."""
+def cut_pairs(search: DepthFirst, subtrees: Subtrees, ends: Longs, multiplicity: Ints) -> CutPairs:
+    """`ends` has a row for each edge that is no bridge. A row stands for `multiplicity` parallel edges."""
     is_first_lower = search.discovery[ends[:, 0]] > search.discovery[ends[:, 1]]
     lower, upper = np.where(is_first_lower, ends.T, ends.T[::-1])
     in_tree = search.parent[lower] == upper
     below = np.where(in_tree, subtrees.size[lower], 0).astype(np.int64)
 
     # The numbers have 64 bits and wrap around, so the seed has no bearing on the classes.
-    sums = np.random.default_rng(0).integers(2**64, size=len(ends), dtype=np.uint64)
+    random = np.random.default_rng(0)
+    sums = random.integers(2**64, size=len(ends), dtype=np.uint64)
     running = np.zeros(len(search.parent) + 1, np.uint64)
     np.add.at(running, search.discovery[lower[~in_tree]], sums[~in_tree])
     np.subtract.at(running, search.discovery[upper[~in_tree]], sums[~in_tree])
     running, firsts = running.cumsum(), search.discovery[lower[in_tree]] - 1
     sums[in_tree] = running[firsts + below[in_tree]] - running[firsts]  # A subtree is a span of the preorder.
+    # Parallel edges close a cycle of their own. Two of them are a cut pair if they lie on no other.
+    doubled, parallel = np.flatnonzero((multiplicity == 2) & (sums == 0)), np.flatnonzero(multiplicity > 1)
+    sums[parallel] = random.integers(2**64, size=len(parallel), dtype=np.uint64)
     _, classes, sizes = np.unique(sums, return_inverse=True, return_counts=True)
 
     at_risk, partners = np.zeros(len(ends), np.int64), np.arange(len(ends))
@@ -47,6 +51,7 @@ def cut_pairs(search: DepthFirst, subtrees: Subtrees, ends: Longs) -> CutPairs:
     totals = subtrees.component_size[lower[paired]].astype(np.int64)
     at_risk[paired], opposite = _opposite(classes[paired], below[paired], totals)
     partners[paired] = paired[opposite]
+    at_risk[doubled] = np.minimum(below[doubled], subtrees.component_size[lower[doubled]] - below[doubled])
     return CutPairs(classes, at_risk, partners)
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import coo_array
 
+from graphkit.model.graph import Nodes
 from graphkit.robustness.kernels.biconnected import DepthFirst, depth_first, label_blocks
 from graphkit.robustness.kernels.subtrees import Subtrees, chained_bridges, subtrees_of
 from graphkit.robustness.kernels.union_find import label_components
@@ -32,14 +33,29 @@ class WeakLinks(NamedTuple):
 
 
 @timed("biconnected blocks")
-def weak_links(graph: Csr) -> WeakLinks:
+def weak_links(graph: Csr, source: Nodes | None = None) -> WeakLinks:
+    """`source` is the graph as it was read, which knows its parallel edges."""
     search, bridge_to_parent = depth_first(graph)
+    if source is not None:
+        clear_parallel_edges(source, search.parent, bridge_to_parent)
     subtrees, has_parent = subtrees_of(search), search.parent >= 0
     blocks, heads = label_blocks(search)
     nodes = np.concatenate([heads, np.flatnonzero(has_parent)])
     owners = np.concatenate([np.arange(len(heads), dtype=np.int32), blocks[has_parent]])
     starts, members, _ = members_by_group(owners, len(heads))
     return WeakLinks(ranked_bridges(search, subtrees, bridge_to_parent), subtrees.cut_off, starts, nodes[members])
+
+
+def multiplicity(graph: Nodes, ends: Longs) -> Ints:
+    """Return how many parallel edges each row of `ends` stands for."""
+    parallel = graph.origin.parallel_edges
+    return np.ones(len(ends), np.int32) if parallel is None else parallel.multiplicity(graph.ids, ends)
+
+
+def clear_parallel_edges(graph: Nodes, parent: Ints, bridge_to_parent: Flags) -> None:
+    """Unmark the edges that have a parallel one, since the loss of either separates nothing."""
+    children = np.flatnonzero(bridge_to_parent)
+    bridge_to_parent[children] = multiplicity(graph, np.column_stack([children, parent[children]])) == 1
 
 
 def ranked_bridges(search: DepthFirst, subtrees: Subtrees, bridge_to_parent: Flags) -> Bridges:
