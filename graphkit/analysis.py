@@ -175,7 +175,10 @@ def analyze(
             unweighted_spectra = piece_values(rows, spectra.labels, seed, workers)
         sides = best_effort(lambda: default_bisection(graph, spectra, seed, workers))
         community_connectivity, community_spectra = group_connectivity(rows, groups, seed, workers)
-    links, vector = describe_connectivity(graph, unweighted_spectra, weak_links(rows)), fiedler_from(graph, spectra)
+    links, vector = (
+        describe_connectivity(graph, unweighted_spectra, weak_links(rows, graph)),
+        fiedler_from(graph, spectra),
+    )
     if spectra is unweighted_spectra:  # A summary then solves the 2-core only once.
         vector = replace(vector, fringe=links.fringe)
     result = Analysis(

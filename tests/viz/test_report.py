@@ -224,3 +224,12 @@ def test_no_password_reaches_the_page(cypher, server, tmp_path):
     assert "$NEO4J_URI" in page
     assert server.password not in page
     assert server.uri not in page
+
+
+def test_the_worst_pair_of_edges_is_a_finding(tmp_path):
+    graph = nx.disjoint_union(nx.complete_graph(9), nx.complete_graph(6))
+    graph.add_edges_from([(0, 9), (1, 10)])
+    gk.report(gk.critical_edges(graph), tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert "cut off by the worst pair of edges" in page
+    assert "6 nodes" in page

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from graphkit.model.graph import Graph, Nodes
 from graphkit.model.node_rows import name_attributes
 from graphkit.model.result import Result
 from graphkit.robustness.connectivity import Connectivity
+from graphkit.robustness.critical_edges import CriticalEdges
 from graphkit.robustness.critical_nodes import CriticalNodes
 from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.sparse.csr import degrees
@@ -77,6 +79,11 @@ def marked_edges(result: Result) -> Longs:
         return np.zeros((0, 2), np.int64)
     columns = result.edge_columns()
     ends = np.column_stack([columns["source"], columns["target"]]).astype(np.int64)
+    if isinstance(result, CriticalEdges):
+        has_partner = columns["at_risk"] > 0
+        partners = zip(columns["partner_source"][has_partner], columns["partner_target"][has_partner], strict=True)
+        places = [[result.ids.index(end) for end in pair] for pair in islice(partners, _MOST_RANKED)]
+        ends = np.vstack([ends, np.array(places, np.int64).reshape(-1, 2)])
     return ends[: _MOST_RANKED if isinstance(result, Connectivity) else _MOST_MARKED]
 
 

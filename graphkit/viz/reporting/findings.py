@@ -66,7 +66,7 @@ def findings_of(result: Result, structure: Structure | None = None) -> list[Find
         case CriticalNodes():
             return [_worst_node(result)]
         case CriticalEdges():
-            return [_worst_bridge(result), *_known(result, ["algebraic_connectivity"])]
+            return [_worst_bridge(result), *_worst_pair(result), *_known(result, ["algebraic_connectivity"])]
         case SuggestedEdges():
             return list(_suggestions(result))
         case Connectivity():
@@ -133,6 +133,17 @@ def _worst_bridge(result: Connectivity | CriticalEdges) -> Finding:
     ends = " — ".join(short_name(result.source, int(columns[end][0])) for end in ("source", "target"))
     meaning = f"That is {ends}. The graph has {bridges}: edges whose loss alone would split a component."
     return Finding(counted(int(columns["cut_off"][0]), "node"), "cut off by the worst edge", meaning)
+
+
+def _worst_pair(result: CriticalEdges) -> Iterator[Finding]:
+    columns = result.edge_columns()
+    if columns["at_risk"].any():
+        row = int(columns["at_risk"].argmax())
+        first = [int(columns[end][row]) for end in ("source", "target")]
+        second = [result.ids.index(columns[end][row]) for end in ("partner_source", "partner_target")]
+        names = (" — ".join(short_name(result.source, end) for end in edge) for edge in (first, second))
+        meaning = f"That is the loss of both {' and '.join(names)}."
+        yield Finding(counted(int(columns["at_risk"][row]), "node"), "cut off by the worst pair of edges", meaning)
 
 
 def _worst_node(result: Connectivity | CriticalNodes) -> Finding:
