@@ -28,7 +28,8 @@ def draw_flow(ax: Axes, graph: Graph, result: MarkovClustering, groups: Groups) 
     flows: list[csc_array[np.float32]] = []
     options: dict[str, Any] = dict(result.call.options if result.call else {})
     options |= {"inflation": result.inflation, "sweep": None, "on_round": lambda _, flow: flows.append(flow)}
-    mcl(graph, **options | {"previous": None})
+    options["previous"] = None
+    mcl(graph, **options)
     plain = undirected(graph)
     places, colours = node_places(plain.adjacency, groups.labels), style.group_colours(plain, groups)[groups.labels]
     # The early rounds change most.
