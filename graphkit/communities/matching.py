@@ -17,11 +17,11 @@ from graphkit.model.graph import Immutable, Nodes
 from graphkit.model.options import NodeValues
 from graphkit.model.result import Column, Groups, Result, result_class
 from graphkit.model.tables import Table
-from graphkit.runtime.arrays import Floats, Ints, Longs
+from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
 from graphkit.runtime.timers import timed
 from graphkit.sparse.groups import group_count
 
-_EVENTS = ("kept", "split", "merged", "new")
+_EVENTS = ("kept", "split", "merged", "new", "alone")
 
 
 class Earlier(NamedTuple):
@@ -36,6 +36,8 @@ class Earlier(NamedTuple):
     first_unused: int
     vanished: tuple[str, ...]
     """The groups of which no node is left."""
+    was_alone: Flags
+    """Whether each node was the only one of its group."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,7 +50,7 @@ class History(Immutable):
     jaccard: Floats
     """The overlap with the first of them, over the nodes that both labellings have."""
     ended: tuple[str, ...]
-    """The earlier groups whose number no group has now."""
+    """The earlier groups whose number no group has now, apart from single nodes that are still there."""
     shared_nodes: int
     unchanged_nodes: int
     first_unused: int
@@ -56,6 +58,8 @@ class History(Immutable):
 
     def figures(self) -> dict[str, int]:
         counts = {event: self.events.count(event) for event in _EVENTS}
+        if not counts["alone"]:
+            del counts["alone"]
         nodes = {"shared_nodes": self.shared_nodes, "unchanged_nodes": self.unchanged_nodes}
         return nodes | counts | {"ended": len(self.ended)}
 
@@ -110,7 +114,10 @@ def earlier_labels(nodes: Nodes, previous: NodeValues | None, column: str | None
     texts = np.flatnonzero(numbers < 0)
     numbers[texts] = first_unused + np.arange(len(texts))
     groups = np.array([*merged, -1], np.int32)[given.groups]
-    return Earlier(groups, tuple(map(str, codes)), numbers, first_unused + len(texts), tuple(vanished))
+    is_single = np.bincount(groups[groups >= 0], minlength=len(codes)) == 1
+    is_single[[codes[label] for name in given.outside if (label := labels[name]) in codes]] = False
+    was_alone = np.append(is_single, False)[groups]
+    return Earlier(groups, tuple(map(str, codes)), numbers, first_unused + len(texts), tuple(vanished), was_alone)
 
 
 def _as_label(label: Hashable) -> int | str | None:
@@ -135,9 +142,15 @@ def matched(labels: Ints, earlier: Earlier | None) -> tuple[Ints, History | None
     if earlier is None:
         return labels, None
     with timed("matching"):
-        count, is_shared = group_count(labels), (labels >= 0) & (earlier.groups >= 0)
+        count = group_count(labels)
+        sizes = np.bincount(labels[labels >= 0], minlength=count)
+        # A node that leaves its group to stand alone is no split, and a lone one that joins a group is no merger.
+        is_alone = np.append(sizes == 1, False)[labels]
+        has_both = (labels >= 0) & (earlier.groups >= 0)
+        is_only_known = np.append(np.bincount(labels[has_both], minlength=count) == 1, False)[labels]
+        is_shared = has_both & np.where(earlier.was_alone, is_only_known, ~is_alone)
         now, before = labels[is_shared], earlier.groups[is_shared]
-        sizes, shared_sizes = np.bincount(labels[labels >= 0], minlength=count), np.bincount(now, minlength=count)
+        shared_sizes = np.bincount(now, minlength=count)
         earlier_sizes = np.bincount(before, minlength=len(earlier.names))
         overlaps = _overlaps(now, before, count, len(earlier.names))
         inherited = _inherited(overlaps, shared_sizes)
@@ -150,6 +163,7 @@ def matched(labels: Ints, earlier: Earlier | None) -> tuple[Ints, History | None
             | (2 * overlaps.shared >= sizes[overlaps.groups])
         )
         events, order = _events(links, inherited, shared_sizes, earlier_sizes), np.argsort(numbers)
+        events = np.where(sizes == 1, "alone", events)
         parents = [list[str]() for _ in range(count)]
         for group, parent in zip(links.groups.tolist(), links.earlier.tolist(), strict=True):
             parents[group].append(earlier.names[parent])
@@ -157,7 +171,7 @@ def matched(labels: Ints, earlier: Earlier | None) -> tuple[Ints, History | None
         jaccard[first.groups] = first.shared / (
             shared_sizes[first.groups] + earlier_sizes[first.earlier] - first.shared
         )
-        ended = np.setdiff1d(np.arange(len(earlier.names)), inherited)
+        ended = np.setdiff1d(earlier.groups[(earlier.groups >= 0) & ~earlier.was_alone], inherited)
         history = History(
             events=tuple(events[order].tolist()),
             parents=tuple(tuple(parents[group]) for group in order),

@@ -30,7 +30,8 @@ def test_each_kind_of_event():
 
 
 def test_a_splinter_leaves_a_large_group_kept():
-    assert match([0] * 30 + [1], [5] * 31)[1].events == ("kept", "split")
+    assert match([0] * 30 + [1, 1], [5] * 32)[1].events == ("kept", "split")
+    assert match([0] * 30 + [1], [5] * 31)[1].events == ("kept", "alone")
 
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(-1, 8)), min_size=1, max_size=40))
@@ -91,3 +92,15 @@ def test_pictures_and_reports_take_labels_with_gaps(method, tmp_path):
         ax = Figure().add_subplot()
         gk.plot(result, "flow", ax=ax)
         assert "3 communities" in ax.get_title("left")
+
+
+def test_nodes_without_edges_do_not_change_the_history():
+    before, after = nx.ring_of_cliques(3, 8), nx.ring_of_cliques(3, 8)
+    before.remove_nodes_from([2, 3, 4])
+    after.remove_nodes_from([10, 11, 12])
+    for graph in before, after:
+        graph.add_nodes_from(range(26))
+    history = gk.leiden(after, previous=gk.leiden(before)).history
+    assert sorted(history.events) == ["alone"] * 5 + ["kept"] * 3
+    assert history.ended == ()
+    assert history.unchanged_nodes == history.shared_nodes == 20
