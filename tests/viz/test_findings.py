@@ -37,3 +37,10 @@ def test_counts_are_worded():
         "1,200 unused faces set apart.",
         "2 nodes of the node table added without edges.",
     ]
+
+
+def test_rewiring_leaves_hubs_their_heavy_edges():
+    network = nx.barabasi_albert_graph(300, 4, seed=0)
+    nx.set_edge_attributes(network, {(u, v): network.degree(u) * network.degree(v) for u, v in network.edges}, "weight")
+    graph = gk.read(network)
+    assert rewired(graph, 0).adjacency.sum(axis=1) == pytest.approx(graph.adjacency.sum(axis=1), rel=0.25)

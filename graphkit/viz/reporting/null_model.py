@@ -13,13 +13,15 @@ from scipy.sparse import csr_array, triu
 
 from graphkit.model.graph import Graph
 from graphkit.runtime import progress
-from graphkit.runtime.arrays import Longs
+from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.runtime.timers import timed
+from graphkit.sparse.metrics import ratios
 
 _EDGES_IN_ALL = 60_000  # Small graphs vary most, so they get more rewirings.
 _MOST_SAMPLES = 12
 _SWAPPED_EDGES = 500_000
 _ROUNDS = 6, 30
+_SCALINGS = 10
 _DEVIATIONS = 3
 _LEAST_EXCESS = 0.015
 
@@ -44,7 +46,7 @@ def by_chance(graph: Graph, modularity_of: Callable[[Graph], float]) -> Chance:
 
 
 def rewired(graph: Graph, seed: int) -> Graph:
-    """Swap the ends of random pairs of edges, unless that makes a loop or a repeated edge, and shuffle the weights."""
+    """Swap the ends of random pairs of edges, unless that makes a loop or a repeated edge, and deal out the weights."""
     edges, count, rng = triu(graph.adjacency).tocoo(), graph.node_count, np.random.default_rng(seed)
     keys, half = edges.row.astype(np.int64) << 32 | edges.col, edges.nnz // 2
     for _ in range(int(np.clip(_SWAPPED_EDGES // edges.nnz, *_ROUNDS))):
@@ -59,9 +61,34 @@ def rewired(graph: Graph, seed: int) -> Graph:
         is_taken = (repeated[np.searchsorted(repeated, new)] == new).any(axis=0)
         np.copyto(old, new, where=(a != d) & (c != b) & ~is_taken)
     ends = (keys >> 32).astype(np.int32), (keys & 0xFFFFFFFF).astype(np.int32)
-    upper = csr_array((rng.permutation(edges.data), ends), shape=(count, count))
+    weights = rng.permutation(edges.data)
+    if _hubs_have_heavy_edges(np.diff(graph.indptr), edges.row, edges.col, edges.data):
+        weights = _scaled(weights, ends, graph.adjacency.sum(axis=1))
+    upper = csr_array((weights, ends), shape=(count, count))
     matrix = csr_array(upper + upper.T)
     return replace(graph, indptr=matrix.indptr, indices=matrix.indices, weights=matrix.data)
+
+
+def _hubs_have_heavy_edges(degrees: Ints, ones: Ints, others: Ints, weights: Floats) -> bool:
+    """Test if weights rise with their ends' degrees. If not, a shuffle is fair, and scaling would even them out."""
+    products = degrees[ones].astype(np.float64) * degrees[others]
+    if np.ptp(weights) == 0 or np.ptp(products) == 0:
+        return False
+    correlation = np.corrcoef(np.log(products), np.searchsorted(np.sort(weights), weights))[0, 1]
+    return bool(correlation * np.sqrt(len(weights)) > _DEVIATIONS)
+
+
+def _scaled(weights: Floats, ends: tuple[Ints, Ints], strengths: Floats) -> Floats:
+    """Bring each node's total weight near its strength, by iterative proportional fitting.
+
+    Real networks have their heavy edges between hubs. Shuffled onto small nodes, each would make a community of its
+    own, and chance would beat true structure.
+    """
+    for _ in range(_SCALINGS):
+        reached = sum(np.bincount(end, weights, len(strengths)) for end in ends)
+        factors = np.sqrt(ratios(strengths, np.asarray(reached)))
+        weights = weights * factors[ends[0]] * factors[ends[1]]
+    return weights
 
 
 def _keys(ones: Longs, others: Longs) -> Longs:

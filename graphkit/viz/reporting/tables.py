@@ -43,6 +43,7 @@ _MEANINGS = {
     "value": "Value is the algebraic connectivity after the change.",
     "at_risk": "At risk is how many nodes are cut off if the partner edge is lost too.",
     "joined": "Joined is the size of the component that the edge connects.",
+    "brokerage": "Brokerage is the weight of a node's edges to other groups, times its participation.",
     "participation": "Participation is 0 where all of a node's edges go to one group, and near 1 where they spread.",
 }
 
@@ -107,7 +108,12 @@ def _node_head(result: Result) -> Iterator[Head]:
         return
     columns = result.columns()
     if isinstance(result, Roles):
-        title, columns = "Brokers", {"group": result.labels, "groups_reached": result.groups_reached, **columns}
+        ranking: Table = {
+            "group": result.labels,
+            "brokerage": result.brokerage,
+            "groups_reached": result.groups_reached,
+        }
+        title, columns = "Brokers", {**ranking, **columns}
     else:
         title, columns = "Critical nodes", {"cut_off": columns["cut_off"]}
     table = {"id": ids_at(result.ids, ranked)} | {name: values[ranked] for name, values in columns.items()}
