@@ -44,7 +44,7 @@ _ALGORITHM = """
 
     @Procedure(name = "graphkit.{name}.write", mode = Mode.WRITE, eager = true)
     @Description({description} + " Writes node properties.")
-    public Stream<Calls.Written> {name}Write({config}) {{
+    public Stream<Writer.Written> {name}Write({config}) {{
         return new Calls(transaction, guard).write("{name}", config);
     }}
 """

@@ -15,15 +15,6 @@ public final class Calls {
     public record Stats(
             long nodeCount, long relationshipCount, long readMillis, long computeMillis, Map<String, Object> summary) {}
 
-    public record Written(
-            long nodeCount,
-            long relationshipCount,
-            long nodePropertiesWritten,
-            long readMillis,
-            long computeMillis,
-            long writeMillis,
-            Map<String, Object> summary) {}
-
     public record Entry(
             String name,
             String description,
@@ -62,18 +53,9 @@ public final class Calls {
                 outcome.summary()));
     }
 
-    Stream<Written> write(String algorithm, Map<String, Object> config) {
+    Stream<Writer.Written> write(String algorithm, Map<String, Object> config) {
         Outcome outcome = run(algorithm, "write", config);
-        long start = System.nanoTime();
-        long written = unlessDeleted(() -> outcome.write(transaction, guard));
-        return Stream.of(new Written(
-                outcome.nodes().size(),
-                (Long) outcome.summary().get("edge_count"),
-                written,
-                outcome.readMillis(),
-                outcome.computeMillis(),
-                millisSince(start),
-                outcome.summary()));
+        return Stream.of(unlessDeleted(() -> new Writer(transaction, guard, outcome, config).write()));
     }
 
     /** The worker is free again before any row is returned, so a query may call graphkit for each row. */

@@ -7,8 +7,6 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.neo4j.graphdb.Node;
-import org.neo4j.graphdb.Transaction;
-import org.neo4j.procedure.TerminationGuard;
 
 /** An algorithm's result: a column of values for each name, in the order of {@code nodes}. */
 record Outcome(
@@ -33,27 +31,7 @@ record Outcome(
         return value(name, row) instanceof List<?> items ? items.stream().map(Double.class::cast).toList() : null;
     }
 
-    /** Returns the number of properties set. An error rolls back the caller's transaction. */
-    long write(Transaction transaction, TerminationGuard guard) {
-        for (int row = 0; row < nodes.size(); row++) {
-            guard.check();
-            Node node = nodes.get(row);
-            // Without the lock, the check would miss a value that is about to commit.
-            transaction.acquireWriteLock(node);
-            for (String name : columns.keySet()) {
-                if (!overwrite && node.hasProperty(name)) {
-                    throw new Refusal("Nodes already have '" + name + "'; nothing was written. "
-                            + "Set overwrite: true to replace the values, or name others in writeProperty.");
-                }
-            }
-            for (String name : columns.keySet()) {
-                node.setProperty(name, stored(name, row));
-            }
-        }
-        return (long) nodes.size() * columns.size();
-    }
-
-    private Object stored(String name, int row) {
+    Object stored(String name, int row) {
         Map<?, ?> column = (Map<?, ?>) columns.get(name);
         Object values = column.get("values");
         return switch ((String) column.get("type")) {
