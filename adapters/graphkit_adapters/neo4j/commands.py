@@ -32,6 +32,12 @@ def install_command(home: Path) -> None:
     click.echo("\n".join(install(home)))
 
 
+def _named_values(context: click.Context, parameter: click.Parameter, lines: tuple[str, ...]) -> dict[str, str]:
+    if not all("=" in line for line in lines):
+        raise click.BadParameter("it takes NAME=VALUE.")
+    return {name.strip(): value.strip() for name, value in (line.split("=", 1) for line in lines)}
+
+
 @neo4j.command()
 @click.option("--version", default=DEFAULT_VERSION, show_default=True, help="The Neo4j release.")
 @click.option(
@@ -42,14 +48,35 @@ def install_command(home: Path) -> None:
     type=click.Path(file_okay=False, path_type=Path),
     help="Keep the data here. Without it the data is deleted on exit.",
 )
-def sandbox(version: str, port: int, home: Path | None) -> None:
+@click.option(
+    "--heap", metavar="SIZE", help="The largest heap, such as 512m or 4g. Java's default is a quarter of memory."
+)
+@click.option(
+    "--setting",
+    "settings",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_named_values,
+    help="A line for neo4j.conf, unless it could make the server less private. May be repeated.",
+)
+@click.option(
+    "--plugin",
+    "plugins",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="Another plugin: a JAR, or a folder of them. May be repeated.",
+)
+def sandbox(
+    version: str, port: int, home: Path | None, heap: str | None, settings: dict[str, str], plugins: tuple[Path, ...]
+) -> None:
     """Run a private Neo4j server, with the plugin, until Ctrl-C. Needs a JDK and Maven."""
     release = Release(version)
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), signal.default_int_handler)
     click.echo(f"{'Starting' if release.folder.is_dir() else 'Fetching and starting'} Neo4j {version}...", err=True)
-    with suppress(KeyboardInterrupt), running(release, port, home) as server:
+    starting = running(release, port, home, settings=settings, heap=heap, plugins=plugins)
+    with suppress(KeyboardInterrupt), starting as server:
         for name, value in server.environment.items():
             click.echo(f"{name}={value}")
         fate = f"The data stays in {server.home}." if home else "Its data is then deleted; --home keeps it."

@@ -5,24 +5,26 @@ import secrets
 import socket
 import subprocess
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from zipfile import is_zipfile
 
-from graphkit.model.errors import StoreError
-from graphkit_adapters.neo4j.plugin.install import place
+from graphkit.model.errors import InvalidOption, StoreError
+from graphkit_adapters.neo4j.plugin.install import JAR, place
 from graphkit_adapters.neo4j.plugin.jar import build_jar
 from graphkit_adapters.neo4j.release import Release
+from graphkit_adapters.neo4j.sandbox_settings import HOST, configuration, heap_flags
 
-_HOST = "127.0.0.1"
+_LINK_PREFIX = "sandbox-"
 _USERNAME = "neo4j"
 _FIRST_PASSWORD = "neo4j"
 _PASSWORD_FILE = "graphkit-sandbox-password"
 _START_SECONDS = 180
 _STOP_SECONDS = 60
-_JVM_FLAGS = [
+JVM_FLAGS = [
     *(
         f"--add-opens=java.base/{package}=ALL-UNNAMED"
         for package in ("java.nio", "java.io", "sun.nio.ch", "java.util.concurrent")
@@ -52,22 +54,33 @@ def running(
     home: Path | None = None,
     java_home: Path | None = None,
     settings: Mapping[str, str] | None = None,
+    heap: str | None = None,
+    plugins: Iterable[Path] = (),
 ) -> Iterator[Sandbox]:
-    """Run a server for the length of the block. Port 0 picks a free one; with no `home` the data is temporary."""
+    """Run a server for the length of the block. Port 0 picks a free one; with no `home` the data is temporary.
+
+    `heap` is a size such as "512m", and `plugins` are JARs or folders of them. Of the `settings`, one that could make
+    the server less private is refused.
+    """
+    flags, extra_jars = [*JVM_FLAGS, *heap_flags(heap)], _plugin_jars(plugins)
     java = release.java(java_home)
-    release.fetch()
     port = _free_port(port)
+    config = configuration(release, port, settings or {})
+    release.fetch()
     jar = build_jar()
     with ExitStack() as stack:
         home = (home or Path(stack.enter_context(TemporaryDirectory(prefix="graphkit-neo4j-")))).resolve()
-        password = _prepare(home, {**_settings(release, port), **(settings or {})})
+        password = _prepare(home, config)
         place(home / "plugins", jar)
-        command = [java, *_JVM_FLAGS, "-cp", str(release.folder / "*"), release.main_class()]
+        _link_plugins(home / "plugins", extra_jars)
+        # Neo4j's own launcher puts plugins on the classpath too, and those that extend the kernel need that.
+        classpath = os.pathsep.join(str(folder / "*") for folder in (release.folder, home / "plugins"))
+        command = [java, *flags, "-cp", classpath, release.main_class()]
         command += [f"--home-dir={home}", f"--config-dir={home / 'conf'}", "--console-mode"]
         with (home / "console.log").open("wb") as log:
             process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, cwd=home)
         stack.callback(_stop, process)
-        sandbox = Sandbox(f"bolt://{_HOST}:{port}", _USERNAME, password, home, process)
+        sandbox = Sandbox(f"bolt://{HOST}:{port}", _USERNAME, password, home, process)
         _await_start(sandbox)
         _set_password(sandbox)
         yield sandbox
@@ -79,7 +92,7 @@ def failure_from_log(sandbox: Sandbox) -> str:
     return " ".join([line for line in lines if "ERROR" in line or line.startswith("Caused by")][-2:] or lines[-2:])
 
 
-def _prepare(home: Path, settings: Mapping[str, str]) -> str:
+def _prepare(home: Path, config: str) -> str:
     """Write the settings, and return this home's password."""
     password_file = home / _PASSWORD_FILE
     try:
@@ -90,39 +103,36 @@ def _prepare(home: Path, settings: Mapping[str, str]) -> str:
             password_file.touch(mode=0o600)
             password_file.write_text(secrets.token_hex(16), encoding="utf-8")
         (home / "conf").mkdir(exist_ok=True)
-        lines = (f"{key}={value}\n" for key, value in settings.items())
-        (home / "conf" / "neo4j.conf").write_text("".join(lines), encoding="utf-8")
+        (home / "conf" / "neo4j.conf").write_text(config, encoding="utf-8")
         return password_file.read_text(encoding="utf-8")
     except OSError as error:
         raise StoreError(f"Cannot use {home}: {error.strerror}.") from None
 
 
-def _settings(release: Release, port: int) -> dict[str, str]:
-    settings = {
-        "server.default_listen_address": _HOST,
-        "server.bolt.listen_address": f"{_HOST}:{port}",
-        "server.bolt.advertised_address": f"{_HOST}:{port}",
-        "server.http.enabled": "false",
-        "server.https.enabled": "false",
-        "server.bolt.telemetry.enabled": "false",
-        "dbms.security.auth_enabled": "true",
-        "dbms.usage_report.enabled": "false",
-        "server.memory.pagecache.size": "1g",
-        "db.tx_log.preallocate": "false",
-    }
-    # A key that a release does not know stops it from starting.
-    if release.is_at_least(2025, 6):
-        settings["db.query.default_language"] = "CYPHER_25"
-    if release.is_at_least(2025, 11):
-        settings["dbms.fleet_manager.enabled"] = "false"
-    if release.is_at_least(2026, 5):
-        settings["server.fleet_discovery.enabled"] = "false"
-    return settings
+def _plugin_jars(plugins: Iterable[Path]) -> list[Path]:
+    jars: dict[str, Path] = {}
+    for given in map(Path, plugins):
+        found = sorted(given.glob("*.jar")) if given.is_dir() else [given]
+        if not found or not all(jar.suffix == ".jar" and is_zipfile(jar) for jar in found):
+            raise InvalidOption(f"The plugin {given} is neither a JAR nor a folder of JARs.")
+        for jar in found:
+            if jar.name == JAR or jars.setdefault(jar.name, jar.resolve()) != jar.resolve():
+                raise InvalidOption(f"The sandbox already has a plugin named {jar.name}.")
+    return list(jars.values())
+
+
+def _link_plugins(folder: Path, jars: list[Path]) -> None:
+    """Link this run's plugins in place of an earlier run's. JARs that were copied in by hand stay."""
+    for link in folder.glob(f"{_LINK_PREFIX}*"):
+        if link.is_symlink():
+            link.unlink()
+    for number, jar in enumerate(jars):
+        (folder / f"{_LINK_PREFIX}{number}-{jar.stem}.jar").symlink_to(jar)
 
 
 def _free_port(port: int) -> int:
     try:
-        with socket.create_server((_HOST, port)) as probe:
+        with socket.create_server((HOST, port)) as probe:
             return int(probe.getsockname()[1])
     except OSError as error:
         raise StoreError(
