@@ -129,7 +129,7 @@ def home(tmp_path):
 
 
 def test_a_sandbox_keeps_its_password_and_the_plugin_its_settings(home):
-    assert sandbox._prepare(home, sandbox._settings(Release(DEFAULT_VERSION), 7687)) == "0123456789abcdef" * 2
+    assert sandbox._prepare(home, sandbox.configuration(Release(DEFAULT_VERSION), 7687, {})) == "0123456789abcdef" * 2
     install.place(home / "plugins", b"")
     for name in ("conf/neo4j.conf", "plugins/graphkit.properties"):
         released, today = ((each / name).read_text("utf-8").splitlines() for each in (FILES / "sandbox", home))
