@@ -1,7 +1,6 @@
 package graphkit;
 
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -60,23 +59,16 @@ public final class Calls {
 
     /** The worker is free again before any row is returned, so a query may call graphkit for each row. */
     Outcome run(String algorithm, String mode, Map<String, Object> given) {
-        Map<String, Object> config = new HashMap<>(given == null ? Map.of() : given);
-        Object edges = config.get("edges");
-        config.replace("edges", true);
+        Map<String, Object> config = given == null ? Map.of() : given;
         Settings settings = Settings.load();
         return unlessDeleted(() -> Workers.use(settings, guard, worker -> {
             long start = System.nanoTime();
-            Map<String, Object> plan = worker.ask(request(algorithm, mode, config), guard);
+            Map<String, Object> plan = worker.ask(request(algorithm, mode, Projection.withoutGraphs(config)), guard);
             double missingWeight = ((Number) plan.get("missingWeight")).doubleValue();
             Upload upload =
                     new Upload(worker, guard, settings, Wire.asNames(plan.get("nodeProperties")), missingWeight);
-            Projection projection = new Projection(upload, (String) plan.get("weight"));
-            if (config.containsKey("edges")) {
-                projection.readListed(edges);
-            } else {
-                List<String> labels = Wire.asNames(plan.get("labels"));
-                projection.readStored(transaction, labels, Wire.asNames(plan.get("types")), (Boolean) plan.get("readsEdges"));
-            }
+            Projection projection = new Projection(transaction, upload, (String) plan.get("weight"));
+            projection.read(config, plan);
             Map<String, Object> reply = worker.ask(Map.of("kind", "run", "facts", projection.finish()), guard);
             long computeMillis = (Long) reply.get("computeMillis");
             return new Outcome(

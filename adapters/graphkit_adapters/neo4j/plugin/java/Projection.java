@@ -1,6 +1,7 @@
 package graphkit;
 
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -16,25 +17,94 @@ import org.neo4j.graphdb.ResourceIterator;
 import org.neo4j.graphdb.Result;
 import org.neo4j.graphdb.Transaction;
 
-/** Reads the graph that a call selects, in the caller's transaction. */
+/**
+ * Reads the graph that a call selects, in the caller's transaction. Other transactions could read in parallel, but
+ * they would miss the caller's uncommitted changes, and the public API does not tell whether there are any.
+ */
 final class Projection {
     /** How many nodes and relationships show which properties are present, for an error's message. */
     private static final int SAMPLE = 100;
 
+    private final Transaction transaction;
     private final Upload upload;
     private final String weightKey;
     private final Set<String> relationshipKeys = new TreeSet<>();
+    private boolean isSubset;
     private long seen;
     private long dangling;
 
-    Projection(Upload upload, String weightKey) {
+    Projection(Transaction transaction, Upload upload, String weightKey) {
+        this.transaction = transaction;
         this.upload = upload;
         this.weightKey = weightKey;
     }
 
-    void readStored(Transaction transaction, List<String> labels, List<String> typeNames, boolean readsEdges) {
+    /** The configuration as the worker sees it: the keys that hold a graph say only that they are there. */
+    static Map<String, Object> withoutGraphs(Map<String, Object> config) {
+        Map<String, Object> light = new HashMap<>(config);
+        List.of("graph", "edges", "nodes").forEach(key -> light.replace(key, true));
+        return light;
+    }
+
+    void read(Map<String, Object> config, Map<String, Object> plan) {
+        if (config.containsKey("nodes")) {
+            readSubset(config.get("nodes"));
+        }
+        if (config.containsKey("graph")) {
+            readDerived(DerivedGraph.fromCypher(config.get("graph")));
+        } else if (config.containsKey("edges")) {
+            readListed(config.get("edges"));
+        } else {
+            readStored(Wire.asNames(plan.get("labels")), Wire.asNames(plan.get("types")), (Boolean) plan.get("readsEdges"));
+        }
+    }
+
+    private void readSubset(Object nodes) {
+        if (!(nodes instanceof List<?> list)) {
+            throw new Refusal("nodes must be a list of nodes, such as collect(node).");
+        }
+        for (Object entry : list) {
+            if (!(entry instanceof Node node)) {
+                throw new Refusal("nodes must be a list of nodes, such as collect(node); it holds " + entry + ".");
+            }
+            upload.add(node);
+        }
+        isSubset = true;
+    }
+
+    /** Returns the node's position, or NodeIndex.ABSENT if the key `nodes` leaves it out. */
+    private int admit(Node node) {
+        return isSubset ? upload.position(NodeIndex.idOf(node)) : upload.add(node);
+    }
+
+    @SuppressWarnings("removal")
+    private void readDerived(DerivedGraph graph) {
+        long[] ids = graph.nodeIds();
+        if (ids.length > 0 && !transaction.getNodeById(ids[0]).getElementId().equals(graph.firstNode())) {
+            throw DerivedGraph.notAGraph();
+        }
+        int[] positions = Arrays.stream(ids).mapToInt(id -> admit(transaction.getNodeById(id))).toArray();
+        for (int chunk = 0; chunk < graph.ends().size(); chunk++) {
+            long[] ends = graph.ends().get(chunk);
+            double[] weights = graph.weights().get(chunk);
+            for (int edge = 0; edge < ends.length; edge++) {
+                boolean hasWeight = weightKey != null && edge < weights.length && !Double.isNaN(weights[edge]);
+                int source = positions[(int) (ends[edge] >>> Integer.SIZE)];
+                connectAdmitted(source, positions[(int) ends[edge]], hasWeight ? weights[edge] : null);
+            }
+        }
+    }
+
+    private void connectAdmitted(int source, int target, Object weight) {
+        if (source != NodeIndex.ABSENT && target != NodeIndex.ABSENT) {
+            upload.connect(source, target, weight);
+        }
+    }
+
+    private void readStored(List<String> labels, List<String> typeNames, boolean readsEdges) {
         RelationshipType[] types = typeNames.stream().map(RelationshipType::withName).toArray(RelationshipType[]::new);
-        if (labels.isEmpty()) {
+        boolean hasAllNodes = labels.isEmpty() && !isSubset;
+        if (hasAllNodes) {
             try (ResourceIterable<Node> all = transaction.getAllNodes()) {
                 all.forEach(upload::add);
             }
@@ -48,15 +118,15 @@ final class Projection {
             return;
         }
         // One pass over the store is quicker than visiting each node's relationships, unless few are selected.
-        if (labels.isEmpty() || storedNodeCount(transaction) <= 2L * upload.nodes.size()) {
-            readAllRelationships(transaction, types, labels.isEmpty());
+        if (hasAllNodes || storedNodeCount() <= 2L * upload.nodes.size()) {
+            readAllRelationships(types, hasAllNodes);
         } else {
             upload.nodes.forEach(node -> readRelationshipsOf(node, types));
         }
     }
 
     /** Each edge is [source, target] or [source, target, weight]; a null target adds the source alone. */
-    void readListed(Object edges) {
+    private void readListed(Object edges) {
         if (!(edges instanceof List<?> list)) {
             throw new Refusal("edges must be a list of [source, target] or [source, target, weight].");
         }
@@ -67,9 +137,9 @@ final class Projection {
                         + "where source and target are nodes; it is " + entry + ".");
             }
             seen++;
-            int from = upload.add(source);
+            int from = admit(source);
             if (edge.get(1) instanceof Node target) {
-                upload.connect(from, upload.add(target), edge.size() == 3 && weightKey != null ? edge.get(2) : null);
+                connectAdmitted(from, admit(target), edge.size() == 3 && weightKey != null ? edge.get(2) : null);
             }
         }
     }
@@ -82,13 +152,13 @@ final class Projection {
         return facts;
     }
 
-    private static long storedNodeCount(Transaction transaction) {
+    private long storedNodeCount() {
         try (Result result = transaction.execute("MATCH (node) RETURN count(node) AS count")) {
             return (Long) result.next().get("count");
         }
     }
 
-    private void readAllRelationships(Transaction transaction, RelationshipType[] types, boolean hasAllNodes) {
+    private void readAllRelationships(RelationshipType[] types, boolean hasAllNodes) {
         if (types.length == 0) {
             try (ResourceIterable<Relationship> all = transaction.getAllRelationships()) {
                 all.forEach(relationship -> read(relationship, hasAllNodes));
@@ -111,11 +181,12 @@ final class Projection {
         }
     }
 
+    @SuppressWarnings("removal")
     private void read(Relationship relationship, boolean expectsBothEnds) {
         try {
-            Integer source = upload.position(relationship.getStartNode());
-            Integer target = upload.position(relationship.getEndNode());
-            if (source == null || target == null) {
+            int source = upload.position(relationship.getStartNodeId());
+            int target = upload.position(relationship.getEndNodeId());
+            if (source == NodeIndex.ABSENT || target == NodeIndex.ABSENT) {
                 dangling += expectsBothEnds ? 1 : 0;
                 return;
             }

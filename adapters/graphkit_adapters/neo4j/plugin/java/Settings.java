@@ -12,7 +12,7 @@ record Settings(String python, int maxWorkers, long maxNodes, long maxRelationsh
     static final String FILE = "graphkit.properties";
 
     /** A node's handle, its entry in the index of positions, and its results. */
-    private static final long BYTES_A_NODE = 200;
+    private static final long BYTES_A_NODE = 120;
 
     /** Read for every call, so that a change needs no restart. */
     static Settings load() {
@@ -42,6 +42,13 @@ record Settings(String python, int maxWorkers, long maxNodes, long maxRelationsh
     void checkRelationshipCount(long count) {
         if (count > maxRelationships) {
             throw tooLarge(maxRelationships + " relationships, the maxRelationships of " + FILE);
+        }
+    }
+
+    /** Cypher copies a derived graph's arrays when it hands them to a procedure, so they count twice. */
+    void checkDerivedEdges(long count, long bytes) {
+        if (2 * bytes > Runtime.getRuntime().maxMemory() / 2) {
+            throw tooLarge("about " + count + " derived edges, which is what fits in half the server's heap");
         }
     }
 

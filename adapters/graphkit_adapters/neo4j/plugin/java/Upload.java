@@ -10,10 +10,10 @@ import org.neo4j.procedure.TerminationGuard;
 
 /** Sends a graph to the worker in chunks. Only the nodes stay in the server's heap. */
 final class Upload {
-    private static final int CHUNK = 8_192;
+    private static final int CHUNK = 16_384;
 
     final List<Node> nodes = new ArrayList<>();
-    private final Map<Node, Integer> positions = new HashMap<>();
+    private final NodeIndex index = new NodeIndex();
     private final Worker worker;
     private final TerminationGuard guard;
     private final Settings settings;
@@ -37,25 +37,29 @@ final class Upload {
     }
 
     int add(Node node) {
-        Integer known = positions.putIfAbsent(node, nodes.size());
-        if (known != null) {
-            return known;
+        int position = index.add(NodeIndex.idOf(node));
+        if (position < nodes.size()) {
+            return position;
         }
         nodes.add(node);
         if (nodes.size() % CHUNK == 0) {
             sendNodes();
         }
-        return nodes.size() - 1;
+        return position;
     }
 
-    /** Null for a node that was not added. */
-    Integer position(Node node) {
-        return positions.get(node);
+    /** NodeIndex.ABSENT for a node that was not added. */
+    int position(long id) {
+        return index.position(id);
+    }
+
+    static long pack(int source, int target) {
+        return (long) source << Integer.SIZE | target;
     }
 
     void connect(int source, int target, Object weight) {
         int slot = (int) (edgeCount % CHUNK);
-        ends[slot] = (long) source << Integer.SIZE | target;
+        ends[slot] = pack(source, target);
         weights[slot] = asNumber(weight);
         if (++edgeCount % CHUNK == 0) {
             sendEdges(CHUNK);
@@ -71,6 +75,7 @@ final class Upload {
         sendNodes();
         sendEdges((int) (edgeCount % CHUNK));
         Map<String, Object> facts = new HashMap<>();
+        facts.put("idPrefix", nodes.isEmpty() ? "" : nodes.get(0).getElementId().replaceFirst("[0-9]+$", ""));
         facts.put("hasWeights", hasWeights);
         facts.put("missingWeights", missingWeights);
         facts.put("firstOddWeight", firstOddWeight);
@@ -102,15 +107,15 @@ final class Upload {
         for (String name : nodeProperties) {
             properties.put(name, chunk.stream().map(node -> node.getProperty(name, null)).toArray());
         }
-        String ids = String.join(" ", chunk.stream().map(Node::getElementId).toList());
+        long[] ids = index.ids(nodesSent, nodes.size());
         worker.send(Map.of("kind", "nodes", "ids", ids, "properties", properties), guard);
         nodesSent = nodes.size();
     }
 
     private void sendEdges(int count) {
         settings.checkRelationshipCount(edgeCount);
-        worker.send(
-                Map.of("kind", "edges", "ends", Arrays.copyOf(ends, count), "weights", Arrays.copyOf(weights, count)),
-                guard);
+        // Until a weight turns up, one number stands for the whole chunk.
+        Object sent = hasWeights ? Arrays.copyOf(weights, count) : missingWeight;
+        worker.send(Map.of("kind", "edges", "ends", Arrays.copyOf(ends, count), "weights", sent), guard);
     }
 }

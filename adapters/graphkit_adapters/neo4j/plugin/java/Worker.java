@@ -7,7 +7,7 @@ import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.util.Map;
-import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -33,6 +33,7 @@ final class Worker {
     /** Pipes block, so they are used from this thread while the caller's watches for cancellation. */
     private final ExecutorService pipes = Executors.newSingleThreadExecutor(Worker::daemon);
 
+    private Future<Object> sending = CompletableFuture.completedFuture(null);
     private volatile String lastError = "";
 
     Worker(String python) {
@@ -49,8 +50,10 @@ final class Worker {
         errorReader.start();
     }
 
+    /** Returns while the message is on its way, so that the caller can read on. It must leave the message alone. */
     void send(Map<String, ?> message, TerminationGuard guard) {
-        await(guard, () -> {
+        await(guard, sending);
+        sending = pipes.submit(() -> {
             Wire.write(out, message);
             out.flush();
             return null;
@@ -59,7 +62,8 @@ final class Worker {
 
     Map<String, Object> ask(Map<String, ?> message, TerminationGuard guard) {
         send(message, guard);
-        Map<String, Object> reply = Wire.asMap(await(guard, () -> Wire.read(in)));
+        await(guard, sending);
+        Map<String, Object> reply = Wire.asMap(await(guard, pipes.submit(() -> Wire.read(in))));
         if (reply.get("error") instanceof String error) {
             throw new Refusal(error);
         }
@@ -75,8 +79,7 @@ final class Worker {
         pipes.shutdownNow();
     }
 
-    private Object await(TerminationGuard guard, Callable<Object> exchange) {
-        Future<Object> pending = pipes.submit(exchange);
+    private Object await(TerminationGuard guard, Future<Object> pending) {
         try {
             while (true) {
                 guard.check();

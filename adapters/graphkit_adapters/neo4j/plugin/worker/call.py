@@ -16,6 +16,7 @@ from graphkit.model.options import check_options, named_attributes
 from graphkit.model.read_options import InputRules
 from graphkit.runtime.threads import usable_cores
 from graphkit_adapters.neo4j.plugin.worker.interface import ALGORITHMS, INPUT_OPTIONS, keys_of
+from graphkit_adapters.neo4j.plugin.worker.selection import check_selection, element_ids
 
 
 class ProcedureCall:
@@ -29,8 +30,7 @@ class ProcedureCall:
         self._config = {option.name: option.default for option in keys.values()} | self._given
         if self._config["directed"] is None:
             self._config["directed"] = self._algorithm.follows_arcs
-        if self._config["edges"] and self._given.keys() & {"node_labels", "relationship_types"}:
-            raise InvalidOption("edges brings its own nodes: give it without nodeLabels and relationshipTypes.")
+        check_selection(self._given.keys())
         if self._mode != "write" and "write_property" in self._given:
             raise InvalidOption(f"writeProperty belongs to {owner}.write; {self._mode} writes nothing.")
         self._labels = self._selected("node_labels", "node has the label", message["labels"])
@@ -43,7 +43,7 @@ class ProcedureCall:
         )
         self._request = Request.of(self._rules)
         self._names(list(self._algorithm.columns))
-        self._ids: list[str] = []
+        self._ids: list[NDArray[np.int64]] = []
         self._properties: dict[str, list[Any]] = {name: [] for name in self._request.node_attributes}
         self._ends: list[NDArray[np.int64]] = []
         self._weights: list[NDArray[np.float64]] = []
@@ -61,19 +61,20 @@ class ProcedureCall:
         }
 
     def add_nodes(self, message: Mapping[str, Any]) -> None:
-        self._ids += message["ids"].split()
+        self._ids.append(message["ids"])
         for name, values in message["properties"].items():
             self._properties[name] += values
 
     def add_edges(self, message: Mapping[str, Any]) -> None:
         self._ends.append(message["ends"])
-        self._weights.append(message["weights"])
+        self._weights.append(np.broadcast_to(message["weights"], len(message["ends"])))
 
     def run(self, facts: Mapping[str, Any]) -> dict[str, Any]:
-        if not self._ids:
+        numbers = np.concatenate(self._ids)
+        if not len(numbers):
             raise InvalidInput("The selection is empty: there are no such nodes.")
         # Nodes are ordered by the number that ends an element id, as over Bolt, so that both give the same result.
-        order = np.argsort([int(node.rpartition(":")[2]) for node in self._ids], kind="stable")
+        order = np.argsort(numbers, kind="stable")
         positions = np.argsort(order).astype(np.int32)
         graph = self._graph(facts, order, positions)
         options = self._options | {"threads": min(self._config["threads"] or usable_cores(), usable_cores())}
@@ -109,7 +110,7 @@ class ProcedureCall:
         if weight is not None and facts["missingWeights"]:
             notes["missing_weights_filled"] = facts["missingWeights"]
         edges = Edges(
-            ids=tuple(self._ids[node] for node in order.tolist()),
+            ids=element_ids(facts["idPrefix"], np.concatenate(self._ids)[order]),
             sources=positions[ends >> 32],
             targets=positions[ends & 0xFFFFFFFF],
             weights=None if weight is None else weights,

@@ -19,7 +19,7 @@ INPUT_OPTIONS = {
     if each.metadata != NOT_IN_CYPHER
 }
 
-_PROTOCOL = 2  # raise it when the messages change
+_PROTOCOL = 3  # raise it when the messages change
 _RENAMED = {
     "seed": "randomSeed",
     "threads": "concurrency",
@@ -29,13 +29,19 @@ _RENAMED = {
 
 
 def _selecting(
-    node_labels: Sequence[str] = ("*",), relationship_types: Sequence[str] = ("*",), edges: bool | None = None
+    node_labels: Sequence[str] = ("*",),
+    relationship_types: Sequence[str] = ("*",),
+    nodes: bool | None = None,
+    graph: bool | None = None,
+    edges: bool | None = None,
 ) -> None:
     """These keys select a graph.
 
     Args:
         node_labels: Take the nodes that have any of these labels.
         relationship_types: Take the relationships of these types.
+        nodes: Take the nodes of this list, with or without edges, and the edges among them.
+        graph: The value of graphkit.graph(source, target, weight), to use in place of stored relationships.
         edges: A list of [source, target] or [source, target, weight] to use in place of stored relationships.
     """
 

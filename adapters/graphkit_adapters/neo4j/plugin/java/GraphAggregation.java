@@ -1,0 +1,121 @@
+package graphkit;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import org.neo4j.graphdb.Node;
+import org.neo4j.procedure.Description;
+import org.neo4j.procedure.Name;
+import org.neo4j.procedure.UserAggregationFunction;
+import org.neo4j.procedure.UserAggregationResult;
+import org.neo4j.procedure.UserAggregationUpdate;
+
+/** The aggregation graphkit.graph(), which gathers a query's rows into a {@link DerivedGraph}. */
+public final class GraphAggregation {
+    @UserAggregationFunction("graphkit.graph")
+    @Description("Gather rows of source, target and perhaps weight into a graph, for the key `graph` of any algorithm. "
+            + "A null target adds the source alone.")
+    public Builder graph() {
+        return new Builder();
+    }
+
+    public static final class Builder {
+        /** Small enough that the garbage collector needs no long run of free memory for a chunk. */
+        private static final int CHUNK = 16_384;
+
+        private static final double[] NO_WEIGHTS = {};
+
+        private final Settings settings = Settings.load();
+        private final NodeIndex index = new NodeIndex();
+        private final List<long[]> endChunks = new ArrayList<>();
+        private final List<double[]> weightChunks = new ArrayList<>();
+        private String firstNode = "";
+        private long edgeCount;
+        private long edgeBytes;
+
+        /** The open chunk starts small, since a query may build a graph for each of many groups. */
+        private long[] ends = new long[8];
+
+        private double[] weights = NO_WEIGHTS;
+        private int filled;
+
+        @UserAggregationUpdate
+        public void add(
+                @Name("source") Node source,
+                @Name("target") Node target,
+                @Name(value = "weight", defaultValue = "null") Object weight) {
+            if (source == null && target != null) {
+                throw new Refusal("graphkit.graph got a target with a null source. A lone node goes in source.");
+            }
+            if (source != null) {
+                int from = position(source);
+                if (target != null) {
+                    connect(from, position(target), weight);
+                }
+            }
+        }
+
+        @UserAggregationResult
+        public Map<String, Object> result() {
+            closeChunk();
+            return new DerivedGraph(firstNode, index.ids(0, index.size()), endChunks, weightChunks).toCypher();
+        }
+
+        private int position(Node node) {
+            int count = index.size();
+            int position = index.add(NodeIndex.idOf(node));
+            if (count == 0) {
+                firstNode = node.getElementId();
+            }
+            if (position == count && count % CHUNK == 0) {
+                checkSize();
+            }
+            return position;
+        }
+
+        private void connect(int source, int target, Object weight) {
+            if (filled == CHUNK) {
+                closeChunk();
+            } else if (filled == ends.length) {
+                ends = Arrays.copyOf(ends, 2 * filled);
+            }
+            if (weights.length < ends.length && (weight != null || weights.length > 0)) {
+                int known = weights.length;
+                weights = Arrays.copyOf(weights, ends.length);
+                Arrays.fill(weights, known, weights.length, Double.NaN);
+            }
+            if (weight != null) {
+                weights[filled] = asNumber(weight);
+            }
+            ends[filled++] = Upload.pack(source, target);
+        }
+
+        private void closeChunk() {
+            int weightCount = Math.min(filled, weights.length);
+            endChunks.add(Arrays.copyOf(ends, filled));
+            weightChunks.add(Arrays.copyOf(weights, weightCount));
+            edgeCount += filled;
+            edgeBytes += (long) Long.BYTES * filled + (long) Double.BYTES * weightCount;
+            weights = NO_WEIGHTS;
+            filled = 0;
+            checkSize();
+        }
+
+        private void checkSize() {
+            settings.checkNodeCount(index.size());
+            settings.checkRelationshipCount(edgeCount);
+            settings.checkDerivedEdges(edgeCount, edgeBytes);
+        }
+
+        private static double asNumber(Object weight) {
+            if (weight instanceof Number number && !Double.isNaN(number.doubleValue())) {
+                return number.doubleValue();
+            }
+            if (weight instanceof Boolean flag) {
+                return flag ? 1 : 0;
+            }
+            throw new Refusal("graphkit.graph got the weight '" + weight + "'; a weight must be a number or null.");
+        }
+    }
+}
