@@ -60,6 +60,7 @@ def write(
     key: str | None = None,
     database: str | None = None,
     batch_size: Annotated[int, Range(at_least=1)] | None = None,
+    clear_stale: bool = False,
 ) -> None:
     """Set node properties. The database, key and labels default to those that the graph was read with.
 
@@ -68,10 +69,11 @@ def write(
         key: A unique node property to use as the id, in place of the store's own.
         database: Neo4j: the database; NEO4J_DATABASE or the user's home database if not given.
         batch_size: Neo4j: commit this many nodes at a time, in place of all at once. Safe to run again.
+        clear_stale: Neo4j: remove the written properties from all other nodes, whatever their labels.
     """
     from graphkit_adapters.neo4j.bolt.writer import write_table
 
-    write_table(store, database, table, key, node_labels, batch_size)
+    write_table(store, database, table, key, node_labels, batch_size, clear_stale)
 
 
 def write_graph(

@@ -7,6 +7,7 @@ import neo4j
 import numpy as np
 from scipy.sparse import triu
 
+from graphkit.model.attributes import all_attributes
 from graphkit.model.errors import StoreError
 from graphkit.model.graph import Graph
 from graphkit.model.node_rows import beside
@@ -49,9 +50,9 @@ def load_graph(store: neo4j.Driver | str, name: str | None, graph: Graph, label:
 
 
 def _node_properties(graph: Graph) -> dict[str, list[Any]]:
-    """Return the attributes that were read with the graph, and its node weights unless a table's column holds them."""
+    """Return all the nodes' attributes, and their weights unless those are among the attributes."""
     table = graph.origin.node_table
-    attributes = {**(table.attributes if table else {}), **graph.node_attributes}
+    attributes = {**all_attributes(graph), **(table.attributes if table else {}), **graph.node_attributes}
     named = graph.origin.call.options.get("node_weight")
     if graph.node_weights is not None and not (isinstance(named, list) and attributes.keys() >= set(named)):
         attributes = {**beside(attributes, ["node_weight"]), "node_weight": graph.node_weights.tolist()}

@@ -10,7 +10,7 @@ import neo4j
 from neo4j import Transaction
 from neo4j.exceptions import ClientError
 
-from graphkit.adapter import Request, require_in_use
+from graphkit.adapter import Request, is_instance, require_in_use
 from graphkit.model.edges import Edges
 from graphkit.model.errors import InvalidInput, InvalidOption, listing
 from graphkit_adapters.neo4j.bolt.connection import Database, connected, last_commit
@@ -46,6 +46,11 @@ def check_names(transaction: Transaction, selection: Selection) -> None:
     ):
         if wanted:
             require_in_use(what, wanted, transaction.run(f"CALL {procedure}()").value())
+
+
+def plain_values(values: list[Any]) -> list[Any]:
+    """Return the values with each VECTOR as a list of numbers. Drivers before 6.0 lack the type."""
+    return [value.to_native() if is_instance(value, "neo4j.vector", "Vector") else value for value in values]
 
 
 def _read_once(database: Database, selection: Selection, request: Request, key: str | None) -> Edges:
@@ -94,7 +99,7 @@ def _read_once(database: Database, selection: Selection, request: Request, key: 
         sources=snapshot.sources,
         targets=snapshot.targets,
         weights=snapshot.weights,
-        node_attributes={name: snapshot.properties[name] for name in request.node_attributes},
+        node_attributes={name: plain_values(snapshot.properties[name]) for name in request.node_attributes},
         notes={
             "weight": None if snapshot.weights is None else request.weight_name,
             "database_changed_during_read": was_edited,

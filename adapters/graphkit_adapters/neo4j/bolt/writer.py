@@ -14,6 +14,7 @@ from graphkit_adapters.neo4j.bolt.connection import Database, connected, explain
 from graphkit_adapters.neo4j.bolt.cypher import Names
 from graphkit_adapters.neo4j.bolt.evidence import Evidence, IdEvidence, KeyEvidence
 from graphkit_adapters.neo4j.bolt.identity import element_ids, renew
+from graphkit_adapters.neo4j.bolt.stale import clear, count_stale, find_stale, report_stale
 
 _NODES_A_QUERY = 10_000
 _SEEK = "UNWIND range(0, size($ids) - 1) AS row MATCH (node) WHERE elementId(node) = $ids[row]"
@@ -29,11 +30,12 @@ def write_table(
     key: str | None,
     labels: Sequence[str] | None,
     batch_size: int | None,
+    clears_stale: bool,
 ) -> None:
     evidence = table.evidence if isinstance(table.evidence, Evidence) else None
     if (used_key := key or (evidence.key if isinstance(evidence, KeyEvidence) else None)) in table.columns:
         raise InvalidOption(f"Writing {used_key!r} would replace the key that the nodes are found by.")
-    advice = " Set batch_size to write in smaller transactions."
+    advice = " The write is too large for one transaction: set batch_size to write in smaller ones."
     with (
         connected(store, name or (evidence and evidence.database) or None) as database,
         # The guard keeps the ids from being reused. It holds no locks, and must outlast every batch.
@@ -44,14 +46,19 @@ def write_table(
             if batch_size is None:
                 with _transaction(database) as transaction:
                     _run(transaction, table, nodes, range(len(nodes)), sets=True, allows_same=False)
+                    if clears_stale:
+                        stale = find_stale(transaction, table.columns, nodes)
+                        clear(transaction, table.columns, stale)
+                    stale_count = len(stale) if clears_stale else count_stale(transaction, table.columns, nodes)
                     guard.run("RETURN 1").consume()
                     transaction.commit()
             else:
-                _write_batches(database, guard, table, nodes, batch_size)
+                stale_count = _write_batches(database, guard, table, nodes, batch_size, clears_stale)
         except PartialWrite:
             _renew(database, guard, evidence)
             raise
         _renew(database, guard, evidence)
+    report_stale(stale_count, table.columns, clears_stale)
 
 
 def _renew(database: Database, guard: Transaction, evidence: Evidence | None) -> None:
@@ -123,8 +130,10 @@ def _run(
             table.refuse_missing([node for row, node in enumerate(table.ids[span]) if row not in present])
 
 
-def _write_batches(database: Database, guard: Transaction, table: NodeTable, nodes: Sequence[str], size: int) -> None:
-    """`guard` stays open throughout, which keeps the ids from being reused."""
+def _write_batches(
+    database: Database, guard: Transaction, table: NodeTable, nodes: Sequence[str], size: int, clears_stale: bool
+) -> int:
+    """Return the number of stale nodes. `guard` stays open throughout, which keeps the ids from being reused."""
     if not table.overwrite:
         _run(guard, table, nodes, range(len(nodes)), sets=False, allows_same=True)
     written, committing = 0, 0
@@ -137,6 +146,15 @@ def _write_batches(database: Database, guard: Transaction, table: NodeTable, nod
                 committing = rows.stop
                 transaction.commit()
             written = rows.stop
+        if not clears_stale:
+            return count_stale(guard, table.columns, nodes)
+        stale = find_stale(guard, table.columns, nodes)
+        for start in range(0, len(stale), size):
+            with _transaction(database) as transaction:
+                clear(transaction, table.columns, stale[start : start + size])
+                guard.run("RETURN 1").consume()
+                transaction.commit()
+        return len(stale)
     except (Neo4jError, DriverError, StoreError, KeyboardInterrupt) as error:
         is_unsure = isinstance(error, IncompleteCommit | KeyboardInterrupt)
         raise _partial(error, table, written, max(committing, written) if is_unsure else written) from None
@@ -148,6 +166,8 @@ def _partial(error: BaseException, table: NodeTable, written: int, unsure_until:
     else:
         cause = str(error).replace("; nothing was written", "") or "Interrupted."
     unsure = f", the next {unsure_until - written:,} may be" if unsure_until > written else ""
+    if written == len(table.ids):
+        cause += " Nodes outside the selection may still hold the properties."
     return PartialWrite(
         f"{cause} Of {len(table.ids):,} nodes, in the order of the result's ids, the first {written:,} are "
         f"written{unsure}, and the rest are not. Once the cause is mended, the same write can be run again.",

@@ -69,7 +69,9 @@ public final class Calls {
                     new Upload(worker, guard, settings, Wire.asNames(plan.get("nodeProperties")), missingWeight);
             Projection projection = new Projection(transaction, upload, (String) plan.get("weight"));
             projection.read(config, plan);
-            Map<String, Object> reply = worker.ask(Map.of("kind", "run", "facts", projection.finish()), guard);
+            Map<String, Object> facts = projection.finish();
+            facts.put("seeds", Seeds.read(transaction, guard, upload.nodes, config.get("seedProperty")));
+            Map<String, Object> reply = worker.ask(Map.of("kind", "run", "facts", facts), guard);
             long computeMillis = (Long) reply.get("computeMillis");
             return new Outcome(
                     upload.nodes,

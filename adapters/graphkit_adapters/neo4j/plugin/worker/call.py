@@ -16,6 +16,7 @@ from graphkit.model.options import check_options, named_attributes
 from graphkit.model.read_options import InputRules
 from graphkit.runtime.threads import usable_cores
 from graphkit_adapters.neo4j.plugin.worker.interface import ALGORITHMS, INPUT_OPTIONS, keys_of
+from graphkit_adapters.neo4j.plugin.worker.seeds import previous_labels
 from graphkit_adapters.neo4j.plugin.worker.selection import check_selection, element_ids
 
 
@@ -36,6 +37,8 @@ class ProcedureCall:
         self._labels = self._selected("node_labels", "node has the label", message["labels"])
         self._types = self._selected("relationship_types", "relationship has the type", message["types"])
         self._options = {name: value for name, value in self._given.items() if name in self._algorithm.options}
+        if isinstance(self._options.get("previous"), str):  # The JAR reads it apart, as no node need have it yet.
+            del self._options["previous"]
         self._features = self._options.get("features") or []
         self._rules = InputRules(
             node_attributes=[*self._features, *named_attributes(self._algorithm.options, self._options)],
@@ -78,6 +81,8 @@ class ProcedureCall:
         positions = np.argsort(order).astype(np.int32)
         graph = self._graph(facts, order, positions)
         options = self._options | {"threads": min(self._config["threads"] or usable_cores(), usable_cores())}
+        if (previous := previous_labels(facts["seeds"], graph.ids, order)) is not None:
+            options["previous"] = previous
         start = time.perf_counter()
         result = self._algorithm.run(graph, **options)
         compute_seconds = time.perf_counter() - start

@@ -22,6 +22,7 @@ INPUT_OPTIONS = {
 _PROTOCOL = 3  # raise it when the messages change
 _RENAMED = {
     "seed": "randomSeed",
+    "previous": "seedProperty",
     "threads": "concurrency",
     "weight": "relationshipWeightProperty",
     "node_weight": "nodeWeightProperty",
@@ -46,12 +47,13 @@ def _selecting(
     """
 
 
-def _writing(write_property: object = None, overwrite: bool = False) -> None:
+def _writing(write_property: object = None, overwrite: bool = False, clear_stale: bool = False) -> None:
     """These keys belong to the write mode.
 
     Args:
         write_property: A name for the main column, or a map from the columns to write to their names.
         overwrite: Replace properties that already exist.
+        clear_stale: Remove the written properties from all nodes outside the selection.
     """
 
 
