@@ -8,8 +8,10 @@ _CLASS = """package graphkit;
 
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntFunction;
 import java.util.stream.Stream;
 import org.neo4j.graphdb.Node;
+import org.neo4j.graphdb.Relationship;
 import org.neo4j.graphdb.Transaction;
 import org.neo4j.procedure.*;
 
@@ -27,15 +29,6 @@ public class Procedures {{
 {algorithms}}}
 """
 _ALGORITHM = """
-    public record {name}Row(Node node, {fields}) {{}}
-
-    @Procedure(name = "graphkit.{name}.stream")
-    @Description({description} + " Returns a row for each node.")
-    public Stream<{name}Row> {name}Stream({config}) {{
-        Outcome outcome = new Calls(transaction, guard).run("{name}", "stream", config);
-        return outcome.rows(row -> new {name}Row(outcome.nodes().get(row), {values}));
-    }}
-
     @Procedure(name = "graphkit.{name}.stats")
     @Description({description} + " Returns a summary.")
     public Stream<Calls.Stats> {name}Stats({config}) {{
@@ -48,8 +41,35 @@ _ALGORITHM = """
         return new Calls(transaction, guard).write("{name}", config);
     }}
 """
+_TABLE = """
+    public record {method}Row({fields}) {{}}
+
+    @Procedure(name = "graphkit.{name}.{mode}")
+    @Description({description} + " Returns a row for each {item}.")
+    public Stream<{method}Row> {method}({config}) {{
+        Calls calls = new Calls(transaction, guard);
+        Outcome outcome = calls.run("{name}", "{mode}", config);
+        Table table = outcome.rows();
+{readers}
+        return table.rows(row -> new {method}Row({values}));
+    }}
+"""
+_ITEMS = {"stream": "node", "edges": "edge", "groups": "group"}
 _CONFIG = '@Name(value = "configuration", defaultValue = "{}") Map<String, Object> config'
-_JAVA_TYPES = {"int": "Long", "float": "Double", "bool": "Boolean", "list": "List<Double>"}
+_KINDS = {
+    "int": ("Long", 'table.integers("{}")'),
+    "label": ("Long", 'table.labels("{}")'),
+    "float": ("Double", 'table.floats("{}")'),
+    "bool": ("Boolean", 'table.flags("{}")'),
+    "str": ("String", 'table.texts("{}")'),
+    "list": ("List<Double>", 'table.floatLists("{}")'),
+    "ints": ("List<Long>", 'table.integerLists("{}")'),
+    "node": ("Node", 'table.nodes("{}")'),
+    "nodes": ("List<Node>", 'table.nodeLists("{}")'),
+    "own node": ("Node", "outcome.nodes()::get"),
+    "relationships": ("List<Relationship>", "calls.relationships(outcome)"),
+}
+"""The Java type of each kind of column, and the expression that makes its reader."""
 
 
 def java_source(catalog: Mapping[str, Any]) -> str:
@@ -58,16 +78,24 @@ def java_source(catalog: Mapping[str, Any]) -> str:
 
 
 def _procedures(algorithm: Mapping[str, Any]) -> str:
-    columns = algorithm["columns"].items()
-    return _ALGORITHM.format(
-        name=algorithm["name"],
-        description=json.dumps(algorithm["description"]),  # a JSON string is a Java string
-        config=_CONFIG,
-        fields=", ".join(f"{_JAVA_TYPES[kind]} {name}" for name, kind in columns),
-        values=", ".join(
-            f'outcome.vector("{name}", row)'
-            if kind == "list"
-            else f'({_JAVA_TYPES[kind]}) outcome.value("{name}", row)'
-            for name, kind in columns
+    # A JSON string is a Java string.
+    shared = {"name": algorithm["name"], "description": json.dumps(algorithm["description"]), "config": _CONFIG}
+    tables = (_table(mode, kinds, shared) for mode, kinds in algorithm["tables"].items())
+    return "".join(tables) + _ALGORITHM.format(**shared)
+
+
+def _table(mode: str, kinds: Mapping[str, str], shared: Mapping[str, str]) -> str:
+    kinds = {"node": "own node", **kinds} if mode == "stream" else kinds
+    columns = [(name, *_KINDS[kind]) for name, kind in kinds.items()]
+    return _TABLE.format(
+        **shared,
+        mode=mode,
+        item=_ITEMS[mode],
+        method=shared["name"] + mode.title(),
+        fields=", ".join(f"{java_type} {name}" for name, java_type, _ in columns),
+        readers="\n".join(
+            f"        IntFunction<{java_type}> {name}Column = {reader.format(name)};"
+            for name, java_type, reader in columns
         ),
+        values=", ".join(f"{name}Column.apply(row)" for name in kinds),
     )

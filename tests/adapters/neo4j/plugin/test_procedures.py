@@ -4,14 +4,15 @@ from neo4j import READ_ACCESS
 from neo4j.exceptions import ClientError
 
 import graphkit as gk
-from graphkit_adapters.neo4j.plugin.worker.interface import ALGORITHMS, MODES, camel_case
+from graphkit_adapters.neo4j.plugin.worker.interface import ALGORITHMS, camel_case, modes_of
 from tests.contracts.test_algorithms import REQUIRED
 from tests.stores import Neo4j
 
 
 def test_every_procedure_is_listed_and_described(cypher):
     shown = dict(cypher("SHOW PROCEDURES YIELD name, description WHERE name STARTS WITH 'graphkit.'"))
-    assert shown.keys() == {"graphkit.list", *(f"graphkit.{name}.{mode}" for name in ALGORITHMS for mode in MODES)}
+    generated = {f"graphkit.{name}.{mode}" for name, algorithm in ALGORITHMS.items() for mode in modes_of(algorithm)}
+    assert shown.keys() == {"graphkit.list", *generated}
     assert shown["graphkit.mcl.stream"].startswith(ALGORITHMS["mcl"].description)
     listed = dict(cypher("CALL graphkit.list() YIELD name, options RETURN name, options"))
     assert listed.keys() == ALGORITHMS.keys()

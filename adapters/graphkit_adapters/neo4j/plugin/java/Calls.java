@@ -22,6 +22,9 @@ public final class Calls {
             Map<String, Object> options,
             Map<String, Object> help) {}
 
+    /** About what a row of an edge table takes in the heap, with one relationship. */
+    private static final int BYTES_FOR_A_ROW = 128;
+
     private final Transaction transaction;
     private final TerminationGuard guard;
 
@@ -57,6 +60,10 @@ public final class Calls {
         return Stream.of(unlessDeleted(() -> new Writer(transaction, guard, outcome, config).write()));
     }
 
+    StoredRelationships relationships(Outcome outcome) {
+        return unlessDeleted(() -> new StoredRelationships(outcome.rows(), outcome.table(), guard));
+    }
+
     /** The worker is free again before any row is returned, so a query may call graphkit for each row. */
     Outcome run(String algorithm, String mode, Map<String, Object> given) {
         Map<String, Object> config = given == null ? Map.of() : given;
@@ -76,6 +83,7 @@ public final class Calls {
             return new Outcome(
                     upload.nodes,
                     Wire.asMap(reply.get("columns")),
+                    Wire.asMap(reply.get("table")),
                     Wire.asMap(reply.get("summary")),
                     (Boolean) plan.get("overwrite"),
                     millisSince(start) - computeMillis,
@@ -97,7 +105,8 @@ public final class Calls {
         transaction.getAllLabelsInUse().forEach(label -> labels.add(label.name()));
         transaction.getAllRelationshipTypesInUse().forEach(type -> types.add(type.name()));
         return Map.of(
-                "kind", "call", "algorithm", algorithm, "mode", mode, "config", config, "labels", labels, "types", types);
+                "kind", "call", "algorithm", algorithm, "mode", mode, "config", config, "labels", labels, "types", types,
+                "maxRows", Runtime.getRuntime().maxMemory() / 2 / BYTES_FOR_A_ROW);
     }
 
     private static long millisSince(long start) {

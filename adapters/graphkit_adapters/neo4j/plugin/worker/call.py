@@ -14,14 +14,28 @@ from graphkit.model.errors import InvalidInput, InvalidOption, listing
 from graphkit.model.graph import Graph
 from graphkit.model.options import check_options, named_attributes
 from graphkit.model.read_options import InputRules
+from graphkit.model.result import Result
 from graphkit.runtime.threads import usable_cores
-from graphkit_adapters.neo4j.plugin.worker.interface import ALGORITHMS, INPUT_OPTIONS, keys_of
+from graphkit_adapters.neo4j.plugin.worker.interface import ALGORITHMS, INPUT_OPTIONS, KEY_MODES, cypher_keys, keys_of
 from graphkit_adapters.neo4j.plugin.worker.seeds import previous_labels
 from graphkit_adapters.neo4j.plugin.worker.selection import check_selection, element_ids
+from graphkit_adapters.neo4j.plugin.worker.spelling import errors_in_cypher
+from graphkit_adapters.neo4j.plugin.worker.tables import (
+    column_kinds,
+    edge_table,
+    group_table,
+    node_columns,
+    values_to_group_by,
+)
 
 
 class ProcedureCall:
     def __init__(self, message: Mapping[str, Any]) -> None:
+        self._typed = message["config"]
+        with errors_in_cypher(cypher_keys(), self._typed):
+            self._configure(message)
+
+    def _configure(self, message: Mapping[str, Any]) -> None:
         self._algorithm, self._mode = ALGORITHMS[message["algorithm"]], message["mode"]
         keys, owner = keys_of(self._algorithm), f"graphkit.{message['algorithm']}"
         config = {
@@ -32,8 +46,9 @@ class ProcedureCall:
         if self._config["directed"] is None:
             self._config["directed"] = self._algorithm.follows_arcs
         check_selection(self._given.keys())
-        if self._mode != "write" and "write_property" in self._given:
-            raise InvalidOption(f"writeProperty belongs to {owner}.write; {self._mode} writes nothing.")
+        for name, modes in KEY_MODES.items():
+            if name in self._given and self._mode not in modes:
+                raise InvalidOption(f"{name} belongs to {owner}.{' and .'.join(modes)}, and not to .{self._mode}.")
         self._labels = self._selected("node_labels", "node has the label", message["labels"])
         self._types = self._selected("relationship_types", "relationship has the type", message["types"])
         self._options = {name: value for name, value in self._given.items() if name in self._algorithm.options}
@@ -45,9 +60,13 @@ class ProcedureCall:
             **{name: self._config[name] for name in INPUT_OPTIONS},
         )
         self._request = Request.of(self._rules)
-        self._names(list(self._algorithm.columns))
+        self._includes_levels = self._config.get("include_intermediate_communities", False)
+        self._max_rows = message["maxRows"]
+        self._names([*self._algorithm.columns, *["levels"] * self._includes_levels])
         self._ids: list[NDArray[np.int64]] = []
         self._properties: dict[str, list[Any]] = {name: [] for name in self._request.node_attributes}
+        if self._config.get("by") is not None:
+            self._properties[self._config["by"]] = []
         self._ends: list[NDArray[np.int64]] = []
         self._weights: list[NDArray[np.float64]] = []
 
@@ -73,6 +92,10 @@ class ProcedureCall:
         self._weights.append(np.broadcast_to(message["weights"], len(message["ends"])))
 
     def run(self, facts: Mapping[str, Any]) -> dict[str, Any]:
+        with errors_in_cypher(cypher_keys(), self._typed):
+            return self._run(facts)
+
+    def _run(self, facts: Mapping[str, Any]) -> dict[str, Any]:
         numbers = np.concatenate(self._ids)
         if not len(numbers):
             raise InvalidInput("The selection is empty: there are no such nodes.")
@@ -86,15 +109,30 @@ class ProcedureCall:
         start = time.perf_counter()
         result = self._algorithm.run(graph, **options)
         compute_seconds = time.perf_counter() - start
-        columns = result.columns()
         return {
-            "summary": result.summary(),
+            # A summary can take an eigensolve, so only the modes that yield one ask for it.
+            "summary": result.summary() if self._mode in ("stats", "write") else {},
             "computeMillis": round(1000 * compute_seconds),
-            "columns": {
-                stored: {"type": self._algorithm.columns[name].type.__name__, "values": columns[name][positions]}
-                for name, stored in ({} if self._mode == "stats" else self._names(list(columns))).items()
-            },
+            "columns": self._columns(result, positions) if self._mode in ("stream", "write") else {},
+            "table": self._table(result, order, facts) if self._mode in ("edges", "groups") else {},
         }
+
+    def _columns(self, result: Result, positions: NDArray[np.int32]) -> dict[str, Any]:
+        columns, kinds = node_columns(result, self._includes_levels), column_kinds(self._algorithm)["stream"]
+        return {
+            stored: {"type": kinds[name], "values": columns[name][positions]}
+            for name, stored in self._names(list(columns)).items()
+        }
+
+    def _table(self, result: Result, order: NDArray[np.int64], facts: Mapping[str, Any]) -> dict[str, Any]:
+        kinds = column_kinds(self._algorithm)[self._mode]
+        if self._mode == "edges":
+            is_derived = bool(self._given.keys() & {"graph", "edges"})
+            return edge_table(result, kinds, order, is_derived, self._max_rows) | {"types": self._types}
+        if (by := self._config["by"]) is not None:
+            stored = self._properties[by]
+            by = values_to_group_by(result, by, [stored[node] for node in order.tolist()], facts["nodeKeys"])
+        return group_table(result, kinds, order, by, self._config.get("max_depth", 0), self._max_rows)
 
     def _graph(self, facts: Mapping[str, Any], order: NDArray[np.int64], positions: NDArray[np.int32]) -> Graph:
         ends, weights = np.concatenate(self._ends), np.concatenate(self._weights, dtype=np.float64)
