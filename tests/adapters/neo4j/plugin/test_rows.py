@@ -152,3 +152,18 @@ def test_users_text_is_never_respelled(text):
     assert respelled == message.format(text, "relationshipWeightProperty: null or directed: true")
     assert in_cypher(f"It is not {repr(text)[:-1]}", cypher_keys()) == f"It is not {repr(text)[:-1]}"
     assert in_cypher("It has 1 in min_size.", cypher_keys(), {"features": ["min_size"]}) == "It has 1 in min_size."
+
+
+def test_rings_and_critical_lines(cypher):
+    cypher("""UNWIND [['a', 'b', 'c'], ['d', 'e', 'f']] AS names CREATE (device:Device)
+              FOREACH (name IN names | CREATE (:Account {name: name, active: true})-[:USED]->(device))""")
+    rings = """MATCH (a:Account)-[:USED]->(:Device)<-[:USED]-(b:Account) WHERE a <> b AND a.active
+               WITH graphkit.graph(a, b) AS shared
+               CALL graphkit.leiden.write({graph: shared, seedProperty: 'ring', writeProperty: 'ring', overwrite: true})
+               YIELD nodeCount RETURN nodeCount"""
+    assert cypher(rings) == cypher(rings) == [[6]]
+    cypher("MATCH (a {name: 'a'}), (d {name: 'd'}) CREATE (a)-[:LINE]->(d)")
+    [[source, target, cut_off]] = cypher("""
+        CALL graphkit.criticalEdges.edges({relationshipTypes: ['LINE']}) YIELD source, target, relationships, cut_off
+        RETURN source.name, target.name, cut_off""")
+    assert ({source, target}, cut_off) == ({"a", "d"}, 1)
