@@ -115,7 +115,7 @@ def test_leidens_levels_nest(driver, cypher):
         assert [parent, group] == [None, *levels[node][::-1]][depth : depth + 2]
     cypher(f"CALL graphkit.leiden.write({config})")
     assert dict(cypher("MATCH (node) RETURN elementId(node), node.levels")) == levels
-    again = "CALL graphkit.leiden.groups({previous: 'community', maxDepth: 1}) YIELD depth, jaccard"
+    again = "CALL graphkit.leiden.groups({seedProperty: 'community', maxDepth: 1}) YIELD depth, jaccard"
     assert cypher(f"{again} RETURN DISTINCT depth, jaccard IS NULL") == [[0, False], [1, True]]
 
 

@@ -11,7 +11,6 @@ from typing import Annotated, Any
 from graphkit.catalog import CATALOG, Algorithm
 from graphkit.model.options import Option, Range, options_of
 from graphkit.model.read_options import NOT_IN_CYPHER, InputRules
-from graphkit_adapters.neo4j.plugin.worker.spelling import in_cypher
 from graphkit_adapters.neo4j.plugin.worker.tables import column_kinds, has_levels
 
 INPUT_OPTIONS = {
@@ -112,8 +111,7 @@ def cypher_keys() -> dict[str, str]:
 
 
 def _help(option: Option) -> str:
-    text = in_cypher(option.help, cypher_keys())
-    return f"Required. {text}" if option.required else text
+    return f"Required. {option.help}" if option.required else option.help
 
 
 @cache

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from graphkit.model.errors import GraphkitError
 
 _CONSTANTS = {"True": "true", "False": "false", "None": "null"}
-_PROSE = {"weight"}
+_PROSE = {"weight", "threads"}
 """These options are also everyday words, so they count as options only before an equals sign."""
 _TOKEN = re.compile(
     r"""(?<!\w) (['"]) (?: \\. | (?!\1) . )* (?: \1 | $ )  # Quoted text, which a long value leaves unclosed.
