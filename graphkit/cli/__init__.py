@@ -8,6 +8,7 @@ import click
 from graphkit.catalog import CATALOG
 from graphkit.cli.commands import algorithm_command
 from graphkit.cli.display import discard_standard_output
+from graphkit.cli.precompile import compile_command
 from graphkit.cli.verbosity import with_verbose
 from graphkit.io.stores import skipping_if_broken
 from graphkit.model.errors import GraphkitError
@@ -21,6 +22,7 @@ def build() -> click.Group:
 
     for algorithm in CATALOG.values():
         graphkit.add_command(algorithm_command(algorithm))
+    graphkit.add_command(compile_command)
     for point in entry_points(group="graphkit.commands"):
         with skipping_if_broken(f"The command {point.name!r}"):
             graphkit.add_command(point.load(), point.name)

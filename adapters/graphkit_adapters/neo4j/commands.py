@@ -23,13 +23,18 @@ def neo4j() -> None:
 
 
 @neo4j.command(name="install")
-@click.argument("home", metavar="NEO4J_HOME", type=click.Path(path_type=Path))
-def install_command(home: Path) -> None:
-    """Put the plugin's JAR and settings in NEO4J_HOME. Safe to repeat. Needs a JDK.
+@click.argument("home", metavar="[NEO4J_HOME]", required=False, type=click.Path(path_type=Path))
+@click.option("--user", metavar="NAME", help="The user that Neo4j runs as. By default, the owner of its data folder.")
+@click.option("--compile/--no-compile", "compiles", default=True, help="Compile the kernels now, or at first use.")
+def install_command(home: Path | None, user: str | None, compiles: bool) -> None:
+    """Put the plugin's JAR and settings where the server reads them. Safe to repeat. Needs a JDK.
+
+    Left out, NEO4J_HOME is the variable of that name, or /var/lib/neo4j as in the packages and the Docker image.
 
     To remove the plugin, delete the two files that this names, and restart Neo4j.
     """
-    click.echo("\n".join(install(home)))
+    for line in install(home, user, compiles):
+        click.echo(line)
 
 
 def _named_values(context: click.Context, parameter: click.Parameter, lines: tuple[str, ...]) -> dict[str, str]:

@@ -17,14 +17,14 @@ def test_install_says_what_it_changed_and_keeps_the_operators_settings(release, 
     (tmp_path / "lib").symlink_to(release.folder)
     config = "server.directories.plugins=extras\ndbms.security.procedures.allowlist=apoc.*\n"
     (tmp_path / "conf/neo4j.conf").write_text(config)
-    first = graphkit("neo4j", "install", tmp_path).stdout
+    first = graphkit("neo4j", "install", tmp_path, "--no-compile").stdout
     assert first.count("Created") == 2
     assert "Add graphkit.* to dbms.security.procedures.allowlist" in first
-    assert graphkit("neo4j", "install", tmp_path).stdout.count("Unchanged") == 2
+    assert graphkit("neo4j", "install", tmp_path, "--no-compile").stdout.count("Unchanged") == 2
 
     settings = tmp_path / "extras/graphkit.properties"
     settings.write_text(settings.read_text().replace("maxWorkers=2", "maxWorkers=7").replace(sys.executable, "/moved"))
-    assert f"Updated {settings}" in graphkit("neo4j", "install", tmp_path).stdout
+    assert f"Updated {settings}" in graphkit("neo4j", "install", tmp_path, "--no-compile").stdout
     assert "maxWorkers=7" in settings.read_text()
     assert f"python={sys.executable}\n" in settings.read_text()
     assert (tmp_path / "conf/neo4j.conf").read_text() == config
@@ -33,4 +33,4 @@ def test_install_says_what_it_changed_and_keeps_the_operators_settings(release, 
 def test_install_refuses_another_folder_and_names_a_missing_jdk(tmp_path):
     assert "needs a JDK" in graphkit("neo4j", "install", tmp_path, PATH=str(tmp_path), JAVA_HOME="").stderr
     (tmp_path / "thesis.tex").touch()
-    assert "not a Neo4j home" in graphkit("neo4j", "install", tmp_path).stderr
+    assert "not a Neo4j home" in graphkit("neo4j", "install", tmp_path, "--no-compile").stderr

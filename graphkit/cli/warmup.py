@@ -1,0 +1,105 @@
+"""Small jobs that together call every kernel, with the types that real work gives it.
+
+A kernel's annotations do not tell an array's dimensions or whether it is writable, and Numba compiles for both.
+"""
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+import graphkit as gk
+from graphkit.communities.mcl.kernels.expansion import Flow
+from graphkit.communities.mcl.kernels.prefixes import prefix_request, prefixes_of
+from graphkit.sparse.csr import as_csr
+from graphkit.sparse.orderings import localised
+from graphkit.walks.bounds import error_bound
+
+
+def _grid(side: int) -> Any:
+    path = sparse.diags_array([1.0, 1.0], offsets=[-1, 1], shape=(side, side))
+    return sparse.csr_array(sparse.kronsum(path, path))
+
+
+def _random(nodes: int, degree: int, directed: bool = False) -> Any:
+    """Return a ring with random chords and weights."""
+    random = np.random.default_rng(0)
+    sources = np.tile(np.arange(nodes), degree)
+    steps = np.concatenate([np.ones(nodes, int), random.integers(1, nodes, nodes * (degree - 1))])
+    arcs = sparse.csr_array((random.uniform(1, 2, len(sources)), (sources, (sources + steps) % nodes)))
+    return arcs if directed else arcs + arcs.T
+
+
+def _torus(side: int) -> Any:
+    ring: Any = sparse.diags_array([1.0] * 4, offsets=[1 - side, -1, 1, side - 1], shape=(side, side))
+    return sparse.csr_array(sparse.kronsum(sparse.kronsum(ring, ring), ring))
+
+
+def _small() -> gk.Graph:
+    return gk.read("example:les-miserables")
+
+
+def partitions() -> None:
+    gk.partition(_grid(100), 128)
+    gk.partition(_small(), 8, contiguous=True)
+    gk.partition(_small(), 4, effort="strong", few_neighbors=True)
+    weights = np.random.default_rng(0).integers(1, 30, (144, 2))
+    gk.partition(gk.read(_grid(12), node_weight=weights), 16, imbalance=0.01, effort="fast")
+    gk.partition(gk.read(_grid(12), node_weight=weights[:, 0]), 40, imbalance=0.001, effort="fast")
+
+
+def spectra() -> None:
+    for graph in (_small(), _grid(70)):
+        gk.bisect(graph, refine=True)
+        gk.spectrum(graph, 4)
+    gk.spectrum(_random(4500, 4), 4, laplacian="symmetric")
+    gk.bottleneck(_torus(5), exact=True)
+    gk.spectral_clustering(_small(), 3)
+    gk.diffusion_map(_small())
+
+
+def communities() -> None:
+    gk.analyze(_small())
+    for graph in (_small(), _grid(150)):
+        gk.roles(graph, gk.leiden(graph).labels)
+    gk.mcl(_small())
+    gk.mcl(_random(600, 30), inflation=2, select=20, recover=30, tail=0.1)
+    gk.evaluate(_grid(40), np.arange(1600) // 4)
+    # Only a Dask cluster asks for prefixes.
+    flow = Flow(np.arange(2), np.zeros(1, np.uint32), np.ones(1, np.float32), np.ones(1, np.float32))
+    prefixes_of(flow, 0, prefix_request(flow, flow.peaks), 1e-4)
+
+
+def weak_points() -> None:
+    for algorithm in (gk.components, gk.connectivity, gk.critical_edges, gk.critical_nodes, gk.suggest_edges):
+        algorithm(_small())
+    scattered = _random(40_000, 2)
+    localised(as_csr(scattered.indptr, scattered.indices, scattered.data))
+
+
+def walks() -> None:
+    for arcs in (_random(40, 3, directed=True), _random(3000, 2, directed=True), sparse.triu(_grid(30)) + _grid(30)):
+        graph = gk.read(arcs, directed=True)
+        gk.strong_components(graph)
+        gk.random_walk(graph)
+        gk.random_walk(graph, restart=0.15)
+    gk.random_walk(gk.read(sparse.triu(_grid(4)), directed=True), dead_ends="stay")
+    error_bound(_random(40, 3))  # Only a chain that is too large to eliminate needs this.
+
+
+def pictures_and_files() -> None:
+    gk.plot(gk.components(_small()))
+    with TemporaryDirectory() as folder:
+        gk.write(_small(), path := Path(folder, "graph.graphml"))
+        gk.read(path)
+
+
+# The longest come first, so that the processes end together.
+JOBS = {job.__name__: job for job in (partitions, spectra, communities, weak_points, pictures_and_files, walks)}
+
+if __name__ == "__main__":
+    for name in sys.argv[1:]:
+        JOBS[name]()
