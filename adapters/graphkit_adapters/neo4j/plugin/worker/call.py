@@ -41,6 +41,9 @@ class ProcedureCall:
         config = {
             key: value.tolist() if isinstance(value, np.ndarray) else value for key, value in message["config"].items()
         }
+        for name in sorted(config.keys() - keys.keys()):
+            if (key := cypher_keys().get(name)) in keys:  # Python's `seed` is not the nearest key, `seedProperty`.
+                raise InvalidOption(f"{owner} has no option {name!r}. Did you mean {key!r}?")
         self._given = check_options(keys, config, owner)
         self._config = {option.name: option.default for option in keys.values()} | self._given
         if self._config["directed"] is None:

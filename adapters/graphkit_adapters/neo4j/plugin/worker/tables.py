@@ -61,7 +61,8 @@ def edge_table(
     columns = {"source": {"values": order[sources]}, "target": {"values": order[targets]}}
     for name in kinds.keys() & table.keys() - columns.keys():
         columns[name] = _column(np.asarray(table[name]), kinds[name], result, order)
-    rows = scanned = sources[:0]
+    rows: Positions = sources[:0]
+    scanned = rows
     if len(sources) and not is_derived and isinstance(result.source, Graph):
         rows, scanned = _scans(result.source, sources, targets)
     return {"size": len(sources), "columns": columns, "storedRows": rows, "scanned": order[scanned]}
