@@ -40,16 +40,17 @@ def held(cypher, name="ring"):
 @pytest.mark.parametrize("algorithm", ["leiden", "mcl"])
 def test_numbers_last_and_those_held_outside_are_not_reused(cypher, algorithm):
     assert write(cypher, algorithm) == [6, 0]
-    assert held(cypher) == {"a": 0, "b": 1}
+    first = held(cypher)  # Which ring is 0 depends on the ids that Neo4j reuses.
+    assert sorted(first.values()) == [0, 1]
     assert write(cypher, algorithm) == [0, 0]
-    cypher(CLOSE, name="b")
+    cypher(CLOSE, name=max(first, key=first.get))
     cypher(TRIANGLE, name="c")
     assert write(cypher, algorithm) == [3, 3]
-    assert held(cypher) == {"a": 0, "b": 1, "c": 2}
+    assert held(cypher) == first | {"c": 2}
     cypher(CLOSE, name="")
     cypher(TRIANGLE, name="d")
     assert write(cypher, algorithm) == [3, 9]
-    assert held(cypher) == {"a": 0, "b": 1, "c": 2, "d": 3}
+    assert held(cypher) == first | {"c": 2, "d": 3}
 
 
 def test_seeds_may_be_text_or_in_another_property(cypher):
@@ -73,6 +74,7 @@ def test_clearing_removes_only_what_was_written_and_rolls_back(driver, cypher):
 
 def test_a_value_about_to_commit_is_not_taken_for_unchanged(driver, cypher):
     write(cypher)
+    first = held(cypher)
     with ThreadPoolExecutor(1) as pool, driver.session() as session, session.begin_transaction() as other:
         other.run("MATCH (n {name: 'a1'}) SET n.ring = 99").consume()
         writing = pool.submit(write, cypher)
@@ -80,7 +82,7 @@ def test_a_value_about_to_commit_is_not_taken_for_unchanged(driver, cypher):
             pass
         other.commit()
         assert writing.result() == [1, 0]
-    assert held(cypher) == {"a": 0, "b": 1}
+    assert held(cypher) == first
 
 
 @pytest.mark.parametrize("batch_size", [None, 2])
