@@ -73,7 +73,7 @@ public final class Calls {
             Map<String, Object> plan = worker.ask(request(algorithm, mode, Projection.withoutGraphs(config)), guard);
             double missingWeight = ((Number) plan.get("missingWeight")).doubleValue();
             Upload upload =
-                    new Upload(worker, guard, settings, Wire.asNames(plan.get("nodeProperties")), missingWeight);
+                    new Upload(transaction, worker, guard, settings, Wire.asNames(plan.get("nodeProperties")), missingWeight);
             Projection projection = new Projection(transaction, upload, (String) plan.get("weight"));
             projection.read(config, plan);
             Map<String, Object> facts = projection.finish();

@@ -6,14 +6,18 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.neo4j.graphdb.Node;
+import org.neo4j.graphdb.Transaction;
 import org.neo4j.procedure.TerminationGuard;
 
 /** Sends a graph to the worker in chunks. Only the nodes stay in the server's heap. */
 final class Upload {
     private static final int CHUNK = 16_384;
+    /** A property may be an embedding of thousands of numbers. */
+    private static final int PROPERTY_CHUNK = 1_024;
 
     final List<Node> nodes = new ArrayList<>();
     private final NodeIndex index = new NodeIndex();
+    private final Transaction transaction;
     private final Worker worker;
     private final TerminationGuard guard;
     private final Settings settings;
@@ -28,7 +32,14 @@ final class Upload {
     private long missingWeights;
     private List<Object> firstOddWeight;
 
-    Upload(Worker worker, TerminationGuard guard, Settings settings, List<String> nodeProperties, double missingWeight) {
+    Upload(
+            Transaction transaction,
+            Worker worker,
+            TerminationGuard guard,
+            Settings settings,
+            List<String> nodeProperties,
+            double missingWeight) {
+        this.transaction = transaction;
         this.worker = worker;
         this.guard = guard;
         this.settings = settings;
@@ -42,7 +53,7 @@ final class Upload {
             return position;
         }
         nodes.add(node);
-        if (nodes.size() % CHUNK == 0) {
+        if (nodes.size() % (nodeProperties.isEmpty() ? CHUNK : PROPERTY_CHUNK) == 0) {
             sendNodes();
         }
         return position;
@@ -105,7 +116,8 @@ final class Upload {
         List<Node> chunk = nodes.subList(nodesSent, nodes.size());
         Map<String, Object> properties = new HashMap<>();
         for (String name : nodeProperties) {
-            properties.put(name, chunk.stream().map(node -> node.getProperty(name, null)).toArray());
+            Object[] values = chunk.stream().map(node -> node.getProperty(name, null)).toArray();
+            properties.put(name, Vectors.asArrays(transaction, values));
         }
         long[] ids = index.ids(nodesSent, nodes.size());
         worker.send(Map.of("kind", "nodes", "ids", ids, "properties", properties), guard);
