@@ -104,3 +104,16 @@ def test_mistakes_are_named(cypher, edge, config, message):
             f"MATCH (a)-->(b) WITH graphkit.graph({edge}) AS g "
             f"CALL graphkit.mcl.stats({{{config}}}) YIELD nodeCount RETURN nodeCount"
         )
+
+
+def test_embeddings_are_features(driver, release):
+    """Community Edition cannot commit a VECTOR, but a transaction can hold one. Older releases have only lists."""
+    point = "[number % 2 * 10 + rand(), rand()]"
+    embedding = f"vector({point}, 2, FLOAT32)" if release.is_at_least(2025, 10) else point
+    with driver.session() as session, session.begin_transaction() as transaction:
+        transaction.run(f"UNWIND range(0, 299) AS number CREATE ({{number: number, embedding: {embedding}}})")
+        rows = transaction.run("""
+            CALL graphkit.spectralClustering.stream({features: ['embedding'], clusters: 2}) YIELD node, cluster
+            RETURN cluster, collect(DISTINCT node.number % 2) AS sides""").value("sides")
+        transaction.rollback()
+    assert sorted(rows) == [[0], [1]]
