@@ -117,3 +117,24 @@ def test_embeddings_are_features(driver, release):
             RETURN cluster, collect(DISTINCT node.number % 2) AS sides""").value("sides")
         transaction.rollback()
     assert sorted(rows) == [[0], [1]]
+
+
+@pytest.mark.parametrize(("types", "count"), [(["NEXT"], 29), (["a`b"], 1), (["c\\d"], 1), (["NEXT", "a`b"], 30)])
+def test_common_and_rare_types_are_read_alike(cypher, types, count):
+    cypher(CHAIN, count=30)
+    cypher("CREATE ()-[:`a``b`]->()-[:`c\\d`]->()")
+    query = "CALL graphkit.components.stats({relationshipTypes: $types}) YIELD relationshipCount RETURN *"
+    assert cypher(query, types=types) == [[count]]
+
+
+def test_ids_in_any_order_and_at_any_distance(cypher):
+    """Runs of close ids and far jumps between them make the index of nodes change its layout several times."""
+    cypher(CHAIN, count=3000)
+    numbers = [*range(40), 2990, *range(1500, 1000, -1), *np.random.default_rng(0).integers(0, 2999, 900).tolist()]
+    rows = cypher(
+        f"""MATCH (n:Stop) WITH n ORDER BY n.number WITH collect(n) AS stops UNWIND $numbers AS i
+        WITH graphkit.graph(stops[i], stops[i + 1]) AS g CALL graphkit.components.stream({{graph: g}}) {GROUPS}""",
+        numbers=numbers,
+    )
+    pieces = nx.connected_components(nx.Graph((i, i + 1) for i in numbers))
+    assert [members for [members] in rows] == sorted(map(sorted, pieces))

@@ -25,6 +25,11 @@ final class Projection {
     /** How many nodes and relationships show which properties are present, for an error's message. */
     private static final int SAMPLE = 100;
 
+    /** Roughly how many relationships a scan reads in the time of one visit to a node. */
+    private static final int SCANS_A_NODE = 8;
+
+    private static final String ANY_RELATIONSHIP = "()-->()";
+
     private final Transaction transaction;
     private final Upload upload;
     private final String weightKey;
@@ -117,11 +122,15 @@ final class Projection {
         if (!readsEdges) {
             return;
         }
-        // One pass over the store is quicker than visiting each node's relationships, unless few are selected.
-        if (hasAllNodes || storedNodeCount() <= 2L * upload.nodes.size()) {
-            readAllRelationships(types, hasAllNodes);
-        } else {
+        long typed = typeNames.isEmpty() ? count(ANY_RELATIONSHIP) : typeNames.stream().mapToLong(this::countOfType).sum();
+        long selected = upload.nodes.size();
+        // One pass over the relationships is quicker than visiting each node's, unless few nodes are selected.
+        if (!hasAllNodes && count("()") > 2 * selected && typed > SCANS_A_NODE * selected) {
             upload.nodes.forEach(node -> readRelationshipsOf(node, types));
+        } else if (typeNames.isEmpty()) {
+            scanRelationships(hasAllNodes);
+        } else {
+            Arrays.stream(types).forEach(type -> findRelationships(type, hasAllNodes));
         }
     }
 
@@ -152,23 +161,28 @@ final class Projection {
         return facts;
     }
 
-    private long storedNodeCount() {
-        try (Result result = transaction.execute("MATCH (node) RETURN count(node) AS count")) {
+    /** Neo4j keeps these counts, so nothing is scanned. */
+    private long count(String pattern) {
+        try (Result result = transaction.execute("MATCH " + pattern + " RETURN count(*) AS count")) {
             return (Long) result.next().get("count");
         }
     }
 
-    private void readAllRelationships(RelationshipType[] types, boolean hasAllNodes) {
-        if (types.length == 0) {
-            try (ResourceIterable<Relationship> all = transaction.getAllRelationships()) {
-                all.forEach(relationship -> read(relationship, hasAllNodes));
-            }
+    /** Cypher decodes escapes even between backticks, so a name with a backslash is counted as all types. */
+    private long countOfType(String type) {
+        return count(type.contains("\\") ? ANY_RELATIONSHIP : "()-[:`" + type.replace("`", "``") + "`]->()");
+    }
+
+    private void scanRelationships(boolean hasAllNodes) {
+        try (ResourceIterable<Relationship> all = transaction.getAllRelationships()) {
+            all.forEach(relationship -> read(relationship, hasAllNodes));
         }
-        Arrays.stream(types).forEach(type -> {
-            try (ResourceIterator<Relationship> typed = transaction.findRelationships(type)) {
-                typed.forEachRemaining(relationship -> read(relationship, hasAllNodes));
-            }
-        });
+    }
+
+    private void findRelationships(RelationshipType type, boolean hasAllNodes) {
+        try (ResourceIterator<Relationship> typed = transaction.findRelationships(type)) {
+            typed.forEachRemaining(relationship -> read(relationship, hasAllNodes));
+        }
     }
 
     private void readRelationshipsOf(Node node, RelationshipType[] types) {
