@@ -113,8 +113,8 @@ def test_embeddings_are_features(driver, release):
     with driver.session() as session, session.begin_transaction() as transaction:
         transaction.run(f"UNWIND range(0, 299) AS number CREATE ({{number: number, embedding: {embedding}}})")
         rows = transaction.run("""
-            CALL graphkit.spectralClustering.stream({features: ['embedding'], clusters: 2}) YIELD node, cluster
-            RETURN cluster, collect(DISTINCT node.number % 2) AS sides""").value("sides")
+            CALL graphkit.spectralClustering.stream({features: ['embedding'], clusters: 2}) YIELD node, community
+            RETURN community, collect(DISTINCT node.number % 2) AS sides""").value("sides")
         transaction.rollback()
     assert sorted(rows) == [[0], [1]]
 
