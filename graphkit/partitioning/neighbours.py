@@ -1,60 +1,82 @@
-"""Lower the maximum subdomain degree, as METIS's `minconn` does: each neighbour costs a message in every step."""
+"""Lower the maximum subdomain degree, as METIS's `minconn` does: each neighbour costs a message in every step.
 
-from collections.abc import Callable, Iterator
+Each round bars the smallest contacts of the parts that have the most neighbours, and any new contact. An edge across
+a barred contact costs more than two others, so annealing draws a third part in between, or the two apart.
+"""
+
+from typing import TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphkit.partitioning.config import PartitionConfig
+from graphkit.partitioning.metropolis import Annealer, Schedule
 from graphkit.partitioning.refinement import PartitionedGraph
-from graphkit.runtime.arrays import Ints, Longs
 from graphkit.runtime.timers import timed
-from graphkit.sparse.csr import FREE, as_matrix
+from graphkit.sparse.csr import Csr, as_csr, as_matrix
+
+# These values are empirical.
+_SCHEDULE = Schedule(20, 0.45, 0.2)
+_PENALTY = 6  # An edge across a barred contact costs this many others.
+_ROUNDS = 16
+_FAILURES = 4  # The search ends after this many rounds in a row that gain nothing.
+_FIRST_STEP = 0.1  # A round tries to lower the maximum by this share, until one fails.
+_STUBBORN = 4  # A contact that survives a round counts as this many times its size from then on.
+
+_Contacts: TypeAlias = "csr_array[np.float64]"
 
 
 @timed("fewer neighbours")
 def with_fewer_neighbours(
-    partitioned: PartitionedGraph, config: PartitionConfig, repair: Callable[[Ints], PartitionedGraph | None]
+    partitioned: PartitionedGraph, annealer: Annealer, allowance: float, seed: int
 ) -> PartitionedGraph:
-    """Separate two parts that barely touch, by giving the nodes in between to a third that touches both.
-
-    `repair` restores the guarantees for new labels, or returns None.
-    """
-    most_cut = partitioned.cut * config.neighbour_cut_allowance
-    tries = min(config.neighbour_tries, config.neighbour_work // (len(partitioned.level.graph.indices) + 1) + 5)
-    proposals, degrees = _proposals(partitioned), _subdomain_degrees(partitioned)
-    for _ in range(tries):
-        if (labels := next(proposals, None)) is None:
+    """Return a partition whose objective is at most `allowance` times as large."""
+    most_cost, contacts = allowance * annealer.cost(partitioned), _contacts(partitioned)
+    step, failures, survivals = _FIRST_STEP, 0, dict[tuple[int, int], int]()
+    for number in range(_ROUNDS):
+        most = _degrees(contacts)[0]
+        if most <= 1 or failures == _FAILURES:
             break
-        if (trial := repair(labels)) and trial.cut <= most_cut and _subdomain_degrees(trial) < degrees:
-            partitioned, proposals, degrees = trial, _proposals(trial), _subdomain_degrees(trial)
+        barred = _smallest_contacts(contacts, most - max(int(step * most), 1), survivals)
+        trial = annealer.annealed(partitioned, _SCHEDULE, seed + number, _without(contacts, barred), _PENALTY)[0]
+        left = _contacts(trial)
+        for pair, size in zip(barred, left[tuple(np.transpose(barred))], strict=True):
+            survivals[pair] = survivals.get(pair, 0) + bool(size)
+        if _degrees(left) < _degrees(contacts) and annealer.cost(trial) <= most_cost:
+            partitioned, contacts, failures = trial, left, 0
+        else:
+            step, failures = 0, failures + 1
     return partitioned
 
 
-def _contacts(partitioned: PartitionedGraph) -> "tuple[Longs, Ints, csr_array[np.float64]]":
-    """Return each cut arc's source, the part that it ends in, and the cut between each two parts."""
+def _contacts(partitioned: PartitionedGraph) -> _Contacts:
+    """Return the number of edges between each two parts."""
     boundary, parts = partitioned.maybe_boundary.nonzero()[0], len(partitioned.parts.groups)
     arcs = as_matrix(partitioned.level.graph)[boundary].tocoo()
-    sources, ends = boundary[arcs.row], partitioned.labels[arcs.col]
-    is_cut = partitioned.labels[sources] != ends
-    sources, ends = sources[is_cut], ends[is_cut]
-    return sources, ends, csr_array((arcs.data[is_cut], (partitioned.labels[sources], ends)), shape=(parts, parts))
+    starts, ends = partitioned.labels[boundary[arcs.row]], partitioned.labels[arcs.col]
+    is_cut = starts != ends
+    return csr_array((np.ones(np.count_nonzero(is_cut)), (starts[is_cut], ends[is_cut])), shape=(parts, parts))
 
 
-def _subdomain_degrees(partitioned: PartitionedGraph) -> list[int]:
-    return sorted(np.diff(_contacts(partitioned)[2].indptr).tolist(), reverse=True)
+def _degrees(contacts: _Contacts) -> list[int]:
+    return sorted(np.diff(contacts.indptr).tolist(), reverse=True)
 
 
-def _proposals(partitioned: PartitionedGraph) -> Iterator[Ints]:
-    sources, ends, cuts = _contacts(partitioned)
-    counts = np.diff(cuts.indptr)
-    around = np.split(cuts.indices, cuts.indptr[1:-1])
-    for part in np.flatnonzero(counts == counts.max()).tolist():
-        for other in around[part][np.argsort(cuts[[part]].data, kind="stable")[:3]].tolist():
-            for third in np.intersect1d(around[part], around[other])[:2].tolist():
-                for giver, touched in ((part, other), (other, part)):
-                    nodes = sources[(partitioned.labels[sources] == giver) & (ends == touched)]
-                    if (partitioned.level.pins[nodes] == FREE).all():
-                        labels = partitioned.labels.copy()
-                        labels[nodes] = third
-                        yield labels
+def _smallest_contacts(contacts: _Contacts, goal: int, survivals: dict[tuple[int, int], int]) -> list[tuple[int, int]]:
+    """Return the pairs of parts to separate, so that none has more than `goal` neighbours."""
+    surplus, pairs = np.diff(contacts.indptr) - goal, contacts.tocoo()
+    is_open = (pairs.row < pairs.col) & ((surplus[pairs.row] > 0) | (surplus[pairs.col] > 0))
+    candidates = zip(pairs.row[is_open].tolist(), pairs.col[is_open].tolist(), strict=True)
+    sizes, chosen = dict(zip(candidates, pairs.data[is_open].tolist(), strict=True)), []
+    for one, other in sorted(sizes, key=lambda pair: sizes[pair] * _STUBBORN ** survivals.get(pair, 0)):
+        if surplus[one] > 0 or surplus[other] > 0:
+            chosen.append((one, other))
+            surplus[one] -= 1
+            surplus[other] -= 1
+    return chosen
+
+
+def _without(contacts: _Contacts, pairs: list[tuple[int, int]]) -> Csr:
+    removed = csr_array((np.ones(len(pairs)), tuple(np.transpose(pairs))), shape=contacts.shape)
+    kept = csr_array(contacts - contacts * (removed + removed.T))
+    kept.sort_indices()
+    return as_csr(kept.indptr, kept.indices, kept.data)
