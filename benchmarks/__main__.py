@@ -8,6 +8,7 @@ SUITES = [
     "fiedler",
     "bisection",
     "partition",
+    "objectives",
     "leiden",
     "mcl",
     "points",

@@ -11,13 +11,18 @@ from graphkit.partitioning.components import assign_parts, why_impossible
 from graphkit.partitioning.config import PartitionConfig
 from graphkit.partitioning.contiguity import made_contiguous
 from graphkit.partitioning.evolution import best_partition
+from graphkit.partitioning.hierarchy import innermost_blocks, multisection
 from graphkit.partitioning.interfaces import Interfaces, interfaces
+from graphkit.partitioning.kernels.metropolis import Rules
+from graphkit.partitioning.metropolis import Annealer, Schedule
 from graphkit.partitioning.migration import migrated
 from graphkit.partitioning.multilevel import MultilevelPartitioner, without_empty_parts
 from graphkit.partitioning.neighbours import with_fewer_neighbours
 from graphkit.partitioning.packing import repackings
 from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.partitioning.spectral import spectral_partition
+from graphkit.partitioning.together import contracted, majority_parts
+from graphkit.partitioning.volume import nets_of, with_less_volume
 from graphkit.runtime.arrays import Floats, Ints
 from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
@@ -37,6 +42,12 @@ class PartitionRequest:
     contiguous: bool
     few_neighbours: bool
     spectral: bool
+    volume: Schedule | None = None
+    """With this, the objective is the communication volume."""
+    node_sizes: Floats | None = None
+    hierarchy: tuple[int, ...] = ()
+    together: Ints | None = None
+    """Each node's group, which is never split."""
 
 
 class KwayResult(NamedTuple):
@@ -55,20 +66,49 @@ def find_parts(
     if order is not None:
         initial = None if request.initial is None else request.initial[order]
         request = replace(request, node_weights=request.node_weights[order], pins=request.pins[order], initial=initial)
+        sizes = None if request.node_sizes is None else request.node_sizes[order]
+        together = None if request.together is None else request.together[order]
+        request = replace(request, node_sizes=sizes, together=together)
     problem = MultilevelPartitioner(*_in_fixed_point(graph, request), config, workers)
+    level = problem.finest
+    if request.together is not None:
+        problem = contracted(problem, request.together)
+        if request.initial is not None:
+            request = replace(request, initial=majority_parts(request.together, request.initial))
     obstacle = why_impossible(problem.finest, problem.balance) if request.contiguous else None
-    if request.contiguous and not obstacle:
-        partitioned = _contiguous(problem, request, seed)
-    else:
-        partitioned = _balanced(problem, request, seed)
-    if request.few_neighbours and not partitioned.excess:
-        partitioned = with_fewer_neighbours(partitioned, config, partial(_repaired, problem, request.contiguous))
+    partitioned = multisection(problem, request.hierarchy, partial(_one_level, request), seed)
+    if request.volume or request.few_neighbours:
+        partitioned = _for_communication(graph, problem, request, partitioned, seed)
+    if request.together is not None:
+        partitioned = PartitionedGraph(level, partitioned.labels[request.together], problem.balance.limits)
     labels = partitioned.labels
     if order is not None:
         labels = np.empty_like(labels)
         labels[order] = partitioned.labels
     between = interfaces(graph, partitioned.labels, partitioned.maybe_boundary, problem.balance.parts, workers)
     return KwayResult(labels, between, obstacle)
+
+
+def _one_level(request: PartitionRequest, problem: MultilevelPartitioner, seed: int) -> PartitionedGraph:
+    if request.contiguous and not why_impossible(problem.finest, problem.balance):
+        return _contiguous(problem, request, seed)
+    return _balanced(problem, request, seed)
+
+
+def _for_communication(
+    graph: Csr, problem: MultilevelPartitioner, request: PartitionRequest, partitioned: PartitionedGraph, seed: int
+) -> PartitionedGraph:
+    """Lower the volume and the number of neighbours, as far as the request asks for either."""
+    balance, config = problem.balance, problem.config
+    nets = nets_of(graph, request.node_sizes, request.together, balance.parts) if request.volume else None
+    floors = np.floor(2 * balance.shares - balance.limits)
+    rules = Rules(innermost_blocks(request.hierarchy, balance.parts), floors, request.contiguous)
+    annealer = Annealer(nets, rules, request.initial, config.migration_cost)
+    if request.volume:
+        partitioned = with_less_volume(partitioned, annealer, request.volume, seed)
+    if request.few_neighbours:
+        partitioned = with_fewer_neighbours(partitioned, annealer, config.neighbour_cut_allowance, seed)
+    return partitioned
 
 
 def _in_fixed_point(graph: Csr, request: PartitionRequest) -> tuple[Level, BalanceConstraint]:

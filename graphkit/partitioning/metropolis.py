@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkit.partitioning.kernels import metropolis
-from graphkit.partitioning.kernels.metropolis import Costs, Nets, PinCounts, Rules
 from graphkit.partitioning.kernels.ejection_chains import Bfs
+from graphkit.partitioning.kernels.metropolis import Costs, Nets, PinCounts, Rules
 from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime import checks, progress
 from graphkit.runtime.arrays import Ints

@@ -17,9 +17,12 @@ from graphkit.model.result import Column, Groups, Result, result_class
 from graphkit.model.tables import Table
 from graphkit.partitioning.balance import BalanceConstraint
 from graphkit.partitioning.config import config_for
+from graphkit.partitioning.hierarchy import checked_hierarchy, hierarchy_cuts
 from graphkit.partitioning.interfaces import Interfaces
 from graphkit.partitioning.kway import PartitionRequest, find_parts
 from graphkit.partitioning.migration import fewest_moves
+from graphkit.partitioning.together import check_groups, groups_of
+from graphkit.partitioning.volume import SCHEDULES, node_sizes, volume_of
 from graphkit.runtime.arrays import Floats, Ints
 from graphkit.runtime.threads import Workers
 from graphkit.sparse.crossing import crossing_edges
@@ -40,7 +43,9 @@ class Partition(Result):
     imbalance: float
     """How far the fullest part is above its share, in any constraint: 0.03 is 3%."""
     communication_volume: int
-    """The sum of the parts' halos: the outside nodes next to each."""
+    """The sum of the parts' halos: the outside nodes next to each, each counted by its `node_size`."""
+    hierarchy_cuts: tuple[float, ...] | None
+    """By level of `hierarchy`: the cut between its blocks. The first is that between the machines."""
     max_neighbors: int
     piece_count: int
     """Equal to `parts` if every part is connected."""
@@ -86,6 +91,10 @@ def partition(
     pinned: NodeValues | None = None,
     initial: NodeValues | None = None,
     few_neighbors: bool = False,
+    objective: Literal["cut", "volume"] = "cut",
+    node_size: NodeValues | None = None,
+    hierarchy: Sequence[int] | None = None,
+    together: NodeValues | None = None,
     seed: Seed = 0,
     threads: Threads = None,
 ) -> Partition:
@@ -104,12 +113,19 @@ def partition(
         pinned: The parts that some nodes must be in; -1 or no value leaves a node free.
         initial: A partition to rebalance, moving few nodes and keeping its part numbers.
         few_neighbors: Give up to 3% of the cut to lower the most neighbours that a part has.
+        objective: Lower the edge cut, or the communication volume.
+        node_size: How much each node counts in the communication volume; 1 if not given.
+        hierarchy: Such as machines and cores, whose product is `parts`. Parts are numbered machine by machine.
+        together: Groups of nodes that are never split: lists of ids, or a label for each node, where -1 is none.
 
     >>> import networkx as nx
     >>> partition(nx.grid_2d_graph(8, 8), 4)
     Partition(64 nodes, parts=4, edge_cut=16, imbalance=0)
     """
-    graph = undirected_graph(graph, parts, f"A partition into {parts:,} parts", needs=(pinned, initial))
+    needs = (pinned, initial, node_size, together)
+    graph = undirected_graph(graph, parts, f"A partition into {parts:,} parts", needs=needs)
+    if initial is not None and hierarchy is not None:
+        raise InvalidOption("A hierarchy is partitioned afresh: give initial or hierarchy, not both.")
     if initial is not None and method == "spectral":
         raise InvalidOption("Spectral bisection starts afresh: give initial or method='spectral', not both.")
     request = PartitionRequest(
@@ -121,7 +137,14 @@ def partition(
         contiguous=contiguous,
         few_neighbours=few_neighbors,
         spectral=method == "spectral",
+        volume=SCHEDULES[effort] if objective == "volume" else None,
+        node_sizes=None if node_size is None else node_sizes(graph, node_size),
+        hierarchy=() if hierarchy is None else checked_hierarchy(hierarchy, parts),
+        together=None if together is None else groups_of(graph, together),
     )
+    balance = BalanceConstraint.of(request.node_weights, request.fractions, imbalance)
+    if request.together is not None:
+        check_groups(graph, request.together, request.pins, request.node_weights, balance.limits, contiguous)
     with Workers(threads) as workers:
         config = config_for(effort, len(graph.indices), parts)
         labels, interfaces, obstacle = find_parts(rows_of(graph), request, config, seed, workers)
@@ -131,9 +154,12 @@ def partition(
             afresh = find_parts(rows_of(graph), replace(request, initial=None), fast, seed, workers)
             moved = int(np.count_nonzero(labels != request.initial))
             moved_afresh = fewest_moves(request.initial, afresh.labels)
-    balance = BalanceConstraint.of(request.node_weights, request.fractions, imbalance)
     result = describe_partition(graph, labels, interfaces, request.node_weights, balance)
     result = replace(result, moved=moved, moved_afresh=moved_afresh)
+    if request.node_sizes is not None:
+        result = replace(result, communication_volume=volume_of(rows_of(graph), labels, request.node_sizes))
+    if request.hierarchy:
+        result = replace(result, hierarchy_cuts=hierarchy_cuts(rows_of(graph), labels, request.hierarchy))
     is_overfull = (result.part_weights.reshape(balance.limits.shape) > balance.limits).any()
     if is_overfull or (contiguous and result.piece_count > parts):
         raise NotConverged(_why_not(graph, request, balance, obstacle, result), best=result)
@@ -150,6 +176,7 @@ def describe_partition(
         edge_cut=interfaces.edge_cut,
         imbalance=max(float((loads / balance.shares).max()) - 1, 0.0),
         communication_volume=interfaces.volume,
+        hierarchy_cuts=None,
         max_neighbors=max(map(len, interfaces.neighbours)),
         piece_count=int(interfaces.pieces.sum()),
         moved=None,

@@ -8,8 +8,8 @@ from graphkit.io.node_files import WEIGHTS, as_number
 from graphkit.model.errors import InvalidOption
 from graphkit.model.graph import Graph
 from graphkit.model.options import NodeValues
-from graphkit.partitioning.metropolis import Annealer, Schedule
 from graphkit.partitioning.kernels.metropolis import Nets
+from graphkit.partitioning.metropolis import Annealer, Schedule
 from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime.arrays import Floats, Ints
 from graphkit.runtime.timers import timed
