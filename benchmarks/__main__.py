@@ -17,6 +17,7 @@ SUITES = [
     "command",
     "robustness",
     "neo4j",
+    "gds",
 ]
 
 
