@@ -28,7 +28,8 @@ from graphkit.model.errors import GraphkitError, InvalidInput, InvalidOption, No
 from graphkit.model.graph import Graph
 from graphkit.model.points import Points
 from graphkit.model.result import Result
-from graphkit.partitioning.decompose import Subdomain, decompose
+from graphkit.model.subdomain import Subdomain
+from graphkit.partitioning.decompose import decompose
 from graphkit.partitioning.partition import Partition, partition
 from graphkit.robustness.components import Components, components
 from graphkit.robustness.connectivity import Connectivity, connectivity

@@ -7,6 +7,7 @@ import click
 
 from graphkit.catalog import CATALOG
 from graphkit.cli.commands import algorithm_command
+from graphkit.cli.decompose import decompose_command
 from graphkit.cli.display import discard_standard_output
 from graphkit.cli.precompile import compile_command
 from graphkit.cli.verbosity import with_verbose
@@ -22,6 +23,7 @@ def build() -> click.Group:
 
     for algorithm in CATALOG.values():
         graphkit.add_command(algorithm_command(algorithm))
+    graphkit.add_command(decompose_command())
     graphkit.add_command(compile_command)
     for point in entry_points(group="graphkit.commands"):
         with skipping_if_broken(f"The command {point.name!r}"):

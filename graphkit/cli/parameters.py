@@ -24,7 +24,7 @@ def _only_one(context: click.Context, parameter: click.Parameter, paths: Sequenc
     return paths[0] if paths else None
 
 
-_ONE_PATH: dict[str, Any] = {"type": click.Path(path_type=Path), "multiple": True, "callback": _only_one}
+ONE_PATH: dict[str, Any] = {"type": click.Path(path_type=Path), "multiple": True, "callback": _only_one}
 
 
 def cluster_parameters() -> list[click.Option]:
@@ -38,17 +38,17 @@ def output_parameters() -> list[click.Option]:
         click.Option(["--write"], is_flag=True, help="Store the columns as node properties in SOURCE."),
         click.Option(
             ["--output", "-o"],
-            **_ONE_PATH,
+            **ONE_PATH,
             metavar="FILE",
             help="Save the result, in the format that the name tells: .csv, .xlsx, .parquet, .gexf, .vtu and others.",
         ),
         click.Option(
             ["--report"],
-            **_ONE_PATH,
+            **ONE_PATH,
             metavar="FILE.html",
             help="Write a page about the result, with pictures.",
         ),
-        click.Option(["--plot"], **_ONE_PATH, metavar="FILE", help="Draw the result, as .png, .svg or .pdf."),
+        click.Option(["--plot"], **ONE_PATH, metavar="FILE", help="Draw the result, as .png, .svg or .pdf."),
         click.Option(["--pos"], metavar="X,Y", help="The node attributes that place nodes in --plot and --report."),
         click.Option(["--color"], metavar="NAME", help="The node attribute or column that colours the nodes there."),
         click.Option(
@@ -65,7 +65,7 @@ def output_parameters() -> list[click.Option]:
 def input_parameters() -> list[click.Option]:
     parameters = {name: parameter_for(option) for name, option in INPUT_OPTIONS.items()}
     parameters["directed"].secondary_opts.append("--undirected")
-    parameters["nodes"] = click.Option(["--nodes"], **_ONE_PATH, metavar="FILE", help=INPUT_OPTIONS["nodes"].help)
+    parameters["nodes"] = click.Option(["--nodes"], **ONE_PATH, metavar="FILE", help=INPUT_OPTIONS["nodes"].help)
     parameters["subgraph"] = click.Option(
         ["--subgraph"],
         multiple=True,

@@ -31,7 +31,7 @@ class _Replacement:
         self.may_be_undone = True
 
     def publish(self, undoable: bool) -> None:
-        with _naming(self.path):
+        with naming(self.path):
             check_target(self.path, self.overwrite)
             if self.real.exists():
                 shutil.copymode(self.real, self.temporary)
@@ -43,7 +43,7 @@ class _Replacement:
         """A signal may start this again at any point, so each step is safe to repeat."""
         if not self.may_be_undone or self.temporary.exists():
             return
-        with _naming(self.path):
+        with naming(self.path):
             if not self.existed:
                 self.real.unlink(missing_ok=True)
             elif self.backup.exists():
@@ -96,7 +96,7 @@ def replacing(path: Path, overwrite: bool) -> Iterator[Path]:
         if not (transaction and replacement in transaction.replacements):
             shutil.rmtree(replacement.folder, ignore_errors=True)
 
-    with _naming(path), cleaning_up(discard):
+    with naming(path), cleaning_up(discard):
         replacement.folder.mkdir(mode=0o700)
         replacement.temporary.parent.mkdir()
         yield replacement.temporary
@@ -109,7 +109,7 @@ def replacing(path: Path, overwrite: bool) -> Iterator[Path]:
 
 
 def check_target(path: Path, overwrite: bool) -> None:
-    with _naming(path):
+    with naming(path):
         folder = path.resolve().parent
         if not folder.is_dir():
             raise StoreError(f"Cannot write {path}: No such file or directory, {path.parent}.")
@@ -122,7 +122,7 @@ def check_target(path: Path, overwrite: bool) -> None:
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def naming(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

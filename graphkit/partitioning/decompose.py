@@ -1,7 +1,7 @@
 """What each process of a parallel job needs to know of a partition."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import os
+from pathlib import Path
 from typing import Annotated
 
 import numpy as np
@@ -10,52 +10,41 @@ from scipy.sparse import csr_array
 from graphkit.arguments.checked import checked
 from graphkit.arguments.graphs import undirected_graph
 from graphkit.arguments.node_values import part_numbers
+from graphkit.io import rank_folders
+from graphkit.model.errors import InvalidOption
 from graphkit.model.options import NodeValues, Range
-from graphkit.runtime.arrays import Ints, Longs
+from graphkit.model.subdomain import Subdomain
+from graphkit.runtime.arrays import Longs
 from graphkit.sparse.groups import group_count, members_by_group
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Subdomain:
-    """One part with its halo. A local number is a place in `nodes`."""
-
-    part: int
-    nodes: Longs
-    """Positions in the graph's `ids`: the owned nodes, then the halo layer by layer."""
-    owned_count: int
-    layers: Ints
-    """By local number: the distance from the owned nodes."""
-    adjacency: "csr_array[np.float64]"
-    """The edges among `nodes`, by local number."""
-    send: Mapping[int, Longs]
-    """For each other part, the local numbers of what it needs from this one, in the order of its `receive`."""
-    receive: Mapping[int, Longs]
-
-    @property
-    def owned(self) -> Longs:
-        return self.nodes[: self.owned_count]
-
-    @property
-    def halo(self) -> Longs:
-        return self.nodes[self.owned_count :]
-
-    def __repr__(self) -> str:
-        return f"Subdomain(part {self.part}: {self.owned_count:,} owned, {len(self.halo):,} in the halo)"
-
-
 @checked
-def decompose(graph: object, labels: NodeValues, *, depth: Annotated[int, Range(at_least=0)] = 1) -> list[Subdomain]:
+def decompose(
+    graph: object,
+    labels: NodeValues,
+    *,
+    depth: Annotated[int, Range(at_least=0)] = 1,
+    output: object = None,
+    overwrite: bool = False,
+) -> list[Subdomain]:
     """Give each part its owned nodes, its halo, a local numbering, and matching send and receive lists.
 
     Args:
         labels: Each node's part, such as the result of `partition`.
         depth: How many layers of outside nodes the halo has.
+        output: For a mesh, a folder to create, with the files that each rank of a solver reads.
+        overwrite: Replace an earlier decomposition in that folder.
 
     >>> import networkx as nx
     >>> left, right = decompose(nx.path_graph(4), [0, 0, 1, 1])
     >>> left.nodes.tolist(), left.send[1].tolist(), right.receive[0].tolist()
     ([0, 1, 2], [1], [2])
     """
+    folder = Path(output).expanduser() if isinstance(output, str | os.PathLike) else None
+    if folder:
+        rank_folders.check_folder(folder, overwrite)
+    elif output is not None:
+        raise InvalidOption(f"output must be a folder's path, not a {type(output).__name__}.")
     graph = undirected_graph(graph, needs=[labels])
     parts = part_numbers(graph, labels, "labels", graph.node_count, may_lack=False)
     count, adjacency = group_count(parts), graph.adjacency
@@ -76,6 +65,8 @@ def decompose(graph: object, labels: NodeValues, *, depth: Annotated[int, Range(
             Subdomain(part, nodes, len(layers[0]), distances, _among(adjacency, nodes, local), sends[part], receive)
         )
         local[nodes] = -1
+    if folder:
+        rank_folders.write_ranks(graph, subdomains, folder, overwrite)
     return subdomains
 
 

@@ -14,7 +14,9 @@ from graphkit.model.edges import Edges
 from graphkit.model.errors import InvalidInput, InvalidOption, StoreError, listing
 from graphkit.model.graph import Graph
 from graphkit.model.points import Vectors
+from graphkit.model.subdomain import Subdomain
 from graphkit_adapters.files import formats, nodes
+from graphkit_adapters.files.meshes import rank_files
 from graphkit_adapters.files.record import Format, InputFile
 from graphkit_adapters.meshes import CommonPoints, MeshGraph
 
@@ -41,6 +43,7 @@ def read(
     key: str | None = None,
     mesh_graph: MeshGraph | None = None,
     common_points: CommonPoints | None = None,
+    periodic: bool | None = None,
     tab: str | None = None,
 ) -> Edges:
     """Read a graph or a mesh.
@@ -56,10 +59,11 @@ def read(
         key: A unique node property to use as the id, in place of the store's own.
         mesh_graph: Meshes: join cells that share a face (dual), or points that share a cell (nodal).
         common_points: Meshes: join cells that share this many points, in place of a face.
+        periodic: Meshes: whether cells across a periodic boundary are neighbours, as they are by default.
         tab: The tab file that holds the labels of a native mcl matrix.
     """
     options = _given(ends=ends, header=header, separator=separator, decimal=decimal, sheet=sheet, key=key, tab=tab)
-    options |= _given(comment=comment, mesh_graph=mesh_graph, common_points=common_points)
+    options |= _given(comment=comment, mesh_graph=mesh_graph, common_points=common_points, periodic=periodic)
     with _reading(store) as path:
         chosen = formats.FORMATS[format] if format else formats.input_format(path)
         if foreign := [name for name in options if name not in chosen.options]:
@@ -84,6 +88,14 @@ def read_points(
             raise InvalidInput("points are read from a table: a CSV, Excel or Parquet file.")
         options = _given(header=header, separator=separator, decimal=decimal, comment=comment, sheet=sheet)
         return reader(path, features, **options)
+
+
+def check_ranks_source(evidence: object) -> None:
+    rank_files.checked_source(evidence)
+
+
+def write_ranks(folder: Path, evidence: object, subdomains: Sequence[Subdomain]) -> None:
+    rank_files.save_ranks(folder, evidence, subdomains)
 
 
 def read_values(store: _Store) -> StoredValues:

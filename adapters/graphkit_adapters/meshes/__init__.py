@@ -26,25 +26,36 @@ def accepts(store: object) -> bool:
 
 
 def read(
-    store: "meshio.Mesh", request: Request, *, mesh_graph: MeshGraph = "dual", common_points: CommonPoints | None = None
+    store: "meshio.Mesh",
+    request: Request,
+    *,
+    mesh_graph: MeshGraph = "dual",
+    common_points: CommonPoints | None = None,
+    periodic: bool = True,
 ) -> Edges:
     """Read a mesh. Only the cells of the highest dimension count.
 
     Args:
         mesh_graph: Meshes: join cells that share a face (dual), or points that share a cell (nodal).
         common_points: Meshes: join cells that share this many points, in place of a face.
+        periodic: Meshes: whether cells across a periodic boundary are neighbours, as they are by default.
     """
-    return edges_of(mesh_of(store), request, mesh_graph=mesh_graph, common_points=common_points)
+    return edges_of(mesh_of(store), request, mesh_graph=mesh_graph, common_points=common_points, periodic=periodic)
 
 
 def edges_of(
-    mesh: Mesh, request: Request, *, mesh_graph: MeshGraph = "dual", common_points: int | None = None
+    mesh: Mesh,
+    request: Request,
+    *,
+    mesh_graph: MeshGraph = "dual",
+    common_points: int | None = None,
+    periodic: bool = True,
 ) -> Edges:
     mesh.cells.check()
     request.pick_weight([])
     names = request.pick_node_attributes(mesh.point_data if mesh_graph == "nodal" else mesh.cell_data)
     attributes = {name: node_values(mesh, name, mesh_graph) for name in names}
-    return mesh_edges(MeshSource(mesh.cells, mesh_graph, mesh), common_points, attributes)
+    return mesh_edges(MeshSource(mesh.cells, mesh_graph, mesh, periodic=periodic), common_points, attributes)
 
 
 def write(store: "meshio.Mesh", table: NodeTable) -> None:

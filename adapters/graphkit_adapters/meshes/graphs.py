@@ -7,13 +7,17 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import triu
+from scipy.sparse import csr_array, triu
 
 from graphkit.adapter import Surface
 from graphkit.model.edges import Edges, RawWeights
 from graphkit.model.errors import InvalidInput, InvalidOption
-from graphkit_adapters.meshes.cells import Cells, Points
+from graphkit_adapters.meshes.boundary import Boundary, boundary_of
+from graphkit_adapters.meshes.cells import Cells
+from graphkit_adapters.meshes.faces import face_groups, face_hashes, random_words
 from graphkit_adapters.meshes.mesh import Mesh
+from graphkit_adapters.meshes.periodic import masters_of, periodic_faces
+from graphkit_adapters.meshes.ragged import Integers
 from graphkit_adapters.meshes.surface import surface_of
 
 _Pairs = tuple[NDArray[Any], NDArray[Any]]
@@ -28,12 +32,19 @@ class MeshSource:
     mesh: Mesh | None = None
     was_pickled: bool = False
     """Whether it had a mesh, whose coordinates and fields a pickle left out."""
+    periodic: bool = True
+    """Whether the graph reaches across periodic boundaries."""
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"mesh": None, "was_pickled": self.was_pickled or self.mesh is not None}
 
     def __deepcopy__(self, memo: object) -> "MeshSource":
         return self
+
+    def boundary(self) -> Boundary:
+        if self.mesh is None:
+            raise InvalidInput("This needs the mesh's coordinates.")
+        return boundary_of(self.mesh, self.periodic)
 
     def surface(self) -> Surface | None:
         if self.mesh is None or self.cells.dimension < 2:
@@ -47,17 +58,25 @@ def mesh_edges(
     attributes: Mapping[str, RawWeights],
     node_weights: RawWeights | None = None,
 ) -> Edges:
-    cells = source.cells
+    cells, mesh, changes = source.cells, source.mesh, dict[str, int]()
+    by_faces, masters = source.kind == "dual" and common_points is None and cells.has_shapes, None
+    if mesh and mesh.periodic and not by_faces:
+        masters = masters_of(mesh)
+        name = "periodic_points_joined" if source.periodic else "periodic_points_not_joined"
+        changes[name] = int(np.count_nonzero(masters != np.arange(len(masters))))
+        masters = masters if source.periodic else None
     if source.kind == "nodal":
         if common_points is not None:
             raise InvalidOption("common_points belongs to the dual graph, not the nodal one.")
-        incidence = cells.incidence()
-        pairs = triu(incidence.T @ incidence, k=1).coords
-    elif common_points is None and cells.has_shapes:
+        pairs = _sharing_a_cell(cells, masters)
+    elif by_faces:
         pairs = _sharing_a_face(cells)
+        if mesh and mesh.periodic:
+            faces, coupled = periodic_faces(mesh)
+            pairs, changes = across_periodic_faces(pairs, faces.cells[coupled], source.periodic)
     else:
-        pairs = _sharing_points(cells, common_points)
-    changes = {"repeated_cells_merged": cells.listed_count - cells.boundary_count - cells.count}
+        pairs = _sharing_points(cells, common_points, masters)
+    changes |= {"repeated_cells_merged": cells.listed_count - cells.boundary_count - cells.count}
     changes |= source.mesh.notes if source.mesh else {}
     return Edges(
         ids=range(cells.point_count if source.kind == "nodal" else cells.count),
@@ -82,14 +101,11 @@ def _sharing_a_face(cells: Cells) -> _Pairs:
     The hash is a sum of random words, which no order of corners changes. Its low bits give way to the face's
     number, which lets a plain sort do for an argsort; a second hash then confirms each match.
     """
-    words = np.random.default_rng(0).integers(2**64, size=(cells.point_count, 2), dtype=np.uint64)
-    group_hashes, group_owners, first = [], [], 0
-    for block in cells.node_blocks:
-        for rows, corners in block.faces():
-            hashes, is_face = _hashes(words, corners, cells.dimension)
-            group_hashes.append(hashes if is_face.all() else hashes[is_face])
-            group_owners.append((first + rows[is_face]).astype(np.int32))
-        first += len(block.points)
+    words, group_hashes, group_owners = random_words(cells.point_count, 2), [], []
+    for rows, corners in face_groups(cells):
+        hashes, is_face = face_hashes(words, corners, cells.dimension)
+        group_hashes.append(hashes if is_face.all() else hashes[is_face])
+        group_owners.append(rows[is_face].astype(np.int32))
     if not group_hashes:
         raise InvalidInput("The mesh has only points, and no cells with faces.")
     hashes, owners = np.concatenate(group_hashes), cells.nodes_of(np.concatenate(group_owners))
@@ -109,22 +125,37 @@ def _sharing_a_face(cells: Cells) -> _Pairs:
     return np.concatenate(ones), np.concatenate(others)
 
 
-def _hashes(
-    words: NDArray[np.uint64], corners: list[Points], dimension: int
-) -> tuple[NDArray[np.uint64], NDArray[np.bool_]]:
-    """A collapsed cell names a corner twice: that counts once, and may leave too few for a face."""
-    hashes, distinct = words.take(corners[0], axis=0), np.ones(len(corners[0]), np.int16)
-    for place, corner in enumerate(corners[1:], start=1):
-        is_new = np.logical_and.reduce([corner != earlier for earlier in corners[:place]])
-        hashes += words.take(corner, axis=0) if is_new.all() else words.take(corner, axis=0) * is_new[:, None]
-        distinct += is_new
-    return hashes, distinct >= dimension
+def _sharing_a_cell(cells: Cells, masters: Integers | None) -> _Pairs:
+    """A cell that holds a periodic point holds its images too."""
+    incidence = cells.incidence()
+    if masters is not None:
+        incidence = csr_array(incidence @ (welding := _welding(masters)) @ welding.T)
+    rows, columns = triu(incidence.T @ incidence, k=1).coords
+    return rows, columns
 
 
-def _sharing_points(cells: Cells, least: int | None) -> _Pairs:
+def _sharing_points(cells: Cells, least: int | None, masters: Integers | None) -> _Pairs:
     """As in METIS, all but one of a cell's points are enough. By default `least` is the most shared, up to 3."""
     incidence = cells.incidence()
-    shared, sizes = triu(incidence @ incidence.T, k=1), np.diff(incidence.indptr)
+    counts, sizes = incidence @ incidence.T, np.diff(incidence.indptr)
+    if masters is not None:  # Welding alone would lose points where a cell spans the whole period.
+        welded = csr_array(incidence @ _welding(masters))
+        welded.data[:] = 1
+        counts = counts.maximum(welded @ welded.T)
+    shared = triu(counts, k=1)
     least = least or min(int(shared.data.max(initial=1)), 3)
     is_edge = shared.data >= np.minimum(least, np.minimum(sizes[shared.row], sizes[shared.col]) - 1)
     return shared.row[is_edge], shared.col[is_edge]
+
+
+def _welding(masters: Integers) -> "csr_array[np.int32]":
+    arrays: Any = np.ones(len(masters), np.int32), masters, np.arange(len(masters) + 1)
+    return csr_array(arrays, shape=(len(masters), len(masters)))
+
+
+def across_periodic_faces(pairs: _Pairs, coupled: Integers, is_joined: bool) -> tuple[_Pairs, dict[str, int]]:
+    """Add the pairs of cells on coupled faces, and count them. A cell that meets itself gets no edge."""
+    if not is_joined or not len(coupled):
+        return pairs, {"coupled_face_pairs_not_joined": len(coupled)} if len(coupled) else {}
+    one, other = coupled[coupled[:, 0] != coupled[:, 1]].T
+    return (np.append(pairs[0], one), np.append(pairs[1], other)), {"periodic_face_pairs_joined": len(coupled)}

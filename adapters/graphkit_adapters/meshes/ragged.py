@@ -47,6 +47,11 @@ class Ragged:
     def take(self, rows: Integers) -> "Ragged":
         return Ragged.gathered(self.values, self.offsets[rows], self.widths[rows])
 
+    def reversed(self, is_chosen: NDArray[Any]) -> "Ragged":
+        """Return the rows, with the chosen ones running backward."""
+        places, ends = np.arange(len(self.values)), np.repeat(self.offsets[:-1] + self.offsets[1:] - 1, self.widths)
+        return Ragged(self.values[np.where(np.repeat(is_chosen, self.widths), ends - places, places)], self.offsets)
+
     def column(self, index: int) -> NDArray[Any]:
         if self.widths.min(initial=index + 1) <= index:
             raise InvalidInput(f"a line has fewer than {index + 1} numbers.")

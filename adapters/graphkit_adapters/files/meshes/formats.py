@@ -7,7 +7,7 @@ from graphkit_adapters.files.graphs import metis
 from graphkit_adapters.files.meshes import labels, mesh_files, vtk_export
 from graphkit_adapters.files.record import Format
 
-_MESH_OPTIONS = ("mesh_graph", "common_points")
+_MESH_OPTIONS = ("mesh_graph", "common_points", "periodic")
 
 MESH_FORMATS = (
     Format(
@@ -15,7 +15,7 @@ MESH_FORMATS = (
         # Medit's files have the same suffix, but start with a word.
         recognises=lambda file: file.suffix == ".mesh" and bool(re.match(rb"[\d%]", file.start)),
         read=metis.read_metis_mesh,
-        options=_MESH_OPTIONS,
+        options=("mesh_graph", "common_points"),
         output_name=r"\.mesh",
         write_graph=metis.save_metis_mesh,
     ),

@@ -39,8 +39,8 @@ def save_mesh(path: Path, table: NodeTable) -> None:
         raise StoreError("A METIS mesh has no coordinates, so it cannot be written in this format.")
     if not isinstance(mesh, Mesh):  # A source may build a meshio mesh only when an export asks for it.
         mesh = mesh_of(mesh)
-    point_data = _with_sets(mesh.point_data, mesh.point_sets, len(mesh.points))
-    cell_data = _with_sets(mesh.cell_data, mesh.cell_sets, mesh.cells.listed_count)
+    point_data = with_sets(mesh.point_data, mesh.point_sets, len(mesh.points))
+    cell_data = with_sets(mesh.cell_data, mesh.cell_sets, mesh.cells.listed_count)
     table.refuse_existing(fields := point_data if source.kind == "nodal" else cell_data)
     fields.update(result_fields(table, fields))
     save = _save_legacy if path.suffix.lower() == ".vtk" else _save_vtu
@@ -48,7 +48,7 @@ def save_mesh(path: Path, table: NodeTable) -> None:
         save(file, mesh, point_data, cell_data)
 
 
-def _with_sets(data: Fields, sets: dict[str, Integers], count: int) -> Fields:
+def with_sets(data: Fields, sets: dict[str, Integers], count: int) -> Fields:
     """VTK has no named sets: each becomes a field of 0 and 1."""
     fields = dict(data)
     for name, members in sets.items():
@@ -67,23 +67,30 @@ def _tables(fields: Fields) -> Iterator[tuple[str, NDArray[Any]]]:
         yield name, values.reshape(len(values), -1) if values.ndim > 1 else values
 
 
-def _in_space(points: NDArray[Any]) -> NDArray[Any]:
+def in_space(points: NDArray[Any]) -> NDArray[Any]:
     points = points.reshape(len(points), -1)[:, :3]
     return np.pad(points if points.dtype.kind == "f" else points.astype(np.float64), [(0, 0), (0, 3 - points.shape[1])])
 
 
 def _save_vtu(file: BinaryIO, mesh: Mesh, point_data: Fields, cell_data: Fields) -> None:
-    types, rows, streams = vtk_lists(mesh.cells)
+    save_piece(file, mesh.points, vtk_lists(mesh.cells), point_data, cell_data)
+
+
+def save_piece(
+    file: BinaryIO, points: NDArray[Any], cells: tuple[Integers, Ragged, Ragged], point_data: Fields, cell_data: Fields
+) -> None:
+    """Write a .vtu file. `cells` are as `vtk_lists` returns them."""
+    types, rows, streams = cells
     lists = {"connectivity": rows.values, "offsets": rows.offsets[1:], "types": types}
     if len(streams.values):
         lists |= {"faces": streams.values, "faceoffsets": np.where(streams.widths, streams.offsets[1:], -1)}
     file.write(
         b'<?xml version="1.0"?>\n<VTKFile type="UnstructuredGrid" version="1.0" byte_order="LittleEndian" '
         b'header_type="UInt64" compressor="vtkZLibDataCompressor">\n<UnstructuredGrid>\n'
-        b'<Piece NumberOfPoints="%d" NumberOfCells="%d">\n' % (len(mesh.points), len(types))
+        b'<Piece NumberOfPoints="%d" NumberOfCells="%d">\n' % (len(points), len(types))
     )
     sections = {
-        "Points": {"Points": _in_space(mesh.points)},
+        "Points": {"Points": in_space(points)},
         "Cells": lists,
         "PointData": point_data,
         "CellData": cell_data,
@@ -91,14 +98,32 @@ def _save_vtu(file: BinaryIO, mesh: Mesh, point_data: Fields, cell_data: Fields)
     for tag, fields in sections.items():
         file.write(f"<{tag}>\n".encode())
         for name, values in _tables(fields):
-            kind = values.dtype.name.capitalize().replace("Ui", "UI")
-            width = f' NumberOfComponents="{values.shape[1]}"' if values.ndim > 1 else ""
-            label = quoteattr("".join(filter(str.isprintable, name)))
-            file.write(f'<DataArray type="{kind}" Name={label}{width} format="binary">'.encode())
+            file.write(f'<DataArray {_attributes(name, values)} format="binary">'.encode())
             file.write(_compressed(values.astype(values.dtype.newbyteorder("<"), copy=False).tobytes()))
             file.write(b"</DataArray>\n")
         file.write(f"</{tag}>\n".encode())
     file.write(b"</Piece>\n</UnstructuredGrid>\n</VTKFile>\n")
+
+
+def save_pvtu(
+    path: Path, pieces: list[str], ghost_level: int, points: NDArray[Any], point_data: Fields, cell_data: Fields
+) -> None:
+    """Write the file that lists the pieces. The arrays give only their names and types."""
+    lines = [
+        '<?xml version="1.0"?>',
+        '<VTKFile type="PUnstructuredGrid" version="1.0" byte_order="LittleEndian" header_type="UInt64">',
+        f'<PUnstructuredGrid GhostLevel="{ghost_level}">',
+    ]
+    for tag, fields in {"PPoints": {"Points": points}, "PPointData": point_data, "PCellData": cell_data}.items():
+        lines += [f"<{tag}>", *(f"<PDataArray {_attributes(*each)}/>" for each in _tables(fields)), f"</{tag}>"]
+    lines += [f"<Piece Source={quoteattr(piece)}/>" for piece in pieces]
+    path.write_text("\n".join([*lines, "</PUnstructuredGrid>", "</VTKFile>\n"]), encoding="utf-8")
+
+
+def _attributes(name: str, values: NDArray[Any]) -> str:
+    kind = values.dtype.name.capitalize().replace("Ui", "UI")
+    width = f' NumberOfComponents="{values.shape[1]}"' if values.ndim > 1 else ""
+    return f'type="{kind}" Name={quoteattr("".join(filter(str.isprintable, name)))}{width}'
 
 
 def _compressed(data: bytes) -> bytes:
@@ -119,7 +144,7 @@ def _save_legacy(file: BinaryIO, mesh: Mesh, point_data: Fields, cell_data: Fiel
         starts = np.where(is_solid, len(rows.values) + streams.offsets[:-1], rows.offsets[:-1])
         rows = Ragged.gathered(values, starts, np.where(is_solid, streams.widths, rows.widths))
     file.write(b"# vtk DataFile Version 5.1\nwritten by graphkit\nBINARY\nDATASET UNSTRUCTURED_GRID\n")
-    write(f"POINTS {len(mesh.points)}", _in_space(mesh.points))
+    write(f"POINTS {len(mesh.points)}", in_space(mesh.points))
     write(f"CELLS {len(rows.offsets)} {len(rows.values)}\nOFFSETS", rows.offsets)
     write("CONNECTIVITY", rows.values)
     write(f"CELL_TYPES {len(types)}", types.astype(np.int32))

@@ -49,6 +49,14 @@ class FaceMesh:
     """A row for each pair of boundary faces that the solver treats as one, such as those of cyclic patches."""
     geometry: Geometry | None
     notes: Mapping[str, int] = field(default_factory=dict)
+    has_aligned_corners: bool = True
+    """Whether coupled faces start at corners that are each other's images."""
+
+    @property
+    def periodic_faces(self) -> Integers:
+        """Return the coupled pairs that are in use on the boundary."""
+        is_open = (self.owners[self.coupled_faces] >= 0) & (self.neighbours[self.coupled_faces] < 0)
+        return self.coupled_faces[is_open.all(axis=1)]
 
     @cached_property
     def face_counts(self) -> Integers:

@@ -91,6 +91,7 @@ def load_fluent(path: Path) -> FaceMesh:
         coupled_faces=file.periodic_faces(face_count),
         geometry=Geometry(points, sizes, corners, is_reversed),
         notes={"parent_cells_set_apart": int(is_parent_cell.sum())} if is_parent_cell.any() else {},
+        has_aligned_corners=False,
     )
     mesh.check()
     file.check_shapes(cell_zones, mesh.face_counts, is_parent_cell)

@@ -12,7 +12,7 @@ from graphkit_adapters.files.openfoam.face_mesh import FaceMesh
 from graphkit_adapters.files.openfoam.source import face_edges
 from graphkit_adapters.files.record import Format
 
-_OPTIONS = ("mesh_graph", "common_points")
+_OPTIONS = ("mesh_graph", "common_points", "periodic")
 
 
 def _read(load: Callable[[Path], FaceMesh], path: Path, request: Request, **options: Any) -> Edges:

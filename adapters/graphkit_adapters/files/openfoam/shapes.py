@@ -7,6 +7,7 @@ import numpy as np
 
 from graphkit.adapter import Surface
 from graphkit.model.errors import StoreError
+from graphkit_adapters.files.openfoam.boundary import periodic_links
 from graphkit_adapters.files.openfoam.face_mesh import FaceMesh, Geometry
 from graphkit_adapters.meshes.cells import CellBlock, Placed, placed_cells, polyhedra
 from graphkit_adapters.meshes.mesh import Mesh
@@ -47,7 +48,7 @@ def as_mesh(mesh: FaceMesh, geometry: Geometry) -> Mesh:
     cells = placed_cells(placed, len(geometry.points))
     if cells.count != mesh.cell_count:
         raise StoreError("Two cells have the same corners, so only their faces tell them apart.")
-    return Mesh(geometry.points, cells)
+    return Mesh(geometry.points, cells, periodic=periodic_links(mesh, geometry))
 
 
 def _sides(mesh: FaceMesh, geometry: Geometry) -> _Sides:
@@ -56,13 +57,10 @@ def _sides(mesh: FaceMesh, geometry: Geometry) -> _Sides:
     is_inward, faces = np.divmod(order, len(mesh.owners))
     if geometry.is_reversed is not None:
         is_inward ^= geometry.is_reversed[faces]
-    sizes = geometry.sizes[faces]
     listed = Ragged.of(geometry.corners, geometry.sizes).take(faces)
-    places, is_turned = np.arange(len(listed.values)), np.repeat(is_inward, sizes)
-    places = np.where(is_turned, np.repeat(listed.offsets[:-1] + listed.offsets[1:] - 1, sizes) - places, places)
     if (np.bincount(cells.ravel()[order], minlength=mesh.cell_count) <= mesh.dimension).any():
         raise StoreError("The faces of a cell do not close, so its shape is unknown.")
-    return _Sides(cells.ravel()[order], Ragged(listed.values[places], listed.offsets))
+    return _Sides(cells.ravel()[order], listed.reversed(is_inward))
 
 
 def _polygons(sides: _Sides) -> tuple[Integers, Integers]:

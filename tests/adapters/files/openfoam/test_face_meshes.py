@@ -27,7 +27,7 @@ blocks (hex (0 1 2 3 4 5 6 7) (4 3 2) simpleGrading (1 1 1));
 boundary (left { type cyclic; neighbourPatch right; faces ((0 4 7 3)); }
           right { type cyclic; neighbourPatch left; faces ((1 2 6 5)); });
 """
-GRID = nx.to_numpy_array(grid := nx.grid_graph((4, 3, 2)), sorted(grid))
+GRID = nx.to_numpy_array(grid := nx.grid_graph((4, 3, 2), periodic=[True, False, False]), sorted(grid))
 
 # A square, a triangle and a pentagon in a row. The zones are out of order, and two sides run backward.
 FLAT = b"""(0 "a (flat mesh in C:\\")
@@ -101,7 +101,7 @@ def test_a_case_is_read_by_any_of_its_paths(cases, form):
     mesh = graph.origin.evidence.faces
     assert [patch[:2] for patch in mesh.patches] == [("left", "cyclic"), ("right", "cyclic"), ("defaultFaces", "empty")]
     assert sorted(mesh.owners[mesh.coupled_faces].tolist()) == [[cell, cell + 3] for cell in range(0, 24, 4)]
-    assert graph.origin.notes["boundary_faces_set_apart"] == 52
+    assert graph.origin.notes["boundary_faces_set_apart"] == 40
 
 
 @pytest.mark.parametrize(("order", "arch"), [("<", b"LSB;label=64;scalar=64"), (">", b"MSB;label=64"), ("<", b"")])
@@ -130,12 +130,12 @@ def test_decomposepar_finds_our_cut_and_exports_keep_the_cells(cases, tmp_path, 
     arcs = graph.adjacency.tocoo()
     cut = arcs.data[result.labels[arcs.row] != result.labels[arcs.col]].sum() / 2
     between = re.findall(r"Number of faces shared with processor \d+ = (\d+)", foam(case, "decomposePar"))
-    if form == "dual":  # The other case also has cyclic faces between its processors.
-        assert sum(map(int, between)) == 2 * cut
+    assert sum(map(int, between)) == 2 * cut
+    plain = gk.read(case, periodic=False)
     sizes = [gk.read(case / f"processor{part}").node_count for part in range(3)]
     assert sizes == np.bincount(result.labels).tolist()
-    np.testing.assert_equal(gk.read(case / "parts.vtu").adjacency.toarray(), graph.adjacency.toarray())
-    assert len(graph.origin.evidence.surface().nodes) == graph.origin.notes["boundary_faces_set_apart"]
+    np.testing.assert_equal(gk.read(case / "parts.vtu").adjacency.toarray(), plain.adjacency.toarray())
+    assert len(graph.origin.evidence.surface().nodes) == plain.origin.notes["boundary_faces_set_apart"]
     with pytest.raises(gk.GraphkitError, match="pickle"):
         gk.write(pickle.loads(pickle.dumps(result)), case / "again.vtu")
 
@@ -211,7 +211,7 @@ def as_binary(text):
 @pytest.mark.parametrize("encode", [bytes, as_binary])
 def test_fluent_files_give_the_graph_of_their_case(cases, read, form, encode):
     graph = read(encode(next(cases[form].glob("*/*.msh")).read_bytes()), "a.msh")
-    np.testing.assert_equal(graph.adjacency.toarray(), gk.read(cases[form]).adjacency.toarray())
+    np.testing.assert_equal(graph.adjacency.toarray(), gk.read(cases[form], periodic=False).adjacency.toarray())
 
 
 @pytest.mark.parametrize(
@@ -220,7 +220,7 @@ def test_fluent_files_give_the_graph_of_their_case(cases, read, form, encode):
 def test_a_flat_fluent_mesh(read, content):
     graph = read(content, "a.cas")
     source = graph.origin.evidence
-    assert graph.adjacency.toarray().tolist() == [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
+    assert graph.adjacency.toarray().tolist() == [[0, 1, 1], [1, 0, 1], [1, 1, 0]]
     assert corners_of(source.mesh) == [[1, 2, 3, 0], [4, 2, 1], [4, 5, 6, 7, 2]]
     assert source.faces.patches[1][:3] == ("rim", "wall", range(2, 10))
     assert source.faces.coupled_faces.tolist() == [[4, 7]]
@@ -230,7 +230,7 @@ def test_refined_faces_and_cells_are_set_apart(read):
     text = FLAT.replace(b"(0 1 3 0)", b"(0 1 4 0)").replace(b"(0 1 A 0)", b"(0 1 B 0)")
     graph = read(text + b"(12 (5 4 4 20 3)) (13 (6 b b 1f 2)(1 5 4 1)) (58 (4 4 5 4)(2 2 3))", "a.cas")
     notes = graph.origin.notes
-    assert (graph.node_count, graph.edge_count) == (3, 2)
+    assert (graph.node_count, graph.edge_count) == (3, 3)
     assert (notes["parent_cells_set_apart"], notes["unused_faces_set_apart"]) == (1, 1)
 
 
