@@ -8,6 +8,7 @@ from graphkit.adapter import NodeTable, Request, is_instance
 from graphkit.model.edges import Edges
 from graphkit.model.errors import StoreError
 from graphkit.model.options import Range
+from graphkit_adapters.meshes.affine_links import with_whole_links
 from graphkit_adapters.meshes.cells import Cells
 from graphkit_adapters.meshes.fields import node_values, result_fields, source_of
 from graphkit_adapters.meshes.from_meshio import mesh_of
@@ -52,6 +53,7 @@ def edges_of(
     periodic: bool = True,
 ) -> Edges:
     mesh.cells.check()
+    mesh = with_whole_links(mesh)
     request.pick_weight([])
     names = request.pick_node_attributes(mesh.point_data if mesh_graph == "nodal" else mesh.cell_data)
     attributes = {name: node_values(mesh, name, mesh_graph) for name in names}

@@ -12,7 +12,7 @@ from graphkit_adapters.meshes.ragged import Integers, Ragged
 def masters_of(mesh: Mesh) -> Integers:
     """Return the lowest of each point's images. Links chain, so all corners of a triply periodic box have one."""
     count = mesh.cells.point_count
-    pairs = np.concatenate([np.empty((0, 2), np.int64), *(_known(link.pairs, count) for link in mesh.periodic)])
+    pairs = np.concatenate([np.empty((0, 2), np.int64), *(known_pairs(link.pairs, count) for link in mesh.periodic)])
     _, classes = connected_components(coo_array((np.ones(len(pairs)), (pairs[:, 0], pairs[:, 1])), (count, count)))
     return np.unique(classes, return_index=True)[1][classes]
 
@@ -20,10 +20,10 @@ def masters_of(mesh: Mesh) -> Integers:
 def periodic_faces(mesh: Mesh) -> tuple[Faces, Integers]:
     """Return some boundary faces, and a row for each pair of them that are each other's images."""
     cells, count = mesh.cells, mesh.cells.point_count
-    links = [_known(link.pairs, count) for link in mesh.periodic if link.dimension in (None, cells.dimension - 1)]
+    links = [known_pairs(link.pairs, count) for link in mesh.periodic if link.dimension in (None, cells.dimension - 1)]
     is_linked = np.zeros(count, bool)
     for link in mesh.periodic if links else ():
-        is_linked[_known(link.pairs, count)] = True
+        is_linked[known_pairs(link.pairs, count)] = True
     faces = faces_where(cells, lambda corners: np.logical_and.reduce([is_linked[corner] for corner in corners]))
     if not len(faces.cells):
         return faces, np.empty((0, 2), np.int64)
@@ -37,7 +37,7 @@ def periodic_faces(mesh: Mesh) -> tuple[Faces, Integers]:
     return faces, np.concatenate([pairs, rest[_by_masters(faces.corners.take(rest), masters_of(mesh), words)]])
 
 
-def _known(pairs: Integers, count: int) -> Integers:
+def known_pairs(pairs: Integers, count: int) -> Integers:
     """meshio keeps the links of points that the file does not hold."""
     pairs = pairs.reshape(-1, 2)
     return pairs[((pairs >= 0) & (pairs < count)).all(axis=1)]

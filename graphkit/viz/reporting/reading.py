@@ -30,6 +30,9 @@ _COUNTS = {
     "drawing_words_ignored": ("drawing instruction", "ignored"),
     "markup_values_ignored": ("attribute value", "made of markup ignored"),
     "column_values_ignored": ("value", "given to a whole column of the matrix ignored"),
+    "periodic_face_pairs_joined": ("pair", "of periodic faces joined"),
+    "periodic_points_joined": ("periodic point", "joined to an image"),
+    "periodic_points_not_joined": ("periodic point", "not joined to an image"),
     "coupled_face_pairs_not_joined": ("pair", "of coupled faces not joined by an edge"),
 }
 _FATES = ("_merged", "_dropped", "_skipped", "_ignored", "_added", "_filled", "_set_apart", "_left_out")

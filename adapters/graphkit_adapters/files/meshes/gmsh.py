@@ -112,6 +112,8 @@ class _Reader:
     members: dict[tuple[int, int], list[Integers]] = field(default_factory=lambda: defaultdict(list))
     entities: dict[tuple[int, int], list[int]] = field(default_factory=dict)
     """The physical tags of each entity."""
+    parents: dict[tuple[int, int], tuple[int, int]] = field(default_factory=dict)
+    """The entity of the model that each entity of a partition is a piece of."""
     names: dict[tuple[int, int], str] = field(default_factory=dict)
     periodic: list[PeriodicLink] = field(default_factory=list)
     views: dict[str, list[bytes]] = field(default_factory=lambda: {"NodeData": [], "ElementData": []})
@@ -122,6 +124,19 @@ class _Reader:
                 self.names[int(dimension), int(tag)] = text.decode(errors="replace")
         elif name in self.views:
             self.views[name].append(body)
+        elif name == "Periodic":
+            self._periodic_as_text(body)
+
+    def _periodic_as_text(self, body: bytes) -> None:
+        """Before version 4.1 this section is text, in a binary file too."""
+        lines = iter(filter(bytes.strip, body.splitlines()))
+        for _ in range(int(next(lines))):
+            dimension, tag, master = map(int, next(lines).split())
+            affine = None
+            if (line := next(lines).strip()).startswith(b"Affine"):
+                affine, line = numbers(line.removeprefix(b"Affine"), np.float64), next(lines)
+            pairs = numbers(b" ".join([next(lines) for _ in range(int(line))])).reshape(-1, 2)
+            self.periodic.append(PeriodicLink(pairs, dimension, (tag, master), affine))
 
     def mesh(self) -> Mesh:
         if not self.points or not self.element_count:
@@ -196,14 +211,12 @@ class _Reader:
 
 class _Version2(_Reader):
     def read(self, name: str, body: bytes) -> None:
-        if name not in ("Nodes", "ParametricNodes", "Elements", "Periodic"):
+        if name not in ("Nodes", "ParametricNodes", "Elements"):
             super().read(name, body)
             return
         count, _, body = body.lstrip().partition(b"\n")
         if name == "Elements":
             self._elements(int(count), body)
-        elif name == "Periodic":
-            self._periodic(int(count), body)
         elif name == "Nodes":
             tags, points = self._tagged_rows("$Nodes", body, int(count), 3)
             self.node_tags.append(tags)
@@ -238,17 +251,6 @@ class _Version2(_Reader):
         self.physical.append(physical)
         self.geometrical.append(geometrical)
         self.element_count += count
-
-    def _periodic(self, count: int, body: bytes) -> None:
-        """This section is text in a binary file too."""
-        lines = iter(filter(bytes.strip, body.splitlines()))
-        for _ in range(count):
-            dimension, tag, master = map(int, next(lines).split())
-            affine = None
-            if (line := next(lines).strip()).startswith(b"Affine"):
-                affine, line = numbers(line.removeprefix(b"Affine"), np.float64), next(lines)
-            pairs = numbers(b" ".join([next(lines) for _ in range(int(line))])).reshape(-1, 2)
-            self.periodic.append(PeriodicLink(pairs, dimension, (tag, master), affine))
 
 
 def _binary_elements(values: Integers) -> tuple[Integers, ...]:
@@ -301,7 +303,8 @@ class _Version4(_Reader):
             for _ in range(count):
                 (tag,), parent_dimension = cursor.integers(1, "i4"), dimension
                 if is_partitioned:
-                    parent_dimension, _ = cursor.integers(2, "i4")
+                    parent_dimension, parent = cursor.integers(2, "i4")
+                    self.parents[dimension, tag] = parent_dimension, parent
                     cursor.take(self._size(cursor), "i4")
                 cursor.take(6 if dimension else self.point_box_size, "f8")
                 physical = cursor.integers(self._size(cursor), "i4")
@@ -324,7 +327,10 @@ class _Version4(_Reader):
             width = 3 + (dimension if is_parametric else 0)
             self.node_tags.append(cursor.take(count, self.size_code))
             self.points.append(cursor.take(count * width, "f8").reshape(count, width)[:, :3])
-            self.point_entities.append(np.tile([dimension, entity], (count, 1)))
+            self._place_points(dimension, entity, count)
+
+    def _place_points(self, dimension: int, entity: int, count: int) -> None:
+        self.point_entities.append(np.tile(self.parents.get((dimension, entity), (dimension, entity)), (count, 1)))
 
     def _elements(self, cursor: Cursor) -> None:
         for dimension, entity, kind, count in self._blocks(cursor, "elements"):
@@ -353,7 +359,9 @@ class _Version40(_Version4):
     point_box_size = 6
 
     def read(self, name: str, body: bytes) -> None:
-        if name != "Periodic":
+        if name == "Periodic":
+            self._periodic_as_text(body)
+        else:
             super().read(name, body)
 
     def _blocks(self, cursor: Cursor, what: str) -> Iterator[list[int]]:
@@ -365,8 +373,9 @@ class _Version40(_Version4):
         check_count(what, stated, found)
 
     def _nodes(self, cursor: Cursor) -> None:
-        for dimension, _, is_parametric, count in self._blocks(cursor, "nodes"):
+        for dimension, entity, is_parametric, count in self._blocks(cursor, "nodes"):
             width = 4 + (dimension if is_parametric else 0)
             table = cursor.take(count * width, "f8").reshape(count, width)
             self.node_tags.append(whole(table[:, 0]))
             self.points.append(table[:, 1:4])
+            self._place_points(dimension, entity, count)

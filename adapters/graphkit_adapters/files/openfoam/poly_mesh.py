@@ -82,22 +82,30 @@ def _boundary(folder: Path, inner_count: int, face_count: int) -> tuple[list[Pat
     if not find_file(folder, "boundary"):
         return [], pairs[0]
     with opened(folder, "boundary") as file:
-        patches, first = [], inner_count
-        for name, entries in file.dictionaries():
+        patches, first, listed = [], inner_count, file.dictionaries()
+        for name, entries in listed:
             size, start = entries.get("nFaces", ""), entries.get("startFace", "")
             if not re.fullmatch(r"[0-9]{1,18}", size) or (int(size) and start != str(first)):
                 raise InvalidInput(f"the patch {name!r} must have nFaces, and startFace {first}.")
             faces = range(first, first := first + int(size))
-            patches.append(Patch(name, entries.get("type", "patch"), faces, entries.get("neighbourPatch")))
+            patches.append(Patch(name, entries.get("type", "patch"), faces, _partner(name, entries, listed)))
         if first != face_count:
             raise InvalidInput(f"the patches end at face {first:,}, but owner lists {face_count:,} faces.")
         faces_of = {patch.name: patch.faces for patch in patches}
-        for patch in (each for each in patches if each.kind in ("cyclic", "cyclicSlip")):
+        for patch in (each for each in patches if each.kind in ("cyclic", "cyclicSlip", "nonuniformTransformCyclic")):
             # Before OpenFOAM 2, one patch held both sides, as its halves.
             own, half = patch.faces, len(patch.faces) // 2
-            one, other = (own, faces_of.get(patch.partner)) if patch.partner else (own[:half], own[half:])
+            one, other = (own, faces_of.get(patch.partner)) if patch.partner is not None else (own[:half], own[half:])
             if other is None or len(one) != len(other):
                 raise InvalidInput(f"the cyclic patch {patch.name!r} has no other side with as many faces.")
             if one.start < other.start:
                 pairs.append(np.arange(len(one))[:, None] + np.array([one.start, other.start]))
     return patches, np.concatenate(pairs)
+
+
+def _partner(name: str, entries: dict[str, str], listed: list[tuple[str, dict[str, str]]]) -> str | None:
+    """A cyclic patch names its other side, or a group that holds just the two."""
+    if "neighbourPatch" in entries or "coupleGroup" not in entries:
+        return entries.get("neighbourPatch")
+    group = entries["coupleGroup"]
+    return next((other for other, own in listed if other != name and own.get("coupleGroup") == group), "")

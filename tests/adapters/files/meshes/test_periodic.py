@@ -9,6 +9,7 @@ import pytest
 import graphkit as gk
 from graphkit_adapters.files.openfoam.boundary import periodic_links
 from graphkit_adapters.files.openfoam.face_mesh import FaceMesh, Geometry
+from graphkit_adapters.meshes.periodic import masters_of
 from tests.adapters.files.meshes.test_formats import SAMPLES
 
 HEXAHEDRON = [(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0), (0, 0, 1), (1, 0, 1), (1, 1, 1), (0, 1, 1)]
@@ -75,6 +76,18 @@ def test_gmshs_triply_periodic_cube_has_no_boundary(name):
     centres, arcs = mesh.points[mesh.cells.main[0].points[:, :4]].mean(axis=1), graph.adjacency.tocoo()
     gaps = np.abs(centres[arcs.row] - centres[arcs.col])
     assert np.minimum(gaps, 1 - gaps).max() < 0.3
+
+
+@pytest.mark.parametrize(("name", "order"), [("v22", 1), ("v40", 1), ("v41", 1), ("v41_order2_partitioned", 2)])
+def test_transfinite_surfaces_have_only_an_affine_map(name, order):
+    graph = gk.read(SAMPLES / f"periodic/transfinite_{name}.msh.gz")
+    mesh = graph.origin.evidence.mesh
+    centres = mesh.points[mesh.cells.rows().values].reshape(graph.node_count, -1, 3).mean(axis=1)
+    rows = np.lexsort(np.floor(centres * (shape := (3, 4, 1))).T[::-1])
+    np.testing.assert_equal(graph.adjacency.toarray()[rows][:, rows], torus(shape, (0, 1, 2), ACROSS_FACES))
+    masters = masters_of(mesh)
+    assert len(set(masters)) == 12 * order**3
+    np.testing.assert_allclose(gaps := mesh.points - mesh.points[masters], gaps.round(), atol=1e-9)
 
 
 @pytest.mark.parametrize("shift", range(4))

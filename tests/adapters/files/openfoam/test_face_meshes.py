@@ -50,12 +50,16 @@ def foam(case, *arguments):
     return subprocess.run(arguments, cwd=case, env=environment, capture_output=True, text=True, check=True).stdout
 
 
-def make_case(case, form, block=BLOCK):
+def write_system(case, form, **dictionaries):
     manual = 'numberOfSubdomains 3; method manual; manualCoeffs { dataFile "cellDecomposition"; }'
     texts = {"controlDict": CONTROL.format(form), "fvSchemes": SCHEMES, "fvSolution": "", "decomposeParDict": manual}
-    (case / "system").mkdir()
-    for name, text in (texts | {"blockMeshDict": block}).items():
+    (case / "system").mkdir(exist_ok=True)
+    for name, text in (texts | dictionaries).items():
         (case / "system" / name).write_text(HEADER + text)
+
+
+def make_case(case, form, block=BLOCK):
+    write_system(case, form, blockMeshDict=block)
     foam(case, "blockMesh")
     return case
 
