@@ -91,6 +91,10 @@ def flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
+def _numbers(text: str | float) -> float | list[float]:
+    return list(map(float, text.split(","))) if isinstance(text, str) and "," in text else float(text)
+
+
 def parameter_for(option: Option) -> click.Option:
     """Return the option's flag. Its value is None unless the user gives it, so the function's own default applies."""
     flag = flag_of(option.name)
@@ -110,6 +114,8 @@ def parameter_for(option: Option) -> click.Option:
             metavar="X,Y,...",
             help=help_text,
         )
+    if option.takes_list:
+        return click.Option([flag, option.name], type=_numbers, metavar="X[,Y,...]", help=help_text)
     if option.kind is Sequence:
         return click.Option(
             [flag, option.name], multiple=True, metavar="NAME", help=f"{help_text} Repeat it for each name."

@@ -17,11 +17,12 @@ from graphkit.model.node_sets import plain
 from graphkit.model.options import NodeValues, Seed, Threads
 from graphkit.model.result import Column, Groups, Result, result_class
 from graphkit.model.tables import Table
+from graphkit.partitioning.interfaces import interfaces
 from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
 from graphkit.sparse.agreement import agreement
-from graphkit.sparse.groups import group_count, group_weights, totals
+from graphkit.sparse.groups import group_count, group_weights, loads_by_group
 from graphkit.sparse.metrics import modularity_of, ratios
 
 _GROUPS_IN_A_SUMMARY = 20
@@ -43,6 +44,14 @@ class Evaluation(Result):
     """Likewise, over the group's volume."""
     balance: float
     """The heaviest group over the mean one."""
+    lightest: float
+    """The lightest group over the mean one, in any of the node weights."""
+    max_halo: int
+    """The most outside nodes that are next to one group."""
+    max_neighbors: int
+    """The most groups that one group touches."""
+    piece_count: int
+    """Equal to `count` if every group is connected."""
     modularity: float
     shared_nodes: int | None = None
     """How many of the graph's nodes have both a label and a truth."""
@@ -108,7 +117,7 @@ class Evaluation(Result):
 def evaluate(
     graph: object, labels: NodeValues, *, truth: NodeValues | None = None, seed: Seed = 0, threads: Threads = None
 ) -> Evaluation:
-    """Score a labelling: its cut, balance and modularity, and each group's conductance and connectivity.
+    """Score a labelling: its cut, balance, halos and modularity, and each group's conductance and connectivity.
 
     Args:
         labels: Each node's group, or each group's nodes. Every distinct value is a group, -1 included. A node without
@@ -126,8 +135,10 @@ def evaluate(
     groups[is_alone] = count + np.arange(np.count_nonzero(is_alone))
     with Workers(threads) as workers:
         connectivities, spectra = group_connectivity(rows, groups, seed, workers)
+        between = interfaces(rows, np.minimum(groups, count), np.ones(len(groups), bool), count + 1, workers)
     inside, leaving = group_weights(rows, groups, group_count(groups))
-    volumes, weights = inside + leaving, totals(groups, node_weights_of(graph)[:, 0])[:count]
+    loads = loads_by_group(groups, node_weights_of(graph), group_count(groups))[:count]
+    volumes, weights = inside + leaving, loads[:, 0]
     result = Evaluation(
         source=graph,
         count=count,
@@ -137,6 +148,10 @@ def evaluate(
         ratio_cut=float(ratios(leaving[:count], weights).sum()),
         normalized_cut=float(ratios(leaving, volumes)[:count].sum()),
         balance=float(weights.max() / weights.mean()) if weights.any() else 1.0,
+        lightest=min((float(each.min() / each.mean()) for each in loads.T if each.any()), default=1.0),
+        max_halo=int(between.halos[:count].max(initial=0)),
+        max_neighbors=max((len(each) - (count in each) for each in between.neighbours[:count]), default=0),
+        piece_count=int(between.pieces[:count].sum()),
         modularity=modularity_of(inside, volumes, volumes),
         **comparison,
         groups=given.names,

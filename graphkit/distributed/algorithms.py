@@ -89,7 +89,9 @@ def _partition(job: Job, graph: DistributedGraph, options: SimpleNamespace) -> P
     config = config_for(options.effort, graph.layout.rows.arc_count, options.parts)
     with Workers(options.threads) as workers:
         labels, interfaces = parts_of(job, graph.layout, constraint, config, options.seed, workers)
-    return describe_partition(graph.nodes(), labels, interfaces, weights, constraint)
+    return describe_partition(
+        graph.nodes(), labels, interfaces, weights, constraint, fractions_of(options.shares, options.parts)
+    )
 
 
 def _degrees(job: Job, graph: DistributedGraph) -> Floats:

@@ -67,9 +67,9 @@ def parts_of(
         best = min(solution, best, key=lambda each: (each.excess, each.cut))
         if idle == _IDLE_PASSES:
             break
-    volume = sum(int(boundary.touching.sum()) for boundary in best.boundaries)
+    halos = np.sum([boundary.touching for boundary in best.boundaries], axis=0)
     neighbours = neighbour_lists(np.concatenate([boundary.pairs for boundary in best.boundaries]), balance.parts)
-    return best.labels[layout.ranks], Interfaces(best.cut, volume, neighbours, _piece_counts(job, rows, best.labels))
+    return best.labels[layout.ranks], Interfaces(best.cut, halos, neighbours, _piece_counts(job, rows, best.labels))
 
 
 @timed("initial partitioning")
@@ -159,7 +159,9 @@ def _split_block(block: RowBlock, spans: Ints, slack: Floats, config: PartitionC
     inner = without_crossing_edges(block.graph, (np.arange(len(block.nodes)) >= block.size).astype(np.int32))
     graph = _in_fixed_point(inner._replace(indptr=inner.indptr[: block.size + 1]))
     level = Level(graph, np.ones((block.size, 1)), np.full(block.size, FREE, np.int32))
-    balance = BalanceConstraint(counts[:, None].astype(float), np.floor(counts * slack[parts])[:, None])
+    balance = BalanceConstraint(
+        counts[:, None].astype(float), np.floor(counts * slack[parts])[:, None], np.zeros((len(parts), 1))
+    )
     with Workers(1) as workers:
         return parts.take(best_partition(MultilevelPartitioner(level, balance, config, workers), seed).labels)
 
@@ -174,7 +176,7 @@ def _improve_block(
     is_free[graph.indices[np.repeat(has_priority, np.diff(graph.indptr))]] = False
     pins = np.where(is_free, FREE, own).astype(np.int32)
     level = Level(_in_fixed_point(graph), is_own[:, None].astype(float), pins)
-    balance = BalanceConstraint(limits[:, None], limits[:, None].copy())
+    balance = BalanceConstraint(limits[:, None], limits[:, None].copy(), np.zeros((len(limits), 1)))
     with Workers(1) as workers:
         partitioned = MultilevelPartitioner(level, balance, config, workers).improve(own, own, seed)
     return partitioned.labels[: block.size].copy()

@@ -4,7 +4,7 @@ import inspect
 import math
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, EnumType
 from functools import cache
 from numbers import Integral, Real
@@ -97,6 +97,8 @@ class Option:
     """The type of a list's items."""
     is_checked: bool = True
     """False where the annotation is missing or beyond these kinds. Any value is then passed on as it is."""
+    takes_list: bool = False
+    """Whether a numeric option also takes a list of such numbers."""
 
     def check(self, value: object, label: str | None = None) -> Any:
         """Return `value` as a plain Python value, or raise. `label` is the name the user typed."""
@@ -109,6 +111,8 @@ class Option:
             return value
         if self.kind is Sequence and self.item is str and isinstance(value, str):
             return [value]
+        if self.takes_list and isinstance(value, list | tuple | np.ndarray) and getattr(value, "ndim", 1):
+            return [replace(self, takes_list=False).check(item, label) for item in value]
         if not self._allows(value):
             raise InvalidOption(f"{label or self.name} must be {self.expectation}, not {value!r:.200}.")
         if self.kind is Sequence:
@@ -230,7 +234,8 @@ def _option(parameter: inspect.Parameter, hint: Any, help_text: str) -> Option:
     hints = [member for member in members if member not in (NoneType, Default) and get_origin(member) is not Literal]
     hints += dict.fromkeys(type(word) for word in words if not isinstance(word, str | None))
     kind, item = _kind(hints[0]) if hints else (str, object)
-    is_checked = kind is not None and len(hints) <= 1
+    takes_list = hints == [float, Sequence[float]]
+    is_checked = kind is not None and (len(hints) <= 1 or takes_list)
     if not is_checked:  # The kind then only tells a front end how to parse text.
         guess = str if str in hints else kind or type(parameter.default)
         kind = guess if guess in (bool, int, float, Sequence, Mapping) else str
@@ -246,6 +251,7 @@ def _option(parameter: inspect.Parameter, hint: Any, help_text: str) -> Option:
         range=bounds,
         item=item,
         is_checked=is_checked,
+        takes_list=takes_list,
     )
 
 

@@ -1,6 +1,7 @@
-"""The balance constraint limits each part's weight. Fixed-point weights make its sums exact."""
+"""The balance constraint bounds each part's weight on both sides. Fixed-point weights make its sums exact."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,19 +14,25 @@ _EARLY_SLACK = 0.3  # A block that will be split again may use this share of its
 
 
 class BalanceConstraint(NamedTuple):
-    """These are the parts' target and greatest weights, with a row for each part and a column for each constraint."""
+    """These are the parts' target, greatest and least weights: a row for each part, a column for each constraint."""
 
     shares: Floats
     limits: Floats
+    floors: Floats
 
     @classmethod
-    def of(cls, node_weights: Floats, fractions: Floats, imbalance: float) -> "BalanceConstraint":
-        """Give each part its fraction of the total weight, rounded up where the weights are whole numbers."""
+    def of(
+        cls, node_weights: Floats, fractions: Floats, imbalance: float | Sequence[float], min_fill: float | None = None
+    ) -> "BalanceConstraint":
+        """Give each part its fraction of the total weight. With whole weights, the bounds are rounded outwards."""
         shares, whole = fractions[:, None] * node_weights.sum(axis=0), are_whole(node_weights)
+        allowed = np.asarray(imbalance, float)
+        floors = shares * (np.maximum(1 - allowed, 0) if min_fill is None else min_fill)
+        floors = np.where(whole, np.floor(floors * (1 + _ROUNDING)), floors * (1 - _ROUNDING))
         shares = np.where(whole, np.ceil(shares * (1 - _ROUNDING)), shares)
         with np.errstate(over="ignore"):  # No limit above twice the whole weight binds, and sums of limits stay finite.
-            limits = np.minimum((1 + imbalance) * shares, 2 * shares.sum(axis=0)) * (1 + _ROUNDING)
-        return cls(shares, np.where(whole, np.floor(limits), limits))
+            limits = np.minimum((1 + allowed) * shares, 2 * shares.sum(axis=0)) * (1 + _ROUNDING)
+        return cls(shares, np.where(whole, np.floor(limits), limits), floors)
 
     @property
     def parts(self) -> int:
@@ -35,13 +42,23 @@ class BalanceConstraint(NamedTuple):
         """Return the constraint on blocks of consecutive parts. One that is still to be split gets less slack."""
         if len(bounds) > self.parts:
             return self
-        shares, limits = np.add.reduceat(self.shares, bounds[:-1]), np.add.reduceat(self.limits, bounds[:-1])
+        shares, limits, floors = (np.add.reduceat(each, bounds[:-1]) for each in self)
         allowance = np.where(bounds[1:] - bounds[:-1] > 1, _EARLY_SLACK, 1)[:, None]
-        return BalanceConstraint(shares, np.ceil(shares + allowance * (limits - shares)))
+        return BalanceConstraint(shares, limits, floors).tightened(allowance)
+
+    def tightened(self, allowance: float | Floats) -> "BalanceConstraint":
+        """Return the constraint with this share of the slack on either side. A floor of zero stays lifted."""
+        shares, limits, floors = self
+        floors = np.where(floors > 0, np.floor(shares - allowance * (shares - floors)), 0)
+        return BalanceConstraint(shares, np.ceil(shares + allowance * (limits - shares)), floors)
 
     def limits_on(self, level: Level) -> Floats:
         """Return limits that leave room for a coarse level's heavy nodes."""
         return np.asarray(np.maximum(self.limits, np.floor(self.shares + level.loads.max(axis=0))))
+
+    def floors_on(self, level: Level) -> Floats:
+        """Return floors that a coarse level's heavy nodes can meet."""
+        return np.asarray(np.clip(np.ceil(self.shares - level.loads.max(axis=0)), 0, self.floors))
 
 
 def are_whole(weights: Floats) -> Flags:

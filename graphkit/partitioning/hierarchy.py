@@ -65,7 +65,7 @@ def multisection(
         return solve(problem, seed)
     for block, each in enumerate(inner):
         labels[subgraphs.nodes(block)] = block * width + multisection(each, counts[1:], solve, seed, runs=1).labels
-    nested = PartitionedGraph(level, labels, balance.limits)
+    nested = problem.partitioned(labels)
     if not nested.excess:
         return nested
     # Heavy nodes may fit a block and yet not its parts. Balance comes before the cut between blocks.
@@ -74,8 +74,8 @@ def multisection(
 
 
 def _of_blocks(balance: BalanceConstraint, blocks: int) -> BalanceConstraint:
-    shares, limits = (each.reshape(blocks, -1, each.shape[1]).sum(axis=1) for each in balance)
-    return BalanceConstraint(shares, np.ceil(shares + _OUTER_SLACK * (limits - shares)))
+    summed = BalanceConstraint(*(each.reshape(blocks, -1, each.shape[1]).sum(axis=1) for each in balance))
+    return summed.tightened(_OUTER_SLACK)
 
 
 def _within(problem: MultilevelPartitioner, subgraphs: Subgraphs, block: int, width: int) -> MultilevelPartitioner:

@@ -37,10 +37,10 @@ class BlockSplit(NamedTuple):
 
     def balance(self, level: Level, blocks: Ints, whole: BalanceConstraint) -> BalanceConstraint:
         """Return the halves' constraint, scaled to the weight that their block really holds."""
-        shares, limits = whole.of_blocks(self.bounds)
+        shares, limits, floors = whole.of_blocks(self.bounds)
         held = loads_by_group(blocks, level.loads, len(self.first_halves))
         shares = shares * (held / np.maximum(np.add.reduceat(shares, self.first_halves), 1e-300))[self.blocks]
-        return BalanceConstraint(shares, np.maximum(limits, np.ceil(shares)))
+        return BalanceConstraint(shares, np.maximum(limits, np.ceil(shares)), np.minimum(floors, np.floor(shares)))
 
     def pinned(self, level: Level, halves: Ints) -> Ints:
         nodes = (level.pins != FREE).nonzero()[0]
@@ -70,7 +70,7 @@ def split_blocks(
         coarsest, blocks = step.coarse, blocks.take(step.members)
     partitioned = _best_of_candidates(coarsest, blocks, split, balance, config, random, workers)
     for step in reversed(steps):
-        partitioned = partitioned.projected(step, balance.limits_on(step.fine))
+        partitioned = partitioned.projected(step, balance.limits_on(step.fine), balance.floors_on(step.fine))
         partitioned.refine(config, 0, workers)
     return partitioned.labels
 
@@ -85,13 +85,13 @@ def _best_of_candidates(
     workers: Workers,
 ) -> PartitionedGraph:
     """Run greedy graph growing from several random nodes, try the spectral split, and keep each block's best."""
-    count, limits = len(blocks), balance.limits_on(level)
+    count, limits, floors = len(blocks), balance.limits_on(level), balance.floors_on(level)
     unsplit, growth_limits = split.pinned(level, split.first_halves[blocks]), limits.copy()
     growth_limits[split.first_halves] = np.ceil(balance.shares[split.first_halves])
 
     def candidate(order: Longs | None) -> PartitionedGraph:
         labels = split.pinned(level, _spectral_sides(level, balance)) if order is None else unsplit.copy()
-        partitioned = PartitionedGraph(level, labels, limits, split.blocks)
+        partitioned = PartitionedGraph(level, labels, limits, split.blocks, floors=floors)
         if order is not None:
             partitioned.unload(order, growth_limits)
         partitioned.refine(config, 0, workers)
@@ -104,10 +104,10 @@ def _best_of_candidates(
     if len(limits) == 2:
         return min(candidates, key=PartitionedGraph.objective)
     cuts = [group_weights(level.graph, partitioned.labels, len(limits))[1] for partitioned in candidates]
-    excesses = [np.maximum(partitioned.parts.loads - limits, 0).sum(axis=1) for partitioned in candidates]
+    excesses = [np.abs(each.parts.loads - each.parts.loads.clip(floors, limits)).sum(axis=1) for each in candidates]
     best = np.lexsort(np.add.reduceat([cuts, excesses], split.first_halves, axis=2), axis=0)[0]
     labels = np.stack([partitioned.labels for partitioned in candidates])[best[blocks], np.arange(count)]
-    return PartitionedGraph(level, labels, limits, split.blocks)
+    return candidates[0].relabelled(labels)
 
 
 def _spectral_sides(level: Level, balance: BalanceConstraint) -> Ints:

@@ -1,4 +1,4 @@
-"""Measure the edge cut, the communication volume, and each part's neighbours and connected pieces."""
+"""Measure the edge cut, and each part's halo, neighbours and connected pieces."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -16,16 +16,17 @@ from graphkit.sparse.groups import pieces_of
 
 class Interfaces(NamedTuple):
     edge_cut: float
-    volume: int
+    halos: Longs
+    """By part: how many outside nodes are next to it."""
     neighbours: tuple[tuple[int, ...], ...]
     pieces: Ints
 
 
 @timed("interfaces")
 def interfaces(graph: Csr, labels: Ints, maybe_boundary: Flags, parts: int, workers: Workers) -> Interfaces:
-    def halos() -> tuple[float, int, tuple[tuple[int, ...], ...]]:
+    def halos() -> tuple[float, Longs, tuple[tuple[int, ...], ...]]:
         pairs, cut = boundary.halo_pairs(graph, labels, maybe_boundary.nonzero()[0], parts)
-        return cut, len(pairs), neighbour_lists(pairs, parts)
+        return cut, np.bincount(pairs % parts, minlength=parts), neighbour_lists(pairs, parts)
 
     def pieces() -> Ints:
         piece_of, count = pieces_of(graph, labels)
@@ -34,8 +35,8 @@ def interfaces(graph: Csr, labels: Ints, maybe_boundary: Flags, parts: int, work
         return np.bincount(part_of, minlength=parts).astype(np.int32)
 
     jobs: list[Callable[[], Any]] = [halos, pieces]
-    (cut, volume, neighbours), piece_counts = workers.map(lambda job: job(), jobs, len(graph.indices) // 4)
-    return Interfaces(cut, volume, neighbours, piece_counts)
+    (cut, halo_sizes, neighbours), piece_counts = workers.map(lambda job: job(), jobs, len(graph.indices) // 4)
+    return Interfaces(cut, halo_sizes, neighbours, piece_counts)
 
 
 def neighbour_lists(pairs: Longs, parts: int) -> tuple[tuple[int, ...], ...]:

@@ -1,5 +1,6 @@
 """The k-way driver chooses the method for a request, and then enforces balance and contiguity."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from graphkit.partitioning.components import assign_parts, why_impossible
 from graphkit.partitioning.config import PartitionConfig
 from graphkit.partitioning.contiguity import made_contiguous
 from graphkit.partitioning.evolution import best_partition
+from graphkit.partitioning.filling import filled
 from graphkit.partitioning.hierarchy import innermost_blocks, multisection
 from graphkit.partitioning.interfaces import Interfaces, interfaces
 from graphkit.partitioning.kernels.metropolis import Rules
@@ -36,7 +38,7 @@ class PartitionRequest:
     node_weights: Floats
     """It has a row for each node, and a column for each balance constraint."""
     fractions: Floats
-    imbalance: float
+    imbalance: float | Sequence[float]
     pins: Ints
     initial: Ints | None
     contiguous: bool
@@ -48,6 +50,7 @@ class PartitionRequest:
     hierarchy: tuple[int, ...] = ()
     together: Ints | None = None
     """Each node's group, which is never split."""
+    min_fill: float | None = None
 
 
 class KwayResult(NamedTuple):
@@ -77,6 +80,8 @@ def find_parts(
             request = replace(request, initial=majority_parts(request.together, request.initial))
     obstacle = why_impossible(problem.finest, problem.balance) if request.contiguous else None
     partitioned = multisection(problem, request.hierarchy, partial(_one_level, request), seed)
+    if request.hierarchy:  # A block may hold too little for its parts.
+        partitioned = filled(partitioned, problem.balance.floors, request.contiguous, config)
     if request.volume or request.few_neighbours:
         partitioned = _for_communication(graph, problem, request, partitioned, seed)
     if request.together is not None:
@@ -90,9 +95,17 @@ def find_parts(
 
 
 def _one_level(request: PartitionRequest, problem: MultilevelPartitioner, seed: int) -> PartitionedGraph:
-    if request.contiguous and not why_impossible(problem.finest, problem.balance):
-        return _contiguous(problem, request, seed)
-    return _balanced(problem, request, seed)
+    balance, contiguous = problem.balance, request.contiguous and not why_impossible(problem.finest, problem.balance)
+
+    def faults(partitioned: PartitionedGraph) -> tuple[bool, float]:
+        return contiguous and not _is_contiguous(partitioned), partitioned.excess
+
+    solve = _contiguous if contiguous else _balanced
+    best = solve(problem, request, seed)
+    if any(faults(best)) and balance.floors.any():  # The floors give way where they may be what stands in the way.
+        lifted = replace(problem, balance=balance._replace(floors=np.zeros_like(balance.floors)))
+        best = min(best, solve(lifted, request, seed), key=faults)
+    return filled(best, balance.floors, contiguous, problem.config)
 
 
 def _for_communication(
@@ -101,8 +114,7 @@ def _for_communication(
     """Lower the volume and the number of neighbours, as far as the request asks for either."""
     balance, config = problem.balance, problem.config
     nets = nets_of(graph, request.node_sizes, request.together, balance.parts) if request.volume else None
-    floors = np.floor(2 * balance.shares - balance.limits)
-    rules = Rules(innermost_blocks(request.hierarchy, balance.parts), floors, request.contiguous)
+    rules = Rules(innermost_blocks(request.hierarchy, balance.parts), request.contiguous)
     annealer = Annealer(nets, rules, request.initial, config.migration_cost)
     if request.volume:
         partitioned = with_less_volume(partitioned, annealer, request.volume, seed)
@@ -113,7 +125,7 @@ def _for_communication(
 
 def _in_fixed_point(graph: Csr, request: PartitionRequest) -> tuple[Level, BalanceConstraint]:
     weights, pins = request.node_weights, request.pins
-    limits = BalanceConstraint.of(weights, request.fractions, request.imbalance).limits
+    _, limits, floors = BalanceConstraint.of(weights, request.fractions, request.imbalance, request.min_fill)
     fractions, heavy = request.fractions, np.flatnonzero((weights > limits.max(axis=0)).any(axis=1))
     if 0 < len(heavy) < len(fractions) and (pins == FREE).all():
         # The bound is out of reach. The best result gives each such node a part, and balances the others.
@@ -121,12 +133,14 @@ def _in_fixed_point(graph: Csr, request: PartitionRequest) -> tuple[Level, Balan
         pins[heavy] = own_parts = np.argsort(-fractions, kind="stable")[: len(heavy)]
         weights[heavy], fractions[own_parts] = 0, 1e-18
         fractions /= fractions.sum()
-        limits = BalanceConstraint.of(weights, fractions, request.imbalance).limits
-        limits[own_parts] = 0
+        _, limits, floors = BalanceConstraint.of(weights, fractions, request.imbalance, request.min_fill)
+        limits[own_parts] = floors[own_parts] = 0
     columns, units = zip(*(to_fixed_point(column, rescale=weights.shape[1] > 1) for column in weights.T), strict=True)
     loads = np.column_stack(columns)
     total = loads.sum(axis=0)
-    balance = BalanceConstraint(fractions[:, None] * total, np.minimum(np.floor(limits / units), total))
+    balance = BalanceConstraint(
+        fractions[:, None] * total, np.minimum(np.floor(limits / units), total), np.ceil(floors / units)
+    )
     return Level(as_csr(graph.indptr, graph.indices, to_fixed_point(graph.weights)[0]), loads, pins), balance
 
 
@@ -149,8 +163,8 @@ def _balanced(problem: MultilevelPartitioner, request: PartitionRequest, seed: i
 @timed("bin packing")
 def _repacked(problem: MultilevelPartitioner, best: PartitionedGraph, seed: int) -> PartitionedGraph:
     level, balance = problem.finest, problem.balance
-    for labels in repackings(level, best.labels, *balance, problem.config):
-        packed = PartitionedGraph(level, without_empty_parts(level, labels, balance.parts), balance.limits)
+    for labels in repackings(level, best.labels, balance.shares, balance.limits, problem.config):
+        packed = problem.partitioned(without_empty_parts(level, labels, balance.parts))
         packed.refine(problem.config, seed, problem.workers)
         best = min(best, packed, key=PartitionedGraph.objective)
         if not best.excess:
@@ -174,7 +188,8 @@ def _contiguous(problem: MultilevelPartitioner, request: PartitionRequest, seed:
         pins = np.where(level.pins[nodes] == FREE, FREE, np.searchsorted(parts, level.pins[nodes])).astype(np.int32)
         own = Level(blocks.subgraph(component), level.loads[nodes], pins)
         shares = balance.shares[parts] * own.loads.sum(axis=0) / np.maximum(balance.shares[parts].sum(axis=0), 1e-300)
-        own_problem = replace(problem, finest=own, balance=BalanceConstraint(shares, balance.limits[parts]))
+        floors = np.minimum(balance.floors[parts], np.floor(shares))
+        own_problem = replace(problem, finest=own, balance=BalanceConstraint(shares, balance.limits[parts], floors))
         labels[nodes] = parts[_contiguous_component(own_problem, replace(request, initial=None), seed).labels]
     return PartitionedGraph(level, labels, balance.limits)
 
@@ -184,7 +199,7 @@ def _contiguous_component(problem: MultilevelPartitioner, request: PartitionRequ
         partitioned = _balanced(problem, request, seed + number)
         if _is_contiguous(partitioned) and not partitioned.excess:
             return partitioned
-        return made_contiguous(partitioned, problem.config, seed + number)
+        return problem.partitioned(made_contiguous(partitioned, problem.config, seed + number).labels)
 
     best = attempt(0)
     for number in range(1, problem.config.contiguous_attempts):
@@ -195,7 +210,7 @@ def _contiguous_component(problem: MultilevelPartitioner, request: PartitionRequ
 
 
 def _repaired(problem: MultilevelPartitioner, contiguous: bool, labels: Ints) -> PartitionedGraph | None:
-    partitioned = PartitionedGraph(problem.finest, labels, problem.balance.limits)
+    partitioned = problem.partitioned(labels)
     partitioned.rebalance()
     if contiguous and not _is_contiguous(partitioned):
         partitioned = made_contiguous(partitioned, problem.config, 0)

@@ -72,7 +72,7 @@ class Annealer:
         if checks.ENABLED and self.nets and not (penalty or price):
             recounted = PinCounts.of(nets, state.labels, parts)[1]
             checks.require(recounted == spanned + change, "the tracked volume equals the recomputed volume")
-        return PartitionedGraph(level, state.labels, start.parts.limits, boundary=state.maybe_boundary), change
+        return start.relabelled(state.labels, state.maybe_boundary), change
 
     def _unit(self, partitioned: PartitionedGraph) -> float:
         rows = self.nets.of_node if self.nets else partitioned.level.graph

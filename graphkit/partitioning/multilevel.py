@@ -29,6 +29,9 @@ class MultilevelPartitioner:
     config: PartitionConfig
     workers: Workers
 
+    def partitioned(self, labels: Ints) -> PartitionedGraph:
+        return PartitionedGraph(self.finest, labels, self.balance.limits, floors=self.balance.floors)
+
     def solve(self, seed: int) -> PartitionedGraph:
         return self._solve(self.finest, seed, repetitions=1)
 
@@ -40,14 +43,16 @@ class MultilevelPartitioner:
     @timed("refinement")
     def refined(self, partitioned: PartitionedGraph, seed: int) -> PartitionedGraph:
         """Full parts block most good moves, so unconstrained refinement overloads them and then rebalances."""
-        limits, config = partitioned.parts.limits, self.config
+        limits, floors, config = partitioned.parts.limits, self._floors(partitioned.level), self.config
+        partitioned.parts = partitioned.parts._replace(floors=floors)
         max_arcs = config.unconstrained_share * len(self.finest.graph.indices) + config.unconstrained_extra_arcs
         if config.thorough and self._is_dense(partitioned.level):
             config = replace(config, fm=GREEDY_FM)
         elif len(partitioned.level.graph.indices) <= max_arcs:
-            unconstrained = partitioned.copy(np.floor(limits * (1 + config.unconstrained_overload)))
+            slack = config.unconstrained_overload
+            unconstrained = partitioned.copy(np.floor(limits * (1 + slack)), np.ceil(floors * (1 - slack)))
             unconstrained.refine(config, seed, self.workers)
-            unconstrained.parts = unconstrained.parts._replace(limits=limits)
+            unconstrained.parts = unconstrained.parts._replace(limits=limits, floors=floors)
             unconstrained.refine(config, seed + 1, self.workers, everywhere=config.thorough)
             if unconstrained.objective() <= partitioned.objective():
                 return unconstrained
@@ -100,6 +105,9 @@ class MultilevelPartitioner:
 
     def _limits(self, level: Level) -> Floats:
         return self.balance.limits if level is self.finest else self.balance.limits_on(level)
+
+    def _floors(self, level: Level) -> Floats:
+        return self.balance.floors if level is self.finest else self.balance.floors_on(level)
 
 
 def without_empty_parts(level: Level, labels: Ints, parts: int) -> Ints:

@@ -42,10 +42,14 @@ class Partition(Result):
     edge_cut: float
     imbalance: float
     """How far the fullest part is above its share, in any constraint: 0.03 is 3%."""
+    lightest: float
+    """The lightest part over its share, in any constraint. It is below `min_fill` where that could not be met."""
     communication_volume: int
     """The sum of the parts' halos: the outside nodes next to each, each counted by its `node_size`."""
     hierarchy_cuts: tuple[float, ...] | None
     """By level of `hierarchy`: the cut between its blocks. The first is that between the machines."""
+    max_halo: int
+    """The most outside nodes that are next to one part."""
     max_neighbors: int
     piece_count: int
     """Equal to `parts` if every part is connected."""
@@ -75,7 +79,7 @@ class Partition(Result):
         }
 
     def _headline(self) -> Mapping[str, object]:
-        return {"parts": self.parts, "edge_cut": self.edge_cut, "imbalance": self.imbalance}
+        return {"parts": self.parts, "edge_cut": self.edge_cut, "imbalance": self.imbalance, "lightest": self.lightest}
 
 
 @checked
@@ -83,7 +87,8 @@ def partition(
     graph: object,
     parts: PartCount,
     *,
-    imbalance: Annotated[float, Range(at_least=0)] = 0.03,
+    imbalance: Annotated[float, Range(at_least=0)] | Sequence[float] = 0.03,
+    min_fill: Annotated[float, Range(at_least=0, at_most=1)] | None = None,
     effort: Literal["fast", "default", "strong"] = "default",
     contiguous: bool = False,
     method: Literal["multilevel", "spectral"] = "multilevel",
@@ -102,10 +107,12 @@ def partition(
 
     No part is empty, and none weighs more than (1 + imbalance)·⌈total/parts⌉; with fractional node weights the
     share is not rounded up. Where that or contiguity fails, `NotConverged` says why and carries the best result.
+    None weighs less than ⌊min_fill·total/parts⌋, as far as node weights, pins and contiguity allow.
 
     Args:
         parts: How many parts.
-        imbalance: How far a part may be above its share.
+        imbalance: How far a part may be above its share; or a list, with a value for each balance constraint.
+        min_fill: The least that a part may weigh, over its share; 1 − imbalance if not given. 0 lifts the bound.
         effort: More effort gives a smaller cut.
         contiguous: Make every part connected.
         method: The multilevel method, or plain recursive spectral bisection.
@@ -120,7 +127,7 @@ def partition(
 
     >>> import networkx as nx
     >>> partition(nx.grid_2d_graph(8, 8), 4)
-    Partition(64 nodes, parts=4, edge_cut=16, imbalance=0)
+    Partition(64 nodes, parts=4, edge_cut=16, imbalance=0, lightest=1)
     """
     needs = (pinned, initial, node_size, together)
     graph = undirected_graph(graph, parts, f"A partition into {parts:,} parts", needs=needs)
@@ -128,10 +135,13 @@ def partition(
         raise InvalidOption("A hierarchy is partitioned afresh: give initial or hierarchy, not both.")
     if initial is not None and method == "spectral":
         raise InvalidOption("Spectral bisection starts afresh: give initial or method='spectral', not both.")
+    node_weights = node_weights_of(graph)
+    check_imbalance(imbalance, node_weights.shape[1])
     request = PartitionRequest(
-        node_weights=node_weights_of(graph),
+        node_weights=node_weights,
         fractions=fractions_of(shares, parts),
         imbalance=imbalance,
+        min_fill=min_fill,
         pins=_pins(graph, pinned, parts),
         initial=None if initial is None else part_numbers(graph, initial, "initial", parts, may_lack=False),
         contiguous=contiguous,
@@ -142,7 +152,7 @@ def partition(
         hierarchy=() if hierarchy is None else checked_hierarchy(hierarchy, parts),
         together=None if together is None else groups_of(graph, together),
     )
-    balance = BalanceConstraint.of(request.node_weights, request.fractions, imbalance)
+    balance = BalanceConstraint.of(request.node_weights, request.fractions, imbalance, min_fill)
     if request.together is not None:
         check_groups(graph, request.together, request.pins, request.node_weights, balance.limits, contiguous)
     with Workers(threads) as workers:
@@ -154,7 +164,7 @@ def partition(
             afresh = find_parts(rows_of(graph), replace(request, initial=None), fast, seed, workers)
             moved = int(np.count_nonzero(labels != request.initial))
             moved_afresh = fewest_moves(request.initial, afresh.labels)
-    result = describe_partition(graph, labels, interfaces, request.node_weights, balance)
+    result = describe_partition(graph, labels, interfaces, request.node_weights, balance, request.fractions)
     result = replace(result, moved=moved, moved_afresh=moved_afresh)
     if request.node_sizes is not None:
         result = replace(result, communication_volume=volume_of(rows_of(graph), labels, request.node_sizes))
@@ -167,7 +177,12 @@ def partition(
 
 
 def describe_partition(
-    graph: Nodes, labels: Ints, interfaces: Interfaces, node_weights: Floats, balance: BalanceConstraint
+    graph: Nodes,
+    labels: Ints,
+    interfaces: Interfaces,
+    node_weights: Floats,
+    balance: BalanceConstraint,
+    fractions: Floats,
 ) -> Partition:
     loads = loads_by_group(labels, node_weights, balance.parts)
     return Partition(
@@ -175,7 +190,9 @@ def describe_partition(
         parts=balance.parts,
         edge_cut=interfaces.edge_cut,
         imbalance=max(float((loads / balance.shares).max()) - 1, 0.0),
-        communication_volume=interfaces.volume,
+        lightest=float((loads / (fractions[:, None] * loads.sum(axis=0))).min()),
+        communication_volume=int(interfaces.halos.sum()),
+        max_halo=int(interfaces.halos.max()),
         hierarchy_cuts=None,
         max_neighbors=max(map(len, interfaces.neighbours)),
         piece_count=int(interfaces.pieces.sum()),
@@ -186,6 +203,14 @@ def describe_partition(
         part_pieces=interfaces.pieces,
         neighbors=interfaces.neighbours,
     )
+
+
+def check_imbalance(imbalance: float | Sequence[float], constraints: int) -> None:
+    if isinstance(imbalance, Sequence) and len(imbalance) != constraints:
+        raise InvalidOption(
+            f"imbalance lists {len(imbalance)} values, but needs one for each balance constraint, "
+            f"of which the graph has {constraints}."
+        )
 
 
 def fractions_of(shares: Sequence[float] | None, parts: int) -> Floats:

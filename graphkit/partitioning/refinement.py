@@ -6,6 +6,8 @@ import numpy as np
 
 from graphkit.partitioning.config import PartitionConfig
 from graphkit.partitioning.kernels import balancer, cyclic_exchange, fm
+from graphkit.partitioning.kernels.boundary import halo_pairs
+from graphkit.partitioning.kernels.ejection_chains import Bfs
 from graphkit.partitioning.kernels.moves import GainCache, Parts, heap_for
 from graphkit.runtime import checks
 from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
@@ -15,23 +17,40 @@ from graphkit.sparse.coarsening import Coarsening
 from graphkit.sparse.csr import Level
 from graphkit.sparse.groups import loads_by_group, members_by_group
 
+_EXCESS_PENALTY = 2.0  # A unit of excess costs this many units of shortfall,
+_PROHIBITIVE = 2.0**80  # or more than any shortfall.
+_ROUNDS = 8  # Load is handed on in at most this many rounds,
+_FILLING_ROUNDS = 64  # or this many in the last step.
+_NO_NODES = np.empty(0, np.int64)
+
 
 class PartitionedGraph:
     def __init__(
-        self, level: Level, labels: Ints, limits: Floats, groups: Ints | None = None, boundary: Flags | None = None
+        self,
+        level: Level,
+        labels: Ints,
+        limits: Floats,
+        groups: Ints | None = None,
+        boundary: Flags | None = None,
+        floors: Floats | None = None,
     ):
         self.level, self.labels = level, labels
         self.maybe_boundary = np.ones(len(labels), bool) if boundary is None else boundary
         groups = np.zeros(len(limits), np.int32) if groups is None else groups
-        self.parts = Parts(labels, np.zeros(limits.shape), limits, np.full(len(limits), -1, np.int32), groups)
+        floors = np.zeros(limits.shape) if floors is None else floors
+        self.parts = Parts(labels, np.zeros(limits.shape), limits, floors, np.full(len(limits), -1, np.int32), groups)
         self.cut = fm.measure(level, self.parts, self.maybe_boundary)
 
     @property
     def excess(self) -> float:
         return float(np.maximum(self.parts.loads - self.parts.limits, 0).sum())
 
-    def objective(self) -> tuple[float, float]:
-        return self.excess, self.cut
+    @property
+    def shortfall(self) -> float:
+        return float(np.maximum(self.parts.floors - self.parts.loads, 0).sum())
+
+    def objective(self) -> tuple[float, float, float]:
+        return self.excess, self.shortfall, self.cut
 
     def validate(self) -> None:
         graph, labels, parts = self.level.graph, self.labels, self.parts
@@ -42,34 +61,108 @@ class PartitionedGraph:
         checks.require((parts.spare_nodes + 1 == np.bincount(labels, minlength=count)).all(), "the sizes add up")
         checks.require(self.maybe_boundary[sources[is_cut]].all(), "every boundary node is marked")
 
-    def copy(self, limits: Floats) -> "PartitionedGraph":
+    def copy(self, limits: Floats, floors: Floats | None = None) -> "PartitionedGraph":
         twin = copy(self)
         twin.labels, twin.maybe_boundary = self.labels.copy(), self.maybe_boundary.copy()
-        twin.parts = self.parts.with_own_totals()._replace(labels=twin.labels, limits=limits)
+        floors = self.parts.floors if floors is None else floors
+        twin.parts = self.parts.with_own_totals()._replace(labels=twin.labels, limits=limits, floors=floors)
         return twin
 
-    def projected(self, step: Coarsening, limits: Floats) -> "PartitionedGraph":
+    def relabelled(self, labels: Ints, boundary: Flags | None = None) -> "PartitionedGraph":
+        """Return another partition of this level, under the same bounds."""
+        return PartitionedGraph(self.level, labels, self.parts.limits, self.parts.groups, boundary, self.parts.floors)
+
+    def projected(self, step: Coarsening, limits: Floats, floors: Floats | None = None) -> "PartitionedGraph":
         labels, maybe_boundary = self.labels.take(step.parents), self.maybe_boundary.take(step.parents)
-        return PartitionedGraph(step.fine, labels, limits, self.parts.groups, maybe_boundary)
+        return PartitionedGraph(step.fine, labels, limits, self.parts.groups, maybe_boundary, floors)
 
     def unload(self, fallbacks: Longs, limits: Floats | None = None) -> Flags:
-        """Move nodes out of overloaded parts. When no boundary node can go, `fallbacks` may go anywhere."""
-        parts = self.parts if limits is None else self.parts._replace(limits=limits)
-        cache, heap, touched = GainCache.of(self.level), heap_for(self.level), np.zeros_like(self.maybe_boundary)
-        self.cut -= balancer.unload(self.level, parts, cache, heap, self.maybe_boundary, fallbacks, touched)
-        self.maybe_boundary |= touched
-        if checks.ENABLED:
-            self.validate()
+        """Move nodes out of overloaded parts, whatever the floors. If no boundary node can, `fallbacks` go anywhere."""
+        parts = self.parts._replace(floors=np.zeros_like(self.parts.floors))
+        parts = parts if limits is None else parts._replace(limits=limits)
+        touched, ones = np.zeros_like(self.maybe_boundary), np.ones_like(parts.loads)
+        self._balance(parts, balancer.Penalties(ones, ones), touched, fallbacks)
         return touched
 
     def rebalance(self) -> Flags:
-        """Unload the overloaded parts, and return a mask of the nodes that moved and their neighbours."""
+        """Bring the loads within their bounds, and return a mask of the nodes that moved and their neighbours."""
         touched = np.zeros(len(self.labels), bool)
-        for may_jump in (False, True):
-            if not (is_over := (self.parts.loads - self.parts.limits).max(axis=1) > 0).any():
-                break
-            touched |= self.unload(is_over[self.labels].nonzero()[0] if may_jump else np.empty(0, np.int64))
+        if self.excess or self.shortfall:
+            self._diffuse(_EXCESS_PENALTY, touched)
+        if self.excess:
+            is_over = (self.parts.loads > self.parts.limits).any(axis=1)
+            touched |= self.unload(is_over[self.labels].nonzero()[0])
+            if self.shortfall:
+                self._diffuse(_PROHIBITIVE, touched)
+        if self.shortfall:
+            self._fill_from_afar(touched)
         return touched
+
+    def fill(self, search_nodes: int) -> None:
+        """Lower the shortfall, and raise no excess. A search of `search_nodes`, if any, keeps each part connected."""
+        touched = np.zeros(len(self.labels), bool)
+        self._diffuse(_PROHIBITIVE, touched, search_nodes, _FILLING_ROUNDS)
+        if self.shortfall and not search_nodes:
+            self._fill_from_afar(touched)
+
+    def _diffuse(self, excess_penalty: float, touched: Flags, search_nodes: int = 0, rounds: int = _ROUNDS) -> None:
+        """Move boundary nodes. After the first round, a penalty grows with the steps to a part that can relieve it,
+        so that load is handed on through the parts in between."""
+        parts, ones = self.parts, np.ones_like(self.parts.loads)
+        self._balance(parts, balancer.Penalties(excess_penalty * ones, ones), touched, search_nodes=search_nodes)
+        if len(ones) <= 2 or parts.groups[-1]:
+            return
+        least, stalls = np.inf, 0
+        for _ in range(rounds):
+            left = self.excess + self.shortfall
+            least, stalls = min(least, left), 0 if left < least else stalls + 1
+            if not left or stalls > rounds // 4:
+                break
+            to_room, to_surplus = np.hsplit(self._steps_to_relief(), 2)
+            to_room = ones if excess_penalty == _PROHIBITIVE else to_room
+            penalties = balancer.Penalties(excess_penalty * to_room, to_surplus.copy())
+            if not self._balance(parts, penalties, touched, search_nodes=search_nodes):
+                break
+
+    def _steps_to_relief(self) -> Floats:
+        """Return 1 + each part's distance from room for a mean node, by constraint, and then from such a surplus."""
+        parts, count = self.parts, len(self.parts.groups)
+        pairs = halo_pairs(self.level.graph, self.labels, self.maybe_boundary.nonzero()[0], count)[0]
+        margins = np.hstack([parts.limits - parts.loads, parts.loads - parts.floors])
+        enough = np.minimum(np.tile(parts.loads.sum(axis=0), 2) / len(self.labels), margins.max(axis=0))
+        steps = np.where(margins >= enough, 1.0, count)
+        balancer.count_steps(*np.divmod(pairs, count), steps)
+        return steps
+
+    def _fill_from_afar(self, touched: Flags) -> None:
+        """Seed each short part with nodes that other parts can spare, those with the fewest edges first."""
+        parts, ones = self.parts, np.ones_like(self.parts.loads)
+        donors = ((parts.loads - parts.floors)[self.labels] >= self.level.loads).all(axis=1).nonzero()[0]
+        degrees = np.minimum(np.diff(self.level.graph.indptr)[donors], 255).astype(np.uint8)
+        donors, penalties = donors[np.argsort(degrees, kind="stable")], balancer.Penalties(_PROHIBITIVE * ones, ones)
+        while len(short := (parts.loads < parts.floors).any(axis=1).nonzero()[0]):
+            if not self._balance(parts, penalties, touched, donors, short):
+                break
+
+    def _balance(
+        self,
+        parts: Parts,
+        penalties: balancer.Penalties,
+        touched: Flags,
+        fallbacks: Longs = _NO_NODES,
+        short_parts: Longs = _NO_NODES,
+        search_nodes: int = 0,
+    ) -> int:
+        level, bfs = self.level, Bfs.of(len(self.labels) if search_nodes else 0, search_nodes)
+        candidates = balancer.Candidates(self.maybe_boundary, fallbacks, short_parts, np.zeros_like(touched), bfs)
+        gain, moves = balancer.balance(
+            level, parts, penalties, GainCache.of(level), heap_for(level), candidates, touched
+        )
+        self.cut -= gain
+        self.maybe_boundary |= touched
+        if checks.ENABLED:
+            self.validate()
+        return moves
 
     def refine(self, config: PartitionConfig, seed: int, workers: Workers, everywhere: bool = True) -> None:
         """Balance, then lower the cut by FM from every boundary node, or only from those that balancing touched."""

@@ -25,6 +25,6 @@ def spectral_partition(problem: MultilevelPartitioner, seed: int) -> Partitioned
         is_second = np.cumsum(node_weights[order]) - node_weights[order] / 2 > half_ends[first_halves]
         labels[order] = first_halves + (can_split & is_second)
         labels, bounds = split.pinned(level, labels), split.bounds
-    partitioned = PartitionedGraph(level, without_empty_parts(level, labels, balance.parts), balance.limits)
+    partitioned = problem.partitioned(without_empty_parts(level, labels, balance.parts))
     partitioned.rebalance()
     return partitioned

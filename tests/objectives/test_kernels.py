@@ -16,14 +16,14 @@ WHEEL = nx.wheel_graph(40)  # The hub's net is indexed directly, and the others 
 WHEEL.add_edges_from((node, 1 + (7 * node) % 39) for node in range(1, 20) if node != 1 + (7 * node) % 39)
 LEVEL = Level(rows_of(gk.read(WHEEL)), np.ones((40, 1)), np.full(40, FREE, np.int32))
 SIZES = np.arange(40.0) % 4
-RULES = Rules(np.zeros(8, np.int32), np.full((8, 1), 3.0), contiguous=False)
+RULES = Rules(np.zeros(8, np.int32), contiguous=False)
 HOT = Schedule(3, 2, 1)
 
 
 @pytest.fixture(params=range(2))
 def start(request):
     labels = np.random.default_rng(request.param).permutation(40) % 8
-    return PartitionedGraph(LEVEL, labels.astype(np.int32), np.full((8, 1), 7.0))
+    return PartitionedGraph(LEVEL, labels.astype(np.int32), np.full((8, 1), 7.0), floors=np.full((8, 1), 3.0))
 
 
 def volume(labels):

@@ -6,7 +6,7 @@ import pytest
 
 import graphkit as gk
 from graphkit.partitioning.config import FmConfig
-from graphkit.partitioning.kernels import balancer, boundary, cyclic_exchange, ejection_chains, fm
+from graphkit.partitioning.kernels import boundary, cyclic_exchange, ejection_chains, fm, swaps
 from graphkit.partitioning.kernels.moves import GainCache, heap_for
 from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime.threads import Workers
@@ -68,10 +68,28 @@ def test_fm_and_its_gain_cache(scattered):
 
 
 def test_balancer():
-    state, touched = partitioned(UNEVEN_STRIPS, 8), np.zeros(24, bool)
-    cache, heap = GainCache.of(LEVEL), heap_for(LEVEL)
-    assert_consistent(state, balancer.unload(LEVEL, state.parts, cache, heap, state.maybe_boundary, NODES, touched))
+    state = partitioned(UNEVEN_STRIPS, 8)
+    touched = state.unload(NODES)
+    assert_consistent(state, 0)
     assert touched[state.labels != UNEVEN_STRIPS].all()
+
+
+@pytest.mark.parametrize(("limit", "floor"), [(8, 0), (24, 8)])
+def test_balancer_hands_load_on_through_the_part_between(limit, floor):
+    state = partitioned(UNEVEN_STRIPS, 24).copy(np.full((3, 1), float(limit)), np.full((3, 1), float(floor)))
+    state.rebalance()
+    assert_consistent(state, 0)
+    assert state.labels.tolist() == (NODES // 8).tolist()
+
+
+def test_swaps_fill_a_part_that_no_single_node_fits():
+    level = LEVEL._replace(loads=np.where(NODES < 12, 11.0, 10.0)[:, None])
+    bound = np.full((2, 1), 126.0)
+    state = PartitionedGraph(level, (NODES // 12).astype(np.int32), bound + 6, floors=bound)
+    assert (
+        swaps.fill_by_swaps(level, state.parts, cyclic_exchange.Members(*members_by_group(state.labels, 2)), 999) == 6
+    )
+    assert np.bincount(state.labels, level.loads[:, 0]).tolist() == [126, 126]
 
 
 def test_cyclic_exchange():

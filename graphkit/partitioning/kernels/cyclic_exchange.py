@@ -55,6 +55,15 @@ def _can_replace(level: Level, parts: Parts, entering: int, leaving: int) -> boo
 
 
 @step
+def _keeps_bounds(level: Level, parts: Parts, entering: int, leaving: int) -> bool:
+    part, keeps = parts.labels[leaving], _can_replace(level, parts, entering, leaving)
+    for constraint in range(level.loads.shape[1]):
+        change = level.loads[entering, constraint] - level.loads[leaving, constraint]
+        keeps &= change >= 0 or parts.loads[part, constraint] + change >= parts.floors[part, constraint]
+    return keeps
+
+
+@step
 def _find_cycle(
     level: Level, parts: Parts, members: Members, search: CycleSearch, first: int
 ) -> tuple[int, float, int]:
@@ -75,12 +84,12 @@ def _find_cycle(
                 pushed = signed(members.nodes[place])
                 path_gain = search.path_gain[node] + _weight_to(graph, labels, node, part, pushed)
                 path_gain -= _weight_to(graph, labels, pushed, part, pushed)
-                if path_gain < 0 or not _can_replace(level, parts, node, pushed):
+                if path_gain < 0 or not _keeps_bounds(level, parts, node, pushed):
                     continue
                 search.queue[size], search.predecessor[pushed], search.path_gain[pushed] = pushed, node, path_gain
                 size += 1
                 gain = path_gain + _weight_to(graph, labels, pushed, home, first) - loss
-                if gain > 0 and _can_replace(level, parts, pushed, first):
+                if gain > 0 and _keeps_bounds(level, parts, pushed, first):
                     return pushed, gain, size
     return NONE, 0.0, size
 

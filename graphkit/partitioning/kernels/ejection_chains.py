@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphkit.partitioning.kernels.moves import NONE, Parts, fits, relabel, room
+from graphkit.partitioning.kernels.moves import NONE, Parts, can_spare, fits, relabel, room
 from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.runtime.jit import kernel, signed, step
 from graphkit.runtime.rng import uniform
@@ -165,5 +165,6 @@ def refine_greedily(level: Level, parts: Parts, bfs: Bfs, boundary: Longs) -> No
                 evens = room(parts, part) - level.loads[node, 0] > room(parts, signed(labels[node]))
                 if gain > best or (gain == best and evens):
                     target, best = part, gain
-        if target != NONE and level.pins[node] == FREE and _stays_connected(graph, labels, bfs, node):
+        may_leave = target != NONE and level.pins[node] == FREE and can_spare(level, parts, node)
+        if may_leave and _stays_connected(graph, labels, bfs, node):
             relabel(level, parts, node, target)

@@ -8,7 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkit.partitioning.config import FmConfig
-from graphkit.partitioning.kernels.moves import NONE, GainCache, Parts, cache_gains, fits, heap_for, move, room
+from graphkit.partitioning.kernels.moves import (
+    NONE,
+    GainCache,
+    Parts,
+    cache_gains,
+    can_spare,
+    fits,
+    heap_for,
+    move,
+    room,
+)
 from graphkit.runtime.arrays import Flags, Ints, Longs
 from graphkit.runtime.jit import kernel, signed, step
 from graphkit.runtime.rng import uniform
@@ -17,6 +27,7 @@ from graphkit.sparse.kernels.binary_heap import Heap, drop_top, push
 
 _MOVED = 1 << 20
 _MOVES_PER_CALL = 20_000
+_HUB_DEGREE = 64  # A hub has more than this many times the mean degree.
 
 
 class FmWorkspace(NamedTuple):
@@ -96,7 +107,7 @@ def _search_from(
         key, node = heap.keys[0], signed(heap.nodes[0])
         size = drop_top(heap, size)
         source = signed(parts.labels[node])
-        if search.failures[node] >= _MOVED or parts.spare_nodes[source] <= 0:
+        if search.failures[node] >= _MOVED or not can_spare(level, parts, node):
             continue
         step_gain, target, degree = _best_move(level, parts, cache, node)
         if target == NONE:
@@ -150,7 +161,8 @@ def improve(
         for place in range(1, count):
             other = place - int(uniform(seed, place) * min(place + 1, 256))
             pending[place], pending[other] = pending[other], pending[place]
-    total, moves = 0.0, 0
+    # Moving a hub visits all its edges, and its surroundings change all the time. So it gets no fresh tries.
+    total, moves, hub_degree = 0.0, 0, _HUB_DEGREE * (len(graph.indices) // len(parts.labels) + 1)
     while done < count and moves < _MOVES_PER_CALL:
         start = signed(pending[done % capacity])
         done += 1
@@ -163,12 +175,14 @@ def improve(
             search.failures[search.moved[place]] += 1 - _MOVED
         for place in range(kept):
             node = search.moved[place]
-            search.failures[node], maybe_boundary[node] = 0, True
+            is_hub = graph.indptr[node + 1] - graph.indptr[node] > hub_degree
+            search.failures[node], maybe_boundary[node] = search.failures[node] + 1 - _MOVED if is_hub else 0, True
             for edge in range(graph.indptr[node], graph.indptr[node + 1]):
                 neighbour = graph.indices[edge]
                 maybe_boundary[neighbour] = True
                 is_ours = parts.groups[parts.labels[neighbour]] == parts.groups[parts.labels[node]]
-                if gain > 0 and is_ours and count - done < capacity:
+                may_retry = gain > 0 and graph.indptr[neighbour + 1] - graph.indptr[neighbour] <= hub_degree
+                if may_retry and is_ours and count - done < capacity:
                     search.failures[neighbour], pending[count % capacity] = 0, neighbour
                     count += 1
     return total, done, count

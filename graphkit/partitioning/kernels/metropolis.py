@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkit.partitioning.kernels.ejection_chains import Bfs, _stays_connected
-from graphkit.partitioning.kernels.moves import NONE, Parts, fits, relabel
-from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
+from graphkit.partitioning.kernels.moves import NONE, Parts, can_spare, fits, relabel
+from graphkit.runtime.arrays import Flags, Ints, Longs
 from graphkit.runtime.jit import kernel, signed, step
 from graphkit.runtime.rng import uniform
 from graphkit.sparse.csr import FREE, Csr, Level
@@ -68,7 +68,6 @@ class Rules(NamedTuple):
 
     groups: Ints
     """By part. A node stays in its group of parts."""
-    floors: Floats
     contiguous: bool
 
 
@@ -172,16 +171,6 @@ def _random_target(graph: Csr, labels: Ints, node: int, chance: float) -> int:
     return NONE
 
 
-@step
-def _may_leave(level: Level, parts: Parts, rules: Rules, node: int) -> bool:
-    part = parts.labels[node]
-    may_leave = level.pins[node] == FREE and parts.spare_nodes[part] > 0
-    for constraint in range(level.loads.shape[1]):
-        load = level.loads[node, constraint]
-        may_leave &= load == 0 or parts.loads[part, constraint] - load >= rules.floors[part, constraint]
-    return may_leave  # type: ignore[no-any-return]
-
-
 @kernel
 def sweep(
     level: Level,
@@ -205,7 +194,7 @@ def sweep(
             continue
         if rules.groups[source] != rules.groups[target]:
             continue
-        if not (fits(level, parts, node, target) and _may_leave(level, parts, rules, node)):
+        if not (fits(level, parts, node, target) and level.pins[node] == FREE and can_spare(level, parts, node)):
             continue
         change = _volume_change(nets, pins, node, source, target)
         if costs.edge or costs.contact:

@@ -18,8 +18,9 @@ class Parts(NamedTuple):
 
     labels: Ints
     loads: Floats
-    """A row for each part, as is `limits`."""
+    """A row for each part, as are `limits` and `floors`."""
     limits: Floats
+    floors: Floats
     spare_nodes: Ints
     """How many nodes each part can still lose."""
     groups: Ints
@@ -29,7 +30,7 @@ class Parts(NamedTuple):
         return self._replace(loads=self.loads.copy(), spare_nodes=self.spare_nodes.copy())
 
     def validate(self) -> None:
-        checks.require(self.loads.shape == self.limits.shape, "each load has a limit")
+        checks.require(self.loads.shape == self.limits.shape == self.floors.shape, "each load has its bounds")
         checks.require(len(self.limits) == len(self.spare_nodes) == len(self.groups), "each part has one entry")
         checks.require(((self.labels >= 0) & (self.labels < len(self.limits))).all(), "each label names a part")
 
@@ -103,6 +104,33 @@ def fits(level: Level, parts: Parts, node: int, part: int) -> bool:
     for constraint in range(level.loads.shape[1]):
         has_room &= parts.loads[part, constraint] + level.loads[node, constraint] <= parts.limits[part, constraint]
     return has_room
+
+
+@step
+def can_spare(level: Level, parts: Parts, node: int) -> bool:
+    """Return whether the node's part would keep another node, and fall no further below a floor."""
+    part = parts.labels[node]
+    has_enough = parts.spare_nodes[part] > 0
+    for constraint in range(level.loads.shape[1]):
+        surplus = parts.loads[part, constraint] - parts.floors[part, constraint]
+        has_enough &= level.loads[node, constraint] <= max(surplus, 0.0)
+    return has_enough  # type: ignore[no-any-return]
+
+
+@step
+def is_overfull(parts: Parts, part: int) -> bool:
+    is_over = False
+    for constraint in range(parts.loads.shape[1]):
+        is_over |= parts.loads[part, constraint] > parts.limits[part, constraint]
+    return is_over
+
+
+@step
+def is_short(parts: Parts, part: int) -> bool:
+    is_under = False
+    for constraint in range(parts.loads.shape[1]):
+        is_under |= parts.loads[part, constraint] < parts.floors[part, constraint]
+    return is_under
 
 
 @step
