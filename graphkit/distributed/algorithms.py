@@ -1,6 +1,7 @@
 """The distributed form of each algorithm that has one. Options and results are those of the local form."""
 
 from types import SimpleNamespace
+from typing import cast
 
 import numpy as np
 
@@ -14,10 +15,12 @@ from graphkit.distributed.forms import form_of
 from graphkit.distributed.graph import DistributedGraph
 from graphkit.distributed.markov import DistributedProcess
 from graphkit.distributed.partition import parts_of
+from graphkit.distributed.results import DistributedBisection, DistributedPartition
 from graphkit.distributed.spectra import spectra_of
 from graphkit.distributed.weak_links import weak_links_of
 from graphkit.eigensolver.components import Spectra, largest_residual
 from graphkit.eigensolver.convergence import require_converged
+from graphkit.model.errors import NotConverged
 from graphkit.partitioning.balance import BalanceConstraint
 from graphkit.partitioning.config import config_for
 from graphkit.partitioning.partition import Partition, describe_partition, fractions_of, partition
@@ -28,6 +31,7 @@ from graphkit.sparse.groups import totals
 from graphkit.sparse.label_propagation import Ordering
 from graphkit.sparse.metrics import modularity_of, scores_of_sides
 from graphkit.spectral.bisect import Bisection, bisect, describe_bisection
+from graphkit.spectral.cut_edges import CutEdges
 from graphkit.spectral.cuts import CutRule
 from graphkit.spectral.fiedler import Fiedler, describe_fiedler, fiedler
 
@@ -59,7 +63,8 @@ def _connectivity(job: Job, graph: DistributedGraph, options: SimpleNamespace) -
 
 @form_of(fiedler, "laplacian")
 def _fiedler(job: Job, graph: DistributedGraph, options: SimpleNamespace) -> Fiedler:
-    layout, spectra = graph.layout, _spectra(job, graph, options.laplacian != "combinatorial", options.seed)
+    by_degree = options.laplacian != "combinatorial" and graph.node_weights is None
+    layout, spectra = graph.layout, _spectra(job, graph, by_degree, options.seed)
     vector = spectra.vectors[0][layout.order]
     product = measures.laplacian_product(job, layout.rows, vector, np.empty(graph.node_count))[layout.ranks]
     result = describe_fiedler(graph.nodes(), spectra, largest_residual(product, spectra), options.laplacian)
@@ -69,16 +74,24 @@ def _fiedler(job: Job, graph: DistributedGraph, options: SimpleNamespace) -> Fie
 @form_of(bisect, "cut", "min_share", "objective", "refine")
 def _bisect(job: Job, graph: DistributedGraph, options: SimpleNamespace) -> Bisection:
     require_nodes(graph, 2, "A bisection")
-    layout, ones = graph.layout, np.ones(graph.node_count)
+    layout = graph.layout
     rule = CutRule(options.cut, options.objective, options.min_share)
     spectra = _spectra(job, graph, options.objective == "normalized_cut", options.seed)
     with Workers(options.threads) as workers:
         search = DistributedSearch(job, graph, options.seed, workers)
         sides = search.sides(spectra, rule, options.refine)
     inside, leaving, _ = measures.group_flows(job, layout.rows, sides.labels[layout.order])
-    scores = scores_of_sides(inside, leaving, totals(sides.labels, ones))
-    result = describe_bisection(graph.nodes(), sides, scores, search.cut_edges(sides.labels), rule)
-    return require_converged(result, graph, spectra)
+    scores = scores_of_sides(inside, leaving, totals(sides.labels, graph.loads()[:, 0].copy()))
+    edges = search.cut_edges(sides.labels)
+
+    def finished(result: Bisection) -> Bisection:
+        return DistributedBisection(**vars(result)) if edges is None else result
+
+    try:
+        result = describe_bisection(graph.nodes(), sides, scores, cast(CutEdges, edges), rule)
+    except NotConverged as error:
+        raise NotConverged(str(error), best=finished(cast(Bisection, error.best))) from None
+    return require_converged(finished(result), graph, spectra)
 
 
 @form_of(partition, "parts", "imbalance", "effort", "shares")
@@ -89,17 +102,17 @@ def _partition(job: Job, graph: DistributedGraph, options: SimpleNamespace) -> P
     config = config_for(options.effort, graph.layout.rows.arc_count, options.parts)
     with Workers(options.threads) as workers:
         labels, interfaces = parts_of(job, graph.layout, constraint, config, options.seed, workers)
-    return describe_partition(
-        graph.nodes(), labels, interfaces, weights, constraint, fractions_of(options.shares, options.parts)
-    )
+    fractions = fractions_of(options.shares, options.parts)
+    result = describe_partition(graph.nodes(), labels, interfaces, weights, constraint, fractions)
+    return DistributedPartition(**vars(result))
 
 
 def _degrees(job: Job, graph: DistributedGraph) -> Floats:
     return measures.degrees_of(job, graph.layout.rows)[graph.layout.ranks]
 
 
-def _spectra(job: Job, graph: DistributedGraph, is_normalised: bool, seed: int) -> Spectra:
-    masses = _degrees(job, graph) if is_normalised else np.ones(graph.node_count)
+def _spectra(job: Job, graph: DistributedGraph, by_degree: bool, seed: int) -> Spectra:
+    masses = _degrees(job, graph) if by_degree else graph.masses()
     return spectra_of(job, graph.layout, graph.weight_range, np.where(masses > 0, masses, 1), seed)
 
 

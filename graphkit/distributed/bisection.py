@@ -27,17 +27,21 @@ from graphkit.spectral.search import Search, spread
 class DistributedSearch(Search):
     def __init__(self, job: Job, graph: DistributedGraph, seed: int, workers: Workers) -> None:
         self._job, self._layout, self._weight_range = job, graph.layout, graph.weight_range
-        layout, ones = graph.layout, np.ones(graph.node_count)
+        layout = graph.layout
         sweep_graph = SweepGraph(
             measures.degrees_of(job, layout.rows)[layout.ranks],
             lambda positions: measures.threshold_cuts(job, layout.rows, positions[layout.order]),
         )
-        super().__init__(sweep_graph, ones, ones, seed, workers)
+        super().__init__(sweep_graph, graph.loads()[:, 0].copy(), graph.masses(), seed, workers)
 
-    def cut_edges(self, sides: Ints) -> CutEdges:
+    def cut_edges(self, sides: Ints) -> CutEdges | None:
+        """Return the cut's edges, unless they are more than may be brought to one place."""
         job, layout = self._job, self._layout
-        found = job.gather(job.map(_block_cut_edges, layout.rows.blocks, sides=job.share(sides[layout.order])))
-        return CutEdges(*map(np.concatenate, zip(*found, strict=True))).among(layout.order.astype(np.int64))
+        by_block = job.map(_block_cut_edges, layout.rows.blocks, sides=job.share(sides[layout.order]))
+        if sum(job.gather(job.map(len, job.pick(by_block, 0)))) > layout.gather_edges:
+            return None
+        columns = map(np.concatenate, zip(*job.gather(by_block), strict=True))
+        return CutEdges(*columns).among(layout.order.astype(np.int64))
 
     def _rough_spectra(self, masses: Floats) -> Spectra:
         return spectra_of(self._job, self._layout, self._weight_range, masses, self._seed, CONFIG.rough_error)

@@ -125,6 +125,7 @@ def _distribute(
         directed=bool(rules.directed),
         arcs=rows,
         layout=layout,
+        node_weights=None,
         undirected_origin=_total(as_undirected, first_notes, call),
     )
 

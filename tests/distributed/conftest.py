@@ -3,6 +3,8 @@ import pytest
 
 import graphkit as gk
 
+WITH_A_FORM = {"bisect", "components", "connectivity", "critical_nodes", "fiedler", "mcl", "partition"}
+
 
 def frame_of(source):
     arcs = gk.read(source, directed=True).adjacency.tocoo()

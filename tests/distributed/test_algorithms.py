@@ -8,9 +8,11 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.linalg import eigh
 
 import graphkit as gk
 from graphkit.catalog import CATALOG
+from tests.distributed.conftest import WITH_A_FORM
 from tests.graphs import barbell, barbell_connectivity, delaunay, random_graphs, with_weights
 
 
@@ -108,18 +110,33 @@ def test_fiedler_vectors(both, laplacian):
     assert_same_figures(ours, theirs, "residual")
 
 
-@pytest.mark.parametrize(
-    ("name", "options"),
-    [
-        ("mesh", {"cut": "sign"}),
-        ("islands", {"cut": "median"}),
-        ("communities", {"cut": "sign", "objective": "normalized_cut"}),
-    ],
-)
-def test_bisect(both, name, options):
-    ours, theirs = (gk.bisect(graph, **options) for graph in both(GRAPHS[name]()))
+@pytest.mark.parametrize(("name", "cut"), [("mesh", "sign"), ("islands", "median")])
+def test_bisect(both, name, cut):
+    ours, theirs = (gk.bisect(graph, cut) for graph in both(GRAPHS[name]()))
     np.testing.assert_array_equal(ours.labels, theirs.labels)
     assert_same_figures(ours, theirs)
+
+
+def test_a_normalised_sign_cut_beside_lapack(both):
+    """λ3 is within 2% of λ2 here, so the solver's tolerance leaves open the sign of an entry next to zero."""
+    spread, local = both(GRAPHS["communities"]())
+    result, graph = gk.bisect(spread, "sign", objective="normalized_cut"), nx.from_scipy_sparse_array(local.adjacency)
+    laplacian = nx.laplacian_matrix(graph).toarray()
+    vector = eigh(laplacian, np.diag(laplacian.diagonal()), subset_by_index=[1, 1])[1][:, 0]
+    is_clear = np.abs(vector) > 1e-3 * np.abs(vector).max()
+    assert is_clear.mean() > 0.99
+    assert len(np.unique((result.labels == (vector > 0))[is_clear])) == 1
+    assert result.normalized_cut == pytest.approx(nx.normalized_cut_size(graph, np.flatnonzero(result.labels).tolist()))
+
+
+def test_a_cut_past_the_budget_is_measured_but_not_listed(both, tmp_path):
+    spread, _ = both(nx.grid_2d_graph(12, 30), gather_edges=11)
+    for result, why in ((gk.bisect(spread), "gather_edges"), (gk.partition(spread, 2), "stay on the cluster")):
+        assert result.edge_cut >= 12
+        with pytest.raises(gk.InvalidOption, match=why):
+            result.table("edges")
+        gk.report(result, page := tmp_path / f"{type(result).__name__}.html")
+        assert "360" in page.read_text("utf-8")
 
 
 @pytest.mark.parametrize("name", ["mesh", "communities", "power law", "islands"])
@@ -169,7 +186,7 @@ def test_more_parts_than_the_coarse_graph_has_nodes(both):
 def test_what_has_no_distributed_form_names_the_call_that_gathers(both):
     spread, local = both(nx.karate_club_graph())
     needs = {"count": 2, "labels": "club"}
-    for name in CATALOG.keys() - {"mcl", "connectivity", "fiedler", "bisect", "partition"}:
+    for name in CATALOG.keys() - WITH_A_FORM:
         with pytest.raises(gk.InvalidOption, match=rf"{name} has no distributed form.*graph\.gather\(\)"):
             CATALOG[name].run(spread, **{key: value for key, value in needs.items() if key in CATALOG[name].options})
     with pytest.raises(gk.InvalidOption, match=r"contiguous of partition has no distributed form.*gather"):

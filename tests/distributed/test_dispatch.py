@@ -7,9 +7,9 @@ import pytest
 
 import graphkit as gk
 from graphkit.spectral.fiedler import fiedler
+from tests.distributed.conftest import WITH_A_FORM
 
 FUNCTIONS = {name for name in gk.__all__ if inspect.isfunction(getattr(gk, name))}
-WITH_A_FORM = {"bisect", "connectivity", "fiedler", "mcl", "partition"}
 
 
 def test_an_algorithm_without_a_form_says_so(both):
