@@ -4,6 +4,8 @@ Each round bars the smallest contacts of the parts that have the most neighbours
 a barred contact costs more than two others, so annealing draws a third part in between, or the two apart.
 """
 
+from collections.abc import Collection
+from itertools import combinations
 from typing import TypeAlias
 
 import numpy as np
@@ -20,6 +22,7 @@ _PENALTY = 6  # An edge across a barred contact costs this many others.
 _ROUNDS = 16
 _FAILURES = 4  # The search ends after this many rounds in a row that gain nothing.
 _FIRST_STEP = 0.1  # A round tries to lower the maximum by this share, until one fails.
+_SIDES = 8  # At most this many parts around a barred contact may make new contacts.
 _STUBBORN = 4  # A contact that survives a round counts as this many times its size from then on.
 
 _Contacts: TypeAlias = "csr_array[np.float64]"
@@ -36,8 +39,9 @@ def with_fewer_neighbours(
         most = _degrees(contacts)[0]
         if most <= 1 or failures == _FAILURES:
             break
-        barred = _smallest_contacts(contacts, most - max(int(step * most), 1), survivals)
-        trial = annealer.annealed(partitioned, _SCHEDULE, seed + number, _without(contacts, barred), _PENALTY)[0]
+        goal = most - max(int(step * most), 1)
+        barred = _smallest_contacts(contacts, goal, survivals)
+        trial = annealer.annealed(partitioned, _SCHEDULE, seed + number, _allowed(contacts, barred, goal), _PENALTY)[0]
         left = _contacts(trial)
         for pair, size in zip(barred, left[tuple(np.transpose(barred))], strict=True):
             survivals[pair] = survivals.get(pair, 0) + bool(size)
@@ -75,8 +79,24 @@ def _smallest_contacts(contacts: _Contacts, goal: int, survivals: dict[tuple[int
     return chosen
 
 
-def _without(contacts: _Contacts, pairs: list[tuple[int, int]]) -> Csr:
-    removed = csr_array((np.ones(len(pairs)), tuple(np.transpose(pairs))), shape=contacts.shape)
-    kept = csr_array(contacts - contacts * (removed + removed.T))
-    kept.sort_indices()
-    return as_csr(kept.indptr, kept.indices, kept.data)
+def _allowed(contacts: _Contacts, barred: list[tuple[int, int]], goal: int) -> Csr:
+    """Return the contacts less the barred ones. Two parts that close in on those from both sides may come to touch."""
+    kept = csr_array(contacts - contacts * _symmetric(barred, contacts))
+    around = [set(row.tolist()) for row in np.split(contacts.indices, contacts.indptr[1:-1])]
+    room, opened = (goal - np.diff(kept.indptr)).tolist(), set[tuple[int, int]]()
+    for pair in barred:
+        sides = [part for part in sorted(around[pair[0]] & around[pair[1]]) if room[part] > 0]
+        for one, other in combinations(sides[:_SIDES], 2):
+            if room[one] > 0 and room[other] > 0 and other not in around[one] and (one, other) not in opened:
+                opened.add((one, other))
+                room[one] -= 1
+                room[other] -= 1
+    allowed = csr_array(kept + _symmetric(opened, contacts))
+    allowed.sort_indices()
+    return as_csr(allowed.indptr, allowed.indices, allowed.data)
+
+
+def _symmetric(pairs: Collection[tuple[int, int]], like: _Contacts) -> _Contacts:
+    ones, others = np.array(list(pairs), np.int32).reshape(-1, 2).T
+    half = csr_array((np.ones(len(ones)), (ones, others)), shape=like.shape)
+    return csr_array(half + half.T)
