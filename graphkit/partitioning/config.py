@@ -56,11 +56,11 @@ class PartitionConfig:
     perturbation_work: int = 30_000_000  # within about this many arc visits.
     migration_cost: float = 3  # Moving 1% of the nodes must save this many percent of the cut.
     neighbour_cut_allowance: float = 1.03  # The cut may grow by this factor to give parts fewer neighbours.
-    neighbour_tries: int = 200  # At most this many proposals are tried for that,
-    neighbour_work: int = 300_000_000  # within about this many arc visits.
     filling_goals: int = 8  # Where the floors are out of reach, at most this many lower ones are tried.
     filling_rounds: int = 4  # Moves and swaps take turns this often to reach each.
     filling_pairs: int = 5_000  # A part that is short tries about this many swaps in a turn.
+    outer_slack: float = 0.75  # A hierarchy's outer level, whose cut is dearest, uses this share of the imbalance left.
+    outer_runs: int = 2  # The split among the machines is the best of this many.
     packing_swaps: int = 2_000  # Bin packing swaps at most this many pairs of nodes.
     packing_candidates: int = 32  # Each swap tries at most this many distinct node weights.
     packing_search_nodes: int = 400  # Backtracking packs at most this many heavy nodes,

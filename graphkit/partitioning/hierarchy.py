@@ -11,17 +11,16 @@ import numpy as np
 
 from graphkit.model.errors import InvalidOption
 from graphkit.partitioning.balance import BalanceConstraint
+from graphkit.partitioning.filling import filled
 from graphkit.partitioning.multilevel import MultilevelPartitioner
 from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime.arrays import Ints
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import FREE, Csr, Level
-from graphkit.sparse.groups import Subgraphs, group_weights
-
-_OUTER_SLACK = 0.75  # A level may use this share of the imbalance that is left, since its cut is the dearest.
-_OUTER_RUNS = 2  # The split among the machines is the best of this many.
+from graphkit.sparse.groups import Subgraphs, group_weights, pieces_of
 
 Solver = Callable[[MultilevelPartitioner, int], PartitionedGraph]
+Improver = Callable[[MultilevelPartitioner, PartitionedGraph, Ints], PartitionedGraph]
 
 
 def checked_hierarchy(hierarchy: Sequence[int], parts: int) -> tuple[int, ...]:
@@ -41,41 +40,69 @@ def hierarchy_cuts(graph: Csr, labels: Ints, hierarchy: Sequence[int]) -> tuple[
     return tuple(cuts)
 
 
-def innermost_blocks(hierarchy: Sequence[int], parts: int) -> Ints:
-    """Return the block of each part. Moves within a block change no cut of an outer level."""
-    return np.arange(parts, dtype=np.int32) // np.int32(hierarchy[-1] if hierarchy else parts)
-
-
 @timed("hierarchy")
 def multisection(
-    problem: MultilevelPartitioner, hierarchy: Sequence[int], solve: Solver, seed: int, runs: int = _OUTER_RUNS
+    problem: MultilevelPartitioner,
+    hierarchy: Sequence[int],
+    solve: Solver,
+    improve: Improver,
+    contiguous: bool,
+    seed: int,
 ) -> PartitionedGraph:
-    """Return a partition whose parts are numbered block by block. `solve` splits one level."""
-    level, balance = problem.finest, problem.balance
+    """Return a partition whose parts are numbered block by block.
+
+    `solve` splits one block. `improve` then gets the whole level, and the outer block of each of its parts.
+    """
+
+    def flat() -> PartitionedGraph:
+        return improve(problem, solve(problem, seed), np.zeros(problem.balance.parts, np.int32))
+
+    def faults(each: PartitionedGraph) -> tuple[bool, float]:
+        return contiguous and pieces_of(each.level.graph, each.labels)[1] > problem.balance.parts, each.excess
+
     counts = [count for count in hierarchy if count > 1]
-    if len(counts) < 2:
-        return solve(problem, seed)
-    blocks, width = counts[0], balance.parts // counts[0]
-    outer_level = level._replace(pins=np.where(level.pins == FREE, FREE, level.pins // width).astype(np.int32))
-    outer = replace(problem, finest=outer_level, balance=_of_blocks(balance, blocks))
-    block_of = min((solve(outer, seed + run) for run in range(runs)), key=PartitionedGraph.objective).labels
-    subgraphs, labels = Subgraphs.of(level.graph, block_of, blocks), np.empty(len(block_of), np.int32)
-    inner = [_within(problem, subgraphs, block, width) for block in range(blocks)]
-    if not all(map(_can_fill_its_parts, inner)):
-        return solve(problem, seed)
-    for block, each in enumerate(inner):
-        labels[subgraphs.nodes(block)] = block * width + multisection(each, counts[1:], solve, seed, runs=1).labels
-    nested = problem.partitioned(labels)
-    if not nested.excess:
-        return nested
-    # Heavy nodes may fit a block and yet not its parts. Balance comes before the cut between blocks.
+    nested = _nested(problem, counts, solve, improve, seed) if len(counts) > 1 else None
+    if nested is None:
+        return flat()
+    # Heavy nodes may fit a block and yet not its parts. Balance and contiguity come before the cut between blocks.
     nested.rebalance()
-    return min(nested, solve(problem, seed), key=lambda each: each.excess) if nested.excess else nested
+    nested = filled(nested, problem.balance.floors, contiguous, problem.config)
+    if any(faults(nested)) or nested.shortfall:
+        return min(nested, flat(), key=lambda each: (*faults(each), each.shortfall > 0))
+    return nested
 
 
-def _of_blocks(balance: BalanceConstraint, blocks: int) -> BalanceConstraint:
-    summed = BalanceConstraint(*(each.reshape(blocks, -1, each.shape[1]).sum(axis=1) for each in balance))
-    return summed.tightened(_OUTER_SLACK)
+def _nested(
+    problem: MultilevelPartitioner, counts: list[int], solve: Solver, improve: Improver, seed: int
+) -> PartitionedGraph | None:
+    """Return None if some block gets too few nodes for its parts."""
+    labels, blocks = np.zeros(len(problem.finest.pins), np.int32), 1
+    for depth, count in enumerate(counts, start=1):
+        whole = _of_blocks(problem, blocks * count, 1 - (1 - problem.config.outer_slack) ** depth)
+        if depth == 1:
+            runs = (solve(whole, seed + run) for run in range(problem.config.outer_runs))
+            partitioned = min(runs, key=PartitionedGraph.objective)
+        else:
+            subgraphs = Subgraphs.of(whole.finest.graph, labels, blocks)
+            inner = [_within(whole, subgraphs, block, count) for block in range(blocks)]
+            if not all(map(_can_fill_its_parts, inner)):
+                return None
+            for block, own in enumerate(problem.workers.map(lambda each: solve(each, seed), inner, len(labels))):
+                labels[subgraphs.nodes(block)] = block * count + own.labels
+            partitioned = whole.partitioned(labels)
+        partitioned = improve(whole, partitioned, np.arange(blocks * count, dtype=np.int32) // np.int32(count))
+        labels, blocks = partitioned.labels.copy(), blocks * count
+    return partitioned
+
+
+def _of_blocks(problem: MultilevelPartitioner, blocks: int, slack: float) -> MultilevelPartitioner:
+    """Return the problem whose parts are blocks of consecutive parts, and may use `slack` of their imbalance."""
+    level, width = problem.finest, problem.balance.parts // blocks
+    if width == 1:
+        return problem
+    summed = BalanceConstraint(*(each.reshape(blocks, width, -1).sum(axis=1) for each in problem.balance))
+    pins = np.where(level.pins == FREE, FREE, level.pins // width).astype(np.int32)
+    return replace(problem, finest=level._replace(pins=pins), balance=summed.tightened(slack))
 
 
 def _within(problem: MultilevelPartitioner, subgraphs: Subgraphs, block: int, width: int) -> MultilevelPartitioner:

@@ -13,7 +13,7 @@ from graphkit.partitioning.config import PartitionConfig
 from graphkit.partitioning.contiguity import made_contiguous
 from graphkit.partitioning.evolution import best_partition
 from graphkit.partitioning.filling import filled
-from graphkit.partitioning.hierarchy import innermost_blocks, multisection
+from graphkit.partitioning.hierarchy import multisection
 from graphkit.partitioning.interfaces import Interfaces, interfaces
 from graphkit.partitioning.kernels.metropolis import Rules
 from graphkit.partitioning.metropolis import Annealer, Schedule
@@ -24,7 +24,7 @@ from graphkit.partitioning.packing import repackings
 from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.partitioning.spectral import spectral_partition
 from graphkit.partitioning.together import contracted, majority_parts
-from graphkit.partitioning.volume import nets_of, with_less_volume
+from graphkit.partitioning.volume import by_volume, nets_of, with_less_volume
 from graphkit.runtime.arrays import Floats, Ints
 from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
@@ -72,18 +72,18 @@ def find_parts(
         sizes = None if request.node_sizes is None else request.node_sizes[order]
         together = None if request.together is None else request.together[order]
         request = replace(request, node_sizes=sizes, together=together)
-    problem = MultilevelPartitioner(*_in_fixed_point(graph, request), config, workers)
+    to_cut = by_volume(graph, request.node_sizes) if request.volume else graph
+    problem = MultilevelPartitioner(*_in_fixed_point(to_cut, request), config, workers)
     level = problem.finest
     if request.together is not None:
         problem = contracted(problem, request.together)
         if request.initial is not None:
             request = replace(request, initial=majority_parts(request.together, request.initial))
     obstacle = why_impossible(problem.finest, problem.balance) if request.contiguous else None
-    partitioned = multisection(problem, request.hierarchy, partial(_one_level, request), seed)
-    if request.hierarchy:  # A block may hold too little for its parts.
-        partitioned = filled(partitioned, problem.balance.floors, request.contiguous, config)
-    if request.volume or request.few_neighbours:
-        partitioned = _for_communication(graph, problem, request, partitioned, seed)
+    improve = partial(_for_communication, graph, request, seed)
+    partitioned = multisection(
+        problem, request.hierarchy, partial(_one_level, request), improve, request.contiguous, seed
+    )
     if request.together is not None:
         partitioned = PartitionedGraph(level, partitioned.labels[request.together], problem.balance.limits)
     labels = partitioned.labels
@@ -109,16 +109,21 @@ def _one_level(request: PartitionRequest, problem: MultilevelPartitioner, seed: 
 
 
 def _for_communication(
-    graph: Csr, problem: MultilevelPartitioner, request: PartitionRequest, partitioned: PartitionedGraph, seed: int
+    graph: Csr,
+    request: PartitionRequest,
+    seed: int,
+    problem: MultilevelPartitioner,
+    partitioned: PartitionedGraph,
+    blocks: Ints,
 ) -> PartitionedGraph:
-    """Lower the volume and the number of neighbours, as far as the request asks for either."""
+    """Lower the volume and the number of neighbours, if the request asks for it. Nodes stay in their `blocks`."""
     balance, config = problem.balance, problem.config
     nets = nets_of(graph, request.node_sizes, request.together, balance.parts) if request.volume else None
-    rules = Rules(innermost_blocks(request.hierarchy, balance.parts), request.contiguous)
+    rules = Rules(blocks, request.contiguous)
     annealer = Annealer(nets, rules, request.initial, config.migration_cost)
     if request.volume:
         partitioned = with_less_volume(partitioned, annealer, request.volume, seed)
-    if request.few_neighbours:
+    if request.few_neighbours and balance.parts == len(request.fractions):
         partitioned = with_fewer_neighbours(partitioned, annealer, config.neighbour_cut_allowance, seed)
     return partitioned
 

@@ -39,6 +39,14 @@ def volume_of(graph: Csr, labels: Ints, sizes: Floats) -> int:
     return int((spanned - 1) @ sizes.astype(np.int64))
 
 
+def by_volume(graph: Csr, sizes: Floats | None) -> Csr:
+    """Return the graph whose cut is nearest to the volume: an edge weighs what its two ends would send."""
+    if sizes is None:
+        return as_csr(graph.indptr, graph.indices, np.ones(len(graph.indices)))
+    sent = np.repeat(sizes, np.diff(graph.indptr)) + sizes[graph.indices]
+    return as_csr(graph.indptr, graph.indices, np.maximum(sent, 1))
+
+
 def nets_of(graph: Csr, sizes: Floats | None, parents: Ints | None, parts: int) -> Nets:
     """Return a net for each node of the graph. Nodes with equal `parents` move as one, so they count as one pin."""
     rows = _neighbourhoods(graph, parents)
