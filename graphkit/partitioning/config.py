@@ -81,3 +81,31 @@ def config_for(name: str, arcs: int, parts: int) -> PartitionConfig:
     if name == "strong" and parts == 2:  # A bisection is cheap, and depends most on luck.
         return replace(_STRONG, population=12, generations=9)
     return PRESETS["default" if name == "fast" and arcs < _MIN_ARCS_FOR_FAST else name]
+
+
+class Schedule(NamedTuple):
+    """The temperature falls evenly from `hottest` to `coldest`, in units of the mean cost of a net or a cut edge."""
+
+    sweeps: int
+    hottest: float
+    coldest: float
+
+
+class NeighbourConfig(NamedTuple):
+    """These steer the search for fewer neighbours."""
+
+    schedule: Schedule = Schedule(20, 0.45, 0.2)
+    penalty: float = 6  # An edge across a barred contact costs this many others.
+    rounds: int = 16
+    failures: int = 4  # The search ends after this many rounds in a row that gain nothing.
+    first_step: float = 0.1  # A round tries to lower the maximum by this share, until one fails.
+    sides: int = 8  # At most this many parts around a barred contact may make new contacts.
+    stubbornness: int = 4  # A contact that survives a round counts as this many times its size from then on.
+
+
+NEIGHBOURS = NeighbourConfig()
+VOLUME_SCHEDULES = {
+    "fast": Schedule(30, 0.5, 0.2),
+    "default": Schedule(120, 0.6, 0.2),
+    "strong": Schedule(800, 0.7, 0.2),
+}

@@ -9,14 +9,14 @@ import numpy as np
 
 from graphkit.partitioning.balance import BalanceConstraint, to_fixed_point
 from graphkit.partitioning.components import assign_parts, why_impossible
-from graphkit.partitioning.config import PartitionConfig
+from graphkit.partitioning.config import PartitionConfig, Schedule
 from graphkit.partitioning.contiguity import made_contiguous
 from graphkit.partitioning.evolution import best_partition
 from graphkit.partitioning.filling import filled
 from graphkit.partitioning.hierarchy import multisection
 from graphkit.partitioning.interfaces import Interfaces, interfaces
 from graphkit.partitioning.kernels.metropolis import Rules
-from graphkit.partitioning.metropolis import Annealer, Schedule
+from graphkit.partitioning.metropolis import Annealer
 from graphkit.partitioning.migration import migrated
 from graphkit.partitioning.multilevel import MultilevelPartitioner, without_empty_parts
 from graphkit.partitioning.neighbours import with_fewer_neighbours

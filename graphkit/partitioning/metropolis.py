@@ -4,10 +4,10 @@ Most single moves leave the volume as it is. Annealing crosses such plateaus, wh
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
+from graphkit.partitioning.config import Schedule
 from graphkit.partitioning.kernels import metropolis
 from graphkit.partitioning.kernels.ejection_chains import Bfs
 from graphkit.partitioning.kernels.metropolis import Costs, Nets, PinCounts, Rules
@@ -19,14 +19,6 @@ from graphkit.sparse.csr import Csr, as_csr
 _COLD_SWEEPS = 4  # A run ends with this many sweeps that accept no loss.
 _CONNECTIVITY_SEARCH_NODES = 64  # A move is refused unless a search this short shows that its part stays connected.
 _ARCS_A_CALL = 2_000_000  # The kernel returns after about this many arcs, so that Ctrl-C is seen.
-
-
-class Schedule(NamedTuple):
-    """The temperature falls evenly from `hottest` to `coldest`, in units of the mean cost of a net or a cut edge."""
-
-    sweeps: int
-    hottest: float
-    coldest: float
 
 
 @dataclass(frozen=True)

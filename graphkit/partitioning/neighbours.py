@@ -11,19 +11,11 @@ from typing import TypeAlias
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphkit.partitioning.metropolis import Annealer, Schedule
+from graphkit.partitioning.config import NEIGHBOURS
+from graphkit.partitioning.metropolis import Annealer
 from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr, as_csr, as_matrix
-
-# These values are empirical.
-_SCHEDULE = Schedule(20, 0.45, 0.2)
-_PENALTY = 6  # An edge across a barred contact costs this many others.
-_ROUNDS = 16
-_FAILURES = 4  # The search ends after this many rounds in a row that gain nothing.
-_FIRST_STEP = 0.1  # A round tries to lower the maximum by this share, until one fails.
-_SIDES = 8  # At most this many parts around a barred contact may make new contacts.
-_STUBBORN = 4  # A contact that survives a round counts as this many times its size from then on.
 
 _Contacts: TypeAlias = "csr_array[np.float64]"
 
@@ -34,14 +26,15 @@ def with_fewer_neighbours(
 ) -> PartitionedGraph:
     """Return a partition whose objective is at most `allowance` times as large."""
     most_cost, contacts = allowance * annealer.cost(partitioned), _contacts(partitioned)
-    step, failures, survivals = _FIRST_STEP, 0, dict[tuple[int, int], int]()
-    for number in range(_ROUNDS):
+    step, failures, survivals = NEIGHBOURS.first_step, 0, dict[tuple[int, int], int]()
+    for number in range(NEIGHBOURS.rounds):
         most = _degrees(contacts)[0]
-        if most <= 1 or failures == _FAILURES:
+        if most <= 1 or failures == NEIGHBOURS.failures:
             break
         goal = most - max(int(step * most), 1)
         barred = _smallest_contacts(contacts, goal, survivals)
-        trial = annealer.annealed(partitioned, _SCHEDULE, seed + number, _allowed(contacts, barred, goal), _PENALTY)[0]
+        allowed = _allowed(contacts, barred, goal)
+        trial = annealer.annealed(partitioned, NEIGHBOURS.schedule, seed + number, allowed, NEIGHBOURS.penalty)[0]
         left = _contacts(trial)
         for pair, size in zip(barred, left[tuple(np.transpose(barred))], strict=True):
             survivals[pair] = survivals.get(pair, 0) + bool(size)
@@ -71,7 +64,7 @@ def _smallest_contacts(contacts: _Contacts, goal: int, survivals: dict[tuple[int
     is_open = (pairs.row < pairs.col) & ((surplus[pairs.row] > 0) | (surplus[pairs.col] > 0))
     candidates = zip(pairs.row[is_open].tolist(), pairs.col[is_open].tolist(), strict=True)
     sizes, chosen = dict(zip(candidates, pairs.data[is_open].tolist(), strict=True)), []
-    for one, other in sorted(sizes, key=lambda pair: sizes[pair] * _STUBBORN ** survivals.get(pair, 0)):
+    for one, other in sorted(sizes, key=lambda pair: sizes[pair] * NEIGHBOURS.stubbornness ** survivals.get(pair, 0)):
         if surplus[one] > 0 or surplus[other] > 0:
             chosen.append((one, other))
             surplus[one] -= 1
@@ -86,7 +79,7 @@ def _allowed(contacts: _Contacts, barred: list[tuple[int, int]], goal: int) -> C
     room, opened = (goal - np.diff(kept.indptr)).tolist(), set[tuple[int, int]]()
     for pair in barred:
         sides = [part for part in sorted(around[pair[0]] & around[pair[1]]) if room[part] > 0]
-        for one, other in combinations(sides[:_SIDES], 2):
+        for one, other in combinations(sides[: NEIGHBOURS.sides], 2):
             if room[one] > 0 and room[other] > 0 and other not in around[one] and (one, other) not in opened:
                 opened.add((one, other))
                 room[one] -= 1

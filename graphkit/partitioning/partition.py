@@ -16,13 +16,13 @@ from graphkit.model.options import NodeValues, Range, Seed, Threads
 from graphkit.model.result import Column, Groups, Result, result_class
 from graphkit.model.tables import Table
 from graphkit.partitioning.balance import BalanceConstraint
-from graphkit.partitioning.config import config_for
+from graphkit.partitioning.config import VOLUME_SCHEDULES, config_for
 from graphkit.partitioning.hierarchy import checked_hierarchy, hierarchy_cuts
 from graphkit.partitioning.interfaces import Interfaces
 from graphkit.partitioning.kway import PartitionRequest, find_parts
 from graphkit.partitioning.migration import fewest_moves
 from graphkit.partitioning.together import check_groups, groups_of
-from graphkit.partitioning.volume import SCHEDULES, node_sizes, volume_of
+from graphkit.partitioning.volume import node_sizes, volume_of
 from graphkit.runtime.arrays import Floats, Ints
 from graphkit.runtime.threads import Workers
 from graphkit.sparse.crossing import crossing_edges
@@ -119,7 +119,7 @@ def partition(
         shares: Each part's share of the weight, summing to 1. Equal if not given.
         pinned: The parts that some nodes must be in; -1 or no value leaves a node free.
         initial: A partition to rebalance, moving few nodes and keeping its part numbers.
-        few_neighbors: Give up to 3% of the cut to lower the most neighbours that a part has.
+        few_neighbors: Give up to 3% of the objective to lower the most neighbours that a part has.
         objective: Lower the edge cut, or the communication volume.
         node_size: How much each node counts in the communication volume; 1 if not given.
         hierarchy: Such as machines and cores, whose product is `parts`. Parts are numbered machine by machine.
@@ -147,7 +147,7 @@ def partition(
         contiguous=contiguous,
         few_neighbours=few_neighbors,
         spectral=method == "spectral",
-        volume=SCHEDULES[effort] if objective == "volume" else None,
+        volume=VOLUME_SCHEDULES[effort] if objective == "volume" else None,
         node_sizes=None if node_size is None else node_sizes(graph, node_size),
         hierarchy=() if hierarchy is None else checked_hierarchy(hierarchy, parts),
         together=None if together is None else groups_of(graph, together),
@@ -255,7 +255,8 @@ def _why_not(
     elif request.contiguous:
         cause = f"No split into {best.parts} contiguous, balanced parts was found, though one may exist."
     else:
-        cause = f"No way was found to pack the node weights into {best.parts} balanced parts."
+        items = "node weights" if request.together is None else "groups of together"
+        cause = f"No way was found to pack the {items} into {best.parts} balanced parts."
     return (
         f"{cause} The best result has an imbalance of {best.imbalance:.3g} and {best.piece_count} pieces: "
         "allow that, or ask for another number of parts."

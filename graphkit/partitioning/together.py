@@ -72,11 +72,21 @@ def check_groups(graph: Graph, groups: Ints, pins: Ints, weights: Floats, limits
             f"In together, {named(group)} weighs {loads[group, constraint]:g}, but a part may weigh only "
             f"{largest[constraint]:g}. Ask for fewer parts, or allow more imbalance."
         )
+    is_pinned = group_pins != FREE
+    is_over = loads_by_group(group_pins[is_pinned], loads[is_pinned], parts) > limits
+    if len(tied := np.flatnonzero(is_pinned & (sizes > 1) & is_over.any(axis=1)[group_pins])):
+        raise InvalidOption(
+            f"together and pinned put more into part {group_pins[tied[0]]} than it may weigh, "
+            f"including {named(tied[0])}."
+        )
     if contiguous:
         pieces, piece_count = pieces_of(rows_of(graph), groups)
         if piece_count > count:
             torn = np.bincount(groups[np.unique(pieces, return_index=True)[1]]).argmax()
-            raise InvalidOption(f"With contiguous, each group of together must be connected; {named(torn)} is not.")
+            raise InvalidOption(
+                f"With contiguous, each group of together must be connected; {named(torn)} is not. "
+                "Add the nodes or edges that join it, or leave out contiguous."
+            )
 
 
 def contracted(problem: MultilevelPartitioner, groups: Ints) -> MultilevelPartitioner:

@@ -8,15 +8,14 @@ from graphkit.io.node_files import WEIGHTS, as_number
 from graphkit.model.errors import InvalidOption
 from graphkit.model.graph import Graph
 from graphkit.model.options import NodeValues
+from graphkit.partitioning.config import Schedule
 from graphkit.partitioning.kernels.metropolis import Nets
-from graphkit.partitioning.metropolis import Annealer, Schedule
+from graphkit.partitioning.metropolis import Annealer
 from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime.arrays import Floats, Ints
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr, as_csr, as_matrix
 
-# These values are empirical.
-SCHEDULES = {"fast": Schedule(30, 0.5, 0.2), "default": Schedule(120, 0.6, 0.2), "strong": Schedule(800, 0.7, 0.2)}
 _GREEDY = Schedule(4, 0, 0)
 _LARGEST_SIZE = 2**31 - 1
 

@@ -6,8 +6,9 @@ import pytest
 
 import graphkit as gk
 from graphkit.arguments.graphs import rows_of
+from graphkit.partitioning.config import Schedule
 from graphkit.partitioning.kernels.metropolis import Rules
-from graphkit.partitioning.metropolis import Annealer, Schedule
+from graphkit.partitioning.metropolis import Annealer
 from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.partitioning.volume import nets_of
 from graphkit.sparse.csr import FREE, Level, as_csr
