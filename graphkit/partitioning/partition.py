@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Annotated, ClassVar, Literal, cast
+from typing import Annotated, Any, ClassVar, Literal, cast
 
 import numpy as np
 
@@ -63,6 +63,9 @@ class Partition(Result):
     part_pieces: Ints
     neighbors: tuple[tuple[int, ...], ...]
     """By part: the parts that it touches."""
+
+    def figures(self) -> dict[str, Any]:
+        return super().figures() | ({"hierarchy_cuts": list(self.hierarchy_cuts)} if self.hierarchy_cuts else {})
 
     def edge_columns(self) -> Table:
         """Return the cut edges, the heaviest first."""

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array
 
 from graphkit.arguments.node_values import by_node
-from graphkit.io.node_files import WEIGHTS, as_number
+from graphkit.io.node_files import ColumnNames, as_number
 from graphkit.model.errors import InvalidOption
 from graphkit.model.graph import Graph
 from graphkit.model.options import NodeValues
@@ -22,7 +22,7 @@ _LARGEST_SIZE = 2**31 - 1
 
 def node_sizes(graph: Graph, given: NodeValues) -> Floats:
     """Return how much data each node sends. A node with no value has the size 1."""
-    values = by_node(graph, given, "node_size", WEIGHTS)
+    values = by_node(graph, given, "node_size", ColumnNames("size", ("node_size",)))
     sizes = np.array([1 if value is None else as_number(value) for value in values], float)
     if not (is_valid := (sizes == np.floor(sizes)) & (sizes >= 0) & (sizes <= _LARGEST_SIZE)).all():
         node = int(is_valid.argmin())

@@ -148,10 +148,8 @@ def test_the_command_takes_every_option(tmp_path):
     options = "--objective volume --node-size sizes.csv --hierarchy 2,3 --together groups.csv --few-neighbors"
     outcome = graphkit(*f"partition cube.graph --parts 6 {options} --json -o parts.csv".split(), cwd=tmp_path)
     assert outcome.returncode == 0, outcome.stderr
-    summary, labels = (
-        json.loads(outcome.stdout),
-        np.loadtxt(tmp_path / "parts.csv", int, delimiter=",", skiprows=1)[:, 1],
-    )
+    summary = json.loads(outcome.stdout)
+    labels = np.loadtxt(tmp_path / "parts.csv", int, delimiter=",", skiprows=1, usecols=1)
     assert labels[0] == labels[1727]
     assert summary["hierarchy_cuts"] == [cut(labels // 3), cut(labels)]
     assert summary["communication_volume"] == volume(GRID, labels, np.arange(1728) % 3)
