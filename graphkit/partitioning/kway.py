@@ -73,7 +73,7 @@ def find_parts(
         together = None if request.together is None else request.together[order]
         request = replace(request, node_sizes=sizes, together=together)
     to_cut = by_volume(graph, request.node_sizes) if request.volume else graph
-    problem = MultilevelPartitioner(*_in_fixed_point(to_cut, request), config, workers)
+    problem = MultilevelPartitioner(*in_fixed_point(to_cut, request), config, workers)
     level = problem.finest
     if request.together is not None:
         problem = contracted(problem, request.together)
@@ -128,7 +128,7 @@ def _for_communication(
     return partitioned
 
 
-def _in_fixed_point(graph: Csr, request: PartitionRequest) -> tuple[Level, BalanceConstraint]:
+def in_fixed_point(graph: Csr, request: PartitionRequest) -> tuple[Level, BalanceConstraint]:
     weights, pins = request.node_weights, request.pins
     _, limits, floors = BalanceConstraint.of(weights, request.fractions, request.imbalance, request.min_fill)
     fractions, heavy = request.fractions, np.flatnonzero((weights > limits.max(axis=0)).any(axis=1))
@@ -158,7 +158,7 @@ def _balanced(problem: MultilevelPartitioner, request: PartitionRequest, seed: i
     else:
         partitioned = (spectral_partition if request.spectral else best_partition)(problem, seed)
     if partitioned.excess:
-        partitioned = _repacked(problem, partitioned, seed)
+        partitioned = repacked(problem, partitioned, seed)
     has_small_parts = len(level.pins) <= problem.config.cyclic_exchange_part_size * balance.parts
     if has_small_parts and request.initial is None and not request.spectral:
         partitioned.exchange_cycles(problem.config.cyclic_exchange_passes)
@@ -166,7 +166,7 @@ def _balanced(problem: MultilevelPartitioner, request: PartitionRequest, seed: i
 
 
 @timed("bin packing")
-def _repacked(problem: MultilevelPartitioner, best: PartitionedGraph, seed: int) -> PartitionedGraph:
+def repacked(problem: MultilevelPartitioner, best: PartitionedGraph, seed: int) -> PartitionedGraph:
     level, balance = problem.finest, problem.balance
     for labels in repackings(level, best.labels, balance.shares, balance.limits, problem.config):
         packed = problem.partitioned(without_empty_parts(level, labels, balance.parts))

@@ -173,9 +173,15 @@ def partition(
         result = replace(result, communication_volume=volume_of(rows_of(graph), labels, request.node_sizes))
     if request.hierarchy:
         result = replace(result, hierarchy_cuts=hierarchy_cuts(rows_of(graph), labels, request.hierarchy))
+    return require_feasible(result, request, balance, obstacle)
+
+
+def require_feasible(
+    result: Partition, request: PartitionRequest, balance: BalanceConstraint, obstacle: str | None
+) -> Partition:
     is_overfull = (result.part_weights.reshape(balance.limits.shape) > balance.limits).any()
-    if is_overfull or (contiguous and result.piece_count > parts):
-        raise NotConverged(_why_not(graph, request, balance, obstacle, result), best=result)
+    if is_overfull or (request.contiguous and result.piece_count > result.parts):
+        raise NotConverged(_why_not(result.source, request, balance, obstacle, result), best=result)
     return result
 
 
@@ -240,7 +246,7 @@ def _pins(graph: Graph, pinned: NodeValues | None, parts: int) -> Ints:
 
 
 def _why_not(
-    graph: Graph, request: PartitionRequest, balance: BalanceConstraint, obstacle: str | None, best: Partition
+    graph: Nodes, request: PartitionRequest, balance: BalanceConstraint, obstacle: str | None, best: Partition
 ) -> str:
     weights, largest = request.node_weights, balance.limits.max(axis=0)
     is_pinned = request.pins != FREE
