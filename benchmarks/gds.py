@@ -30,6 +30,12 @@ _SELECTION = "nodeLabels: ['NAME'], relationshipTypes: ['NAME']"
 _PROJECT = "CALL gds.graph.project('g', 'NAME', {NAME: {orientation: 'ORIENTATION'}})"
 _DIRECTED, _UNDIRECTED = (_PROJECT.replace("ORIENTATION", way) for way in ("NATURAL", "UNDIRECTED"))
 _MATCH = "MATCH (a:NAME)-[:NAME]->(b)"
+_PHASES = {
+    "Cypher's MATCH": "ExpandIterator.",
+    "reading": "graphkit.Projection.read(",
+    "setting properties": "graphkit.Writer.write(",
+    "commit": "TransactionImpl.commit(",
+}
 
 # Each job is our query and GDS's queries. Rows are consumed on the server, or the driver would be what is timed.
 JOBS = {
@@ -63,13 +69,15 @@ JOBS = {
 
 
 def beside_gds(sizes=SIZES):
-    """Co-authorship graphs with a node for every five relationships. Projection is included; the heap is 2 GB.
+    """Co-authorship graphs with a node for every five relationships. Projection is included.
 
+    The heap is 2 GB, and the page cache holds the database.
     Heap is the most that a garbage collection left in use, above what was in use before the job.
     """
     with _server(sizes) as (server, session):
         header("job", "relationships", "graphkit", "GDS", "GDS's time / ours", "notes")
         for name, size in sizes.items():
+            _fill_page_cache(session, name)
             for job, (our_query, their_queries) in JOBS.items():
                 ours, our_heap, our_row = _run(server, session, name, [our_query], "derived" in job)
                 theirs, their_heap, their_row = _run(server, session, name, their_queries, "derived" in job)
@@ -83,6 +91,34 @@ def beside_gds(sizes=SIZES):
                     assert list(our_row.values()) == list(their_row.values()), "Both must stream the same nodes."
                 if name != "Warm":
                     row(job, f"{size:,}", f"{ours:.3g} s", f"{theirs:.3g} s", theirs / ours, "; ".join(notes))
+
+
+def profile(sizes=SIZES):
+    """Where the server's time goes in our jobs on the largest graph, as shares of Java Flight Recorder's samples."""
+    with _server(sizes) as (server, session):
+        header("job", *_PHASES, "in graphkit's own Java")
+        for name in ("Warm", "Large"):
+            _fill_page_cache(session, name)
+            for job in ("components.write", "derived graph, and its components"):
+                _jcmd(server, "JFR.start", "name=job", "settings=profile")
+                session.run(JOBS[job][0].replace("NAME", name)).consume()
+                _jcmd(server, "JFR.stop", "name=job", f"filename={server.home / 'job.jfr'}")
+                stacks = _sampled_stacks(server.home / "job.jfr")
+                shares = [np.mean([frame in stack for stack in stacks]) for frame in _PHASES.values()]
+                own = np.mean([stack.startswith("graphkit.") for stack in stacks])
+                if name != "Warm":
+                    row(job, *(f"{share:.0%}" for share in [*shares, own]))
+
+
+def _sampled_stacks(recording):
+    command = [_java_tool("jfr"), "print", "--events=jdk.ExecutionSample", "--stack-depth=64", recording]
+    text = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    return [sample.strip() for sample in text.split("stackTrace = [")[1:]]
+
+
+def _fill_page_cache(session, name):
+    """Otherwise the side that goes first would pay for reading the disk."""
+    session.run(f"{_MATCH} RETURN count(b.number)".replace("NAME", name)).consume()
 
 
 def _run(server, session, name, queries, watches_heap):
@@ -102,9 +138,12 @@ def _heap_after_collections(log):
     return [int(size) for size in re.findall(r"->(\d+)M", log.read_text())]
 
 
+def _java_tool(name):
+    return Path(RELEASE.java()).resolve().with_name(name)
+
+
 def _jcmd(server, *command):
-    jcmd = Path(RELEASE.java()).resolve().with_name("jcmd")
-    subprocess.run([jcmd, str(server.process.pid), *command], check=True, capture_output=True)
+    subprocess.run([_java_tool("jcmd"), str(server.process.pid), *command], check=True, capture_output=True)
 
 
 @contextmanager
@@ -183,4 +222,4 @@ def _artifact(jar):
     return re.split(r"-\d", jar.name)[0]
 
 
-TABLES = [beside_gds]
+TABLES = [beside_gds, profile]

@@ -28,6 +28,9 @@ final class Projection {
     /** Roughly how many relationships a scan reads in the time of one visit to a node. */
     private static final int SCANS_A_NODE = 8;
 
+    /** Roughly how many relationships a scan reads in the time that the index of types takes to fetch one. */
+    private static final int SCANS_A_LOOKUP = 3;
+
     private static final String ANY_RELATIONSHIP = "()-->()";
 
     private final Transaction transaction;
@@ -127,8 +130,8 @@ final class Projection {
         // One pass over the relationships is quicker than visiting each node's, unless few nodes are selected.
         if (!hasAllNodes && count("()") > 2 * selected && typed > SCANS_A_NODE * selected) {
             upload.nodes.forEach(node -> readRelationshipsOf(node, types));
-        } else if (typeNames.isEmpty()) {
-            scanRelationships(hasAllNodes);
+        } else if (typeNames.isEmpty() || SCANS_A_LOOKUP * typed > count(ANY_RELATIONSHIP)) {
+            scanRelationships(types, hasAllNodes);
         } else {
             Arrays.stream(types).forEach(type -> findRelationships(type, hasAllNodes));
         }
@@ -173,10 +176,23 @@ final class Projection {
         return count(type.contains("\\") ? ANY_RELATIONSHIP : "()-[:`" + type.replace("`", "``") + "`]->()");
     }
 
-    private void scanRelationships(boolean hasAllNodes) {
+    private void scanRelationships(RelationshipType[] types, boolean hasAllNodes) {
         try (ResourceIterable<Relationship> all = transaction.getAllRelationships()) {
-            all.forEach(relationship -> read(relationship, hasAllNodes));
+            for (Relationship relationship : all) {
+                if (types.length == 0 || hasAnyType(relationship, types)) {
+                    read(relationship, hasAllNodes);
+                }
+            }
         }
+    }
+
+    private static boolean hasAnyType(Relationship relationship, RelationshipType[] types) {
+        for (RelationshipType type : types) {
+            if (relationship.isType(type)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private void findRelationships(RelationshipType type, boolean hasAllNodes) {
