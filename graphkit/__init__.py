@@ -9,6 +9,7 @@
 
 from importlib.metadata import version
 
+from graphkit import metis as metis
 from graphkit.analysis import Analysis, analyze
 from graphkit.arguments.subgraphs import drill_down as _drill_down
 from graphkit.communities.evaluate import Evaluation, evaluate

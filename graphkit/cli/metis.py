@@ -1,60 +1,99 @@
-"""graphkit-gpmetis and graphkit-mpmetis: the arguments and output files of METIS's programs.
+"""graphkit-gpmetis and graphkit-mpmetis: the arguments and output files of METIS's programs."""
 
-A flag that would change the result is honoured or refused.
-"""
-
+import math
 import re
+from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
+from time import perf_counter
 from typing import Any
 
 import click
 
 from graphkit.cli import run
-from graphkit.cli.display import format_summary, show
+from graphkit.cli.display import show
+from graphkit.cli.metis_report import framed, graph_report, mesh_report
 from graphkit.cli.protection import protect_inputs
 from graphkit.cli.supervision import supervised
 from graphkit.cli.verbosity import with_verbose
 from graphkit.io import atomic, stores
 from graphkit.model.errors import InvalidOption
-from graphkit.model.graph import Graph
-from graphkit.partitioning.partition import Partition, partition
+from graphkit.partitioning.metis_options import (
+    ITERATIONS,
+    NOT_CONTIGUOUS,
+    MetisOptions,
+    partition_graph,
+    partition_mesh,
+)
+from graphkit.runtime.arrays import Longs
+from graphkit.runtime.timers import timed
 
-_METIS_ITERATIONS = 10
-_METIS_IMBALANCE = 30  # thousandths
-_REFUSED = {
-    "ptype": ("kway", "graphkit always bisects recursively and then refines all parts together"),
-    "objtype": ("cut", "graphkit minimises the edge cut"),
-    "ctype": (None, "graphkit has its own coarsening"),
-    "iptype": (None, "graphkit has its own initial partitioning"),
-    "rtype": (None, "graphkit has its own refinement"),
-}
+_ONLY_IN_METIS_5_2 = {"niparts", "ondisk", "dropedges"}
+_SHARE = re.compile(r"(\d+)(?:-(\d+))?(?::(\d{1,3})(?:-(\d{1,3}))?)?=((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)")
+
+
+class _AbbreviatingCommand(click.Command):
+    """As with getopt_long_only, any start of a flag will do that fits no other."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = {
+            flag.lstrip("-"): each for each in self.params if isinstance(each, click.Option) for flag in each.opts
+        }
+        words, expanded = iter(args), []
+        for word in words:
+            if word == "--":
+                expanded += [word, *words]
+            elif match := re.fullmatch(r"--?([a-z]\w*)(=.*)?", word):
+                name = _flag_meant(match[1], list(options), ctx)
+                expanded.append(f"--{name}{match[2] or ''}")
+                if not (match[2] or options[name].is_flag) and (value := next(words, None)) is not None:
+                    expanded.append(value)
+            else:
+                expanded.append(word)
+        return super().parse_args(ctx, expanded)
+
+
+def _flag_meant(start: str, names: list[str], context: click.Context) -> str:
+    fits = [name for name in names if name.startswith(start)]
+    # A script for METIS 5.1 may use an abbreviation that later flags made ambiguous.
+    fits = [name for name in fits if name not in _ONLY_IN_METIS_5_2] or fits
+    if not fits:
+        raise click.NoSuchOption(f"-{start}", ctx=context)
+    if len(fits) > 1:
+        raise click.UsageError(f"-{start} is ambiguous: it fits {', '.join(f'-{name}' for name in fits)}.", context)
+    return fits[0]
+
+
+def _flag(name: str, **settings: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option(f"-{name}", f"--{name}", **settings)
 
 
 def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
     options = [
         click.argument("file", type=click.Path(path_type=Path)),
-        click.argument("parts", type=click.IntRange(min=1)),
-        click.option(
-            "-ufactor", "--ufactor", type=click.IntRange(min=0), help="The imbalance, in thousandths.  [default: 30]"
-        ),
-        click.option("-seed", "--seed", type=int, default=0, help="Fixes every random choice."),
-        click.option("-contig", "--contig", is_flag=True, help="Make every part connected."),
-        click.option("-minconn", "--minconn", is_flag=True, help="Lower the most neighbours that a part has."),
-        click.option(
-            "-niter",
-            "--niter",
-            type=click.IntRange(min=1),
-            default=_METIS_ITERATIONS,
+        click.argument("nparts", type=click.IntRange(1, 2**24)),
+        _flag("objtype", type=click.Choice(["cut", "vol"]), default="cut", help="Minimise the cut or the volume."),
+        _flag("ptype", type=click.Choice(["kway", "rb"]), default="kway", help="rb tightens the default of -ufactor."),
+        _flag("ufactor", type=click.IntRange(min=0), help="The imbalance, in thousandths.  [default: 30; 1 with rb]"),
+        _flag("seed", type=int, default=-1, help="Fixes every random choice."),
+        _flag("contig", is_flag=True, help="Make every part connected."),
+        _flag("minconn", is_flag=True, help="Lower the most neighbours that a part has."),
+        _flag(
+            "niter",
+            type=click.IntRange(min=0),
+            default=ITERATIONS,
             help="Below 10, refine less. Otherwise refinement runs until it gains nothing.",
         ),
-        click.option(
-            "-ncuts", "--ncuts", type=click.IntRange(min=1), default=1, help="Keep the best of this many runs."
-        ),
-        click.option("-tpwgts", "--tpwgts", type=click.Path(path_type=Path), help="A file of the parts' shares."),
-        click.option("-nooutput", "--nooutput", is_flag=True, help="Write no file."),
-        click.option("-dbglvl", "--dbglvl", type=int, expose_value=False, help="Has no effect on the result."),
-        *(click.option(f"-{name}", f"--{name}", hidden=True) for name in _REFUSED),
+        _flag("ncuts", type=click.IntRange(min=1), default=1, help="Keep the best of this many runs."),
+        _flag("tpwgts", type=click.Path(path_type=Path), help="A file of the parts' shares."),
+        _flag("nooutput", is_flag=True, help="Write no file."),
+        # These choose among METIS's heuristics and traces, and have no effect here.
+        _flag("ctype", type=click.Choice(["rm", "shem"]), default="shem", hidden=True),
+        _flag("iptype", type=click.Choice(["grow", "random", "rb"]), hidden=True),
+        _flag("rtype", type=click.Choice(["fm", "greedy"]), hidden=True),
+        *(_flag(name, type=int, default=0, hidden=True) for name in ("dbglvl", "niparts")),
+        *(_flag(name, is_flag=True, hidden=True) for name in ("no2hop", "ondisk", "dropedges")),
         click.help_option("-help", "--help"),
     ]
     for option in reversed(options):
@@ -63,25 +102,32 @@ def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @with_verbose
-@click.command(add_help_option=False)
+@click.command(cls=_AbbreviatingCommand, add_help_option=False)
 @_shared_options
-@click.option("-ubvec", "--ubvec", help='Each constraint\'s imbalance, such as "1.02 1.05"; all are held to the least.')
-def _gpmetis(file: Path, parts: int, **flags: Any) -> None:
-    """Partition a METIS graph FILE into PARTS parts, and write FILE.part.PARTS."""
-    _partition_file(lambda: stores.read(file, format="metis"), file, parts, flags, ["part"])
+@_flag("ubvec", help='Each constraint\'s imbalance, such as "1.02 1.05".')
+def _gpmetis(file: Path, **flags: Any) -> None:
+    """Partition a METIS graph FILE into NPARTS parts, and write FILE.part.NPARTS."""
+    job = _Job(file, flags, ["part"])
+    graph = supervised(lambda: stores.read(file, format="metis"))
+    job.lap("io")
+    parts = supervised(lambda: partition_graph(graph, job.options, job.warn))
+    job.finish([parts.labels], lambda: graph_report(file, graph, job.options, job.flags, parts))
 
 
 @with_verbose
-@click.command(add_help_option=False)
+@click.command(cls=_AbbreviatingCommand, add_help_option=False)
 @_shared_options
-@click.option("-gtype", "--gtype", type=click.Choice(["dual", "nodal"]), default="dual", help="The graph to partition.")
-@click.option(
-    "-ncommon", "--ncommon", type=click.IntRange(min=1), default=1, help="The points that neighbouring cells share."
-)
-def _mpmetis(file: Path, parts: int, gtype: str, ncommon: int, **flags: Any) -> None:
-    """Partition a METIS mesh FILE into PARTS parts, and write FILE.epart.PARTS and FILE.npart.PARTS."""
-    options: dict[str, Any] = {"mesh_graph": gtype, "common_points": ncommon if gtype == "dual" else None}
-    _partition_file(lambda: stores.read(file, format="metis-mesh", **options), file, parts, flags, ["epart", "npart"])
+@_flag("gtype", type=click.Choice(["dual", "nodal"]), default="dual", help="The graph to partition.")
+@_flag("ncommon", type=click.IntRange(min=1), default=1, help="The points that neighbouring cells share.")
+def _mpmetis(file: Path, **flags: Any) -> None:
+    """Partition a METIS mesh FILE into NPARTS parts, and write FILE.epart.NPARTS and FILE.npart.NPARTS."""
+    job, gtype = _Job(file, flags, ["epart", "npart"]), flags["gtype"]
+    common_points = flags["ncommon"] if gtype == "dual" else None
+    graph = supervised(lambda: stores.read(file, format="metis-mesh", mesh_graph=gtype, common_points=common_points))
+    job.lap("io")
+    mesh: Any = graph.origin.evidence
+    parts = supervised(lambda: partition_mesh(graph, mesh.cells.incidence(), gtype, job.options, job.warn))
+    job.finish([parts.cells, parts.points], lambda: mesh_report(file, job.options, job.flags, parts))
 
 
 def gpmetis() -> None:
@@ -92,68 +138,84 @@ def mpmetis() -> None:
     run(_mpmetis)
 
 
-def _partition_file(
-    read: Callable[[], Graph], file: Path, parts: int, flags: dict[str, Any], outputs: list[str]
-) -> None:
-    for name, (allowed, reason) in _REFUSED.items():
-        if flags[name] not in (None, allowed):
-            raise InvalidOption(f"-{name}={flags[name]} is not supported: {reason}. Leave the flag out.")
-    options: dict[str, Any] = {
-        "imbalance": _imbalance(flags),
-        "effort": "fast" if flags["niter"] < _METIS_ITERATIONS else "default",
-        "contiguous": flags["contig"],
-        "few_neighbors": flags["minconn"],
-        "shares": flags["tpwgts"] and _shares(flags["tpwgts"], parts),
-    }
+class _Job:
+    """What both commands do before and after they partition."""
 
-    def best_run() -> Partition:
-        graph = read()
-        runs = (
-            partition(graph, parts, seed=flags["seed"] % 2**32 + number, **options) for number in range(flags["ncuts"])
-        )
-        return min(runs, key=lambda result: result.edge_cut)
+    def __init__(self, file: Path, flags: dict[str, Any], outputs: list[str]) -> None:
+        self.flags, parts = flags, flags["nparts"]
+        given = flags | {
+            "ubvec": _ubvec(flags.get("ubvec")),
+            "tpwgts": flags["tpwgts"] and _shares(flags["tpwgts"], parts),
+        }
+        self.options = MetisOptions(**{field.name: given[field.name] for field in fields(MetisOptions)})
+        self._targets = [] if flags["nooutput"] else [Path(f"{file}.{kind}.{parts}").expanduser() for kind in outputs]
+        inputs = {"the input itself": file, "the file of -tpwgts": flags["tpwgts"]}
+        protect_inputs({str(target): target for target in self._targets}, inputs)
+        self._warnings: list[str] = []
+        self._seconds: dict[str, float] = defaultdict(float)
+        self._lap_start = perf_counter()
 
-    targets = [] if flags["nooutput"] else [Path(f"{file}.{kind}.{parts}").expanduser() for kind in outputs]
-    inputs = {"the input itself": file, "the file of -tpwgts": flags["tpwgts"]}
-    protect_inputs({str(target): target for target in targets}, inputs)
-    result = supervised(best_run)
-    with atomic.together():
-        for target in targets:
-            stores.write(result, target, overwrite=True)
-    show(format_summary("partition", result.summary()))
-    # The line that scripts look for.
-    show(f"\n - Edgecut: {result.edge_cut:.15g}, communication volume: {result.communication_volume}.")
+    def lap(self, phase: str) -> None:
+        start, self._lap_start = self._lap_start, perf_counter()
+        self._seconds[phase] += self._lap_start - start
+
+    def warn(self, message: str) -> None:
+        self._warnings += [f"***{line}" for line in message.splitlines()]
+        if message == NOT_CONTIGUOUS:
+            self.flags["contig"] = False
+
+    def finish(self, labels: list[Longs], report: Callable[[], list[str]]) -> None:
+        self.lap("partitioning")
+        with timed("write"), atomic.together():
+            for target, column in zip(self._targets, labels, strict=False):
+                with atomic.replacing(target, overwrite=True) as draft:
+                    draft.write_text("".join(map("{}\n".format, column.tolist())), encoding="utf-8")
+        self.lap("io")
+        lines = report()
+        self.lap("reporting")
+        show("\n".join([*self._warnings, framed(lines, **self._seconds)]))
 
 
-def _imbalance(flags: dict[str, Any]) -> float:
-    if not flags.get("ubvec"):
-        return float(_METIS_IMBALANCE if flags["ufactor"] is None else flags["ufactor"]) / 1000
+def _ubvec(text: str | None) -> list[float]:
     try:
-        return min(map(float, flags["ubvec"].split())) - 1
+        factors = [float(word) for word in (text or "").split()]
     except ValueError:
-        raise InvalidOption(f'-ubvec must be numbers such as "1.02 1.05", not {flags["ubvec"]!r}.') from None
+        factors = [math.nan]
+    if not all(1 <= factor < math.inf for factor in factors):
+        raise InvalidOption(f'-ubvec must be numbers of at least 1, such as "1.02 1.05", not {text!r}.')
+    return factors
 
 
 def _shares(path: Path, parts: int) -> list[float]:
-    """Read lines of `part = share` or `first-last = share`. Parts that no line names divide the rest evenly."""
+    """Read lines of `parts = share` or `parts : constraints = share`, where both may be ranges such as 0-3."""
     try:
         lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
     except OSError as error:
         raise InvalidOption(f"Cannot read {path}: {error.strerror}.") from None
-    given: dict[int, float] = {}
+    rules = []
     for number, line in enumerate(lines, start=1):
         if not (text := "".join(line.split())):
             continue
-        match = re.fullmatch(r"(\d+)(?:-(\d+))?(?::0)?=(\d*\.?\d+(?:[eE]-?\d+)?)", text)
-        if not match or not int(match[1]) <= int(match[2] or match[1]) < parts:
+        match = _SHARE.fullmatch(text)
+        if not match or not int(match[1]) <= int(match[2] or match[1]) < parts or not 0 < float(match[5]) < math.inf:
             raise InvalidOption(
-                f"{path}: line {number} must be `part = share` or `first-last = share`, for parts 0 to {parts - 1}. "
-                "A share holds for every constraint."
+                f"{path}: line {number} must be `part = share` or `first-last = share`, for parts 0 to {parts - 1} "
+                "and a share above zero."
             )
-        given |= dict.fromkeys(range(int(match[1]), int(match[2] or match[1]) + 1), float(match[3]))
-    rest = (1 - sum(given.values())) / max(parts - len(given), 1)
-    if len(given) < parts and rest <= 0:
-        raise InvalidOption(
-            f"{path}: the shares sum to {sum(given.values()):.6g}, which leaves none for the other parts."
-        )
-    return [given.get(part, rest) for part in range(parts)]
+        rules.append((_span(match[1], match[2]), match[3] and _span(match[3], match[4]), float(match[5])))
+
+    def shares_in(constraint: int) -> list[float]:
+        given = {part: share for own, only, share in rules if only is None or constraint in only for part in own}
+        total, left = sum(given.values()), parts - len(given)
+        if left and total >= 1:
+            raise InvalidOption(f"{path}: the shares sum to {total:.6g}, which leaves none for the other parts.")
+        return [given.get(part, (1 - total) / left) if left else given[part] / total for part in range(parts)]
+
+    first, *others = map(shares_in, sorted({each for _, only, _ in rules for each in only or ()}) or [0])
+    if not all(all(map(math.isclose, first, other)) for other in others):
+        raise InvalidOption(f"{path}: a part must have the same share in every constraint.")
+    return first
+
+
+def _span(first: str, last: str | None) -> range:
+    return range(int(first), int(last or first) + 1)

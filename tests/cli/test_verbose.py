@@ -40,7 +40,8 @@ def test_phases_go_to_standard_error_only_when_asked(command, arguments, algorit
     (tmp_path / "path.graph").write_text("4 3\n2\n1 3\n2 4\n3\n")
     verbose, quiet = (CliRunner().invoke(command, f"{arguments} {flag}") for flag in ("--verbose", ""))
     assert outer_phases(verbose.stderr) == ["read", algorithm, "write"]
-    assert (quiet.stdout, quiet.stderr) == (verbose.stdout, "")
+    measurements = re.compile(r" +[\d.]+ (sec|MB)")
+    assert (measurements.sub("", quiet.stdout), quiet.stderr) == (measurements.sub("", verbose.stdout), "")
     assert not logging.getLogger("graphkit").handlers
 
 

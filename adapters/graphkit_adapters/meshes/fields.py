@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from graphkit.adapter import NodeTable
 from graphkit.model.errors import StoreError
+from graphkit.model.incidence import largest_in_rows
 from graphkit_adapters.meshes.cells import CellBlock, Cells
 from graphkit_adapters.meshes.graphs import MeshSource
 from graphkit_adapters.meshes.mesh import Fields, Mesh
@@ -54,23 +55,7 @@ def _spread(table: NodeTable) -> Fields:
     return {name: np.concatenate([values, np.full_like(values[:1], -1)])[nodes] for name, values in columns.items()}
 
 
-def majority(incidence: "csr_array[np.int32]", labels: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Return the commonest label among each row's columns. A negative label has no vote, and wins only alone."""
-    has_vote = labels >= 0
-    votes = csr_array((np.ones(has_vote.sum()), labels[has_vote], np.append(0, has_vote.cumsum())))
-    return np.maximum(_largest_in_rows(csr_array(incidence @ votes)), 0 if has_vote.all() else -1)
-
-
 def _bounded_cells(cells: Cells, blocks: list[CellBlock]) -> NDArray[np.int64]:
     boundary = cells.incidence(blocks)
     touched = cells.incidence()[:, np.unique(boundary.indices)]
-    return _largest_in_rows(csr_array(boundary[:, np.unique(boundary.indices)] @ touched.T))
-
-
-def _largest_in_rows(matrix: "csr_array[Any]") -> NDArray[np.int64]:
-    """Return the column of each row's largest entry, the first among equals; -1 for an empty row."""
-    rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
-    order = np.lexsort((matrix.indices, -matrix.data, rows))
-    columns, is_filled = np.full(matrix.shape[0], -1), np.diff(matrix.indptr) > 0
-    columns[is_filled] = matrix.indices[order[matrix.indptr[:-1][is_filled]]]
-    return columns
+    return largest_in_rows(csr_array(boundary[:, np.unique(boundary.indices)] @ touched.T))

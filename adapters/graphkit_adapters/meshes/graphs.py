@@ -12,6 +12,7 @@ from scipy.sparse import csr_array, triu
 from graphkit.adapter import Surface
 from graphkit.model.edges import Edges, RawWeights
 from graphkit.model.errors import InvalidInput, InvalidOption
+from graphkit.model.incidence import cells_sharing_points
 from graphkit_adapters.meshes.boundary import Boundary, boundary_of
 from graphkit_adapters.meshes.cells import Cells
 from graphkit_adapters.meshes.faces import face_groups, face_hashes, random_words
@@ -135,17 +136,13 @@ def _sharing_a_cell(cells: Cells, masters: Integers | None) -> _Pairs:
 
 
 def _sharing_points(cells: Cells, least: int | None, masters: Integers | None) -> _Pairs:
-    """As in METIS, all but one of a cell's points are enough. By default `least` is the most shared, up to 3."""
     incidence = cells.incidence()
     counts, sizes = incidence @ incidence.T, np.diff(incidence.indptr)
     if masters is not None:  # Welding alone would lose points where a cell spans the whole period.
         welded = csr_array(incidence @ _welding(masters))
         welded.data[:] = 1
         counts = counts.maximum(welded @ welded.T)
-    shared = triu(counts, k=1)
-    least = least or min(int(shared.data.max(initial=1)), 3)
-    is_edge = shared.data >= np.minimum(least, np.minimum(sizes[shared.row], sizes[shared.col]) - 1)
-    return shared.row[is_edge], shared.col[is_edge]
+    return cells_sharing_points(counts, sizes, least)
 
 
 def _welding(masters: Integers) -> "csr_array[np.int32]":

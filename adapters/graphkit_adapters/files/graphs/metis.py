@@ -20,6 +20,8 @@ from graphkit_adapters.meshes.graphs import MeshSource, mesh_edges
 _METIS_4_CORNERS = {1: 3, 2: 4, 3: 8, 4: 4}  # triangles, tetrahedra, hexahedra and quadrilaterals
 _MAX_PADDING = 32
 """Every cell is held as wide as the widest."""
+_MAX_SPARSITY = 16
+"""Points may be numbered with gaps, but every number up to the largest takes memory and a line of output."""
 
 
 class _Body(NamedTuple):
@@ -85,13 +87,14 @@ def read_metis_graph(path: Path, request: Request) -> Edges:
     weight = request.pick_weight(["weight"] if has_weights else [])
     attributes = {f"weight{number}": column for number, column in enumerate(loads.T, start=1)}
     attributes |= {"size": sizes[:, 0]} if has_sizes else {}
+    names = [*request.pick_node_attributes(attributes), *(["size"] if has_sizes else [])]
     return Edges(
         ids=range(1, node_count + 1),
         sources=sources[once],
         targets=targets[once],
         weights=weights[once] if weights is not None and weight else None,
         node_weights=loads if has_loads else None,
-        node_attributes={name: attributes[name] for name in request.pick_node_attributes(attributes)},
+        node_attributes={name: attributes[name] for name in names},
         oriented=False,
         place=lambda record: f"{path}: line {body.lines[sources[once][record]]}",
         notes={"weight": weight, "comment_lines_skipped": comments},
@@ -106,8 +109,12 @@ def read_metis_mesh(path: Path, request: Request, mesh_graph: str = "dual", comm
     body, code = body.first_rows(header[0], "cells"), (*header, 0)[1]
     loads, body = body.leading(0 if _names_element_type(code, body) else code, "a weight for each constraint")
     body.refuse(body.widths == 0, "a cell needs points")
-    # The file states no point count; a number past all that its cells could use names no point.
-    points = body.as_positions(len(body.numbers), "point")
+    limit = max(_MAX_SPARSITY * len(body.numbers), 2**24)
+    body.refuse(
+        np.isin(np.arange(len(body.widths)), body.rows[body.numbers > limit]),
+        f"a point's number is past the limit of {limit:,}",
+    )
+    points = body.as_positions(limit, "point")
     is_too_wide = body.widths > max(_MAX_PADDING * len(points), 2**24) // len(body.widths)
     body.refuse(is_too_wide, "this cell has far more points than the others, past the limit")
     starts, corners = np.cumsum(body.widths) - body.widths, np.arange(body.widths.max(initial=1))

@@ -9,9 +9,10 @@ from scipy.sparse import csr_array
 
 from graphkit.adapter import NodeTable
 from graphkit.model.errors import InvalidInput, StoreError
+from graphkit.model.incidence import induced_parts
 from graphkit_adapters.files.columns import single_column
 from graphkit_adapters.files.record import InputFile
-from graphkit_adapters.meshes.fields import majority, source_of
+from graphkit_adapters.meshes.fields import source_of
 
 _FOAM_HEADER = """FoamFile
 {{
@@ -31,14 +32,14 @@ def save_parts(path: Path, table: NodeTable) -> None:
 def save_cell_parts(path: Path, table: NodeTable) -> None:
     source, labels = source_of(table), single_column(table.padded())
     if source.kind == "nodal":
-        labels = majority(source.cells.incidence(), np.array(labels)).tolist()
+        labels = induced_parts(source.cells.incidence(), np.array(labels)).tolist()
     path.write_text(_lines(labels), encoding="utf-8")
 
 
 def save_point_parts(path: Path, table: NodeTable) -> None:
     source, labels = source_of(table), single_column(table.padded())
     if source.kind == "dual":
-        labels = majority(csr_array(source.cells.incidence().T), np.array(labels)).tolist()
+        labels = induced_parts(csr_array(source.cells.incidence().T), np.array(labels)).tolist()
     path.write_text(_lines(labels), encoding="utf-8")
 
 

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from graphkit.model.incidence import majority
 from graphkit.model.subdomain import Subdomain
 from graphkit_adapters.files.meshes.vtk_cells import vtk_lists
 from graphkit_adapters.meshes.boundary import Boundary, tags_of
 from graphkit_adapters.meshes.faces import Faces
-from graphkit_adapters.meshes.fields import majority
 from graphkit_adapters.meshes.graphs import MeshSource
 from graphkit_adapters.meshes.mesh import Mesh
 from graphkit_adapters.meshes.periodic import masters_of

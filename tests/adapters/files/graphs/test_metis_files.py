@@ -117,7 +117,7 @@ def test_gpmetis_takes_target_weights(grid, tmp_path):
     assert (np.bincount(np.loadtxt(f"{grid}.part.4", int)) <= 1.01 * np.array([600, 120, 120, 360])).all()
 
 
-@pytest.mark.parametrize("flag", ["-objtype=vol", "-ptype=rb", "-ctype=rm", "-no2hop"])
+@pytest.mark.parametrize("flag", ["-objtype=node", "-unknown"])
 def test_other_flags_are_refused(grid, tmp_path, flag):
     (tmp_path / "graph.info.part.2").write_text("precious")
     assert graphkit(flag, grid, 2, program="graphkit-gpmetis").returncode != 0
