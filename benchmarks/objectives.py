@@ -16,7 +16,7 @@ def volume():
     header("graph", "parts", "volume", "time")
     every = []
     for name, graph in _meshes():
-        for parts in (16, 256):
+        for parts in (8, 128, 2048):
             ours, seconds = _ours(graph, parts, objective="volume")
             peer, peer_seconds = _metis(graph, parts, "-objtype=vol")
             every.append([ours.communication_volume / peer["volume"], seconds / peer_seconds])
@@ -26,21 +26,22 @@ def volume():
 
 def hierarchy():
     """hierarchy=[8, 8]: the cut between machines as a multiple of the 8-way cut, and the whole of the 64-way cut."""
-    header("graph", "between machines", "whole cut")
+    header("graph", "between machines", "whole cut", "lightest", "heaviest")
     every = []
     for name, graph in _meshes():
-        cuts = gk.partition(graph, 64, hierarchy=[8, 8]).hierarchy_cuts
-        every.append([cut / gk.partition(graph, parts).edge_cut for cut, parts in zip(cuts, (8, 64), strict=True)])
+        nested, (machines, cores) = gk.partition(graph, 64, hierarchy=[8, 8]), (gk.partition(graph, k) for k in (8, 64))
+        between, whole = nested.hierarchy_cuts
+        every.append([between / machines.edge_cut, whole / cores.edge_cut, nested.lightest, 1 + nested.imbalance])
         row(name, *every[-1])
     row("**all**", *map(geometric_mean, zip(*every, strict=True)))
 
 
 def few_neighbors():
-    """The most neighbours that one of 128 parts has, and the cut as a multiple of that of `gpmetis -minconn`."""
+    """The most neighbours that one of 256 parts has, and the cut as a multiple of that of `gpmetis -minconn`."""
     header("graph", "graphkit", "few_neighbors", "gpmetis -minconn", "cut")
     for name, graph in _meshes():
-        few, peer = gk.partition(graph, 128, few_neighbors=True), _metis(graph, 128, "-minconn")[0]
-        row(name, gk.partition(graph, 128).max_neighbors, few.max_neighbors, peer["most"], few.edge_cut / peer["cut"])
+        few, peer = gk.partition(graph, 256, few_neighbors=True), _metis(graph, 256, "-minconn")[0]
+        row(name, gk.partition(graph, 256).max_neighbors, few.max_neighbors, peer["most"], few.edge_cut / peer["cut"])
 
 
 def _meshes():

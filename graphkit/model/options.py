@@ -129,7 +129,8 @@ class Option:
         if self.choices and self.kind is str:
             return f"one of {listing(self.choices)}"
         if self.kind is Sequence:
-            return {str: "a list of names", object: "a list"}.get(self.item, "a list of numbers")
+            lists: dict[type, str] = {str: "a list of names", int: "a list of whole numbers", object: "a list"}
+            return lists.get(self.item, "a list of numbers")
         return (
             _KIND_NAMES.get(self.kind, f"a {self.kind.__name__}")
             + (f", {self.range}" if self.range else "")

@@ -24,9 +24,9 @@ _Contacts: TypeAlias = "csr_array[np.float64]"
 def with_fewer_neighbours(
     partitioned: PartitionedGraph, annealer: Annealer, allowance: float, seed: int
 ) -> PartitionedGraph:
-    """Return a partition whose objective is at most `allowance` times as large."""
+    """Return a partition whose objective is at most `allowance` times as large, and larger only for a lower maximum."""
     most_cost, contacts = allowance * annealer.cost(partitioned), _contacts(partitioned)
-    step, failures, survivals = NEIGHBOURS.first_step, 0, dict[tuple[int, int], int]()
+    best, step, failures, survivals = partitioned, NEIGHBOURS.first_step, 0, dict[tuple[int, int], int]()
     for number in range(NEIGHBOURS.rounds):
         most = _degrees(contacts)[0]
         if most <= 1 or failures == NEIGHBOURS.failures:
@@ -40,9 +40,11 @@ def with_fewer_neighbours(
             survivals[pair] = survivals.get(pair, 0) + bool(size)
         if _degrees(left) < _degrees(contacts) and annealer.cost(trial) <= most_cost:
             partitioned, contacts, failures = trial, left, 0
+            if _degrees(left)[0] < most or annealer.cost(trial) < annealer.cost(best):
+                best = trial
         else:
             step, failures = 0, failures + 1
-    return partitioned
+    return best
 
 
 def _contacts(partitioned: PartitionedGraph) -> _Contacts:

@@ -22,9 +22,10 @@ from graphkit.sparse.groups import group_count, loads_by_group, pieces_of
 
 def groups_of(graph: Graph, given: NodeValues) -> Ints | None:
     """Return each node's group, or None if all are alone. Groups that share a node are one."""
+    given = _as_lists(given)
     if isinstance(given, Collection) and not isinstance(given, str) and not len(given):
         return None
-    nodes, sets, names, outside = cover(graph, _as_lists(given), "together")
+    nodes, sets, names, outside = cover(graph, given, "together")
     if outside:
         raise InvalidOption(f"together names nodes that the graph does not have, {outside:,} in all.")
     is_group = np.array([whole_number(name) != FREE for name in names])[sets]
@@ -42,7 +43,7 @@ def _as_lists(given: Any) -> NodeValues:
         return given.tolist()
     kinds = list | tuple | set | frozenset | range | np.ndarray
     if isinstance(given, list | tuple | set) and all(isinstance(each, kinds) for each in given):
-        return [each.tolist() if isinstance(each, np.ndarray) else list(each) for each in given]
+        return [each.tolist() if isinstance(each, np.ndarray) else list(each) for each in given if len(each)]
     return given
 
 

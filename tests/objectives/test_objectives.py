@@ -94,7 +94,7 @@ def test_together_in_every_form(tmp_path):
 
 def test_groups_that_share_a_node_are_one():
     assert len(set(gk.partition(CUBE, 8, together=[[0, 1727], [1727, 11], [500]]).labels[[0, 11, 1727]])) == 1
-    assert (gk.partition(CUBE, 8, together=[]).labels == gk.partition(CUBE, 8).labels).all()
+    assert (gk.partition(CUBE, 8, together=[[]]).labels == gk.partition(CUBE, 8).labels).all()
 
 
 @pytest.mark.parametrize("seed", range(12))
