@@ -13,7 +13,22 @@ class FmConfig(NamedTuple):
     largest_first_loss: float = 0.5  # It does not start with a move that loses more.
 
 
+class MultiplierConfig(NamedTuple):
+    """This anneals under several constraints. Costs count in mean edge weights, and loads in typical nodes."""
+
+    sweeps: int = 50
+    temperature: float = 0.35  # It falls from this to zero.
+    penalties: tuple[float, float] = (0.1, 2)  # The penalty on squared violations rises from the first to the second.
+    margin: float = 0.4  # The search aims this far inside the bounds.
+    far_share: float = 0.02  # This share of the offers go to any part.
+    flips: bool = False  # In a bisection, nodes away from the boundary may change sides too.
+    settling_sweeps: int = 0  # Up to this many more sweeps follow while a bound is broken.
+
+
 _DEFAULT_FM = FmConfig()
+_K_WAY_MULTIPLIERS = MultiplierConfig()
+_BISECTION_MULTIPLIERS = MultiplierConfig(temperature=2, far_share=0.0, flips=True)
+_PROJECTION_MULTIPLIERS = MultiplierConfig(sweeps=30, far_share=0.0)
 
 
 @dataclass(frozen=True)
@@ -42,6 +57,12 @@ class PartitionConfig:
     min_parallel_seeds: int = 1_500  # With fewer seed nodes, FM stays on one thread.
     cyclic_exchange_part_size: int = 16  # Cyclic exchanges run where the mean part has at most this many nodes.
     cyclic_exchange_passes: int = 8  # They stop after this many passes.
+    # Several constraints
+    multipliers: MultiplierConfig = _K_WAY_MULTIPLIERS
+    bisection_multipliers: MultiplierConfig = _BISECTION_MULTIPLIERS  # This is for a bisection's coarsest level,
+    projection_multipliers: MultiplierConfig = _PROJECTION_MULTIPLIERS  # and this for its finer ones.
+    settling_sweeps: int = 300  # The finest level gets up to this many more sweeps to meet its bounds.
+    scattered_neighbour_rounds: int = 3  # Parts lie in pieces here, so this many rounds lower their neighbours unasked.
     # Evolution
     population: int = 1  # At least this many independent runs are made.
     generations: int = 0  # The best are combined with the others this often.

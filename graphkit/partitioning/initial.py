@@ -11,6 +11,7 @@ import numpy as np
 from graphkit.eigensolver.kernels import matvec
 from graphkit.partitioning.balance import BalanceConstraint
 from graphkit.partitioning.config import PartitionConfig
+from graphkit.partitioning.multipliers import traded
 from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime.arrays import Ints, Longs
 from graphkit.runtime.threads import Workers
@@ -71,7 +72,10 @@ def split_blocks(
     partitioned = _best_of_candidates(coarsest, blocks, split, balance, config, random, workers)
     for step in reversed(steps):
         partitioned = partitioned.projected(step, balance.limits_on(step.fine), balance.floors_on(step.fine))
-        partitioned.refine(config, 0, workers)
+        if level.loads.shape[1] > 1:
+            partitioned = traded(partitioned, balance, config.projection_multipliers, 0)
+        else:
+            partitioned.refine(config, 0, workers)
     return partitioned.labels
 
 
@@ -94,6 +98,8 @@ def _best_of_candidates(
         partitioned = PartitionedGraph(level, labels, limits, split.blocks, floors=floors)
         if order is not None:
             partitioned.unload(order, growth_limits)
+        if limits.shape[1] > 1:
+            return traded(partitioned, balance, config.bisection_multipliers, 0 if order is None else int(order[0]))
         partitioned.refine(config, 0, workers)
         return partitioned
 

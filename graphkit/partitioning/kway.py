@@ -123,8 +123,13 @@ def _for_communication(
     annealer = Annealer(nets, rules, request.initial, config.migration_cost)
     if request.volume:
         partitioned = with_less_volume(partitioned, annealer, request.volume, seed)
-    if request.few_neighbours and balance.parts == len(request.fractions):
+    if balance.parts != len(request.fractions):
+        return partitioned
+    if request.few_neighbours:
         partitioned = with_fewer_neighbours(partitioned, annealer, config.neighbour_cut_allowance, seed)
+    elif balance.limits.shape[1] > 1 and config.thorough and request.initial is None and not request.spectral:
+        rounds = config.scattered_neighbour_rounds
+        partitioned = with_fewer_neighbours(partitioned, annealer, config.neighbour_cut_allowance, seed, rounds)
     return partitioned
 
 

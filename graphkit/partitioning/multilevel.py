@@ -13,6 +13,7 @@ import numpy as np
 from graphkit.partitioning.balance import BalanceConstraint
 from graphkit.partitioning.config import GREEDY_FM, PartitionConfig
 from graphkit.partitioning.initial import BlockSplit, split_blocks
+from graphkit.partitioning.multipliers import traded
 from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Ints
@@ -45,6 +46,8 @@ class MultilevelPartitioner:
         """Full parts block most good moves, so unconstrained refinement overloads them and then rebalances."""
         limits, floors, config = partitioned.parts.limits, self._floors(partitioned.level), self.config
         partitioned.parts = partitioned.parts._replace(floors=floors)
+        if limits.shape[1] > 1:
+            return self._traded(partitioned, seed)
         max_arcs = config.unconstrained_share * len(self.finest.graph.indices) + config.unconstrained_extra_arcs
         if config.thorough and self._is_dense(partitioned.level):
             config = replace(config, fm=GREEDY_FM)
@@ -58,6 +61,15 @@ class MultilevelPartitioner:
                 return unconstrained
         partitioned.refine(config, seed, self.workers)
         return partitioned
+
+    def _traded(self, start: PartitionedGraph, seed: int) -> PartitionedGraph:
+        """Only the finest level is forced within its bounds, since that scatters nodes."""
+        config = self.config.multipliers
+        if start.level is not self.finest:
+            return traded(start, self.balance, config, seed)
+        partitioned = traded(start, self.balance, config._replace(settling_sweeps=self.config.settling_sweeps), seed)
+        partitioned.refine(self.config, seed, self.workers)
+        return min(partitioned, start, key=PartitionedGraph.objective)
 
     def _is_dense(self, level: Level) -> bool:
         """Coarsening a social network merges nodes but few edges. A search there is slow, and gains next to nothing."""

@@ -22,12 +22,12 @@ _Contacts: TypeAlias = "csr_array[np.float64]"
 
 @timed("fewer neighbours")
 def with_fewer_neighbours(
-    partitioned: PartitionedGraph, annealer: Annealer, allowance: float, seed: int
+    partitioned: PartitionedGraph, annealer: Annealer, allowance: float, seed: int, rounds: int = NEIGHBOURS.rounds
 ) -> PartitionedGraph:
     """Return a partition whose objective is at most `allowance` times as large, and larger only for a lower maximum."""
     most_cost, contacts = allowance * annealer.cost(partitioned), _contacts(partitioned)
     best, step, failures, survivals = partitioned, NEIGHBOURS.first_step, 0, dict[tuple[int, int], int]()
-    for number in range(NEIGHBOURS.rounds):
+    for number in range(rounds):
         most = _degrees(contacts)[0]
         if most <= 1 or failures == NEIGHBOURS.failures:
             break

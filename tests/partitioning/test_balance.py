@@ -94,6 +94,16 @@ def test_a_small_component_stays_a_light_contiguous_part():
     assert np.sort(result.part_weights)[1] >= 8
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_several_constraints_that_vary_by_region_keep_both_bounds(seed):
+    random, parts = np.random.default_rng(seed), 4 + 3 * seed
+    regions = (np.arange(48)[:, None] // 12 * 4 + np.arange(48) // 12).ravel()
+    weights = random.integers(20, size=(16, 2 + seed % 3))[regions]
+    result = gk.partition(gk.read(grid(48, 48), node_weight=weights), parts, seed=seed)
+    assert (result.part_weights >= weights.sum(axis=0) * 97 // (100 * parts)).all()
+    assert result.piece_count <= parts * weights.shape[1]
+
+
 def test_each_constraint_has_its_own_imbalance():
     weights = np.column_stack([np.ones(1600), np.arange(1600) // 400 + 1])
     graph = gk.read(grid(40, 40), node_weight=weights)

@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 
 import graphkit as gk
-from graphkit.partitioning.config import FmConfig
+from graphkit.partitioning.balance import BalanceConstraint
+from graphkit.partitioning.config import FmConfig, MultiplierConfig
 from graphkit.partitioning.kernels import boundary, cyclic_exchange, ejection_chains, fm, swaps
 from graphkit.partitioning.kernels.moves import GainCache, heap_for
+from graphkit.partitioning.multipliers import traded
 from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime.threads import Workers
 from graphkit.sparse.coarsening import coarsen
@@ -90,6 +92,15 @@ def test_swaps_fill_a_part_that_no_single_node_fits():
         swaps.fill_by_swaps(level, state.parts, cyclic_exchange.Members(*members_by_group(state.labels, 2)), 999) == 6
     )
     assert np.bincount(state.labels, level.loads[:, 0]).tolist() == [126, 126]
+
+
+def test_multipliers_share_out_two_kinds_of_load_that_lie_apart():
+    level = LEVEL._replace(loads=np.column_stack([NODES < 12, NODES >= 12]).astype(float))
+    bound = np.full((2, 2), 6.0)
+    start = PartitionedGraph(level, (NODES // 12).astype(np.int32), bound, floors=bound)
+    state = traded(start, BalanceConstraint(bound, bound, bound), MultiplierConfig(settling_sweeps=100), 0)
+    assert (np.eye(2)[state.labels].T @ level.loads == 6).all()
+    assert state.cut == cut_of(state.labels)
 
 
 def test_cyclic_exchange():
