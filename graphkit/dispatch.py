@@ -14,7 +14,6 @@ from graphkit.arguments.checked import checked
 from graphkit.arguments.subgraphs import drill_down
 from graphkit.io import stores
 from graphkit.io.node_lists import condition_of
-from graphkit.io.node_weights import outside_weights
 from graphkit.model.edges import refuse_emptied
 from graphkit.model.errors import InvalidOption
 from graphkit.model.graph import Graph, Remote
@@ -47,7 +46,7 @@ def read(source: object, *, client: object = None, **options: object) -> "Graph 
     Args:
         source: A networkx or igraph graph, a SciPy or NumPy matrix, a data frame of edges, a Neo4j driver
             or URI, or the path of a file. A `Graph` is returned as it is.
-        client: A Dask client. Tables of edges are then read into a `DistributedGraph` on its workers.
+        client: A Dask client. Tables of edges and METIS graphs are then read into a `DistributedGraph` on its workers.
         options: The store's own options, such as `node_labels` for Neo4j.
 
     >>> import networkx as nx
@@ -66,12 +65,10 @@ def read(source: object, *, client: object = None, **options: object) -> "Graph 
         return drill_down(stores.read(source, **options), **choice)
     if choice:
         raise InvalidOption(f"A graph on a cluster has no subgraphs, so it cannot be read with {min(choice)}.")
-    if options.get("nodes") is not None or outside_weights(options.get("node_weight")) is not None:
-        raise InvalidOption("A graph on a cluster has no node table or node weights.")
     with _requiring_dask():
         from graphkit import distributed
     graph = distributed.read(source, client, options)
-    refuse_emptied(graph, split_options(InputRules, options)[0].transform)
+    refuse_emptied(graph, stores.split_read_options(options)[0].transform)
     return graph
 
 

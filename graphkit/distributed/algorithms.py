@@ -5,7 +5,7 @@ from typing import cast
 
 import numpy as np
 
-from graphkit.arguments.graphs import require_nodes
+from graphkit.arguments.graphs import node_weights_of, require_nodes
 from graphkit.communities.mcl.mcl import MarkovClustering, describe_clustering, inflations_of, mcl
 from graphkit.communities.mcl.process import Settings
 from graphkit.distributed import measures
@@ -23,10 +23,19 @@ from graphkit.eigensolver.convergence import require_converged
 from graphkit.model.errors import NotConverged
 from graphkit.partitioning.balance import BalanceConstraint
 from graphkit.partitioning.config import config_for
-from graphkit.partitioning.partition import Partition, describe_partition, fractions_of, partition
+from graphkit.partitioning.kway import PartitionRequest
+from graphkit.partitioning.partition import (
+    Partition,
+    check_imbalance,
+    describe_partition,
+    fractions_of,
+    partition,
+    require_feasible,
+)
 from graphkit.robustness.connectivity import Connectivity, connectivity, describe_connectivity
 from graphkit.runtime.arrays import Floats
 from graphkit.runtime.threads import Workers
+from graphkit.sparse.csr import FREE
 from graphkit.sparse.groups import totals
 from graphkit.sparse.label_propagation import Ordering
 from graphkit.sparse.metrics import modularity_of, scores_of_sides
@@ -34,6 +43,7 @@ from graphkit.spectral.bisect import Bisection, bisect, describe_bisection
 from graphkit.spectral.cut_edges import CutEdges
 from graphkit.spectral.cuts import CutRule
 from graphkit.spectral.fiedler import Fiedler, describe_fiedler, fiedler
+from graphkit.spectral.laplacians import masses_of
 
 _TASKS_SHARE = 0.5  # Tasks may hold this share of a worker's memory; Dask spills the rest to disk
 _UNLIMITED_WORKER = 8e9  # A worker without a memory limit is taken to have this many bytes.
@@ -81,7 +91,7 @@ def _bisect(job: Job, graph: DistributedGraph, options: SimpleNamespace) -> Bise
         search = DistributedSearch(job, graph, options.seed, workers)
         sides = search.sides(spectra, rule, options.refine)
     inside, leaving, _ = measures.group_flows(job, layout.rows, sides.labels[layout.order])
-    scores = scores_of_sides(inside, leaving, totals(sides.labels, graph.loads()[:, 0].copy()))
+    scores = scores_of_sides(inside, leaving, totals(sides.labels, node_weights_of(graph.edgeless)[:, 0].copy()))
     edges = search.cut_edges(sides.labels)
 
     def finished(result: Bisection) -> Bisection:
@@ -94,17 +104,28 @@ def _bisect(job: Job, graph: DistributedGraph, options: SimpleNamespace) -> Bise
     return require_converged(finished(result), graph, spectra)
 
 
-@form_of(partition, "parts", "imbalance", "effort", "shares")
+@form_of(partition, "parts", "imbalance", "min_fill", "effort", "contiguous", "shares")
 def _partition(job: Job, graph: DistributedGraph, options: SimpleNamespace) -> Partition:
     require_nodes(graph, options.parts, f"A partition into {options.parts:,} parts")
-    weights = np.ones((graph.node_count, 1))
-    constraint = BalanceConstraint.of(weights, fractions_of(options.shares, options.parts), options.imbalance)
+    weights, fractions = node_weights_of(graph.edgeless), fractions_of(options.shares, options.parts)
+    check_imbalance(options.imbalance, weights.shape[1])
+    request = PartitionRequest(
+        node_weights=weights,
+        fractions=fractions,
+        imbalance=options.imbalance,
+        min_fill=options.min_fill,
+        pins=np.full(graph.node_count, FREE, np.int32),
+        initial=None,
+        contiguous=options.contiguous,
+        few_neighbours=False,
+        spectral=False,
+    )
     config = config_for(options.effort, graph.layout.rows.arc_count, options.parts)
     with Workers(options.threads) as workers:
-        labels, interfaces = parts_of(job, graph.layout, constraint, config, options.seed, workers)
-    fractions = fractions_of(options.shares, options.parts)
-    result = describe_partition(graph.nodes(), labels, interfaces, weights, constraint, fractions)
-    return DistributedPartition(**vars(result))
+        labels, interfaces, obstacle = parts_of(job, graph.layout, request, config, options.seed, workers)
+    balance = BalanceConstraint.of(weights, fractions, options.imbalance, options.min_fill)
+    result = describe_partition(graph.nodes(), labels, interfaces, weights, balance, fractions)
+    return require_feasible(DistributedPartition(**vars(result)), request, balance, obstacle)
 
 
 def _degrees(job: Job, graph: DistributedGraph) -> Floats:
@@ -112,7 +133,7 @@ def _degrees(job: Job, graph: DistributedGraph) -> Floats:
 
 
 def _spectra(job: Job, graph: DistributedGraph, by_degree: bool, seed: int) -> Spectra:
-    masses = _degrees(job, graph) if by_degree else graph.masses()
+    masses = _degrees(job, graph) if by_degree else masses_of(graph.edgeless, "combinatorial")
     return spectra_of(job, graph.layout, graph.weight_range, np.where(masses > 0, masses, 1), seed)
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from graphkit.arguments.graphs import node_weights_of
 from graphkit.distributed import measures
 from graphkit.distributed.blocks import RowBlock
 from graphkit.distributed.cluster import Job
@@ -20,6 +21,7 @@ from graphkit.sparse.groups import induced, totals
 from graphkit.spectral.config import CONFIG
 from graphkit.spectral.cut_edges import CutEdges, cut_edges
 from graphkit.spectral.cuts import SweepGraph, quotients
+from graphkit.spectral.laplacians import masses_of
 from graphkit.spectral.refinement import CutProblem, multilevel_sides, refined_sides
 from graphkit.spectral.search import Search, spread
 
@@ -32,7 +34,8 @@ class DistributedSearch(Search):
             measures.degrees_of(job, layout.rows)[layout.ranks],
             lambda positions: measures.threshold_cuts(job, layout.rows, positions[layout.order]),
         )
-        super().__init__(sweep_graph, graph.loads()[:, 0].copy(), graph.masses(), seed, workers)
+        weights, masses = node_weights_of(graph.edgeless)[:, 0].copy(), masses_of(graph.edgeless, "combinatorial")
+        super().__init__(sweep_graph, weights, masses, seed, workers)
 
     def cut_edges(self, sides: Ints) -> CutEdges | None:
         """Return the cut's edges, unless they are more than may be brought to one place."""

@@ -1,12 +1,10 @@
 """A graph whose edges live on a Dask cluster."""
 
 from dataclasses import dataclass
-from typing import cast
 
 import numpy as np
 from distributed import Client
 
-from graphkit.arguments.graphs import node_weights_of
 from graphkit.distributed.blocks import BlockedGraph, subgraph
 from graphkit.distributed.cluster import job_on
 from graphkit.distributed.layout import Layout
@@ -14,7 +12,6 @@ from graphkit.model.edges import check_size
 from graphkit.model.graph import Graph, Nodes, Origin, Remote
 from graphkit.runtime.arrays import Floats
 from graphkit.sparse.orderings import renumbered
-from graphkit.spectral.laplacians import masses_of
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -28,8 +25,12 @@ class DistributedGraph(Remote):
     layout: Layout
     """The layout describes the undirected graph, as `undirected_origin` does."""
     undirected_origin: Origin
-    node_weights: Floats | None
-    """A weight for each node, or a row of them for several balance constraints."""
+    edgeless: Graph
+    """The nodes with their weights and attributes, which live on the client."""
+
+    @property
+    def node_weights(self) -> Floats | None:
+        return self.edgeless.node_weights
 
     @property
     def edge_count(self) -> int:
@@ -38,14 +39,6 @@ class DistributedGraph(Remote):
     def nodes(self, as_read: bool = False) -> Nodes:
         """Return the nodes alone, for a result to keep without holding anything on the cluster."""
         return Nodes(ids=self.ids, origin=self.origin if as_read else self.undirected_origin)
-
-    def loads(self) -> Floats:
-        """Return the node weights, or ones, with a column for each balance constraint."""
-        return node_weights_of(cast(Graph, self))  # It reads no edges.
-
-    def masses(self) -> Floats:
-        """Return the masses of the combinatorial Laplacian."""
-        return masses_of(cast(Graph, self), "combinatorial")  # For that Laplacian it reads no edges.
 
     def gather(self) -> Graph:
         """Bring all edges to this machine, where every algorithm runs."""
@@ -60,7 +53,7 @@ class DistributedGraph(Remote):
             indices=indices.view(np.int32),
             weights=weights,
             node_weights=self.node_weights,
-            node_attributes={},
+            node_attributes=self.edgeless.node_attributes,
             directed=self.directed,
         )
 

@@ -39,6 +39,11 @@ class Layout:
     component_bounds: Longs
     gather_edges: int
 
+    @property
+    def components(self) -> Ints:
+        sizes = np.diff(self.component_bounds)
+        return np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+
 
 @timed("layout")
 def lay_out(job: Job, rows: BlockedGraph, gather_edges: int) -> Layout:

@@ -1,28 +1,33 @@
 """Partition the coarse graph on the client; then let each block improve its own nodes by the multilevel method.
 
-A block sees its halo as pinned, and gets a share of each part's spare room, so that all can work at once.
+A block sees its halo as pinned, and gets a share of each part's spare room and surplus, so all can work at once.
 """
 
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from distributed import Future
 
 from graphkit.distributed.blocks import BlockedGraph, RowBlock
 from graphkit.distributed.cluster import Job
+from graphkit.distributed.contiguity import by_piece, connected_pieces, reconnected
 from graphkit.distributed.layout import Layout
 from graphkit.partitioning.balance import BalanceConstraint, to_fixed_point
+from graphkit.partitioning.components import why_impossible
 from graphkit.partitioning.config import PartitionConfig
 from graphkit.partitioning.evolution import best_partition
+from graphkit.partitioning.filling import filled
 from graphkit.partitioning.interfaces import Interfaces, neighbour_lists
 from graphkit.partitioning.kernels.boundary import halo_pairs
-from graphkit.partitioning.multilevel import MultilevelPartitioner
+from graphkit.partitioning.kway import KwayResult, PartitionRequest, in_fixed_point, repacked
+from graphkit.partitioning.multilevel import MultilevelPartitioner, without_empty_parts
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import FREE, Csr, Level, as_csr
-from graphkit.sparse.groups import pieces_of, without_crossing_edges
+from graphkit.sparse.groups import loads_by_group, without_crossing_edges
 
 # These values are empirical, like those of PartitionConfig.
 _MOST_PASSES = 12
@@ -30,6 +35,7 @@ _IDLE_PASSES = 2  # Refinement stops after this many passes in a row that gain l
 _WORTH_A_PASS = 0.005
 _CHEAP_SHARE = 1 / 8  # A coarse graph with at most this share of the edges is worth several runs.
 _LEAST_COARSE_NODES = 2  # With fewer coarse nodes per part, each block is partitioned on its own.
+_CONTIGUITY_ROUNDS = 5  # At most this many band graphs are tried for contiguous, balanced parts.
 
 
 class _BlockBoundary(NamedTuple):
@@ -43,7 +49,8 @@ class _BlockBoundary(NamedTuple):
 class _Solution(NamedTuple):
     labels: Ints
     boundaries: list[_BlockBoundary]
-    excess: float
+    faults: tuple[float, float]
+    """How far the parts are above their limits in all, and how far below their floors."""
 
     @property
     def cut(self) -> float:
@@ -51,94 +58,161 @@ class _Solution(NamedTuple):
 
 
 def parts_of(
-    job: Job, layout: Layout, balance: BalanceConstraint, config: PartitionConfig, seed: int, workers: Workers
-) -> tuple[Ints, Interfaces]:
-    """Return labels in the order of the graph's ids. No part is empty or past its limit."""
-    rows, limits = layout.rows, balance.limits[:, 0]
-    best = _measured(job, rows, _initial_partition(job, layout, balance, config, seed, workers), limits)
-    idle = 0
+    job: Job, layout: Layout, request: PartitionRequest, config: PartitionConfig, seed: int, workers: Workers
+) -> KwayResult:
+    """Return what `find_parts` does, in the order of the graph's ids. The caller checks balance and contiguity."""
+    request = replace(request, node_weights=request.node_weights[layout.order])
+    # The client has the nodes' loads and the bounds, and no edge.
+    problem = MultilevelPartitioner(*in_fixed_point(_edgeless(len(layout.order)), request), config, workers)
+    best = _refined(job, layout.rows, problem, _initial_partition(job, layout, problem, seed), seed)
+    pieces = _piece_counts(job, layout.rows, best.labels)
+    obstacle = _obstacle(layout, problem) if request.contiguous else None
+    if request.contiguous and not obstacle:
+        best, pieces = _contiguous(job, layout, problem, request, best, pieces, seed)
+    halos = np.sum([boundary.touching for boundary in best.boundaries], axis=0)
+    neighbours = neighbour_lists(np.concatenate([boundary.pairs for boundary in best.boundaries]), len(pieces))
+    return KwayResult(best.labels[layout.ranks], Interfaces(best.cut, halos, neighbours, pieces), obstacle)
+
+
+@timed("initial partitioning")
+def _initial_partition(job: Job, layout: Layout, problem: MultilevelPartitioner, seed: int) -> Ints:
+    level, balance, config, count = problem.finest, problem.balance, problem.config, layout.coarse.node_count
+    if count < _LEAST_COARSE_NODES * balance.parts:
+        labels = _split_by_block(job, layout.rows, problem, seed)
+    else:
+        loads = loads_by_group(layout.parents, level.loads, count)
+        coarse = Level(_in_fixed_point(layout.coarse), loads, np.full(count, FREE, np.int32))
+        is_cheap = len(coarse.graph.indices) <= _CHEAP_SHARE * layout.rows.arc_count
+        if config.thorough and not config.generations and is_cheap:
+            config = replace(config, population=4, generations=2)
+        labels = best_partition(replace(problem, finest=coarse, config=config), seed).labels[layout.parents]
+    # A node that is too heavy for any part is pinned to one of its own.
+    return without_empty_parts(level, np.where(level.pins == FREE, labels, level.pins), balance.parts)
+
+
+def _split_by_block(job: Job, rows: BlockedGraph, problem: MultilevelPartitioner, seed: int) -> Ints:
+    loads, balance = problem.finest.loads, problem.balance
+    runs = _runs(loads.sum(axis=1), balance.shares.sum(axis=1))
+    held = np.maximum(loads_by_group(runs, loads, balance.parts), 1)
+    shared = {"balance": job.share(balance._replace(shares=held)), "config": problem.config, "seed": seed}
+    by_block = ([values[span] for span in rows.spans] for values in (runs, loads))
+    return np.concatenate(job.gather(job.map(_split_block, rows.blocks, *by_block, **shared)))
+
+
+def _runs(loads: Floats, shares: Floats) -> Ints:
+    """Give each part a run of positions, since neighbours lie together: its share of the load, and at least a node."""
+    parts = np.arange(len(shares), dtype=np.int32)
+    starts = np.searchsorted(loads.cumsum() - loads / 2, shares.cumsum() - shares)
+    starts = np.minimum(np.maximum.accumulate(starts - parts), len(loads) - len(parts)) + parts
+    return np.repeat(parts, np.diff(starts, append=len(loads)))
+
+
+def _refined(job: Job, rows: BlockedGraph, problem: MultilevelPartitioner, labels: Ints, seed: int) -> _Solution:
+    best, idle = _measured(job, rows, problem, labels), 0
+    loads = [job.share(problem.finest.loads[span]) for span in rows.spans]
     for number in range(_MOST_PASSES):
         progress.report("Refining", number / _MOST_PASSES)
         # Blocks that move neighbours at once undo each other's work, so after one pass they take turns at their seams.
         yielding = (-1) ** number if number else 0
-        labels = _improved(job, rows, best, limits, yielding, config, seed + number)
-        solution = _measured(job, rows, _within(labels, limits), limits)
-        idle = 0 if best.excess or solution.cut < (1 - _WORTH_A_PASS) * best.cut else idle + 1
-        best = min(solution, best, key=lambda each: (each.excess, each.cut))
+        labels = _improved(job, rows, loads, problem, best, yielding, seed + number)
+        solution = _measured(job, rows, problem, _within_bounds(problem, labels, seed, may_repack=not number))
+        idle = 0 if (solution.faults, solution.cut) < (best.faults, (1 - _WORTH_A_PASS) * best.cut) else idle + 1
+        best = min(solution, best, key=lambda each: (each.faults, each.cut))
         if idle == _IDLE_PASSES:
             break
-    halos = np.sum([boundary.touching for boundary in best.boundaries], axis=0)
-    neighbours = neighbour_lists(np.concatenate([boundary.pairs for boundary in best.boundaries]), balance.parts)
-    return best.labels[layout.ranks], Interfaces(best.cut, halos, neighbours, _piece_counts(job, rows, best.labels))
+    return best
 
 
-@timed("initial partitioning")
-def _initial_partition(
-    job: Job, layout: Layout, balance: BalanceConstraint, config: PartitionConfig, seed: int, workers: Workers
-) -> Ints:
-    sizes = np.bincount(layout.parents).astype(float)
-    if len(sizes) < _LEAST_COARSE_NODES * balance.parts:
-        spans = job.share(_spans(len(layout.parents), balance.shares[:, 0]))
-        slack = balance.limits[:, 0] / balance.shares[:, 0]
-        return layout.rows.by_node(job, _split_block, spans=spans, slack=slack, config=config, seed=seed)
-    level = Level(_in_fixed_point(layout.coarse), sizes[:, None], np.full(len(sizes), FREE, np.int32))
-    if config.thorough and not config.generations and len(level.graph.indices) <= _CHEAP_SHARE * layout.rows.arc_count:
-        config = replace(config, population=4, generations=2)
-    return best_partition(MultilevelPartitioner(level, balance, config, workers), seed).labels[layout.parents]
-
-
-def _spans(node_count: int, shares: Floats) -> Ints:
-    """Give each part a run of positions, since neighbours lie together: one node, and its share of the others."""
-    further = np.append(0, shares - 1).cumsum()
-    bounds = np.round(further * (node_count - len(shares)) / max(further[-1], 1)).astype(np.int64)
-    return np.repeat(np.arange(len(shares), dtype=np.int32), 1 + np.diff(bounds))
-
-
-def _measured(job: Job, rows: BlockedGraph, labels: Ints, limits: Floats) -> _Solution:
-    boundaries = job.gather(job.map(_block_boundary, rows.blocks, labels=job.share(labels), parts=len(limits)))
-    return _Solution(labels, boundaries, float(np.maximum(np.bincount(labels) - limits, 0).sum()))
+def _measured(job: Job, rows: BlockedGraph, problem: MultilevelPartitioner, labels: Ints) -> _Solution:
+    shared, partitioned = {"labels": job.share(labels), "parts": problem.balance.parts}, problem.partitioned(labels)
+    boundaries = job.gather(job.map(_block_boundary, rows.blocks, **shared))
+    return _Solution(labels, boundaries, (partitioned.excess, partitioned.shortfall))
 
 
 @timed("refinement")
 def _improved(
-    job: Job, rows: BlockedGraph, solution: _Solution, limits: Floats, yielding: int, config: PartitionConfig, seed: int
+    job: Job,
+    rows: BlockedGraph,
+    loads: list[Future],
+    problem: MultilevelPartitioner,
+    solution: _Solution,
+    yielding: int,
+    seed: int,
 ) -> Ints:
-    loads = np.array([np.bincount(solution.labels[span], minlength=len(limits)) for span in rows.spans])
-    room, touching = limits - loads.sum(axis=0), np.array([boundary.touching for boundary in solution.boundaries])
-    # Room goes to the blocks that could fill it; an excess comes off those that hold the part.
-    claims = np.where(room >= 0, touching + 1e-9, loads).cumsum(axis=0)
-    allowed = loads + np.diff(np.round(room * claims / claims[-1]), axis=0, prepend=0)
+    level, labels = problem.finest, solution.labels
     # One node of each part stays, so that no part is emptied by all blocks at once.
-    anchors = np.argsort(solution.labels, kind="stable")[loads.sum(axis=0).cumsum() - loads.sum(axis=0) // 2 - 1]
-    shared = {"labels": job.share(solution.labels), "anchors": anchors, "yielding": yielding}
-    improved = job.map(_improve_block, rows.blocks, list(allowed), config=config, seed=seed, **shared)
-    return np.concatenate(job.gather(improved))
+    sizes = np.bincount(labels)
+    anchors = np.argsort(labels, kind="stable")[sizes.cumsum() - sizes // 2 - 1]
+    anchors = np.union1d(anchors, np.flatnonzero(level.pins != FREE))
+    shared = {"labels": job.share(labels), "anchors": anchors, "yielding": yielding, "config": problem.config}
+    balances = _bounds_by_block(rows, problem, solution)
+    return np.concatenate(job.gather(job.map(_improve_block, rows.blocks, loads, balances, seed=seed, **shared)))
 
 
-def _within(labels: Ints, limits: Floats) -> Ints:
-    """Whatever excess the blocks could not pass on goes to the parts with room. The next pass mends the cut."""
-    room = (limits - np.bincount(labels)).astype(np.int64)
-    for part in np.flatnonzero(room < 0).tolist():
-        leaving = np.flatnonzero(labels == part)[room[part] :]
-        while len(leaving):
-            taken = min(room[target := room.argmax()], len(leaving))
-            labels[leaving[:taken]], leaving = target, leaving[taken:]
-            room[target] -= taken
-    return labels
+def _bounds_by_block(rows: BlockedGraph, problem: MultilevelPartitioner, solution: _Solution) -> list[Floats]:
+    """Return each block's loads, limits and floors. Where all blocks keep theirs, the parts keep their own."""
+    loads, balance = problem.finest.loads, problem.balance
+    held = np.array([loads_by_group(solution.labels[span], loads[span], balance.parts) for span in rows.spans])
+    touching = np.array([boundary.touching for boundary in solution.boundaries])[:, :, None] + 1e-9
+
+    def shared_out(amounts: Floats, claims: Floats) -> Floats:
+        running = claims.cumsum(axis=0)
+        return np.diff(np.round(amounts * (running / running[-1])), axis=0, prepend=0)
+
+    # Room, surplus and shortfall go to the blocks at the part's boundary; an excess comes off those that hold it.
+    room, surplus = balance.limits - held.sum(axis=0), held.sum(axis=0) - balance.floors
+    limits = held + shared_out(room, np.where(room >= 0, touching, held))
+    floors = np.where(balance.floors > 0, held - shared_out(surplus, touching), 0).clip(0, limits)
+    return list(np.stack([held.clip(floors, limits), limits, floors], axis=1))
 
 
-@timed("pieces")
+def _within_bounds(problem: MultilevelPartitioner, labels: Ints, seed: int, may_repack: bool) -> Ints:
+    """Whatever the blocks could not even out moves without regard to the edges. The next pass mends the cut."""
+    partitioned = problem.partitioned(labels)
+    partitioned.rebalance()
+    if may_repack and partitioned.excess:
+        partitioned = repacked(problem, partitioned, seed)
+    return filled(partitioned, problem.balance.floors, False, problem.config).labels
+
+
+def _obstacle(layout: Layout, problem: MultilevelPartitioner) -> str | None:
+    """Return why the components' weights rule out contiguous parts, if they do."""
+    count = len(layout.component_bounds) - 1
+    loads = loads_by_group(layout.components, problem.finest.loads, count)
+    return why_impossible(Level(_edgeless(count), loads, np.full(count, FREE, np.int32)), problem.balance)
+
+
+def _contiguous(
+    job: Job,
+    layout: Layout,
+    problem: MultilevelPartitioner,
+    request: PartitionRequest,
+    start: _Solution,
+    pieces: Ints,
+    seed: int,
+) -> tuple[_Solution, Ints]:
+    """Return the best solution and its parts' piece counts."""
+
+    def rank(candidate: tuple[_Solution, Ints]) -> tuple[float, ...]:
+        return float(candidate[1].max() > 1), *candidate[0].faults, candidate[0].cut
+
+    best, labels = (start, pieces), start.labels
+    for number in range(_CONTIGUITY_ROUNDS):
+        if not any(rank(best)[:-1]):
+            break
+        progress.report("Connecting the parts", number / _CONTIGUITY_ROUNDS)
+        labels = reconnected(job, layout, problem, request, labels, seed + number)
+        candidate = _measured(job, layout.rows, problem, labels), _piece_counts(job, layout.rows, labels)
+        best = min(best, candidate, key=rank)
+    return best
+
+
 def _piece_counts(job: Job, rows: BlockedGraph, labels: Ints) -> Ints:
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
+    return np.bincount(by_piece(connected_pieces(job, rows, labels), labels)).astype(np.int32)
 
-    shared = job.share(labels)
-    roots = rows.by_node(job, _piece_roots, labels=shared)
-    ones, others = np.hstack(job.gather(job.map(_joined_roots, rows.blocks, labels=shared, roots=job.share(roots))))
-    joins = coo_array((np.ones(len(ones), bool), (ones, others)), shape=(len(roots),) * 2)
-    pieces = connected_components(joins, directed=False)[1]
-    own = np.flatnonzero(roots == np.arange(len(roots)))
-    return np.bincount(labels[own[np.unique(pieces[own], return_index=True)[1]]]).astype(np.int32)
+
+def _edgeless(node_count: int) -> Csr:
+    return as_csr(np.zeros(node_count + 1, np.int32), np.empty(0, np.int32), np.empty(0))
 
 
 def _in_fixed_point(graph: Csr) -> Csr:
@@ -150,24 +224,33 @@ def _block_boundary(block: RowBlock, labels: Ints, parts: int) -> _BlockBoundary
     return _BlockBoundary(cut, np.bincount(pairs % parts, minlength=parts), np.unique(pairs))
 
 
-def _split_block(block: RowBlock, spans: Ints, slack: Floats, config: PartitionConfig, seed: int) -> Ints:
-    """Partition the block's own subgraph afresh, giving each part about as many of its nodes as `spans` does."""
-    own = spans[block.nodes[: block.size]]
-    parts, counts = np.unique(own, return_counts=True)
+def _split_block(
+    block: RowBlock, runs: Ints, loads: Floats, balance: BalanceConstraint, config: PartitionConfig, seed: int
+) -> Ints:
+    """Partition the block's own subgraph afresh, giving each part about as much of its load as `runs` does."""
+    parts = np.unique(runs)
     if len(parts) == 1:
-        return own
+        return runs
     inner = without_crossing_edges(block.graph, (np.arange(len(block.nodes)) >= block.size).astype(np.int32))
     graph = _in_fixed_point(inner._replace(indptr=inner.indptr[: block.size + 1]))
-    level = Level(graph, np.ones((block.size, 1)), np.full(block.size, FREE, np.int32))
-    balance = BalanceConstraint(
-        counts[:, None].astype(float), np.floor(counts * slack[parts])[:, None], np.zeros((len(parts), 1))
-    )
+    level = Level(graph, loads.copy(), np.full(block.size, FREE, np.int32))
+    shares = loads_by_group(runs - parts[0], loads, len(parts))
+    here = shares / balance.shares[parts]
+    limits, floors = np.floor(here * balance.limits[parts]), np.ceil(here * balance.floors[parts])
+    own = BalanceConstraint(shares, np.maximum(limits, shares), np.minimum(floors, shares))
     with Workers(1) as workers:
-        return parts.take(best_partition(MultilevelPartitioner(level, balance, config, workers), seed).labels)
+        return parts.take(best_partition(MultilevelPartitioner(level, own, config, workers), seed).labels)
 
 
 def _improve_block(
-    block: RowBlock, limits: Floats, labels: Ints, anchors: Longs, yielding: int, config: PartitionConfig, seed: int
+    block: RowBlock,
+    loads: Floats,
+    bounds: Floats,
+    labels: Ints,
+    anchors: Longs,
+    yielding: int,
+    config: PartitionConfig,
+    seed: int,
 ) -> Ints:
     """Nodes next to a later block stay if `yielding` is 1, and those next to an earlier one if it is -1."""
     own, is_own = labels.take(block.nodes), np.arange(len(block.nodes)) < block.size
@@ -175,24 +258,7 @@ def _improve_block(
     has_priority = ~is_own & (np.sign(block.nodes - block.first) == yielding)
     is_free[graph.indices[np.repeat(has_priority, np.diff(graph.indptr))]] = False
     pins = np.where(is_free, FREE, own).astype(np.int32)
-    level = Level(_in_fixed_point(graph), is_own[:, None].astype(float), pins)
-    balance = BalanceConstraint(limits[:, None], limits[:, None].copy(), np.zeros((len(limits), 1)))
+    level = Level(_in_fixed_point(graph), np.pad(loads, ((0, len(own) - block.size), (0, 0))), pins)
     with Workers(1) as workers:
-        partitioned = MultilevelPartitioner(level, balance, config, workers).improve(own, own, seed)
-    return partitioned.labels[: block.size].copy()
-
-
-def _piece_roots(block: RowBlock, labels: Ints) -> Ints:
-    """Return, for each node, one node of its connected piece of its part within the block."""
-    pieces, count = pieces_of(block.graph, labels.take(block.nodes))
-    roots = np.empty(count, np.int32)
-    roots[pieces] = block.nodes
-    return roots.take(pieces[: block.size])
-
-
-def _joined_roots(block: RowBlock, labels: Ints, roots: Ints) -> Longs:
-    crossing = np.flatnonzero(block.graph.indices >= block.size)
-    ones = block.nodes[np.searchsorted(block.graph.indptr, crossing, "right") - 1]
-    others = block.nodes[block.graph.indices[crossing]]
-    keys = (roots[ones].astype(np.int64) << 32 | roots[others])[labels[ones] == labels[others]]
-    return np.stack(np.divmod(np.unique(keys), 1 << 32))
+        problem = MultilevelPartitioner(level, BalanceConstraint(*bounds.copy()), config, workers)
+        return problem.improve(own, own, seed).labels[: block.size].copy()

@@ -1,4 +1,4 @@
-"""From pieces of an edge table to a graph on the cluster. The workers run the local adapters and input rules."""
+"""From pieces of an edge table, or a METIS file, to a graph on the cluster, by the local adapters and input rules."""
 
 import math
 import os
@@ -26,9 +26,9 @@ from graphkit.distributed.layout import in_order, lay_out
 from graphkit.io import stores
 from graphkit.io.datasets import dataset_pieces, is_parquet_file, with_partition_columns
 from graphkit.io.patterns import matching_files
-from graphkit.model.edges import Edges, assemble, check_size, edge_weights, undirected, with_missing_weights
+from graphkit.model.edges import Edges, assemble, edge_weights, undirected, with_missing_weights
 from graphkit.model.errors import InvalidInput, InvalidOption, StoreError
-from graphkit.model.graph import Graph, Origin
+from graphkit.model.graph import Graph, Ids, Origin
 from graphkit.model.options import check_options, split_options
 from graphkit.model.provenance import Call, source_name
 from graphkit.model.read_options import ClusterOptions, InputRules, Merge
@@ -36,6 +36,8 @@ from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.runtime.timers import timed
 
 _RECORDS_A_BLOCK = 2_000_000
+_NO_ENDS = np.empty(0, np.int32)
+_READABLE = "tables of edges, METIS graphs and Matrix Market files"
 
 
 class _Piece(NamedTuple):
@@ -47,6 +49,8 @@ class _Piece(NamedTuple):
     checksum: int
     parallel: Merge
     oriented: bool
+    numbered: Edges | None
+    """The nodes alone, if the file numbers them itself, as METIS's does."""
 
 
 class _Partition(NamedTuple):
@@ -66,67 +70,93 @@ class _EdgeTotals(NamedTuple):
 
 def read(source: object, client: object, options: Mapping[str, object]) -> DistributedGraph:
     """Read a graph onto a cluster. Without a `client`, Dask's default one is used."""
-    rules, other_options = split_options(InputRules, options)
+    rules, outside, other_options = stores.split_read_options(options)
+    given = rules.changed() | outside | other_options
     if isinstance(source, Graph | DistributedGraph):
-        given = rules.changed() | other_options | ({} if client is None else {"client": client})
-        stores.refuse_rereading(source.directed, given)
+        stores.refuse_rereading(source.directed, given | ({} if client is None else {"client": client}))
     if isinstance(source, DistributedGraph):
         return source
-    if Request.of(rules).node_attributes:
-        raise InvalidOption("A graph on a cluster has no node weights or attributes.")
     cluster_options, table_options = split_options(ClusterOptions, other_options)
-    call = Call.of(source_name(source), rules.changed() | other_options | {"client": ...})
+    given |= {"nodes": Path(rules.nodes)} if isinstance(rules.nodes, str) else {}
+    call = Call.of(source_name(source), given | {"client": ...})
     with timed("read"), job_on(_client(client)) as job:
-        parts = _parts(source)
-        tasks = [delayed(_load)(part, rules, table_options) for part in parts]
-        is_text = isinstance(parts[0], Path) and not is_parquet_file(parts[0])
-        return _distribute(job, job.own(job.client.compute(tasks)), rules, call, cluster_options, is_text)
+        records = _Records(job, _parts(source), rules, table_options)
+        nodes, table = stores.with_node_data(records.load, rules, outside)
+        edgeless = assemble(nodes, InputRules(node_weight=rules.node_weight))
+        edgeless = replace(edgeless, origin=replace(edgeless.origin, node_table=table, call=call))
+        return _distribute(job, records, edgeless, cluster_options)
 
 
-def _distribute(
-    job: Job, pieces: list[Future], rules: InputRules, call: Call, options: ClusterOptions, is_text: bool
-) -> DistributedGraph:
-    """Number the ids, shuffle the records into blocks of rows, merge them there, and reorder the nodes."""
-    counts, notes, checksums, merges, orientations = zip(
-        *job.gather(job.map(_described, pieces), "Reading"), strict=True
-    )
-    if not sum(counts):
-        raise InvalidInput("There are no edges.")
-    if not rules.parallel and len(set(merges)) > 1:
-        raise InvalidInput("The files' formats merge repeated edges differently. Say how with the option parallel.")
-    if len(set(orientations)) > 1:
-        raise InvalidInput("Some of the files hold arcs, and some hold edges without a direction.")
-    rules = replace(rules, parallel=rules.parallel or merges[0])
-    pieces[:] = job.map(_unchanged, pieces, checksums)
-    all_ids = job.submit(_sorted, job.fold(_union, job.pick(pieces, 0)))
-    ids = tuple(job.gather([all_ids])[0].to_numpy(zero_copy_only=False).tolist())
-    check_size(len(ids), 0)
-    if is_text and len(pieces) > 1:
-        _refuse_two_spellings(ids)
-    block_count = options.blocks or 2 * math.ceil(sum(counts) / _RECORDS_A_BLOCK / 2)
+class _Records:
+    """A source's edge records, which stay on the workers."""
+
+    def __init__(self, job: Job, parts: list[Any], rules: InputRules, options: Mapping[str, object]) -> None:
+        self._job, self._parts, self._options = job, parts, options
+        self.rules = replace(rules, nodes=None, node_id=None, node_weight=None)
+
+    def load(self, request: Request) -> Edges:
+        """Have the workers read the records, and return the nodes alone."""
+        job, first = self._job, self._parts[0]
+        tasks = [delayed(_load)(part, self.rules, request, self._options) for part in self._parts]
+        pieces = job.own(job.client.compute(tasks))
+        counts, notes, checksums, merges, orientations, numbered = zip(
+            *job.gather(job.map(_described, pieces), "Reading"), strict=True
+        )
+        if any(numbered) and len(pieces) > 1:
+            raise InvalidInput("One of the files holds a whole graph, with its own node numbers. Read it alone.")
+        if not sum(counts):
+            raise InvalidInput("There are no edges.")
+        if not self.rules.parallel and len(set(merges)) > 1:
+            raise InvalidInput("The files' formats merge repeated edges differently. Say how with the option parallel.")
+        if len(set(orientations)) > 1:
+            raise InvalidInput("Some of the files hold arcs, and some hold edges without a direction.")
+        self.rules = replace(self.rules, parallel=self.rules.parallel or merges[0])
+        self.count, self._oriented, self._pieces = sum(counts), orientations[0], job.map(_unchanged, pieces, checksums)
+        self._ids = job.submit(_sorted, job.fold(_union, job.pick(self._pieces, 0)))
+        nodes: Edges | None = numbered[0]
+        if nodes is None:
+            ids = tuple(job.gather([self._ids])[0].to_numpy(zero_copy_only=False).tolist())
+            if isinstance(first, Path) and not is_parquet_file(first) and len(pieces) > 1:
+                _refuse_two_spellings(ids)
+            filled = [own for own, count in zip(notes, counts, strict=True) if count]
+            nodes = Edges(ids=ids, sources=_NO_ENDS, targets=_NO_ENDS, notes=_common_notes(filled))
+        self._node_count = len(nodes.ids)
+        return nodes
+
+    def merged(self, ids: Ids, bounds: Longs) -> list[Future]:
+        """Shuffle the records into blocks of rows, merge them there, and let go of them."""
+        job = self._job
+        all_ids = self._ids if len(ids) == self._node_count else job.share(_id_array(ids))  # A node table adds some.
+        frames = job.map(_records, self._pieces, all_ids=all_ids, bounds=bounds)
+        del self._pieces, self._ids
+        merging = replace(self.rules, transform=None, ceiling=None)
+        return shuffled(job, frames, bounds, _assembled, len(ids), merging, self._oriented)
+
+
+def _distribute(job: Job, records: _Records, edgeless: Graph, options: ClusterOptions) -> DistributedGraph:
+    """Merge the records in blocks of rows, and reorder the nodes."""
+    rules, ids = records.rules, edgeless.ids
+    block_count = options.blocks or 2 * math.ceil(records.count / _RECORDS_A_BLOCK / 2)
     bounds = even_bounds(np.arange(len(ids) + 1), block_count)
-    frames = job.map(_records, pieces, all_ids=all_ids, bounds=bounds)
-    merging = replace(rules, transform=None, ceiling=None)
-    assembled = shuffled(job, frames, bounds, _assembled, len(ids), merging, orientations[0])
+    assembled = records.merged(ids, bounds)
     arcs, undirected_rows, totals = (job.pick(assembled, place) for place in (0, 1 if rules.directed else 0, 2))
-    del pieces[:], frames, all_ids, assembled
+    del assembled
     as_read, as_undirected = zip(*job.gather(totals, "Merging edges"), strict=True)
     layout = lay_out(job, BlockedGraph.of(job, undirected_rows, bounds, "Merging edges"), options.gather_edges)
     rows = layout.rows
     if rules.directed:
         rows = in_order(job, BlockedGraph.of(job, arcs, bounds, "Merging edges"), layout.ranks, rows.bounds)
     job.keep([*rows.blocks, *layout.rows.blocks])
-    first_notes = _common_notes([own for own, count in zip(notes, counts, strict=True) if count])
     return DistributedGraph(
         ids=ids,
-        origin=_total(as_read, first_notes, call),
+        origin=_total(as_read, edgeless.origin),
         weight_range=(min(each.lightest for each in as_undirected), max(each.heaviest for each in as_undirected)),
         client=job.client,
         directed=bool(rules.directed),
         arcs=rows,
         layout=layout,
-        node_weights=None,
-        undirected_origin=_total(as_undirected, first_notes, call),
+        undirected_origin=_total(as_undirected, edgeless.origin),
+        edgeless=edgeless,
     )
 
 
@@ -150,7 +180,7 @@ def _parts(source: object) -> list[Any]:
     if isinstance(source, dd.DataFrame):
         return list(source.to_delayed())
     if not isinstance(source, str | os.PathLike) or "://" in os.fspath(source):
-        raise InvalidInput("A cluster reads tables of edges: files, a folder of Parquet files, or a data frame.")
+        raise InvalidInput(f"A cluster reads {_READABLE}: files, a folder of Parquet files, or a data frame.")
     path = Path(source).expanduser().absolute()
     if not (paths := [each for each in matching_files(path) if each.exists()]):
         raise StoreError(f"Cannot read {source}: No such file.")
@@ -171,18 +201,19 @@ def _frame(partition: _Partition) -> pd.DataFrame:
     return frame.assign(**{name: np.nan for name, value in partition.columns.items() if value is None})
 
 
-def _load(part: object, rules: InputRules, options: Mapping[str, object]) -> _Piece:
+def _load(part: object, rules: InputRules, request: Request, options: Mapping[str, object]) -> _Piece:
     part = _frame(part) if isinstance(part, _Partition) else part
     adapter = stores.adapter_for(part)
     own = check_options(stores.read_options(adapter), options, "Reading this source")
-    edges = with_missing_weights(adapter.read(part, Request.of(rules), **own), rules)
+    edges = with_missing_weights(adapter.read(part, request, **own), rules)
+    numbered = None
     if "ends" not in edges.notes:
-        name = part if isinstance(part, Path) else "The data frame"
-        raise InvalidInput(f"{name}: a cluster reads tables of edges. Read other formats without a client.")
-    try:
-        ids = pa.array(edges.ids)
-    except (pa.ArrowException, OverflowError):
-        raise InvalidInput("On a cluster, ids must be all text, or all numbers of up to 64 bits.") from None
+        # A mesh's cells, or a file's further attributes, would be lost to the results that are written back.
+        if not isinstance(edges.ids, range) or edges.evidence is not None or edges.original is not None:
+            name = part if isinstance(part, Path) else "The data frame"
+            raise InvalidInput(f"{name}: a cluster reads {_READABLE}. Read other formats without a client.")
+        numbered = replace(edges, sources=_NO_ENDS, targets=_NO_ENDS, weights=None, place=None)
+    ids = _id_array(edges.ids)
     sources, targets = (np.asarray(ends, np.int32) for ends in (edges.sources, edges.targets))
     weights = edge_weights(edges, rules)
     return _Piece(
@@ -194,7 +225,15 @@ def _load(part: object, rules: InputRules, options: Mapping[str, object]) -> _Pi
         _checksum(ids, sources, targets, weights),
         edges.parallel,
         edges.oriented,
+        numbered,
     )
+
+
+def _id_array(ids: Ids) -> pa.Array:
+    try:
+        return pa.array(ids)
+    except (pa.ArrowException, OverflowError):
+        raise InvalidInput("On a cluster, ids must be all text, or all numbers of up to 64 bits.") from None
 
 
 def _checksum(ids: pa.Array, sources: Ints, targets: Ints, weights: Floats) -> int:
@@ -211,8 +250,8 @@ def _unchanged(piece: _Piece, checksum: int) -> _Piece:
     return piece
 
 
-def _described(piece: _Piece) -> tuple[int, Mapping[str, Any], int, Merge, bool]:
-    return len(piece.weights), piece.notes, piece.checksum, piece.parallel, piece.oriented
+def _described(piece: _Piece) -> tuple[int, Mapping[str, Any], int, Merge, bool, Edges | None]:
+    return len(piece.weights), piece.notes, piece.checksum, piece.parallel, piece.oriented, piece.numbered
 
 
 def _common_notes(notes: list[Mapping[str, Any]]) -> Mapping[str, Any]:
@@ -286,8 +325,9 @@ def _assembled(
     return block(*halves), block(*plain) if rules.directed else None, (totals_of(halves[0]), totals_of(plain[0]))
 
 
-def _total(totals: tuple[_EdgeTotals, ...], notes: Mapping[str, Any], call: Call) -> Origin:
+def _total(totals: tuple[_EdgeTotals, ...], of_nodes: Origin) -> Origin:
     origins = [each.origin for each in totals]
     changes = {name: sum(origin.notes[name] for origin in origins) for name in origins[0].notes}
     edge_count, lost_arcs = sum(each.edge_count for each in origins), any(each.lost_arcs for each in origins)
-    return replace(origins[0], edge_count=edge_count, notes={**notes, **changes}, lost_arcs=lost_arcs, call=call)
+    notes, reciprocal = {**of_nodes.notes, **changes}, origins[0].reciprocal
+    return replace(of_nodes, edge_count=edge_count, notes=notes, lost_arcs=lost_arcs, reciprocal=reciprocal)

@@ -25,9 +25,7 @@ from graphkit.sparse.groups import by_falling_size
 
 @form_of(components)
 def _components(job: Job, graph: DistributedGraph, options: SimpleNamespace) -> Components:
-    sizes = np.diff(graph.layout.component_bounds)
-    by_position = np.repeat(np.arange(len(sizes)), sizes)
-    return describe_components(graph.nodes(), by_falling_size(by_position[graph.layout.ranks]))
+    return describe_components(graph.nodes(), by_falling_size(graph.layout.components[graph.layout.ranks]))
 
 
 @form_of(critical_nodes, "count")

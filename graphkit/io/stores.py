@@ -51,9 +51,7 @@ _Nodes = TypeVar("_Nodes", bound=Nodes)
 
 def read(source: object, **options: object) -> Graph:
     """Read a graph into this machine's memory. `graphkit.read` documents the options, and also reaches clusters."""
-    weights = outside_weights(options.get("node_weight"))
-    outside = {} if weights is None else {"node_weight": weights}
-    rules, store_options = split_options(InputRules, options | dict.fromkeys(outside))
+    rules, outside, store_options = split_read_options(options)
     if isinstance(source, Graph):
         if rules.directed is False:
             source = undirected(source)
@@ -65,12 +63,7 @@ def read(source: object, **options: object) -> Graph:
     own = check_options(known, store_options, "Reading this source")
     progress.report("Reading")
     with timed("read"):
-        if rules.nodes is None:
-            edges, table, is_in_order = adapter.read(source, Request.of(rules), **own), None, True
-        else:
-            edges, table, is_in_order = _with_node_table(partial(adapter.read, source, **own), rules)
-        if weights is not None:
-            edges = _with_node_weights(edges, weights, is_in_order)
+        edges, table = with_node_data(partial(adapter.read, source, **own), rules, outside)
         graph = assemble(edges, rules)
     transform = with_format_defaults(rules, edges).transform
     if not graph.edge_count and not _lists_only_nodes(edges, graph, transform):
@@ -80,6 +73,25 @@ def read(source: object, **options: object) -> Graph:
         graph = replace(graph, origin=replace(graph.origin, node_table=table))
         given["nodes"] = Path(rules.nodes) if isinstance(rules.nodes, str) else rules.nodes
     return _with_provenance(graph, source, given)
+
+
+def split_read_options(options: Mapping[str, object]) -> tuple[InputRules, dict[str, object], dict[str, Any]]:
+    """Return the input rules, the option node_weight if it holds weights from outside the store, and the rest."""
+    weights = outside_weights(options.get("node_weight"))
+    outside = {} if weights is None else {"node_weight": weights}
+    rules, others = split_options(InputRules, {**options, **dict.fromkeys(outside)})
+    return rules, outside, others
+
+
+def with_node_data(
+    read_edges: Callable[[Request], Edges], rules: InputRules, outside: Mapping[str, object]
+) -> tuple[Edges, JoinedTable | None]:
+    """Read the edges, and join any node table and any weights from outside the store to them."""
+    if rules.nodes is None:
+        edges, table, is_in_order = read_edges(Request.of(rules)), None, True
+    else:
+        edges, table, is_in_order = _with_node_table(read_edges, rules)
+    return _with_node_weights(edges, outside["node_weight"], is_in_order) if outside else edges, table
 
 
 def _lists_only_nodes(edges: Edges, graph: Graph, transform: Transform | None) -> bool:

@@ -158,11 +158,12 @@ def test_partition(both, name, parts):
     result = gk.partition(spread, parts)
     graph, labels = nx.from_scipy_sparse_array(local.adjacency), result.labels
     sizes = np.bincount(labels, minlength=parts)
-    assert 0 < sizes.min() <= sizes.max() <= 1.03 * math.ceil(len(graph) / parts)
+    assert math.floor(0.97 * len(graph) / parts) <= sizes.min() <= sizes.max() <= 1.03 * math.ceil(len(graph) / parts)
     assert result.edge_cut == pytest.approx(gk.evaluate(local, labels).edge_cut)
     assert result.edge_cut <= 1.1 * gk.partition(local, parts).edge_cut + 2
     halos = [nx.node_boundary(graph, np.flatnonzero(labels == part).tolist()) for part in range(parts)]
-    assert result.communication_volume == sum(map(len, halos))
+    assert (result.communication_volume, result.max_halo) == (sum(map(len, halos)), max(map(len, halos)))
+    assert result.lightest == pytest.approx(sizes.min() / sizes.mean())
     assert result.neighbors == tuple(tuple(sorted({labels[node] for node in halo})) for halo in halos)
     assert result.part_pieces.tolist() == [
         nx.number_connected_components(graph.subgraph(np.flatnonzero(labels == part).tolist())) for part in range(parts)
@@ -189,6 +190,4 @@ def test_what_has_no_distributed_form_names_the_call_that_gathers(both):
     for name in CATALOG.keys() - WITH_A_FORM:
         with pytest.raises(gk.InvalidOption, match=rf"{name} has no distributed form.*graph\.gather\(\)"):
             CATALOG[name].run(spread, **{key: value for key, value in needs.items() if key in CATALOG[name].options})
-    with pytest.raises(gk.InvalidOption, match=r"contiguous of partition has no distributed form.*gather"):
-        gk.partition(spread, 2, contiguous=True)
     assert gk.analyze(spread.gather()).summary() == gk.analyze(local).summary()

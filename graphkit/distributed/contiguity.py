@@ -1,0 +1,154 @@
+"""Contiguous parts on a cluster. The workers hand fragments to their neighbours, and the client balances again.
+
+It does so on a band graph, in which the nodes near the cut stay single and connected sets of the others merge. A part
+that is connected there is connected in the whole graph.
+
+Chevalier and Pellegrini (2008), PT-Scotch: a tool for efficient parallel graph ordering.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import coo_array
+
+from graphkit.distributed.blocks import BlockedGraph, RowBlock, subgraph
+from graphkit.distributed.cluster import Job
+from graphkit.distributed.layout import Layout
+from graphkit.partitioning.kway import PartitionRequest, find_parts
+from graphkit.partitioning.multilevel import MultilevelPartitioner
+from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
+from graphkit.runtime.timers import timed
+from graphkit.sparse.csr import FREE, Csr
+from graphkit.sparse.groups import loads_by_group, pieces_of, totals
+
+# These values are empirical, like those of PartitionConfig.
+_BAND_WIDTH = 3  # The band holds at most this many layers of nodes on each side of the cut.
+_RUNS_A_PART = 16  # Outside it, nodes merge within runs of positions, about this many for each part.
+_STRETCH = 64  # Where a layer does not fit, it is taken in stretches of this many positions.
+_HUB_DEGREE = 4  # A node with more than this many times the mean degree joins the band last.
+
+
+@timed("contiguity")
+def reconnected(
+    job: Job, layout: Layout, problem: MultilevelPartitioner, request: PartitionRequest, labels: Ints, seed: int
+) -> Ints:
+    """Return a partition near `labels` that is as contiguous and balanced as its band graph allows."""
+    labels = _absorbed(job, layout, labels, problem.finest.loads.sum(axis=1))
+    groups, band = _band_graph(job, layout, labels, problem.balance.parts, seed)
+    weights, pins = loads_by_group(groups, request.node_weights, band.node_count), np.full(band.node_count, FREE)
+    on_band = replace(request, node_weights=weights, pins=pins.astype(np.int32), initial=by_piece(groups, labels))
+    return find_parts(band, on_band, problem.config, seed, problem.workers).labels[groups]
+
+
+@timed("pieces")
+def connected_pieces(job: Job, rows: BlockedGraph, labels: Ints) -> Ints:
+    """Number the connected sets of nodes that share a label."""
+    from scipy.sparse.csgraph import connected_components
+
+    shared = job.share(labels)
+    roots = rows.by_node(job, _piece_roots, labels=shared)
+    ones, others = np.hstack(job.gather(job.map(_joined_roots, rows.blocks, labels=shared, roots=job.share(roots))))
+    joins = coo_array((np.ones(len(ones), bool), (ones, others)), shape=(len(roots),) * 2)
+    return _numbered(connected_components(joins, directed=False)[1][roots])
+
+
+def by_piece(pieces: Ints, values: Ints) -> Ints:
+    """Return, for each piece, the value that its nodes share."""
+    shared = np.empty(pieces.max() + 1, np.int32)
+    shared[pieces] = values
+    return shared
+
+
+def _absorbed(job: Job, layout: Layout, labels: Ints, loads: Floats) -> Ints:
+    """Keep the heaviest piece of each part and of each component, and hand the others to the part they touch most."""
+    pieces = connected_pieces(job, layout.rows, labels)
+    parts, weights, shared = by_piece(pieces, labels), totals(pieces, loads), job.share(pieces)
+    kept = np.full(len(parts), FREE, np.int32)
+    for owners in (parts, by_piece(pieces, layout.components)):
+        heaviest = _greatest(owners, weights)
+        kept[heaviest] = parts[heaviest]
+    while (kept == FREE).any():
+        contacts = job.gather(job.map(_best_contacts, layout.rows.blocks, pieces=shared, kept=job.share(kept)))
+        fragments, touched, strengths = map(np.concatenate, zip(*contacts, strict=True))
+        best = _greatest(fragments, strengths)
+        kept[fragments[best]] = touched[best]
+    return kept[pieces]
+
+
+def _band_graph(job: Job, layout: Layout, labels: Ints, parts: int, seed: int) -> tuple[Ints, Csr]:
+    """Return each node's place in the band graph, and that graph. It has `gather_edges` edges, or one a node."""
+    rows, count = layout.rows, len(labels)
+    most_arcs, degrees, positions = 2 * max(layout.gather_edges, count), np.diff(rows.indptr), np.arange(count)
+    if rows.arc_count <= most_arcs:
+        return positions.astype(np.int32), subgraph(job.gather(rows.blocks), 0, count, count)
+    depths = _depths(job, rows, labels)
+    luck = np.random.default_rng(seed).random(count // _STRETCH + 1)[positions // _STRETCH]
+    order = np.lexsort((luck, depths, degrees > _HUB_DEGREE * degrees.mean()))
+    order = order[depths[order] < _BAND_WIDTH]
+    needed, arcs, runs = degrees[order].cumsum(), most_arcs, min(_RUNS_A_PART * parts, count)
+    while True:
+        zones = positions * runs // count * parts + labels
+        single = order[needed <= arcs]
+        zones[single] = -1 - single
+        groups = connected_pieces(job, rows, _numbered(zones))
+        band = rows.contracted(job, groups, int(groups.max()) + 1, len(rows.blocks))
+        if band.arc_count <= most_arcs or not (arcs or runs):  # At the least, each part is one node.
+            return groups, subgraph(job.gather(band.blocks), 0, band.node_count, band.node_count)
+        arcs, runs = (arcs * 2 // 3, runs // 4) if runs else (arcs // 2, 0)
+
+
+def _depths(job: Job, rows: BlockedGraph, labels: Ints) -> Longs:
+    """Return each node's distance from the boundary of its part, up to the band's width."""
+    is_near = rows.by_node(job, _borders, labels=job.share(labels))
+    depths = (~is_near).astype(np.int64)
+    for _ in range(_BAND_WIDTH - 1):
+        is_near = is_near | rows.by_node(job, _borders, labels=job.share(is_near))
+        depths += ~is_near
+    return depths
+
+
+def _numbered(keys: Ints | Longs) -> Ints:
+    return np.unique(keys, return_inverse=True)[1].astype(np.int32)
+
+
+def _greatest(owners: Ints, values: Floats) -> Longs:
+    """Return the place of each owner's greatest value."""
+    order = np.lexsort((-values, owners))
+    return order[np.diff(owners[order], prepend=-1) > 0]
+
+
+def _borders(block: RowBlock, labels: Ints | Flags) -> Flags:
+    own, sources = labels.take(block.nodes), _sources(block)
+    return np.bincount(sources[own[sources] != own[block.graph.indices]], minlength=block.size) > 0
+
+
+def _best_contacts(block: RowBlock, pieces: Ints, kept: Ints) -> tuple[Ints, Ints, Floats]:
+    """Return the fragments that touch a kept piece, the part that each touches most, and that weight."""
+    own = pieces.take(block.nodes)
+    fragments, touched = own[_sources(block)], kept[own][block.graph.indices]
+    counts = (kept[fragments] == FREE) & (touched != FREE)
+    ends = fragments[counts], touched[counts]
+    contacts = coo_array((block.graph.weights[counts], ends), shape=(len(kept), kept.max() + 1))
+    contacts.sum_duplicates()
+    best = _greatest(contacts.row, contacts.data)
+    return contacts.row[best], contacts.col[best], contacts.data[best]
+
+
+def _sources(block: RowBlock) -> Ints:
+    return np.repeat(np.arange(len(block.nodes), dtype=np.int32), np.diff(block.graph.indptr))
+
+
+def _piece_roots(block: RowBlock, labels: Ints) -> Ints:
+    """Return, for each node, one node of its connected piece of its part within the block."""
+    pieces, count = pieces_of(block.graph, labels.take(block.nodes))
+    roots = np.empty(count, np.int32)
+    roots[pieces] = block.nodes
+    return roots.take(pieces[: block.size])
+
+
+def _joined_roots(block: RowBlock, labels: Ints, roots: Ints) -> Longs:
+    crossing = np.flatnonzero(block.graph.indices >= block.size)
+    ones = block.nodes[np.searchsorted(block.graph.indptr, crossing, "right") - 1]
+    others = block.nodes[block.graph.indices[crossing]]
+    keys = (roots[ones].astype(np.int64) << 32 | roots[others])[labels[ones] == labels[others]]
+    return np.stack(np.divmod(np.unique(keys), 1 << 32))

@@ -1,0 +1,99 @@
+"""Node weights, both sides of the balance, and contiguity on a cluster, checked with networkx."""
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import graphkit as gk
+from graphkit.distributed import contiguity
+from graphkit.model.options import options_of
+from tests.graphs import delaunay
+
+
+def assert_balanced(result, weights, imbalance=0.03):
+    columns = np.reshape(weights, (len(result.labels), -1)).T
+    loads = np.array([np.bincount(result.labels, column, result.parts) for column in columns]).T
+    shares, imbalance = loads.mean(axis=0), np.asarray(imbalance)
+    assert (np.floor((1 - imbalance) * shares) <= loads).all()
+    assert (loads <= (1 + imbalance) * np.ceil(shares)).all()
+    assert result.lightest == pytest.approx((loads / shares).min())
+    np.testing.assert_allclose(result.part_weights.reshape(loads.shape), loads)
+
+
+def assert_contiguous(result, local):
+    graph = nx.from_scipy_sparse_array(local.adjacency)
+    for part in range(result.parts):
+        assert nx.is_connected(graph.subgraph(np.flatnonzero(result.labels == part).tolist()))
+    assert result.piece_count == result.parts
+
+
+@pytest.mark.parametrize(
+    ("weights", "parts", "imbalance"),
+    [
+        (np.where(np.arange(2000) < 400, 8, 1), 8, 0.03),
+        (np.random.default_rng(0).random((2000, 2)) ** [1, 4], 5, [0.02, 0.1]),
+        (np.random.default_rng(0).integers(0, 4, 2000), 100, 0.05),
+    ],
+    ids=["front", "two fractional", "more parts than coarse nodes"],
+)
+def test_node_weights_are_balanced(both, weights, parts, imbalance):
+    spread, local = both(nx.grid_2d_graph(40, 50), gather_edges=1000, blocks=2, node_weight=weights)
+    result = gk.partition(spread, parts, imbalance=imbalance)
+    assert_balanced(result, weights, imbalance)
+    assert result.edge_cut <= 1.25 * gk.partition(local, parts, imbalance=imbalance).edge_cut
+
+
+def test_min_fill_keeps_a_part_from_starving(both):
+    """Forty cliques fit in forty parts, which leaves the last part a single node."""
+    spread, _ = both(nx.ring_of_cliques(40, 10), gather_edges=2000, blocks=2)
+    bounded, lifted = (gk.partition(spread, 41, imbalance=0.1, min_fill=fill) for fill in (None, 0))
+    assert_balanced(bounded, np.ones(400), 0.1)
+    assert lifted.lightest < 0.5
+    assert lifted.edge_cut < bounded.edge_cut
+
+
+def test_a_node_too_heavy_for_any_part_is_named(both):
+    spread, _ = both(nx.path_graph(61), gather_edges=20, blocks=2, node_weight=np.where(np.arange(61) == 7, 100, 1))
+    with pytest.raises(gk.NotConverged, match="Node 7 weighs 100") as caught:
+        gk.partition(spread, 4)
+    assert sorted(caught.value.best.part_weights) == [20, 20, 20, 100]
+
+
+def comb():
+    """The teeth tempt a partitioner to give a part several of them without the spine."""
+    graph = nx.grid_2d_graph(30, 60)
+    graph.remove_edges_from(((x, y), (x, y + 1)) for x in range(8, 30) for y in range(4, 59, 5))
+    return graph
+
+
+@pytest.mark.parametrize(
+    ("make", "parts"),
+    [
+        (comb, 5),
+        (lambda: nx.powerlaw_cluster_graph(1000, 3, 0.5, seed=0), 6),
+        (lambda: nx.disjoint_union(nx.grid_2d_graph(20, 30), nx.grid_2d_graph(20, 19)), 5),
+        (lambda: delaunay(2000), 100),
+    ],
+    ids=["comb", "power law", "two components", "many parts"],
+)
+def test_contiguous_parts(both, monkeypatch, make, parts):
+    (spread, local), bands, find_parts = both(make(), gather_edges=300, blocks=2), [], contiguity.find_parts
+    monkeypatch.setattr(contiguity, "find_parts", lambda band, *rest: bands.append(band) or find_parts(band, *rest))
+    result = gk.partition(spread, parts, contiguous=True, imbalance=0.05)
+    assert_contiguous(result, local)
+    assert_balanced(result, np.ones(local.node_count), 0.05)
+    assert 0 < max(len(band.indices) // 2 for band in bands) <= local.node_count
+    assert result.edge_cut <= 1.3 * gk.partition(local, parts, contiguous=True, imbalance=0.05).edge_cut
+
+
+def test_components_that_rule_out_contiguity_and_options_without_a_form(both):
+    spread, _ = both(nx.disjoint_union_all([nx.path_graph(4)] * 3), blocks=1)
+    with pytest.raises(gk.NotConverged, match="3 components need at least 3 parts"):
+        gk.partition(spread, 2, contiguous=True)
+    zeros = np.zeros(12, int)
+    refused = {"pinned": zeros, "initial": zeros, "node_size": zeros, "together": [[0, 1]], "hierarchy": [1, 2]}
+    refused |= {"method": "spectral", "objective": "volume", "few_neighbors": True, "migration_cost": 1}
+    supported = {"parts", "imbalance", "min_fill", "effort", "contiguous", "shares", "seed", "threads"}
+    for name in options_of(gk.partition).keys() - supported:
+        with pytest.raises(gk.InvalidOption, match=rf"option {name} of partition has no distributed form.*gather"):
+            gk.partition(spread, 2, **{name: refused[name]})
