@@ -14,11 +14,15 @@ from scipy.sparse import coo_array
 from graphkit.distributed.blocks import BlockedGraph, RowBlock, subgraph
 from graphkit.distributed.cluster import Job
 from graphkit.distributed.layout import Layout
+from graphkit.partitioning.balance import BalanceConstraint, to_fixed_point
+from graphkit.partitioning.contiguity import made_contiguous
+from graphkit.partitioning.filling import filled
 from graphkit.partitioning.kway import PartitionRequest, find_parts
 from graphkit.partitioning.multilevel import MultilevelPartitioner
+from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
 from graphkit.runtime.timers import timed
-from graphkit.sparse.csr import FREE, Csr
+from graphkit.sparse.csr import FREE, Csr, Level, as_csr
 from graphkit.sparse.groups import loads_by_group, pieces_of, totals
 
 # These values are empirical, like those of PartitionConfig.
@@ -26,17 +30,41 @@ _BAND_WIDTH = 3  # The band holds at most this many layers of nodes on each side
 _RUNS_A_PART = 16  # Outside it, nodes merge within runs of positions, about this many for each part.
 _STRETCH = 64  # Where a layer does not fit, it is taken in stretches of this many positions.
 _HUB_DEGREE = 4  # A node with more than this many times the mean degree joins the band last.
+_REACH = 3  # The first part to be balanced brings in those this many steps away before the last one has its turn.
+_PERTURBATIONS = 20  # Few are tried on each band, since the next band differs anyway.
 
 
 @timed("contiguity")
 def reconnected(
+    job: Job, layout: Layout, problem: MultilevelPartitioner, labels: Ints, pairs: Longs, seed: int
+) -> Ints:
+    """Return contiguous parts near `labels`, better balanced around the worst. `pairs` are the parts that touch."""
+    level, balance = problem.finest, problem.balance
+    labels = _absorbed(job, layout, labels, level.loads.sum(axis=1))
+    held = loads_by_group(labels, level.loads, balance.parts)
+    groups, graph = _band_graph(job, layout, labels, _turns(held, balance, pairs, seed), seed)
+    count, start = graph.node_count, by_piece(groups, labels)
+    graph = as_csr(graph.indptr, graph.indices, to_fixed_point(graph.weights)[0])
+    band = Level(graph, loads_by_group(groups, level.loads, count), np.full(count, FREE, np.int32))
+    if pieces_of(graph, start)[1] > balance.parts:  # A part lies in two components.
+        return labels
+    # A part that is one node here waits for a later band.
+    is_whole = np.bincount(start)[:, None] == 1
+    limits = np.where(is_whole, np.maximum(balance.limits, held), balance.limits)
+    config = replace(problem.config, max_perturbations=_PERTURBATIONS)
+    connected = made_contiguous(PartitionedGraph(band, start, limits), config, seed)
+    floors = np.where(is_whole, np.minimum(balance.floors, held), balance.floors)
+    return filled(connected, floors, True, config).labels[groups]
+
+
+@timed("contiguity")
+def repartitioned(
     job: Job, layout: Layout, problem: MultilevelPartitioner, request: PartitionRequest, labels: Ints, seed: int
 ) -> Ints:
-    """Return a partition near `labels` that is as contiguous and balanced as its band graph allows."""
-    labels = _absorbed(job, layout, labels, problem.finest.loads.sum(axis=1))
-    groups, band = _band_graph(job, layout, labels, problem.balance.parts, seed)
-    weights, pins = loads_by_group(groups, request.node_weights, band.node_count), np.full(band.node_count, FREE)
-    on_band = replace(request, node_weights=weights, pins=pins.astype(np.int32), initial=by_piece(groups, labels))
+    """Partition the band graph afresh, which also shares the parts out among the components."""
+    groups, band = _band_graph(job, layout, labels, np.zeros(problem.balance.parts), seed)
+    weights = loads_by_group(groups, request.node_weights, band.node_count)
+    on_band = replace(request, node_weights=weights, pins=np.full(band.node_count, FREE, np.int32))
     return find_parts(band, on_band, problem.config, seed, problem.workers).labels[groups]
 
 
@@ -75,15 +103,25 @@ def _absorbed(job: Job, layout: Layout, labels: Ints, loads: Floats) -> Ints:
     return kept[pieces]
 
 
-def _band_graph(job: Job, layout: Layout, labels: Ints, parts: int, seed: int) -> tuple[Ints, Csr]:
+def _turns(held: Floats, balance: BalanceConstraint, pairs: Longs, seed: int) -> Floats:
+    """Return when each part joins the band: those out of bounds in random order, each followed by its surroundings."""
+    is_out = ((held > balance.limits) | (held < balance.floors)).any(axis=1)
+    turns = np.where(is_out, _REACH * np.random.default_rng(seed).random(balance.parts), np.inf)
+    ones, others = np.divmod(pairs, balance.parts)
+    for _ in range(2 * _REACH):
+        np.minimum.at(turns, ones, turns[others] + 1)
+    return turns
+
+
+def _band_graph(job: Job, layout: Layout, labels: Ints, turns: Floats, seed: int) -> tuple[Ints, Csr]:
     """Return each node's place in the band graph, and that graph. It has `gather_edges` edges, or one a node."""
-    rows, count = layout.rows, len(labels)
+    rows, count, parts = layout.rows, len(labels), len(turns)
     most_arcs, degrees, positions = 2 * max(layout.gather_edges, count), np.diff(rows.indptr), np.arange(count)
     if rows.arc_count <= most_arcs:
         return positions.astype(np.int32), subgraph(job.gather(rows.blocks), 0, count, count)
     depths = _depths(job, rows, labels)
     luck = np.random.default_rng(seed).random(count // _STRETCH + 1)[positions // _STRETCH]
-    order = np.lexsort((luck, depths, degrees > _HUB_DEGREE * degrees.mean()))
+    order = np.lexsort((luck, turns[labels], depths, degrees > _HUB_DEGREE * degrees.mean()))
     order = order[depths[order] < _BAND_WIDTH]
     needed, arcs, runs = degrees[order].cumsum(), most_arcs, min(_RUNS_A_PART * parts, count)
     while True:

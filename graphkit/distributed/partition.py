@@ -11,7 +11,7 @@ from distributed import Future
 
 from graphkit.distributed.blocks import BlockedGraph, RowBlock
 from graphkit.distributed.cluster import Job
-from graphkit.distributed.contiguity import by_piece, connected_pieces, reconnected
+from graphkit.distributed.contiguity import by_piece, connected_pieces, reconnected, repartitioned
 from graphkit.distributed.layout import Layout
 from graphkit.partitioning.balance import BalanceConstraint, to_fixed_point
 from graphkit.partitioning.components import why_impossible
@@ -35,7 +35,8 @@ _IDLE_PASSES = 2  # Refinement stops after this many passes in a row that gain l
 _WORTH_A_PASS = 0.005
 _CHEAP_SHARE = 1 / 8  # A coarse graph with at most this share of the edges is worth several runs.
 _LEAST_COARSE_NODES = 2  # With fewer coarse nodes per part, each block is partitioned on its own.
-_CONTIGUITY_ROUNDS = 5  # At most this many band graphs are tried for contiguous, balanced parts.
+_MOST_BANDS = 40  # At most this many band graphs are tried for contiguous, balanced parts,
+_IDLE_BANDS = 6  # and this many in a row that bring no gain. Halfway through those, one is partitioned afresh.
 
 
 class _BlockBoundary(NamedTuple):
@@ -56,6 +57,10 @@ class _Solution(NamedTuple):
     def cut(self) -> float:
         return sum(boundary.cut for boundary in self.boundaries)
 
+    @property
+    def pairs(self) -> Longs:
+        return np.concatenate([boundary.pairs for boundary in self.boundaries])
+
 
 def parts_of(
     job: Job, layout: Layout, request: PartitionRequest, config: PartitionConfig, seed: int, workers: Workers
@@ -70,7 +75,7 @@ def parts_of(
     if request.contiguous and not obstacle:
         best, pieces = _contiguous(job, layout, problem, request, best, pieces, seed)
     halos = np.sum([boundary.touching for boundary in best.boundaries], axis=0)
-    neighbours = neighbour_lists(np.concatenate([boundary.pairs for boundary in best.boundaries]), len(pieces))
+    neighbours = neighbour_lists(best.pairs, len(pieces))
     return KwayResult(best.labels[layout.ranks], Interfaces(best.cut, halos, neighbours, pieces), obstacle)
 
 
@@ -196,14 +201,21 @@ def _contiguous(
     def rank(candidate: tuple[_Solution, Ints]) -> tuple[float, ...]:
         return float(candidate[1].max() > 1), *candidate[0].faults, candidate[0].cut
 
-    best, labels = (start, pieces), start.labels
-    for number in range(_CONTIGUITY_ROUNDS):
-        if not any(rank(best)[:-1]):
+    best = current = start, pieces
+    idle = 0
+    for number in range(_MOST_BANDS):
+        is_feasible = not any(rank(best)[:2])
+        if not any(rank(best)[:-1]) or idle >= (_IDLE_PASSES if is_feasible else _IDLE_BANDS):
             break
-        progress.report("Connecting the parts", number / _CONTIGUITY_ROUNDS)
-        labels = reconnected(job, layout, problem, request, labels, seed + number)
-        candidate = _measured(job, layout.rows, problem, labels), _piece_counts(job, layout.rows, labels)
-        best = min(best, candidate, key=rank)
+        progress.report("Connecting the parts", number / _MOST_BANDS)
+        labels, spans_components = current[0].labels, idle == 1 and current[1].max() > 1
+        if spans_components or idle == _IDLE_BANDS // 2:
+            labels = repartitioned(job, layout, problem, request, labels, seed + number)
+        else:
+            labels = reconnected(job, layout, problem, labels, current[0].pairs, seed + number)
+        current = _measured(job, layout.rows, problem, labels), _piece_counts(job, layout.rows, labels)
+        idle = 0 if rank(current)[:-1] < rank(best)[:-1] else idle + 1
+        best = min(best, current, key=rank)
     return best
 
 

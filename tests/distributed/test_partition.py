@@ -70,20 +70,28 @@ def comb():
     ("make", "parts"),
     [
         (comb, 5),
-        (lambda: nx.powerlaw_cluster_graph(1000, 3, 0.5, seed=0), 6),
-        (lambda: nx.disjoint_union(nx.grid_2d_graph(20, 30), nx.grid_2d_graph(20, 19)), 5),
+        (lambda: nx.dual_barabasi_albert_graph(1000, 1, 2, 0.5, seed=0), 8),
         (lambda: delaunay(2000), 100),
     ],
-    ids=["comb", "power law", "two components", "many parts"],
+    ids=["comb", "power law", "many parts"],
 )
 def test_contiguous_parts(both, monkeypatch, make, parts):
-    (spread, local), bands, find_parts = both(make(), gather_edges=300, blocks=2), [], contiguity.find_parts
-    monkeypatch.setattr(contiguity, "find_parts", lambda band, *rest: bands.append(band) or find_parts(band, *rest))
+    (spread, local), bands, gathered = both(make(), gather_edges=300, blocks=2), [], contiguity.subgraph
+    monkeypatch.setattr(contiguity, "subgraph", lambda *given: bands.append(gathered(*given)) or bands[-1])
     result = gk.partition(spread, parts, contiguous=True, imbalance=0.05)
     assert_contiguous(result, local)
     assert_balanced(result, np.ones(local.node_count), 0.05)
     assert 0 < max(len(band.indices) // 2 for band in bands) <= local.node_count
     assert result.edge_cut <= 1.3 * gk.partition(local, parts, contiguous=True, imbalance=0.05).edge_cut
+
+
+def test_small_components_get_parts_of_their_own_below_the_floor(both):
+    graph = nx.disjoint_union_all([nx.grid_2d_graph(20, 30), nx.path_graph(70), nx.cycle_graph(80)])
+    spread, local = both(graph, gather_edges=300, blocks=2)
+    result = gk.partition(spread, 5, contiguous=True, imbalance=0.4)
+    assert_contiguous(result, local)
+    assert result.part_weights.max() <= 210
+    assert result.lightest == pytest.approx(70 / 150)
 
 
 def test_components_that_rule_out_contiguity_and_options_without_a_form(both):
