@@ -63,7 +63,7 @@ def run_example(path, request):
     """Returns what the example prints."""
     monkeypatch = _enter_empty_folder(request)
     if path.name.startswith("mpi"):
-        return _run_on_three_ranks(path)
+        return run_on_three_ranks(path)
     if path.name.startswith("neo4j"):
         request.getfixturevalue("driver")
     capsys = request.getfixturevalue("capsys")
@@ -103,7 +103,7 @@ def _make_files(monkeypatch):
     monkeypatch.setenv("NEO4J_HOME", str(Path.cwd() / "neo4j"))
 
 
-def _run_on_three_ranks(path):
+def run_on_three_ranks(*arguments):
     # Open MPI's launcher listens on every interface, so it gets a network of its own, with loopback alone.
     private = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
     if (
@@ -117,5 +117,5 @@ def _run_on_three_ranks(path):
         "OMPI_MCA_rmaps_base_oversubscribe": "1",
         "OMPI_MCA_btl": "self,vader",
     }
-    command = [*private, "mpiexec", "-n", "3", sys.executable, path]
+    command = [*private, "mpiexec", "-n", "3", sys.executable, *arguments]
     return subprocess.run(command, capture_output=True, text=True, check=True, env=os.environ | open_mpi).stdout

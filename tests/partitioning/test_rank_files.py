@@ -22,6 +22,15 @@ SECTIONS = [
     *("cell_tags", "face_tags", "points", "cells", "polyhedra", "boundary_faces", "periodic_faces", "inner_faces"),
     *("edges", "send_cells", "receive_cells", "send_points", "receive_points"),
 ]
+# For VTK's types: the ends of the edges from the first corner, and the corners around each further point.
+SOLIDS = {
+    10: ([1, 2, 3], ""),
+    12: ([1, 3, 4], ""),
+    13: ([1, 2, 3], ""),
+    24: ([1, 2, 3], "01 12 20 03 13 23"),
+    29: ([1, 3, 4], "01 12 23 30 45 56 67 74 04 15 26 37 0374 1265 0154 3267 0123 4567 01234567"),
+    32: ([1, 2, 3], "01 12 20 34 45 53 03 14 25 0143 1254 2035"),
+}
 CUBE = SAMPLES / "periodic/periodic_v41.msh.gz"
 
 
@@ -100,6 +109,21 @@ def test_mixed_cells_are_enclosed_by_their_boundary_faces(name, tmp_path):
     on_floor = [(corners[:, 2] == 0).all() and (corners[:, 0] >= 1).all() for _, corners in faces]
     assert [tag == floor for tag, _ in faces] == on_floor
     assert {row[2] for rank in ranks for row in rank["cells"]} == {0, 1, 2}
+
+
+@pytest.mark.parametrize("name", ["linear.med", "linear.su2.gz", "v41_order2_binary.msh.gz"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_solids_are_right_handed(name, sign, tmp_path):
+    graph = gk.read(SAMPLES / name)
+    graph.origin.evidence.mesh.points[:, 0] *= sign
+    gk.decompose(graph, [0] * graph.node_count, output=tmp_path)
+    rank = read_rank(tmp_path / "rank_0.txt")
+    for row in rank["cells"]:
+        places = np.array([rank["points"][point][3:] for point in row[6:]])
+        axes, middles = SOLIDS[row[4]]
+        assert np.linalg.det(places[axes] - places[0]) > 0
+        for place, corners in zip(places[::-1], middles.split()[::-1], strict=False):
+            np.testing.assert_allclose(place, places[list(map(int, corners))].mean(axis=0), atol=1e-9)
 
 
 def test_a_periodic_cube_has_only_periodic_faces(tmp_path):

@@ -45,7 +45,8 @@ class Ragged:
         return np.diff(self.offsets)
 
     def take(self, rows: Integers) -> "Ragged":
-        return Ragged.gathered(self.values, self.offsets[rows], self.widths[rows])
+        starts = self.offsets[:-1][rows]
+        return Ragged.gathered(self.values, starts, self.offsets[1:][rows] - starts)
 
     def reversed(self, is_chosen: NDArray[Any]) -> "Ragged":
         """Return the rows, with the chosen ones running backward."""

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from graphkit.model.errors import InvalidInput
 from graphkit.model.subdomain import Subdomain
 from graphkit_adapters.files.meshes.submeshes import DividedMesh, Submesh
-from graphkit_adapters.files.meshes.vtk_export import in_space, save_piece, save_pvtu, with_sets
+from graphkit_adapters.files.meshes.vtk_export import save_piece, save_pvtu, with_sets
 from graphkit_adapters.meshes.graphs import MeshSource
 from graphkit_adapters.meshes.mesh import Fields, Mesh
 from graphkit_adapters.meshes.ragged import Ragged
@@ -36,7 +36,8 @@ def checked_source(evidence: object) -> tuple[MeshSource, Mesh]:
 
 def save_ranks(folder: Path, evidence: object, subdomains: Sequence[Subdomain]) -> None:
     source, mesh = checked_source(evidence)
-    divided, points = DividedMesh(source, mesh, subdomains), in_space(mesh.points)
+    divided = DividedMesh(source, mesh, subdomains)
+    points = divided.points
     point_data = _numeric(with_sets(mesh.point_data, mesh.point_sets, len(points)))
     cell_data = _numeric(with_sets(mesh.cell_data, mesh.cell_sets, mesh.cells.listed_count))
     for domain in subdomains:

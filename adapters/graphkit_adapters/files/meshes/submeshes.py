@@ -10,7 +10,9 @@ from scipy.sparse import csr_array
 
 from graphkit.model.incidence import majority
 from graphkit.model.subdomain import Subdomain
+from graphkit_adapters.files.meshes.handedness import right_handed
 from graphkit_adapters.files.meshes.vtk_cells import vtk_lists
+from graphkit_adapters.files.meshes.vtk_export import in_space
 from graphkit_adapters.meshes.boundary import Boundary, tags_of
 from graphkit_adapters.meshes.faces import Faces
 from graphkit_adapters.meshes.graphs import MeshSource
@@ -47,7 +49,8 @@ class DividedMesh:
         # A polyhedron's stream mixes counts with points, so the points are told by their sign.
         marked = [block.renumbered(~np.arange(cells.point_count)) for block in cells.blocks]
         self._types, rows, self._streams = vtk_lists(replace(cells, blocks=marked))
-        self._rows, self._positions = Ragged(~rows.values, rows.offsets), cells.node_positions
+        self.points, self._positions = in_space(mesh.points), cells.node_positions
+        self._rows = right_handed(self._types, Ragged(~rows.values, rows.offsets), self.points)
 
         self._boundary = source.boundary()
         bounded = self._boundary.faces.cells
