@@ -69,7 +69,13 @@ def _text(divided: DividedMesh, domain: Subdomain, own: Submesh, coordinates: ND
     yield from _names("cell_tags", divided.cell_tag_names)
     yield from _names("face_tags", boundary.names)
     yield from _section("points", [points, divided.point_owners[points], divided.masters[points], *coordinates.T])
-    columns = [cells, divided.cell_owners[cells], domain.layers, divided.cell_tags[cells], own.types]
+    columns: list[NDArray[Any]] = [
+        cells,
+        divided.cell_owners[cells],
+        domain.layers,
+        divided.cell_tags[cells],
+        own.types,
+    ]
     yield from _section("cells", [*columns, own.cells.widths], own.cells)
     solids = np.flatnonzero(own.streams.widths)
     yield from _section("polyhedra", [solids, own.streams.widths[solids]], own.streams.take(solids))
