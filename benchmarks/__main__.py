@@ -9,6 +9,7 @@ SUITES = [
     "bisection",
     "partition",
     "objectives",
+    "repartition",
     "leiden",
     "mcl",
     "points",

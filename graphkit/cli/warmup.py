@@ -45,6 +45,7 @@ def _small() -> gk.Graph:
 def partitions() -> None:
     gk.partition(_grid(100), 128)
     gk.partition(_small(), 8, contiguous=True)
+    gk.partition(_grid(12), 4, initial=np.arange(144) // 48)
     gk.partition(_small(), 4, effort="strong", few_neighbors=True, objective="volume")
     weights = np.random.default_rng(0).integers(1, 30, (144, 2))
     gk.partition(gk.read(_grid(12), node_weight=weights), 16, imbalance=0.01, effort="fast")

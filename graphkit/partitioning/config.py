@@ -25,6 +25,31 @@ class MultiplierConfig(NamedTuple):
     settling_sweeps: int = 0  # Up to this many more sweeps follow while a bound is broken.
 
 
+class MigrationConfig(NamedTuple):
+    """These steer repartitioning. Cuts are multiples of a fresh partition's."""
+
+    cost: float = 2.0  # By default, moving 1% of the nodes must save this many percent of the cut.
+    cut_aim: float = 1.08  # That cost is halved while the cut is above this,
+    overshoot_cost: float = 8.0  # the cut above it counts this many times more in the choice among candidates,
+    cut_allowance: float = 1.12  # and no result is above this.
+    least_cycles: int = 1  # The best candidate gets this many more V-cycles,
+    most_cycles: int = 4  # or up to this many while it is unbalanced, in pieces or above the aim.
+    tolerance: float = 0.3  # Parts that miss their share by more than this are partitioned afresh.
+    contraction_limit: int = 60  # Diffusion starts on a level with this many nodes per part.
+    flows: int = 8  # It balances that level by at most this many flows, and each finer level by one.
+
+
+class DiffusionConfig(NamedTuple):
+    slack: float = 0.8  # A flow uses this share of the allowed imbalance, and leaves the rest to refinement.
+    easy_flow: float = 0.5  # This share of a part, spread over its borders by length, flows at the plain cost.
+    steep_cost: float = 2.5  # More costs this many times as much, since it deforms the parts.
+    hub_degree: int = 8  # A node with this many times the mean degree is a hub, and stays in its part.
+    blocked_cost: float = 8.0  # A border that did not carry half its flow costs this many times as much from then on.
+    patience: int = 4  # Diffusion goes on after this many flows in a row that did not help.
+
+
+DIFFUSION = DiffusionConfig()
+_DEFAULT_MIGRATION = MigrationConfig()
 _DEFAULT_FM = FmConfig()
 _K_WAY_MULTIPLIERS = MultiplierConfig()
 _BISECTION_MULTIPLIERS = MultiplierConfig(temperature=2, far_share=0.0, flips=True)
@@ -72,10 +97,11 @@ class PartitionConfig:
     hub_shares: tuple[float, ...] = (1 / 128, 1 / 48, 1 / 32)  # Extra runs pin hubs that fill these shares of a part.
     # Contiguity, repartitioning, few neighbours and bin packing
     contiguous_attempts: int = 4  # This many partitions are tried for contiguous, balanced parts.
+    contiguous_flows: int = 30  # Diffusion balances them by at most this many flows, and ejection chains do the rest.
     connectivity_search_nodes: int = 2_000  # The test whether a move splits a part visits at most this many nodes.
     max_perturbations: int = 400  # Stuck balancing of contiguous parts is perturbed at most this often,
     perturbation_work: int = 30_000_000  # within about this many arc visits.
-    migration_cost: float = 3  # Moving 1% of the nodes must save this many percent of the cut.
+    migration: MigrationConfig = _DEFAULT_MIGRATION
     neighbour_cut_allowance: float = 1.03  # The cut may grow by this factor to give parts fewer neighbours.
     filling_goals: int = 8  # Where the floors are out of reach, at most this many lower ones are tried.
     filling_rounds: int = 4  # Moves and swaps take turns this often to reach each.

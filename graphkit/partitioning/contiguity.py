@@ -4,12 +4,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphkit.partitioning.config import PartitionConfig
+from graphkit.partitioning.diffusion import diffused
 from graphkit.partitioning.kernels import ejection_chains
 from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Ints, Longs
 from graphkit.runtime.timers import timed
-from graphkit.sparse.csr import FREE, Level, as_matrix
+from graphkit.sparse.csr import FREE, Level, as_csr, as_matrix
 from graphkit.sparse.groups import members_by_group, pieces_of, totals
 
 
@@ -18,12 +19,13 @@ def made_contiguous(partitioned: PartitionedGraph, config: PartitionConfig, seed
     """Return the best partition found. Its parts are connected unless pins prevent that, and may be overloaded."""
     random = np.random.default_rng(seed)
     partitioned = _joining_pins(partitioned)
-    level, limits = partitioned.level, partitioned.parts.limits
+    level = partitioned.level
 
     def repaired(labels: Ints, before: PartitionedGraph) -> PartitionedGraph:
-        return _balanced(PartitionedGraph(level, _absorbed(level, labels, before), limits), config, random)
+        return _balanced(before.relabelled(_absorbed(level, labels, before)), config, random)
 
-    best = current = repaired(partitioned.labels.copy(), partitioned)
+    labels = diffused(absorbed(partitioned), np.ones(len(level.pins)), config.contiguous_flows)
+    best = current = _balanced(partitioned.relabelled(labels), config, random)
     for _ in range(min(max(config.perturbation_work // (len(level.graph.indices) + 1), 3), config.max_perturbations)):
         if not best.excess:
             break
@@ -36,10 +38,18 @@ def made_contiguous(partitioned: PartitionedGraph, config: PartitionConfig, seed
     return best
 
 
+def absorbed(partitioned: PartitionedGraph) -> PartitionedGraph:
+    """Make each part one piece, as far as pins and components allow, whatever the balance."""
+    labels = _absorbed(partitioned.level, partitioned.labels, partitioned)
+    return partitioned if labels is partitioned.labels else partitioned.relabelled(labels)
+
+
 def _absorbed(level: Level, labels: Ints, partitioned: PartitionedGraph) -> Ints:
     """Keep each part's pinned or heaviest piece, and hand its others to the neighbours that they touch most."""
     while True:
         pieces, count = pieces_of(level.graph, labels)
+        if count == len(partitioned.parts.groups):
+            return labels
         part_of = np.empty(count, np.int32)
         part_of[pieces] = labels
         has_pin, loads = totals(pieces, 1.0 * (level.pins != FREE)) > 0, totals(pieces, level.loads.sum(axis=1))
@@ -61,7 +71,7 @@ def _absorbed(level: Level, labels: Ints, partitioned: PartitionedGraph) -> Ints
 
 
 def _balanced(partitioned: PartitionedGraph, config: PartitionConfig, random: np.random.Generator) -> PartitionedGraph:
-    level, parts = partitioned.level, len(partitioned.parts.groups)
+    level, parts = _without_hub_rows(partitioned.level, config.connectivity_search_nodes), len(partitioned.parts.groups)
     bfs = ejection_chains.Bfs.of(len(level.pins), config.connectivity_search_nodes)
     chains = ejection_chains.Chains.of(parts)
     has_moved = True
@@ -78,8 +88,18 @@ def _balanced(partitioned: PartitionedGraph, config: PartitionConfig, random: np
         if not has_moved:
             for _ in range(3):
                 ejection_chains.refine_greedily(level, partitioned.parts, bfs, boundary)
-        partitioned = PartitionedGraph(level, partitioned.labels, partitioned.parts.limits)
+        partitioned = partitioned.relabelled(partitioned.labels)
     return partitioned
+
+
+def _without_hub_rows(level: Level, most_neighbours: int) -> Level:
+    """Pin the hubs and drop their arcs outwards, or each test of connectivity next to one would scan them all."""
+    graph, degrees = level.graph, np.diff(level.graph.indptr)
+    if not (is_hub := degrees > most_neighbours).any():
+        return level
+    is_kept, indptr = np.repeat(~is_hub, degrees), np.concatenate([[0], np.cumsum(degrees * ~is_hub, dtype=np.int64)])
+    pins = np.where(is_hub, np.maximum(level.pins, 0), level.pins)
+    return Level(as_csr(indptr, graph.indices[is_kept], graph.weights[is_kept]), level.loads, pins)
 
 
 def _overloaded(partitioned: PartitionedGraph) -> Longs:
@@ -115,4 +135,6 @@ def _joining_pins(partitioned: PartitionedGraph) -> PartitionedGraph:
                 labels[node] = pins[node] = part
     if (pins == level.pins).all():
         return partitioned
-    return PartitionedGraph(level._replace(pins=pins), labels, partitioned.parts.limits)
+    return PartitionedGraph(
+        level._replace(pins=pins), labels, partitioned.parts.limits, floors=partitioned.parts.floors
+    )

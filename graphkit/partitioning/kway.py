@@ -17,7 +17,7 @@ from graphkit.partitioning.hierarchy import multisection
 from graphkit.partitioning.interfaces import Interfaces, interfaces
 from graphkit.partitioning.kernels.metropolis import Rules
 from graphkit.partitioning.metropolis import Annealer
-from graphkit.partitioning.migration import migrated
+from graphkit.partitioning.migration import fewest_moves, migrated
 from graphkit.partitioning.multilevel import MultilevelPartitioner, without_empty_parts
 from graphkit.partitioning.neighbours import with_fewer_neighbours
 from graphkit.partitioning.packing import repackings
@@ -44,6 +44,7 @@ class PartitionRequest:
     contiguous: bool
     few_neighbours: bool
     spectral: bool
+    migration_cost: float | None = None
     volume: Schedule | None = None
     """With this, the objective is the communication volume."""
     node_sizes: Floats | None = None
@@ -58,6 +59,7 @@ class KwayResult(NamedTuple):
     interfaces: Interfaces
     obstacle: str | None
     """This says why the input rules out contiguous parts, if it does."""
+    moved_afresh: int | None
 
 
 @timed("k-way partitioning")
@@ -74,16 +76,20 @@ def find_parts(
         request = replace(request, node_sizes=sizes, together=together)
     to_cut = by_volume(graph, request.node_sizes) if request.volume else graph
     problem = MultilevelPartitioner(*in_fixed_point(to_cut, request), config, workers)
-    level = problem.finest
+    level, initial, moved_afresh = problem.finest, request.initial, None
     if request.together is not None:
         problem = contracted(problem, request.together)
         if request.initial is not None:
             request = replace(request, initial=majority_parts(request.together, request.initial))
     obstacle = why_impossible(problem.finest, problem.balance) if request.contiguous else None
-    improve = partial(_for_communication, graph, request, seed)
-    partitioned = multisection(
-        problem, request.hierarchy, partial(_one_level, request), improve, request.contiguous, seed
-    )
+    solve, improve = partial(_one_level, request), partial(_for_communication, graph, request, seed)
+    if initial is None or request.initial is None:
+        partitioned = multisection(problem, request.hierarchy, solve, improve, request.contiguous, seed)
+    else:
+        fresh, contiguous = solve(problem, seed).labels, request.contiguous and not obstacle
+        moved_afresh = fewest_moves(initial, fresh if request.together is None else fresh[request.together])
+        partitioned = migrated(problem, request.initial, fresh, request.migration_cost, contiguous, seed)
+        partitioned = improve(problem, partitioned, np.zeros(problem.balance.parts, np.int32))
     if request.together is not None:
         partitioned = PartitionedGraph(level, partitioned.labels[request.together], problem.balance.limits)
     labels = partitioned.labels
@@ -91,7 +97,7 @@ def find_parts(
         labels = np.empty_like(labels)
         labels[order] = partitioned.labels
     between = interfaces(graph, partitioned.labels, partitioned.maybe_boundary, problem.balance.parts, workers)
-    return KwayResult(labels, between, obstacle)
+    return KwayResult(labels, between, obstacle, moved_afresh)
 
 
 def _one_level(request: PartitionRequest, problem: MultilevelPartitioner, seed: int) -> PartitionedGraph:
@@ -119,8 +125,9 @@ def _for_communication(
     """Lower the volume and the number of neighbours, if the request asks for it. Nodes stay in their `blocks`."""
     balance, config = problem.balance, problem.config
     nets = nets_of(graph, request.node_sizes, request.together, balance.parts) if request.volume else None
-    rules = Rules(blocks, request.contiguous)
-    annealer = Annealer(nets, rules, request.initial, config.migration_cost)
+    rules = Rules(blocks, request.contiguous or request.initial is not None)
+    migration_cost = config.migration.cost if request.migration_cost is None else request.migration_cost
+    annealer = Annealer(nets, rules, request.initial, migration_cost)
     if request.volume:
         partitioned = with_less_volume(partitioned, annealer, request.volume, seed)
     if balance.parts != len(request.fractions):
@@ -158,14 +165,11 @@ def _balanced(problem: MultilevelPartitioner, request: PartitionRequest, seed: i
     level, balance = problem.finest, problem.balance
     if balance.parts == 1:
         return PartitionedGraph(level, np.zeros(len(level.pins), np.int32), balance.limits)
-    if request.initial is not None:
-        partitioned = migrated(problem, request.initial, seed)
-    else:
-        partitioned = (spectral_partition if request.spectral else best_partition)(problem, seed)
+    partitioned = (spectral_partition if request.spectral else best_partition)(problem, seed)
     if partitioned.excess:
         partitioned = repacked(problem, partitioned, seed)
     has_small_parts = len(level.pins) <= problem.config.cyclic_exchange_part_size * balance.parts
-    if has_small_parts and request.initial is None and not request.spectral:
+    if has_small_parts and not request.spectral:
         partitioned.exchange_cycles(problem.config.cyclic_exchange_passes)
     return partitioned
 
@@ -187,10 +191,6 @@ def _contiguous(problem: MultilevelPartitioner, request: PartitionRequest, seed:
     components, count = pieces_of(level.graph, np.zeros(len(level.pins), np.int32))
     if count == 1:
         return _contiguous_component(problem, request, seed)
-    if request.initial is not None:
-        repaired = _repaired(problem, contiguous=True, labels=_balanced(problem, request, seed).labels)
-        if repaired:
-            return repaired
     owners, blocks = assign_parts(level, balance, components, count), Subgraphs.of(level.graph, components, count)
     labels = np.maximum(level.pins, 0)
     for component in np.unique(owners).tolist():
@@ -200,7 +200,7 @@ def _contiguous(problem: MultilevelPartitioner, request: PartitionRequest, seed:
         shares = balance.shares[parts] * own.loads.sum(axis=0) / np.maximum(balance.shares[parts].sum(axis=0), 1e-300)
         floors = np.minimum(balance.floors[parts], np.floor(shares))
         own_problem = replace(problem, finest=own, balance=BalanceConstraint(shares, balance.limits[parts], floors))
-        labels[nodes] = parts[_contiguous_component(own_problem, replace(request, initial=None), seed).labels]
+        labels[nodes] = parts[_contiguous_component(own_problem, request, seed).labels]
     return PartitionedGraph(level, labels, balance.limits)
 
 
@@ -217,16 +217,6 @@ def _contiguous_component(problem: MultilevelPartitioner, request: PartitionRequ
             break
         best = min(best, attempt(number), key=lambda each: (not _is_contiguous(each), *each.objective()))
     return best
-
-
-def _repaired(problem: MultilevelPartitioner, contiguous: bool, labels: Ints) -> PartitionedGraph | None:
-    partitioned = problem.partitioned(labels)
-    partitioned.rebalance()
-    if contiguous and not _is_contiguous(partitioned):
-        partitioned = made_contiguous(partitioned, problem.config, 0)
-    if partitioned.excess or partitioned.parts.spare_nodes.min() < 0:
-        return None
-    return partitioned if not contiguous or _is_contiguous(partitioned) else None
 
 
 def _is_contiguous(partitioned: PartitionedGraph) -> bool:

@@ -20,7 +20,6 @@ from graphkit.partitioning.config import VOLUME_SCHEDULES, config_for
 from graphkit.partitioning.hierarchy import checked_hierarchy, hierarchy_cuts
 from graphkit.partitioning.interfaces import Interfaces
 from graphkit.partitioning.kway import PartitionRequest, find_parts
-from graphkit.partitioning.migration import fewest_moves
 from graphkit.partitioning.together import check_groups, groups_of
 from graphkit.partitioning.volume import node_sizes, volume_of
 from graphkit.runtime.arrays import Floats, Ints
@@ -98,6 +97,7 @@ def partition(
     shares: Sequence[float] | None = None,
     pinned: NodeValues | None = None,
     initial: NodeValues | None = None,
+    migration_cost: Annotated[float, Range(at_least=0)] | None = None,
     few_neighbors: bool = False,
     objective: Literal["cut", "volume"] = "cut",
     node_size: NodeValues | None = None,
@@ -121,7 +121,9 @@ def partition(
         method: The multilevel method, or plain recursive spectral bisection.
         shares: Each part's share of the weight, summing to 1. Equal if not given.
         pinned: The parts that some nodes must be in; -1 or no value leaves a node free.
-        initial: A partition to rebalance, moving few nodes and keeping its part numbers.
+        initial: A partition into any number of parts to rebalance, moving few nodes and keeping its numbers.
+        migration_cost: With `initial`, moving 1% of the nodes must save this many percent of the cut. If not given,
+            few nodes move while the cut stays within 1.12 times a fresh partition's.
         few_neighbors: Give up to 3% of the objective to lower the most neighbours that a part has.
         objective: Lower the edge cut, or the communication volume.
         node_size: How much each node counts in the communication volume; 1 if not given.
@@ -140,13 +142,17 @@ def partition(
         raise InvalidOption("Spectral bisection starts afresh: give initial or method='spectral', not both.")
     node_weights = node_weights_of(graph)
     check_imbalance(imbalance, node_weights.shape[1])
+    if initial is None and migration_cost is not None:
+        raise InvalidOption("migration_cost is the cost of leaving a part of initial: give initial too.")
+    most_parts = max(parts, graph.node_count)
     request = PartitionRequest(
         node_weights=node_weights,
         fractions=fractions_of(shares, parts),
         imbalance=imbalance,
         min_fill=min_fill,
         pins=_pins(graph, pinned, parts),
-        initial=None if initial is None else part_numbers(graph, initial, "initial", parts, may_lack=False),
+        initial=None if initial is None else part_numbers(graph, initial, "initial", most_parts, may_lack=False),
+        migration_cost=migration_cost,
         contiguous=contiguous,
         few_neighbours=few_neighbors,
         spectral=method == "spectral",
@@ -160,13 +166,8 @@ def partition(
         check_groups(graph, request.together, request.pins, request.node_weights, balance.limits, contiguous)
     with Workers(threads) as workers:
         config = config_for(effort, len(graph.indices), parts)
-        labels, interfaces, obstacle = find_parts(rows_of(graph), request, config, seed, workers)
-        moved = moved_afresh = None
-        if request.initial is not None:
-            fast = config_for("fast", len(graph.indices), parts)
-            afresh = find_parts(rows_of(graph), replace(request, initial=None), fast, seed, workers)
-            moved = int(np.count_nonzero(labels != request.initial))
-            moved_afresh = fewest_moves(request.initial, afresh.labels)
+        labels, interfaces, obstacle, moved_afresh = find_parts(rows_of(graph), request, config, seed, workers)
+    moved = None if request.initial is None else int(np.count_nonzero(labels != request.initial))
     result = describe_partition(graph, labels, interfaces, request.node_weights, balance, request.fractions)
     result = replace(result, moved=moved, moved_afresh=moved_afresh)
     if request.node_sizes is not None:

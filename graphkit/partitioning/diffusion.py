@@ -1,0 +1,114 @@
+"""Diffusion balances a partition by passing load between neighbouring parts, along a minimum-cost flow.
+
+Schloegel, Karypis and Kumar (1997), Multilevel diffusion schemes for repartitioning of adaptive meshes.
+Ou and Ranka (1997), Parallel incremental graph partitioning: the balancing flow as a linear program.
+"""
+
+import numpy as np
+from scipy.sparse import csr_array, eye_array, hstack
+
+from graphkit.partitioning.config import DIFFUSION
+from graphkit.partitioning.kernels.diffusion import Flow, Ranking, follow_flow, rank_from
+from graphkit.partitioning.kernels.moves import NONE, GainCache, heap_for
+from graphkit.partitioning.refinement import PartitionedGraph
+from graphkit.runtime import progress
+from graphkit.runtime.arrays import Floats, Ints, Longs
+from graphkit.runtime.timers import timed
+from graphkit.sparse.csr import FREE, Csr, Level, as_matrix
+from graphkit.sparse.groups import pieces_of, totals
+
+
+@timed("diffusion")
+def diffused(partitioned: PartitionedGraph, sizes: Floats, flows: int) -> Ints:
+    """Return the labels nearest to the bounds after at most so many flows. No part splits, and none is emptied.
+
+    Moving a node costs its size. Several constraints are balanced in their sum.
+    """
+    level, current = partitioned.level, partitioned.copy(partitioned.parts.limits)
+    weights, lowest, highest = (each.sum(axis=1) for each in (level.loads, current.parts.floors, current.parts.limits))
+    # The targets add up to the total load, and each lies the same fraction of the way from its floor to its limit.
+    goals = lowest + (highest - lowest) * (weights.sum() - lowest.sum()) / max(highest.sum() - lowest.sum(), 1)
+    slack = DIFFUSION.slack * np.column_stack([np.minimum(lowest - goals, 0), np.maximum(highest - goals, 0)])
+    best, least, unit, failures = current.labels, np.inf, goals.mean(), 0
+    blocked = np.empty(0, np.int64)
+    for number in range(flows + 1):
+        progress.report("Balancing neighbouring parts")
+        loads, failures = current.parts.loads.sum(axis=1), failures + 1
+        if (missed := np.abs(loads - loads.clip(lowest, highest)).sum()) < least:
+            best, least, failures = current.labels.copy(), missed, 0
+        if not missed or number == flows or failures > DIFFUSION.patience:
+            break
+        nodes, pairs = _border_arcs(level, current.labels, len(goals))
+        if not len(nodes):
+            break
+        borders, border_of, lengths = np.unique(pairs, return_inverse=True, return_counts=True)
+        sources, targets = np.divmod(borders, len(goals))
+        border_weights = np.maximum(totals(border_of, weights[nodes]) / weights.mean(), 1e-9)
+        costs = np.clip(totals(border_of, sizes[nodes]) / sizes.mean() / border_weights, 0.05, 20)
+        costs[np.isin(borders, blocked)] *= DIFFUSION.blocked_cost
+        easy = DIFFUSION.easy_flow * lengths / totals(sources, 1.0 * lengths)[sources]
+        amounts = unit * _balancing_flow(sources, targets, costs, easy, (loads - goals) / unit, slack / unit)
+        is_used = amounts > 0
+        flow = Flow(sources[is_used].searchsorted(np.arange(len(goals) + 1)), targets[is_used], amounts[is_used])
+        starts = np.unique(nodes[is_used[border_of]])
+        ranking = _rooted_away_from(level.graph, current.labels, starts)
+        follow_flow(level, current.parts, GainCache.of(level), heap_for(level), ranking, flow, starts)
+        blocked = np.union1d(blocked, borders[is_used][flow.amounts > (amounts[is_used] + weights.mean()) / 2])
+    return best
+
+
+def hub_degrees(graph: Csr) -> Longs:
+    """Return the degree of each hub, and zero for the other nodes."""
+    degrees = np.diff(graph.indptr).astype(np.int64)
+    return np.where(degrees > DIFFUSION.hub_degree * degrees.mean(), degrees, 0)
+
+
+def _border_arcs(level: Level, labels: Ints, parts: int) -> tuple[Longs, Longs]:
+    """Return each free node on a border, once for each other part that it touches, and own part × parts + other."""
+    count = len(labels)
+    membership = csr_array((np.ones(count), labels, np.arange(count + 1)), shape=(count, parts))
+    contacts = (as_matrix(level.graph) @ membership).tocoo()
+    is_free = (level.pins == FREE) & (hub_degrees(level.graph) == 0)
+    crosses = (labels[contacts.row] != contacts.col) & is_free[contacts.row]
+    nodes = contacts.row[crosses].astype(np.int64)
+    return nodes, labels[nodes].astype(np.int64) * parts + contacts.col[crosses]
+
+
+def _balancing_flow(
+    sources: Longs, targets: Longs, costs: Floats, easy: Floats, surplus: Floats, slack: Floats
+) -> Floats:
+    """Return the cheapest flow that leaves each part within its slack, or as near as the borders allow."""
+    from scipy.optimize import linprog
+
+    parts, arcs = len(surplus), len(sources)
+    ends = np.concatenate([sources, targets]), np.tile(np.arange(arcs), 2)
+    outflow, kept = csr_array((np.repeat([1.0, -1.0], arcs), ends), shape=(parts, arcs)), eye_array(parts)
+    # The variables are the easy and the steep flows, the surplus that may stay, and what is left over or lacking.
+    steep = DIFFUSION.steep_cost * costs
+    prices = np.concatenate([costs, steep, np.zeros(parts), np.full(2 * parts, steep.max() * parts)])
+    lower = np.concatenate([np.zeros(2 * arcs), slack[:, 0], np.zeros(2 * parts)])
+    upper = np.concatenate([easy, np.full(arcs, np.inf), slack[:, 1], np.full(2 * parts, np.inf)])
+    conservation = hstack([outflow, outflow, kept, kept, -kept])
+    solution = linprog(prices, A_eq=conservation, b_eq=surplus, bounds=np.column_stack([lower, upper])).x
+    return np.zeros(arcs) if solution is None else np.asarray(solution[:arcs] + solution[arcs : 2 * arcs])
+
+
+def _rooted_away_from(graph: Csr, labels: Ints, starts: Longs) -> Ranking:
+    """A root cannot move, so each piece's is its greatest hub, or else its farthest node from `starts`."""
+    pieces, count = pieces_of(graph, labels)
+    merits = _ranked(graph, labels, starts).ranks + len(labels) * hub_degrees(graph)
+    greatest, roots = np.full(count, NONE), np.empty(count, np.int64)
+    np.maximum.at(greatest, pieces, merits)
+    candidates = np.flatnonzero(merits == greatest[pieces])
+    roots[pieces[candidates]] = candidates
+    return _ranked(graph, labels, roots)
+
+
+def _ranked(graph: Csr, labels: Ints, roots: Longs) -> Ranking:
+    ranking, queue = (
+        Ranking(np.full(len(labels), NONE), np.zeros(len(labels), np.int32)),
+        np.empty(len(labels), np.int64),
+    )
+    queue[: len(roots)] = roots
+    rank_from(graph, labels, queue, len(roots), ranking)
+    return ranking
