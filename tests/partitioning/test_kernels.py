@@ -98,7 +98,7 @@ def test_multipliers_share_out_two_kinds_of_load_that_lie_apart():
     level = LEVEL._replace(loads=np.column_stack([NODES < 12, NODES >= 12]).astype(float))
     bound = np.full((2, 2), 6.0)
     start = PartitionedGraph(level, (NODES // 12).astype(np.int32), bound, floors=bound)
-    state = traded(start, BalanceConstraint(bound, bound, bound), MultiplierConfig(settling_sweeps=100), 0)
+    state = traded(start, BalanceConstraint(bound, bound, bound), MultiplierConfig(flips=True, settling_sweeps=100), 0)
     assert (np.eye(2)[state.labels].T @ level.loads == 6).all()
     assert state.cut == cut_of(state.labels)
 
