@@ -5,17 +5,19 @@ from importlib.metadata import entry_points
 
 import click
 
-from graphkit.catalog import CATALOG
-from graphkit.cli.commands import algorithm_command
-from graphkit.cli.decompose import decompose_command
 from graphkit.cli.display import discard_standard_output
-from graphkit.cli.precompile import compile_command
 from graphkit.cli.verbosity import with_verbose
 from graphkit.io.stores import skipping_if_broken
 from graphkit.model.errors import GraphkitError
 
 
 def build() -> click.Group:
+    # The drop-in commands share this package, and need none of these.
+    from graphkit.catalog import CATALOG
+    from graphkit.cli.commands import algorithm_command
+    from graphkit.cli.decompose import decompose_command
+    from graphkit.cli.precompile import compile_command
+
     @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
     @click.version_option(package_name="graphkit-analytics")
     def graphkit() -> None:

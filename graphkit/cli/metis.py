@@ -143,7 +143,7 @@ class _Job:
 
     def __init__(self, file: Path, flags: dict[str, Any], outputs: list[str]) -> None:
         self.flags, parts = flags, flags["nparts"]
-        given = flags | {
+        given: dict[str, Any] = flags | {
             "ubvec": _ubvec(flags.get("ubvec")),
             "tpwgts": flags["tpwgts"] and _shares(flags["tpwgts"], parts),
         }

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from graphkit.arguments.graphs import node_weights_of
 from graphkit.model.graph import Graph
-from graphkit.partitioning.metis_options import GraphParts, MeshParts, MetisOptions
+from graphkit.partitioning.metis_options import GraphParts, MeshParts, MetisOptions, constraints_of
 
 _STARS = "*" * 78
 
@@ -19,7 +18,7 @@ _STARS = "*" * 78
 def graph_report(
     file: Path, graph: Graph, options: MetisOptions, flags: Mapping[str, Any], parts: GraphParts
 ) -> list[str]:
-    constraints, result = node_weights_of(graph).shape[1], parts.result
+    constraints, result = constraints_of(graph).shape[1], parts.result
     neighbours = np.zeros(options.nparts, np.int64)
     neighbours[: result.parts] = list(map(len, result.neighbors))
     return [
@@ -110,10 +109,11 @@ def _options(options: MetisOptions, flags: Mapping[str, Any], constraints: int, 
 
 
 def _balance(graph: Graph, options: MetisOptions, parts: GraphParts) -> list[str]:
-    lines, weights = [" - Balance:"], node_weights_of(graph)
+    lines, weights = [" - Balance:"], constraints_of(graph)
     for constraint, column in enumerate(weights.T):
         loads, targets = np.bincount(parts.labels, column, options.nparts), options.shares * column.sum()
-        ratios, heaviest_node = loads / targets, options.nparts * column.max() / column.sum()
+        ratios = np.divide(loads, targets, out=np.ones(options.nparts), where=targets > 0)
+        heaviest_node = options.nparts * column.max() / (column.sum() or 1)
         lines.append(f"     constraint #{constraint}:  {ratios.max():5.3f} out of {heaviest_node:5.3f}")
     if weights.shape[1] == 1:
         part = ratios.argmax()

@@ -4,7 +4,7 @@ METIS answers even where it cannot meet a request. So does this, with a warning.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, cast
 
@@ -12,7 +12,6 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from graphkit.arguments.graphs import node_weights_of
 from graphkit.model.errors import NotConverged
 from graphkit.model.graph import Graph
 from graphkit.model.incidence import induced_parts
@@ -71,17 +70,26 @@ class MeshParts(NamedTuple):
     result: Partition
 
 
+def constraints_of(graph: Graph) -> Floats:
+    """Return the node weights, with a column for each constraint. Unlike in `partition`, a column may be all zero."""
+    weights = np.ones(graph.node_count) if graph.node_weights is None else graph.node_weights
+    return np.column_stack([weights])
+
+
 def partition_graph(graph: Graph, options: MetisOptions, warn: Callable[[str], None]) -> GraphParts:
     shares = options.shares
     filled = np.sort(np.argsort(-shares, kind="stable")[: min(np.count_nonzero(shares), max(graph.node_count, 1))])
     contiguous = options.contig and connected_components(graph.adjacency, return_labels=False) == 1
     if options.contig and not contiguous:
         warn(NOT_CONTIGUOUS)
+    weights = constraints_of(graph)
+    binds = weights.any(axis=0)  # Every partition meets a constraint whose weights are all zero.
+    imbalances = np.array(options.imbalances(len(binds)))
     run = partial(
         partition,
-        graph,
+        graph if binds.all() else replace(graph, node_weights=weights[:, binds] if binds.any() else None),
         len(filled),
-        imbalance=options.imbalances(node_weights_of(graph).shape[1]),
+        imbalance=imbalances[binds].tolist() or imbalances[:1].tolist(),
         effort="fast" if options.niter < ITERATIONS else "default",
         objective="volume" if options.objtype == "vol" else "cut",
         node_size="size" if "size" in graph.node_attributes else None,

@@ -105,6 +105,20 @@ def test_a_balance_out_of_reach_warns_and_writes():
     assert len(labels_in("g.part.2")) == 6
 
 
+@pytest.mark.parametrize("weights", [[0], [0, 1]], ids=str)
+def test_a_constraint_without_weight_binds_nothing(weights):
+    save_graph(nx.path_graph(6), "10", lambda node: weights, [len(weights)])
+    assert "Edgecut: 1," in ours("gpmetis", "g", "2")
+    assert np.bincount(labels_in("g.part.2")).tolist() == [3, 3]
+
+
+def test_each_constraint_has_its_own_imbalance():
+    """The bridge can be cut only where the second constraint may be 50% over."""
+    save_graph(nx.barbell_graph(20, 0), "10", lambda node: [1, 1 if node <= 20 else 2], [2])
+    assert "Edgecut: 1," in ours("gpmetis", "-ubvec=1.01 1.5", "g", "2")
+    assert "Edgecut: 1," not in ours("gpmetis", "-ubvec=1.5 1.01", "g", "2")
+
+
 def test_more_parts_than_nodes():
     save_graph(nx.path_graph(3))
     assert "#Parts: 5" in ours("gpmetis", "g", "5")

@@ -7,7 +7,6 @@ from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from graphkit_adapters.meshes.mesh import Mesh, PeriodicLink
 from graphkit_adapters.meshes.periodic import known_pairs, masters_of
@@ -65,6 +64,8 @@ def _matched(mesh: Mesh, link: PeriodicLink, points: Integers, masters: Integers
         extent = np.square(np.ptp(np.vstack([places, images, mesh.points[masters, :3]]), axis=0)).sum() ** 0.5
     if not np.isfinite(extent):
         return none
+    from scipy.spatial import KDTree  # It is slow to import, and few meshes need it.
+
     distances, nearest = KDTree(images).query(places)
     is_image = distances <= _TOLERANCE * extent
     return np.column_stack([points[is_image], masters[np.asarray(nearest)[is_image]]])
