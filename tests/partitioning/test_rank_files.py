@@ -186,7 +186,8 @@ def test_a_doubly_cyclic_case_has_the_processor_faces_of_decomposepar(tmp_path):
     high { type cyclic; neighbourPatch low; faces ((3 7 6 2)); } left {"""
     case = make_case(tmp_path, "binary", BLOCK.replace("left {", sides).replace("(4 3 2)", "(9 8 2)"))
     graph = gk.read(case)
-    gk.write(result := gk.partition(graph, 3), case / "constant/cellDecomposition")
+    result = gk.partition(graph, 3, pinned={0: 0, 8: 1})  # These cells meet in a cyclic face.
+    gk.write(result, case / "constant/cellDecomposition")
     foam(case, "decomposePar")
     gk.decompose(graph, result, output=case / "ranks")
     ranks, cyclic_count = checked_ranks(case / "ranks", graph), 0
