@@ -98,6 +98,8 @@ class PartitionConfig:
     # Contiguity, repartitioning, few neighbours and bin packing
     contiguous_attempts: int = 4  # This many partitions are tried for contiguous, balanced parts.
     contiguous_flows: int = 30  # Diffusion balances them by at most this many flows, and ejection chains do the rest.
+    hubless_excess: float = 0.1  # If it leaves more excess than this share of a part, hubs' edges are set aside,
+    hubless_cut: float = 1.15  # at up to this many times the cut.
     connectivity_search_nodes: int = 2_000  # The test whether a move splits a part visits at most this many nodes.
     max_perturbations: int = 400  # Stuck balancing of contiguous parts is perturbed at most this often,
     perturbation_work: int = 30_000_000  # within about this many arc visits.

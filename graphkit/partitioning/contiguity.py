@@ -1,31 +1,53 @@
 """Make every part of a connected graph one piece, and balance again without breaking any."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.sparse import csr_array
 
 from graphkit.partitioning.config import PartitionConfig
-from graphkit.partitioning.diffusion import diffused
+from graphkit.partitioning.diffusion import diffused, hub_degrees
 from graphkit.partitioning.kernels import ejection_chains
 from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Ints, Longs
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import FREE, Level, as_csr, as_matrix
-from graphkit.sparse.groups import members_by_group, pieces_of, totals
+from graphkit.sparse.groups import members_by_group, pieces_of, totals, without_crossing_edges
 
 
 @timed("contiguity")
-def made_contiguous(partitioned: PartitionedGraph, config: PartitionConfig, seed: int) -> PartitionedGraph:
-    """Return the best partition found. Its parts are connected unless pins prevent that, and may be overloaded."""
-    random = np.random.default_rng(seed)
-    partitioned = _joining_pins(partitioned)
-    level = partitioned.level
+def made_contiguous(
+    partitioned: PartitionedGraph, config: PartitionConfig, seed: int, solve: Callable[[Level], Ints] | None = None
+) -> PartitionedGraph:
+    """Return the best partition found. Its parts are connected unless pins prevent that, and may be overloaded.
+
+    `solve` partitions the same nodes afresh, on other edges.
+    """
+    level, whole = partitioned.level, _connected(partitioned, config)
+    is_hub, share = hub_degrees(level.graph) > 0, level.loads.sum() / len(whole.parts.groups)
+    if solve and is_hub.any() and whole.excess > config.hubless_excess * share:
+        # Parts that hang on hubs interleave, so that no border can advance. Without the hubs' edges they are compact.
+        hubless = without_crossing_edges(level.graph, (np.cumsum(is_hub) * is_hub).astype(np.int32))
+        other = _connected(partitioned.relabelled(solve(level._replace(graph=hubless))), config)
+        if other.excess < whole.excess and other.cut <= config.hubless_cut * whole.cut:
+            whole = other
+    return _searched(whole, config, seed)
+
+
+def _connected(partitioned: PartitionedGraph, config: PartitionConfig) -> PartitionedGraph:
+    whole = absorbed(_joining_pins(partitioned))
+    return whole.relabelled(diffused(whole, np.ones(len(whole.labels)), config.contiguous_flows))
+
+
+def _searched(partitioned: PartitionedGraph, config: PartitionConfig, seed: int) -> PartitionedGraph:
+    """Remove the last excess by ejection chains, and perturb the partition where they are stuck."""
+    level, random = partitioned.level, np.random.default_rng(seed)
 
     def repaired(labels: Ints, before: PartitionedGraph) -> PartitionedGraph:
         return _balanced(before.relabelled(_absorbed(level, labels, before)), config, random)
 
-    labels = diffused(absorbed(partitioned), np.ones(len(level.pins)), config.contiguous_flows)
-    best = current = _balanced(partitioned.relabelled(labels), config, random)
+    best = current = _balanced(partitioned, config, random)
     for _ in range(min(max(config.perturbation_work // (len(level.graph.indices) + 1), 3), config.max_perturbations)):
         if not best.excess:
             break

@@ -205,11 +205,14 @@ def _contiguous(problem: MultilevelPartitioner, request: PartitionRequest, seed:
 
 
 def _contiguous_component(problem: MultilevelPartitioner, request: PartitionRequest, seed: int) -> PartitionedGraph:
+    def solve(level: Level) -> Ints:
+        return replace(problem, finest=level).solve(seed).labels
+
     def attempt(number: int) -> PartitionedGraph:
         partitioned = _balanced(problem, request, seed + number)
         if _is_contiguous(partitioned) and not partitioned.excess:
             return partitioned
-        return problem.partitioned(made_contiguous(partitioned, problem.config, seed + number).labels)
+        return problem.partitioned(made_contiguous(partitioned, problem.config, seed + number, solve).labels)
 
     best = attempt(0)
     for number in range(1, problem.config.contiguous_attempts):

@@ -83,6 +83,14 @@ def test_a_wheel_has_contiguous_parts_of_even_weight(parts):
     assert result.part_weights.min() >= int(0.97 * 10_000 / parts)
 
 
+def test_a_ring_with_interleaved_hubs_has_contiguous_parts():
+    graph = nx.cycle_graph(3000)
+    graph.add_edges_from((node, 3000 + node % 10) for node in range(3000))
+    result = gk.partition(graph, 8, contiguous=True)
+    assert all(nx.is_connected(graph.subgraph(np.flatnonzero(result.labels == part).tolist())) for part in range(8))
+    assert result.part_weights.min() >= int(0.97 * 3010 / 8)
+
+
 @pytest.mark.parametrize("options", [{"migration_cost": 1}, {"migration_cost": -1, "initial": [0, 0, 1, 1]}])
 def test_bad_migration_costs(options):
     with pytest.raises(gk.InvalidOption, match="migration_cost"):
