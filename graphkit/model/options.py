@@ -111,7 +111,7 @@ class Option:
             return value
         if self.kind is Sequence and self.item is str and isinstance(value, str):
             return [value]
-        if self.takes_list and isinstance(value, list | tuple | np.ndarray) and getattr(value, "ndim", 1):
+        if self.takes_list and (isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim)):
             return [replace(self, takes_list=False).check(item, label) for item in value]
         if not self._allows(value):
             raise InvalidOption(f"{label or self.name} must be {self.expectation}, not {value!r:.200}.")

@@ -90,7 +90,7 @@ class PartitionedGraph:
         if self.excess or self.shortfall:
             self._diffuse(_EXCESS_PENALTY, touched)
         if self.excess:
-            is_over = (self.parts.loads > self.parts.limits).any(axis=1)
+            is_over = (self.parts.loads - self.parts.limits).max(axis=1) > 0
             touched |= self.unload(is_over[self.labels].nonzero()[0])
             if self.shortfall:
                 self._diffuse(_PROHIBITIVE, touched)
@@ -137,10 +137,10 @@ class PartitionedGraph:
     def _fill_from_afar(self, touched: Flags) -> None:
         """Seed each short part with nodes that other parts can spare, those with the fewest edges first."""
         parts, ones = self.parts, np.ones_like(self.parts.loads)
-        donors = ((parts.loads - parts.floors)[self.labels] >= self.level.loads).all(axis=1).nonzero()[0]
+        donors = np.flatnonzero(((parts.loads - parts.floors)[self.labels] >= self.level.loads).all(axis=1))
         degrees = np.minimum(np.diff(self.level.graph.indptr)[donors], 255).astype(np.uint8)
         donors, penalties = donors[np.argsort(degrees, kind="stable")], balancer.Penalties(_PROHIBITIVE * ones, ones)
-        while len(short := (parts.loads < parts.floors).any(axis=1).nonzero()[0]):
+        while len(short := np.flatnonzero((parts.loads < parts.floors).any(axis=1))):
             if not self._balance(parts, penalties, touched, donors, short):
                 break
 

@@ -31,7 +31,7 @@ def _violation(parts: Parts, state: Lagrangian, penalty: float, part: int, const
     shift = state.multipliers[part, constraint] / penalty
     over = (load - parts.limits[part, constraint]) * scale + shift
     under = (load - parts.floors[part, constraint]) * scale + shift
-    return max(over, 0.0) + min(under, 0.0)  # type: ignore[no-any-return]
+    return max(over, 0.0) + min(under, 0.0)
 
 
 @step
