@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal, TypeVar, cast
 import numpy as np
 
 from graphkit.arguments.checked import checked
-from graphkit.arguments.graphs import graph_with, rows_of, undirected_graph
+from graphkit.arguments.graphs import graph_with_previous, rows_of, undirected_graph
 from graphkit.arguments.node_groups import has_column
 from graphkit.communities.leiden.leiden import LeidenClustering, Resolution, leiden
 from graphkit.communities.matching import Communities, History
@@ -140,7 +140,7 @@ def analyze(
     >>> analyze(nx.karate_club_graph(), parts=4)
     Analysis(34 nodes, components=1, algebraic_connectivity=1.18711, communities=4, parts=4)
     """
-    as_given = graph_with(graph, [previous])
+    as_given = graph_with_previous(graph, previous)
     graph = undirected_graph(as_given, least_nodes=2, purpose="An analysis")
     method = communities or ("leiden" if inflation is None else "mcl")
     for_leiden, for_mcl = _previous_of_each(previous, method)

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from graphkit.io.stores import read, with_attributes
+from graphkit.io.stores import previous_option, read, with_attributes
 from graphkit.model.edges import undirected
-from graphkit.model.errors import InvalidInput
+from graphkit.model.errors import InvalidInput, InvalidOption
 from graphkit.model.graph import Graph, Nodes
 from graphkit.runtime.arrays import Floats, Longs
 from graphkit.sparse.csr import Csr, as_csr
@@ -21,6 +21,17 @@ def graph_with(source: object, needs: Iterable[object], directed: bool | None = 
         if isinstance(source, Graph)
         else read(source, node_attributes=names, directed=directed)
     )
+
+
+def graph_with_previous(source: object, previous: object) -> Graph:
+    """Read the source, with the earlier labels if `previous` names an attribute."""
+    if isinstance(source, Graph) and isinstance(previous, str) and previous not in source.node_attributes:
+        raise InvalidOption(
+            f"The graph was read without {previous!r}. "
+            f"Give read node_attributes=[{previous!r}], or previous={previous!r} for Neo4j."
+        )
+    option = previous_option(source, previous)
+    return read(source, **option) if option else graph_with(source, [previous])
 
 
 def undirected_graph(source: object, least_nodes: int = 0, purpose: str = "", needs: Iterable[object] = ()) -> Graph:

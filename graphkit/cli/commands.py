@@ -52,7 +52,7 @@ def algorithm_command(algorithm: Algorithm) -> click.Command:
         *table_parameters(algorithm),
         *input_parameters(),
     ]
-    taken = {"help", "verbose", *(parameter.name for parameter in [*own, *cluster_parameters()])}
+    taken = {"help", "verbose", "previous", *(parameter.name for parameter in [*own, *cluster_parameters()])}
     read_options = offered_options(map(stores.read_options, stores.adapters()), taken)
     writers = [adapter for adapter in stores.adapters() if isinstance(adapter, Writer)]
     write_options = offered_options(map(stores.write_options, writers), taken)
@@ -79,7 +79,9 @@ def algorithm_command(algorithm: Algorithm) -> click.Command:
                 raise InvalidOption(f"{flag_of(min(choice))} goes with a graph, not with points.")
             read: Callable[..., object] = partial(stores.read_points, source, features=features, **reading)
         else:
-            read = partial(dispatch.read, source, **reading, **_input_rules(algorithm, options, given))
+            previous = stores.previous_option(source, options.get("previous"))
+            others = {name: value for name, value in options.items() if name not in previous}
+            read = partial(dispatch.read, source, **reading, **previous, **_input_rules(algorithm, others, given))
         result = supervised(lambda: _run(algorithm, read, options, given))
         # These are drawn before anything is written, so that Ctrl-C here leaves no half of the outputs.
         figure = supervised(lambda: timed("plot")(figure_of)(result, **looks)) if given["plot"] else None

@@ -3,6 +3,7 @@
 An algorithm calls `earlier_labels` before its work, so that a bad option fails early, and `matched` after it.
 """
 
+import logging
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
@@ -10,10 +11,11 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from scipy.sparse import coo_array
 
-from graphkit.arguments.node_groups import LARGEST_LABEL, labelling, whole_number
+from graphkit.adapter import whole_of
+from graphkit.arguments.node_groups import LARGEST_LABEL, Labelling, labelling, whole_number
 from graphkit.communities.config import CONFIG
 from graphkit.model.errors import InvalidOption
-from graphkit.model.graph import Immutable, Nodes
+from graphkit.model.graph import Graph, Immutable, Nodes
 from graphkit.model.options import NodeValues
 from graphkit.model.result import Column, Groups, Result, result_class
 from graphkit.model.tables import Table
@@ -96,9 +98,8 @@ class Communities(Result):
 
 def earlier_labels(nodes: Nodes, previous: NodeValues | None, column: str | None = None) -> Earlier | None:
     """Read the option. Whole numbers are handed on, other labels get unused ones, and a negative one is no group."""
-    if previous is None:
+    if previous is None or (given := _given(nodes, previous, column)) is None:
         return None
-    given = labelling(nodes, previous, "previous", column)
     labels = {label: _as_label(label) for label in (*given.names, *given.outside)}
     codes = dict[int | str, int]()
     merged = [-1 if (label := labels[name]) is None else codes.setdefault(label, len(codes)) for name in given.names]
@@ -118,6 +119,20 @@ def earlier_labels(nodes: Nodes, previous: NodeValues | None, column: str | None
     is_single[[codes[label] for name in given.outside if (label := labels[name]) in codes]] = False
     was_alone = np.append(is_single, False)[groups]
     return Earlier(groups, tuple(map(str, codes)), numbers, first_unused + len(texts), tuple(vanished), was_alone)
+
+
+def _given(nodes: Nodes, previous: NodeValues, column: str | None) -> Labelling | None:
+    """Return None on a first run, when no node of the database has a label."""
+    whole = whole_of(nodes)
+    if not (isinstance(previous, str) and isinstance(whole, Graph) and previous in whole.origin.outside_labels):
+        return labelling(nodes, previous, "previous", column)
+    labels, outside = whole.node_attributes[previous], whole.origin.outside_labels[previous]
+    if not outside and all(label is None for label in labels):
+        logging.getLogger("graphkit").warning("No node has %r yet, so the communities are numbered afresh.", previous)
+        return None
+    by_id = {node: -1 if label is None else label for node, label in zip(whole.ids, labels, strict=True)}
+    given = labelling(nodes, by_id, "previous")
+    return given._replace(outside=(*given.outside, *outside))
 
 
 def _as_label(label: Hashable) -> int | str | None:

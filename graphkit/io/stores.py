@@ -351,5 +351,12 @@ def read_options(adapter: Reader) -> dict[str, Option]:
     return named_options(adapter.read, skip=2)
 
 
+def previous_option(source: object, previous: object) -> dict[str, str]:
+    """Return the option of `read` for the attribute that `previous` names, if the store reads earlier labels itself."""
+    if isinstance(previous, str) and not isinstance(source, Graph) and "previous" in read_options(adapter_for(source)):
+        return {"previous": previous}
+    return {}
+
+
 def write_options(adapter: Writer) -> dict[str, Option]:
     return named_options(adapter.write, skip=2)

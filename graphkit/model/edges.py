@@ -54,6 +54,8 @@ class Edges:
     evidence: object = None
     original: Callable[[], Network] | None = None
     """This fetches the unread attributes. It must pickle, or be a `Snapshot`, and never see later changes."""
+    outside_labels: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    """For an attribute that was read as earlier labels: the numbers that the store's other nodes hold."""
 
     def describe(self, record: int) -> str:
         edge = f"edge ({self.ids[self.sources[record]]!r}, {self.ids[self.targets[record]]!r})"
@@ -136,6 +138,7 @@ def assemble(edges: Edges, rules: InputRules) -> Graph:
             edges.original,
             # An edge with no direction is held as two arcs, which must not add up.
             reciprocal=rules.reciprocal if edges.oriented else "max",
+            outside_labels=edges.outside_labels,
             parallel_edges=parallel_edges,
         ),
     )

@@ -31,6 +31,7 @@ def read(
     parameters: Mapping[str, Any] | None = None,
     key: str | None = None,
     database: str | None = None,
+    previous: str | None = None,
 ) -> Edges:
     """Read nodes and the relationships between them, or the rows of a query.
 
@@ -41,6 +42,8 @@ def read(
         parameters: Neo4j: the query's parameters.
         key: A unique node property to use as the id, in place of the store's own.
         database: Neo4j: the database; NEO4J_DATABASE or the user's home database if not given.
+        previous: Neo4j: read this property as earlier labels. No node need have it yet, and the numbers that nodes
+            outside the selection hold stay unused.
     """
     from graphkit_adapters.neo4j.bolt.reader import read_graph
 
@@ -49,7 +52,7 @@ def read(
     if query is None and parameters is not None:
         raise InvalidOption("parameters belong to a query, and none was given.")
     selection = Selection.of(node_labels, relationship_types, query, parameters)
-    return read_graph(store, database, selection, request, key)
+    return read_graph(store, database, selection, request, key, previous)
 
 
 def write(

@@ -24,7 +24,7 @@ from typing import Annotated
 import numpy as np
 
 from graphkit.arguments.checked import checked
-from graphkit.arguments.graphs import rows_of, undirected_graph
+from graphkit.arguments.graphs import graph_with_previous, rows_of, undirected_graph
 from graphkit.communities.leiden.multilevel import Optimiser, Run
 from graphkit.communities.matching import Communities, Earlier, earlier_labels, matched
 from graphkit.model.graph import Graph
@@ -91,7 +91,7 @@ def leiden(
     >>> leiden(nx.ring_of_cliques(3, 4)).labels.tolist()
     [0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2]
     """
-    graph = undirected_graph(graph, needs=[previous])
+    graph = undirected_graph(graph_with_previous(graph, previous))
     earlier = earlier_labels(graph, previous)
     run = _optimised(graph, resolution, earlier, seed, threads)
     labels = by_falling_size(run.labels)

@@ -33,7 +33,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import numpy as np
 
 from graphkit.arguments.checked import checked
-from graphkit.arguments.graphs import graph_with, rows_of
+from graphkit.arguments.graphs import graph_with_previous, rows_of
 from graphkit.communities.matching import Communities, Earlier, earlier_labels, matched
 from graphkit.communities.mcl.budget import Budget, bytes_beside_rounds, threads_for_ordering
 from graphkit.communities.mcl.config import CONFIG
@@ -137,7 +137,7 @@ def mcl(
     >>> mcl(nx.ring_of_cliques(3, 4)).labels.tolist()
     [0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2]
     """
-    inflations, graph = inflations_of(inflation, sweep), graph_with(graph, [previous])
+    inflations, graph = inflations_of(inflation, sweep), graph_with_previous(graph, previous)
     earlier = earlier_labels(graph, previous, "mcl_community")
     budget = Budget(usable_bytes() if memory_budget is None else memory_budget * 1e9)
     settings = Settings(expansion, loops, cutoff, select, recover, least_mass, tail, budget.limit)

@@ -10,7 +10,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from graphkit.arguments.checked import checked
-from graphkit.arguments.graphs import graph_with, rows_of
+from graphkit.arguments.graphs import graph_with_previous, rows_of
 from graphkit.communities.matching import Communities, Earlier, earlier_labels, matched
 from graphkit.communities.spectral import embedding as method
 from graphkit.communities.spectral import planted_partition, stray_components
@@ -136,7 +136,7 @@ def spectral_clustering(
     if points and landmarks and landmarks < len(points.ids):
         fitted = _sample(points, landmarks, seed)
     if not points and isinstance(previous, str):
-        graph = graph_with(graph, [previous])
+        graph = graph_with_previous(graph, previous)
     options = _ClusteringOptions(clusters, variant, regularization, max_clusters, seed, threads)
     graphs = [graph_of(graph, fitted, "Clustering", threads, neighbors=neighbors, bandwidth=bandwidth)]
     earlier = earlier_labels(points or graphs[0], previous)

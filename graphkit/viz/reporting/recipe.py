@@ -20,7 +20,8 @@ def program_of(result: Result) -> str | None:
     if not result.call:
         return None
     source, reading = result.origin.call
-    options = {option: value for option, value in result.call.options.items() if option not in reading}
+    only_for_reading = reading.keys() - {"previous"}  # Earlier labels are named to both calls.
+    options = {option: value for option, value in result.call.options.items() if option not in only_for_reading}
     given = "uri" if "://" in source else repr(source) if source else "source"
     if reading:
         given = f"gk.{'read_points' if 'dimensions' in result.origin.notes else 'read'}({given}{_keywords(reading)})"

@@ -17,9 +17,10 @@ from graphkit_adapters.neo4j.bolt.connection import Database, connected, last_co
 from graphkit_adapters.neo4j.bolt.derived import Rows, labels_by_key, look_up_nodes, node_property_names, run_query
 from graphkit_adapters.neo4j.bolt.evidence import Evidence, IdEvidence, KeyEvidence
 from graphkit_adapters.neo4j.bolt.fingerprints import take_fingerprints, uniqueness_constraints
-from graphkit_adapters.neo4j.bolt.scan import property_names, reordered, scan
+from graphkit_adapters.neo4j.bolt.scan import property_names, scan
 from graphkit_adapters.neo4j.bolt.selection import Selection
 from graphkit_adapters.neo4j.bolt.snapshot import DatabaseSnapshot, ElementIds
+from graphkit_adapters.neo4j.bolt.stale import numbers_outside
 from graphkit_adapters.ordering import in_id_order
 
 _ATTEMPTS = 3
@@ -27,16 +28,21 @@ _DELETED_MEANWHILE = "Neo.ClientError.Statement.EntityNotFound"
 
 
 def read_graph(
-    store: neo4j.Driver | str, name: str | None, selection: Selection, request: Request, key: str | None
+    store: neo4j.Driver | str,
+    name: str | None,
+    selection: Selection,
+    request: Request,
+    key: str | None,
+    previous: str | None,
 ) -> Edges:
     with connected(store, name) as database:
         for _ in range(_ATTEMPTS - 1):
             try:
-                return _read_once(database, selection, request, key)
+                return _read_once(database, selection, request, key, previous)
             except ClientError as error:
                 if error.code != _DELETED_MEANWHILE:
                     raise
-        return _read_once(database, selection, request, key)
+        return _read_once(database, selection, request, key, previous)
 
 
 def check_names(transaction: Transaction, selection: Selection) -> None:
@@ -53,8 +59,11 @@ def plain_values(values: list[Any]) -> list[Any]:
     return [value.to_native() if is_instance(value, "neo4j.vector", "Vector") else value for value in values]
 
 
-def _read_once(database: Database, selection: Selection, request: Request, key: str | None) -> Edges:
-    properties = list(dict.fromkeys([*request.node_attributes, *([] if key is None else [key])]))
+def _read_once(
+    database: Database, selection: Selection, request: Request, key: str | None, previous: str | None
+) -> Edges:
+    attributes = [*request.node_attributes, *([] if previous is None else [previous])]
+    properties = list(dict.fromkeys([*attributes, *([] if key is None else [key])]))
     with database.session(neo4j.READ_ACCESS, fetch_size=-1) as session:
         constraints = uniqueness_constraints(session) if key is None else []
         before = last_commit(session)
@@ -66,7 +75,7 @@ def _read_once(database: Database, selection: Selection, request: Request, key: 
                 if not rows.ends:
                     raise InvalidInput("The selection is empty: the query returned no rows.")
                 if not rows.are_nodes:
-                    edges = _of_values(rows, request)
+                    edges = _of_values(rows, request, attributes)
                     if key is None:
                         return edges
                     labels = labels_by_key(transaction, rows, key)
@@ -77,6 +86,8 @@ def _read_once(database: Database, selection: Selection, request: Request, key: 
                 request.pick_node_attributes(node_properties())
             if key is not None and key not in snapshot.properties:
                 raise InvalidInput(f"No node has the key {key!r}. Present: {listing(sorted(node_properties()))}.")
+            values = {name: snapshot.properties.get(name) or [None] * len(snapshot.numbers) for name in attributes}
+            outside = {} if previous is None else {previous: numbers_outside(transaction, previous, values[previous])}
             if key is None:
                 marks, degrees = snapshot.marks()
                 evidence: Evidence = IdEvidence(
@@ -99,7 +110,8 @@ def _read_once(database: Database, selection: Selection, request: Request, key: 
         sources=snapshot.sources,
         targets=snapshot.targets,
         weights=snapshot.weights,
-        node_attributes={name: plain_values(snapshot.properties[name]) for name in request.node_attributes},
+        node_attributes={name: plain_values(values[name]) for name in attributes},
+        outside_labels=outside,
         notes={
             "weight": None if snapshot.weights is None else request.weight_name,
             "database_changed_during_read": was_edited,
@@ -128,8 +140,8 @@ def _stored(
     return snapshot, partial(property_names, transaction, selection, "node")
 
 
-def _of_values(rows: Rows, request: Request) -> Edges:
-    if request.node_attributes:
+def _of_values(rows: Rows, request: Request, attributes: Sequence[str]) -> Edges:
+    if attributes:
         raise InvalidOption("Node properties need a query whose source and target are nodes, not plain values.")
     weight = None if rows.weights is None else request.weight_name
     edges = Edges(
@@ -158,7 +170,8 @@ def _unique_keys(snapshot: DatabaseSnapshot, key: str) -> list[Any]:
 
 def _in_order_of(edges: Edges, ids: Sequence[Any]) -> Edges:
     ordered, positions = in_id_order(ids)
-    attributes = reordered({name: list(values) for name, values in edges.node_attributes.items()}, positions.argsort())
+    order = positions.argsort().tolist()
+    attributes = {name: [values[place] for place in order] for name, values in edges.node_attributes.items()}
     return replace(
         edges,
         ids=ordered,

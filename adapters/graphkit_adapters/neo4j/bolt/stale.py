@@ -1,6 +1,7 @@
 """Nodes outside a write that still hold its properties, whose old numbers may now name other groups."""
 
 import logging
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 from neo4j import Transaction
@@ -26,6 +27,17 @@ def find_stale(transaction: Transaction, properties: Collection[str], written: C
     names, inside = Names(), set(written)
     holders = transaction.run(f"{_holders(names, properties)} RETURN elementId(node)", names.parameters)
     return [node for (node,) in holders if node not in inside]
+
+
+def numbers_outside(transaction: Transaction, name: str, selected: Sequence[object]) -> tuple[int, ...]:
+    """Return the whole numbers that other nodes hold in a property, given each selected node's value."""
+    if transaction.run("MATCH (node) RETURN count(node)").value() == [len(selected)]:
+        return ()
+    names, inside = Names(), Counter(value for value in selected if type(value) in (int, float))
+    query = f"""MATCH (node) WITH {names.property("node", name)} AS label WHERE label IS :: INTEGER | FLOAT
+        AND label IS NOT NULL RETURN label, count(*)"""
+    held = transaction.run(query, names.parameters)
+    return tuple(sorted(int(label) for label, count in held if float(label).is_integer() and count > inside[label]))
 
 
 def clear(transaction: Transaction, properties: Collection[str], nodes: Sequence[str]) -> None:

@@ -11,6 +11,7 @@ import pytest
 from neo4j.vector import Vector
 
 import graphkit as gk
+from graphkit.viz.reporting.recipe import program_of
 from graphkit_adapters.neo4j import sandbox
 from graphkit_adapters.neo4j.bolt.reader import plain_values
 from tests.manual import ROOT, blocks_of
@@ -51,6 +52,59 @@ def test_numbers_last_and_those_held_outside_are_not_reused(cypher, algorithm):
     cypher(TRIANGLE, name="d")
     assert write(cypher, algorithm) == [3, 9]
     assert held(cypher) == first | {"c": 2, "d": 3}
+
+
+@pytest.mark.parametrize("algorithm", [gk.leiden, gk.mcl])
+@pytest.mark.parametrize(
+    "selection",
+    [
+        {"node_labels": ["Account"]},
+        {"node_labels": ["Account"], "key": "name"},
+        {"query": "MATCH (source:Account)-->(target) RETURN source, target"},
+        {"subgraph": "state=open"},
+    ],
+)
+def test_numbers_last_over_bolt_as_in_the_plugin(driver, cypher, algorithm, selection):
+    def night():
+        cypher("MATCH (n) SET n.state = CASE WHEN n:Account THEN 'open' ELSE 'closed' END")
+        result = algorithm(gk.read(driver, previous="ring", **selection), previous="ring")
+        query = f"CALL graphkit.{algorithm.__name__}.stats($c) YIELD summary RETURN summary.history"
+        [[history]] = cypher(query, c={"nodeLabels": ["Account"], "seedProperty": "ring"})
+        assert result.summary().get("history") == history
+        gk.write(result, driver, properties={"community": "ring"}, overwrite=True)
+        return held(cypher)
+
+    first = night()
+    assert sorted(first.values()) == [0, 1]
+    cypher(CLOSE, name=max(first, key=first.get))
+    cypher(TRIANGLE, name="c")
+    assert night() == first | {"c": 2}
+    cypher(CLOSE, name="")
+    cypher(TRIANGLE, name="d")
+    assert night() == first | {"c": 2, "d": 3}
+
+
+@pytest.mark.parametrize("algorithm", [gk.leiden, gk.mcl, gk.analyze, gk.spectral_clustering])
+def test_a_first_night_straight_from_a_driver(driver, caplog, algorithm):
+    assert algorithm(driver, previous="ring").labels.tolist() == algorithm(driver).labels.tolist()
+    assert caplog.text.count("No node has 'ring' yet") == 1
+    with pytest.raises(gk.InvalidOption, match="previous='ring' for Neo4j"):
+        algorithm(gk.read(driver), previous="ring")
+
+
+def test_a_report_s_program_keeps_the_earlier_labels(driver):
+    assert program_of(gk.leiden(driver, previous="ring")).count("previous='ring'") == 2
+
+
+def test_nights_on_the_command_line(cypher):
+    flags = "--node-labels Account --previous ring --write --properties community=ring --overwrite --clear-stale"
+    command = [Path(sys.executable).with_name("graphkit"), "leiden", *flags.split()]
+    subprocess.run(command, capture_output=True, check=True)
+    first = held(cypher)
+    cypher(CLOSE, name=max(first, key=first.get))
+    cypher(TRIANGLE, name="c")
+    subprocess.run(command, capture_output=True, check=True)
+    assert held(cypher) == {min(first, key=first.get): 0, "c": 2}
 
 
 def test_seeds_may_be_text_or_in_another_property(cypher):
@@ -158,3 +212,18 @@ def test_a_write_too_large_says_so_and_the_guide_batches_it(release):
             if "IN TRANSACTIONS" in code:
                 session.run(code).consume()
         assert session.run(count).values() == [[40_000, 20_000]]
+
+
+@pytest.mark.parametrize(
+    ("config", "advice"),
+    [
+        ({"gamma": 1.5}, "Did you mean 'resolution'"),
+        ({"graphName": "accounts"}, "no named projections"),
+        ({"orientation": "UNDIRECTED"}, "see 'directed'"),
+        ({"seedProperty": 3}, "seedProperty must be a property's name, not 3"),
+        ({"algorithm": "components"}, "no option 'seedProperty'. Only leiden, mcl"),
+    ],
+)
+def test_habits_from_graph_data_science_get_advice(cypher, config, advice):
+    with pytest.raises(neo4j.exceptions.ClientError, match=advice):
+        write(cypher, **config)

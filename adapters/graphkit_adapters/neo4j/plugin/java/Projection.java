@@ -73,7 +73,7 @@ final class Projection {
         }
         for (Object entry : list) {
             if (!(entry instanceof Node node)) {
-                throw new Refusal("nodes must be a list of nodes, such as collect(node); it holds " + entry + ".");
+                throw new Refusal("nodes must be a list of nodes, such as collect(node); one item is " + entry + ".");
             }
             upload.add(node);
         }

@@ -28,6 +28,13 @@ from graphkit_adapters.neo4j.plugin.worker.tables import (
     values_to_group_by,
 )
 
+_GDS_ADVICE = {
+    "gamma": "Did you mean 'resolution'?",
+    "graphName": "There are no named projections: give nodeLabels and relationshipTypes, or a derived graph.",
+    "orientation": "Relationships are undirected unless the algorithm follows arcs; see 'directed'.",
+    "seedProperty": "Only leiden, mcl, spectralClustering and analyze keep earlier numbers.",
+}
+
 
 class ProcedureCall:
     def __init__(self, message: Mapping[str, Any]) -> None:
@@ -42,6 +49,8 @@ class ProcedureCall:
             key: value.tolist() if isinstance(value, np.ndarray) else value for key, value in message["config"].items()
         }
         for name in sorted(config.keys() - keys.keys()):
+            if name in _GDS_ADVICE and (name != "gamma" or "resolution" in keys):
+                raise InvalidOption(f"{owner} has no option {name!r}. {_GDS_ADVICE[name]}")
             if (key := cypher_keys().get(name)) in keys:  # Python's `seed` is not the nearest key, `seedProperty`.
                 raise InvalidOption(f"{owner} has no option {name!r}. Did you mean {key!r}?")
         self._given = check_options(keys, config, owner)
@@ -55,7 +64,9 @@ class ProcedureCall:
         self._labels = self._selected("node_labels", "node has the label", message["labels"])
         self._types = self._selected("relationship_types", "relationship has the type", message["types"])
         self._options = {name: value for name, value in self._given.items() if name in self._algorithm.options}
-        if isinstance(self._options.get("previous"), str):  # The JAR reads it apart, as no node need have it yet.
+        if isinstance(previous := self._options.get("previous"), int | float):
+            raise InvalidOption(f"seedProperty must be a property's name, not {previous!r}. Did you mean 'randomSeed'?")
+        if isinstance(previous, str):  # The JAR reads it apart, as no node need have it yet.
             del self._options["previous"]
         self._features = self._options.get("features") or []
         self._rules = InputRules(
