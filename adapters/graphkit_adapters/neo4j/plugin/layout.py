@@ -32,6 +32,8 @@ def find_layout(given: Path | None) -> Layout:
     if root and is_package:
         home = root / _PACKAGE_HOME
         conf, lib = root / _PACKAGE_CONF, root / _PACKAGE_SHARE / "lib"
+    elif home.name == "plugins" and not conf.is_dir():
+        raise StoreError(f"{home} is a plugins folder, not a Neo4j home. Name the folder that Neo4j is installed in.")
     elif not home.is_dir() or (
         any(home.iterdir()) and not any((home / name).is_dir() for name in ("conf", "lib", "plugins"))
     ):

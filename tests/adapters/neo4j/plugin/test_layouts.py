@@ -171,3 +171,9 @@ def test_a_layout_that_cannot_be_told_is_refused(tmp_path, monkeypatch):
             find_layout(home)
     monkeypatch.setenv("NEO4J_CONF", str(conf))
     assert find_layout(home).plugins == home / "plugins"
+
+
+def test_an_empty_plugins_folder_is_not_taken_for_a_home(tmp_path):
+    (tmp_path / "plugins").mkdir()
+    with pytest.raises(StoreError, match="is a plugins folder"):
+        find_layout(tmp_path / "plugins")
