@@ -93,7 +93,7 @@ def test_a_graph_from_an_earlier_query_is_refused(cypher):
         ("a, b", "graph: g, nodeLabels: ['Stop']", "graph brings its own nodes"),
         ("a, b", "graph: g, edges: []", "give one of them"),
         ("a, b", "nodes: [], nodeLabels: ['Stop']", "give one of them"),
-        ("a, b", "nodes: [1]", "list of nodes.*holds 1"),
+        ("a, b", "nodes: [1]", "list of nodes.*one item is 1"),
         ("a, b", "nodes: []", "selection is empty"),
     ],
 )

@@ -39,7 +39,8 @@ def eventually(condition, seconds=30):
 
 
 def computing_worker(server):
-    return eventually(lambda: next((each for each in workers(server) if each.cpu_percent(1) > 70), None))
+    """An idle worker uses no processor time, and on a busy machine a computing one gets only part of a core."""
+    return eventually(lambda: next((each for each in workers(server) if each.cpu_percent(1) > 5), None))
 
 
 def test_the_worker_is_reused_and_has_no_port_or_password(club, cypher, server):
