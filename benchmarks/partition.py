@@ -1,9 +1,13 @@
 import csv
 import ctypes
+import math
+import time
 from functools import partial
 from statistics import geometric_mean
+from tempfile import TemporaryDirectory
 
 import kahip
+import kaminpar
 import meshio
 import networkx as nx
 import numpy as np
@@ -11,34 +15,58 @@ import pymetis
 from scipy.spatial import Delaunay
 
 import graphkit as gk
+from benchmarks.families import chosen_set, generated
 from benchmarks.inputs import data, load
-from benchmarks.measure import header, measure, row
+from benchmarks.measure import Measurement, header, measure, row
 
-SEEDS = range(3)
+_MESH_EDGES = {"triangles": 300_000, "tetrahedra": 800_000, "hexahedra": 600_000, "stiffness": 4_000_000}
+_MESH_PARTS = (8, 64, 1024, 16_384)
+_NETWORKS = ("coauthorship", "email", "hyperbolic", "rmat", "attachment", "lfr")
+_NETWORK_EDGES = 400_000
+_NETWORK_PARTS = (8, 64, 1024)
 _KAHIP_STRONG = 2
 
 
-def beside_metis():
-    """Geometric means over k = 2, 8, 32 and 64, at 3% imbalance and three seeds, as multiples of METIS's."""
-    runs = [(effort, threads) for effort in ("fast", "default") for threads in (None, 1)]
-    header("graph", "fast: cut", "time", "1 thread", "default: cut", "time", "1 thread", "MB", "METIS's MB")
+def meshes():
+    """Cut / time as multiples of METIS's, at 3% imbalance. graphkit also bounds each part from below."""
+    header("mesh", "effort", *(f"k = {parts:,}" for parts in _MESH_PARTS), "all")
     _warm_up()
-    archive, large, every = [], [], []
-    for name in [*(path.stem for path in sorted((data() / "partition").rglob("*.graph"))), "copter2", "mdual"]:
-        graph, ratios = load(name), []
-        for parts in (2, 8, 32, 64):
-            peer = measure(partial(_metis, _adjacency(graph), parts), repeats=3)
-            ours = [
-                measure(partial(_ours, graph, parts, effort=effort, threads=threads), 3) for effort, threads in runs
-            ]
-            times = [each.seconds / peer.seconds for each in ours]
-            ratios.append([ours[0].value / peer.value, *times[:2], ours[2].value / peer.value, *times[2:]])
-        row(name, *_means(ratios), round(ours[2].megabytes), round(peer.megabytes))
-        every += ratios
-        large += ratios * (graph.node_count > 50_000)
-        archive += ratios[1:3] * (data() / "partition" / f"{name}.graph").exists()
-    for name, ratios in {"all": every, "above 50,000 nodes": large, "Walshaw archive, k = 8 and 32": archive}.items():
-        row(f"**{name}**", *_means(ratios), "", "")
+    ratios = {}
+    for family, edges in _MESH_EDGES.items():
+        graph = generated(family, edges, chosen_set())
+        peers = [measure(partial(_metis, _adjacency(graph), parts, [0]), repeats=2) for parts in _MESH_PARTS]
+        for effort in ("fast", "default"):
+            ours = [measure(partial(_ours, graph, parts, [0], effort=effort), repeats=2) for parts in _MESH_PARTS]
+            _ratio_row(f"{family}, {graph.node_count:,}", effort, ours, peers, ratios)
+    _mean_rows(ratios)
+
+
+def networks():
+    """Cut / time at 3% imbalance with min_fill=0, on two threads: fast as multiples of KaMinPar's default preset,
+    and default as multiples of its eco preset."""
+    header("network", "effort", *(f"k = {parts:,}" for parts in _NETWORK_PARTS), "all")
+    _warm_up()
+    ratios = {}
+    for family in _NETWORKS:
+        graph = generated(family, _NETWORK_EDGES, chosen_set())
+        with TemporaryDirectory() as folder:
+            gk.write(graph, path := f"{folder}/network.graph")
+            for effort, preset in (("fast", "default"), ("default", "eco")):
+                peers = [measure(partial(_kaminpar, path, parts, preset), repeats=1).value for parts in _NETWORK_PARTS]
+                job = partial(_ours, graph, seeds=[0], effort=effort, min_fill=0, threads=2)
+                ours = [measure(partial(job, parts), repeats=1) for parts in _NETWORK_PARTS]
+                _ratio_row(f"{family}, {graph.node_count:,}", effort, ours, peers, ratios)
+    _mean_rows(ratios)
+
+
+def tiny_graphs():
+    """Milliseconds for a call on a graph of under 100 nodes."""
+    sources = {"karate club": nx.karate_club_graph(), "Les Misérables": nx.les_miserables_graph()}
+    sources["9 × 11 grid"] = nx.grid_2d_graph(9, 11)
+    header("graph", *(f"k = {parts}" for parts in (2, 4, 8, 16)))
+    for name, source in sources.items():
+        jobs = [partial(gk.partition, gk.read(source), parts) for parts in (2, 4, 8, 16)]
+        row(name, *(1000 * measure(job, repeats=51).seconds for job in jobs if job()))
 
 
 def beside_kahip():
@@ -61,22 +89,12 @@ def beside_kahip():
 
 
 def beside_best_known():
-    """effort="strong", k = 2, 5% imbalance, three seeds: the cut as a multiple of the reference bisection's."""
+    """effort="strong", k = 2, 5% imbalance, on Walshaw's archive: the cut as a multiple of the reference bisection's."""
     with (data() / "partition/reference_bisections.csv").open() as file:
-        known = {entry["graph"]: int(entry["cut"]) * len(SEEDS) for entry in csv.DictReader(file)}
-    ratios = {name: _ours(load(name), 2, effort="strong", imbalance=0.05) / cut for name, cut in known.items()}
+        known = {entry["graph"]: int(entry["cut"]) for entry in csv.DictReader(file)}
+    ratios = {name: _ours(load(name), 2, [0], effort="strong", imbalance=0.05) / cut for name, cut in known.items()}
     header(*ratios, "**all**")
     row(*ratios.values(), geometric_mean(ratios.values()))
-
-
-def social_network():
-    """LFR 100k, whose coarse levels are dense. Three seeds, as multiples of METIS's."""
-    header("parts", "cut", "time")
-    _warm_up()
-    graph = load("LFR 100k")
-    for parts in (2, 8, 64):
-        peer, ours = measure(partial(_metis, _adjacency(graph), parts)), measure(partial(_ours, graph, parts))
-        row(parts, ours.value / peer.value, ours.seconds / peer.seconds)
 
 
 def scale():
@@ -115,10 +133,11 @@ def rebalancing():
 
 
 def _warm_up():
-    gk.partition(load("wing"), 8)
+    for family in ("tetrahedra", "coauthorship"):
+        gk.partition(generated(family, 100_000, chosen_set()), 64)
 
 
-def _ours(graph, parts, seeds=SEEDS, **options):
+def _ours(graph, parts, seeds, **options):
     return sum(gk.partition(graph, parts, seed=seed, **options).edge_cut for seed in seeds)
 
 
@@ -126,13 +145,37 @@ def _adjacency(graph):
     return pymetis.CSRAdjacency(graph.indptr.astype(np.int64), graph.indices.astype(np.int64))
 
 
-def _metis(adjacency, parts, seeds=SEEDS):
+def _metis(adjacency, parts, seeds):
     options = (pymetis.Options(seed=seed, ufactor=30) for seed in seeds)
     return sum(pymetis.part_graph(parts, adjacency, recursive=False, options=each)[0] for each in options)
+
+
+def _kaminpar(path, parts, preset):
+    """KaMinPar takes a graph only from a file, whose reading is not timed."""
+    graph = kaminpar.load_graph(path, kaminpar.GraphFileFormat.METIS, compress=False)
+    solver = kaminpar.KaMinPar(2, kaminpar.context_by_name(preset))
+    start = time.perf_counter()
+    labels = solver.compute_partition(graph, parts, 0.03)
+    return Measurement(time.perf_counter() - start, math.nan, kaminpar.edge_cut(graph, labels))
+
+
+def _ratio_row(name, effort, ours, peers, rows_by_effort):
+    ratios = [(own.value / peer.value, own.seconds / peer.seconds) for own, peer in zip(ours, peers, strict=True)]
+    rows_by_effort.setdefault(effort, []).append(ratios)
+    row(name, effort, *_cells(ratios))
+
+
+def _mean_rows(rows_by_effort):
+    for effort, rows in rows_by_effort.items():
+        row("**all**", effort, *_cells([_means(column) for column in zip(*rows, strict=True)]))
+
+
+def _cells(ratios):
+    return [f"{cut:.3f} / {seconds:.2f}" for cut, seconds in [*ratios, _means(ratios)]]
 
 
 def _means(ratios):
     return [round(geometric_mean(column), 3) for column in zip(*ratios, strict=True)]
 
 
-TABLES = [beside_metis, beside_kahip, beside_best_known, social_network, scale, dual_graph, rebalancing]
+TABLES = [meshes, networks, beside_best_known, tiny_graphs, beside_kahip, scale, dual_graph, rebalancing]

@@ -44,6 +44,7 @@ def _small() -> gk.Graph:
 
 def partitions() -> None:
     gk.partition(_grid(100), 128)
+    gk.partition(_grid(20) + sparse.block_diag([_random(40, 12), sparse.csr_array((360, 360))]), 2)  # It is irregular.
     gk.partition(_small(), 8, contiguous=True)
     gk.partition(_grid(12), 4, initial=np.arange(144) // 48)
     gk.partition(_small(), 4, effort="strong", few_neighbors=True, objective="volume")

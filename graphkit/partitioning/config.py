@@ -1,4 +1,4 @@
-"""The partitioner's tunables. The values are empirical: none is derived, and no tuning runs are on record."""
+"""The partitioner's tunables. The values are empirical: none is derived."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -88,6 +88,25 @@ class PartitionConfig:
     projection_multipliers: MultiplierConfig = _PROJECTION_MULTIPLIERS  # and this for its finer ones.
     settling_sweeps: int = 300  # The finest level gets up to this many more sweeps to meet its bounds.
     scattered_neighbour_rounds: int = 3  # Parts lie in pieces here, so this many rounds lower their neighbours unasked.
+    # Label propagation
+    irregular: bool = False  # Label propagation coarsens and refines. `evolution` turns this on
+    irregular_degree_variation: float = 0.6  # where the degrees' coefficient of variation reaches this.
+    small_cut_share: float = 0.03  # Matching gets a run too if less than this share of the edge weight is cut.
+    cluster_growth: float = 16  # A cluster may weigh this many times its level's mean node.
+    cluster_rounds: int = 2  # Clustering visits each node this often.
+    propagation_rounds: int = 20  # Refinement makes this many rounds on each level.
+    propagation_overload: float = 0.25  # Within a round, a part may exceed its limit by this share.
+    propagation_temperature: float = 0.4  # At first, a move may lose up to this share of a node's inner edges.
+    price_memory: float = 0.5  # The price of entering a full part falls by this factor in each round.
+    # Simulated annealing, whose temperatures count in mean edge weights times the root of the mean degree
+    final_temperature: float = 0.05
+    tiny_nodes: int = 100  # A graph with fewer nodes gets one plain run, which is then annealed
+    tiny_sweeps: int = 400  # in this many sweeps,
+    tiny_temperature: float = 0.25  # from this temperature.
+    tiny_arc_visits: int = 120_000  # A dense one gets only as many sweeps as fit in this many arcs.
+    bisection_sweeps: int = 0  # The best bisection is annealed in this many sweeps,
+    bisection_arc_visits: int = 200_000_000  # or as many as fit in this many arcs,
+    bisection_temperatures: tuple[float, ...] = (0.2, 0.35)  # once from each of these temperatures.
     # Evolution
     population: int = 1  # At least this many independent runs are made.
     generations: int = 0  # The best are combined with the others this often.
@@ -119,17 +138,33 @@ class PartitionConfig:
 GREEDY_FM = FmConfig(fruitless_moves=0, largest_loss=0.0, retries=0, largest_first_loss=0.0)
 _FAST_FM = FmConfig(fruitless_moves=15, retries=0, largest_first_loss=0.0)
 _FAST = PartitionConfig(
-    join_threshold=1.05, max_spectral_nodes=0, repetitions=1, fm=_FAST_FM, unconstrained_share=0, thorough=False
+    join_threshold=1.05,
+    max_spectral_nodes=0,
+    repetitions=1,
+    fm=_FAST_FM,
+    unconstrained_share=0,
+    thorough=False,
+    propagation_rounds=8,
+    cyclic_exchange_part_size=4,
 )
 _STRONG = PartitionConfig(repetitions=2, fm=FmConfig(fruitless_moves=50), population=8, generations=6)
 PRESETS = {"fast": _FAST, "default": PartitionConfig(), "strong": _STRONG}
+_UNCONSTRAINED_ARCS_A_PART = 2_000  # Small parts are full sooner, so they gain most from unconstrained refinement.
+_CYCLIC_EXCHANGE_ARCS = 500_000  # A pass is slow, so a large graph gets only as many as fit in about this many arcs.
 _MIN_ARCS_FOR_FAST = 100_000  # Below this, the default takes only some hundredths of a second.
 
 
 def config_for(name: str, arcs: int, parts: int) -> PartitionConfig:
     if name == "strong" and parts == 2:  # A bisection is cheap, and depends most on luck.
-        return replace(_STRONG, population=12, generations=9)
-    return PRESETS["default" if name == "fast" and arcs < _MIN_ARCS_FOR_FAST else name]
+        return replace(_STRONG, population=12, generations=9, bisection_sweeps=2_000)
+    config = PRESETS["default" if name == "fast" and arcs < _MIN_ARCS_FOR_FAST else name]
+    if name == "strong":
+        return config
+    return replace(
+        config,
+        unconstrained_extra_arcs=max(config.unconstrained_extra_arcs, _UNCONSTRAINED_ARCS_A_PART * parts),
+        cyclic_exchange_passes=min(_CYCLIC_EXCHANGE_ARCS // (arcs + 1) + 1, config.cyclic_exchange_passes),
+    )
 
 
 class Schedule(NamedTuple):

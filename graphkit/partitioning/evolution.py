@@ -8,21 +8,26 @@ from functools import partial
 
 import numpy as np
 
+from graphkit.partitioning.annealing import annealed
+from graphkit.partitioning.config import PartitionConfig
 from graphkit.partitioning.multilevel import MultilevelPartitioner
 from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Flags
 from graphkit.runtime.timers import timed
-from graphkit.sparse.csr import FREE
+from graphkit.sparse.csr import FREE, Csr
 
 
 @timed("multilevel")
 def best_partition(problem: MultilevelPartitioner, seed: int) -> PartitionedGraph:
     config, random = problem.config, np.random.default_rng(seed)
     arcs = len(problem.finest.graph.indices)
+    count, constraints = problem.finest.loads.shape
+    if count < config.tiny_nodes and constraints == 1 and not config.generations:
+        return _tiny_partition(problem, seed)
     cheap_runs = min(config.small_graph_work // (arcs * problem.balance.parts + 1), config.small_graph_runs)
     runs = max(config.population, cheap_runs)
-    population = problem.workers.map(problem.solve, random.integers(2**62, size=runs).tolist(), 20 * arcs)
+    population = _first_population(problem, random.integers(2**62, size=runs).tolist())
     if config.generations:
         population += problem.workers.map(partial(_with_hubs_pinned, problem, seed), _hub_sets(problem), 20 * arcs)
 
@@ -41,7 +46,57 @@ def best_partition(problem: MultilevelPartitioner, seed: int) -> PartitionedGrap
         plans = [(population[line], mates[line], int(random.integers(2**62))) for line in (0, 1)]
         for line, child in enumerate(problem.workers.map(combine, plans, 20 * arcs)):
             population[line] = min(child, population[line], key=PartitionedGraph.objective)
+    if config.bisection_sweeps:
+        reheat = partial(_reheated, problem, min(population, key=PartitionedGraph.objective), seed)
+        population = problem.workers.map(reheat, config.bisection_temperatures, config.bisection_sweeps * arcs)
     return min(population, key=PartitionedGraph.objective)
+
+
+def _first_population(problem: MultilevelPartitioner, seeds: list[int]) -> list[PartitionedGraph]:
+    """Label propagation suits irregular graphs, except those with small separators, where matching may do better."""
+    graph, config = problem.finest.graph, problem.config
+    population, work = [], 20 * len(graph.indices)
+    if problem.finest.loads.shape[1] == 1 and _is_irregular(graph, config):
+        irregular = replace(problem, config=replace(config, irregular=True))
+        population = problem.workers.map(irregular.solve, seeds[::2], work)
+        if len(seeds) > 1:
+            seeds = seeds[1::2]
+        elif not population[0].excess and population[0].cut >= config.small_cut_share * graph.weights.sum() / 2:
+            return population
+    return population + problem.workers.map(problem.solve, seeds, work)
+
+
+def _is_irregular(graph: Csr, config: PartitionConfig) -> bool:
+    """The highest degrees are clipped, since a mesh with a few hubs is still a mesh."""
+    degrees = np.diff(graph.indptr)
+    if degrees.std() <= config.irregular_degree_variation * degrees.mean():
+        return False
+    degrees = np.minimum(degrees, np.quantile(degrees, 0.99))
+    return bool(degrees.std() > config.irregular_degree_variation * degrees.mean())
+
+
+def _tiny_partition(problem: MultilevelPartitioner, seed: int) -> PartitionedGraph:
+    """Here a run's time goes into Python, so one long kernel gains more than further runs would."""
+    config, nodes = problem.config, len(problem.finest.pins)
+    plain = replace(
+        config,
+        repetitions=1,
+        growing_attempts=1,
+        contraction_limit=nodes,
+        bisection_contraction_limit=nodes,
+        unconstrained_share=0,
+        unconstrained_extra_arcs=0,
+    )
+    sweeps = min(config.tiny_sweeps, config.tiny_arc_visits // (len(problem.finest.graph.indices) + 1) + 1)
+    temperatures = np.linspace(config.tiny_temperature, config.final_temperature, sweeps)
+    return annealed(replace(problem, config=plain).solve(seed), temperatures, seed)
+
+
+def _reheated(problem: MultilevelPartitioner, best: PartitionedGraph, seed: int, hottest: float) -> PartitionedGraph:
+    """Annealing shifts long stretches of the boundary, which no search of a few dozen moves does."""
+    config = problem.config
+    sweeps = min(config.bisection_sweeps, config.bisection_arc_visits // (len(problem.finest.graph.indices) + 1) + 1)
+    return annealed(best, np.linspace(hottest, config.final_temperature, sweeps), seed)
 
 
 def _hub_sets(problem: MultilevelPartitioner) -> list[Flags]:

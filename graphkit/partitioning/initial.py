@@ -11,11 +11,11 @@ import numpy as np
 from graphkit.eigensolver.kernels import matvec
 from graphkit.partitioning.balance import BalanceConstraint
 from graphkit.partitioning.config import PartitionConfig
+from graphkit.partitioning.label_propagation import coarsened, propagated
 from graphkit.partitioning.multipliers import traded
 from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime.arrays import Ints, Longs
 from graphkit.runtime.threads import Workers
-from graphkit.sparse.coarsening import coarsen
 from graphkit.sparse.csr import FREE, Level
 from graphkit.sparse.groups import group_weights, loads_by_group, without_crossing_edges
 
@@ -65,7 +65,7 @@ def split_blocks(
     steps = []
     while len(blocks) > size:
         zones = np.where(coarsest.pins == FREE, -1 - blocks, coarsest.pins)
-        if not (step := coarsen(coarsest, zones, size, config.join_threshold, int(random.integers(2**62)), workers)):
+        if not (step := coarsened(coarsest, zones, size, config, int(random.integers(2**62)), workers)):
             break
         steps.append(step)
         coarsest, blocks = step.coarse, blocks.take(step.members)
@@ -74,6 +74,8 @@ def split_blocks(
         partitioned = partitioned.projected(step, balance.limits_on(step.fine), balance.floors_on(step.fine))
         if level.loads.shape[1] > 1:
             partitioned = traded(partitioned, balance, config.projection_multipliers, 0)
+        elif config.irregular:
+            partitioned = propagated(partitioned, config, 0)
         else:
             partitioned.refine(config, 0, workers)
     return partitioned.labels

@@ -13,13 +13,14 @@ import numpy as np
 from graphkit.partitioning.balance import BalanceConstraint
 from graphkit.partitioning.config import GREEDY_FM, PartitionConfig
 from graphkit.partitioning.initial import BlockSplit, split_blocks
+from graphkit.partitioning.label_propagation import coarsened, propagated
 from graphkit.partitioning.multipliers import traded
 from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Ints
 from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
-from graphkit.sparse.coarsening import Coarsening, coarsen
+from graphkit.sparse.coarsening import Coarsening
 from graphkit.sparse.csr import FREE, Level
 
 
@@ -48,6 +49,11 @@ class MultilevelPartitioner:
         partitioned.parts = partitioned.parts._replace(floors=floors)
         if limits.shape[1] > 1:
             return self._traded(partitioned, seed)
+        if config.irregular:
+            partitioned = propagated(partitioned, config, seed)
+            if config.thorough and not self._is_dense(partitioned.level):
+                partitioned.refine(config, seed, self.workers)
+            return partitioned
         max_arcs = config.unconstrained_share * len(self.finest.graph.indices) + config.unconstrained_extra_arcs
         if config.thorough and self._is_dense(partitioned.level):
             config = replace(config, fm=GREEDY_FM)
@@ -113,7 +119,7 @@ class MultilevelPartitioner:
 
     def _coarsen(self, level: Level, zones: Ints, nodes_per_part: int, seed: int) -> Coarsening | None:
         limit = nodes_per_part * self.balance.parts
-        return coarsen(level, zones, limit, self.config.join_threshold, seed, self.workers)
+        return coarsened(level, zones, limit, self.config, seed, self.workers)
 
     def _limits(self, level: Level) -> Floats:
         return self.balance.limits if level is self.finest else self.balance.limits_on(level)

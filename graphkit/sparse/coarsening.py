@@ -7,16 +7,18 @@ import numpy as np
 
 from graphkit.runtime import checks, progress
 from graphkit.runtime.arrays import Floats, Ints
-from graphkit.runtime.threads import Workers, spans
+from graphkit.runtime.threads import Workers, spans, stop_if_abandoned
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Level, as_csr
-from graphkit.sparse.kernels import contraction
+from graphkit.sparse.groups import without_crossing_edges, without_gaps
+from graphkit.sparse.kernels import contraction, propagation
 from graphkit.sparse.kernels.contraction import Clustering
 from graphkit.sparse.orderings import crossing_share
 
 # These values are empirical. The partitioner and the multigrid preconditioner share them.
 _LEAST_SHRINKAGE = 0.95  # Coarsening is stuck when more than this share of the nodes would remain.
 _HEAVIEST_NODE = 3  # A cluster may weigh this many times the mean node of the coarsest level.
+_TOTAL_SIZE = 2**30  # Label propagation counts in 32-bit sizes, so node weights are scaled to this sum.
 _ARCS_FOR_TWO_SPANS = 60_000  # A level with fewer arcs is coarsened in one task.
 _ARCS_A_SPAN = 4_000_000  # A task gets at most about this many arcs.
 
@@ -75,6 +77,34 @@ def coarsen(
     if checks.ENABLED:
         step.validate()
     return step
+
+
+@timed("coarsening")
+def coarsen_by_propagation(
+    level: Level, zones: Ints, contraction_limit: float, growth: float, rounds: int, seed: int, workers: Workers
+) -> Coarsening | None:
+    """Like `coarsen`, but cluster by size-constrained label propagation, up to `growth` times the mean node's weight.
+
+    On a social network this removes edges as well as nodes, which matching does not.
+    """
+    count = len(zones)
+    if count <= contraction_limit:
+        return None
+    progress.report("Coarsening")
+    graph = level.graph if (zones == zones[0]).all() else without_crossing_edges(level.graph, zones)
+    node_weight, nodes = _node_weights(level), np.arange(count, dtype=np.int32)
+    sizes = np.ceil(node_weight * (_TOTAL_SIZE / node_weight.sum())).astype(np.int32)
+    max_size = int(_TOTAL_SIZE * min(_HEAVIEST_NODE / contraction_limit, growth / count, 1))
+    state = propagation.LabelState(nodes.copy(), sizes, sizes.copy(), nodes, max_size)
+    degrees = np.minimum(np.diff(graph.indptr), 255).astype(np.uint8)
+    order = np.argsort(degrees, kind="stable").astype(np.uint32)  # Low degrees have the fewest clusters to choose from.
+    for number in range(rounds):
+        stop_if_abandoned()
+        propagation.sweep(graph, order, state, seed + (number << 32), np.zeros(count), np.full(count, -1, np.int32))
+    parents, clusters = without_gaps(state.clusters)
+    if clusters > _LEAST_SHRINKAGE * count:  # Matching also merges nodes that have no edges.
+        return coarsen(level, zones, contraction_limit, 1.0, seed, workers)
+    return contract(level, parents, clusters, workers)
 
 
 @timed("contraction")

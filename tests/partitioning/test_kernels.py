@@ -5,14 +5,16 @@ import numpy as np
 import pytest
 
 import graphkit as gk
+from graphkit.partitioning.annealing import annealed
 from graphkit.partitioning.balance import BalanceConstraint
-from graphkit.partitioning.config import FmConfig, MultiplierConfig
+from graphkit.partitioning.config import FmConfig, MultiplierConfig, PartitionConfig
 from graphkit.partitioning.kernels import boundary, cyclic_exchange, ejection_chains, fm, swaps
 from graphkit.partitioning.kernels.moves import GainCache, heap_for
+from graphkit.partitioning.label_propagation import propagated
 from graphkit.partitioning.multipliers import traded
 from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime.threads import Workers
-from graphkit.sparse.coarsening import coarsen
+from graphkit.sparse.coarsening import coarsen, coarsen_by_propagation
 from graphkit.sparse.csr import FREE, Level, as_csr, as_matrix
 from graphkit.sparse.groups import members_by_group
 from graphkit.sparse.kernels import binary_heap, contraction
@@ -101,6 +103,31 @@ def test_multipliers_share_out_two_kinds_of_load_that_lie_apart():
     state = traded(start, BalanceConstraint(bound, bound, bound), MultiplierConfig(flips=True, settling_sweeps=100), 0)
     assert (np.eye(2)[state.labels].T @ level.loads == 6).all()
     assert state.cut == cut_of(state.labels)
+
+
+def test_label_propagation(scattered):
+    start = partitioned(scattered, 9)
+    cut = start.cut
+    state = propagated(start, PartitionConfig(propagation_rounds=4), 1)
+    assert_consistent(state, 0)
+    assert state.cut < cut
+
+
+def test_annealing_keeps_both_bounds(scattered):
+    start = partitioned(scattered, 9).copy(np.full((3, 1), 9.0), np.full((3, 1), 8.0))
+    state = annealed(start, np.linspace(0.3, 0.05, 60), 1)
+    assert_consistent(state, 0)
+    assert np.bincount(state.labels).tolist() == [8, 8, 8]
+    assert state.cut < start.cut
+
+
+def test_clusters_by_propagation_stay_in_their_zones():
+    zones = UNEVEN_STRIPS.astype(np.int32)
+    with Workers(1) as workers:
+        step = coarsen_by_propagation(LEVEL, zones, 6, 4, 2, 1, workers)
+    step.validate()
+    assert len(step.members) <= 12
+    assert (zones[step.members][step.parents] == zones).all()
 
 
 def test_cyclic_exchange():

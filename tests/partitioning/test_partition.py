@@ -91,14 +91,23 @@ def test_float_node_weights_are_not_rounded_up(parts):
     assert np.bincount(result.labels, loads).max() <= 1.01 * loads.sum() / parts * (1 + 1e-9)
 
 
-def test_cuts_are_as_good_as_metis(tmp_path):
-    graphs = [delaunay(8_000), nx.grid_graph((18, 20, 22)), nx.powerlaw_cluster_graph(4_000, 3, 0.5, seed=1)]
+@pytest.mark.parametrize(
+    ("make", "effort", "ceiling"),
+    [
+        (lambda: delaunay(8_000), "default", 0.96),
+        (lambda: nx.grid_graph((18, 20, 22)), "default", 0.91),
+        (lambda: nx.powerlaw_cluster_graph(4_000, 3, 0.5, seed=1), "default", 0.97),
+        (lambda: delaunay(20_000), "fast", 1.03),
+    ],
+    ids=["triangles", "hexahedra", "power law", "fast"],
+)
+def test_cuts_beside_metis(make, effort, ceiling, tmp_path):
+    graph = gk.read(make(), weight=None)
     ratios = [
-        gk.partition(graph, parts).edge_cut / metis_cut(graph, parts, tmp_path)
-        for graph in (gk.read(source, weight=None) for source in graphs)
-        for parts in (8, 32)
+        gk.partition(graph, parts, effort=effort).edge_cut / metis_cut(graph, parts, tmp_path) for parts in (8, 32, 128)
     ]
-    assert math.prod(ratios) ** (1 / len(ratios)) <= 1.0
+    print("RATIO", effort, ratios, math.prod(ratios) ** (1 / len(ratios)))
+    assert math.prod(ratios) ** (1 / len(ratios)) <= ceiling
 
 
 def test_planted_parts_are_found_through_dense_coarse_levels():

@@ -8,11 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkit.runtime import checks
-from graphkit.runtime.arrays import Floats, Ints
+from graphkit.runtime.arrays import Floats, Indices, Ints
 from graphkit.runtime.jit import kernel, signed, step
 from graphkit.runtime.rng import uniform
 from graphkit.runtime.simd import prefetch
 from graphkit.sparse.csr import Csr
+from graphkit.sparse.kernels.contraction import prefetch_row
+
+_LOOKAHEAD = 4
 
 
 class PropagationConfig(NamedTuple):
@@ -94,21 +97,35 @@ def _choose(rows: Csr, first: int, state: LabelState, iteration: int, ratings: F
         )
 
 
+@step
+def _join(state: LabelState, two_hop_clusters: Ints, node: int, wanted: int) -> None:
+    """Move the node if its choice has room. Singletons that favour the same full cluster join one another instead
+    (two-hop clustering), so that the leaves of a hub merge too."""
+    own, size = signed(state.clusters[node]), state.sizes[node]
+    if wanted == own or state.cluster_sizes[wanted] == 0:
+        return
+    if state.cluster_sizes[wanted] > state.max_size - size:
+        if state.cluster_sizes[own] > size:
+            return
+        waiting = signed(two_hop_clusters[wanted])
+        if waiting < 0 or not 0 < state.cluster_sizes[waiting] <= state.max_size - size:
+            two_hop_clusters[wanted] = waiting = own
+        wanted = waiting
+    state.clusters[node] = wanted
+    state.cluster_sizes[own] -= size
+    state.cluster_sizes[wanted] += size
+
+
 @kernel
 def _move(choices: Ints, state: LabelState, two_hop_clusters: Ints) -> None:
-    """Move each node whose choice has room. Singletons that favour the same full cluster join one another instead
-    (two-hop clustering), so that the leaves of a hub merge too."""
     for node in range(len(choices)):
-        own, wanted, size = state.clusters[node], choices[node], state.sizes[node]
-        if wanted == own or state.cluster_sizes[wanted] == 0:
-            continue
-        if state.cluster_sizes[wanted] > state.max_size - size:
-            if state.cluster_sizes[own] > size:
-                continue
-            waiting = two_hop_clusters[wanted]
-            if waiting < 0 or not 0 < state.cluster_sizes[waiting] <= state.max_size - size:
-                two_hop_clusters[wanted] = waiting = own
-            wanted = waiting
-        state.clusters[node] = wanted
-        state.cluster_sizes[own] -= size
-        state.cluster_sizes[wanted] += size
+        _join(state, two_hop_clusters, node, signed(choices[node]))
+
+
+@kernel
+def sweep(graph: Csr, order: Indices, state: LabelState, seed: int, ratings: Floats, two_hop_clusters: Ints) -> None:
+    """Let each node choose and move in turn. This settles in fewer passes than the two halves, but on one thread."""
+    for place in range(len(order)):
+        node = signed(order[place])
+        prefetch_row(graph, signed(order[min(place + _LOOKAHEAD, len(order) - 1)]))
+        _join(state, two_hop_clusters, node, _best_cluster(graph, node, node, state, seed, ratings))
