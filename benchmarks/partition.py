@@ -89,7 +89,7 @@ def beside_kahip():
 
 
 def beside_best_known():
-    """effort="strong", k = 2, 5% imbalance, on Walshaw's archive: the cut as a multiple of the reference bisection's."""
+    """effort="strong", k = 2, 5% imbalance, on Walshaw's archive: the cut as a multiple of the reference's."""
     with (data() / "partition/reference_bisections.csv").open() as file:
         known = {entry["graph"]: int(entry["cut"]) for entry in csv.DictReader(file)}
     ratios = {name: _ours(load(name), 2, [0], effort="strong", imbalance=0.05) / cut for name, cut in known.items()}

@@ -106,7 +106,7 @@ class PartitionConfig:
     tiny_arc_visits: int = 120_000  # A dense one gets only as many sweeps as fit in this many arcs.
     bisection_sweeps: int = 0  # The best bisection is annealed in this many sweeps,
     bisection_arc_visits: int = 200_000_000  # or as many as fit in this many arcs,
-    bisection_temperatures: tuple[float, ...] = (0.2, 0.35)  # once from each of these temperatures.
+    bisection_temperatures: tuple[float, ...] = (0.25, 0.35)  # once from each of these temperatures.
     # Evolution
     population: int = 1  # At least this many independent runs are made.
     generations: int = 0  # The best are combined with the others this often.
@@ -149,14 +149,14 @@ _FAST = PartitionConfig(
 )
 _STRONG = PartitionConfig(repetitions=2, fm=FmConfig(fruitless_moves=50), population=8, generations=6)
 PRESETS = {"fast": _FAST, "default": PartitionConfig(), "strong": _STRONG}
-_UNCONSTRAINED_ARCS_A_PART = 2_000  # Small parts are full sooner, so they gain most from unconstrained refinement.
+_UNCONSTRAINED_ARCS_A_PART = 1_000  # Small parts are full sooner, so they gain most from unconstrained refinement.
 _CYCLIC_EXCHANGE_ARCS = 500_000  # A pass is slow, so a large graph gets only as many as fit in about this many arcs.
 _MIN_ARCS_FOR_FAST = 100_000  # Below this, the default takes only some hundredths of a second.
 
 
 def config_for(name: str, arcs: int, parts: int) -> PartitionConfig:
     if name == "strong" and parts == 2:  # A bisection is cheap, and depends most on luck.
-        return replace(_STRONG, population=12, generations=9, bisection_sweeps=2_000)
+        return replace(_STRONG, population=12, generations=9, bisection_sweeps=10_000)
     config = PRESETS["default" if name == "fast" and arcs < _MIN_ARCS_FOR_FAST else name]
     if name == "strong":
         return config

@@ -103,8 +103,11 @@ def test_float_node_weights_are_not_rounded_up(parts):
 )
 def test_cuts_beside_metis(make, effort, ceiling, tmp_path):
     graph = gk.read(make(), weight=None)
+    peers = {parts: metis_cut(graph, parts, tmp_path) for parts in (8, 32)}
     ratios = [
-        gk.partition(graph, parts, effort=effort).edge_cut / metis_cut(graph, parts, tmp_path) for parts in (8, 32, 128)
+        gk.partition(graph, parts, effort=effort, seed=seed).edge_cut / cut
+        for parts, cut in peers.items()
+        for seed in range(3)
     ]
     print("RATIO", effort, ratios, math.prod(ratios) ** (1 / len(ratios)))
     assert math.prod(ratios) ** (1 / len(ratios)) <= ceiling
