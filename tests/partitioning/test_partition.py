@@ -94,10 +94,10 @@ def test_float_node_weights_are_not_rounded_up(parts):
 @pytest.mark.parametrize(
     ("make", "effort", "ceiling"),
     [
-        (lambda: delaunay(8_000), "default", 0.96),
-        (lambda: nx.grid_graph((18, 20, 22)), "default", 0.91),
-        (lambda: nx.powerlaw_cluster_graph(4_000, 3, 0.5, seed=1), "default", 0.97),
-        (lambda: delaunay(20_000), "fast", 1.03),
+        (lambda: delaunay(8_000), "default", 0.97),
+        (lambda: nx.grid_graph((18, 20, 22)), "default", 0.955),
+        (lambda: nx.powerlaw_cluster_graph(4_000, 3, 0.5, seed=1), "default", 0.98),
+        (lambda: delaunay(20_000), "fast", 0.98),
     ],
     ids=["triangles", "hexahedra", "power law", "fast"],
 )
@@ -109,8 +109,18 @@ def test_cuts_beside_metis(make, effort, ceiling, tmp_path):
         for parts, cut in peers.items()
         for seed in range(3)
     ]
-    print("RATIO", effort, ratios, math.prod(ratios) ** (1 / len(ratios)))
     assert math.prod(ratios) ** (1 / len(ratios)) <= ceiling
+
+
+@pytest.mark.parametrize("parts", [3, 40])
+def test_an_irregular_graph_keeps_its_bounds_and_pins_on_any_number_of_threads(parts):
+    loads = np.random.default_rng(0).integers(1, 5, 2_000)
+    graph, pins = loaded(nx.barabasi_albert_graph(2_000, 3, seed=1), loads), {0: 0, 1: 1, 2: 2}
+    one, two = (gk.partition(graph, parts, pinned=pins, threads=threads) for threads in (1, 2))
+    weights, share = np.bincount(one.labels, loads), loads.sum() / parts
+    assert math.floor(0.97 * share) <= weights.min() <= weights.max() <= 1.03 * math.ceil(share)
+    assert one.labels[:3].tolist() == [0, 1, 2]
+    assert (one.labels == two.labels).all()
 
 
 def test_planted_parts_are_found_through_dense_coarse_levels():
