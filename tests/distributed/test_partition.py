@@ -70,7 +70,7 @@ def comb():
     ("make", "parts"),
     [
         (comb, 5),
-        (lambda: nx.dual_barabasi_albert_graph(1000, 1, 2, 0.5, seed=0), 8),
+        (lambda: nx.barabasi_albert_graph(600, 3, seed=0), 24),
         (lambda: delaunay(2000), 100),
     ],
     ids=["comb", "power law", "many parts"],
