@@ -122,7 +122,7 @@ def _partition(job: Job, graph: DistributedGraph, options: SimpleNamespace) -> P
     )
     config = config_for(options.effort, graph.layout.rows.arc_count, options.parts)
     with Workers(options.threads) as workers:
-        labels, interfaces, obstacle = parts_of(job, graph.layout, request, config, options.seed, workers)
+        labels, interfaces, obstacle, _ = parts_of(job, graph.layout, request, config, options.seed, workers)
     balance = BalanceConstraint.of(weights, fractions, options.imbalance, options.min_fill)
     result = describe_partition(graph.nodes(), labels, interfaces, weights, balance, fractions)
     return require_feasible(DistributedPartition(**vars(result)), request, balance, obstacle)

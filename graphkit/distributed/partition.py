@@ -76,7 +76,7 @@ def parts_of(
         best, pieces = _contiguous(job, layout, problem, request, best, pieces, seed)
     halos = np.sum([boundary.touching for boundary in best.boundaries], axis=0)
     neighbours = neighbour_lists(best.pairs, len(pieces))
-    return KwayResult(best.labels[layout.ranks], Interfaces(best.cut, halos, neighbours, pieces), obstacle)
+    return KwayResult(best.labels[layout.ranks], Interfaces(best.cut, halos, neighbours, pieces), obstacle, None)
 
 
 @timed("initial partitioning")
