@@ -6,6 +6,7 @@ import pytest
 
 import graphkit as gk
 from tests.commands import graphkit
+from tests.reference.metis import metis_figure
 
 GRID = nx.convert_node_labels_to_integers(nx.grid_graph((12, 12, 12)))
 CUBE = gk.read(GRID)
@@ -26,6 +27,14 @@ def test_volume_is_lower_than_that_of_the_least_cut():
     assert result.communication_volume == volume(GRID, result.labels)
     assert result.communication_volume < 0.97 * gk.partition(CUBE, 12).communication_volume
     assert result.edge_cut == cut(result.labels)
+
+
+def test_volume_and_neighbours_against_metis(tmp_path):
+    mesh = gk.read(nx.grid_graph((17, 21, 25)))
+    peer = metis_figure(mesh, 48, tmp_path, "volume", "-objtype=vol")
+    assert gk.partition(mesh, 48, objective="volume").communication_volume <= 0.97 * peer
+    peer = metis_figure(mesh, 48, tmp_path, "connectivity: max", "-minconn")
+    assert gk.partition(mesh, 48, few_neighbors=True).max_neighbors <= peer
 
 
 def test_edge_weights_do_not_steer_the_volume():
