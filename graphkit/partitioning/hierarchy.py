@@ -117,4 +117,4 @@ def _within(problem: MultilevelPartitioner, subgraphs: Subgraphs, block: int, wi
 
 def _can_fill_its_parts(problem: MultilevelPartitioner) -> bool:
     pins = problem.finest.pins
-    return np.count_nonzero(pins == FREE) + len(np.unique(pins[pins != FREE])) >= problem.balance.parts
+    return int(np.count_nonzero(pins == FREE)) + len(np.unique(pins[pins != FREE])) >= problem.balance.parts

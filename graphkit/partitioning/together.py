@@ -41,7 +41,7 @@ def _as_lists(given: Any) -> NodeValues:
     """Elsewhere a tuple may be a label. Here pairs are common, so tuples, ranges and rows of an array are groups."""
     if isinstance(given, np.ndarray) and given.ndim == 2 and given.shape[1] > 1:
         return given.tolist()
-    kinds = list | tuple | set | frozenset | range | np.ndarray
+    kinds = (list, tuple, set, frozenset, range, np.ndarray)
     if isinstance(given, list | tuple | set) and all(isinstance(each, kinds) for each in given):
         return [each.tolist() if isinstance(each, np.ndarray) else list(each) for each in given if len(each)]
     return given
@@ -75,7 +75,7 @@ def check_groups(graph: Graph, groups: Ints, pins: Ints, weights: Floats, limits
         )
     is_pinned = group_pins != FREE
     is_over = loads_by_group(group_pins[is_pinned], loads[is_pinned], parts) > limits
-    if len(tied := np.flatnonzero(is_pinned & (sizes > 1) & is_over.any(axis=1)[group_pins])):
+    if len(tied := np.flatnonzero(is_pinned & (sizes > 1) & np.isin(group_pins, is_over.nonzero()[0]))):
         raise InvalidOption(
             f"together and pinned put more into part {group_pins[tied[0]]} than it may weigh, "
             f"including {named(tied[0])}."
