@@ -51,6 +51,7 @@ def partitions() -> None:
     weights = np.random.default_rng(0).integers(1, 30, (144, 2))
     gk.partition(gk.read(_grid(12), node_weight=weights), 16, imbalance=0.01, effort="fast")
     gk.partition(gk.read(_grid(12), node_weight=weights[:, 0]), 40, imbalance=0.001, effort="fast")
+    gk.partition(gk.read(_grid(12), node_weight=np.full(144, 2)), 5, min_fill=1)  # The floors are out of reach.
 
 
 def spectra() -> None:

@@ -101,17 +101,14 @@ def find_parts(
 
 
 def _one_level(request: PartitionRequest, problem: MultilevelPartitioner, seed: int) -> PartitionedGraph:
-    balance, contiguous = problem.balance, request.contiguous and not why_impossible(problem.finest, problem.balance)
+    contiguous = request.contiguous and not why_impossible(problem.finest, problem.balance)
+    best = (_contiguous if contiguous else _balanced)(problem, request, seed)
+    return filled(best, problem.balance.floors, contiguous, problem.config)
 
-    def faults(partitioned: PartitionedGraph) -> tuple[bool, float]:
-        return contiguous and not _is_contiguous(partitioned), partitioned.excess
 
-    solve = _contiguous if contiguous else _balanced
-    best = solve(problem, request, seed)
-    if any(faults(best)) and balance.floors.any():  # The floors give way where they may be what stands in the way.
-        lifted = replace(problem, balance=balance._replace(floors=np.zeros_like(balance.floors)))
-        best = min(best, solve(lifted, request, seed), key=faults)
-    return filled(best, balance.floors, contiguous, problem.config)
+def _without_floors(problem: MultilevelPartitioner) -> MultilevelPartitioner:
+    """The limits and contiguity come first, so the floors give way where they may be what stands in the way."""
+    return replace(problem, balance=problem.balance._replace(floors=np.zeros_like(problem.balance.floors)))
 
 
 def _for_communication(
@@ -165,9 +162,14 @@ def _balanced(problem: MultilevelPartitioner, request: PartitionRequest, seed: i
     level, balance = problem.finest, problem.balance
     if balance.parts == 1:
         return PartitionedGraph(level, np.zeros(len(level.pins), np.int32), balance.limits)
-    partitioned = (spectral_partition if request.spectral else best_partition)(problem, seed)
+    solve = spectral_partition if request.spectral else best_partition
+    partitioned = solve(problem, seed)
     if partitioned.excess:
-        partitioned = repacked(problem, partitioned, seed)
+        lifted = _without_floors(problem)
+        best = lifted.partitioned(partitioned.labels)
+        if balance.floors.any():
+            best = min(best, solve(lifted, seed), key=PartitionedGraph.objective)
+        partitioned = problem.partitioned((repacked(lifted, best, seed) if best.excess else best).labels)
     has_small_parts = len(level.pins) <= problem.config.cyclic_exchange_part_size * balance.parts
     if has_small_parts and not request.spectral:
         partitioned.exchange_cycles(problem.config.cyclic_exchange_passes)
@@ -209,7 +211,7 @@ def _contiguous_component(problem: MultilevelPartitioner, request: PartitionRequ
         return replace(problem, finest=level).solve(seed).labels
 
     def attempt(number: int) -> PartitionedGraph:
-        partitioned = _balanced(problem, request, seed + number)
+        partitioned = _balanced(_without_floors(problem) if number else problem, request, seed + number)
         if _is_contiguous(partitioned) and not partitioned.excess:
             return partitioned
         return problem.partitioned(made_contiguous(partitioned, problem.config, seed + number, solve).labels)
