@@ -26,7 +26,7 @@ def annealed(start: PartitionedGraph, temperatures: Floats, seed: int) -> Partit
     excess = start.excess + start.shortfall
     best_cut, parts = np.inf if excess else start.cut, start.copy(limits).parts
     state = annealing.Annealing(
-        as_matrix(level.graph) @ np.eye(len(limits))[start.labels],
+        np.asarray(as_matrix(level.graph) @ np.eye(len(limits))[start.labels]),
         start.labels.copy(),
         np.array([start.cut, excess, edge_weight / node_weight, best_cut]),
     )

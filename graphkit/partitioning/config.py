@@ -51,6 +51,7 @@ class DiffusionConfig(NamedTuple):
 DIFFUSION = DiffusionConfig()
 _DEFAULT_MIGRATION = MigrationConfig()
 _DEFAULT_FM = FmConfig()
+_IRREGULAR_FM = FmConfig(fruitless_moves=10, largest_loss=0.25, retries=0, largest_first_loss=0.0)
 _K_WAY_MULTIPLIERS = MultiplierConfig()
 _BISECTION_MULTIPLIERS = MultiplierConfig(temperature=2, far_share=0.0, flips=True)
 _PROJECTION_MULTIPLIERS = MultiplierConfig(sweeps=30, far_share=0.0)
@@ -92,6 +93,8 @@ class PartitionConfig:
     irregular: bool = False  # Label propagation coarsens and refines. `evolution` turns this on
     irregular_degree_variation: float = 0.6  # where the degrees' coefficient of variation reaches this.
     small_cut_share: float = 0.03  # Matching gets a run too if less than this share of the edge weight is cut.
+    irregular_fm: FmConfig = _IRREGULAR_FM  # Long searches gain next to nothing after label propagation,
+    irregular_repetitions: int = 2  # and neither do more competing runs than this.
     cluster_growth: float = 16  # A cluster may weigh this many times its level's mean node.
     cluster_rounds: int = 2  # Clustering visits each node this often.
     propagation_rounds: int = 20  # Refinement makes this many rounds on each level.

@@ -57,7 +57,9 @@ def _first_population(problem: MultilevelPartitioner, seeds: list[int]) -> list[
     graph, config = problem.finest.graph, problem.config
     population, work = [], 20 * len(graph.indices)
     if problem.finest.loads.shape[1] == 1 and _is_irregular(graph, config):
-        irregular = replace(problem, config=replace(config, irregular=True))
+        repetitions = min(config.repetitions, config.irregular_repetitions)
+        own = replace(config, irregular=True, fm=config.irregular_fm, repetitions=repetitions)
+        irregular = replace(problem, config=own)
         population = problem.workers.map(irregular.solve, seeds[::2], work)
         if len(seeds) > 1:
             seeds = seeds[1::2]
