@@ -15,7 +15,7 @@ from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import FREE, Csr, Level, as_matrix
-from graphkit.sparse.groups import pieces_of, totals
+from graphkit.sparse.groups import pieces_of
 
 
 @timed("diffusion")
@@ -43,10 +43,10 @@ def diffused(partitioned: PartitionedGraph, sizes: Floats, flows: int) -> Ints:
             break
         borders, border_of, lengths = np.unique(pairs, return_inverse=True, return_counts=True)
         sources, targets = np.divmod(borders, len(goals))
-        border_weights = np.maximum(totals(border_of, weights[nodes]) / weights.mean(), 1e-9)
-        costs = np.clip(totals(border_of, sizes[nodes]) / sizes.mean() / border_weights, 0.05, 20)
+        border_weights = np.maximum(np.bincount(border_of, weights[nodes]) / weights.mean(), 1e-9)
+        costs = np.clip(np.bincount(border_of, sizes[nodes]) / sizes.mean() / border_weights, 0.05, 20)
         costs[np.isin(borders, blocked)] *= DIFFUSION.blocked_cost
-        easy = DIFFUSION.easy_flow * lengths / totals(sources, 1.0 * lengths)[sources]
+        easy = DIFFUSION.easy_flow * lengths / np.bincount(sources, lengths)[sources]
         amounts = unit * _balancing_flow(sources, targets, costs, easy, (loads - goals) / unit, slack / unit)
         is_used = amounts > 0
         flow = Flow(sources[is_used].searchsorted(np.arange(len(goals) + 1)), targets[is_used], amounts[is_used])
@@ -88,8 +88,8 @@ def _balancing_flow(
     prices = np.concatenate([costs, steep, np.zeros(parts), np.full(2 * parts, steep.max() * parts)])
     lower = np.concatenate([np.zeros(2 * arcs), slack[:, 0], np.zeros(2 * parts)])
     upper = np.concatenate([easy, np.full(arcs, np.inf), slack[:, 1], np.full(2 * parts, np.inf)])
-    conservation = hstack([outflow, outflow, kept, kept, -kept])
-    solution = linprog(prices, A_eq=conservation, b_eq=surplus, bounds=np.column_stack([lower, upper])).x
+    conservation, bounds = hstack([outflow, outflow, kept, kept, -kept]), np.column_stack([lower, upper])
+    solution = linprog(prices, A_eq=conservation, b_eq=surplus, bounds=bounds).x  # type: ignore[call-overload]
     return np.zeros(arcs) if solution is None else np.asarray(solution[:arcs] + solution[arcs : 2 * arcs])
 
 
