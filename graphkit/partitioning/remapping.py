@@ -41,7 +41,7 @@ def locally_afresh(problem: MultilevelPartitioner, initial: Ints, fresh: Ints, t
     regions, count = pieces_of(level.graph, np.where(is_kept, initial, balance.parts).astype(np.int32))
     sizes = np.bincount(regions)
     # Recursive bisection gives nearby parts nearby numbers, so the fresh labels put the regions in a spatial order.
-    order = np.argsort(totals(regions, 1.0 * fresh) / sizes, kind="stable")
+    order = np.argsort(np.bincount(regions, fresh) / sizes, kind="stable")
     counts = np.empty(count, np.int64)
     counts[order] = _apportioned(totals(regions, weights)[order], balance.parts)
     firsts = np.cumsum(counts) - counts
