@@ -102,14 +102,14 @@ class PartitionConfig:
     propagation_temperature: float = 0.4  # At first, a move may lose up to this share of a node's inner edges.
     price_memory: float = 0.5  # The price of entering a full part falls by this factor in each round.
     # Simulated annealing, whose temperatures count in mean edge weights times the root of the mean degree
-    final_temperature: float = 0.05
     tiny_nodes: int = 100  # A graph with fewer nodes gets one plain run, which is then annealed
-    tiny_sweeps: int = 400  # in this many sweeps,
-    tiny_temperature: float = 0.25  # from this temperature.
-    tiny_arc_visits: int = 120_000  # A dense one gets only as many sweeps as fit in this many arcs.
+    tiny_sweeps: int = 800  # in this many sweeps,
+    tiny_temperatures: tuple[float, float] = (0.5, 0.15)  # between these temperatures.
+    tiny_arc_visits: int = 300_000  # A dense one gets only as many sweeps as fit in this many arcs.
     bisection_sweeps: int = 0  # The best bisection is annealed in this many sweeps,
     bisection_arc_visits: int = 200_000_000  # or as many as fit in this many arcs,
-    bisection_temperatures: tuple[float, ...] = (0.25, 0.35)  # once from each of these temperatures.
+    bisection_temperatures: tuple[float, ...] = (0.25, 0.35)  # once from each of these temperatures
+    final_temperature: float = 0.05  # down to this one.
     # Evolution
     population: int = 1  # At least this many independent runs are made.
     generations: int = 0  # The best are combined with the others this often.

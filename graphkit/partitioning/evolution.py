@@ -83,14 +83,15 @@ def _tiny_partition(problem: MultilevelPartitioner, seed: int) -> PartitionedGra
     plain = replace(
         config,
         repetitions=1,
-        growing_attempts=1,
+        growing_attempts=2,
+        max_spectral_nodes=config.max_spectral_nodes if problem.balance.parts == 2 else 0,
         contraction_limit=nodes,
         bisection_contraction_limit=nodes,
         unconstrained_share=0,
         unconstrained_extra_arcs=0,
     )
     sweeps = min(config.tiny_sweeps, config.tiny_arc_visits // (len(problem.finest.graph.indices) + 1) + 1)
-    temperatures = np.linspace(config.tiny_temperature, config.final_temperature, sweeps)
+    temperatures = np.linspace(*config.tiny_temperatures, sweeps)
     return annealed(replace(problem, config=plain).solve(seed), temperatures, seed)
 
 
