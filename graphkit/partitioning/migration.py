@@ -55,14 +55,17 @@ def migrated(
     candidates = problem.workers.map(partial(search.improved, seed=seed), starts, 20 * len(level.graph.indices))
     steered = search
     for cycle in range(config.most_cycles):
-        best = min(candidates, key=search.rank)
+        # The first cycle gives a candidate with few moves its chance to come down to the aim.
+        best = min(candidates, key=(search if cycle else replace(search, cut_aim=np.inf)).rank)
         if is_sound(best, aim) and cycle >= config.least_cycles:
             break
         if best.cut > aim:
             steered = replace(steered, cost=steered.cost / 2)
         candidates.append(steered.improved(best.labels, seed + 1 + cycle))
-    if has_alike_parts and not any(is_sound(each, allowance) for each in candidates):
-        candidates.append(search.improved(scratch.labels, seed))
+    for cycle in range(config.most_cycles):  # Failing those, the fresh partition is drawn towards the old one.
+        if any(is_sound(each, allowance) for each in candidates):
+            break
+        candidates.append(replace(search, cost=search.cost / 2**cycle).improved(scratch.labels, seed + cycle))
     return min((each for each in [unchanged, *candidates, scratch] if is_sound(each, allowance)), key=search.rank)
 
 
