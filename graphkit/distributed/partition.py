@@ -162,7 +162,7 @@ def _bounds_by_block(rows: BlockedGraph, problem: MultilevelPartitioner, solutio
 
     def shared_out(amounts: Floats, claims: Floats) -> Floats:
         running = claims.cumsum(axis=0)
-        return np.diff(np.round(amounts * (running / running[-1])), axis=0, prepend=0)
+        return np.asarray(np.diff(np.round(amounts * (running / running[-1])), axis=0, prepend=0))
 
     # Room, surplus and shortfall go to the blocks at the part's boundary; an excess comes off those that hold it.
     room, surplus = balance.limits - held.sum(axis=0), held.sum(axis=0) - balance.floors
