@@ -1,20 +1,15 @@
 """Generated graphs by family. Seed 1 makes the tuning set; seed 2 makes the checking set, which nothing is tuned on."""
 
 import itertools
-import os
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array, diags_array, eye_array, kron, triu
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.spatial import Delaunay, KDTree
 
-from benchmarks.inputs import kept
+from benchmarks.inputs import CHECKING, TUNING, chosen_set, kept
 
-TUNING, CHECKING = 1, 2
-
-
-def chosen_set():
-    return TUNING if os.environ.get("GRAPHKIT_BENCHMARK_SET") == "tuning" else CHECKING
+__all__ = ["CHECKING", "FAMILIES", "MESHES", "TUNING", "chosen_set", "generated"]
 
 
 def generated(family, edges, seed):

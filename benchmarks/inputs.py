@@ -12,18 +12,63 @@ from scipy.spatial import Delaunay
 import graphkit as gk
 
 _METIS_EXAMPLES = Path("/usr/share/doc/libmetis-dev/examples/graphs")  # Debian's libmetis-doc
-_NETWORKS = {
-    "BioGRID": "yeast/biogrid_physical.txt",
-    "ca-CondMat": "ca-CondMat.txt",
-    "ca-AstroPh": "ca-AstroPh.edges.tsv",
-    "facebook_combined": "facebook_combined.txt",
+_FILES = {
+    "BioGRID": "networks/yeast/biogrid_physical.txt",
+    "ca-CondMat": "networks/ca-CondMat.txt",
+    "ca-AstroPh": "networks/ca-AstroPh.edges.tsv",
+    "facebook_combined": "networks/facebook_combined.txt",
+    "ca-GrQc": "formats/ca-GrQc.txt",
+    "STRING E. coli": "formats/511145.protein.physical.links.v12.0.txt.gz",
+    "Krogan extended": "networks/yeast/krogan2006_extended.txt",
+    "email-Eu-core": "networks/email-Eu-core.txt",
+    "facebook-pages": "networks/facebook-pages.edges.csv",
+    "pubmed": "networks/pubmed.edges.tsv",
+    "aerofoil": "meshes/triangular_aerofoil_hex_v41.msh",
+    "gridap": "meshes/gridap_demo_tet_v41.msh",
+    "rocker-arm": "meshes/rocker-arm.obj",
 }
+TUNING, CHECKING = 1, 2
+PUBLIC = {
+    TUNING: {
+        "meshes": ("copter2", "mdual"),
+        "networks": ("BioGRID", "ca-CondMat", "ca-AstroPh", "facebook_combined", "as-22july06"),
+        "roads": ("luxembourg.osm",),
+    },
+    CHECKING: {
+        "meshes": ("aerofoil", "gridap", "rocker-arm", "wing", "fe_pwt", "bcsstk29"),
+        "networks": (
+            "ca-GrQc",
+            "STRING E. coli",
+            "Krogan extended",
+            "email-Eu-core",
+            "facebook-pages",
+            "pubmed",
+            "cond-mat-2005",
+            "PGPgiantcompo",
+        ),
+        "roads": ("uk",),
+    },
+}
+"""Real public graphs. The speed of the eigensolver, MCL and random walks is tuned on none of the checking set.
+
+The partitioner was tuned on Walshaw's and the DIMACS 10 graphs, and spectral clustering on the labelled networks.
+For those two methods, only the first three meshes and the first three networks are a check.
+"""
 _GENERATED = {
     "Delaunay 1M": lambda: delaunay(10**6),
     "Delaunay 10M": lambda: delaunay(10**7),
     "LFR 100k": lambda: lfr(10**5),
     "LFR 1M": lambda: lfr(10**6),
 }
+
+
+def chosen_set():
+    return TUNING if os.environ.get("GRAPHKIT_BENCHMARK_SET") == "tuning" else CHECKING
+
+
+def public(kind):
+    """Return the names of the chosen set's real "meshes", "networks" or "roads", for `load` and `path_of`."""
+    return PUBLIC[chosen_set()][kind]
 
 
 def data():
@@ -33,8 +78,8 @@ def data():
 
 
 def path_of(name):
-    if name in _NETWORKS:
-        return data() / "networks" / _NETWORKS[name]
+    if name in _FILES:
+        return data() / _FILES[name]
     folders = data() / "partition", data() / "partition/dimacs10", _METIS_EXAMPLES
     return next(path for folder in folders if (path := folder / f"{name}.graph").exists())
 
