@@ -7,81 +7,89 @@
 1.187107
 """
 
-from importlib.metadata import version
+import importlib as _importlib
+from typing import TYPE_CHECKING
 
-from graphkit import metis as metis
-from graphkit.analysis import Analysis, analyze
-from graphkit.arguments.subgraphs import drill_down as _drill_down
-from graphkit.communities.evaluate import Evaluation, evaluate
-from graphkit.communities.group_table import group_table as _group_table
-from graphkit.communities.leiden.leiden import LeidenClustering, leiden
-from graphkit.communities.mcl.mcl import MarkovClustering, mcl
-from graphkit.communities.roles import Roles, roles
-from graphkit.communities.spectral.spectral_clustering import SpectralClustering, spectral_clustering
-from graphkit.dispatch import dispatching, read
-from graphkit.embedding.diffusion_map import DiffusionMap, diffusion_map
-from graphkit.embedding.similarity_graph import similarity_graph
-from graphkit.embedding.sync_clustering import SyncClustering, sync_clustering
-from graphkit.io.conversion import convert as _convert
-from graphkit.io.stores import read_points, write
-from graphkit.model import extensions as _extensions
-from graphkit.model.errors import GraphkitError, InvalidInput, InvalidOption, NotConverged, PartialWrite, StoreError
-from graphkit.model.graph import Graph
-from graphkit.model.points import Points
-from graphkit.model.result import Result
-from graphkit.model.subdomain import Subdomain
-from graphkit.partitioning.decompose import decompose
-from graphkit.partitioning.partition import Partition, partition
-from graphkit.robustness.components import Components, components
-from graphkit.robustness.connectivity import Connectivity, connectivity
-from graphkit.robustness.critical_edges import CriticalEdges, critical_edges
-from graphkit.robustness.critical_nodes import CriticalNodes, critical_nodes
-from graphkit.robustness.strong_components import StrongComponents, strong_components
-from graphkit.robustness.suggest_edges import SuggestedEdges, suggest_edges
-from graphkit.spectral.bisect import Bisection, bisect
-from graphkit.spectral.bottleneck import Bottleneck, bottleneck
-from graphkit.spectral.fiedler import Fiedler, fiedler
-from graphkit.spectral.laplacians import laplacian_matrix
-from graphkit.spectral.spectrum import Spectrum, spectrum
-from graphkit.viz.pictures import plot
-from graphkit.viz.positions import layout as _layout
-from graphkit.viz.reporting import report
-from graphkit.walks.random_walk import RandomWalk, random_walk
-from graphkit.walks.transitions import transition_matrix
+# A name's module is imported at its first use, so that a program loads only the algorithms that it runs.
+if TYPE_CHECKING:
+    from graphkit import adapter as adapter
+    from graphkit import metis as metis
+    from graphkit.analysis import Analysis, analyze
+    from graphkit.communities.evaluate import Evaluation, evaluate
+    from graphkit.communities.leiden.leiden import LeidenClustering, leiden
+    from graphkit.communities.mcl.mcl import MarkovClustering, mcl
+    from graphkit.communities.roles import Roles, roles
+    from graphkit.communities.spectral.spectral_clustering import SpectralClustering, spectral_clustering
+    from graphkit.dispatch import read
+    from graphkit.embedding.diffusion_map import DiffusionMap, diffusion_map
+    from graphkit.embedding.similarity_graph import similarity_graph
+    from graphkit.embedding.sync_clustering import SyncClustering, sync_clustering
+    from graphkit.io.stores import read_points, write
+    from graphkit.model.errors import GraphkitError, InvalidInput, InvalidOption, NotConverged, PartialWrite, StoreError
+    from graphkit.model.graph import Graph
+    from graphkit.model.points import Points
+    from graphkit.model.result import Result
+    from graphkit.model.subdomain import Subdomain
+    from graphkit.partitioning.decompose import decompose
+    from graphkit.partitioning.partition import Partition, partition
+    from graphkit.robustness.components import Components, components
+    from graphkit.robustness.connectivity import Connectivity, connectivity
+    from graphkit.robustness.critical_edges import CriticalEdges, critical_edges
+    from graphkit.robustness.critical_nodes import CriticalNodes, critical_nodes
+    from graphkit.robustness.strong_components import StrongComponents, strong_components
+    from graphkit.robustness.suggest_edges import SuggestedEdges, suggest_edges
+    from graphkit.spectral.bisect import Bisection, bisect
+    from graphkit.spectral.bottleneck import Bottleneck, bottleneck
+    from graphkit.spectral.fiedler import Fiedler, fiedler
+    from graphkit.spectral.laplacians import laplacian_matrix
+    from graphkit.spectral.spectrum import Spectrum, spectrum
+    from graphkit.viz.pictures import plot
+    from graphkit.viz.reporting import report
+    from graphkit.walks.random_walk import RandomWalk, random_walk
+    from graphkit.walks.transitions import transition_matrix
 
-__version__ = version("graphkit-analytics")
+    __version__: str
 
-# Graphs and results offer these as methods, and the model may not import them.
-_extensions.convert.register(Graph, _convert)
-_extensions.drill_down.register(Graph, _drill_down)
-_extensions.group_table.register(Result, _group_table)
-_extensions.layout.register(Graph, _layout)
+_NAMES_BY_MODULE = {
+    "analysis": ("Analysis", "analyze"),
+    "communities.evaluate": ("Evaluation", "evaluate"),
+    "communities.leiden.leiden": ("LeidenClustering", "leiden"),
+    "communities.mcl.mcl": ("MarkovClustering", "mcl"),
+    "communities.roles": ("Roles", "roles"),
+    "communities.spectral.spectral_clustering": ("SpectralClustering", "spectral_clustering"),
+    "dispatch": ("read",),
+    "embedding.diffusion_map": ("DiffusionMap", "diffusion_map"),
+    "embedding.similarity_graph": ("similarity_graph",),
+    "embedding.sync_clustering": ("SyncClustering", "sync_clustering"),
+    "io.stores": ("read_points", "write"),
+    "model.errors": ("GraphkitError", "InvalidInput", "InvalidOption", "NotConverged", "PartialWrite", "StoreError"),
+    "model.graph": ("Graph",),
+    "model.points": ("Points",),
+    "model.result": ("Result",),
+    "model.subdomain": ("Subdomain",),
+    "partitioning.decompose": ("decompose",),
+    "partitioning.partition": ("Partition", "partition"),
+    "robustness.components": ("Components", "components"),
+    "robustness.connectivity": ("Connectivity", "connectivity"),
+    "robustness.critical_edges": ("CriticalEdges", "critical_edges"),
+    "robustness.critical_nodes": ("CriticalNodes", "critical_nodes"),
+    "robustness.strong_components": ("StrongComponents", "strong_components"),
+    "robustness.suggest_edges": ("SuggestedEdges", "suggest_edges"),
+    "spectral.bisect": ("Bisection", "bisect"),
+    "spectral.bottleneck": ("Bottleneck", "bottleneck"),
+    "spectral.fiedler": ("Fiedler", "fiedler"),
+    "spectral.laplacians": ("laplacian_matrix",),
+    "spectral.spectrum": ("Spectrum", "spectrum"),
+    "viz.pictures": ("plot",),
+    "viz.reporting": ("report",),
+    "walks.random_walk": ("RandomWalk", "random_walk"),
+    "walks.transitions": ("transition_matrix",),
+}
+_MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
+_PUBLIC_MODULES = ("adapter", "metis")
+_NOT_ALGORITHMS = ("plot", "read", "read_points", "report", "write")
 
-# The public form of each algorithm also takes a graph on a Dask cluster, or says why it cannot.
-analyze = dispatching(analyze)
-bisect = dispatching(bisect)
-bottleneck = dispatching(bottleneck)
-components = dispatching(components)
-connectivity = dispatching(connectivity)
-critical_edges = dispatching(critical_edges)
-critical_nodes = dispatching(critical_nodes)
-decompose = dispatching(decompose)
-diffusion_map = dispatching(diffusion_map)
-evaluate = dispatching(evaluate)
-fiedler = dispatching(fiedler)
-laplacian_matrix = dispatching(laplacian_matrix)
-leiden = dispatching(leiden)
-mcl = dispatching(mcl)
-partition = dispatching(partition)
-random_walk = dispatching(random_walk)
-roles = dispatching(roles)
-similarity_graph = dispatching(similarity_graph)
-spectral_clustering = dispatching(spectral_clustering)
-spectrum = dispatching(spectrum)
-strong_components = dispatching(strong_components)
-suggest_edges = dispatching(suggest_edges)
-sync_clustering = dispatching(sync_clustering)
-transition_matrix = dispatching(transition_matrix)
+_loaded: dict[str, object] = {}
 
 __all__ = [
     "Analysis",
@@ -144,3 +152,32 @@ __all__ = [
     "transition_matrix",
     "write",
 ]
+
+
+def _load(name: str) -> object:
+    if name in _PUBLIC_MODULES:
+        return _importlib.import_module(f"graphkit.{name}")
+    if name == "__version__":
+        from importlib.metadata import version
+
+        return version("graphkit-analytics")
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'graphkit' has no attribute {name!r}")
+    found = getattr(_importlib.import_module(f"graphkit.{_MODULE_OF[name]}"), name)
+    if isinstance(found, type) or name in _NOT_ALGORITHMS:
+        return found
+    from graphkit.dispatch import dispatching
+
+    # The public form of an algorithm also takes a graph on a Dask cluster, or says why it cannot.
+    return dispatching(found)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__, *_PUBLIC_MODULES, "__version__"})
+
+
+if not TYPE_CHECKING:  # A type checker that saw this would accept any mistyped name.
+
+    def __getattr__(name: str) -> object:
+        # Threads that ask at once must get the same function, or it would not pickle.
+        return _loaded[name] if name in _loaded else _loaded.setdefault(name, _load(name))

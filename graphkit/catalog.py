@@ -12,15 +12,17 @@ from graphkit.model.tables import TableName
 
 @dataclass(frozen=True)
 class Algorithm:
-    run: Callable[..., Result]
+    name: str
+    """The name of its public function, which is imported only when the algorithm is run or described."""
     follows_arcs: bool = False
     """Whether its input is read with `directed=True` unless the user says otherwise."""
     needs_points: bool = False
     """Whether its input is always points. Other algorithms take points only when given the option `features`."""
 
     @property
-    def name(self) -> str:
-        return self.run.__name__
+    def run(self) -> Callable[..., Result]:
+        function: Callable[..., Result] = getattr(gk, self.name)
+        return function
 
     @property
     def description(self) -> str:
@@ -53,25 +55,25 @@ class Algorithm:
 CATALOG = {
     algorithm.name: algorithm
     for algorithm in (
-        Algorithm(gk.analyze),
-        Algorithm(gk.components),
-        Algorithm(gk.connectivity),
-        Algorithm(gk.strong_components, follows_arcs=True),
-        Algorithm(gk.bottleneck),
-        Algorithm(gk.critical_edges),
-        Algorithm(gk.critical_nodes),
-        Algorithm(gk.suggest_edges),
-        Algorithm(gk.fiedler),
-        Algorithm(gk.spectrum),
-        Algorithm(gk.bisect),
-        Algorithm(gk.partition),
-        Algorithm(gk.leiden),
-        Algorithm(gk.mcl),
-        Algorithm(gk.random_walk, follows_arcs=True),
-        Algorithm(gk.spectral_clustering),
-        Algorithm(gk.diffusion_map),
-        Algorithm(gk.sync_clustering, needs_points=True),
-        Algorithm(gk.evaluate),
-        Algorithm(gk.roles),
+        Algorithm("analyze"),
+        Algorithm("components"),
+        Algorithm("connectivity"),
+        Algorithm("strong_components", follows_arcs=True),
+        Algorithm("bottleneck"),
+        Algorithm("critical_edges"),
+        Algorithm("critical_nodes"),
+        Algorithm("suggest_edges"),
+        Algorithm("fiedler"),
+        Algorithm("spectrum"),
+        Algorithm("bisect"),
+        Algorithm("partition"),
+        Algorithm("leiden"),
+        Algorithm("mcl"),
+        Algorithm("random_walk", follows_arcs=True),
+        Algorithm("spectral_clustering"),
+        Algorithm("diffusion_map"),
+        Algorithm("sync_clustering", needs_points=True),
+        Algorithm("evaluate"),
+        Algorithm("roles"),
     )
 }

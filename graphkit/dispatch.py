@@ -89,9 +89,8 @@ def dispatching(algorithm: Callable[_Parameters, _Returned]) -> Callable[_Parame
         chosen: Callable[..., _Returned] = on_cluster if _is_on_cluster(source) else algorithm
         return chosen(*args, **kwargs)
 
-    # Pickle looks a function up by its qualified name, which must lead here and not to the local form.
-    call.__qualname__ += ".dispatching"
-    vars(algorithm)["dispatching"] = call
+    # Pickle looks a function up by its module and name, which must lead here and not to the local form.
+    call.__module__ = "graphkit"
     return call
 
 

@@ -34,8 +34,6 @@ from graphkit.model.read_options import DRILL_DOWN
 from graphkit.model.result import Result
 from graphkit.model.tables import TableName
 from graphkit.runtime.timers import timed
-from graphkit.viz.pictures import check_picture_name, figure_of, save_figure
-from graphkit.viz.reporting import page_of, save_page
 
 _FILE_OPTIONS = ("output", "report", "plot")
 _SOURCE_HELP = (
@@ -84,15 +82,21 @@ def algorithm_command(algorithm: Algorithm) -> click.Command:
             read = partial(dispatch.read, source, **reading, **previous, **_input_rules(algorithm, others, given))
         result = supervised(lambda: _run(algorithm, read, options, given))
         # These are drawn before anything is written, so that Ctrl-C here leaves no half of the outputs.
-        figure = supervised(lambda: timed("plot")(figure_of)(result, **looks)) if given["plot"] else None
-        page = supervised(lambda: timed("report")(page_of)(result, **looks)) if given["report"] else None
+        if given["plot"]:
+            from graphkit.viz.pictures import figure_of, save_figure
+
+            figure = supervised(lambda: timed("plot")(figure_of)(result, **looks))
+        if given["report"]:
+            from graphkit.viz.reporting import page_of, save_page
+
+            page = supervised(lambda: timed("report")(page_of)(result, **looks))
         summary = supervised(lambda: _summary(algorithm, result, given))
         with atomic.together() as files:
             if given["output"]:
                 _write(result, given["output"], table, given, write_options)
-            if figure:
+            if given["plot"]:
                 save_figure(figure, given["plot"], given["overwrite"])
-            if page:
+            if given["report"]:
                 save_page(page, given["report"], given["overwrite"])
             if given["write"]:
                 files.publish()  # The database comes last, because only files can be put back.
@@ -181,6 +185,8 @@ def _check_files(source: str, given: Mapping[str, Any], options: Mapping[str, ob
         own = present(given, stores.write_options(stores.writer_for(files["output"])))
         stores.row_writer_for(files["output"], table, own)
     if "plot" in files:
+        from graphkit.viz.pictures import check_picture_name
+
         check_picture_name(files["plot"])
 
 

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
+from graphkit.arguments.graphs import rows_of
 from graphkit.model.graph import Graph
 from graphkit.partitioning.metis_options import GraphParts, MeshParts, MetisOptions, constraints_of
+from graphkit.sparse.groups import components, group_count
 
 _STARS = "*" * 78
 
@@ -126,9 +127,9 @@ def _contiguity(graph: Graph, options: MetisOptions, parts: GraphParts) -> list[
     pieces, total = parts.result.part_pieces, parts.result.piece_count
     if total == options.nparts:
         return [" - Each partition is contiguous.", ""]
-    if (components := connected_components(graph.adjacency, return_labels=False)) > 1:
+    if (count := group_count(components(rows_of(graph)))) > 1:
         return [
-            f" - The original graph had {components} connected components and the resulting",
+            f" - The original graph had {count} connected components and the resulting",
             f"   partitioning after removing the cut edges has {total} components.",
         ]
     return [

@@ -9,12 +9,12 @@ from contextlib import contextmanager
 from threading import Thread
 from typing import TypeVar
 
+from graphkit.cli.process import INTERRUPTED
 from graphkit.runtime import progress
 
 _Outcome = TypeVar("_Outcome")
 
 _QUIET_SECONDS = 0.5
-_INTERRUPTED = 130
 
 
 def supervised(work: Callable[[], _Outcome], scratch_folder: str | None = None) -> _Outcome:
@@ -42,7 +42,7 @@ def supervised(work: Callable[[], _Outcome], scratch_folder: str | None = None) 
         print("Interrupted; nothing was written.", file=sys.stderr, flush=True)
         if scratch_folder:
             shutil.rmtree(scratch_folder, ignore_errors=True)
-        os._exit(_INTERRUPTED)  # an orderly exit would wait for the kernels
+        os._exit(INTERRUPTED)  # an orderly exit would wait for the kernels
     return outcome.result()
 
 

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array, triu
-from scipy.sparse.csgraph import maximum_flow
 
 UNUSED = -2
 """METIS gives this part to a point that no cell uses."""
@@ -99,6 +98,8 @@ def _shifted(
 
     A unit that flows from a part through one of its rows to one of that row's choices moves the row there.
     """
+    from scipy.sparse.csgraph import maximum_flow
+
     is_move = choices != parts[rows]
     rows, choices = rows[is_move], choices[is_move]
     first_row, movable = len(surplus), np.unique(rows)

@@ -129,7 +129,7 @@ class Result(Immutable):
         """
         declared = list(self.column_types(name, by))
         if name == "groups":
-            found = extensions.group_table(self, declared if columns is None else columns, by)
+            found: Table = extensions.group_table(self, declared if columns is None else columns, by)
         elif name == "edges":
             found = self.edge_columns()
             ends = {end: np.asarray(found[end]) for end in EDGE_ENDS}

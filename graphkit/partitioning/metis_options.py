@@ -10,13 +10,14 @@ from typing import NamedTuple, cast
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
+from graphkit.arguments.graphs import rows_of
 from graphkit.model.errors import NotConverged
 from graphkit.model.graph import Graph
 from graphkit.model.incidence import induced_parts
 from graphkit.partitioning.partition import Partition, partition
 from graphkit.runtime.arrays import Floats, Longs
+from graphkit.sparse.groups import components, group_count
 
 ITERATIONS = 10
 _KWAY_UFACTOR = 30
@@ -79,7 +80,7 @@ def constraints_of(graph: Graph) -> Floats:
 def partition_graph(graph: Graph, options: MetisOptions, warn: Callable[[str], None]) -> GraphParts:
     shares = options.shares
     filled = np.sort(np.argsort(-shares, kind="stable")[: min(np.count_nonzero(shares), max(graph.node_count, 1))])
-    contiguous = options.contig and connected_components(graph.adjacency, return_labels=False) == 1
+    contiguous = options.contig and group_count(components(rows_of(graph))) == 1
     if options.contig and not contiguous:
         warn(NOT_CONTIGUOUS)
     weights = constraints_of(graph)

@@ -40,7 +40,7 @@ class Workers:
 
     def __init__(self, threads: int | None) -> None:
         self._helpers = min(threads or usable_cores(), _MOST_THREADS) - 1
-        self._pool = ThreadPoolExecutor(max(self._helpers, 1), thread_name_prefix="graphkit")
+        self._pool = ThreadPoolExecutor(max(self._helpers, 1), "graphkit", initializer=_limit_own_blas)
         self._abandoned = Event()
 
     def __enter__(self) -> Self:
@@ -72,8 +72,7 @@ class Workers:
 
         def assist() -> None:
             _abandoned.set(self._abandoned)
-            with single_threaded("blas"):  # Some libraries keep a limit for each thread.
-                drain()
+            drain()
 
         wanted = min(self._helpers, len(waiting) - 1) if work >= _WORTH_A_THREAD else 0
         helpers = [self._pool.submit(copy_context().run, assist) for _ in range(wanted)]
@@ -94,10 +93,9 @@ def stop_if_abandoned() -> None:
 def single_threaded(library: Literal["blas", "openmp"]) -> Iterator[None]:
     """Hold a library to one thread: its own would fight ours, and would sum in an order that depends on the machine.
 
-    It may be nested, entered by several threads at once, and used as a decorator.
+    It may be nested, entered by several threads at once, and used as a decorator. It holds only what is loaded, so a
+    function that imports SciPy's linear algebra or scikit-learn, which bring a BLAS of their own, enters it after that.
     """
-    import scipy.linalg  # noqa: F401  # SciPy's own BLAS, which scikit-learn shares, would else load later, unlimited.
-
     pools = [pool for pool in _thread_pools(len(sys.modules)) if pool.user_api == library]
     own = [(pool, pool.num_threads) for pool in pools if _is_limited_by_thread(pool)]
     try:
@@ -108,6 +106,13 @@ def single_threaded(library: Literal["blas", "openmp"]) -> Iterator[None]:
     finally:
         for pool, threads in own:
             pool.set_num_threads(threads)
+
+
+def _limit_own_blas() -> None:
+    """Some libraries keep a limit for each thread, which a new thread does not inherit."""
+    for pool in _thread_pools(len(sys.modules)):
+        if pool.user_api == "blas" and _is_limited_by_thread(pool):
+            pool.set_num_threads(1)
 
 
 class _SharedLimit:

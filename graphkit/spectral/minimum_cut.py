@@ -6,7 +6,6 @@ all degrees are alike, as on a torus. Maximum flows then finish the job.
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from graphkit.runtime import checks, progress
 from graphkit.runtime.arrays import Flags, Floats, Ints
@@ -69,6 +68,8 @@ def _lightest_cut_below(graph: Csr, bound: float) -> Flags | None:
 
 
 def _contractible_groups(graph: Csr, tails: Ints, degree: Floats, bound: float) -> Ints:
+    from scipy.sparse.csgraph import connected_components
+
     nodes, size, done = graph.node_count, 1, 0
     scan, heap = adjacency_order.start_search(graph, int(degree.argmax()))
     while done < nodes:

@@ -12,9 +12,9 @@ from click.testing import CliRunner
 from scipy.spatial import Delaunay
 
 import graphkit as gk
-from graphkit.cli import metis
+from graphkit.cli.metis_commands import gpmetis, mpmetis
 
-PROGRAMS = {"gpmetis": metis._gpmetis, "mpmetis": metis._mpmetis}
+PROGRAMS = {"gpmetis": gpmetis, "mpmetis": mpmetis}
 
 
 @pytest.fixture(autouse=True)
@@ -141,7 +141,7 @@ def test_shares_that_differ_by_constraint_are_refused():
 
 @pytest.mark.parametrize(("flag", "message"), [("-u=3", "ambiguous"), ("-colour", "No such"), ("-ctype=x", "shem")])
 def test_bad_flags(flag, message):
-    outcome = CliRunner().invoke(metis._gpmetis, [flag, "g", "2"])
+    outcome = CliRunner().invoke(gpmetis, [flag, "g", "2"])
     assert outcome.exit_code == 2
     assert message in outcome.output
 

@@ -12,7 +12,9 @@ import pytest
 from click.testing import CliRunner
 
 import graphkit as gk
-from graphkit.cli import build, mcl, metis
+from graphkit.cli import build
+from graphkit.cli.mcl_command import mcl_command
+from graphkit.cli.metis_commands import gpmetis, mpmetis
 from graphkit.io import atomic
 from tests.commands import script
 
@@ -62,8 +64,8 @@ def test_no_input_is_replaced(line):
 @pytest.mark.parametrize(
     ("command", "line"),
     [
-        (mcl._mcl, "graph.mci -use-tab g.part.2 -o g.part.2"),
-        (metis._gpmetis, "g 2 -tpwgts g.part.2"),
+        (mcl_command, "graph.mci -use-tab g.part.2 -o g.part.2"),
+        (gpmetis, "g 2 -tpwgts g.part.2"),
     ],
 )
 def test_no_input_of_a_drop_in_is_replaced(command, line):
@@ -78,7 +80,7 @@ def test_mpmetis_writes_both_files_or_neither():
     Path("m.npart.2").mkdir()
     before = contents()
     with pytest.raises(gk.StoreError, match="not a regular file"):
-        run(metis._mpmetis, "m 2")
+        run(mpmetis, "m 2")
     assert contents() == before
 
 

@@ -5,7 +5,9 @@ import click
 import pytest
 from click.testing import CliRunner
 
-from graphkit.cli import build, mcl, metis
+from graphkit.cli import build
+from graphkit.cli.mcl_command import mcl_command
+from graphkit.cli.metis_commands import gpmetis, mpmetis
 from graphkit.cli.verbosity import with_verbose
 
 
@@ -21,7 +23,7 @@ def commands_in(command):
 
 def test_every_command_has_the_flag_once():
     build()
-    for command in [*commands_in(build()), mcl._mcl, metis._gpmetis, metis._mpmetis]:
+    for command in [*commands_in(build()), mcl_command, gpmetis, mpmetis]:
         assert sum("--verbose" in parameter.opts for parameter in command.params) == 1
 
 
@@ -29,8 +31,8 @@ def test_every_command_has_the_flag_once():
     ("command", "arguments", "algorithm"),
     [
         (build(), "mcl edges.abc -o nodes.csv --overwrite", "mcl"),
-        (mcl._mcl, "edges.abc --abc -o -", "mcl"),
-        (metis._gpmetis, "path.graph 2", "partition"),
+        (mcl_command, "edges.abc --abc -o -", "mcl"),
+        (gpmetis, "path.graph 2", "partition"),
     ],
     ids=["graphkit", "mcl", "gpmetis"],
 )

@@ -77,5 +77,6 @@ def test_options_of_any_type_work_in_the_command(capsys):
 
 def test_broken_adapters_are_named_and_the_rest_work(capsys, caplog):
     assert summary(capsys, "example:karate")["node_count"] == 34
+    assert "x" not in build().commands
     assert all(name in caplog.text for name in ("'absent'", "'empty'", "third_angry", "'x'"))
     assert "karate" not in caplog.text

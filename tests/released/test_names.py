@@ -12,12 +12,13 @@ import graphkit as gk
 from graphkit import cli
 from graphkit.adapter import Writer
 from graphkit.catalog import CATALOG
-from graphkit.cli import mcl, metis
+from graphkit.cli.mcl_command import mcl_command
+from graphkit.cli.metis_commands import gpmetis, mpmetis
 from graphkit.io import stores
 from graphkit.model.options import options_of
 
 NAMES = json.loads(Path(__file__).with_name("names.json").read_bytes())
-DROP_INS = {"graphkit-mcl": mcl._mcl, "graphkit-gpmetis": metis._gpmetis, "graphkit-mpmetis": metis._mpmetis}
+DROP_INS = {"graphkit-mcl": mcl_command, "graphkit-gpmetis": gpmetis, "graphkit-mpmetis": mpmetis}
 
 
 def members(kind):

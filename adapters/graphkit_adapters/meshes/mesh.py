@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from graphkit.model.errors import InvalidInput
 from graphkit_adapters.meshes.cells import Cells, Placed, placed_cells
@@ -83,6 +82,8 @@ def joined(pieces: Sequence[Mesh]) -> Mesh:
 
 def welded(mesh: Mesh, pairs: Integers) -> Mesh:
     """Make one point of each pair. It keeps the place and the data of the first."""
+    from scipy.sparse.csgraph import connected_components
+
     if not len(pairs):
         return mesh
     mesh.cells.check()

@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from graphkit_adapters.meshes.faces import Faces, Keys, copies, faces_where, keys_of, matches, random_words
 from graphkit_adapters.meshes.mesh import Mesh
@@ -11,6 +10,8 @@ from graphkit_adapters.meshes.ragged import Integers, Ragged
 
 def masters_of(mesh: Mesh) -> Integers:
     """Return the lowest of each point's images. Links chain, so all corners of a triply periodic box have one."""
+    from scipy.sparse.csgraph import connected_components
+
     count = mesh.cells.point_count
     pairs = np.concatenate([np.empty((0, 2), np.int64), *(known_pairs(link.pairs, count) for link in mesh.periodic)])
     _, classes = connected_components(coo_array((np.ones(len(pairs)), (pairs[:, 0], pairs[:, 1])), (count, count)))

@@ -48,7 +48,7 @@ def _laid_out(table: NodeTable, network: Network) -> NDArray[np.float64] | None:
     padded = table.padded() if table.columns else table
     groups = next((padded.columns[name] for name in ("community", "part", "side") if name in padded.columns), None)
     labels = np.array(groups, np.int32) if groups and isinstance(groups[0], int) else None
-    if (places := extensions.layout(padded.source, labels)) is None:
+    if not isinstance(padded.source, Graph) or (places := extensions.layout(padded.source, labels)) is None:
         return None
     rows = {node: row for row, node in enumerate(padded.ids)}
     return np.asarray(np.vstack([places, [np.nan, np.nan]])[[rows.get(node, -1) for node in network.ids]])

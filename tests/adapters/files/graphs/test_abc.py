@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import graphkit as gk
-from graphkit.cli.mcl import _default_name
+from graphkit.cli.mcl_command import _default_name
 from graphkit_adapters.files.graphs import words
 from tests.commands import graphkit
 from tests.mutations import mutations
@@ -53,7 +53,8 @@ def test_the_output_is_that_of_mcl_and_pandas_stays_unloaded(tmp_path):
     (tmp_path / "a.abc").write_text("".join(lines) + "alone\n", "utf-8", "surrogateescape")
     run(tmp_path, "mcxload", "-abc", "a.abc", "--stream-mirror", "-o", "a.mci")
     code = (
-        "import sys; from graphkit.cli.mcl import _mcl; _mcl(['a.abc', '--abc', '-o', '-'], standalone_mode=False); "
+        "import sys; from graphkit.cli.mcl_command import mcl_command as mcl; "
+        "mcl(['a.abc', '--abc', '-o', '-'], standalone_mode=False); "
         "_mcl(['a.mci'], standalone_mode=False); assert 'pandas' not in sys.modules"
     )
     ours = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, check=True)
