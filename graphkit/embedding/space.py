@@ -6,7 +6,7 @@ import numpy as np
 
 from graphkit.model.errors import InvalidInput, NotConverged
 from graphkit.runtime.arrays import Floats
-from graphkit.runtime.threads import single_threaded, spans
+from graphkit.runtime.threads import spans
 from graphkit.runtime.timers import timed
 
 _SMALL_SIDE = 1_200  # A dense eigenproblem of this size takes well under a second.
@@ -60,8 +60,7 @@ def _principal_axes(centred: Floats, count: int) -> Floats:
     else:
         operator = LinearOperator((side, side), matvec=lambda vector: (tall @ vector) @ tall, dtype=np.float64)
         try:
-            with single_threaded("blas"):
-                vectors = eigsh(operator, count, v0=np.random.default_rng(0).normal(size=side), tol=1e-10)[1]
+            vectors = eigsh(operator, count, v0=np.random.default_rng(0).normal(size=side), tol=1e-10)[1]
         except ArpackNoConvergence:
             raise NotConverged("The principal components did not converge. Try another number for pca.") from None
     vectors = vectors[:, ::-1]

@@ -1,5 +1,6 @@
 """A thread pool that lasts one call. Tasks never depend on the thread count, so neither do results."""
 
+import ctypes
 import math
 import os
 import sys
@@ -9,6 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache, lru_cache
+from importlib.machinery import PathFinder
+from pathlib import Path
 from threading import Event, Lock
 from typing import Any, Literal, Self, TypeVar
 
@@ -93,8 +96,7 @@ def stop_if_abandoned() -> None:
 def single_threaded(library: Literal["blas", "openmp"]) -> Iterator[None]:
     """Hold a library to one thread: its own would fight ours, and would sum in an order that depends on the machine.
 
-    It may be nested, entered by several threads at once, and used as a decorator. It holds only what is loaded, so a
-    function that imports SciPy's linear algebra or scikit-learn, which bring a BLAS of their own, enters it after that.
+    It may be nested, entered by several threads at once, and used as a decorator.
     """
     pools = [pool for pool in _thread_pools(len(sys.modules)) if pool.user_api == library]
     own = [(pool, pool.num_threads) for pool in pools if _is_limited_by_thread(pool)]
@@ -163,7 +165,17 @@ def _thread_pools(_modules_loaded: int) -> list[Any]:
     """Return the libraries' thread pools. Finding them is slow, and only an import brings new ones."""
     from threadpoolctl import ThreadpoolController
 
+    _load_scipy_blas()
     return list(ThreadpoolController().lib_controllers)
+
+
+@cache
+def _load_scipy_blas() -> None:
+    """SciPy's own BLAS, which scikit-learn shares, would else load later, unlimited. scipy.linalg is slow to import."""
+    import scipy
+
+    extension: Any = PathFinder.find_spec("cython_blas", [str(Path(scipy.__file__).with_name("linalg"))])
+    ctypes.CDLL(extension.origin)
 
 
 def spans(count: int, size: int) -> list[tuple[int, int]]:

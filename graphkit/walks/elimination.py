@@ -7,7 +7,7 @@ import numpy as np
 
 from graphkit.runtime import checks
 from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
-from graphkit.runtime.threads import Workers, single_threaded, spans
+from graphkit.runtime.threads import Workers, spans
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import as_csr
 from graphkit.walks import kernels
@@ -108,11 +108,10 @@ def dense_stationary(rates: Floats, workers: Workers) -> tuple[Floats, bool]:
         # Both triangles are negative off the diagonal, so these solves only ever add.
         factors = -block
         np.fill_diagonal(factors, pivots[first:end])
-        with single_threaded("blas"):  # SciPy's BLAS may have loaded since the call began.
-            rates[first:end, end:] = solve_triangular(factors, rates[first:end, end:], lower=True, check_finite=False)
-            rates[end:, first:end] = solve_triangular(
-                factors, rates[end:, first:end].T, trans="T", unit_diagonal=True, check_finite=False
-            ).T
+        rates[first:end, end:] = solve_triangular(factors, rates[first:end, end:], lower=True, check_finite=False)
+        rates[end:, first:end] = solve_triangular(
+            factors, rates[end:, first:end].T, trans="T", unit_diagonal=True, check_finite=False
+        ).T
 
         def update(span: tuple[int, int], first: int = first, end: int = end) -> None:
             rest = rates[end + span[0] : end + span[1]]

@@ -55,7 +55,7 @@ def test_the_output_is_that_of_mcl_and_pandas_stays_unloaded(tmp_path):
     code = (
         "import sys; from graphkit.cli.mcl_command import mcl_command as mcl; "
         "mcl(['a.abc', '--abc', '-o', '-'], standalone_mode=False); "
-        "_mcl(['a.mci'], standalone_mode=False); assert 'pandas' not in sys.modules"
+        "mcl(['a.mci'], standalone_mode=False); assert 'pandas' not in sys.modules"
     )
     ours = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, check=True)
     assert ours.stdout == run(tmp_path, "mcl", "a.abc", "--abc", "-o", "-")
