@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from graphkit.adapter import NodeTable
 from graphkit.model.errors import StoreError
+from graphkit_adapters.files.meshes.handedness import right_handed
 from graphkit_adapters.files.meshes.vtk_cells import vtk_lists
 from graphkit_adapters.meshes.fields import result_fields, source_of
 from graphkit_adapters.meshes.from_meshio import mesh_of
@@ -72,8 +73,13 @@ def in_space(points: NDArray[Any]) -> NDArray[Any]:
     return np.pad(points if points.dtype.kind == "f" else points.astype(np.float64), [(0, 0), (0, 3 - points.shape[1])])
 
 
+def _cells_of(mesh: Mesh) -> tuple[Integers, Ragged, Ragged]:
+    types, rows, streams = vtk_lists(mesh.cells)
+    return types, right_handed(types, rows, in_space(mesh.points)), streams
+
+
 def _save_vtu(file: BinaryIO, mesh: Mesh, point_data: Fields, cell_data: Fields) -> None:
-    save_piece(file, mesh.points, vtk_lists(mesh.cells), point_data, cell_data)
+    save_piece(file, mesh.points, _cells_of(mesh), point_data, cell_data)
 
 
 def save_piece(
@@ -138,7 +144,7 @@ def _save_legacy(file: BinaryIO, mesh: Mesh, point_data: Fields, cell_data: Fiel
         file.write(f"{heading}\n".encode() if heading.startswith("CELL_TYPES") else f"{heading} {kind}\n".encode())
         file.write(values.astype(dtype).tobytes() + b"\n")
 
-    types, rows, streams = vtk_lists(mesh.cells)
+    types, rows, streams = _cells_of(mesh)
     if len(streams.values):  # Here a polyhedron's stream of faces takes the place of its points.
         is_solid, values = types == VTK_POLYHEDRON, np.concatenate([rows.values, streams.values])
         starts = np.where(is_solid, len(rows.values) + streams.offsets[:-1], rows.offsets[:-1])

@@ -52,6 +52,17 @@ def test_gmshs_own_files_are_read_and_saved(name, tmp_path):
         assert list(again.node_attributes["part"]) == result.labels.tolist()
 
 
+@pytest.mark.parametrize("suffix", ["vtu", "vtk"])
+@pytest.mark.parametrize("name", ["linear.med", "linear.su2.gz", "v41_all.msh.gz"])
+def test_saved_solids_are_right_handed(name, suffix, tmp_path):
+    gk.write(gk.partition(SAMPLES / name, 2), path := tmp_path / f"parts.{suffix}")
+    mesh = meshio.read(path)
+    # The edges from the first corner that are VTK's axes. meshio mirrors each wedge that it reads.
+    for shape, ends in {"tetra": [1, 2, 3], "wedge": [2, 1, 3], "hexahedron": [1, 3, 4]}.items():
+        corners = mesh.points[mesh.get_cells_type(shape)]
+        assert np.linalg.det(corners[:, ends] - corners[:, :1]).min() > 0
+
+
 def test_second_order_points_are_in_vtks_order():
     mesh = mesh_in(SAMPLES / "v41_order2_binary.msh.gz")
     edges = {
