@@ -22,12 +22,8 @@ from graphkit_adapters.meshes.ragged import Integers, Ragged
 from graphkit_adapters.meshes.shapes import VTK_POLYHEDRON
 
 _BLOCK_BYTES = 2**20
-_LEGACY_TYPES = [
-    ("int", ">i4"),
-    ("vtktypeint64", ">i8"),
-    ("float", ">f4"),
-    ("double", ">f8"),
-]  # meshio reads these too.
+# meshio reads these too. It takes "int" for 64 bits where VTK takes it for 32, so that type is not used.
+_LEGACY_TYPES = [("vtktypeint64", ">i8"), ("float", ">f4"), ("double", ">f8")]
 
 
 def save_mesh(path: Path, table: NodeTable) -> None:
@@ -141,7 +137,7 @@ def _compressed(data: bytes) -> bytes:
 def _save_legacy(file: BinaryIO, mesh: Mesh, point_data: Fields, cell_data: Fields) -> None:
     def write(heading: str, values: NDArray[Any]) -> None:
         kind, dtype = next((each for each in _LEGACY_TYPES if np.can_cast(values.dtype, each[1])), _LEGACY_TYPES[-1])
-        file.write(f"{heading}\n".encode() if heading.startswith("CELL_TYPES") else f"{heading} {kind}\n".encode())
+        file.write(f"{heading} {kind}\n".encode())
         file.write(values.astype(dtype).tobytes() + b"\n")
 
     types, rows, streams = _cells_of(mesh)
@@ -153,7 +149,7 @@ def _save_legacy(file: BinaryIO, mesh: Mesh, point_data: Fields, cell_data: Fiel
     write(f"POINTS {len(mesh.points)}", in_space(mesh.points))
     write(f"CELLS {len(rows.offsets)} {len(rows.values)}\nOFFSETS", rows.offsets)
     write("CONNECTIVITY", rows.values)
-    write(f"CELL_TYPES {len(types)}", types.astype(np.int32))
+    file.write(f"CELL_TYPES {len(types)}\n".encode() + types.astype(">i4").tobytes() + b"\n")
     for tag, count, fields in (("POINT_DATA", len(mesh.points), point_data), ("CELL_DATA", len(types), cell_data)):
         if fields:
             file.write(f"{tag} {count}\nFIELD FieldData {len(fields)}\n".encode())
