@@ -23,6 +23,7 @@ class MultiplierConfig(NamedTuple):
     far_share: float = 0.02  # This share of the offers go to any part.
     flips: bool = False  # In a bisection, nodes away from the boundary may change sides too.
     settling_sweeps: int = 0  # Up to this many more sweeps follow while a bound is broken.
+    connectivity_search_nodes: int = 0  # If positive, a search this long must show that a move splits no part.
 
 
 class MigrationConfig(NamedTuple):
@@ -55,6 +56,9 @@ _IRREGULAR_FM = FmConfig(fruitless_moves=10, largest_loss=0.25, retries=0, large
 _K_WAY_MULTIPLIERS = MultiplierConfig()
 _BISECTION_MULTIPLIERS = MultiplierConfig(temperature=2, far_share=0.0, flips=True)
 _PROJECTION_MULTIPLIERS = MultiplierConfig(sweeps=30, far_share=0.0)
+_CONTIGUOUS_MULTIPLIERS = MultiplierConfig(
+    sweeps=200, temperature=0.6, penalties=(0.05, 2), far_share=0.0, settling_sweeps=100, connectivity_search_nodes=64
+)
 
 
 @dataclass(frozen=True)
@@ -120,6 +124,10 @@ class PartitionConfig:
     # Contiguity, repartitioning, few neighbours and bin packing
     contiguous_attempts: int = 4  # This many partitions are tried for contiguous, balanced parts.
     contiguous_flows: int = 30  # Diffusion balances them by at most this many flows, and ejection chains do the rest.
+    contiguous_multipliers: MultiplierConfig = _CONTIGUOUS_MULTIPLIERS  # This is for several constraints,
+    contiguous_contraction_limit: int = 60  # from a level with about this many nodes in each part.
+    corridor_rounds: int = 12  # There, parts that lack a weight are led to it at most this often,
+    corridor_fill: float = 0.85  # while one has less than this much of its share.
     hubless_excess: float = 0.1  # If it leaves more excess than this share of a part, hubs' edges are set aside,
     hubless_cut: float = 1.15  # at up to this many times the cut.
     connectivity_search_nodes: int = 2_000  # The test whether a move splits a part visits at most this many nodes.

@@ -8,12 +8,17 @@ from scipy.sparse import csr_array
 from graphkit.partitioning.config import PartitionConfig
 from graphkit.partitioning.diffusion import diffused, hub_degrees
 from graphkit.partitioning.kernels import ejection_chains
+from graphkit.partitioning.label_propagation import coarsened
+from graphkit.partitioning.multilevel import MultilevelPartitioner
+from graphkit.partitioning.multipliers import traded
 from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime import progress
-from graphkit.runtime.arrays import Ints, Longs
+from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import FREE, Level, as_csr, as_matrix
 from graphkit.sparse.groups import members_by_group, pieces_of, totals, without_crossing_edges
+
+_INTERIOR_STEP = 10.0  # A corridor through a part may split it, so a step there counts as this many along a border.
 
 
 @timed("contiguity")
@@ -33,6 +38,64 @@ def made_contiguous(
         if other.excess < whole.excess and other.cut <= config.hubless_cut * whole.cut:
             whole = other
     return _searched(whole, config, seed)
+
+
+@timed("contiguity")
+def traded_contiguously(problem: MultilevelPartitioner, labels: Ints, seed: int) -> PartitionedGraph:
+    """Balance several constraints by a V-cycle of moves that split no part.
+
+    A part may have to stretch far to get its share of each weight, which takes few moves on a coarse level.
+    """
+    config, balance = problem.config, problem.balance
+    annealing, limit = config.contiguous_multipliers, config.contiguous_contraction_limit * balance.parts
+
+    def cycle(level: Level, labels: Ints) -> Ints:
+        zones = np.where(level.pins == FREE, labels, -2 - level.pins)
+        step = coarsened(level, zones, limit, config, seed, problem.workers)
+        if step is not None:
+            labels = cycle(step.coarse, labels.take(step.members)).take(step.parents)
+        start = absorbed(PartitionedGraph(level, labels, balance.limits))
+        best = current = traded(start, balance, annealing, seed)
+        for number in range(config.corridor_rounds if step is None else 0):
+            if (current.parts.loads >= config.corridor_fill * balance.shares - level.loads.max(axis=0)).all():
+                break
+            start = _with_corridors(current, balance.shares, config.corridor_fill)
+            current = current.relabelled(traded(start, balance, annealing, seed + number + 1).labels)
+            best = min(best, current, key=PartitionedGraph.objective)
+        return best.labels
+
+    whole = absorbed(_joining_pins(problem.partitioned(labels)))
+    return problem.partitioned(cycle(whole.level, whole.labels))
+
+
+def _with_corridors(partitioned: PartitionedGraph, shares: Floats, fill: float) -> PartitionedGraph:
+    """Extend each part that lacks a weight by a path to a part with too much of it, along borders where possible."""
+    from scipy.sparse.csgraph import dijkstra
+
+    level, fills = partitioned.level, partitioned.parts.loads / np.maximum(shares, 1)
+    steps, labels = as_matrix(level.graph).copy(), partitioned.labels.copy()
+    densities = level.loads / np.maximum(level.loads.sum(axis=0), 1)
+    is_rich, is_free = densities > densities.mean(axis=1, keepdims=True), level.pins == FREE
+    paths = {}
+    for part in np.flatnonzero(((fills < fill) & (shares > 0)).any(axis=1)).tolist():
+        lacking = np.where(shares[part] > 0, fills[part], np.inf).argmin()
+        costs = np.where(partitioned.maybe_boundary, 1.0, _INTERIOR_STEP)
+        steps.data = np.where(is_free, costs, np.inf)[steps.indices]
+        own = np.flatnonzero(labels == part)
+        distances, before, _ = dijkstra(steps, indices=own, return_predecessors=True, min_only=True)
+        distances[~is_rich[:, lacking] | (fills[labels, lacking] <= 1)] = np.inf
+        path = [int(distances.argmin())]
+        while before[path[-1]] >= 0:
+            path.append(before[path[-1]])
+        extended = labels.copy()
+        extended[path] = part
+        if np.isfinite(distances[path[0]]) and np.bincount(extended, minlength=len(shares)).all():
+            labels, paths[part] = extended, np.array(path)
+    labels, pins = absorbed(partitioned.relabelled(labels)).labels, level.pins.copy()
+    # A part that is too heavy would shed its new corridor first, so the node nearest to its end is pinned for a round.
+    for part, path in paths.items():
+        pins[path[labels[path] == part][:1]] = part
+    return PartitionedGraph(level._replace(pins=pins), labels, partitioned.parts.limits)
 
 
 def _connected(partitioned: PartitionedGraph, config: PartitionConfig) -> PartitionedGraph:

@@ -10,7 +10,7 @@ import numpy as np
 from graphkit.partitioning.balance import BalanceConstraint, to_fixed_point
 from graphkit.partitioning.components import assign_parts, why_impossible
 from graphkit.partitioning.config import PartitionConfig, Schedule
-from graphkit.partitioning.contiguity import made_contiguous
+from graphkit.partitioning.contiguity import made_contiguous, traded_contiguously
 from graphkit.partitioning.evolution import best_partition
 from graphkit.partitioning.filling import filled
 from graphkit.partitioning.hierarchy import multisection
@@ -214,13 +214,24 @@ def _contiguous_component(problem: MultilevelPartitioner, request: PartitionRequ
         partitioned = _balanced(_without_floors(problem) if number else problem, request, seed + number)
         if _is_contiguous(partitioned) and not partitioned.excess:
             return partitioned
-        return problem.partitioned(made_contiguous(partitioned, problem.config, seed + number, solve).labels)
+        candidates = []
+        if problem.finest.loads.shape[1] > 1:
+            candidates.append(stretched := traded_contiguously(problem, partitioned.labels, seed + number))
+            if _is_contiguous(stretched) and not stretched.excess:
+                return stretched
+        candidates.append(
+            problem.partitioned(made_contiguous(partitioned, problem.config, seed + number, solve).labels)
+        )
+        return min(candidates, key=rank)
+
+    def rank(each: PartitionedGraph) -> tuple[float, ...]:
+        return not _is_contiguous(each), *each.objective()
 
     best = attempt(0)
     for number in range(1, problem.config.contiguous_attempts):
         if not best.excess and _is_contiguous(best):
             break
-        best = min(best, attempt(number), key=lambda each: (not _is_contiguous(each), *each.objective()))
+        best = min(best, attempt(number), key=rank)
     return best
 
 

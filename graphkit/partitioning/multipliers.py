@@ -11,6 +11,7 @@ import numpy as np
 from graphkit.partitioning.balance import BalanceConstraint
 from graphkit.partitioning.config import MultiplierConfig
 from graphkit.partitioning.kernels import multipliers
+from graphkit.partitioning.kernels.ejection_chains import Bfs
 from graphkit.partitioning.kernels.moves import NONE
 from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime.arrays import Floats
@@ -37,11 +38,15 @@ def traded(
         firsts = np.flatnonzero(groups[:-1] == groups[1:])
         partners[firsts], partners[firsts + 1] = firsts + 1, firsts
         state.maybe_boundary[:] = True
-    lagrangian = multipliers.Lagrangian(np.zeros(limits.shape), 1 / np.maximum(typical, 1), partners, config.far_share)
+    scales, bfs = 1 / np.maximum(typical, 1), Bfs.of(len(level.pins), max(config.connectivity_search_nodes, 1))
+    contiguous = config.connectivity_search_nodes > 0
+    lagrangian = multipliers.Lagrangian(np.zeros(limits.shape), scales, partners, config.far_share, contiguous)
 
     def sweep(temperatures: Floats, penalties: Floats, number: int) -> None:
         stop_if_abandoned()
-        multipliers.sweep(level, state.parts, lagrangian, state.maybe_boundary, temperatures, penalties, seed + number)
+        multipliers.sweep(
+            level, state.parts, lagrangian, bfs, state.maybe_boundary, temperatures, penalties, seed + number
+        )
 
     edge = float(weights.mean()) if weights.any() else 1.0
     temperatures = edge * config.temperature * np.linspace(1, -_COLD_SHARE, config.sweeps).clip(0)

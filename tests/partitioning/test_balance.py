@@ -104,6 +104,18 @@ def test_several_constraints_that_vary_by_region_keep_both_bounds(seed):
     assert result.piece_count <= parts * weights.shape[1]
 
 
+@pytest.mark.parametrize("parts", [2, 3, 4])
+def test_contiguous_parts_stretch_to_a_weight_that_lies_at_one_end(parts):
+    grid = nx.grid_2d_graph(72, 24)
+    weights = np.array([[1, 5 * (x >= 48)] for x, _ in grid])
+    result = gk.partition(gk.read(grid, node_weight=weights), parts, contiguous=True)
+    for part in range(parts):
+        is_own = result.labels == part
+        assert nx.is_connected(grid.subgraph(node for node, own in zip(grid, is_own, strict=True) if own))
+        assert (weights[is_own].sum(axis=0) <= 1.03 * weights.sum(axis=0) / parts).all()
+    assert result.edge_cut <= 1.5 * 72 * (parts - 1)  # Strips along the grid cut 72 edges each.
+
+
 def test_each_constraint_has_its_own_imbalance():
     weights = np.column_stack([np.ones(1600), np.arange(1600) // 400 + 1])
     graph = gk.read(grid(40, 40), node_weight=weights)

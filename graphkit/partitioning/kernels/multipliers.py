@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from graphkit.partitioning.kernels.ejection_chains import Bfs, _stays_connected
 from graphkit.partitioning.kernels.metropolis import _random_target
 from graphkit.partitioning.kernels.moves import NONE, Parts, relabel
 from graphkit.runtime.arrays import Flags, Floats, Ints
@@ -22,6 +23,8 @@ class Lagrangian(NamedTuple):
     """By part: where a node with no neighbour outside may go, or NONE."""
     far_share: float
     """This share of the offers go to any part, since one may need a kind of load that lies far from it."""
+    contiguous: bool
+    """No move may split a part."""
 
 
 @step
@@ -47,7 +50,14 @@ def _penalty_change(
 
 @kernel
 def sweep(
-    level: Level, parts: Parts, state: Lagrangian, active: Flags, temperatures: Floats, penalties: Floats, seed: int
+    level: Level,
+    parts: Parts,
+    state: Lagrangian,
+    bfs: Bfs,
+    active: Flags,
+    temperatures: Floats,
+    penalties: Floats,
+    seed: int,
 ) -> None:
     """Offer each active node one move at each temperature. `active` keeps covering the boundary."""
     graph, labels, draws = level.graph, parts.labels, 0
@@ -74,6 +84,8 @@ def sweep(
             if loss > 0 and (
                 loss >= _HOPELESS * temperature or uniform(seed, draws + 1) > math.exp(-loss / temperature)
             ):
+                continue
+            if state.contiguous and not _stays_connected(graph, labels, bfs, node):
                 continue
             relabel(level, parts, node, target)
             for edge in range(graph.indptr[node], graph.indptr[node + 1]):
