@@ -93,8 +93,8 @@ def _with_corridors(partitioned: PartitionedGraph, shares: Floats, fill: float) 
             labels, paths[part] = extended, np.array(path)
     labels, pins = absorbed(partitioned.relabelled(labels)).labels, level.pins.copy()
     # A part that is too heavy would shed its new corridor first, so the node nearest to its end is pinned for a round.
-    for part, path in paths.items():
-        pins[path[labels[path] == part][:1]] = part
+    for part, corridor in paths.items():
+        pins[corridor[labels[corridor] == part][:1]] = part
     return PartitionedGraph(level._replace(pins=pins), labels, partitioned.parts.limits)
 
 
