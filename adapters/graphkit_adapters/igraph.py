@@ -1,11 +1,14 @@
 """igraph graphs. A node's id is its `name` where all names differ, and its index otherwise."""
 
+import gc
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any
+from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphkit.adapter import NodeTable, Request, is_instance
 from graphkit.model.edges import Edges
@@ -13,10 +16,12 @@ from graphkit.model.errors import StoreError
 from graphkit.model.graph import Ids
 from graphkit.model.network import Network
 from graphkit.model.node_rows import beside
-from graphkit.model.snapshots import Snapshot, detached
+from graphkit.model.snapshots import Snapshot, detached, detached_column
 
 if TYPE_CHECKING:
     import igraph as ig
+
+_Columns = dict[str, list[Any] | NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -31,32 +36,47 @@ def accepts(store: object) -> bool:
 
 
 def read(store: "ig.Graph", request: Request) -> Edges:
-    network = _network(store, pairs := store.get_edgelist())
-    weight = request.pick_weight(network.edge_attributes)
-    names = request.pick_node_attributes(network.node_attributes)
+    ids, ends, nodes, edges = _ids(store), _ends(store), _columns(store.vs), _columns(store.es)
+    weight, names = request.pick_weight(edges), request.pick_node_attributes(nodes)
+    bare = Network(
+        ids=ids, sources=ends[0], targets=ends[1], directed=store.is_directed(), node_attributes={}, edge_attributes={}
+    )
     return Edges(
-        ids=network.ids,
-        sources=network.sources,
-        targets=network.targets,
-        weights=None if weight is None else network.edge_attributes[weight],
-        node_attributes={name: network.node_attributes[name] for name in names},
+        ids=ids,
+        sources=bare.sources,
+        targets=bare.targets,
+        weights=None if weight is None else edges[weight],
+        node_attributes={name: nodes[name] for name in names},
         oriented=store.is_directed(),
         notes={"weight": weight},
-        evidence=_Numbering(hash(tuple(pairs))) if isinstance(network.ids, range) else None,
-        original=Snapshot(partial(replace, network)),
+        evidence=_Numbering(crc32(ends)) if isinstance(ids, range) else None,
+        original=Snapshot(partial(_with_attributes, bare, nodes, edges)),
     )
 
 
-def _network(store: "ig.Graph", pairs: list[tuple[int, int]]) -> Network:
-    ends = np.fromiter(chain.from_iterable(pairs), np.int32, 2 * len(pairs)).reshape(-1, 2)
-    return Network(
-        ids=_ids(store),
-        sources=ends[:, 0],
-        targets=ends[:, 1],
-        directed=store.is_directed(),
-        node_attributes={name: detached(store.vs[name]) for name in _attributes_in_use(store.vs)},
-        edge_attributes={name: detached(store.es[name]) for name in _attributes_in_use(store.es)},
+def _ends(store: "ig.Graph") -> NDArray[np.int32]:
+    """Return a row of sources and a row of targets."""
+    was_collecting = gc.isenabled()
+    try:
+        gc.disable()  # The collector would inspect each edge's tuple, though none outlives the next line.
+        ends = np.fromiter(chain.from_iterable(store.get_edgelist()), np.int32, 2 * store.ecount())
+    finally:
+        if was_collecting:
+            gc.enable()
+    return ends.reshape(-1, 2).T.copy()
+
+
+def _columns(sequence: Any) -> _Columns:
+    columns = {name: sequence[name] for name in sequence.attributes()}
+    return {name: detached_column(values) for name, values in columns.items() if _is_in_use(values)}
+
+
+def _with_attributes(bare: Network, *owners: _Columns) -> Network:
+    nodes, edges = (
+        {name: values.tolist() if isinstance(values, np.ndarray) else values for name, values in columns.items()}
+        for columns in owners
     )
+    return replace(bare, node_attributes=nodes, edge_attributes=edges)
 
 
 def create(network: Network) -> "ig.Graph":
@@ -78,13 +98,13 @@ def write(store: "ig.Graph", table: NodeTable) -> None:
     by_index = isinstance(table.evidence, _Numbering) and not is_copy
     positions = {node: index for index, node in enumerate(range(store.vcount()) if by_index else _ids(store))}
     table.refuse_missing([node for node in table.ids if node not in positions])
-    if by_index and table.evidence != _Numbering(hash(tuple(store.get_edgelist()))):
+    if by_index and table.evidence != _Numbering(crc32(_ends(store))):
         raise StoreError(
             "The graph's edges have changed since it was read, so its indices may name other vertices; "
             "nothing was written. Read it again, or give its vertices a `name` before reading."
         )
     vertices = store.vs[[positions[node] for node in table.ids]]
-    table.refuse_existing(_attributes_in_use(vertices))
+    table.refuse_existing(name for name in vertices.attributes() if _is_in_use(vertices[name]))
     earlier = {name: store.vs[name] for name in store.vs.attributes() if name in table.columns}
     try:
         for name, values in table.columns.items():
@@ -103,6 +123,6 @@ def _ids(store: "ig.Graph") -> Ids:
     return names if len(set(names) - {None}) == store.vcount() else range(store.vcount())
 
 
-def _attributes_in_use(sequence: Any) -> list[str]:
+def _is_in_use(values: list[Any]) -> bool:
     """igraph gives every element every attribute, with None where it was never set."""
-    return [name for name in sequence.attributes() if any(value is not None for value in sequence[name])]
+    return any(value is not None for value in values)

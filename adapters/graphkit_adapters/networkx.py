@@ -1,8 +1,10 @@
 """networkx graphs of all four classes."""
 
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, compress
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -12,7 +14,7 @@ from graphkit.adapter import NodeTable, Request, is_instance
 from graphkit.model.edges import Edges
 from graphkit.model.graph import Ids
 from graphkit.model.network import Network
-from graphkit.model.snapshots import Records, Snapshot, detached
+from graphkit.model.snapshots import Records, Snapshot, detached, values_of
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -24,9 +26,9 @@ def accepts(store: object) -> bool:
 
 def read(store: "nx.Graph[Any]", request: Request) -> Edges:
     ids, sources, targets, records = _numbered(store)
-    nodes, edges = Records(list(store.nodes.values())), Records(records)
-    weight = request.pick_weight(set(edges.names))
-    names = request.pick_node_attributes(set(nodes.names))
+    nodes, edges = Records(map(itemgetter(1), store.nodes(data=True))), Records(records)
+    weight = request.pick_weight(edges.names)
+    names = request.pick_node_attributes(nodes.names)
     bare = Network(
         ids=ids, sources=sources, targets=targets, directed=store.is_directed(), node_attributes={}, edge_attributes={}
     )
@@ -35,7 +37,7 @@ def read(store: "nx.Graph[Any]", request: Request) -> Edges:
         ids=ids,
         sources=sources,
         targets=targets,
-        weights=None if weight is None else [attributes.get(weight) for attributes in records],
+        weights=None if weight is None else edges.column(weight),
         node_attributes={name: [node.get(name) for node in store.nodes.values()] for name in names},
         oriented=store.is_directed(),
         notes={"weight": weight},
@@ -47,13 +49,42 @@ def network_of(store: "nx.Graph[Any]") -> Network:
     return cast(Snapshot, read(store, Request(weight=None)).original)()
 
 
-def _numbered(store: "nx.Graph[Any]") -> tuple[Ids, NDArray[np.int32], NDArray[np.int32], list[dict[Any, Any]]]:
-    """Return the ids, and each edge's source, target and attributes."""
-    positions = {node: position for position, node in enumerate(store)}
-    # One flat list spares the garbage collector a tuple for each edge.
-    flat: list[Any] = list(chain.from_iterable(store.edges(data=True)))
-    sources, targets = (np.fromiter(map(positions.__getitem__, flat[end::3]), np.int32) for end in (0, 1))
-    return tuple(positions), sources, targets, flat[2::3]
+def _numbered(store: "nx.Graph[Any]") -> tuple[Ids, NDArray[np.int32], NDArray[np.int32], Iterable[Mapping[Any, Any]]]:
+    """Return the ids, and each edge's source, target and attributes, in the order of `store.edges`."""
+    ids, adjacency = tuple(store), dict(store.adjacency())
+    # A view would filter its rows anew in every pass.
+    rows = [row if type(row) is dict else dict(row.items()) for row in adjacency.values()]
+    degrees = np.fromiter(map(len, rows), np.int64, len(rows))
+    positions = _positions(ids, chain(adjacency, chain.from_iterable(rows)), len(rows) + int(degrees.sum()))
+    sources, targets, records = np.repeat(positions[: len(rows)], degrees), positions[len(rows) :], values_of(rows)
+    if not store.is_directed():
+        is_first = sources <= targets
+        sources, targets, records = sources[is_first], targets[is_first], compress(records, is_first.tobytes())
+    if store.is_multigraph():
+        by_key = list(records)
+        counts = np.fromiter(map(len, by_key), np.int64, len(by_key))
+        sources, targets, records = np.repeat(sources, counts), np.repeat(targets, counts), values_of(by_key)
+    return ids, sources, targets, records
+
+
+def _positions(ids: Ids, nodes: Iterable[Hashable], count: int) -> NDArray[np.int32]:
+    """Return where each of the nodes stands in `ids`.
+
+    Every node is among the ids, so where their hashes all differ, the hash alone finds it. Arrays of hashes are looked
+    up far faster than objects in a large dict, which waits for memory several times at each.
+    """
+    known = np.fromiter(map(hash, ids), np.int64, len(ids))
+    order = known.argsort()
+    ascending = known[order]
+    if (ascending[1:] == ascending[:-1]).any():
+        return np.fromiter(map({node: place for place, node in enumerate(ids)}.__getitem__, nodes), np.int32, count)
+    hashes = np.fromiter(map(hash, nodes), np.int64, count)
+    table = np.zeros(4 << len(ids).bit_length(), np.int32)
+    table[known & (len(table) - 1)] = np.arange(len(ids))
+    positions = table.take(hashes & (len(table) - 1))
+    displaced = np.flatnonzero(known.take(positions) != hashes)
+    positions[displaced] = order[ascending.searchsorted(hashes[displaced])]
+    return positions
 
 
 def _with_attributes(bare: Network, nodes: Records, edges: Records, defaults: list[dict[Any, Any]]) -> Network:

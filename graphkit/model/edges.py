@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array, triu
 
+from graphkit.model.arcs import Arcs, merged_arcs
 from graphkit.model.errors import InvalidInput, InvalidOption
 from graphkit.model.graph import Graph, Ids, Nodes, Origin
 from graphkit.model.network import Attributes, Network
@@ -73,6 +74,8 @@ def check_size(node_count: int, edge_count: int) -> None:
 def with_format_defaults(rules: InputRules, edges: Edges) -> InputRules:
     """Return the rules with the format's transform and merge rule wherever the user chose none."""
     transform = rules.transform or (None if edges.weights is None else edges.transform)
+    if rules.parallel and transform == rules.transform:
+        return rules
     return replace(rules, transform=transform, parallel=rules.parallel or edges.parallel)
 
 
@@ -90,40 +93,35 @@ def assemble(edges: Edges, rules: InputRules) -> Graph:
     loop = np.zeros_like(zero) if directed else (sources == targets) & ~zero
     if not (kept := ~(zero | loop)).all():
         sources, targets, weights = sources[kept], targets[kept], weights[kept]
-    if not edges.oriented:
-        sources, targets = np.minimum(sources, targets), np.maximum(sources, targets)
 
-    arcs = _merge_parallel(sources, targets, weights, node_count, rules.parallel or "sum")
-    if edges.oriented and directed:
-        matrix = arcs
-    elif edges.oriented and rules.reciprocal == "sum":
-        matrix = (arcs + arcs.T).tocsr()
-    else:
-        matrix = csr_array(arcs.maximum(arcs.T))
-    _check_total(matrix.data)
+    merge, adds_reciprocals = rules.parallel or "sum", edges.oriented and rules.reciprocal == "sum"
+    arcs, repeated, distinct = merged_arcs(sources, targets, weights, node_count, merge, edges.oriented)
+    rows = _merge_reciprocal(arcs, rules.reciprocal) if edges.oriented and not directed else arcs
+    _check_total(rows.weights)
 
     parallel_edges = None
-    adds_reciprocals = edges.oriented and rules.reciprocal == "sum"
-    if adds_reciprocals or (rules.parallel == "sum" and arcs.nnz < len(sources)):
-        parallel_edges = _parallel_edges(edges.ids, sources, targets, rules.parallel == "sum", adds_reciprocals)
+    if adds_reciprocals:
+        parallel_edges = _parallel_edges(edges.ids, sources, targets, merge == "sum", adds_reciprocals)
+    elif merge == "sum" and distinct < len(sources):
+        parallel_edges = _parallel_edges(edges.ids, *repeated, True, adds_reciprocals)
 
-    is_symmetric = not edges.oriented or (arcs.nnz == matrix.nnz and np.array_equal(arcs.data, matrix.data))
+    is_symmetric = not edges.oriented or np.array_equal(arcs.weights, rows.weights)
     lost_arcs = rules.directed is None and (bool(loop.any()) or not is_symmetric)
-    edge_count = matrix.nnz if directed else matrix.nnz // 2
+    edge_count = len(rows.indices) if directed else len(rows.indices) // 2
     changes = {
-        "parallel_edges_merged": len(sources) - arcs.nnz,
-        "reciprocal_edges_merged": 0 if directed else arcs.nnz - edge_count,
-        "self_loops_dropped": int(loop.sum()),
-        "zero_weights_dropped": int(zero.sum()),
+        "parallel_edges_merged": len(sources) - distinct,
+        "reciprocal_edges_merged": 0 if directed else distinct - edge_count,
+        "self_loops_dropped": int(np.count_nonzero(loop)),
+        "zero_weights_dropped": int(np.count_nonzero(zero)),
     }
     node_weights, lacking = _node_weights(edges, weight_names)
     if lacking:
         changes["missing_node_weights_filled"] = lacking
     return Graph(
         ids=edges.ids,
-        indptr=matrix.indptr.astype(np.int32, copy=False),
-        indices=matrix.indices.astype(np.int32, copy=False),
-        weights=matrix.data,
+        indptr=rows.indptr,
+        indices=rows.indices,
+        weights=rows.weights,
         node_weights=node_weights,
         node_attributes={
             name: _frozen(values) for name, values in edges.node_attributes.items() if name not in weight_names
@@ -298,28 +296,6 @@ def _parallel_edges(
     return ParallelEdges(ids, ends, counts.data[several].astype(np.int32)) if len(ends) else None
 
 
-def _merge_parallel(
-    sources: NDArray[np.int32], targets: NDArray[np.int32], weights: NDArray[np.float64], node_count: int, merge: Merge
-) -> "csr_array[np.float64]":
-    shape = (node_count, node_count)
-    if merge == "sum" and weights.max(initial=1) == 1 == weights.min(initial=1):  # counts are exact in any order
-        return coo_array((weights, (sources, targets)), shape=shape).tocsr()
-    # With a column for each record, nothing merges yet.
-    by_source = coo_array(
-        (weights, (sources, np.arange(len(weights), dtype=np.int32))), (node_count, len(weights))
-    ).tocsr()
-    arcs = csr_array((by_source.data, targets.take(by_source.indices), by_source.indptr), shape=shape)
-    del by_source
-    arcs.sort_indices()
-    is_repeat = np.diff(arcs.indices, prepend=np.int32(-1), append=np.int32(-1)) == 0
-    is_repeat[arcs.indptr] = False
-    # Ordering each edge's repeats by weight keeps a sum's rounding independent of the records' order.
-    repeats = np.flatnonzero(is_repeat[:-1] | is_repeat[1:])
-    is_first, values = ~is_repeat[repeats], arcs.data[repeats]
-    values = values[np.lexsort((values, np.cumsum(is_first)))]
-    with np.errstate(over="ignore"):
-        merged = (np.add if merge == "sum" else np.maximum).reduceat(values, np.flatnonzero(is_first))
-    arcs.data[repeats] = 0
-    arcs.data[repeats[is_first]] = merged
-    arcs.eliminate_zeros()
-    return arcs
+def _merge_reciprocal(arcs: Arcs, merge: Merge) -> Arcs:
+    matrix = arcs.matrix()
+    return Arcs.of(csr_array(matrix + matrix.T if merge == "sum" else matrix.maximum(matrix.T)))
