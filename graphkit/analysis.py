@@ -168,7 +168,6 @@ def analyze(
             raise OverBudget(f"{obstacle} With communities set to leiden, analyze can do without it.") from None
     labels = (markov if markov and method == "mcl" else clustering).labels
     groups = np.unique(labels, return_inverse=True)[1].astype(np.int32)
-    split = None if parts is None else best_effort(lambda: partition(graph, parts, seed=seed, threads=threads))
     with Workers(threads) as workers:
         spectra = unweighted_spectra = component_spectra(rows, seed, workers, masses_of(graph, "combinatorial"))
         if graph.node_weights is not None:
@@ -181,6 +180,8 @@ def analyze(
     )
     if spectra is unweighted_spectra:  # A summary then solves the 2-core only once.
         vector = replace(vector, fringe=links.fringe)
+    # This comes last, so that on the command's first run another process has time to compile its kernels.
+    split = None if parts is None else best_effort(lambda: partition(graph, parts, seed=seed, threads=threads))
     result = Analysis(
         source=graph,
         connectivity=links,

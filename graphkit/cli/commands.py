@@ -11,6 +11,7 @@ import click
 from graphkit import dispatch
 from graphkit.adapter import TargetChecker, Writer
 from graphkit.catalog import Algorithm
+from graphkit.cli.compile_ahead import compiling_ahead
 from graphkit.cli.display import format_summary, show
 from graphkit.cli.parameters import (
     CLUSTER_OPTIONS,
@@ -80,7 +81,8 @@ def algorithm_command(algorithm: Algorithm) -> click.Command:
             previous = stores.previous_option(source, options.get("previous"))
             others = {name: value for name, value in options.items() if name not in previous}
             read = partial(dispatch.read, source, **reading, **previous, **_input_rules(algorithm, others, given))
-        result = supervised(lambda: _run(algorithm, read, options, given))
+        with compiling_ahead(algorithm.name, options):
+            result = supervised(lambda: _run(algorithm, read, options, given))
         # These are drawn before anything is written, so that Ctrl-C here leaves no half of the outputs.
         if given["plot"]:
             from graphkit.viz.pictures import figure_of, save_figure

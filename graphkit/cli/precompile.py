@@ -8,9 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 import click
-from platformdirs import user_cache_path
 
 from graphkit.model.errors import StoreError
+from graphkit.runtime import kernel_cache
 from graphkit.runtime.threads import usable_cores
 
 _READABLE_BY_ALL = 0o022
@@ -23,7 +23,7 @@ def compile_command(folder: Path | None) -> None:
 
     They go to your cache, or to FOLDER. Anyone on a like machine can then use that, read-only, as NUMBA_CACHE_DIR.
     """
-    cache = (folder or Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("graphkit"))).expanduser().absolute()
+    cache = kernel_cache.folder(folder or os.environ.get("NUMBA_CACHE_DIR")).expanduser().absolute()
     earlier_mask = os.umask(_READABLE_BY_ALL) if folder else None
     try:
         _check_writable(cache / "kernels")
@@ -37,8 +37,7 @@ def compile_command(folder: Path | None) -> None:
 def _check_writable(folder: Path) -> None:
     """The compiler itself says nothing when it cannot save a kernel."""
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        TemporaryFile(dir=folder).close()
+        kernel_cache.check_writable(folder)
     except OSError as error:
         raise StoreError(f"Cannot write kernels to {folder}: {error.strerror}.") from None
 

@@ -32,9 +32,11 @@ def _run_reporting_errors(command: str) -> None:
 
     from graphkit.cli.display import discard_standard_output
     from graphkit.model.errors import GraphkitError
+    from graphkit.runtime.kernel_cache import at_first_miss
 
     try:
-        resolve_name(command)()
+        with at_first_miss(_explain_wait):
+            resolve_name(command)()
     except GraphkitError as error:
         click.echo(f"Error: {error}", err=True)
         sys.exit(1)
@@ -42,3 +44,12 @@ def _run_reporting_errors(command: str) -> None:
         discard_standard_output()
         click.echo(f"Error: {error}.", err=True)
         sys.exit(1)
+
+
+def _explain_wait(is_writable: bool) -> None:
+    later = (
+        "Later runs find them cached."
+        if is_writable
+        else "Their cache cannot be written, so every run waits. Set NUMBA_CACHE_DIR to a folder of yours."
+    )
+    print(f"Compiling kernels for this machine, which takes some seconds. {later}", file=sys.stderr, flush=True)

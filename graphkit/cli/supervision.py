@@ -5,7 +5,7 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from threading import Thread
 from typing import TypeVar
 
@@ -14,7 +14,7 @@ from graphkit.runtime import progress
 
 _Outcome = TypeVar("_Outcome")
 
-_QUIET_SECONDS = 0.5
+_QUIET_SECONDS = 1.0
 
 
 def supervised(work: Callable[[], _Outcome], scratch_folder: str | None = None) -> _Outcome:
@@ -35,7 +35,7 @@ def supervised(work: Callable[[], _Outcome], scratch_folder: str | None = None) 
     try:
         Thread(target=run, daemon=True).start()
         if not wait([outcome], _QUIET_SECONDS).done:
-            with _progress_bar() as show:
+            with _progress_bar() if sys.stderr.isatty() else nullcontext(lambda *_: None) as show:
                 while not wait([outcome], 0.1).done:
                     show(*latest[0])
     except KeyboardInterrupt:
@@ -52,7 +52,7 @@ def _progress_bar() -> Iterator[progress.Listener]:
     from rich.progress import BarColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
     columns = SpinnerColumn(), TimeElapsedColumn(), "{task.description}", BarColumn()
-    with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("", total=None)
 
         def show(stage: str, share_done: float | None) -> None:

@@ -38,6 +38,10 @@ def _torus(side: int) -> Any:
     return sparse.csr_array(sparse.kronsum(sparse.kronsum(ring, ring), ring))
 
 
+def tiny_network() -> Any:
+    return _random(80, 3)
+
+
 def _small() -> gk.Graph:
     return gk.read("example:les-miserables")
 

@@ -17,11 +17,10 @@ import numpy as np
 from llvmlite import ir
 from numba.core import serialize
 from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
+from numba.core.compiler import Compiler, CompileResult, Flags
 from numba.extending import intrinsic
-from platformdirs import user_cache_path
 
-from graphkit.runtime import checks
+from graphkit.runtime import checks, kernel_cache
 from graphkit.runtime.lanes import COUNT, FLOOR, LANES, MASS, PEAK
 
 # Without Numba's runtime nothing can be allocated, and no array's references are counted in a hot loop.
@@ -35,7 +34,8 @@ _OPTIONS_BY_ROLE: dict[str, dict[str, Any]] = {
 }
 
 _CHECKS_BOUNDS = bool(checks.ENABLED or numba.config.BOUNDSCHECK)
-_CACHE_FOLDER = Path(numba.config.CACHE_DIR or user_cache_path("graphkit"), "kernels")
+_CACHE_FOLDER = kernel_cache.folder(numba.config.CACHE_DIR) / "kernels"
+_DEFAULT_FLAGS = Flags().values()
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _ZEROS = ir.Constant(_VECTOR, [0.0] * LANES)
 
@@ -46,10 +46,25 @@ def compile_as(role: str, function: Callable[..., Any]) -> Any:
         return np.errstate(all="ignore")(function) if role == "kernel" else function
     if role == "intrinsic" and not _CHECKS_BOUNDS:
         return _intrinsic(function)
-    compiled = numba.njit(function, boundscheck=_CHECKS_BOUNDS, **_OPTIONS, **_OPTIONS_BY_ROLE[role])
+    compiled = numba.njit(
+        function, boundscheck=_CHECKS_BOUNDS, pipeline_class=_Compiler, **_OPTIONS, **_OPTIONS_BY_ROLE[role]
+    )
     if role == "kernel":
         compiled._cache = _KernelCache(function)
     return compiled
+
+
+class _Flags(Flags):  # type: ignore[misc]
+    """Type inference compares the flags at every operator, and Numba's way to list them takes a tenth of its time."""
+
+    def values(self) -> Any:
+        return _DEFAULT_FLAGS | self._values
+
+
+class _Compiler(Compiler):  # type: ignore[misc]
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.state.flags = _Flags(self.state.flags)
 
 
 class _KernelCache(NullCache):  # type: ignore[misc]
@@ -63,14 +78,19 @@ class _KernelCache(NullCache):  # type: ignore[misc]
         self._module, self._name = function.__module__, function.__name__
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """Return None, which makes Numba compile and save again, unless the file is whole."""
-        context.refresh()
+        """Return None, which makes Numba compile and save again, unless the file is whole.
+
+        The context is not refreshed. That imports most of Numba and scipy.linalg, which only compiling needs.
+        """
         path = self._path(signature, context.codegen())
         try:
             checksum, _, code = path.read_bytes().partition(b"\n")
         except OSError:
-            return None
-        return CompileResult._rebuild(context, *pickle.loads(code)) if checksum == _checksum(path, code) else None
+            checksum = code = b""
+        if checksum == _checksum(path, code):
+            return CompileResult._rebuild(context, *pickle.loads(code))
+        kernel_cache.report_miss(path.parent)
+        return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if compiled.library.has_dynamic_globals:  # Such code holds addresses that are valid in this process alone.

@@ -16,7 +16,7 @@ from graphkit.cli import build
 from graphkit.cli.mcl_command import mcl_command
 from graphkit.cli.metis_commands import gpmetis, mpmetis
 from graphkit.io import atomic
-from tests.commands import script
+from tests.commands import script, without_compile_notice
 
 EDGES = "source,target\n1,2\n2,3\n"
 
@@ -139,7 +139,7 @@ def test_a_broken_standard_output_is_one_message(sink, line):
         os.close(unread)
     outcome = subprocess.run([script(), *line.split()], stdout=output, stderr=subprocess.PIPE, text=True, check=False)
     os.close(output)
-    [message] = outcome.stderr.splitlines()
+    [message] = without_compile_notice(outcome.stderr).splitlines()
     assert outcome.returncode == 1
     assert ("No space left" if sink == "full" else "Broken pipe") in message
 
