@@ -5,14 +5,14 @@ Just those prefixes are sent, so the kernel sees what it would on one machine, a
 """
 
 import math
-from collections import deque
+from collections import ChainMap, deque
 from collections.abc import Callable, Iterator
 from copy import deepcopy
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from distributed import Future
+from distributed import Future, get_worker
 
 from graphkit.communities.mcl.budget import BYTES_AN_ENTRY, Budget
 from graphkit.communities.mcl.config import CONFIG
@@ -37,6 +37,8 @@ class _BlockSummary(NamedTuple):
     reaches: Flags
     """By block of the graph: whether any flow goes there."""
     peaks: Singles
+    holder: str
+    """The worker that made it. If it has moved since, that only costs time."""
 
 
 class _ColumnBlock(NamedTuple):
@@ -44,6 +46,10 @@ class _ColumnBlock(NamedTuple):
     first: int
     last: int
     summary: _BlockSummary
+
+
+_PrefixesByBlock = dict[int, Prefixes]
+"""The key is the first column of the block that they come from."""
 
 
 class _FlowBlocks(NamedTuple):
@@ -56,6 +62,7 @@ class DistributedProcess(MarkovProcess[_FlowBlocks]):
         self._batches = first_schedule(ordering.component_bounds)
         self._job, self._bounds = job, arcs.bounds
         self._wave_size = 2 * max(sum(job.client.nthreads().values()), 1)
+        self._block_entries = settings.budget_bytes / CONFIG.blocks_per_budget / BYTES_AN_ENTRY
         flows = job.map(_first_flow, arcs.blocks, loops=settings.loops)
         summaries = job.gather(job.map(_summarise, flows, bounds=arcs.bounds), "Markov clustering")
         spans = pairwise(arcs.bounds.tolist())
@@ -127,28 +134,49 @@ class DistributedProcess(MarkovProcess[_FlowBlocks]):
         """Return each block's prefixes and their size. A left block serves a whole wave, as it may come from disk."""
         job, prefixes, counts = self._job, [list[Future]() for _ in wave], []
         requests = job.map(prefix_request, [columns.flow for columns in wave], left_peaks=left.peaks)
-        for source in left.blocks:
-            if readers := [place for place, each in enumerate(wave) if each.summary.reaches[self._graph_block(source)]]:
-                served = job.submit(
-                    _serve, source.flow, source.first, {place: requests[place] for place in readers}, drop_tolerance
-                )
-                for place, own in zip(
-                    readers, job.map(_prefixes_for_reader, [served] * len(readers), readers), strict=True
-                ):
-                    prefixes[place].append(own)
-                if counts_entries:
-                    counts.append(job.submit(_entries, served, len(wave)))
+        is_reached = np.array([columns.summary.reaches for columns in wave])
+        for sources in self._side_by_side(
+            [each for each in left.blocks if is_reached[:, self._graph_block(each)].any()]
+        ):
+            reads = is_reached[:, [self._graph_block(each) for each in sources]]
+            readers = np.flatnonzero(reads.any(axis=1)).tolist()
+            flows, own_requests = (
+                {each.first: each.flow for each in sources},
+                {place: requests[place] for place in readers},
+            )
+            served = job.submit(_serve, flows, own_requests, drop_tolerance)
+            for place, own in zip(
+                readers, job.map(_prefixes_for_reader, [served] * len(readers), readers), strict=True
+            ):
+                prefixes[place].append(own)
+            if counts_entries:
+                counts.append(job.submit(_entries, served, len(wave)))
         return prefixes, sum(job.gather(counts), np.zeros(len(wave), np.int64))
+
+    def _side_by_side(self, blocks: list[_ColumnBlock]) -> Iterator[list[_ColumnBlock]]:
+        """Group the blocks that one worker holds, up to a full block's size, for one task to read.
+
+        Otherwise there would be a task for each pair of blocks.
+        """
+        for _, held in groupby(sorted(blocks, key=_holder), _holder):
+            group, entries = list[_ColumnBlock](), 0
+            for block in held:
+                if group and entries + block.summary.entries > self._block_entries:
+                    yield group
+                    group, entries = [], 0
+                group.append(block)
+                entries += block.summary.entries
+            yield group
 
     def _recut(self, blocks: list[_ColumnBlock], pruning: Pruning) -> list[_ColumnBlock]:
         """Cut each block of the graph into as many as its next flow may need to fit a worker."""
-        recut, room = [], self._settings.budget_bytes / CONFIG.blocks_per_budget / BYTES_AN_ENTRY
+        recut = []
         for graph_block, (first, last) in enumerate(pairwise(self._bounds.tolist())):
             own = [each for each in blocks if self._graph_block(each) == graph_block]
             entries, products = sum(each.summary.entries for each in own), sum(each.summary.products for each in own)
             most = min(products, pruning.recover * (last - first))
             # After the first round, pruning keeps far less than it may.
-            count = math.ceil((math.sqrt(entries * most) if pruning.drop_tolerance else most) / room)
+            count = math.ceil((math.sqrt(entries * most) if pruning.drop_tolerance else most) / self._block_entries)
             recut += own if len(own) / 2 < count <= len(own) else self._cut(own, count)
         return recut
 
@@ -173,6 +201,10 @@ class DistributedProcess(MarkovProcess[_FlowBlocks]):
         return int(np.searchsorted(self._bounds, columns.first, "right")) - 1
 
 
+def _holder(columns: _ColumnBlock) -> str:
+    return columns.summary.holder
+
+
 def _part_of(schedule: BatchSchedule, first: int, last: int) -> BatchSchedule:
     return BatchSchedule(*(flags[first:last] for flags in schedule))
 
@@ -189,6 +221,7 @@ def _summarise(flow: Flow, bounds: Longs) -> _BlockSummary:
         float(np.square(np.diff(flow.indptr), dtype=float).sum()),
         np.logical_or.reduceat(is_reached, bounds[:-1]),
         flow.peaks.copy(),
+        get_worker().address,
     )
 
 
@@ -207,24 +240,35 @@ def _span(flows: list[Flow], first: int, last: int) -> Flow:
     return joined(pieces)
 
 
-def _serve(left: Flow, first: int, requests: dict[int, PrefixRequest], drop_tolerance: float) -> dict[int, Prefixes]:
-    return {reader: prefixes_of(left, first, own, drop_tolerance) for reader, own in requests.items()}
+def _serve(
+    lefts: dict[int, Flow], requests: dict[int, PrefixRequest], drop_tolerance: float
+) -> dict[int, _PrefixesByBlock]:
+    return {
+        reader: {first: prefixes_of(left, first, own, drop_tolerance) for first, left in lefts.items()}
+        for reader, own in requests.items()
+    }
 
 
-def _prefixes_for_reader(served: dict[int, Prefixes], reader: int) -> Prefixes:
+def _prefixes_for_reader(served: dict[int, _PrefixesByBlock], reader: int) -> _PrefixesByBlock:
     """Return a copy: after a trip to disk or another worker, a view would keep all that was served in memory."""
     return deepcopy(served[reader])
 
 
-def _entries(served: dict[int, Prefixes], readers: int) -> Longs:
-    return np.array([len(served[reader].rows) if reader in served else 0 for reader in range(readers)])
+def _entries(served: dict[int, _PrefixesByBlock], readers: int) -> Longs:
+    return np.array([sum(len(own.rows) for own in served.get(reader, {}).values()) for reader in range(readers)])
 
 
 def _product(
-    prefixes: list[Prefixes], peaks: Singles, flow: Flow, schedule: BatchSchedule, pruning: Pruning, budget: float
+    prefixes: list[_PrefixesByBlock],
+    peaks: Singles,
+    flow: Flow,
+    schedule: BatchSchedule,
+    pruning: Pruning,
+    budget: float,
 ) -> tuple[Flow, ColumnMeasures]:
     await_spilling()
-    left = left_factor(prefixes, peaks)
+    by_block = ChainMap(*prefixes)
+    left = left_factor([by_block[first] for first in sorted(by_block)], peaks)
     # The prefixes are held twice: as they came, and joined.
     remaining = Budget(budget, held=len(left.rows) * BYTES_AN_ENTRY + left.indptr.nbytes + peaks.nbytes)
     pieces, measures = Multiplier(len(peaks), remaining, 1).multiply(left, flow, schedule, pruning, "")
