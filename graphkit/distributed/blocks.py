@@ -5,15 +5,13 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-import dask.dataframe as dd
 import numpy as np
-import pandas as pd
-from dask.delayed import delayed
 from distributed import Future
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array, vstack
 
 from graphkit.distributed.cluster import Job
+from graphkit.distributed.shuffle import Records, block_of, shuffled
 from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.sparse.csr import Csr, as_csr
 from graphkit.sparse.label_propagation import contracted
@@ -107,8 +105,8 @@ class BlockedGraph:
         stage: str,
     ) -> "BlockedGraph":
         """Return, in new blocks, the arcs that `renumber(block, numbers, their count)` gives. Repeats add up."""
-        frames = job.map(_renumbered, self.blocks, renumber=renumber, numbers=job.share(numbers), bounds=bounds)
-        return BlockedGraph.of(job, shuffled(job, frames, bounds, _summed, int(bounds[-1])), bounds, stage)
+        parts = job.map(_renumbered, self.blocks, renumber=renumber, numbers=job.share(numbers), bounds=bounds)
+        return BlockedGraph.of(job, shuffled(job, parts, bounds, _summed, int(bounds[-1])), bounds, stage)
 
     def contracted(self, job: Job, parents: Ints, node_count: int, block_count: int) -> "BlockedGraph":
         bounds = even_bounds(np.arange(node_count + 1), block_count)
@@ -129,46 +127,23 @@ def even_bounds(loads: Longs, count: int) -> Longs:
     return np.unique(np.concatenate([[0], inner, [len(loads) - 1]]))
 
 
-def block_of(nodes: NDArray[np.integer[Any]], bounds: Longs) -> Ints:
-    return np.repeat(np.arange(len(bounds) - 1, dtype=np.int32), np.diff(bounds)).take(nodes)
-
-
-def as_frame(blocks: Ints, sources: Ints, targets: Ints, weights: Floats) -> pd.DataFrame:
-    return pd.DataFrame({"block": blocks, "source": sources, "target": targets, "weight": weights}, copy=False)
-
-
-def shuffled(
-    job: Job, frames: list[Future], bounds: Longs, finish: Callable[..., Any], *arguments: object
-) -> list[Future]:
-    """Have Dask bring each record to its block, and call finish(records, first, last, *arguments) there.
-
-    The shuffle by tasks keeps the records' order, and so the rounding of their sums, the same in every run.
-    """
-    nothing = np.empty(0, np.int32)
-    records = dd.from_delayed(frames, meta=as_frame(nothing, nothing, nothing, np.empty(0)), verify_meta=False)
-    parts = records.set_index("block", divisions=list(range(len(bounds))), shuffle_method="tasks").to_delayed()
-    spans = pairwise(bounds.tolist())
-    return job.own(
-        job.client.compute([delayed(finish)(part, *span, *arguments) for part, span in zip(parts, spans, strict=True)])
-    )
-
-
 def _row_lengths(block: RowBlock) -> Ints:
     return np.diff(block.graph.indptr[: block.size + 1]).view(np.int32)
 
 
 def _renumbered(
     block: RowBlock, renumber: Callable[..., "coo_array[np.float64, tuple[int, int]]"], numbers: Ints, bounds: Longs
-) -> pd.DataFrame:
+) -> Records:
     arcs = renumber(block, numbers, int(bounds[-1]))
     sources, targets = (ends.astype(np.int32, copy=False) for ends in arcs.coords)
-    return as_frame(block_of(sources, bounds), sources, targets, arcs.data)
+    return Records.of(block_of(sources, bounds), sources, targets, arcs.data)
 
 
 def _contracted(block: RowBlock, parents: Ints, count: int) -> "coo_array[np.float64, tuple[int, int]]":
     return contracted(block.rows(), block.first, parents, count).tocoo()
 
 
-def _summed(records: pd.DataFrame, first: int, last: int, node_count: int) -> RowBlock:
-    ends = records["source"].to_numpy() - first, records["target"].to_numpy()
-    return RowBlock.of(coo_array((records["weight"].to_numpy(), ends), shape=(last - first, node_count)).tocsr(), first)
+def _summed(sources: Ints, targets: Ints, weights: Floats, first: int, last: int, node_count: int) -> RowBlock:
+    return RowBlock.of(
+        coo_array((weights, (sources - first, targets)), shape=(last - first, node_count)).tocsr(), first
+    )

@@ -6,21 +6,22 @@ on the workers.
 
 import math
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import reduce
+from typing import Any
 
 import numpy as np
-from scipy.sparse import coo_array
+from scipy.sparse import coo_array, csr_array
 
-from graphkit.communities.mcl.attractors import joined_by
 from graphkit.communities.mcl.rounds import batch_bounds, first_schedule
 from graphkit.distributed.blocks import BlockedGraph, RowBlock, even_bounds, subgraph
 from graphkit.distributed.cluster import Job
 from graphkit.runtime.arrays import Indices, Ints, Longs
 from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
-from graphkit.sparse.csr import Csr
-from graphkit.sparse.kernels.propagation import LabelState, choices_of
-from graphkit.sparse.label_propagation import ClusterLevel, levels_above, nested_order, ordering_of
+from graphkit.sparse.csr import Csr, as_csr
+from graphkit.sparse.groups import pieces_of
+from graphkit.sparse.kernels.propagation import LabelState, choices_of, move_nodes
+from graphkit.sparse.label_propagation import ClusterLevel, iterations_for, levels_above, nested_order, ordering_of
 from graphkit.sparse.orderings import renumbered
 
 
@@ -49,7 +50,7 @@ class Layout:
 def lay_out(job: Job, rows: BlockedGraph, gather_edges: int) -> Layout:
     lower, graph = [ClusterLevel.of_nodes(_components(job, rows))], rows
     while graph.arc_count > 2 * gather_edges:
-        lower.append(level := lower[-1].above(partial(_choices, job, graph)))
+        lower.append(level := _level_above(job, lower[-1], graph))
         # The coarse blocks get no more arcs than the input's.
         count = math.ceil(len(rows.blocks) * graph.arc_count / rows.arc_count)
         graph = graph.contracted(job, level.parents, len(level.sizes), count)
@@ -79,7 +80,7 @@ def in_order(job: Job, rows: BlockedGraph, ranks: Ints, bounds: Longs) -> Blocke
 
 def _components(job: Job, rows: BlockedGraph) -> Ints:
     """Label the components. One label a node passes from block to block, so no more is ever held or sent."""
-    labels = job.share(np.arange(rows.node_count, dtype=np.int32))
+    labels = job.submit(np.arange, 0, rows.node_count, 1, np.int32)
     for block in rows.blocks:
         labels = job.submit(_merged, labels, block)
     components: Ints = job.gather([labels], "Finding the components")[0]
@@ -87,9 +88,17 @@ def _components(job: Job, rows: BlockedGraph) -> Ints:
 
 
 def _merged(labels: Ints, block: RowBlock) -> Ints:
-    own = labels.take(block.nodes)
-    sources, targets = np.repeat(own, np.diff(block.graph.indptr)), own.take(block.graph.indices)
-    return joined_by(sources, targets, len(labels)).take(labels)
+    """Return the components once the block's edges are added. They are numbered by their first nodes.
+
+    `pieces_of` follows only the edges to earlier nodes, and the block of an edge's later end holds it that way.
+    """
+    count, (indptr, indices, _) = len(labels), block.rows()
+    firsts = np.flatnonzero(np.diff(np.maximum.accumulate(labels), prepend=-1)).astype(np.int32)
+    stars = csr_array((np.ones(count, bool), firsts.take(labels), np.arange(count + 1, dtype=np.int32)), (count, count))
+    indptr = np.pad(indptr, (block.first, count - block.first - block.size), "edge")
+    links = stars + csr_array((np.ones(len(indices), bool), indices.view(np.int32), indptr.view(np.int32)), stars.shape)
+    graph = as_csr(links.indptr.astype(np.int32), links.indices.astype(np.int32), np.ones(links.nnz))
+    return pieces_of(graph, np.zeros(count, np.int32))[0]
 
 
 def _inverse(order: Indices) -> Ints:
@@ -98,12 +107,31 @@ def _inverse(order: Indices) -> Ints:
     return ranks
 
 
-def _choices(job: Job, rows: BlockedGraph, state: LabelState, iteration: int) -> Ints:
-    return rows.by_node(job, _choose, state=job.share(state), iteration=iteration)
+@timed("label propagation")
+def _level_above(job: Job, level: ClusterLevel, graph: BlockedGraph) -> ClusterLevel:
+    """The clusters pass from task to task, so no iteration waits for the client."""
+    state, rows, firsts = level.singletons(), job.map(RowBlock.rows, graph.blocks), graph.bounds[:-1].tolist()
+    start = job.share(state)
+    clusters = job.submit(_clusters_of, start)
+    for iteration in iterations_for(state.max_size):
+        choices = job.map(_choose, rows, firsts, start=start, clusters=clusters, iteration=iteration)
+        clusters = job.submit(_moved, choices, start, clusters)
+    return ClusterLevel.of_state(state._replace(**job.gather([clusters], "Grouping neighbours")[0]))
 
 
-def _choose(block: RowBlock, state: LabelState, iteration: int) -> Ints:
-    return choices_of(block.rows(), block.first, state, iteration)
+def _clusters_of(state: LabelState) -> dict[str, Any]:
+    """Return a copy of the fields that an iteration changes."""
+    return {"clusters": state.clusters.copy(), "cluster_sizes": state.cluster_sizes.copy()}
+
+
+def _choose(rows: Csr, first: int, start: LabelState, clusters: dict[str, Any], iteration: int) -> Ints:
+    return choices_of(rows, first, start._replace(**clusters), iteration)
+
+
+def _moved(choices: list[Ints], start: LabelState, clusters: dict[str, Any]) -> dict[str, Any]:
+    moved = _clusters_of(start._replace(**clusters))  # A task must leave its inputs as they are.
+    move_nodes(np.concatenate(choices), start._replace(**moved))
+    return moved
 
 
 def _permuted(block: RowBlock, ranks: Ints, count: int) -> "coo_array[np.float64, tuple[int, int]]":

@@ -19,10 +19,11 @@ from dask.delayed import delayed
 from distributed import Client, Future, default_client
 
 from graphkit.adapter import Request
-from graphkit.distributed.blocks import BlockedGraph, RowBlock, as_frame, block_of, even_bounds, shuffled
+from graphkit.distributed.blocks import BlockedGraph, RowBlock, even_bounds
 from graphkit.distributed.cluster import Job, job_on
 from graphkit.distributed.graph import DistributedGraph
 from graphkit.distributed.layout import in_order, lay_out
+from graphkit.distributed.shuffle import Records, block_of, shuffled
 from graphkit.io import stores
 from graphkit.io.datasets import dataset_pieces, is_parquet_file, with_partition_columns
 from graphkit.io.patterns import matching_files
@@ -80,14 +81,14 @@ def read(source: object, client: object, options: Mapping[str, object]) -> Distr
     given |= {"nodes": Path(rules.nodes)} if isinstance(rules.nodes, str) else {}
     call = Call.of(source_name(source), given | {"client": ...})
     with timed("read"), job_on(_client(client)) as job:
-        records = _Records(job, _parts(source), rules, table_options)
+        records = _Source(job, _parts(source), rules, table_options)
         nodes, table = stores.with_node_data(records.load, rules, outside)
         edgeless = assemble(nodes, InputRules(node_weight=rules.node_weight))
         edgeless = replace(edgeless, origin=replace(edgeless.origin, node_table=table, call=call))
         return _distribute(job, records, edgeless, cluster_options)
 
 
-class _Records:
+class _Source:
     """A source's edge records, which stay on the workers."""
 
     def __init__(self, job: Job, parts: list[Any], rules: InputRules, options: Mapping[str, object]) -> None:
@@ -127,13 +128,13 @@ class _Records:
         """Shuffle the records into blocks of rows, merge them there, and let go of them."""
         job = self._job
         all_ids = self._ids if len(ids) == self._node_count else job.share(_id_array(ids))  # A node table adds some.
-        frames = job.map(_records, self._pieces, all_ids=all_ids, bounds=bounds)
+        parts = job.map(_records, self._pieces, all_ids=all_ids, bounds=bounds)
         del self._pieces, self._ids
         merging = replace(self.rules, transform=None, ceiling=None)
-        return shuffled(job, frames, bounds, _assembled, len(ids), merging, self._oriented)
+        return shuffled(job, parts, bounds, _assembled, len(ids), merging, self._oriented)
 
 
-def _distribute(job: Job, records: _Records, edgeless: Graph, options: ClusterOptions) -> DistributedGraph:
+def _distribute(job: Job, records: _Source, edgeless: Graph, options: ClusterOptions) -> DistributedGraph:
     """Merge the records in blocks of rows, and reorder the nodes."""
     rules, ids = records.rules, edgeless.ids
     block_count = options.blocks or 2 * math.ceil(records.count / _RECORDS_A_BLOCK / 2)
@@ -270,7 +271,11 @@ def _union(ids: list[pa.Array]) -> pa.Array:
     kinds = {each.type for each in filled}
     common = pa.float64() if kinds == {pa.int64(), pa.float64()} else pa.large_string()
     kind = filled[0].type if len(kinds) == 1 else common
-    return pa.chunked_array([each.cast(kind) for each in filled]).unique() if len(filled) > 1 else filled[0]
+    joined = pa.chunked_array([each.cast(kind) for each in filled])
+    if not pa.types.is_integer(kind):
+        return joined.unique()
+    numbers = np.sort(joined.to_numpy())  # Sorting integers is several times as fast as hashing them.
+    return pa.array(np.append(numbers[:1], numbers[1:][numbers[1:] != numbers[:-1]]))
 
 
 def _refuse_two_spellings(ids: tuple[Any, ...]) -> None:
@@ -282,24 +287,39 @@ def _refuse_two_spellings(ids: tuple[Any, ...]) -> None:
 
 
 def _sorted(ids: pa.Array) -> pa.Array:
-    return ids.sort()
+    """Sort a union of ids. One of integers is sorted already."""
+    return ids if pa.types.is_integer(ids.type) else ids.sort()
 
 
-def _records(piece: _Piece, all_ids: pa.Array, bounds: Longs) -> pd.DataFrame:
+def _positions(ids: pa.Array, all_ids: pa.Array) -> Ints:
+    """Return where the ids stand among all. A binary search spares each piece a hash table of all ids."""
+    if pa.types.is_integer(all_ids.type) and ((known := all_ids.to_numpy())[:-1] < known[1:]).all():
+        return known.searchsorted(ids.to_numpy()).astype(np.int32)
+    positions: Ints = pc.index_in(ids, all_ids).to_numpy()
+    return positions
+
+
+def _records(piece: _Piece, all_ids: pa.Array, bounds: Longs) -> Records:
     """Return the piece's records, each addressed to the blocks of both its ends."""
-    positions = pc.index_in(piece.ids.cast(all_ids.type), all_ids).to_numpy()
+    positions = _positions(piece.ids.cast(all_ids.type), all_ids)
     sources, targets = positions.take(piece.sources), positions.take(piece.targets)
     ones, others = block_of(sources, bounds), block_of(targets, bounds)
     twice = np.flatnonzero(ones != others)
     columns: list[Any] = [np.concatenate([column, column[twice]]) for column in (sources, targets, piece.weights)]
-    return as_frame(np.concatenate([ones, others[twice]]), *columns)
+    return Records.of(np.concatenate([ones, others[twice]]), *columns)
 
 
 def _assembled(
-    records: pd.DataFrame, first: int, last: int, node_count: int, rules: InputRules, oriented: bool
+    sources: Ints,
+    targets: Ints,
+    weights: Floats,
+    first: int,
+    last: int,
+    node_count: int,
+    rules: InputRules,
+    oriented: bool,
 ) -> tuple[RowBlock, RowBlock | None, tuple[_EdgeTotals, _EdgeTotals]]:
     """Return the block as read, its undirected form if that differs, and the totals of both."""
-    sources, targets, weights = (records[name].to_numpy() for name in ("source", "target", "weight"))
     is_counted_here = np.minimum(sources, targets) >= first
     halves = [
         assemble(

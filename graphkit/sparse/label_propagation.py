@@ -7,8 +7,7 @@ The clusters depend on the graph alone, so a graph in blocks on a Dask cluster g
 Random draws follow a node's rank within its component, so equal components are ordered alike.
 """
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -21,9 +20,6 @@ from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr, as_csr
 from graphkit.sparse.groups import group_count, members_by_group, pieces_of
 from graphkit.sparse.kernels.propagation import CONFIG, LabelState, choices_of, move_nodes
-
-Chooser = Callable[[LabelState, int], Ints]
-"""Returns every node's choice of a cluster in an iteration."""
 
 
 class ClusterLevel(NamedTuple):
@@ -46,20 +42,26 @@ class ClusterLevel(NamedTuple):
             CONFIG.first_max_size // CONFIG.growth,
         )
 
-    @timed("label propagation")
-    def above(self, choose: Chooser) -> "ClusterLevel":
-        progress.report("Grouping neighbours")
+    def singletons(self) -> LabelState:
+        """Return the state from which the level above is found."""
         count, max_size = len(self.sizes), min(CONFIG.growth * self.max_size, 2**31 - 1)
-        state = LabelState(np.arange(count, dtype=np.int32), self.sizes.copy(), self.sizes.copy(), self.keys, max_size)
-        for iteration in range(CONFIG.first_iterations if max_size == CONFIG.first_max_size else CONFIG.iterations):
-            move_nodes(choose(state, iteration + 8 * max_size.bit_length()), state)
+        return LabelState(np.arange(count, dtype=np.int32), self.sizes.copy(), self.sizes.copy(), self.keys, max_size)
+
+    @classmethod
+    def of_state(cls, state: LabelState) -> "ClusterLevel":
         is_used = state.cluster_sizes > 0
-        return ClusterLevel(
+        return cls(
             (np.cumsum(is_used, dtype=np.int32) - 1).take(state.clusters),
             state.cluster_sizes[is_used],
-            self.keys[is_used],
-            max_size,
+            state.keys[is_used],
+            state.max_size,
         )
+
+
+def iterations_for(max_size: int) -> range:
+    """Return the numbers of a level's iterations, which seed their random draws."""
+    first = 8 * max_size.bit_length()
+    return range(first, first + (CONFIG.first_iterations if max_size == CONFIG.first_max_size else CONFIG.iterations))
 
 
 def contracted(rows: Csr, first: int, parents: Ints, count: int) -> "csr_array[np.float64]":
@@ -73,7 +75,7 @@ def contracted(rows: Csr, first: int, parents: Ints, count: int) -> "csr_array[n
 def levels_above(level: ClusterLevel, graph: Csr, workers: Workers) -> Iterator[ClusterLevel]:
     """Yield ever coarser levels, up to the components. The nodes of `graph` are the clusters of `level`."""
     while len(graph.indices):
-        level = level.above(partial(_choices, graph, workers))
+        level = _level_above(level, graph, workers)
         coarse = contracted(graph, 0, level.parents, len(level.sizes))
         indptr, indices = coarse.indptr.astype(np.int32, copy=False), coarse.indices.astype(np.int32, copy=False)
         graph = as_csr(indptr, indices, coarse.data)
@@ -104,6 +106,15 @@ def ordering_of(levels: list[ClusterLevel]) -> Ordering:
 def similar_nodes_together(graph: Csr, workers: Workers) -> Ordering:
     nodes = ClusterLevel.of_nodes(pieces_of(graph, np.zeros(graph.node_count, np.int32))[0])
     return ordering_of([nodes, *levels_above(nodes, graph, workers)])
+
+
+@timed("label propagation")
+def _level_above(level: ClusterLevel, graph: Csr, workers: Workers) -> ClusterLevel:
+    progress.report("Grouping neighbours")
+    state = level.singletons()
+    for iteration in iterations_for(state.max_size):
+        move_nodes(_choices(graph, workers, state, iteration), state)
+    return ClusterLevel.of_state(state)
 
 
 def _choices(graph: Csr, workers: Workers, state: LabelState, iteration: int) -> Ints:

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import graphkit as gk
+from graphkit.distributed import shuffle
 from tests.stores import edges_of
 
 RULES = [
@@ -82,3 +83,11 @@ def test_nothing_else_imports_dask():
         "print([name for name in sys.modules if name.split('.')[0] in ('dask', 'distributed')])"
     )
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout == "[]\n"
+
+
+def test_more_blocks_than_a_stage_of_the_shuffle_reaches(client, monkeypatch):
+    monkeypatch.setattr(shuffle, "_FAN_OUT", 2)
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.integers(0, 80, (300, 2)), columns=["from", "to"])
+    frame["weight"] = np.concatenate([random.integers(250, 260, 100), np.ones(100), random.random(100)])
+    assert_same(gk.read(dd.from_pandas(frame, npartitions=3), client=client, blocks=5), gk.read(frame))
