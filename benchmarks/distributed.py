@@ -17,6 +17,7 @@ from scipy.sparse import triu
 from sklearn.metrics import adjusted_rand_score
 
 import graphkit as gk
+from benchmarks.families import chosen_set, generated
 from benchmarks.inputs import delaunay, lfr, load
 from benchmarks.measure import header, measure, row
 from tests.clusters import local_cluster
@@ -42,6 +43,33 @@ def beside_local():
             for title, call in CALLS.items():
                 (found, ours), (expected, theirs) = _timed(partial(call, spread)), _timed(partial(call, local))
                 row(name, title, f"{theirs:.3g} s", f"{ours:.3g} s", ours / theirs, _agreement(found, expected))
+
+
+def reading():
+    """Graphs in eight Parquet files, with a thirtieth of the edges as the budget. The local run has both cores. Only
+    the cluster's reading also orders the nodes and coarsens the graph, which the local algorithms do for themselves."""
+    header("graph", "edges", "local", "cluster", "ratio")
+    with _warm_cluster(calls=()) as client:
+        for family in ("triangles", "coauthorship"):
+            with _as_parquet(generated(family, 3e6, chosen_set())) as (folder, edges):
+                ours = _timed(partial(gk.read, folder, client=client, gather_edges=edges // 30))[1]
+                theirs = _timed(partial(gk.read, folder))[1]
+            row(family, f"{edges:,}", f"{theirs:.3g} s", f"{ours:.3g} s", ours / theirs)
+
+
+def mcl_tasks():
+    """The tasks that MCL runs for 20,000 edges in 2 blocks, and for 200,000 in 20."""
+    header("graph", "2 blocks", "20 blocks", "ratio")
+    with local_cluster(silence_logs=logging.ERROR) as client:
+        for family in ("triangles", "lfr"):
+            counts = []
+            for size, blocks in ((20_000, 2), (200_000, 20)):
+                with _as_parquet(generated(family, size, chosen_set())) as (folder, _):
+                    graph = gk.read(folder, client=client, blocks=blocks)
+                    before = _traffic(client)
+                    gk.mcl(graph)
+                    counts.append((_traffic(client) - before)[0])
+            row(family, *(f"{count:,}" for count in counts), counts[1] / counts[0])
 
 
 def partition_quality():
@@ -142,11 +170,11 @@ def _as_parquet(graph):
 
 
 @contextmanager
-def _warm_cluster(**options):
+def _warm_cluster(calls=CALLS, **options):
     with local_cluster(silence_logs=logging.ERROR, **options) as client, _as_parquet(delaunay(40_000)) as (folder, _):
         for graph in (gk.read(folder, client=client, gather_edges=5000), gk.read(folder)):
-            for call in CALLS.values():
-                call(graph)
+            for name in calls:
+                CALLS[name](graph)
         del graph
         yield client
 
@@ -188,4 +216,4 @@ def _peaks(client):
     peaks += [f"{most[:-1].max() / 2**20:.0f} MB", f"{max(most[-1] - start, 0) / 2**20:.0f} MB"]
 
 
-TABLES = [beside_local, partition_quality, past_a_workers_memory, growth]
+TABLES = [beside_local, reading, mcl_tasks, partition_quality, past_a_workers_memory, growth]
