@@ -8,7 +8,6 @@ from scipy.sparse import triu
 
 from graphkit.arguments.checked import checked
 from graphkit.arguments.graphs import rows_of, undirected_graph
-from graphkit.eigensolver.components import component_spectra
 from graphkit.eigensolver.convergence import require_converged
 from graphkit.model.errors import InvalidInput
 from graphkit.model.node_sets import NodeSets
@@ -18,7 +17,7 @@ from graphkit.model.tables import Table, ids_at
 from graphkit.robustness.components import component_labels
 from graphkit.robustness.config import CONFIG
 from graphkit.robustness.cut_pairs import CutPairs, best_of_each_class, cut_pairs
-from graphkit.robustness.edge_changes import likely_losses, values_after
+from graphkit.robustness.edge_changes import EdgeTrials
 from graphkit.robustness.edge_impact import EdgeCount, EdgeImpact
 from graphkit.robustness.kernels.biconnected import depth_first
 from graphkit.robustness.kernels.subtrees import subtrees_of
@@ -96,19 +95,21 @@ def critical_edges(graph: object, count: EdgeCount = 5, *, seed: Seed = 0, threa
 
     labels = component_labels(rows)
     blocks, owners = Subgraphs.of(rows, labels, group_count(labels)), labels[ends[:, 0]]
-    largest, nodes = blocks.subgraph(0), blocks.nodes(0).astype(np.int64)
+    nodes = blocks.nodes(0).astype(np.int64)
     with Workers(threads) as workers:
-        spectra = component_spectra(largest, seed, workers)
+        largest = EdgeTrials(blocks.subgraph(0), seed, workers)
+        spectra = largest.spectra
         inside = np.flatnonzero(owners == 0)
         local_ends = np.cumsum(labels == 0)[ends[inside]] - 1
-        likely = inside[likely_losses(largest, spectra, local_ends, weights[inside], pairs.classes[inside], count)]
+        likely = inside[largest.likely_losses(local_ends, weights[inside], pairs.classes[inside], count)]
         riskiest = _riskiest(pairs, likely, count)
         solves_all = graph.edge_count <= CONFIG.max_edges_for_pair_values or len(heads) + len(likely) < count
         tried, values = np.union1d(likely, riskiest) if solves_all else likely, np.full(len(ends), np.nan)
         for component in np.unique(owners[tried]).tolist():
             own = tried[owners[tried] == component]
             local_ends = np.searchsorted(blocks.nodes(component), ends[own])
-            values[own] = values_after(blocks.subgraph(component), local_ends, -weights[own], seed, workers)
+            trials = EdgeTrials(blocks.subgraph(component), seed, workers) if component else largest
+            values[own] = trials.values_after(local_ends, -weights[own])
     lowest = best_of_each_class(pairs.classes, likely[np.argsort(values[likely], kind="stable")])[:count]
     is_listed = np.isin(pairs.partners[riskiest], lowest) | np.isin(riskiest, lowest)
     others = np.concatenate([lowest, riskiest[~is_listed]])

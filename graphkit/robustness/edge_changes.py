@@ -1,20 +1,21 @@
 """Which edges matter most to λ2 of a connected graph.
 
 For a unit Fiedler vector x, ∂λ2/∂wᵢⱼ = (xᵢ − xⱼ)² (Ghosh, Boyd 2006). That is first order only, so it just makes
-a shortlist, and λ2 is solved again for each edge on it. Where the graph is small enough, screening all edges
-completes the list.
+a shortlist, and λ2 is solved again for each edge on it. Where the graph is small enough, its whole spectrum screens
+all edges, and gives their values.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphkit.eigensolver.components import Spectra, group_connectivity
+from graphkit.eigensolver.components import Spectra, component_spectra, group_connectivity
 from graphkit.model.errors import NotConverged
-from graphkit.robustness import edge_screening
 from graphkit.robustness.config import CONFIG
 from graphkit.robustness.cut_pairs import best_of_each_class
+from graphkit.robustness.edge_screening import MAX_NODES, WholeSpectrum
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Longs
 from graphkit.runtime.threads import Workers
@@ -30,42 +31,83 @@ class Changes(NamedTuple):
     """Each is λ2 after that one change."""
 
 
-def likely_losses(graph: Csr, spectra: Spectra, ends: Longs, weights: Floats, classes: Longs, count: int) -> Longs:
-    """Return rows of `ends`, none a bridge, likely to hold the worst of each of the `count` worst cut classes."""
-    if not len(ends):
-        return np.zeros(0, np.int64)
-    slopes = weights * _gradient(spectra, ends)
-    # Edges in series carry one flow, and the loss of any stops it in all.
-    in_series = np.bincount(classes, slopes).astype(np.float64)[classes]
-    # Where the edge is most of what holds one of its ends, its loss hurts more than the slope tells.
-    shares = weights / degrees(graph)[ends].min(axis=1)
-    rows = best_of_each_class(classes, np.argsort(-slopes, kind="stable"))
-    scores = [in_series, np.maximum(in_series, slopes / np.maximum(1 - shares, 1e-9) ** 2)]
-    picked = rows[_shortlist([score[rows] for score in scores], _shortlist_length(graph, count))]
-    if graph.node_count <= edge_screening.MAX_NODES:
-        picked = np.union1d(picked, edge_screening.largest_changes(graph, ends, -weights, count, classes))
-    return picked
+class EdgeTrials:
+    """Changes to single edges of one connected graph."""
 
+    def __init__(self, graph: Csr, seed: int, workers: Workers) -> None:
+        self.graph, self._seed, self._workers = graph, seed, workers
 
-def best_additions(
-    graph: Csr, spectra: Spectra, allowed: Longs | None, count: int, weight: float, seed: int, workers: Workers
-) -> Changes:
-    """Return up to `count` of the `allowed` edges, or of all missing ones. The one that raises λ2 most is first."""
-    length = _shortlist_length(graph, count)
-    ends = _end_pairs(graph, spectra, length, weight) if allowed is None else allowed
-    slopes = _gradient(spectra, ends)
-    with np.errstate(over="ignore"):
-        damped_slopes = slopes / (1 + (weight / degrees(graph)[ends]).sum(axis=1))
-    ends = ends[_shortlist([slopes, damped_slopes], length)]
-    if graph.node_count <= edge_screening.MAX_NODES:
-        missing = np.argwhere(np.triu(as_matrix(graph).toarray() == 0, 1)) if allowed is None else allowed
-        picked = edge_screening.largest_changes(graph, missing, np.full(len(missing), weight), count)
-        ends = np.unique(np.vstack([ends, missing[picked]]), axis=0)
-    values = values_after(graph, ends, np.full(len(ends), weight), seed, workers)
-    # No one edge lifts λ2 above λ3, so many may tie there. The steepest of them leaves the least for the next to do.
-    is_tied = values >= values.max(initial=0) * (1 - CONFIG.tied_within)
-    best = np.lexsort((-values, np.where(is_tied, -_gradient(spectra, ends), 1)))[:count]
-    return Changes(ends[best], values[best])
+    @cached_property
+    def spectra(self) -> Spectra:
+        return component_spectra(self.graph, self._seed, self._workers)
+
+    def likely_losses(self, ends: Longs, weights: Floats, classes: Longs, count: int) -> Longs:
+        """Return rows of `ends`, none a bridge, likely to hold the worst of each of the `count` worst cut classes."""
+        if not len(ends):
+            return np.zeros(0, np.int64)
+        slopes = weights * self._gradient(ends)
+        # Edges in series carry one flow, and the loss of any stops it in all.
+        in_series = np.bincount(classes, slopes).astype(np.float64)[classes]
+        # Where the edge is most of what holds one of its ends, its loss hurts more than the slope tells.
+        shares = weights / degrees(self.graph)[ends].min(axis=1)
+        rows = best_of_each_class(classes, np.argsort(-slopes, kind="stable"))
+        scores = [in_series, np.maximum(in_series, slopes / np.maximum(1 - shares, 1e-9) ** 2)]
+        picked = rows[_shortlist([score[rows] for score in scores], _shortlist_length(self.graph, count))]
+        if self._whole:
+            picked = np.union1d(picked, self._whole.largest_changes(ends, -weights, slopes, count, classes))
+        return picked
+
+    def best_additions(self, allowed: Longs | None, count: int, weight: float) -> Changes:
+        """Return up to `count` of the `allowed` edges, or of all missing ones. The one that raises λ2 most is first."""
+        lists = [] if self._whole and self._whole.is_accurate else [self._steep_additions(allowed, count, weight)]
+        if self._whole:
+            missing = self._whole.missing_edges() if allowed is None else allowed
+            amounts = np.full(len(missing), weight)
+            lists.append(missing[self._whole.largest_changes(missing, amounts, self._gradient(missing), count)])
+        ends = np.unique(np.vstack(lists), axis=0) if len(lists) > 1 else lists[0]
+        values = self.values_after(ends, np.full(len(ends), weight))
+        # No one edge lifts λ2 above λ3, so many may tie there. The steepest leaves the least for the next to do.
+        is_tied = values >= values.max(initial=0) * (1 - CONFIG.tied_within)
+        best = np.lexsort((-values, np.where(is_tied, -self._gradient(ends), 1)))[:count]
+        return Changes(ends[best], values[best])
+
+    @timed("trying edges")
+    def values_after(self, ends: Longs, amounts: Floats) -> Floats:
+        """Return λ2 after each change alone."""
+        values = self._whole.values_after(ends, amounts) if self._whole else np.full(len(ends), np.nan)
+        if (is_open := np.isnan(values)).any():
+            values[is_open] = self._solved_again(ends[is_open], amounts[is_open])
+        return values
+
+    @cached_property
+    def _whole(self) -> WholeSpectrum | None:
+        return WholeSpectrum(self.graph) if self.graph.node_count <= MAX_NODES else None
+
+    def _gradient(self, ends: Longs) -> Floats:
+        if self._whole and self._whole.is_accurate:
+            vectors = self._whole.fiedler_vectors()
+        else:
+            vectors = self.spectra.vectors[: 2 if self.spectra.repeats_in(0) else 1]
+        return np.asarray(((vectors.take(ends[:, 0], axis=1) - vectors.take(ends[:, 1], axis=1)) ** 2).sum(axis=0))
+
+    def _steep_additions(self, allowed: Longs | None, count: int, weight: float) -> Longs:
+        length = _shortlist_length(self.graph, count)
+        ends = _end_pairs(self.graph, self.spectra, length, weight) if allowed is None else allowed
+        slopes = self._gradient(ends)
+        with np.errstate(over="ignore"):
+            damped_slopes = slopes / (1 + (weight / degrees(self.graph)[ends]).sum(axis=1))
+        return ends[_shortlist([slopes, damped_slopes], length)]
+
+    def _solved_again(self, ends: Longs, amounts: Floats) -> Floats:
+        # One breadth-first order serves all the solves, whose factorisations then stay in the cache.
+        graph, order = arranged_for_products(self.graph, is_mesh=True)
+        ends = np.argsort(order)[ends]
+
+        def solve(row: int) -> float:
+            progress.report("Trying edges", row / len(ends))
+            return second_value(changed(graph, ends[row : row + 1], amounts[row : row + 1]), self._seed, self._workers)
+
+        return np.array(self._workers.map(solve, range(len(ends)), work=10 * len(graph.indices)))
 
 
 def _end_pairs(graph: Csr, spectra: Spectra, length: int, weight: float) -> Longs:
@@ -81,8 +123,8 @@ def _end_pairs(graph: Csr, spectra: Spectra, length: int, weight: float) -> Long
 
 
 def changed(graph: Csr, ends: Longs, amounts: Floats) -> Csr:
-    change = csr_array((amounts, (ends[:, 0], ends[:, 1])), shape=(graph.node_count, graph.node_count))
-    matrix = csr_array(as_matrix(graph) + change + change.T)
+    matrix = as_matrix(graph)
+    matrix = matrix + csr_array((amounts.repeat(2), (ends.ravel(), ends[:, ::-1].ravel())), shape=matrix.shape)
     return as_csr(matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32), matrix.data)
 
 
@@ -97,29 +139,11 @@ def second_value(graph: Csr, seed: int, workers: Workers) -> float:
     return float(values[0])
 
 
-def _gradient(spectra: Spectra, ends: Longs) -> Floats:
-    vectors = spectra.vectors[: 2 if spectra.repeats_in(0) else 1]
-    return np.asarray(((vectors[:, ends[:, 0]] - vectors[:, ends[:, 1]]) ** 2).sum(axis=0))
-
-
 def _shortlist_length(graph: Csr, count: int) -> int:
-    if graph.node_count <= edge_screening.MAX_NODES:
+    if graph.node_count <= MAX_NODES:
         return 2 * count + 2  # Screening finds the best edges, so these only settle ties.
     return max(count, min(count * CONFIG.solve_budget // (len(graph.indices) + 200), CONFIG.max_length) // 2)
 
 
 def _shortlist(scores: list[Floats], length: int) -> Longs:
     return np.unique([np.argsort(-score, kind="stable")[:length] for score in scores]).astype(np.int64)
-
-
-@timed("trying edges")
-def values_after(graph: Csr, ends: Longs, amounts: Floats, seed: int, workers: Workers) -> Floats:
-    # One breadth-first order serves all the solves, whose factorisations then stay in the cache.
-    graph, order = arranged_for_products(graph, is_mesh=True)
-    ends = np.argsort(order)[ends]
-
-    def solve(row: int) -> float:
-        progress.report("Trying edges", row / len(ends))
-        return second_value(changed(graph, ends[row : row + 1], amounts[row : row + 1]), seed, workers)
-
-    return np.array(workers.map(solve, range(len(ends)), work=10 * len(graph.indices)))

@@ -8,7 +8,6 @@ import numpy as np
 
 from graphkit.arguments.checked import checked
 from graphkit.arguments.graphs import rows_of, undirected_graph
-from graphkit.eigensolver.components import Spectra, component_spectra
 from graphkit.eigensolver.convergence import require_converged
 from graphkit.model.errors import InvalidOption
 from graphkit.model.node_sets import NodeSets
@@ -18,7 +17,7 @@ from graphkit.model.tables import Table
 from graphkit.robustness.candidates import candidate_ends, file_or_attribute
 from graphkit.robustness.components import component_labels
 from graphkit.robustness.cut_pairs import best_of_each_class
-from graphkit.robustness.edge_changes import best_additions, changed, second_value
+from graphkit.robustness.edge_changes import EdgeTrials, changed, second_value
 from graphkit.robustness.edge_impact import EdgeCount, EdgeImpact
 from graphkit.runtime.arrays import Floats, Longs
 from graphkit.runtime.threads import Workers
@@ -83,7 +82,7 @@ def suggest_edges(
         raise InvalidOption(f"new_weight is too heavy to compute with beside this graph's edges: at most {most:.3g}.")
     with Workers(threads) as workers:
         search = first = _Search(rows_of(graph), new_weight, seed, workers)
-        spectra, chosen = first.spectra(0), list[_Suggestion]()
+        spectra, chosen = first.trials(0).spectra, list[_Suggestion]()
         while len(chosen) < count and (found := search.best(allowed, 1 if together else count)):
             chosen += found
             added = np.array([each.ends for each in found])
@@ -124,15 +123,15 @@ class _Search:
         self._labels = component_labels(graph)
         self.blocks = Subgraphs.of(graph, self._labels, group_count(self._labels))
         self.sizes = np.diff(self.blocks.starts)
-        self._spectra: dict[int, Spectra] = {}
+        self._trials: dict[int, EdgeTrials] = {}
 
     def nodes(self, component: int) -> Longs:
         return self.blocks.nodes(component).astype(np.int64)
 
-    def spectra(self, component: int) -> Spectra:
-        if component not in self._spectra:
-            self._spectra[component] = component_spectra(self.blocks.subgraph(component), self._seed, self._workers)
-        return self._spectra[component]
+    def trials(self, component: int) -> EdgeTrials:
+        if component not in self._trials:
+            self._trials[component] = EdgeTrials(self.blocks.subgraph(component), self._seed, self._workers)
+        return self._trials[component]
 
     def best(self, allowed: Longs | None, count: int) -> list[_Suggestion]:
         """Return up to `count` edges: first those that join components, then those within the largest ones."""
@@ -149,9 +148,9 @@ class _Search:
     def _within(self, component: int, allowed: Longs | None, count: int) -> list[_Suggestion]:
         if not count or self.sizes[component] < 3:
             return []
-        nodes, graph = self.nodes(component), self.blocks.subgraph(component)
+        nodes = self.nodes(component)
         local = None if allowed is None else np.searchsorted(nodes, allowed)
-        changes = best_additions(graph, self.spectra(component), local, count, self._weight, self._seed, self._workers)
+        changes = self.trials(component).best_additions(local, count, self._weight)
         return [_Suggestion(nodes[ends], value, 0) for ends, value in zip(*changes, strict=True)]
 
     def _central_joins(self, count: int) -> list[Longs]:
@@ -179,7 +178,7 @@ class _Search:
         """Estimate the diagonal of L⁺, which orders nodes by their mean effective resistance to all others."""
         if self.sizes[component] == 1:
             return np.zeros(1)
-        spectra = self.spectra(component)
+        spectra = self.trials(component).spectra
         far = (spectra.vectors**2 / spectra.values[0, :, None]).sum(axis=0)
         return np.asarray(far + 1 / degrees(self.blocks.subgraph(component)))
 

@@ -1,4 +1,4 @@
-"""Tarjan's search, against networkx."""
+"""Tarjan's search against networkx, and the secular equation against LAPACK."""
 
 import networkx as nx
 import numpy as np
@@ -6,6 +6,7 @@ import pytest
 
 import graphkit as gk
 from graphkit.arguments.graphs import rows_of
+from graphkit.robustness.edge_screening import WholeSpectrum
 from graphkit.robustness.kernels.biconnected import depth_first, label_blocks
 from graphkit.robustness.kernels.subtrees import subtrees_of
 from tests.graphs import groups
@@ -30,6 +31,15 @@ def test_bridges_articulation_points_and_blocks(seed):
     labels[search.parent < 0] = -1
     blocks = {frozenset([head, *np.flatnonzero(labels == block)]) for block, head in enumerate(heads)}
     assert blocks == set(map(frozenset, nx.biconnected_components(graph)))
+
+
+@pytest.mark.parametrize("graph", [nx.cycle_graph(6), nx.star_graph(4), nx.gnm_random_graph(8, 16, 1)])
+def test_values_after_a_change_agree_with_lapack(graph):
+    whole = WholeSpectrum(rows_of(gk.read(graph)))
+    for ends, amount in ((whole.missing_edges(), 2.5), (np.array(graph.edges), -0.75)):
+        laplacian, steps = nx.laplacian_matrix(graph).toarray(), np.subtract(*np.eye(len(graph))[ends.T])
+        expected = [np.linalg.eigvalsh(laplacian + amount * np.outer(step, step))[1] for step in steps]
+        assert whole.values_after(ends, np.full(len(ends), amount)) == pytest.approx(expected, rel=1e-10)
 
 
 def test_public_functions():
