@@ -38,7 +38,8 @@ SEARCH = NeighbourConfig()
 class KMeansConfig(NamedTuple):
     fitted_rows: int = 4_000  # The centres are fitted to a sample of this size, or of 50 rows for each.
     starts: int = 6  # The best of this many runs wins.
-    tolerance: float = 1e-4  # This share of the rows' variance is scikit-learn's default.
+    tolerance: float = 1e-4  # A run ends when its centres move by this share of the rows' variance,
+    max_iterations: int = 300  # or after this many iterations.
 
 
 K_MEANS = KMeansConfig()

@@ -1,19 +1,18 @@
 """k-means, in steps short enough for Ctrl-C."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphkit.embedding.config import K_MEANS
+from graphkit.embedding.kernels import assign_rows
 from graphkit.runtime import checks
 from graphkit.runtime.arrays import Floats, Ints, Longs
-from graphkit.runtime.threads import Workers, single_threaded, spans
+from graphkit.runtime.threads import Workers, single_threaded, spans, stop_if_abandoned
 from graphkit.runtime.timers import timed
 
 _PIECE_OFFSET = 1e3
-_QUICK_ITERATION = 5e7  # multiplications
 _ROWS_A_STEP = 8_192
 
 
@@ -23,28 +22,20 @@ def k_means(rows: Floats, pieces: Ints, count: int, seed: int, workers: Workers)
 
     One of the starts is the rows that pivoted QR picks (Damle et al. 2019).
     """
-    from sklearn.cluster import KMeans
-
-    tolerance = K_MEANS.tolerance
+    tolerance = K_MEANS.tolerance * float(rows.var(axis=0).mean())
     if pieces.any():
-        variance = rows.var(axis=0).mean()
         rows = np.hstack([rows, _PIECE_OFFSET * np.eye(pieces.max() + 1)[pieces]])
-        tolerance *= variance / rows.var(axis=0).mean()
     random, pivots = np.random.default_rng(seed), _pivots(rows, count)
     size = max(K_MEANS.fitted_rows, 50 * count)
     sample = rows if len(rows) <= size else rows[np.append(random.choice(len(rows), size, replace=False), pivots)]
 
-    def fit(start: int) -> KMeans:
-        init = "k-means++" if start else rows[pivots]
-        with single_threaded("openmp"):
-            return KMeans(count, init=init, n_init=1, tol=tolerance, random_state=start).fit(sample)
+    def fit(start: int) -> tuple[float, Floats]:
+        first = _spread_centres(sample, count, np.random.default_rng([seed, start])) if start else rows[pivots]
+        return _lloyd(sample, first, tolerance)
 
-    work = sample.size * count
-    with warnings.catch_warnings(action="ignore"), single_threaded("blas"):  # Empty clusters are filled below.
-        starts = [0, *random.integers(1, 2**31, K_MEANS.starts - 1).tolist()]
-        # Only the calling thread hears Ctrl-C within a fit, so long fits stay on it.
-        models = workers.map(fit, starts, work) if work < _QUICK_ITERATION else map(fit, starts)
-        centres = min(models, key=lambda model: model.inertia_).cluster_centers_
+    sample = np.ascontiguousarray(sample)
+    with single_threaded("blas"):
+        centres = min(workers.map(fit, range(K_MEANS.starts), sample.size * count), key=lambda fitted: fitted[0])[1]
     steps = spans(len(rows), _ROWS_A_STEP)
     labels = np.concatenate([centre_costs(rows[slice(*span)], centres).argmin(axis=1) for span in steps])
     for empty in np.setdiff1d(np.arange(count), labels):
@@ -58,6 +49,40 @@ def k_means(rows: Floats, pieces: Ints, count: int, seed: int, workers: Workers)
 def centre_costs(rows: NDArray[np.floating[Any]], centres: NDArray[np.floating[Any]]) -> Floats:
     """Return each row's squared distances to the centres, less its own squared length."""
     return np.asarray((centres**2).sum(axis=1) - 2 * rows @ centres.T)
+
+
+def _spread_centres(rows: Floats, count: int, random: np.random.Generator) -> Floats:
+    """Return the starting centres of greedy k-means++ (Arthur, Vassilvitskii 2007)."""
+    lengths, chosen = np.einsum("ij,ij->i", rows, rows), []
+    squares, trials = np.full(len(rows), np.inf), random.integers(len(rows), size=1)
+    for draws in random.random((count, 2 + int(np.log(count)))):
+        stop_if_abandoned()
+        outcomes = np.minimum(squares, np.maximum(lengths[trials, None] - 2 * rows[trials] @ rows.T + lengths, 0))
+        best = outcomes.sum(axis=1).argmin()
+        chosen.append(trials[best])
+        squares = outcomes[best]
+        running = squares.cumsum()
+        trials = running.searchsorted(draws * running[-1])
+    return rows[chosen]
+
+
+def _lloyd(rows: Floats, centres: Floats, tolerance: float) -> tuple[float, Floats]:
+    """Return the rows' summed costs and the centres, once those move less than `tolerance`, in squared distance."""
+    costs = np.empty(len(rows))
+    for _ in range(K_MEANS.max_iterations):
+        sums, sizes = np.zeros(centres.shape), np.zeros(len(centres))
+        lengths = np.einsum("ij,ij->i", centres, centres)
+        for first, last in spans(len(rows), _ROWS_A_STEP):
+            stop_if_abandoned()
+            assign_rows(rows[first:last], rows[first:last] @ centres.T, lengths, sums, sizes, costs[first:last])
+        if not sizes.all():  # An empty cluster starts again at a row that is far from its centre.
+            misfits = np.argsort(-costs - np.einsum("ij,ij->i", rows, rows), kind="stable")
+            empty = np.flatnonzero(sizes == 0)
+            sums[empty], sizes[empty] = rows[misfits[: len(empty)]], 1
+        before, centres = centres, sums / sizes[:, None]
+        if np.square(centres - before).sum() <= tolerance:
+            break
+    return float(costs.sum()), centres
 
 
 def _pivots(rows: Floats, count: int) -> Longs:

@@ -3,16 +3,17 @@
 from itertools import combinations, groupby
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from graphkit.embedding.config import SYNC
 from graphkit.embedding.neighbours import distinct_rows, nearest
 from graphkit.embedding.small_clusters import dense_pieces, small_clusters
 from graphkit.embedding.space import unit_rows
 from graphkit.runtime import progress
-from graphkit.runtime.arrays import Floats, Ints, Longs
+from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
 from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
+from graphkit.sparse.csr import as_csr
+from graphkit.sparse.groups import pieces_of
 
 LEAST_CLUSTER = 5
 
@@ -111,20 +112,28 @@ def _clusters(points: Floats, neighbours: int, workers: Workers) -> Ints:
 @timed("synchronisation")
 def _levels(points: Floats, width: float) -> list[Ints]:
     """Return each point's group after each step of xᵢ ← Σⱼ mⱼ exp((⟨xᵢ, xⱼ⟩ − 1)/h²) xⱼ, scaled to unit length."""
-    from scipy.sparse.csgraph import connected_components
-
     masses, labels, levels = np.ones(len(points)), np.arange(len(points), dtype=np.int32), []
     cosines = points @ points.T
     while len(points) > 1 and width < 2:
         progress.report("Synchronising")
         points = unit_rows(np.exp(np.maximum((cosines - 1) / width**2, -60)) @ (masses[:, None] * points))
-        ones, others = np.nonzero(points @ points.T > 1 - (width / 4) ** 2 / 2)
-        count, groups = connected_components(csr_array((np.ones(len(ones)), (ones, others))), directed=False)
-        gather = csr_array((masses, (groups, np.arange(len(groups)))), shape=(count, len(groups)))
-        points, masses, labels = unit_rows(np.asarray(gather @ points)), gather.sum(axis=1), groups[labels]
-        cosines, width = points @ points.T, width * SYNC.widening
+        cosines = points @ points.T
+        have_met = cosines > 1 - (width / 4) ** 2 / 2
+        if np.count_nonzero(have_met) > len(points):
+            groups, count = _linked_groups(have_met)
+            sums = np.zeros((count, points.shape[1]))
+            np.add.at(sums, groups, masses[:, None] * points)
+            points, masses, labels = unit_rows(sums), np.bincount(groups, masses), groups[labels]
+            cosines = points @ points.T
+        width *= SYNC.widening
         levels.append(labels)
     return levels
+
+
+def _linked_groups(is_linked: Flags) -> tuple[Ints, int]:
+    ones, others = np.nonzero(is_linked | is_linked.T)
+    links = as_csr(ones.searchsorted(np.arange(len(is_linked) + 1)), others, np.ones(len(others)))
+    return pieces_of(links, np.zeros(len(is_linked), np.int32))
 
 
 def _cluster_count(labels: Ints) -> int:
@@ -135,8 +144,6 @@ def _cluster_count(labels: Ints) -> int:
 
 def _without_false_splits(points: Floats, found: Longs, labels: Ints) -> Ints:
     """Even featureless points bunch up for a while. Join groups that have no thinning of points between them."""
-    from scipy.sparse.csgraph import connected_components
-
     count = int(labels.max()) + 1
     ends = np.broadcast_arrays(labels[:, None], labels[found[:, 1:]])
     links = np.zeros((count + 1, count + 1))
@@ -148,7 +155,7 @@ def _without_false_splits(points: Floats, found: Longs, labels: Ints) -> Ints:
         if crossing := links[one, other] + links[other, one]:
             is_mixed = crossing > 2 * SYNC.mixed_share * min(links[one].sum(), links[other].sum())
             same[one, other] = is_mixed or not _has_valley(points[labels == one], points[labels == other])
-    return np.append(connected_components(same, directed=False)[1], -1).astype(np.int32)[labels]
+    return np.append(_linked_groups(same)[0], -1).astype(np.int32)[labels]
 
 
 def _has_valley(ones: Floats, others: Floats) -> bool:
