@@ -28,6 +28,5 @@ def parsing(format_name: str) -> Iterator[None]:
 
 
 def _tidied(cause: str) -> str:
-    """igraph names its own source, and networkx says (line, column)."""
-    cause = re.sub(r"^Error at \S+ | -- .*", "", " ".join(cause.split()))
-    return re.sub(r"at \((\d+), \d+\)", r"in line \1", cause)
+    """igraph names its own source."""
+    return re.sub(r"^Error at \S+ | -- .*", "", " ".join(cause.split()))

@@ -58,4 +58,4 @@ def save_openfoam(path: Path, table: NodeTable) -> None:
 
 
 def _lines(labels: list[Any]) -> str:
-    return "".join(f"{label:d}\n" for label in labels)
+    return "%d\n" * len(labels) % tuple(labels)

@@ -1,6 +1,7 @@
 """GraphML, GEXF, Pajek and GML beyond what the usual libraries write."""
 
 import random
+from collections import Counter
 from contextlib import suppress
 from xml.etree import ElementTree
 
@@ -11,6 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import graphkit as gk
+from graphkit.model.network import by_attribute
+from graphkit_adapters.files.graphs import gml
 from graphkit_adapters.files.graphs.xml_elements import parse
 from tests.stores import both_ways, edges_of
 
@@ -125,6 +128,39 @@ def test_an_entity_of_the_file_itself_is_read(read):
 def test_what_is_not_one_graph_is_refused(read, name, old, new, message):
     with pytest.raises(gk.InvalidInput, match=message):
         read(SAMPLES[name].replace(old, new), name)
+
+
+def test_gml_values_are_those_that_networkx_reads():
+    text = """Creator "yFiles" # a comment with a "quote" and a [
+    graph [ directed 1
+      node [ id a label "R&amp;D &#233; &#x41; &nope; ?a=1&copy=2 # [x]" size -1.5E+2 empty "[]" ]
+      node [ id -7 label "two
+         lines"
+         graphics [ x 1 fill "#FF0000" Line [ point [ x .5 ] point [ x 2. ] ] ]
+         tags "_networkx_list_start" tags 1 pair 1 pair 2 far -INF ]
+      edge [ source a target -7 value +3 ]
+    ]"""
+    network, expected = gml.load(text.encode(), Counter()), nx.parse_gml(text, label=None)
+    assert (network.ids, network.directed) == (tuple(expected), True)
+    assert network.node_attributes == by_attribute(expected.nodes.values())
+    assert network.edge_attributes == {"value": [3]}
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("node [ id 1 ] node [ id 1 ]", "id 1 comes twice"),
+        ("node [ id 1 ] node [ x 1 ]", "node number 2 needs exactly one id"),
+        ("node [ id 1 ] edge [ source 1 target 2 ]", "node 2, which is not listed"),
+        ("node [ id 1\nx 1,5 ]", "'x 1,5.* line 2"),
+        ('node [ id 1 label "a ]', "label.* line 1"),
+        ("node [ id 1 ] ] graph [", "more than one graph"),
+        ("node [ id 1 ] ]", "found ']'"),
+    ],
+)
+def test_faults_in_gml_are_named(read, body, message):
+    with pytest.raises(gk.InvalidInput, match=message):
+        read(f"graph [ {body} ]", "g.gml")
 
 
 def test_a_gml_edge_outside_the_graph_is_refused(read):
