@@ -5,6 +5,7 @@ import click
 import psutil
 
 SUITES = [
+    "survey",
     "fiedler",
     "bisection",
     "partition",

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -146,12 +147,26 @@ def _jcmd(server, *command):
     subprocess.run([_java_tool("jcmd"), str(server.process.pid), *command], check=True, capture_output=True)
 
 
+def _server(sizes):
+    return serving(max(sizes.values()), {name: partial(_coauthors, size) for name, size in sizes.items()})
+
+
+def _coauthors(size):
+    graph = generated("coauthorship", size, chosen_set())
+    # Relationships are seldom created in the order of their nodes.
+    ends = np.random.default_rng(0).permutation(np.column_stack(triu(graph.adjacency).nonzero()))
+    return pd.DataFrame(index=range(graph.node_count)), ends
+
+
 @contextmanager
-def _server(sizes, heap="2g"):
-    """Run on a copy of the database, so that every run writes to nodes that have no results yet."""
+def serving(key, graphs, heap="2g"):
+    """Run on a copy of the database, so that every run writes to nodes that have no results yet.
+
+    `graphs` has, for each label, a function that returns the nodes' properties and the relationships' ends.
+    """
     settings = {"dbms.security.procedures.unrestricted": "gds.*"}
     with TemporaryDirectory() as folder:
-        home = shutil.copytree(_database(sizes), Path(folder, "home"))
+        home = shutil.copytree(_database(key, graphs), Path(folder, "home"))
         with (
             sandbox.running(RELEASE, home=home, heap=heap, settings=settings, plugins=[_gds_jars()]) as server,
             neo4j.GraphDatabase.driver(server.uri, auth=(server.username, server.password)) as driver,
@@ -161,9 +176,9 @@ def _server(sizes, heap="2g"):
             yield server, session
 
 
-def _database(sizes):
+def _database(key, graphs):
     """Return a sandbox's home that holds the graphs, made once by Neo4j's bulk importer."""
-    kept = _CACHE / f"benchmark-gds-{RELEASE.version}-{max(sizes.values())}-{chosen_set()}"
+    kept = _CACHE / f"benchmark-gds-{RELEASE.version}-{key}-{chosen_set()}"
     if kept.is_dir():
         return kept
     _CACHE.mkdir(parents=True, exist_ok=True)
@@ -171,14 +186,11 @@ def _database(sizes):
         home, files = Path(folder, "home"), []
         with sandbox.running(RELEASE, home=home):
             pass
-        for name, size in sizes.items():
-            graph = generated("coauthorship", size, chosen_set())
-            edges = triu(graph.adjacency).tocoo()
+        for name, make in graphs.items():
+            properties, ends = make()
             nodes, links = Path(folder, f"{name}-nodes.csv"), Path(folder, f"{name}-links.csv")
-            _write_csv(nodes, f"number:ID({name})", np.arange(graph.node_count)[:, None])
-            # Relationships are seldom created in the order of their nodes.
-            ends = np.random.default_rng(0).permutation(np.column_stack([edges.row, edges.col]))
-            _write_csv(links, f":START_ID({name}),:END_ID({name})", ends)
+            pd.DataFrame(properties).to_csv(nodes, index_label=f"number:ID({name})")
+            pd.DataFrame(ends).to_csv(links, header=[f":START_ID({name})", f":END_ID({name})"], index=False)
             files += [f"--nodes={name}={nodes}", f"--relationships={name}={links}"]
         admin = [RELEASE.java(), "-cp", RELEASE.folder / "*", "org.neo4j.cli.AdminTool"]
         options = ["database", "import", "full", "--overwrite-destination", "--id-type=integer", *files]
@@ -186,10 +198,6 @@ def _database(sizes):
         subprocess.run([*admin, *options], check=True, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
         home.rename(kept)
     return kept
-
-
-def _write_csv(path, heading, table):
-    pd.DataFrame(table).to_csv(path, header=heading.split(","), index=False)
 
 
 def _gds_jars():

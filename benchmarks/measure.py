@@ -1,6 +1,7 @@
 """Time and peak memory of one job, in a forked process so that jobs do not disturb each other."""
 
 import ctypes
+import gc
 import math
 import multiprocessing
 import os
@@ -11,7 +12,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-_REPEAT_SECONDS = 1.0
+import psutil
+
 _TIMED_OUT = 124
 
 
@@ -22,34 +24,49 @@ class Measurement:
     """The peak above what the process held at the start; for a program, all of it."""
     value: object = None
     finished: bool = True
+    cpu_seconds: float = math.nan
 
     def __str__(self):
-        return f"{self.seconds:.3g} s, {self.megabytes:.0f} MB" if self.finished else f"> {self.seconds:.3g} s"
+        memory = "" if math.isnan(self.megabytes) else f", {self.megabytes:.0f} MB"
+        return f"{'' if self.finished else '> '}{self.seconds:.3g} s{memory}"
+
+    def __add__(self, later):
+        """One job, and then another in the same process."""
+        return Measurement(
+            self.seconds + later.seconds,
+            self.megabytes + later.megabytes,
+            finished=self.finished and later.finished,
+            cpu_seconds=self.cpu_seconds + later.cpu_seconds,
+        )
 
 
-def measure(job, repeats=5, timeout=600):
-    """The median of up to `repeats` runs; a slow job runs once."""
+def measure(job, repeats=5, timeout=600, patience=1.0):
+    """The median of up to `repeats` runs. No further run starts after `patience` seconds."""
+    gc.freeze()  # or the child would copy every page that its collector visits
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
-    process = context.Process(target=lambda: sender.send(_timed(job, repeats)))
+    process = context.Process(target=lambda: sender.send(measure_here(job, repeats, patience)))
     process.start()
     sender.close()
     try:
         return receiver.recv() if receiver.poll(timeout) else Measurement(timeout, math.nan, finished=False)
     finally:
-        process.kill()
+        for each in (*psutil.Process(process.pid).children(recursive=True), process):
+            each.kill()
         process.join()
 
 
 def measure_program(*command, limit=0, **environment):
     """GNU time reports the memory: a child's own count would start at its parent's size."""
     start = time.perf_counter()
-    timed = ["time", "--format=%M", "timeout", str(limit), *map(str, command)]
+    timed = ["time", "--format=%U %S %M", "timeout", str(limit), *map(str, command)]
     run = subprocess.run(timed, capture_output=True, text=True, check=False, env=os.environ | environment)
     if run.returncode == _TIMED_OUT:
         return Measurement(limit, math.nan, finished=False)
-    run.check_returncode()
-    return Measurement(time.perf_counter() - start, int(run.stderr.split()[-1]) / 1024, run.stdout)
+    if run.returncode:
+        raise RuntimeError(f"{' '.join(map(str, command))} failed: {run.stderr}")
+    user, system, kilobytes = map(float, run.stderr.split()[-3:])
+    return Measurement(time.perf_counter() - start, kilobytes / 1024, run.stdout, cpu_seconds=user + system or math.nan)
 
 
 def header(*names):
@@ -62,15 +79,23 @@ def row(*cells):
     print("|", " | ".join(texts), "|", flush=True)
 
 
-def _timed(job, repeats):
+def measure_here(job, repeats, patience):
+    """Without a fork there is no time limit, but a short job is spared the cost of copying the pages it touches."""
     ctypes.CDLL(None).malloc_trim(0)  # or the job would reuse, uncounted, what the parent freed
     Path("/proc/self/clear_refs").write_text("5")
-    start_memory, times = _memory("VmRSS"), []
-    while len(times) < repeats and (not times or sum(times) < _REPEAT_SECONDS):
-        start = time.perf_counter()
+    start_memory, times, cpu_times = _memory("VmRSS"), [], []
+    while len(times) < repeats and (not times or sum(times) < patience):
+        start, cpu_start = time.perf_counter(), _cpu_time()
         value = job()
         times.append(time.perf_counter() - start)
-    return Measurement(statistics.median(times), _memory("VmHWM") - start_memory, value)
+        cpu_times.append(_cpu_time() - cpu_start)
+    memory = _memory("VmHWM") - start_memory
+    return Measurement(statistics.median(times), memory, value, cpu_seconds=statistics.median(cpu_times))
+
+
+def _cpu_time():
+    children = os.times()
+    return time.process_time() + children.children_user + children.children_system
 
 
 def _memory(field):
