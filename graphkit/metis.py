@@ -18,9 +18,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, triu
 
+from graphkit.io.dual_graph import cells_sharing_points
 from graphkit.model.edges import MAX_NODES, Edges, assemble
 from graphkit.model.errors import InvalidInput, InvalidOption, suggestion
-from graphkit.model.incidence import cells_sharing_points
 from graphkit.model.read_options import InputRules
 from graphkit.partitioning.metis_options import ITERATIONS, MetisOptions, partition_graph, partition_mesh
 from graphkit.runtime.arrays import Longs
@@ -180,7 +180,7 @@ def part_mesh(
     incidence.sum_duplicates()
     incidence.data[:] = 1
     if gtype == GType.DUAL:
-        pairs = cells_sharing_points(incidence @ incidence.T, np.diff(incidence.indptr), max(ncommon, 1))
+        pairs = cells_sharing_points([incidence], max(ncommon, 1))
         kind, count = "dual", incidence.shape[0]
     else:
         shared = triu(incidence.T @ incidence, k=1)

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import fields
+from functools import cache
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -160,7 +161,7 @@ class _Job:
         with timed("write"), atomic.together():
             for target, column in zip(self._targets, labels, strict=False):
                 with atomic.replacing(target, overwrite=True) as draft:
-                    draft.write_text("".join(map("{}\n".format, column.tolist())), encoding="utf-8")
+                    draft.write_text("".join(map(cache("{}\n".format), column.tolist())), encoding="utf-8")
         self.lap("io")
         lines = report()
         self.lap("reporting")

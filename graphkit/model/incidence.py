@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array, csr_array, triu
+from scipy.sparse import coo_array, csr_array
 
 UNUSED = -2
 """METIS gives this part to a point that no cell uses."""
@@ -15,19 +15,6 @@ _PASSES = ((1.0, 1), (0.5, 1), (0.0, 8), (0.0, 4), (0.0, 2), (0.0, 1))
 Ties move first, as they cost nothing. The bounds then close in by steps, so that an excess which cannot be removed
 is spread over the parts.
 """
-
-
-def cells_sharing_points(
-    counts: "csr_array[np.int32]", sizes: NDArray[Any], least: int | None
-) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Return the dual graph's edges, given how many points each two cells share and how many each has.
-
-    As in METIS, all but one of a cell's points are enough. By default `least` is the most shared, up to 3.
-    """
-    shared = triu(counts, k=1)
-    least = least or min(int(shared.data.max(initial=1)), 3)
-    is_edge = shared.data >= np.minimum(least, np.minimum(sizes[shared.row], sizes[shared.col]) - 1)
-    return shared.row[is_edge], shared.col[is_edge]
 
 
 def induced_parts(

@@ -86,7 +86,7 @@ def test_progress_shows_on_a_terminal_and_ctrl_c_stops_even_the_compiler(tmp_pat
     with subprocess.Popen(command, stderr=theirs, env=environment, preexec_fn=heed_ctrl_c) as process:
         os.close(theirs)
         shown = b""
-        while b"Coarsening" not in shown:
+        while b"Finding communities" not in shown:
             shown += os.read(ours, 4096)
         time.sleep(0.2)
         process.send_signal(signal.SIGINT)

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, triu
 
 from graphkit.adapter import Surface
+from graphkit.io.dual_graph import cells_sharing_points
 from graphkit.model.edges import Edges, RawWeights
 from graphkit.model.errors import InvalidInput, InvalidOption
-from graphkit.model.incidence import cells_sharing_points
 from graphkit_adapters.meshes.boundary import Boundary, boundary_of
 from graphkit_adapters.meshes.cells import Cells
 from graphkit_adapters.meshes.faces import face_groups, face_hashes, random_words
@@ -137,12 +137,9 @@ def _sharing_a_cell(cells: Cells, masters: Integers | None) -> _Pairs:
 
 def _sharing_points(cells: Cells, least: int | None, masters: Integers | None) -> _Pairs:
     incidence = cells.incidence()
-    counts, sizes = incidence @ incidence.T, np.diff(incidence.indptr)
-    if masters is not None:  # Welding alone would lose points where a cell spans the whole period.
-        welded = csr_array(incidence @ _welding(masters))
-        welded.data[:] = 1
-        counts = counts.maximum(welded @ welded.T)
-    return cells_sharing_points(counts, sizes, least)
+    # Welding alone would lose points where a cell spans the whole period.
+    welded = [] if masters is None else [csr_array(incidence @ _welding(masters))]
+    return cells_sharing_points([incidence, *welded], least)
 
 
 def _welding(masters: Integers) -> "csr_array[np.int32]":

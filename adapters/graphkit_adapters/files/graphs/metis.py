@@ -3,17 +3,17 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
 
 from graphkit.adapter import Excerpt, Request
-from graphkit.model.edges import Edges, check_size
+from graphkit.model.edges import MAX_NODES, Edges, check_size
 from graphkit.model.errors import InvalidInput, StoreError
 from graphkit.model.graph import Graph
-from graphkit_adapters.files.graphs import words
+from graphkit_adapters.files.graphs import kernels, words
 from graphkit_adapters.meshes.cells import CellBlock, Cells
 from graphkit_adapters.meshes.graphs import MeshSource, mesh_edges
 
@@ -27,13 +27,14 @@ _MAX_SPARSITY = 16
 class _Body(NamedTuple):
     """The numbers below the header, line after line."""
 
-    numbers: NDArray[np.float64]
+    numbers: NDArray[Any]
+    """They are integers if the file has nothing else, and floats otherwise."""
     widths: NDArray[np.int64]
     lines: NDArray[np.int64]
 
     @property
-    def rows(self) -> NDArray[np.int64]:
-        return np.repeat(np.arange(len(self.widths)), self.widths)
+    def rows(self) -> NDArray[np.int32]:
+        return np.repeat(np.arange(len(self.widths), dtype=np.int32), self.widths)
 
     def first_rows(self, count: int, what: str) -> "_Body":
         """Return exactly `count` rows; only blank lines may follow."""
@@ -47,22 +48,25 @@ class _Body(NamedTuple):
     def leading(self, count: int, what: str) -> tuple[NDArray[np.float64], "_Body"]:
         """Return the first `count` numbers of each row, and the rest."""
         self.refuse(self.widths < count, f"there must be {what}")
-        if not len(self.widths):
-            count = 0
+        if not count or not len(self.widths):
+            return np.empty((len(self.widths), 0)), self
         places = (np.cumsum(self.widths) - self.widths)[:, None] + np.arange(count)
-        return self.numbers[places], _Body(np.delete(self.numbers, places.ravel()), self.widths - count, self.lines)
+        rest = _Body(np.delete(self.numbers, places.ravel()), self.widths - count, self.lines)
+        return self.numbers[places].astype(np.float64), rest
 
     def refuse(self, is_bad: NDArray[np.bool_], problem: str) -> None:
         if is_bad.any():
             raise InvalidInput(f"line {self.lines[is_bad.argmax()]}: {problem}.")
 
-    def as_positions(self, count: int, what: str) -> NDArray[np.int64]:
-        is_bad = ~((self.numbers >= 1) & (self.numbers <= count) & (self.numbers == np.floor(self.numbers)))
+    def as_positions(self, count: int, what: str) -> NDArray[np.int32]:
+        is_bad = (self.numbers < 1) | (self.numbers > count)
+        if self.numbers.dtype.kind == "f":
+            is_bad |= self.numbers != np.floor(self.numbers)
         if is_bad.any():
             place = is_bad.argmax()
             line, number = self.lines[self.rows[place]], self.numbers[place]
             raise InvalidInput(f"line {line}: there is no {what} {number:.15g}; they run from 1 to {count:,}.")
-        return self.numbers.astype(np.int64) - 1
+        return self.numbers.astype(np.int32, copy=False) - 1
 
 
 def read_metis_graph(path: Path, request: Request) -> Edges:
@@ -77,13 +81,14 @@ def read_metis_graph(path: Path, request: Request) -> Edges:
     weights = None
     if has_weights:
         body.refuse(body.widths % 2 == 1, "each neighbour must have an edge weight")
-        weights, body = body.numbers[1::2], _Body(body.numbers[::2], body.widths // 2, body.lines)
+        weights = body.numbers[1::2].astype(np.float64)
+        body = _Body(body.numbers[::2], body.widths // 2, body.lines)
     sources, targets = body.rows, body.as_positions(node_count, "node")
     _refuse_asymmetry(body, sources, targets, weights)
     if 2 * edge_count not in (len(sources), listed := int(np.count_nonzero(sources != targets))):
         raise InvalidInput(f"the header promises {edge_count:,} edges, but the lines list {listed // 2:,}.")
 
-    once = sources <= targets
+    once = np.flatnonzero(sources <= targets)
     weight = request.pick_weight(["weight"] if has_weights else [])
     attributes = {f"weight{number}": column for number, column in enumerate(loads.T, start=1)}
     attributes |= {"size": sizes[:, 0]} if has_sizes else {}
@@ -96,7 +101,7 @@ def read_metis_graph(path: Path, request: Request) -> Edges:
         node_weights=loads if has_loads else None,
         node_attributes={name: attributes[name] for name in names},
         oriented=False,
-        place=lambda record: f"{path}: line {body.lines[sources[once][record]]}",
+        place=lambda record: f"{path}: line {body.lines[sources[once[record]]]}",
         notes={"weight": weight, "comment_lines_skipped": comments},
     )
 
@@ -109,16 +114,17 @@ def read_metis_mesh(path: Path, request: Request, mesh_graph: str = "dual", comm
     body, code = body.first_rows(header[0], "cells"), (*header, 0)[1]
     loads, body = body.leading(0 if _names_element_type(code, body) else code, "a weight for each constraint")
     body.refuse(body.widths == 0, "a cell needs points")
-    limit = max(_MAX_SPARSITY * len(body.numbers), 2**24)
-    body.refuse(
-        np.isin(np.arange(len(body.widths)), body.rows[body.numbers > limit]),
-        f"a point's number is past the limit of {limit:,}",
-    )
+    limit = min(max(_MAX_SPARSITY * len(body.numbers), 2**24), MAX_NODES)
+    if (is_past := body.numbers > limit).any():
+        line = body.lines[body.rows[is_past.argmax()]]
+        raise InvalidInput(f"line {line}: a point's number is past the limit of {limit:,}.")
     points = body.as_positions(limit, "point")
     is_too_wide = body.widths > max(_MAX_PADDING * len(points), 2**24) // len(body.widths)
     body.refuse(is_too_wide, "this cell has far more points than the others, past the limit")
     starts, corners = np.cumsum(body.widths) - body.widths, np.arange(body.widths.max(initial=1))
-    rows = points[starts[:, None] + np.minimum(corners, body.widths[:, None] - 1)]
+    if (body.widths < len(corners)).any():
+        points = points[starts[:, None] + np.minimum(corners, body.widths[:, None] - 1)]
+    rows = points.reshape(-1, len(corners)).astype(np.int64)
     request.pick_weight([])
     request.pick_node_attributes([])
     cells = Cells([CellBlock("polygon", rows)], int(points.max(initial=0)) + 1, has_shapes=False)
@@ -168,10 +174,12 @@ def _save_rows(path: Path, header: Iterable[object], rows: Iterable[Iterable[obj
 
 def _parse(path: Path, header_names: str, least: int, most: int) -> tuple[list[int], _Body, int]:
     """Return the header, the body, and the number of comment lines."""
-    blocks, line_count = [_Body(np.empty(0), np.empty(0, np.int64), np.empty(0, np.int64))], 0
+    blocks, line_count = [_Body(np.empty(0, np.int32), np.empty(0, np.int64), np.empty(0, np.int64))], 0
     for content in words.whole_lines(path):
-        blocks.append(_parse_block(content, line_count + 1))
-        line_count += content.count(b"\n")
+        text = np.frombuffer(content, np.uint8)
+        lines = line_count + 1 + np.arange(np.count_nonzero(text == ord("\n")))
+        blocks.append(_whole_numbers(text, lines) or _any_numbers(content, line_count + 1))
+        line_count += len(lines)
     numbers, widths, lines = map(np.concatenate, zip(*blocks, strict=True))
     if not widths.any():
         raise InvalidInput("the file is empty.")
@@ -186,7 +194,14 @@ def _parse(path: Path, header_names: str, least: int, most: int) -> tuple[list[i
     return [int(number) for number in header], body, line_count - len(lines)
 
 
-def _parse_block(content: bytes, first_line: int) -> _Body:
+def _whole_numbers(text: NDArray[np.uint8], lines: NDArray[np.int64]) -> _Body | None:
+    """Return the block several times as fast as `_any_numbers`, unless it has a comment, a sign or a fraction."""
+    numbers, widths = np.empty(len(text) // 2, np.int32), np.empty(len(lines), np.int64)
+    count = kernels.scan_whole_numbers(text, numbers, widths)
+    return None if count < 0 else _Body(numbers[:count].copy(), widths, lines)
+
+
+def _any_numbers(content: bytes, first_line: int) -> _Body:
     words.refuse_zero_bytes(content)
     text, borders = np.frombuffer(content, np.uint8), words.word_borders(content)
     stops = borders[:, 0].searchsorted(np.flatnonzero(text == ord("\n")))
@@ -224,8 +239,11 @@ def _uses_every_point(rows: NDArray[np.float64]) -> bool:
 
 
 def _refuse_asymmetry(
-    body: _Body, sources: NDArray[np.int64], targets: NDArray[np.int64], weights: NDArray[np.float64] | None
+    body: _Body, sources: NDArray[np.int32], targets: NDArray[np.int32], weights: NDArray[np.float64] | None
 ) -> None:
+    bits = np.empty(0, np.int64) if weights is None else weights.view(np.int64)
+    if kernels.hash_arcs(sources, targets, bits) == kernels.hash_arcs(targets, sources, bits):
+        return
     values = np.ones(len(sources)) if weights is None else np.nan_to_num(weights)
     matrix = coo_array((values, (sources, targets)), shape=(len(body.widths),) * 2).tocsr()
     surplus = coo_array(matrix > matrix.T)
