@@ -88,7 +88,11 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def client():
+    import dask
+
     from tests.clusters import local_cluster
 
-    with local_cluster() as running:
+    # The cluster outlives its tests, and Dask's watch on itself would take processor time from all that follow.
+    quiet = {"distributed.worker.profile.enabled": False, "distributed.admin.tick.interval": "1s"}
+    with dask.config.set(quiet), local_cluster() as running:
         yield running

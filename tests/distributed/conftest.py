@@ -11,7 +11,7 @@ def frame_of(source):
     return pd.DataFrame({"source": arcs.row, "target": arcs.col, "weight": arcs.data})
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def both(client):
     """A graph on the cluster, with a budget far below its size, and the same graph here."""
 

@@ -1,6 +1,7 @@
 """Each distributed form beside the local one, and beside independent truth."""
 
 import math
+from functools import cache
 
 import networkx as nx
 import numpy as np
@@ -30,6 +31,14 @@ GRAPHS = {
 }
 
 
+@pytest.fixture(scope="module")
+def named(both):
+    """Each of `GRAPHS` is read once for each budget, and leaves the cluster after the last test."""
+    read = cache(lambda name, **options: both(GRAPHS[name](), **options))
+    yield read
+    read.cache_clear()
+
+
 def assert_same_figures(ours, theirs, *but):
     assert ours.ids == theirs.ids
     assert ours.summary().keys() == theirs.summary().keys() - {"core_connectivity"}
@@ -39,8 +48,8 @@ def assert_same_figures(ours, theirs, *but):
 
 
 @pytest.mark.parametrize("name", ["mesh", "power law", "star"])
-def test_mcl_gives_the_local_clusters(both, name):
-    ours, theirs = map(gk.mcl, both(GRAPHS[name]()))
+def test_mcl_gives_the_local_clusters(named, name):
+    ours, theirs = map(gk.mcl, named(name))
     np.testing.assert_array_equal(ours.labels, theirs.labels)
     assert ours.attractors == theirs.attractors
     assert_same_figures(ours, theirs)
@@ -58,16 +67,16 @@ def test_mcl_follows_arcs_and_options(both, options):
     assert_same_figures(ours, theirs, "sweep")
 
 
-def test_a_small_memory_budget_cuts_the_flow_finer_or_refuses(both):
-    spread, local = both(GRAPHS["communities"]())
+def test_a_small_memory_budget_cuts_the_flow_finer_or_refuses(named):
+    spread, local = named("communities")
     np.testing.assert_array_equal(gk.mcl(spread, 3, memory_budget=0.006).labels, gk.mcl(local, 3).labels)
     with pytest.raises(gk.InvalidInput, match="past the memory budget"):
         gk.mcl(spread, memory_budget=1e-6)
 
 
 @pytest.mark.parametrize("name", ["communities", "islands", "star"])
-def test_connectivity(both, name):
-    ours, theirs = map(gk.connectivity, both(GRAPHS[name]()))
+def test_connectivity(named, name):
+    ours, theirs = map(gk.connectivity, named(name))
     np.testing.assert_array_equal(ours.labels, theirs.labels)
     np.testing.assert_allclose(ours.node_values, theirs.node_values, rtol=1e-6)
     assert set(map(frozenset, ours.blocks)) == set(map(frozenset, theirs.blocks))
@@ -111,15 +120,15 @@ def test_fiedler_vectors(both, laplacian):
 
 
 @pytest.mark.parametrize(("name", "cut"), [("mesh", "sign"), ("islands", "median")])
-def test_bisect(both, name, cut):
-    ours, theirs = (gk.bisect(graph, cut) for graph in both(GRAPHS[name]()))
+def test_bisect(named, name, cut):
+    ours, theirs = (gk.bisect(graph, cut) for graph in named(name))
     np.testing.assert_array_equal(ours.labels, theirs.labels)
     assert_same_figures(ours, theirs)
 
 
-def test_a_normalised_sign_cut_beside_lapack(both):
+def test_a_normalised_sign_cut_beside_lapack(named):
     """λ3 is within 2% of λ2 here, so the solver's tolerance leaves open the sign of an entry next to zero."""
-    spread, local = both(GRAPHS["communities"]())
+    spread, local = named("communities")
     result, graph = gk.bisect(spread, "sign", objective="normalized_cut"), nx.from_scipy_sparse_array(local.adjacency)
     laplacian = nx.laplacian_matrix(graph).toarray()
     vector = eigh(laplacian, np.diag(laplacian.diagonal()), subset_by_index=[1, 1])[1][:, 0]
@@ -140,8 +149,8 @@ def test_a_cut_past_the_budget_is_measured_but_not_listed(both, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["mesh", "communities", "power law", "islands"])
-def test_a_refined_bisection_is_near_the_local_one(both, name):
-    spread, local = both(GRAPHS[name](), gather_edges=2000)
+def test_a_refined_bisection_is_near_the_local_one(named, name):
+    spread, local = named(name, gather_edges=2000)
     result = gk.bisect(spread)
     assert result.conductance <= 1.25 * gk.bisect(local).conductance
     assert result.smaller_side_size >= local.node_count / 4
@@ -153,8 +162,8 @@ def test_a_refined_bisection_is_near_the_local_one(both, name):
 @pytest.mark.parametrize(
     ("name", "parts"), [("mesh", 2), ("mesh", 16), ("communities", 8), ("power law", 4), ("islands", 5), ("star", 3)]
 )
-def test_partition(both, name, parts):
-    spread, local = both(GRAPHS[name](), gather_edges=2000)
+def test_partition(named, name, parts):
+    spread, local = named(name, gather_edges=2000)
     result = gk.partition(spread, parts)
     graph, labels = nx.from_scipy_sparse_array(local.adjacency), result.labels
     sizes = np.bincount(labels, minlength=parts)
