@@ -18,6 +18,7 @@ SUITES = [
     "distributed",
     "command",
     "robustness",
+    "scaling",
     "neo4j",
     "gds",
 ]

@@ -28,9 +28,17 @@ class EigensolverConfig(NamedTuple):
 
     filter_guard_vectors: int = 6  # Chebyshev filtering carries at least this many more vectors than are sought.
     filter_rounds: int = 12  # It alternates with Rayleigh-Ritz at most this often.
+    filter_rounding: float = 0.01  # A relative residual below this that stops falling is put down to rounding.
     filter_max_degree: int = 40  # This caps the polynomial's degree.
     filter_max_gain: float = 1e3  # More amplification in a round would drown the weaker vectors in rounding.
     filter_diagonal_spread: float = 1.5  # Filtering is used where no entry of M⁻¹D exceeds this multiple of the mean.
+
+    crowding_every: int = 20  # LOBPCG looks this often, in iterations, whether hubs have lifted its values together.
+    crowded_within: float = 0.1  # They may have if all its Ritz values are this close, relatively.
+    hub_degree_ratio: float = 10  # A hub has this multiple of the mean number of edges,
+    hub_share: float = 0.1  # and this share of the largest number.
+    noda_steps: int = 6  # The shift is raised at most this often,
+    noda_iterations: int = 30  # each time by at most this many iterations of conjugate gradients.
 
     fringe_mass: float = 0.9  # λ2 describes a fringe if this share of its vector's squared mass lies
     fringe_share: float = 0.05  # on at most this share of the component's nodes,

@@ -33,11 +33,13 @@ def starting_vectors(
     matrix, lanes = _ScaledLaplacian(graph, masses, diagonal, workers), LANES
     stack, cutoff = _zeros((math.ceil((count + CONFIG.filter_guard_vectors) / lanes), graph.node_count, lanes)), 0.25
     stack += np.random.default_rng(seed).random(stack.shape, np.float32) - 0.5
+    worst = math.inf
     for number in range(CONFIG.filter_rounds):
         progress.report("Finding eigenvectors", number / CONFIG.filter_rounds)
         stack = matrix.filtered(stack, cutoff)
         values, vectors, residuals = _ritz_pairs(np.hstack(tuple(stack)), np.hstack(tuple(matrix.times(stack))))
-        if (residuals <= error * values)[1 : count + 1].all():
+        earlier, worst = worst, float((residuals / np.maximum(values, 1e-30))[1 : count + 1].max())
+        if worst <= error or earlier <= worst < CONFIG.filter_rounding:  # Single precision falls short at a large hub.
             break
         stack[:], cutoff = np.hsplit(vectors, len(stack)), min(float(values[-1]), 0.9)
     return np.asarray(vectors.T[1:] / np.sqrt(masses))

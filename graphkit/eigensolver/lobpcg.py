@@ -134,7 +134,11 @@ class _Lobpcg:
             self._precondition_residuals(space, is_active, residuals)
         else:
             space.begin_with(starts)
+        may_shift = True
         for iteration in range(CONFIG.max_iterations):
+            if may_shift and iteration and iteration % CONFIG.crowding_every == 0 and _are_crowded(space.values):
+                may_shift = False
+                self._shift_past_hubs(float(space.values[0]))
             try:
                 space.rayleigh_ritz()
             except np.linalg.LinAlgError:
@@ -221,6 +225,15 @@ class _Lobpcg:
         else:
             correction[:] = noise
 
+    def _shift_past_hubs(self, value: float) -> None:
+        if self._is_ill_conditioned or not isinstance(self._laplacian, LocalOperator):
+            return
+        tolerance = self._error**2 if self._error else CONFIG.value_tolerance
+        if solve := self._laplacian.shifted_past_hubs(
+            self._masses, value, tolerance, int(self._random.integers(2**62))
+        ):
+            self._method, self._precondition = "cholesky", solve
+
     def _deflated(self, rhs: Floats) -> Floats:
         if len(self._locked):
             rhs -= (self._locked @ rhs) @ self._locked * self._masses
@@ -245,6 +258,10 @@ class _Lobpcg:
 def _or_infinity(values: Floats) -> Floats:
     """Replace the zeros that stand for Ritz values for which the search space has no room."""
     return np.where(values > 0, values, np.inf)
+
+
+def _are_crowded(values: Floats) -> bool:
+    return bool(0 < values[-1] <= values[0] * (1 + CONFIG.crowded_within))
 
 
 def _share_done(error: float) -> float:

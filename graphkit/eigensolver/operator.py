@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from graphkit.eigensolver import preconditioners
+from graphkit.eigensolver import hubs, preconditioners
 from graphkit.eigensolver.kernels import matvec
 from graphkit.eigensolver.preconditioners import Method, Solve
 from graphkit.runtime.arrays import Floats
@@ -27,6 +27,9 @@ class LocalOperator:
         self._graph, self._narrow, self._workers = graph, narrowed(graph), workers
         self.arc_count, self.degrees = len(graph.indices), degrees(graph)
         self.weight_spread = float(graph.weights.max()) / float(graph.weights.min())
+
+    def shifted_past_hubs(self, masses: Floats, value: float, tolerance: float, seed: int) -> Solve | None:
+        return hubs.shifted_cholesky(self._graph, masses, value, tolerance, seed)
 
     def apply(self, vector: Floats, lx: Floats) -> None:
         matvec.apply(self._narrow, vector, lx)

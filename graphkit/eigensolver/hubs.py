@@ -1,0 +1,101 @@
+"""A preconditioner for eigenvalues that hubs have lifted together, as on a wheel or under regularisation.
+
+With the hubs held still, the rest of L is an M-matrix A, and the sought values crowd just above its lowest one. Only a
+shift σ close to that tells them apart. For a positive φ with Aφ ≥ σMφ, the matrix Φ(A − σM)Φ is a Laplacian again,
+with ties to the ground, so approximate Cholesky applies. The inexact Noda iteration finds φ (Jia, Lin, Liu 2015).
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import block_array, csr_array, diags_array
+
+from graphkit.eigensolver.cholesky import ApproximateCholesky
+from graphkit.eigensolver.config import CONFIG
+from graphkit.eigensolver.preconditioners import Solve
+from graphkit.runtime.arrays import Floats
+from graphkit.runtime.timers import timed
+from graphkit.sparse.csr import Csr, as_csr, as_matrix, degrees
+
+
+class _Shifted(NamedTuple):
+    """Φ(A − σM)Φ is the Laplacian of `weights`, with `ties` added to its diagonal."""
+
+    weights: "csr_array[np.float64]"
+    ties: Floats
+    masses: Floats
+    """They are Φ²M."""
+    scales: Floats
+    shift: float
+
+    def matrix(self) -> "csr_array[np.float64]":
+        return csr_array(diags_array(self.weights.sum(axis=1) + self.ties) - self.weights)
+
+    def rescaled(self, factors: Floats, margin: float) -> "_Shifted":
+        """Multiply φ by the factors, and move σ to `margin` below the lower bound that they give."""
+        ratios, masses = (self.matrix() @ factors) / (self.masses * factors), self.masses * factors**2
+        step = float(ratios.min()) - margin
+        weights = csr_array(self.weights * factors * factors[:, None])
+        return _Shifted(weights, (ratios - step) * masses, masses, self.scales * factors, self.shift + step)
+
+
+class _Inverse:
+    def __init__(self, problem: _Shifted, seed: int) -> None:
+        ties = csr_array(problem.ties[:, None])
+        tied = block_array([[problem.weights, ties], [ties.T, None]], format="csr")
+        self._factor = ApproximateCholesky(as_csr(tied.indptr, tied.indices, tied.data.astype(np.float64)), seed)
+
+    def __call__(self, rhs: Floats) -> Floats:
+        potentials = np.append(rhs, -rhs.sum())
+        self._factor.solve(potentials)
+        return np.asarray(potentials[:-1] - potentials[-1])
+
+
+@timed("preconditioner setup")
+def shifted_cholesky(graph: Csr, masses: Floats, value: float, tolerance: float, seed: int) -> Solve | None:
+    """Return about (L − σM)⁻¹ for a σ just below `value`, the lowest Ritz value, or None if hubs do not explain it."""
+    edge_counts = np.diff(graph.indptr)
+    is_hub = edge_counts >= max(edge_counts.max() * CONFIG.hub_share, CONFIG.hub_degree_ratio * edge_counts.mean())
+    hubs, others = np.flatnonzero(is_hub), np.flatnonzero(~is_hub)
+    hub_degrees, own_masses = degrees(graph)[hubs], masses[others]
+    if hub_degrees.sum() < value / 2 * own_masses.sum():
+        return None
+    rows, ones = as_matrix(graph)[others], np.ones(len(others))
+    unshifted = _Shifted(rows[:, others], rows @ is_hub.astype(float), own_masses, ones, 0.0)
+    problem, inverse = _noda(unshifted, tolerance * value, seed)
+    if not value / 2 < problem.shift < value:
+        return None
+
+    def held_still(rhs: Floats) -> Floats:
+        return problem.scales * inverse(problem.scales * rhs)
+
+    # Vectors count up to a constant, which adds σmmᵀ/Σm to the matrix. Sherman and Morrison's formula allows for that.
+    response = held_still(own_masses)
+    response /= math.sqrt(masses.sum() / problem.shift + own_masses @ response)
+
+    def solve(rhs: Floats, solution: Floats) -> float:
+        own = rhs[others]
+        solution[others], solution[hubs] = held_still(own) - (response @ own) * response, rhs[hubs] / hub_degrees
+        return math.inf
+
+    return solve
+
+
+def _noda(problem: _Shifted, margin: float, seed: int) -> tuple[_Shifted, _Inverse]:
+    """Raise σ by inverse iteration, until it is within a few margins of A's lowest eigenvalue."""
+    from scipy.sparse.linalg import LinearOperator, cg
+
+    problem = problem.rescaled(np.ones(len(problem.ties)), margin)
+    inverse = _Inverse(problem, seed)
+    for _ in range(CONFIG.noda_steps):
+        if problem.ties.sum() <= 3 * margin * problem.masses.sum():
+            break
+        matrix = problem.matrix()
+        preconditioner = LinearOperator(matrix.shape, inverse, dtype=np.float64)
+        factors = cg(matrix, problem.masses, M=preconditioner, maxiter=CONFIG.noda_iterations)[0]
+        if not ((matrix @ factors > 0) & (factors > 0)).all():
+            break
+        problem = problem.rescaled(factors / factors.max(), margin)
+        inverse = _Inverse(problem, seed)
+    return problem, inverse

@@ -1,0 +1,46 @@
+"""Eigenvalues that hubs lift together are found in a few iterations, whatever the graph's size."""
+
+import math
+
+import networkx as nx
+import numpy as np
+import pytest
+from scipy.linalg import eigh
+
+import graphkit as gk
+from graphkit.runtime import progress
+
+
+def with_few_iterations(call, *arguments, **options):
+    stages = []
+    with progress.listening(lambda stage, _: stages.append(stage)):
+        result = call(*arguments, threads=1, **options)
+    assert 0 < stages.count("Finding eigenvectors") < 100
+    return result
+
+
+@pytest.mark.parametrize("hubs", [1, 3])
+@pytest.mark.parametrize("rim", [1500, 9000])
+def test_wheels_beside_their_closed_form(hubs, rim):
+    graph = nx.cycle_graph(rim)
+    graph.add_edges_from((rim + hub, node) for hub in range(hubs) for node in range(rim))
+    value = with_few_iterations(gk.fiedler, graph).value
+    assert value - hubs == pytest.approx(4 * math.sin(math.pi / rim) ** 2, rel=0.01)
+
+
+@pytest.mark.parametrize("laplacian", ["combinatorial", "symmetric"])
+def test_a_cycle_with_a_hub_on_some_nodes_beside_lapack(laplacian):
+    graph = nx.cycle_graph(900)
+    graph.add_edges_from((900, node) for node in range(0, 900, 3))
+    matrix = nx.laplacian_matrix(graph).toarray()
+    masses = np.diag(matrix.diagonal()) if laplacian == "symmetric" else None
+    expected = eigh(matrix, masses, subset_by_index=[0, 4], eigvals_only=True)
+    found = with_few_iterations(gk.spectrum, graph, 5, laplacian=laplacian)
+    np.testing.assert_allclose(found.values, expected, rtol=1e-6, atol=1e-12)
+
+
+def test_a_caterpillar_is_clustered_along_its_spine():
+    graph = nx.path_graph(3000)
+    graph.add_edges_from((leaf % 3000, leaf) for leaf in range(3000, 15_000))
+    labels = with_few_iterations(gk.spectral_clustering, graph, 4).labels
+    assert sum(labels[one] != labels[other] for one, other in graph.edges) <= 8
