@@ -93,7 +93,7 @@ def walks() -> None:
         graph = gk.read(arcs, directed=True)
         gk.strong_components(graph)
         gk.random_walk(graph)
-        gk.random_walk(graph, restart=0.15)
+        gk.random_walk(graph, 20, restart=0.15)
     gk.random_walk(gk.read(sparse.triu(_grid(4)), directed=True), dead_ends="stay")
     error_bound(_random(40, 3))  # Only a chain that is too large to eliminate needs this.
 

@@ -8,22 +8,28 @@ import numpy as np
 from graphkit.runtime.arrays import Floats, Longs
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr, as_matrix
-from graphkit.sparse.groups import pieces_of, totals
+from graphkit.sparse.groups import members_by_group, pieces_of, totals
 from graphkit.walks import kernels
 from graphkit.walks.rates import tails_of
 
 
 class ClosedClasses:
-    """The groups of states that a walker never leaves. `labels` is -1 for a transient state."""
+    """The groups of states that a walker never leaves. `labels` is -1 for a transient state.
+
+    `order` lists all strong `components` from `starts` on, so that no arc leads to an earlier one.
+    """
 
     @timed("closed classes")
     def __init__(self, graph: Csr, is_symmetric: bool, lazy: bool) -> None:
-        from scipy.sparse.csgraph import connected_components
-
+        size = graph.node_count
         if is_symmetric:
-            components, count = pieces_of(graph, np.zeros(graph.node_count, np.int32))
+            components, count = pieces_of(graph, np.zeros(size, np.int32))
+            self.starts, self.order, _ = members_by_group(components, count)
         else:
-            count, components = connected_components(as_matrix(graph), connection="strong")
+            components, self.order = np.empty(size, np.int32), np.empty(size, np.uint32)
+            buffers = np.zeros(size, np.int32), np.empty((size, 3), np.int32)
+            count = kernels.order_components(graph, *buffers, self.order, components)
+            self.starts = np.concatenate([[0], np.bincount(components)[::-1].cumsum()])
         is_open = np.zeros(count, bool)
         if count > 1 and not is_symmetric:
             kernels.mark_open(graph, components, is_open)
@@ -32,6 +38,7 @@ class ClosedClasses:
         self.count = int((~is_open).sum())
         self.roots = np.empty(self.count, np.int64)
         self.roots[self.labels[self.members]] = self.members
+        self.components = components
         self._graph, self._lazy = graph, lazy
 
     @property

@@ -17,7 +17,11 @@ class WalkConfig(NamedTuple):
     anderson_depth: int = 20  # Anderson acceleration mixes this many earlier iterates.
     cycles_per_hierarchy: int = 40  # The aggregates are then chosen afresh.
     bound_sweeps: int = 30  # These sweeps take the rounding error out of the error bound.
-    states_per_task: int = 25_000  # A step is shared among threads in spans of this length.
+    small_component: int = 1_000  # Up to this many states, PageRank's plain sweeps cost less than calls from Python.
+    most_plain_visits: int = 150_000  # A small component that takes more visits of a state is extrapolated too.
+    sweeps_per_mix: int = 7  # PageRank extrapolates from this many sweeps at a time.
+    steps_before_transposing: int = 8  # A longer walk repays a transposed matrix, which threads can share.
+    states_per_task: int = 25_000  # One call of a kernel steps or settles this many states.
     max_squared_states: int = 6_000  # The transition matrix of a larger chain is never squared.
     steps_per_check: int = 256  # A walk is compared with its limit cycle this often.
 

@@ -1,8 +1,8 @@
 """Where a random walker is after some steps, and in the long run.
 
-With restarts, the stationary distribution is PageRank (Page et al. 1999), by the power method. Otherwise cheap states
-are eliminated (Grassmann, Taksar, Heyman 1985), and the rest is solved by detailed balance, multilevel aggregation
-(Horton, Leutenegger 1994) or more elimination. An iterate is accepted only with an error bound (O'Cinneide 1993).
+With restarts, the stationary distribution is PageRank (Page et al. 1999). Otherwise cheap states are eliminated
+(Grassmann, Taksar, Heyman 1985), and the rest is solved by detailed balance, multilevel aggregation (Horton,
+Leutenegger 1994) or more elimination. An iterate is accepted only with an error bound (O'Cinneide 1993).
 """
 
 from collections.abc import Mapping
@@ -22,7 +22,8 @@ from graphkit.runtime.arrays import Floats
 from graphkit.runtime.threads import Workers, single_threaded
 from graphkit.walks import long_run
 from graphkit.walks.classes import ClosedClasses
-from graphkit.walks.stepping import Walker
+from graphkit.walks.pagerank import pagerank
+from graphkit.walks.stepping import Walker, chances
 
 
 @result_class
@@ -80,16 +81,16 @@ def random_walk(
     _check_dead_ends(graph, dead_ends, restart)
     classes, from_dead_ends = ClosedClasses(rows, not graph.directed, lazy), dead_ends == "restart"
     with Workers(threads) as workers, single_threaded("blas"):
-        walker = Walker(rows, not graph.directed, lazy, first, restart, not from_dead_ends, workers)
+        matrix = chances(rows)
         if restart:
-            stationary = walker.power_method()
+            # A lazy walker moves half as often, which doubles the odds of a restart.
+            chance = 2 * restart / (1 + restart) if lazy else restart
+            stationary = pagerank(matrix, classes, first, chance, not from_dead_ends)
             if stationary is None:
-                # A lazy walker moves half as often, which doubles the odds of a restart.
-                chance = 2 * restart / (1 + restart) if lazy else restart
                 stationary = long_run.with_restarts(rows, first, chance, from_dead_ends, workers)
         else:
             stationary = long_run.without_restarts(rows, classes, first, workers)
-        after = walker.after(
+        after = Walker(matrix, lazy, first, restart, not from_dead_ends, workers).after(
             steps, lambda now, left: stationary.copy() if restart else classes.limit_cycle(now, stationary, left)
         )
     if checks.ENABLED:

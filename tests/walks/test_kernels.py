@@ -27,10 +27,51 @@ def _csr(dense):
 
 
 def test_advance(rates):
-    before, start, now = np.arange(1.0, SIZE + 1), np.linspace(0, 1, SIZE), np.zeros(SIZE)
-    change = kernels.advance(_csr(rates.T), before, start, 0.25, now, 1, 5)
-    assert now == pytest.approx([0, *(before @ rates + 0.25 * start)[1:5], 0])
-    assert change == pytest.approx(np.abs(now - before)[1:5].sum())
+    before, now = np.arange(1.0, SIZE + 1), np.zeros(SIZE)
+    kernels.advance(_csr(rates.T), before, now, 1, 5)
+    assert now == pytest.approx([0, *(before @ rates)[1:5], 0])
+
+
+def test_divide_rows(rates):
+    graph = _csr(rates)
+    chances = np.empty(len(graph.weights))
+    assert kernels.divide_rows(graph, chances)
+    assert chances == pytest.approx(_csr(rates / rates.sum(axis=1, keepdims=True)).weights)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_order_components(seed):
+    arcs = np.random.default_rng(seed).random((30, 30)) < 0.02 + seed / 300
+    order, components = np.empty(30, np.uint32), np.empty(30, np.int32)
+    buffers = np.zeros(30, np.int32), np.empty((30, 3), np.int32)
+    count = kernels.order_components(_csr(1.0 * arcs), *buffers, order, components)
+    reaches = np.linalg.matrix_power(arcs | np.eye(30, dtype=bool), 30)
+    assert np.array_equal(components[:, None] == components, reaches & reaches.T)
+    assert (components[:, None] >= components)[arcs].all()
+    assert sorted(order) == list(range(30))
+    assert components[order].tolist() == sorted(components, reverse=True)
+    assert set(components) == set(range(count))
+
+
+def test_a_cycle_is_ordered_along_its_arcs():
+    order, buffers = np.empty(5, np.uint32), (np.zeros(5, np.int32), np.empty((5, 3), np.int32))
+    kernels.order_components(_csr(np.roll(np.eye(5), 2, axis=1)), *buffers, order, np.empty(5, np.int32))
+    assert order.tolist() == [0, 2, 4, 1, 3]
+
+
+def test_visit_keeps_the_residuals_true(rates):
+    visits, residuals = np.zeros(SIZE), np.ones(SIZE)
+    kernels.visit(_csr(rates), np.array([4, 1], np.uint32), np.array([2.0, 3.0]), 0.5, visits, residuals)
+    assert visits.tolist() == [0, 3, 0, 0, 2, 0]
+    assert residuals == pytest.approx(1 + 0.5 * visits @ rates - visits)
+
+
+def test_settle(rates):
+    rates[3:, :3] = 0
+    rates /= rates.sum(axis=1, keepdims=True).clip(min=1)
+    visits, states = np.zeros(SIZE), np.arange(SIZE, dtype=np.uint32)
+    assert kernels.settle(_csr(rates), states, np.array([0, 3, 6]), 0.8, 1e-12, visits, np.ones(SIZE)) == 2
+    assert visits == pytest.approx(np.linalg.solve(np.eye(SIZE) - 0.8 * rates.T, np.ones(SIZE)), rel=1e-10)
 
 
 def test_mark_open(rates):
