@@ -15,6 +15,7 @@ SUITES = [
     "mcl",
     "points",
     "files",
+    "walks",
     "distributed",
     "command",
     "robustness",

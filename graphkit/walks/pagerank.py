@@ -19,6 +19,8 @@ from graphkit.walks.config import WALK
 from graphkit.walks.stepping import TOLERANCE
 
 _STAGE = "Iterating towards the stationary distribution"
+_RARE, _MOST_SWEEPS = 0.005, 10_000  # From this restart chance up, so many sweeps are enough on any chain.
+_TOO_RARE, _MOST_TRIAL_SWEEPS = 1e-5, 200  # Down to this one, a few sweeps are tried, as a chain may mix fast.
 
 
 @timed("PageRank")
@@ -29,11 +31,10 @@ def pagerank(
 
     A walker restarts from a dead end, unless it `stays` there.
     """
-    if restart < 1e-5:
+    if restart < _TOO_RARE:
         return None
     rows, order, starts = as_csr(chances.indptr, chances.indices, chances.data), classes.order, classes.starts
-    damping, most_sweeps = 1 - restart, 10_000 if restart >= 0.005 else 200
-    tolerance = TOLERANCE * restart
+    damping, tolerance = 1 - restart, TOLERANCE * restart
     visits, residuals, ranks = np.zeros(len(start)), np.array(start), np.empty(len(start), np.uint32)
     done, count = 0, len(starts) - 1
     while done < count:
@@ -45,7 +46,7 @@ def pagerank(
             ranks[members] = np.arange(len(members))
             is_whole = count == 1 and (members[1:] > members[:-1]).all()
             inner = rows if is_whole else inner_edges(rows, classes.components, members, ranks)
-            if (found := _extrapolated(inner, residuals[members], damping, tolerance, most_sweeps)) is None:
+            if (found := _extrapolated(inner, residuals[members], restart, tolerance)) is None:
                 return None
             kernels.visit(rows, members, found, damping, visits, residuals)
     # Each component met the tolerance by residuals that were updated many times. This allows for their rounding.
@@ -57,15 +58,15 @@ def pagerank(
     return np.asarray(visits / visits.sum())
 
 
-def _extrapolated(chances: Csr, inflow: Floats, damping: float, tolerance: float, most_sweeps: int) -> Floats | None:
+def _extrapolated(chances: Csr, inflow: Floats, restart: float, tolerance: float) -> Floats | None:
     """Return the visits that the inflow brings, with a residual of at most `tolerance` times their sum."""
-    size, depth = len(inflow), WALK.sweeps_per_mix
+    size, depth, damping, is_rare = len(inflow), WALK.sweeps_per_mix, 1 - restart, restart < _RARE
     states, visits, residuals = np.arange(size, dtype=np.uint32), np.zeros(size), inflow.copy()
     # Row k of `left` is the residual after the first k rows of `added`. The first of those is all earlier visits, so
     # that a mix can rescale them: sweeps are slowest to correct the total.
     added, left = np.empty((depth + 1, size)), np.empty((depth + 2, size))
     left[0] = inflow
-    for sweeps in range(0, most_sweeps, depth):
+    for _ in range(0, _MOST_TRIAL_SWEEPS if is_rare else _MOST_SWEEPS, depth):
         progress.report(_STAGE)
         added[0], added[1:], left[1] = visits, 0, residuals
         for sweep in range(1, depth + 1):
@@ -80,8 +81,8 @@ def _extrapolated(chances: Csr, inflow: Floats, damping: float, tolerance: float
             visits = added.sum(axis=0)
         if np.abs(residuals).sum() <= tolerance * abs(visits.sum()) + kernels.NEGLIGIBLE:
             return visits
-        # With rare restarts most visits are still to come, and no mix would risk so large a factor.
-        if not sweeps and inflow.sum() / 2 < residuals.sum() < inflow.sum():
+        # With rare restarts, only this rescaling gets the total right in time. It may raise the 1-norm for a while.
+        if is_rare and abs(residuals.sum()) < inflow.sum():
             factor = inflow.sum() / (inflow.sum() - residuals.sum())
             visits, residuals = factor * visits, factor * residuals + (1 - factor) * inflow
     return None

@@ -65,9 +65,9 @@ def test_the_error_is_within_its_bound(monkeypatch, name, restart, dead_ends, st
     _check(monkeypatch, name, restart, dead_ends, start)
 
 
-@pytest.mark.parametrize("name", ["scattered", "islands"])
-def test_a_chain_that_mixes_fast_may_restart_rarely(monkeypatch, name):
-    _check(monkeypatch, name, 1e-4, "stay", None)
+@pytest.mark.parametrize(("name", "start"), [("scattered", None), ("scattered", 900), ("islands", None)])
+def test_a_chain_that_mixes_fast_may_restart_rarely(monkeypatch, name, start):
+    _check(monkeypatch, name, 1e-4, "stay", start)
 
 
 @pytest.mark.parametrize("lazy", [False, True])

@@ -20,16 +20,18 @@ from graphkit_adapters.files.unpacking import check_claim, whole_file
 MAX_BYTES = 2**33
 SIGNATURE = rb"(?i)%%? ?MatrixMarket\s"  # Network Repository's files have a single percent sign.
 
+_BANNER = b"%%MatrixMarket "
 _TOP = re.compile(rb"(?:\s*+%.*\n)*+\s*+.*\n")
 _WHOLE, _REAL = rb"[+-]?\d+", rb"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|(?i:nan|inf(?:inity)?))"
+_PLAIN_FORMS = {_WHOLE: rb"[0-9]++", _REAL: rb"-?+[0-9]++\.?+[0-9]*+(?:[eE][+-]?+[0-9]++|)"}
 
 
 def read_matrix_market(path: Path, request: Request) -> Edges:
     from scipy.io import mminfo, mmread
 
     content = whole_file(path, MAX_BYTES).removeprefix(BOM_UTF8).rstrip() + b"\n"
-    if banner := re.match(SIGNATURE, content[:100].lstrip()):
-        content = b"%%MatrixMarket " + content[content.index(banner[0]) + banner.end() :]
+    if not content.startswith(_BANNER) and (banner := re.match(SIGNATURE, content[:100].lstrip())):
+        content = _BANNER + content[content.index(banner[0]) + banner.end() :]
     with parsing("Matrix Market"):
         rows, columns, entries, layout, field, symmetry = mminfo(io.BytesIO(content))
     if rows != columns or field == "complex":
@@ -41,10 +43,8 @@ def read_matrix_market(path: Path, request: Request) -> Edges:
     promised = entries if is_sparse or symmetry == "general" else triangle
     value = [] if field == "pattern" else [_WHOLE if "integer" in field else _REAL]
     cells = [_WHOLE, _WHOLE, *value] if is_sparse else value
-    _refuse_odd_lines(content, cells, field)
-    top = _TOP.match(content)
-    header, body = content[: top.end() if top else 0], content[top.end() if top else 0 :]
-    if (listed := body.count(b"\n") - len(re.findall(rb"\n(?=[ \t\r]*+\n)", b"\n" + body))) != promised:
+    header = top[0] if (top := _TOP.match(content)) else b""
+    if (listed := _count_entries(content, len(header), cells, field)) != promised:
         hint = " Is the file cut short?" if listed < promised else ""
         line = content.count(b"\n")
         raise InvalidInput(f"line {line}: the header promises {promised:,} entries, but there are {listed:,}.{hint}")
@@ -76,10 +76,18 @@ def _without_mirrored(matrix: Any, listed: int) -> tuple[Any, int]:
     return kept, own.nnz // 2
 
 
-def _refuse_odd_lines(content: bytes, cells: list[bytes], field: str) -> None:
-    """SciPy stops at the first character that it does not expect, so it would read 0,5 as 0."""
+def _count_entries(content: bytes, start: int, cells: list[bytes], field: str) -> int:
+    """Refuse any other line: SciPy stops at the first character that it does not expect, and would read 0,5 as 0."""
+    # Programs write lines of a few plain forms, which a pattern with few choices passes several times as fast.
+    plain_entry = b" ".join(_PLAIN_FORMS[cell] for cell in cells) + rb"\r?+\n"
+    unchecked = _end_of_run(plain_entry, content, start) if cells else start
     entry = rb"[ \t]*+(?:" + rb"[ \t]++".join(cells) + rb")?[ \t\r]*+\n"
-    sound = re.match(_TOP.pattern + rb"(?:" + entry + rb")*+", content)
-    if (end := sound.end() if sound else 0) < len(content):
+    if (end := _end_of_run(entry, content, unchecked)) < len(content):
         line, text = content.count(b"\n", 0, end) + 1, content[end : content.index(b"\n", end)]
         raise InvalidInput(f"line {line}: {text.decode().strip()!r:.60} is no entry of a {field} matrix.")
+    return content.count(b"\n", start) - len(re.findall(rb"\n(?=[ \t\r]*+\n)", b"\n" + content[unchecked:]))
+
+
+def _end_of_run(line: bytes, content: bytes, start: int) -> int:
+    run = re.compile(rb"(?:%b)*+" % line).match(content, start)
+    return run.end() if run else start

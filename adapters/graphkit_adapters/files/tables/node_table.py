@@ -5,13 +5,15 @@ A node table has the column `id`, those of the node table that was read, then on
 
 import csv
 import json
+from array import array
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from itertools import chain
+from contextlib import suppress
+from itertools import chain, repeat
 from math import isfinite
-from operator import index
 from pathlib import Path
-from typing import Any, SupportsIndex
+from types import NoneType
+from typing import Any, cast
 
 import numpy as np
 
@@ -27,16 +29,16 @@ _Conversion = Callable[[Sequence[Any]], Sequence[Any]]
 
 
 def save_delimited(path: Path, table: NodeTable | Rows, delimiter: str) -> None:
-    columns = _laid_out(table, lambda ids: list(map(_as_text, ids)), lambda values: list(map(_as_text, _cells(values))))
+    columns = _laid_out(table, _protected_cells, lambda values: _protected_cells(_cells(values)))
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, delimiter=delimiter)
-        writer.writerow(map(_as_text, columns))
+        writer.writerow(_protected_cells(list(columns)))
         writer.writerows(zip(*columns.values(), strict=True))
 
 
 def save_json(path: Path, table: NodeTable | Rows) -> None:
     columns = _laid_out(table, list, _cells, holds_vectors=True)
-    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    rows = list(map(dict, map(zip, repeat(columns), zip(*columns.values(), strict=True))))
     path.write_text(json.dumps(rows, ensure_ascii=False, default=plain), encoding="utf-8")
 
 
@@ -95,7 +97,7 @@ def one_number_a_cell(columns: Columns) -> dict[str, Sequence[Any]]:
 
 
 def id_texts(ids: Ids) -> list[str]:
-    texts = [str(node) for node in ids]
+    texts = list(map(str, ids))
     if len(set(texts)) < len(texts):
         [(text, _)] = Counter(texts).most_common(1)
         raise StoreError(f"Two nodes would both be written as {text!r}; nothing was written. JSON keeps them apart.")
@@ -103,12 +105,16 @@ def id_texts(ids: Ids) -> list[str]:
 
 
 def _of_one_type(ids: Ids) -> Sequence[Any]:
-    numbers = [index(node) for node in ids if isinstance(node, SupportsIndex)]
-    return numbers if len(numbers) == len(ids) and max(map(abs, numbers), default=0) < 2**63 else id_texts(ids)
+    with suppress(TypeError, OverflowError):
+        return array("q", cast(Sequence[int], ids)).tolist()
+    return id_texts(ids)
 
 
 def _cells(values: Sequence[Any]) -> list[Any]:
     """Return an attribute's values as text, finite numbers, truth values or None, which every format holds."""
+    kinds = set(map(type, values))
+    if kinds <= {str, int, bool, NoneType} or (kinds == {float} and all(map(isfinite, values))):
+        return list(values)
     plain_values = (value.tolist() if isinstance(value, np.generic | np.ndarray) else value for value in values)
     return [
         value if isinstance(value, str | int | None) or (isinstance(value, float) and isfinite(value)) else str(value)
@@ -139,5 +145,5 @@ def _laid_out(
     return {"id": as_ids(table.ids), **beside(attributes, {"id", *columns}), **columns}
 
 
-def _as_text(cell: object) -> object:
-    return protected(cell) if isinstance(cell, str) else cell
+def _protected_cells(cells: Sequence[Any]) -> Sequence[Any]:
+    return [protected(cell) if isinstance(cell, str) else cell for cell in cells]

@@ -36,3 +36,13 @@ def test_a_symmetric_matrix_may_list_either_triangle_or_both(read, text, mirrore
 def test_entries_are_checked_against_the_header(read, text, message):
     with pytest.raises(gk.InvalidInput, match=message):
         read(text, "a.mtx")
+
+
+@pytest.mark.parametrize("odd", ["\n3 1 2\n", "3\t1  2.\r\n\n", " 3 1 .2e1 \n"])
+def test_plain_entries_may_be_followed_by_others(tmp_path, odd):
+    path, top = tmp_path / "mixed.mtx", "%%MatrixMarket matrix coordinate real general\n3 3 3\n2 1 1.5e0\n"
+    path.write_text(f"{top}{odd}3 2 4\n")
+    assert gk.read(path).weights.tolist() == [1.5, 2, 1.5, 4, 2, 4]
+    path.write_text(f"{top}{odd}3 2 4e\n")
+    with pytest.raises(gk.InvalidInput, match="'3 2 4e' is no entry"):
+        gk.read(path)
