@@ -60,7 +60,7 @@ class BlockOperator:
         halos = [vector.take(halo) for halo in self._halos]
         np.concatenate(self._job.gather(self._job.map(_block_product, self._narrow, owns, halos)), out=lx)
 
-    def preconditioner(self, method: Method, seed: int) -> Solve:
+    def preconditioner(self, method: Method, seed: int, shifts: Floats) -> Solve:
         if method == "jacobi":
             return preconditioners.jacobi(self.degrees)
         cycle = multigrid(self._job, self._rows, self._gather_edges, seed) if method == "multigrid" else None

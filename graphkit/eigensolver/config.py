@@ -20,8 +20,14 @@ class EigensolverConfig(NamedTuple):
     cholesky_below_nodes: int = 4_000  # Smaller graphs always get approximate Cholesky.
     max_weight_spread: float = 100  # So do graphs whose heaviest edge over the lightest is more.
     multigrid_iterations: int = 80  # Cholesky takes over from algebraic multigrid (AMG) after these.
-    jacobi_iterations: int = 1_500  # Cholesky takes over from Jacobi after these.
+    jacobi_iterations: int = 1_500  # Cholesky takes over from Jacobi, which serves on Dask, after these.
     jacobi_min_value: float = 0.005  # It does so at once where λ2 over the mean degree is lower.
+    incomplete_iterations: int = 700  # It takes over from the incomplete factor after these.
+    slowest_relaxation: float = 0.6  # A network gets the incomplete factor if no trial sweep keeps more of the noise,
+    slowest_relaxation_without_fringe: float = 0.9  # or this much where no degree is below 3 and the fill is dear,
+    relaxed_norm: float = 1e-3  # until this is left. It is about the chance that a slow eigenvector goes unseen.
+    shift_share: float = 0.85  # The incomplete factor is that of L − σM, with σ this share of the lowest Ritz value.
+    least_pivot: float = 0.05  # Its pivots are at least this share of the degrees.
     expander_probe_nodes: int = 20_000  # The test for an expander grows a ball to this size.
     multigrid_levels: int = 3  # AMG aggregates this many times, and factorises what is left.
     overcorrection: float = 1.7  # AMG scales its coarse-grid correction by this.

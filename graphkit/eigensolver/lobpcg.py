@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphkit.eigensolver import filtering, preconditioners
+from graphkit.eigensolver import filtering, networks, preconditioners
 from graphkit.eigensolver.config import CONFIG
 from graphkit.eigensolver.kernels import block_algebra
 from graphkit.eigensolver.operator import LocalOperator, Operator
@@ -23,6 +23,11 @@ from graphkit.sparse.csr import Csr, as_csr
 from graphkit.sparse.orderings import arranged_for_products
 
 _EPSILON = float(np.finfo(float).eps)
+_TRIAL_ITERATIONS = {
+    "multigrid": CONFIG.multigrid_iterations,
+    "jacobi": CONFIG.jacobi_iterations,
+    "incomplete": CONFIG.incomplete_iterations,
+}
 
 
 class Accuracy(NamedTuple):
@@ -47,11 +52,17 @@ def lowest_pairs(
 ) -> Eigenpairs:
     """Return the `count` pairs above the zero one. The graph must be connected."""
     method = accuracy.method or preconditioners.choose(graph)
-    graph, order = arranged_for_products(graph, is_mesh=method == "multigrid")
+    is_network = method == "incomplete"
+    if is_network:
+        graph, order = networks.by_rising_degree(graph, seed)
+    else:
+        graph, order = arranged_for_products(graph, is_mesh=method == "multigrid")
     if (unit := unit_of(graph.weights.max())) != 1:
         graph = as_csr(graph.indptr, graph.indices, graph.weights / unit)
-    laplacian, masses, starts = LocalOperator(graph, workers), masses[order], None
-    if method == "jacobi" and filtering.suits(diagonal := laplacian.degrees / masses, count):
+    laplacian, masses, starts = LocalOperator(graph, workers, is_network), masses[order], None
+    if is_network and not accuracy.method and not networks.relaxes_quickly(laplacian.graph, laplacian.degrees, seed):
+        method = "cholesky"
+    if method == "incomplete" and filtering.suits(diagonal := laplacian.degrees / masses, count):
         error = accuracy.error or CONFIG.residual_tolerance
         starts = filtering.starting_vectors(graph, masses, diagonal, count, error, seed, workers)
     values, found, converged = pairs_of(laplacian, masses, method, count, seed, workers, accuracy.error, starts)
@@ -102,9 +113,10 @@ class _Lobpcg:
         self._random, self._error = np.random.default_rng(seed), error
         diagonal = laplacian.degrees / masses
         self._largest, self._typical = 2 * float(diagonal.max()), float(diagonal.mean())
+        self._least_diagonal = float(diagonal.min())
         self._is_ill_conditioned = laplacian.weight_spread > 1e4 or (masses.max() > 1e6 * masses.min() and not error)
         self._locked = np.empty((0, len(masses)))
-        self._use(method)
+        self._use(method, self._least_diagonal / 2)
 
     def solve(self, count: int, starts: Floats | None) -> Eigenpairs:
         """Find eigenvalues many orders of magnitude apart in turns, and deflate each turn's vectors (hard locking)."""
@@ -120,16 +132,25 @@ class _Lobpcg:
             values += space.values[:done].tolist()
             self._locked = np.vstack([self._locked, vectors[:done]])
 
-    def _use(self, method: preconditioners.Method) -> None:
-        self._method = method
+    def _use(self, method: preconditioners.Method, shift: float = 0.0) -> None:
+        self._method, self._shift, seed = method, shift, int(self._random.integers(2**62))
         with timed("preconditioner setup"):
-            self._precondition = self._laplacian.preconditioner(method, int(self._random.integers(2**62)))
+            self._precondition = self._laplacian.preconditioner(method, seed, shift * self._masses)
+
+    def _adapt(self, value: float, iteration: int) -> None:
+        """Change to Cholesky where a cheaper preconditioner proves weak, and keep the shift just below λ2."""
+        is_no_expander = self._method == "jacobi" and value < CONFIG.jacobi_min_value * self._typical
+        if is_no_expander or iteration == _TRIAL_ITERATIONS.get(self._method):
+            self._use("cholesky")
+        elif self._method == "incomplete":
+            shift = CONFIG.shift_share * value
+            if value < self._least_diagonal and not 0.8 * shift <= self._shift <= 1.15 * shift:
+                self._use("incomplete", shift)
 
     def _iterate(self, space: SearchSpace, wanted: int, starts: Floats | None) -> tuple[int, bool]:
         """Return how many pairs this turn sought, and whether they converged."""
         residuals, everything = np.full((2, space.width), np.inf), np.ones(space.width, bool)
         is_active = everything
-        trial_iterations = {"multigrid": CONFIG.multigrid_iterations, "jacobi": CONFIG.jacobi_iterations}
         if starts is None:
             self._precondition_residuals(space, is_active, residuals)
         else:
@@ -159,9 +180,7 @@ class _Lobpcg:
                 else ~self._has_converged(values, sought, CONFIG.soft_lock_margin * residuals)
             )
             progress.report("Finding eigenvectors", _share_done(float(residuals[1, :sought].max())))
-            is_no_expander = self._method == "jacobi" and values[0] < CONFIG.jacobi_min_value * self._typical
-            if is_no_expander or iteration == trial_iterations.get(self._method):
-                self._use("cholesky")
+            self._adapt(float(values[0]), iteration)
         return wanted, False
 
     def _true_residuals_pass(self, space: SearchSpace, sought: int, residuals: Floats) -> bool:

@@ -19,12 +19,15 @@ class Operator(Protocol):
 
     def apply(self, vector: Floats, lx: Floats) -> None: ...
 
-    def preconditioner(self, method: Method, seed: int) -> Solve: ...
+    def preconditioner(self, method: Method, seed: int, shifts: Floats) -> Solve:
+        """Return about L⁺. Only the incomplete factor is that of L − diag(shifts)."""
 
 
 class LocalOperator:
-    def __init__(self, graph: Csr, workers: Workers) -> None:
-        self._graph, self._narrow, self._workers = graph, narrowed(graph), workers
+    def __init__(self, graph: Csr, workers: Workers, is_ordered: bool = False) -> None:
+        """A graph `is_ordered` if its nodes are numbered by rising degree."""
+        self._is_ordered = is_ordered
+        self._wide, self.graph, self._workers = graph, narrowed(graph), workers
         self.arc_count, self.degrees = len(graph.indices), degrees(graph)
         self.weight_spread = float(graph.weights.max()) / float(graph.weights.min())
 
@@ -32,11 +35,11 @@ class LocalOperator:
         return hubs.shifted_cholesky(self._graph, masses, value, tolerance, seed)
 
     def apply(self, vector: Floats, lx: Floats) -> None:
-        matvec.apply(self._narrow, vector, lx)
+        matvec.apply(self.graph, vector, lx)
 
-    def preconditioner(self, method: Method, seed: int) -> Solve:
-        if method == "jacobi":
-            return preconditioners.jacobi(self.degrees)
+    def preconditioner(self, method: Method, seed: int, shifts: Floats) -> Solve:
+        if method == "incomplete":
+            return preconditioners.incomplete(self._wide, self.degrees, shifts)
         if method == "multigrid":
-            return preconditioners.multigrid(self._graph, seed, self._workers)
-        return preconditioners.cholesky(self._graph, seed)
+            return preconditioners.multigrid(self._wide, seed, self._workers)
+        return preconditioners.cholesky(self._wide, seed, self._is_ordered)

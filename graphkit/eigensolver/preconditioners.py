@@ -1,4 +1,4 @@
-"""The preconditioners T ≈ L⁺ (Jacobi, approximate Cholesky and algebraic multigrid), and the choice between them."""
+"""The preconditioners T ≈ L⁺ (Jacobi, incomplete and approximate Cholesky, and multigrid), and the choice of one."""
 
 import math
 from collections.abc import Callable
@@ -8,9 +8,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphkit.eigensolver.cholesky import ApproximateCholesky
+from graphkit.eigensolver.cholesky import ApproximateCholesky, incomplete_factor
 from graphkit.eigensolver.config import CONFIG
-from graphkit.eigensolver.kernels import transfer
+from graphkit.eigensolver.kernels import factorisation, transfer
 from graphkit.runtime.arrays import Floats, Indices, Ints
 from graphkit.runtime.threads import Workers
 from graphkit.sparse.coarsening import Coarsening, coarsen
@@ -20,30 +20,38 @@ from graphkit.sparse.orderings import narrowed, sorted_by_degree
 Solve = Callable[[Floats, Floats], float]
 """It writes about L⁺b, up to a constant, and may overwrite the right-hand side b. It returns bᵀL⁺b or infinity."""
 
-Method = Literal["cholesky", "jacobi", "multigrid"]
+Method = Literal["cholesky", "incomplete", "jacobi", "multigrid"]
 
 _JOIN_THRESHOLD = 100.0  # This is so high that aggregates grow as large as they can.
 
 
 def choose(graph: Csr) -> Method:
+    """Return the method to begin with. Networks begin with the incomplete factor, which takes no time to make."""
     heaviest = float(graph.weights.max())
     spread = heaviest / float(graph.weights.min())
     if (
         CONFIG.max_weight_spread < spread <= CONFIG.max_weight_spread**2
     ):  # A few light edges, as to outliers, do no harm.
         spread = heaviest / float(np.quantile(graph.weights[:: len(graph.weights) // 4096 + 1], 0.01))
-    return choose_by(np.diff(graph.indptr), spread, partial(_is_expander, graph))
+    edge_counts = np.diff(graph.indptr)
+    if _needs_cholesky(edge_counts, spread):
+        return "cholesky"
+    return "multigrid" if choose_by(edge_counts, spread, partial(_is_expander, graph)) == "multigrid" else "incomplete"
 
 
 def choose_by(edge_counts: NDArray[Any], weight_spread: float, is_expander: Callable[[], bool]) -> Method:
     """Cholesky is dependable on every graph; the other two are much cheaper where they work."""
-    mean = edge_counts.mean()
-    if len(edge_counts) < CONFIG.cholesky_below_nodes or mean < 2.8 or weight_spread > CONFIG.max_weight_spread:
+    if _needs_cholesky(edge_counts, weight_spread):
         return "cholesky"
-    has_low_degrees, has_hubs = edge_counts.min() < 3, edge_counts.max() > 10 * mean
+    has_low_degrees, has_hubs = edge_counts.min() < 3, edge_counts.max() > 10 * edge_counts.mean()
     if not (has_low_degrees and has_hubs) and is_expander():
         return "cholesky" if has_low_degrees else "jacobi"
     return "cholesky" if has_hubs else "multigrid"
+
+
+def _needs_cholesky(edge_counts: NDArray[Any], weight_spread: float) -> bool:
+    is_small, is_nearly_a_tree = len(edge_counts) < CONFIG.cholesky_below_nodes, edge_counts.mean() < 2.8
+    return is_small or is_nearly_a_tree or weight_spread > CONFIG.max_weight_spread
 
 
 def jacobi(diagonal: Floats) -> Solve:
@@ -56,8 +64,20 @@ def jacobi(diagonal: Floats) -> Solve:
     return solve
 
 
-def cholesky(graph: Csr, seed: int) -> Solve:
-    factor = ApproximateCholesky(graph, seed)
+def incomplete(graph: Csr, diagonal: Floats, shifts: Floats) -> Solve:
+    """With shifts near λ2·M, this tells apart the many close eigenvalues that a network's fringe brings."""
+    factor = incomplete_factor(graph, diagonal, shifts)
+
+    def solve(rhs: Floats, solution: Floats) -> float:
+        solution[:] = rhs
+        factorisation.solve(factor, solution)
+        return math.inf
+
+    return solve
+
+
+def cholesky(graph: Csr, seed: int, is_ordered: bool = False) -> Solve:
+    factor = ApproximateCholesky(graph, seed, is_ordered)
 
     def solve(rhs: Floats, solution: Floats) -> float:
         solution[:] = rhs

@@ -9,6 +9,7 @@ from graphkit.runtime.arrays import Floats, Longs
 from graphkit.runtime.threads import Workers, spans
 
 _ENTRIES_A_TASK = 2**19
+_ENTRIES_A_TILE = 2**14
 
 
 class SearchSpace:
@@ -79,10 +80,11 @@ class SearchSpace:
         if self.width == 2:
             block_algebra.add_grams(self.basis[:last_row], self.l_basis, self.masses, first_row, first, last, grams)
             return grams
-        basis = self.basis[:last_row, first:last]
-        weighted = basis[first_row:] * self.masses[first:last]
-        grams[0, first_row:, :-1] = self.l_basis[first_row:last_row, first:last] @ basis.T
-        grams[1, first_row:, :-1], grams[1, first_row:, -1] = weighted @ basis.T, weighted.sum(axis=1)
+        for tile in self._tiles(first, last):
+            basis, masses = self.basis[:last_row, tile], self.masses[tile]
+            grams[0, first_row:, :-1] += self.l_basis[first_row:last_row, tile] @ basis.T
+            grams[1, first_row:, :-1] += (basis[first_row:] * masses) @ basis.T
+            grams[1, first_row:, -1] += basis[first_row:] @ masses
         return grams
 
     def _combine(self, ritz: Floats, means: Floats, first: int, last: int) -> None:
@@ -91,12 +93,14 @@ class SearchSpace:
             if width == 2:
                 block_algebra.update_pair(ritz, shifts, rows, first, last)
                 continue
-            part = rows[:, first:last]
-            directions, kept = ritz[:, width:] @ part[width:], ritz[:, :width] @ part[:width]
-            np.add(directions, kept, out=part[:width])
-            part[width : 2 * width] = directions
-            if rows is self.basis:
-                part[: 2 * width] -= shifts[:, None]
+            for tile in self._tiles(first, last):
+                directions, kept = ritz[:, width:] @ rows[width:, tile], ritz[:, :width] @ rows[:width, tile]
+                block_algebra.store_block(kept, directions, shifts, rows, tile.start)
+
+    def _tiles(self, first: int, last: int) -> list[slice]:
+        """Cut a span into pieces that stay in the cache from one product to the next."""
+        size = max(_ENTRIES_A_TILE // self.width, 512)
+        return [slice(start, min(start + size, last)) for start in range(first, last, size)]
 
 
 def _ritz_coefficients(stiffness: Floats, mass: Floats, count: int) -> Floats:

@@ -66,7 +66,7 @@ def arranged_for_products(graph: Csr, is_mesh: bool) -> tuple[Csr, Indices]:
 
 def narrowed(graph: Csr) -> Csr:
     """Store weights as bytes where that is exact, for kernels that wait on memory. They compile once more for it."""
-    if graph.node_count < _FITS_IN_CACHE or graph.weights.max() > 255:
+    if max(graph.node_count, len(graph.indices) // 8) < _FITS_IN_CACHE or graph.weights.max() > 255:
         return graph
     narrow: Any = graph.weights.astype(np.uint8)
     return as_csr(graph.indptr, graph.indices, narrow) if np.array_equal(narrow, graph.weights) else graph

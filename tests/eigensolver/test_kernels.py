@@ -99,7 +99,7 @@ def test_sampled_cholesky_is_spectrally_close():
     assert 0.2 < values[1] <= values[-1] < 5
 
 
-@pytest.mark.parametrize("method", ["cholesky", "jacobi"])
+@pytest.mark.parametrize("method", ["cholesky", "incomplete"])
 @pytest.mark.parametrize("count", [1, 3])
 def test_lobpcg_agrees_with_lapack(method, count):
     rows, laplacian = rows_and_laplacian(nx.random_regular_graph(6, 40, seed=0))

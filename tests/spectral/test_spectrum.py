@@ -38,9 +38,9 @@ def grid_with_a_tail():
 FAMILIES = {
     "mesh": (lambda: gk.read(delaunay(35_000), weight=None), "multigrid"),
     "grid with a tail": (grid_with_a_tail, "multigrid"),
-    "regular": (lambda: nx.random_regular_graph(5, 4_200, seed=0), "jacobi"),
-    "two expanders": (dumbbell, "jacobi"),
-    "power law": (lambda: nx.barabasi_albert_graph(5_000, 2, seed=0), "cholesky"),
+    "regular": (lambda: nx.random_regular_graph(5, 4_200, seed=0), "incomplete"),
+    "two expanders": (dumbbell, "incomplete"),
+    "power law": (lambda: nx.barabasi_albert_graph(5_000, 2, seed=0), "incomplete"),
     "tree": (lambda: nx.random_labeled_tree(20_000, seed=0), "cholesky"),
     "wild weights": (lambda: wild(nx.grid_2d_graph(70, 80)), "cholesky"),
 }

@@ -59,6 +59,17 @@ def update_pair(ritz: Floats, means: Floats, rows: Floats, first: int, last: int
         p1[i], p2[i] = new_p1 - mean_p1, new_p2 - mean_p2
 
 
+@kernel
+def store_block(kept: Floats, directions: Floats, means: Floats, rows: Floats, first: int) -> None:
+    """Set X = kept + directions and P = directions, less their means, in the columns of [X; P; W] from `first` on."""
+    width, size = kept.shape
+    for row in range(width):
+        x, p = rows[row][first : first + size], rows[width + row][first : first + size]
+        old, new, mean_x, mean_p = kept[row], directions[row], means[row], means[width + row]
+        for i in range(size):
+            x[i], p[i] = old[i] + new[i] - mean_x, new[i] - mean_p
+
+
 @reordering_step
 def _residual(vector: Floats, lx: Floats, masses: Floats, value: float, out: Floats) -> float:
     squares = 0.0

@@ -44,6 +44,7 @@ class Star(NamedTuple):
     slot: Ints
     """By node: its place in `halves`, or NONE."""
     halves: Ints
+    """The half-edge to each neighbour, or the neighbour itself where edges are kept at one end only."""
     weights: Floats
     suffix_sums: Floats
     """The sum of `weights` from each place on."""
@@ -58,6 +59,11 @@ class Factor(NamedTuple):
     neighbours: Indices
     multipliers: Floats
 
+    @classmethod
+    def empty(cls, nodes: int, room: int) -> "Factor":
+        order, starts = np.arange(nodes, dtype=np.uint32), np.zeros(nodes + 1, np.int64)
+        return cls(order, np.empty(nodes), starts, np.empty(room, np.uint32), np.empty(room))
+
     def grown(self) -> "Factor":
         room = 2 * len(self.multipliers)
         return self._replace(neighbours=np.resize(self.neighbours, room), multipliers=np.resize(self.multipliers, room))
@@ -69,12 +75,11 @@ def workspace(graph: Csr) -> tuple[SchurComplement, DegreeQueue, Star, Factor]:
     edges = min(3 * arcs // 2, 2**30 - 1)
     head, slot, halves, *queue = np.full((7, nodes), NONE, np.int32)
     following, target = np.empty((2, 2 * edges), np.int32)
-    order, neighbours = np.empty(nodes, np.uint32), np.empty(2 * arcs, np.uint32)
     return (
         SchurComplement(head, following, target, np.empty(edges), np.zeros(1, np.int64)),
         DegreeQueue(*queue),
         Star(slot, halves, np.empty(nodes), np.empty(nodes + 1)),
-        Factor(order, np.empty(nodes), np.zeros(nodes + 1, np.int64), neighbours, np.empty(2 * arcs)),
+        Factor.empty(nodes, 2 * arcs),
     )
 
 
@@ -148,7 +153,7 @@ def _gather_star(graph: SchurComplement, queue: DegreeQueue, star: Star, node: i
 
 
 @step
-def _sort_star(star: Star, count: int) -> None:
+def sort_star(star: Star, count: int) -> None:
     """Sort the lightest first, which keeps the sampling's variance low. A Shell sort compiles quickly."""
     gap = count // 8 + 1
     while gap > 0:
@@ -166,7 +171,7 @@ def _sort_star(star: Star, count: int) -> None:
 
 
 @step
-def _sample_heavier(star: Star, place: int, count: int, draw: float) -> int:
+def sample_heavier(star: Star, place: int, count: int, draw: float) -> int:
     """Return a later place, with a chance in proportion to its weight."""
     threshold = draw * star.suffix_sums[place + 1]
     low, size = place + 1, count - place - 1
@@ -182,7 +187,7 @@ def _replace_star_by_tree(graph: SchurComplement, queue: DegreeQueue, star: Star
     """Join each neighbour i but the heaviest to a random heavier one, with the weight wᵢ·(Σ wⱼ for j > i) / Σw."""
     for place in range(count - 1):
         half = signed(star.halves[place])
-        partner = signed(graph.target[star.halves[_sample_heavier(star, place, count, uniform(seed, place))]])
+        partner = signed(graph.target[star.halves[sample_heavier(star, place, count, uniform(seed, place))]])
         graph.weight[half >> 1] = star.weights[place] * (star.suffix_sums[place + 1] / star.suffix_sums[0])
         graph.target[half ^ 1] = partner
         _link(graph, partner, half, signed(graph.target[half]))
@@ -212,10 +217,10 @@ def eliminate(
     graph: SchurComplement,
     queue: DegreeQueue,
     star: Star,
+    exact_up_to: int,
     factor: Factor,
     first: int,
     last: int,
-    exact_up_to: int,
     seed: int,
 ) -> int:
     """Add the factor's columns from `first` on, until `last` or until its arrays may be too short.
@@ -231,7 +236,7 @@ def eliminate(
             return column
         _dequeue(queue, node)
         count = _gather_star(graph, queue, star, node)
-        _sort_star(star, count)
+        sort_star(star, count)
         factor.order[column], factor.pivots[column] = node, star.suffix_sums[0]
         factor.starts[column + 1] = start + count
         if 2 < count <= exact_up_to and graph.used[0] + count * count <= len(graph.weight):
