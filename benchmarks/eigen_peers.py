@@ -1,6 +1,7 @@
 """The recipes that people use for the lowest eigenpairs. Each returns values and vectors above the zero pair."""
 
 import warnings
+from functools import lru_cache
 
 import approx_chol
 import numpy as np
@@ -8,7 +9,9 @@ import pyamg
 from scipy.sparse import csgraph, csr_array, diags_array, linalg
 
 
+@lru_cache(maxsize=1)
 def laplacian_of(graph):
+    """The latest is kept, so that a table can build it outside the peers' time."""
     return csr_array(csgraph.laplacian(graph.adjacency))
 
 

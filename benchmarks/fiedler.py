@@ -10,7 +10,8 @@ from scipy.sparse import coo_array, triu
 
 import graphkit as gk
 from benchmarks.eigen_peers import PEERS, laplacian_of
-from benchmarks.inputs import giant, load
+from benchmarks.families import FAMILIES, MESHES, generated
+from benchmarks.inputs import chosen_set, giant, load, public
 from benchmarks.measure import header, measure, row
 from graphkit.arguments.graphs import rows_of
 from graphkit.eigensolver.kernels import matvec
@@ -21,15 +22,46 @@ from graphkit.sparse.orderings import arranged_for_products
 GRAPHS = "copter2", "mdual", "Delaunay 1M", "luxembourg.osm", "LFR 100k", "as-22july06", "ca-CondMat"
 
 
-def beside_the_best_peer():
-    """λ2 and its vector on the largest component, set-up included, to a residual of 1e-4·λ2. Peers are told λ2, to
-    set their tolerance and shift; each is stopped once it cannot be the best."""
-    _race(GRAPHS, 1, lambda graph: gk.fiedler(graph).value)
+def meshes():
+    """λ2 and its vector on the largest component, set-up included, to a residual of 1e-4·λ2. graphkit has every core;
+    the peers can use only one. They are given the Laplacian, and told λ2 to set their tolerance and shift. Each is
+    stopped once it cannot be the best."""
+    _race(_graphs("meshes", MESHES), 1, _value)
+
+
+def networks():
+    """λ2 and its vector, likewise."""
+    _race(_graphs("networks", [family for family in FAMILIES if family not in (*MESHES, "roads")]), 1, _value)
+
+
+def roads():
+    """λ2 and its vector, and then the lowest 16 eigenpairs, likewise."""
+    _race(_graphs("roads", ["roads"]), 1, _value)
+    print()
+    _race(_graphs("roads", ["roads"]), 15, _second_of_sixteen, ["shift-invert"])
+
+
+def small_graphs():
+    """Milliseconds for a call on a networkx graph, reading included, beside networkx's `fiedler_vector`."""
+    calls = [partial(nx.fiedler_vector, seed=0), gk.fiedler, partial(gk.spectrum, count=4)]
+    calls += [gk.connectivity, gk.bisect, gk.bottleneck]
+    graphs = {
+        "Florentine families": nx.florentine_families_graph(),
+        "dodecahedron": nx.dodecahedral_graph(),
+        "Southern women": nx.davis_southern_women_graph(),
+        "karate club": nx.karate_club_graph(),
+        "small world": nx.connected_watts_strogatz_graph(60, 4, 0.1, seed=chosen_set()),
+        "grid": nx.grid_2d_graph(8, 12),
+    }
+    header("graph", "nodes", "networkx", "fiedler", "spectrum", "connectivity", "bisect", "bottleneck")
+    for name, graph in graphs.items():
+        row(name, len(graph), *(1e3 * min(timeit.repeat(partial(call, graph), number=1, repeat=7)) for call in calls))
 
 
 def sixteen_pairs():
-    """The lowest 16 eigenpairs, likewise."""
-    _race([name for name in GRAPHS if name != "Delaunay 1M"], 15, lambda graph: gk.spectrum(graph, 16).values[1])
+    """The lowest 16 eigenpairs, as in `meshes`."""
+    names = [name for name in GRAPHS if name != "Delaunay 1M"]
+    _race(((name, giant(load(name))) for name in names), 15, _second_of_sixteen)
 
 
 def beside_pyamg():
@@ -97,7 +129,9 @@ def bandwidth():
         with ThreadPoolExecutor(cores) as pool:
             return cores * size / 1e9 / min(timeit.repeat(lambda: list(pool.map(task, arrays)), number=1, repeat=9))
 
-    ours = rate(lambda pair: matvec.apply(graph, *pair), vectors, sum(a.nbytes for a in graph) + vectors[0].nbytes)
+    ours = rate(
+        lambda pair: matvec.apply(graph, False, *pair), vectors, sum(a.nbytes for a in graph) + vectors[0].nbytes
+    )
     limit = rate(lambda pair: np.add(*pair, out=pair[0]), streams, 1.5 * streams[0].nbytes)
     header("product, GB/s", "memory, GB/s", "share")
     row(ours, limit, ours / limit)
@@ -130,22 +164,33 @@ def _value(graph):
     return gk.fiedler(graph).value
 
 
-def _race(names, count, solve):
-    header("graph", "graphkit", "best peer", "", "speed-up")
+def _second_of_sixteen(graph):
+    return gk.spectrum(graph, 16).values[1]
+
+
+def _graphs(kind, families):
+    for family in families:
+        yield family, generated(family, 600_000 if family == "stiffness" else 150_000, chosen_set())
+    for name in public(kind):
+        yield name, giant(load(name))
+
+
+def _race(graphs, count, solve, peers=tuple(PEERS)):
+    header("graph", "edges", f"graphkit, {usable_cores()} threads", "best peer, 1 thread", "", "speed-up")
     speed_ups = []
-    for name in names:
-        graph = giant(load(name))
+    for name, graph in graphs:
+        laplacian_of(graph)
         second, best = solve(graph), None
-        ours = measure(partial(solve, graph))
-        for peer_name, peer in PEERS.items():
-            job = partial(_lowest_value, peer, graph, count, second)
-            run = measure(job, 1, best[1].seconds if best else 300)
-            run = measure(job) if run.finished and run.seconds < 0.5 else run
+        ours = measure(partial(solve, graph), 3)
+        for peer_name in peers:
+            job = partial(_lowest_value, PEERS[peer_name], graph, count, second)
+            run = measure(job, 1, best[1].seconds + 0.05 if best else 300)
+            run = measure(job, 3) if run.finished and run.seconds < 0.3 else run
             if run.finished and abs(run.value / second - 1) < 1e-5 and (not best or run.seconds < best[1].seconds):
                 best = peer_name, run
         speed_ups.append(best[1].seconds / ours.seconds)
-        row(name, ours, *best, speed_ups[-1])
-    row("**geometric mean**", "", "", "", geometric_mean(speed_ups))
+        row(name, graph.edge_count, ours, *best, speed_ups[-1])
+    row("**geometric mean**", "", "", "", "", geometric_mean(speed_ups))
 
 
 def _lowest_value(peer, *arguments):
@@ -153,7 +198,10 @@ def _lowest_value(peer, *arguments):
 
 
 TABLES = [
-    beside_the_best_peer,
+    meshes,
+    networks,
+    roads,
+    small_graphs,
     sixteen_pairs,
     beside_pyamg,
     scale,

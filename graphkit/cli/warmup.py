@@ -63,6 +63,7 @@ def spectra() -> None:
         gk.bisect(graph, refine=True)
         gk.spectrum(graph, 4)
     gk.spectrum(_random(4500, 4), 4, laplacian="symmetric")
+    gk.fiedler(_grid(15) @ _grid(15) + _grid(15))  # It is dense enough for a network, but relaxes slowly.
     gk.bottleneck(_torus(5), exact=True)
     gk.spectral_clustering(_small(), 3)
     gk.diffusion_map(_small())

@@ -1,11 +1,14 @@
-"""The approximate and the incomplete Cholesky factor. `kernels.factorisation` has the former's references."""
+"""Approximate, exact and incomplete Cholesky factors. `kernels.factorisation` has the method and its references."""
 
+import math
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from graphkit.eigensolver.config import CONFIG
 from graphkit.eigensolver.kernels import factorisation, ordered_factorisation
+from graphkit.eigensolver.kernels.factorisation import Factor
 from graphkit.runtime import checks, progress
 from graphkit.runtime.arrays import Floats
 from graphkit.runtime.threads import stop_if_abandoned
@@ -13,35 +16,22 @@ from graphkit.sparse.csr import Csr
 
 _COLUMNS_A_CALL = 20_000  # These are few enough for Ctrl-C to be seen promptly.
 
+_Eliminate = Callable[[Factor, int, int, int], int]
+
 
 class ApproximateCholesky:
     def __init__(self, graph: Csr, seed: int, is_ordered: bool = False) -> None:
         """Eliminate a node of least remaining degree in each step, or go by number if the graph `is_ordered`."""
-        nodes = graph.node_count
+        nodes, arcs = graph.node_count, len(graph.indices)
         if is_ordered:
             fill, star, factor = ordered_factorisation.workspace(graph)
             eliminate = partial(ordered_factorisation.eliminate, graph, fill, star)
         else:
             # What is left of a road network once its chains are gone is small and flat, and cheap to factor exactly.
-            exact_up_to = 16 if len(graph.indices) < 3 * nodes else 3
-            remaining, queue, star, factor = factorisation.workspace(graph)
+            remaining, queue, star, factor = factorisation.workspace(graph, 3 * arcs // 2)
             factorisation.load(graph, remaining, queue)
-            eliminate = partial(factorisation.eliminate, remaining, queue, star, exact_up_to)
-        done = 0
-        while done < nodes:
-            stop_if_abandoned()
-            progress.report("Factorising the Laplacian", done / nodes)
-            goal = min(done + _COLUMNS_A_CALL, nodes)
-            done = eliminate(factor, done, goal, seed)
-            if done < goal:
-                factor = factor.grown()
-        if checks.ENABLED:
-            checks.require(len(np.unique(factor.order)) == nodes, "each node is eliminated once")
-            sums = np.bincount(
-                np.repeat(np.arange(nodes), np.diff(factor.starts)), factor.multipliers[: factor.starts[-1]]
-            )
-            checks.require(np.allclose(sums[sums != 0], 1), "the multipliers of a column sum to 1")
-        self._factor = factor
+            eliminate = partial(factorisation.eliminate, remaining, queue, star, 16 if arcs < 3 * nodes else 3)
+        self._factor = _completed(factor, eliminate, seed, lambda done: _COLUMNS_A_CALL)
 
     def __sizeof__(self) -> int:
         """Return the factor's bytes, by which Dask places and spills it."""
@@ -52,9 +42,42 @@ class ApproximateCholesky:
         return factorisation.solve(self._factor, vector)
 
 
-def incomplete_factor(graph: Csr, degrees: Floats, shifts: Floats) -> factorisation.Factor:
+def exact_factor(graph: Csr) -> Factor | None:
+    """Return the exact factor, or None once its fill outgrows that of a road network."""
+    nodes = graph.node_count
+    remaining, queue, star, factor = factorisation.workspace(graph, CONFIG.max_exact_fill * len(graph.indices) // 2)
+    factorisation.load(graph, remaining, queue)
+    eliminate = partial(factorisation.eliminate, remaining, queue, star, min(math.isqrt(nodes) + 30, 1_000))
+
+    def stride(done: int) -> int:
+        """The last columns are the dearest."""
+        return 0 if remaining.used[1] else min((nodes - done) // 4 + 64, _COLUMNS_A_CALL)
+
+    factor = _completed(factor, eliminate, 0, stride)
+    return None if remaining.used[1] else factor
+
+
+def _completed(factor: Factor, eliminate: _Eliminate, seed: int, stride: Callable[[int], int]) -> Factor:
+    """Add as many columns at a time as `stride` says, given how many are done, and give up where that is none."""
+    done, nodes = 0, len(factor.order)
+    while done < nodes:
+        stop_if_abandoned()
+        progress.report("Factorising the Laplacian", done / nodes)
+        if (goal := min(done + stride(done), nodes)) == done:
+            return factor
+        done = eliminate(factor, done, goal, seed)
+        if done < goal:
+            factor = factor.grown()
+    if checks.ENABLED:
+        checks.require(len(np.unique(factor.order)) == nodes, "each node is eliminated once")
+        sums = np.bincount(np.repeat(np.arange(nodes), np.diff(factor.starts)), factor.multipliers[: factor.starts[-1]])
+        checks.require(np.allclose(sums[sums != 0], 1), "the multipliers of a column sum to 1")
+    return factor
+
+
+def incomplete_factor(graph: Csr, degrees: Floats, shifts: Floats) -> Factor:
     """Factorise L − diag(shifts) so that only the pivots change (Meijerink, van der Vorst 1977)."""
-    factor = factorisation.Factor.empty(graph.node_count, len(graph.indices) // 2 + 1)
+    factor = Factor.empty(graph.node_count, len(graph.indices) // 2 + 1)
     np.subtract(degrees, shifts, out=factor.pivots)
     ordered_factorisation.eliminate_without_fill(graph, CONFIG.least_pivot * degrees, factor)
     return factor

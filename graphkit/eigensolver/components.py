@@ -84,7 +84,9 @@ def component_spectra(
 
 
 @timed("algebraic connectivity")
-def piece_values(graph: Csr, pieces: Ints, seed: int, workers: Workers) -> Spectra:
+def piece_values(
+    graph: Csr, pieces: Ints, seed: int, workers: Workers, accuracy: lobpcg.Accuracy = lobpcg.EXACT
+) -> Spectra:
     """Return λ2 of each connected piece's own subgraph. A small piece gets zeros for its vector."""
     spectra = _empty_spectra(pieces, np.ones(graph.node_count), 1, graph.node_count)
     blocks = Subgraphs.of(graph, pieces, spectra.count)
@@ -97,7 +99,7 @@ def piece_values(graph: Csr, pieces: Ints, seed: int, workers: Workers) -> Spect
         return batch[~is_accurate]
 
     def solve_alone(piece: int) -> None:
-        pairs = lobpcg.lowest_pairs(blocks.subgraph(piece), np.ones(sizes[piece]), 1, seed, workers)
+        pairs = lobpcg.lowest_pairs(blocks.subgraph(piece), np.ones(sizes[piece]), 1, seed, workers, accuracy)
         spectra.values[piece], spectra.converged[piece] = pairs.values[0], pairs.converged
         spectra.vectors[0, blocks.nodes(piece)] = pairs.vectors[0]
 
@@ -106,10 +108,12 @@ def piece_values(graph: Csr, pieces: Ints, seed: int, workers: Workers) -> Spect
     return spectra
 
 
-def group_connectivity(graph: Csr, groups: Ints, seed: int, workers: Workers) -> tuple[Floats, Spectra]:
+def group_connectivity(
+    graph: Csr, groups: Ints, seed: int, workers: Workers, accuracy: lobpcg.Accuracy = lobpcg.EXACT
+) -> tuple[Floats, Spectra]:
     """Return λ2 of each group's own subgraph, which is 0 for a group in pieces, and the spectra of the pieces."""
     pieces, count = pieces_of(graph, groups)
-    spectra = piece_values(graph, pieces, seed, workers)
+    spectra = piece_values(graph, pieces, seed, workers, accuracy)
     group_of = np.empty(count, np.int32)
     group_of[pieces] = groups
     values = np.zeros(group_count(groups))

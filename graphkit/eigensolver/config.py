@@ -17,8 +17,9 @@ class EigensolverConfig(NamedTuple):
     max_dense_nodes: int = 160  # LAPACK solves components up to this size, or twice it for λ2 alone.
     min_dense_ratio: float = 1e-7  # LAPACK errs by roundings of λmax, so LOBPCG redoes a lower λ2 / λmax.
 
-    cholesky_below_nodes: int = 4_000  # Smaller graphs always get approximate Cholesky.
-    max_weight_spread: float = 100  # So do graphs whose heaviest edge over the lightest is more.
+    cholesky_below_nodes: int = 4_000  # Smaller graphs get approximate Cholesky,
+    small_network_degree: float = 8  # but are treated as networks where their mean degree is higher.
+    max_weight_spread: float = 100  # Graphs whose heaviest edge over the lightest is more always get Cholesky.
     multigrid_iterations: int = 80  # Cholesky takes over from algebraic multigrid (AMG) after these.
     jacobi_iterations: int = 1_500  # Cholesky takes over from Jacobi, which serves on Dask, after these.
     jacobi_min_value: float = 0.005  # It does so at once where λ2 over the mean degree is lower.
@@ -45,6 +46,10 @@ class EigensolverConfig(NamedTuple):
     hub_share: float = 0.1  # and this share of the largest number.
     noda_steps: int = 6  # The shift is raised at most this often,
     noda_iterations: int = 30  # each time by at most this many iterations of conjugate gradients.
+
+    lanczos_below_degree: float = 2.9  # Below this mean degree, three or more vectors start from Lanczos,
+    max_exact_fill: int = 8  # unless the exact factor needs more than this multiple of the graph's edges.
+    lanczos_block: int = 4  # Lanczos adds this many vectors in a step.
 
     fringe_mass: float = 0.9  # λ2 describes a fringe if this share of its vector's squared mass lies
     fringe_share: float = 0.05  # on at most this share of the component's nodes,

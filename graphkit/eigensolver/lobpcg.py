@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphkit.eigensolver import filtering, networks, preconditioners
+from graphkit.eigensolver import filtering, lanczos, networks, preconditioners
+from graphkit.eigensolver.cholesky import exact_factor
 from graphkit.eigensolver.config import CONFIG
 from graphkit.eigensolver.kernels import block_algebra
 from graphkit.eigensolver.operator import LocalOperator, Operator
@@ -23,6 +24,7 @@ from graphkit.sparse.csr import Csr, as_csr
 from graphkit.sparse.orderings import arranged_for_products
 
 _EPSILON = float(np.finfo(float).eps)
+_MARGINS = np.array([[1.0], [CONFIG.soft_lock_margin]])
 _TRIAL_ITERATIONS = {
     "multigrid": CONFIG.multigrid_iterations,
     "jacobi": CONFIG.jacobi_iterations,
@@ -34,9 +36,12 @@ class Accuracy(NamedTuple):
     error: float | None = None
     """Where rough vectors are enough, this loosely bounds the relative residual and the next value's error."""
     method: preconditioners.Method | None = None
+    residual: float = CONFIG.residual_tolerance
+    """Otherwise this bounds the relative residual. The values have a tolerance of their own."""
 
 
 EXACT = Accuracy()
+VALUES_ONLY = Accuracy(residual=math.inf)
 
 
 class Eigenpairs(NamedTuple):
@@ -60,12 +65,18 @@ def lowest_pairs(
     if (unit := unit_of(graph.weights.max())) != 1:
         graph = as_csr(graph.indptr, graph.indices, graph.weights / unit)
     laplacian, masses, starts = LocalOperator(graph, workers, is_network), masses[order], None
-    if is_network and not accuracy.method and not networks.relaxes_quickly(laplacian.graph, laplacian.degrees, seed):
+    if is_network and not accuracy.method and not networks.relaxes_quickly(laplacian.rows, seed):
         method = "cholesky"
     if method == "incomplete" and filtering.suits(diagonal := laplacian.degrees / masses, count):
         error = accuracy.error or CONFIG.residual_tolerance
         starts = filtering.starting_vectors(graph, masses, diagonal, count, error, seed, workers)
-    values, found, converged = pairs_of(laplacian, masses, method, count, seed, workers, accuracy.error, starts)
+    elif accuracy == EXACT and lanczos.suits(graph, count) and (factor := exact_factor(graph)):
+        method, laplacian.exact_factor = "cholesky", factor
+        with np.errstate(all="ignore"):
+            starts = lanczos.starting_vectors(factor, masses, count, seed, workers)
+    values, found, converged = pairs_of(
+        laplacian, masses, method, count, seed, workers, accuracy.error, starts, accuracy.residual
+    )
     vectors = np.empty_like(found)
     vectors[:, order] = found
     return Eigenpairs(values * unit, vectors, converged)
@@ -81,11 +92,12 @@ def pairs_of(
     workers: Workers,
     error: float | None = None,
     starts: Floats | None = None,
+    residual_tolerance: float = CONFIG.residual_tolerance,
 ) -> Eigenpairs:
     unit = unit_of(masses.max())
     # Past double precision, the result is simply not converged.
     with np.errstate(all="ignore"):
-        solver = _Lobpcg(laplacian, masses / unit, method, error, seed, workers)
+        solver = _Lobpcg(laplacian, masses / unit, method, error, residual_tolerance, seed, workers)
         values, vectors, converged = solver.solve(count, starts)
     if checks.ENABLED and converged:
         gram = (vectors[:count] * (masses / unit)) @ vectors[:count].T
@@ -106,11 +118,12 @@ class _Lobpcg:
         masses: Floats,
         method: preconditioners.Method,
         error: float | None,
+        residual_tolerance: float,
         seed: int,
         workers: Workers,
     ) -> None:
         self._laplacian, self._masses, self._workers = laplacian, masses, workers
-        self._random, self._error = np.random.default_rng(seed), error
+        self._random, self._error, self._residual_tolerance = np.random.default_rng(seed), error, residual_tolerance
         diagonal = laplacian.degrees / masses
         self._largest, self._typical = 2 * float(diagonal.max()), float(diagonal.mean())
         self._least_diagonal = float(diagonal.min())
@@ -169,16 +182,13 @@ class _Lobpcg:
             self._precondition_residuals(space, is_active, residuals)
             values = _or_infinity(space.values)
             sought = max(int(np.count_nonzero(values[:wanted] <= CONFIG.max_block_range * values[0])), 1)
-            if self._has_converged(values, sought, residuals)[: sought + 1].all():
+            is_converged, is_well_converged = self._has_converged(values, sought, residuals[:, None] * _MARGINS)
+            if is_converged[: sought + 1].all():
                 if self._is_ill_conditioned or self._true_residuals_pass(space, sought, residuals):
                     return sought, True
                 self._is_ill_conditioned = True
             # A converged vector is soft-locked: it stays in the basis, but gets no correction.
-            is_active = (
-                everything
-                if self._is_ill_conditioned
-                else ~self._has_converged(values, sought, CONFIG.soft_lock_margin * residuals)
-            )
+            is_active = everything if self._is_ill_conditioned else ~is_well_converged
             progress.report("Finding eigenvectors", _share_done(float(residuals[1, :sought].max())))
             self._adapt(float(values[0]), iteration)
         return wanted, False
@@ -208,8 +218,7 @@ class _Lobpcg:
         """
         values, norms, width = space.values, space.norms, space.width
         is_active = is_active | ~(values > 0)
-        rows = np.flatnonzero(is_active)
-        space.soft_locked = np.flatnonzero(~is_active)
+        (rows,), (space.soft_locked,) = is_active.nonzero(), (~is_active).nonzero()
         seed = int(self._random.integers(2**62))
 
         def correct(row: int) -> tuple[float, float]:
@@ -232,8 +241,8 @@ class _Lobpcg:
 
         work = (self._laplacian.arc_count + 4 * len(self._masses)) * len(rows) // 4
         squares, energies = np.array(self._workers.map(correct, rows.tolist(), work)).reshape(-1, 2).T / norms[rows]
-        residuals[0, rows] = np.sqrt(squares) / values[rows]
-        residuals[1, rows] = np.fmin(residuals[0, rows], 2 * np.sqrt(energies / values[rows]))
+        relative = np.sqrt(squares) / values[rows]
+        residuals[:, rows] = relative, np.fmin(relative, 2 * np.sqrt(energies / values[rows]))
 
     def _randomise(self, correction: Floats, seed: int, is_smooth: bool) -> None:
         """Write a random vector: a smoothed one at the start, and a raw one where smoothing gave nothing new."""
@@ -268,9 +277,10 @@ class _Lobpcg:
         last_gap = gaps[sought - 1]
         is_accurate = errors**2 <= CONFIG.value_tolerance / 2 * np.maximum(gaps, 2 * CONFIG.value_tolerance)
         rounding = 16 * _EPSILON * self._largest / values
-        is_converged = is_accurate & (relative <= np.maximum(CONFIG.residual_tolerance, rounding))
-        is_converged[sought] = last_gap > 0.999 or errors[sought] <= max(last_gap / 4, 10 * CONFIG.value_tolerance)
-        is_converged[sought + 1 :] = False
+        is_converged = is_accurate & (relative <= np.maximum(self._residual_tolerance, rounding))
+        next_tolerance = max(last_gap / 4, 10 * CONFIG.value_tolerance)
+        is_converged[..., sought] = last_gap > 0.999 or errors[..., sought] <= next_tolerance
+        is_converged[..., sought + 1 :] = False
         return np.asarray(is_converged)
 
 

@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from graphkit.eigensolver.cholesky import ApproximateCholesky, incomplete_factor
 from graphkit.eigensolver.config import CONFIG
 from graphkit.eigensolver.kernels import factorisation, transfer
+from graphkit.eigensolver.rows import Rows
 from graphkit.runtime.arrays import Floats, Indices, Ints
 from graphkit.runtime.threads import Workers
 from graphkit.sparse.coarsening import Coarsening, coarsen
-from graphkit.sparse.csr import FREE, Csr, Level, as_matrix, degrees
-from graphkit.sparse.orderings import narrowed, sorted_by_degree
+from graphkit.sparse.csr import FREE, Csr, Level, as_matrix
+from graphkit.sparse.orderings import sorted_by_degree
 
 Solve = Callable[[Floats, Floats], float]
 """It writes about L⁺b, up to a constant, and may overwrite the right-hand side b. It returns bᵀL⁺b or infinity."""
@@ -36,12 +37,14 @@ def choose(graph: Csr) -> Method:
     edge_counts = np.diff(graph.indptr)
     if _needs_cholesky(edge_counts, spread):
         return "cholesky"
+    if graph.node_count < CONFIG.cholesky_below_nodes:
+        return "incomplete" if edge_counts.mean() > CONFIG.small_network_degree else "cholesky"
     return "multigrid" if choose_by(edge_counts, spread, partial(_is_expander, graph)) == "multigrid" else "incomplete"
 
 
 def choose_by(edge_counts: NDArray[Any], weight_spread: float, is_expander: Callable[[], bool]) -> Method:
     """Cholesky is dependable on every graph; the other two are much cheaper where they work."""
-    if _needs_cholesky(edge_counts, weight_spread):
+    if len(edge_counts) < CONFIG.cholesky_below_nodes or _needs_cholesky(edge_counts, weight_spread):
         return "cholesky"
     has_low_degrees, has_hubs = edge_counts.min() < 3, edge_counts.max() > 10 * edge_counts.mean()
     if not (has_low_degrees and has_hubs) and is_expander():
@@ -50,8 +53,8 @@ def choose_by(edge_counts: NDArray[Any], weight_spread: float, is_expander: Call
 
 
 def _needs_cholesky(edge_counts: NDArray[Any], weight_spread: float) -> bool:
-    is_small, is_nearly_a_tree = len(edge_counts) < CONFIG.cholesky_below_nodes, edge_counts.mean() < 2.8
-    return is_small or is_nearly_a_tree or weight_spread > CONFIG.max_weight_spread
+    is_nearly_a_tree = edge_counts.mean() < 2.8
+    return is_nearly_a_tree or weight_spread > CONFIG.max_weight_spread
 
 
 def jacobi(diagonal: Floats) -> Solve:
@@ -76,6 +79,14 @@ def incomplete(graph: Csr, diagonal: Floats, shifts: Floats) -> Solve:
     return solve
 
 
+def exact(factor: factorisation.Factor) -> Solve:
+    def solve(rhs: Floats, solution: Floats) -> float:
+        solution[:] = rhs
+        return factorisation.solve(factor, solution)
+
+    return solve
+
+
 def cholesky(graph: Csr, seed: int, is_ordered: bool = False) -> Solve:
     factor = ApproximateCholesky(graph, seed, is_ordered)
 
@@ -91,10 +102,20 @@ class MultigridLevel(NamedTuple):
     inverse_degrees: Floats
     parents: Indices
     coarse_count: int
+    is_unweighted: bool = False
 
     def prolong(self, rhs: Floats, coarse: Floats, solution: Floats) -> None:
         """A constant on each aggregate overstates a smooth vector's energy, so the coarse solution is scaled up."""
-        transfer.prolong(self.graph, self.inverse_degrees, rhs, self.parents, coarse, CONFIG.overcorrection, solution)
+        transfer.prolong(
+            self.graph,
+            self.is_unweighted,
+            self.inverse_degrees,
+            rhs,
+            self.parents,
+            coarse,
+            CONFIG.overcorrection,
+            solution,
+        )
 
 
 def aggregates(graph: Csr, zones: Ints, seed: int, workers: Workers) -> Coarsening | None:
@@ -102,15 +123,19 @@ def aggregates(graph: Csr, zones: Ints, seed: int, workers: Workers) -> Coarseni
     return coarsen(level, zones, 200, _JOIN_THRESHOLD, seed, workers)
 
 
-def multigrid(graph: Csr, seed: int, workers: Workers) -> Solve:
+def multigrid(graph: Csr, rows: Rows, seed: int, workers: Workers) -> Solve:
     """Return a V-cycle of unsmoothed aggregation AMG (Braess 1995), with post-smoothing only and Cholesky below."""
     grids = []
     for _ in range(CONFIG.multigrid_levels):
         if (step := aggregates(graph, np.zeros(graph.node_count, np.int32), seed, workers)) is None:
             break
         coarse, _, ranks = sorted_by_degree(step.coarse.graph)
-        grids.append(MultigridLevel(narrowed(graph), 1 / degrees(graph), ranks.take(step.parents), coarse.node_count))
-        graph = coarse
+        grids.append(
+            MultigridLevel(
+                rows.graph, 1 / rows.degrees, ranks.take(step.parents), coarse.node_count, rows.is_unweighted
+            )
+        )
+        graph, rows = coarse, Rows.of(coarse)
     coarsest = cholesky(graph, seed)
 
     def cycle(rhs: Floats, solution: Floats, depth: int = 0) -> float:

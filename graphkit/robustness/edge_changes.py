@@ -12,6 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphkit.eigensolver.components import Spectra, component_spectra, group_connectivity
+from graphkit.eigensolver.lobpcg import VALUES_ONLY
 from graphkit.model.errors import NotConverged
 from graphkit.robustness.config import CONFIG
 from graphkit.robustness.cut_pairs import best_of_each_class
@@ -130,7 +131,7 @@ def changed(graph: Csr, ends: Longs, amounts: Floats) -> Csr:
 
 def second_value(graph: Csr, seed: int, workers: Workers) -> float:
     with progress.listening(None):
-        values, spectra = group_connectivity(graph, np.zeros(graph.node_count, np.int32), seed, workers)
+        values, spectra = group_connectivity(graph, np.zeros(graph.node_count, np.int32), seed, workers, VALUES_ONLY)
     if not spectra.converged.all():
         raise NotConverged(
             "λ2 of the changed graph did not converge. If the lightest edges are noise, set them to zero; "

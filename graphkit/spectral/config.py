@@ -10,6 +10,7 @@ class BisectionConfig(NamedTuple):
     halvings: int = 6  # The step around the best direction is then halved this often.
     rough_error: float = 0.03  # The other Laplacian's vector only orders the nodes, so this residual will do.
     fragment_share: float = 0.1  # A component lighter than this share of the heaviest is a fragment.
+    max_enumerated_nodes: int = 16  # Up to this size, a refined sweep tries all cuts. The docs name it.
     v_cycles: int = 3  # Refinement runs at most this many V-cycles,
     worth_a_cycle: float = 0.01  # and stops after one that lowers the objective by less than this share.
     contraction_limit: int = 24  # A V-cycle coarsens to this many nodes,

@@ -15,6 +15,7 @@ from graphkit.runtime.threads import Workers
 from graphkit.sparse.groups import by_falling_size, group_weights, induced
 from graphkit.spectral.config import CONFIG
 from graphkit.spectral.cuts import CutRule, SweepGraph, needed_weight, spectral_sides, swept_component
+from graphkit.spectral.enumeration import optimal_sides
 from graphkit.spectral.fragments import sides_of_components
 from graphkit.spectral.laplacians import masses_of
 from graphkit.spectral.refinement import CutProblem, multilevel_sides, refined_sides
@@ -101,6 +102,8 @@ class LocalSearch(Search):
 
     def _refined(self, is_inside: Flags, problem: CutProblem, starts: Sequence[Ints], also_afresh: bool) -> Ints:
         rows = induced(self._rows, is_inside)
+        if also_afresh and rows.node_count <= CONFIG.max_enumerated_nodes:
+            return min([*starts, optimal_sides(rows, problem)], key=lambda sides: problem.rank_in(rows, sides))
         if also_afresh:
             starts = [*starts, multilevel_sides(rows, problem.weights, self._seed, self._workers)]
         return refined_sides(rows, problem, starts, self._seed, self._workers)

@@ -7,8 +7,8 @@ import pytest
 import graphkit as gk
 from graphkit.arguments.graphs import rows_of
 from graphkit.eigensolver import lobpcg
-from graphkit.eigensolver.cholesky import ApproximateCholesky
-from graphkit.eigensolver.kernels import batched_eigenvalues, block_algebra, matvec, transfer
+from graphkit.eigensolver.cholesky import ApproximateCholesky, exact_factor, incomplete_factor
+from graphkit.eigensolver.kernels import batched_eigenvalues, block_algebra, factorisation, matvec, ritz, transfer
 from graphkit.runtime.lanes import LANES, lane_rows
 from graphkit.runtime.threads import Workers
 
@@ -31,6 +31,13 @@ def test_product_and_dense_laplacian():
     matvec.fill_dense(rows, np.zeros(1, np.int64), stack)
     assert stack[0] == pytest.approx(laplacian)
     assert matvec.product(rows, normal(10)) == pytest.approx(laplacian @ normal(10))
+
+
+def test_product_without_weights():
+    graph = nx.lollipop_graph(5, 3)
+    lx = np.empty(8)
+    matvec.apply(rows_of(gk.read(graph)), True, normal(8), lx)
+    assert lx == pytest.approx(nx.laplacian_matrix(graph) @ normal(8))
 
 
 def test_lane_products():
@@ -68,31 +75,86 @@ def test_update_of_a_pair():
     assert rows[:4] == pytest.approx(expected)
 
 
+def test_storing_a_block():
+    (kept, directions), means, rows = normal(2, 3, 4), normal(6), np.zeros((9, 7))
+    block_algebra.store_block(kept, directions, means, rows, 3)
+    assert rows[:6, 3:] == pytest.approx(np.vstack([kept + directions, directions]) - means[:, None])
+    assert not rows[:, :3].any()
+
+
+def test_stored_grams_are_those_of_centred_vectors():
+    basis, masses, sums = normal(3, 20), np.exp(normal(20)), np.zeros((2, 3, 4))
+    block_algebra.add_grams(basis, basis, masses, 0, 0, 20, sums)
+    means, grams = np.zeros(3), np.zeros((2, 3, 3))
+    ritz.store_grams(sums, 0, float(masses.sum()), means, grams)
+    centred = basis - np.average(basis, axis=1, weights=masses)[:, None]
+    assert grams == pytest.approx(np.array([basis @ basis.T, centred * masses @ centred.T]))
+
+
+def test_ritz_rows_drop_a_dependent_direction():
+    basis, diagonal = normal(6, 9) * 10.0 ** np.arange(-6, 6, 2)[:, None], np.arange(1.0, 10)
+    basis[5] = basis[3] + 100 * basis[2]
+    stiffness, mass, (rows, matrix) = basis * diagonal @ basis.T, basis @ basis.T, np.zeros((2, 6, 6))
+    ritz.ritz_rows(stiffness, mass, 1e-11, rows, matrix)
+    orthonormal = np.linalg.qr(basis[:5].T)[0]
+    expected = 1 / np.linalg.eigvalsh(orthonormal.T * diagonal @ orthonormal)
+    assert np.sort(matrix.diagonal())[::-1] == pytest.approx([*expected, 0])
+    assert rows @ mass @ rows.T == pytest.approx(matrix, abs=1e-9)
+
+
 def test_restriction_and_prolongation():
     rows, laplacian = rows_and_laplacian(nx.petersen_graph())
     parents, rhs, coarse, solution = np.arange(10, dtype=np.uint32) // 4, normal(10), np.empty(3), np.empty(10)
     transfer.restrict(rhs, parents, coarse)
     assert coarse == pytest.approx(np.bincount(parents, rhs))
-    transfer.prolong(rows, 1 / laplacian.diagonal(), rhs, parents, coarse, 1.5, solution)
+    transfer.prolong(rows, False, 1 / laplacian.diagonal(), rhs, parents, coarse, 1.5, solution)
     expected = 1.5 * coarse[parents]
     for triangle in (np.tril(laplacian), np.triu(laplacian)):
         expected += np.linalg.solve(triangle, rhs - laplacian @ expected)
     assert solution == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("graph", [nx.balanced_tree(2, 3), nx.cycle_graph(7), nx.complete_graph(4)])
-def test_cholesky_is_exact_where_degrees_are_low(graph):
+@pytest.mark.parametrize(
+    "graph",
+    [
+        nx.from_dict_of_lists({node: [14 - (13 - node) // 2] * (node < 14) for node in range(15)}),
+        nx.cycle_graph(7),
+        nx.complete_graph(4),
+    ],
+)
+@pytest.mark.parametrize("is_ordered", [False, True])
+def test_cholesky_is_exact_where_degrees_are_low(graph, is_ordered):
     rows, laplacian = rows_and_laplacian(graph)
     rhs = laplacian @ normal(len(graph))
     solution = rhs.copy()
-    energy = ApproximateCholesky(rows, 0).solve(solution)
+    energy = ApproximateCholesky(rows, 0, is_ordered).solve(solution)
     assert laplacian @ solution == pytest.approx(rhs)
     assert energy == pytest.approx(rhs @ solution)
 
 
-def test_sampled_cholesky_is_spectrally_close():
+def test_exact_factor_merges_its_fill():
+    rows, laplacian = rows_and_laplacian(nx.random_regular_graph(5, 24, seed=0))
+    rhs = laplacian @ normal(24)
+    solution = rhs.copy()
+    factorisation.solve(exact_factor(rows), solution)
+    assert laplacian @ solution == pytest.approx(rhs)
+    assert exact_factor(rows_and_laplacian(nx.complete_graph(40))[0]) is None
+
+
+def test_incomplete_factor_changes_only_the_pivots():
+    rows, laplacian = rows_and_laplacian(nx.petersen_graph())
+    factor = incomplete_factor(rows, laplacian.diagonal().copy(), np.full(10, 0.1))
+    lower = np.tril(laplacian, -1) + np.diag(factor.pivots)
+    product, solution = lower / factor.pivots @ lower.T, normal(10)
+    assert product.diagonal() == pytest.approx(laplacian.diagonal() - 0.1)
+    factorisation.solve(factor, solution)
+    assert product @ solution == pytest.approx(normal(10))
+
+
+@pytest.mark.parametrize("is_ordered", [False, True])
+def test_sampled_cholesky_is_spectrally_close(is_ordered):
     rows, laplacian = rows_and_laplacian(nx.complete_graph(12))
-    factor, preconditioned = ApproximateCholesky(rows, 0), laplacian.copy()
+    factor, preconditioned = ApproximateCholesky(rows, 0, is_ordered), laplacian.copy()
     for row in preconditioned:
         factor.solve(row)
     values = np.sort(np.linalg.eigvals(preconditioned).real)

@@ -1,3 +1,4 @@
+import itertools
 import math
 
 import networkx as nx
@@ -159,3 +160,12 @@ def test_the_edge_tables_hold_the_cuts(graph):
     assert halves.to_pandas("groups")["size"].tolist() == sizes(halves)
     weights = thinnest.to_pandas("edges").groupby("cut").weight.sum().to_dict()
     assert weights == pytest.approx({"bottleneck": thinnest.edge_cut, "minimum": thinnest.minimum_cut})
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_tiny_graph_gets_the_best_of_all_cuts(seed):
+    graph, random = nx.connected_watts_strogatz_graph(9, 4, 0.5, seed=seed), np.random.default_rng(seed)
+    nx.set_edge_attributes(graph, {edge: random.uniform(0.1, 3) for edge in graph.edges}, "weight")
+    sides = [side for size in (3, 4) for side in itertools.combinations(graph, size)]
+    least = min(nx.conductance(graph, side, weight="weight") for side in sides)
+    assert gk.bisect(graph, min_share=0.3).conductance == pytest.approx(least)

@@ -55,6 +55,35 @@ def test_each_family_gets_its_method_and_arpacks_values(make, method):
     assert gk.fiedler(graph).value == pytest.approx(expected[1], rel=1e-6)
 
 
+def network_with_a_clique(size, links, share):
+    """Leaves hang on a dense core. A clique hangs on it too, so that its eigenvalue is about `share` of a leaf's."""
+    random = np.random.default_rng(size)
+    core = random.integers(0, 500, (2, 10_000))
+    leaves = [np.arange(500, 1_000), random.integers(0, 500, 500)]
+    ties = [1_000 + np.arange(links) % size, np.arange(links)]
+    ends = np.hstack([core, leaves, 1_000 + np.array(np.triu_indices(size, 1)), ties])
+    weights = np.ones(ends.shape[1])
+    weights[-links:] = share * size / links
+    return gk.read(coo_array((weights, tuple(ends)), shape=(1_000 + size,) * 2))
+
+
+@pytest.mark.parametrize(("size", "links", "share"), [(3, 1, 0.5), (6, 5, 0.9), (30, 1, 0.05), (120, 60, 0.6)])
+def test_a_loosely_attached_clique_is_not_overlooked(size, links, share):
+    graph = network_with_a_clique(size, links, share)
+    expected = scipy.linalg.eigvalsh(gk.laplacian_matrix(graph).toarray(), subset_by_index=(1, 1))[0]
+    assert [gk.fiedler(graph, seed=seed).value for seed in range(5)] == pytest.approx([expected] * 5, rel=1e-6)
+
+
+@pytest.mark.parametrize("legs", [3, 4, 5, 7, 12])
+def test_every_copy_is_found_on_a_tree(legs):
+    """Equal legs give an eigenvalue once for each leg but one, which may be more often than Lanczos can see."""
+    spider = nx.Graph()
+    for leg in range(legs):
+        nx.add_path(spider, [0, *range(1 + 200 * leg, 201 + 200 * leg)])
+    expected = [(2 * math.sin(math.pi / 802)) ** 2] * (legs - 1)
+    assert gk.spectrum(spider, legs + 2).values[1:legs] == pytest.approx(expected, rel=1e-6)
+
+
 def test_every_copy_of_a_repeated_value_is_found():
     line = [4 * math.sin(math.pi * wave / 40) ** 2 for wave in range(4)]
     result = gk.spectrum(nx.grid_graph((20, 20, 20)), 17)

@@ -15,6 +15,7 @@ from graphkit.runtime.rng import uniform
 from graphkit.sparse.csr import Csr
 
 NONE = -1
+_LEAST_MERGED = 5  # A smaller clique is added as parallel edges, which is quicker than looking for its old ones.
 
 
 class SchurComplement(NamedTuple):
@@ -26,7 +27,7 @@ class SchurComplement(NamedTuple):
     weight: Floats
     """By edge; zero once the edge is gone."""
     used: Longs
-    """One number: how many edges have been in use. The others are spare."""
+    """Two numbers: how many edges have been in use, the others being spare, and how many cliques were sampled."""
 
 
 class DegreeQueue(NamedTuple):
@@ -48,6 +49,8 @@ class Star(NamedTuple):
     weights: Floats
     suffix_sums: Floats
     """The sum of `weights` from each place on."""
+    edges: Ints
+    """The edge that already joins each neighbour to the one in hand, or NONE."""
 
 
 class Factor(NamedTuple):
@@ -69,16 +72,16 @@ class Factor(NamedTuple):
         return self._replace(neighbours=np.resize(self.neighbours, room), multipliers=np.resize(self.multipliers, room))
 
 
-def workspace(graph: Csr) -> tuple[SchurComplement, DegreeQueue, Star, Factor]:
-    """Allocate what `load` and `eliminate` write. The spare edges are for the fill of exact steps."""
+def workspace(graph: Csr, edges: int) -> tuple[SchurComplement, DegreeQueue, Star, Factor]:
+    """Allocate what `load` and `eliminate` write. Of the `edges`, the spare ones are for the fill of exact steps."""
     nodes, arcs = graph.node_count, len(graph.indices)
-    edges = min(3 * arcs // 2, 2**30 - 1)
-    head, slot, halves, *queue = np.full((7, nodes), NONE, np.int32)
+    edges = min(edges, 2**30 - 1)
+    head, slot, halves, joining, *queue = np.full((8, nodes), NONE, np.int32)
     following, target = np.empty((2, 2 * edges), np.int32)
     return (
-        SchurComplement(head, following, target, np.empty(edges), np.zeros(1, np.int64)),
+        SchurComplement(head, following, target, np.empty(edges), np.zeros(2, np.int64)),
         DegreeQueue(*queue),
-        Star(slot, halves, np.empty(nodes), np.empty(nodes + 1)),
+        Star(slot, halves, np.empty(nodes), np.empty(nodes + 1), joining),
         Factor.empty(nodes, 2 * arcs),
     )
 
@@ -198,17 +201,45 @@ def _replace_star_by_tree(graph: SchurComplement, queue: DegreeQueue, star: Star
 
 
 @step
+def _find_clique_edges(graph: SchurComplement, star: Star, node: int) -> None:
+    """Note the node's edges to others of the star in `star.edges`, and unlink its edges that are gone."""
+    before, half = signed(NONE), signed(graph.head[node])
+    while half != NONE:
+        following = signed(graph.following[half])
+        if graph.weight[half >> 1] > 0.0:
+            before, place = half, star.slot[graph.target[half]]
+            if place > star.slot[node]:
+                star.edges[place] = half >> 1
+        elif before == NONE:
+            graph.head[node] = following
+        else:
+            graph.following[before] = following
+        half = following
+
+
+@step
 def _replace_star_by_clique(graph: SchurComplement, queue: DegreeQueue, star: Star, count: int) -> None:
     """Eliminate exactly: join every two neighbours i and j with the weight wᵢwⱼ / Σw."""
     for place in range(count):
+        star.slot[graph.target[star.halves[place]]] = place
+    for place in range(count):
         one = signed(graph.target[star.halves[place]])
         graph.weight[star.halves[place] >> 1] = 0.0
-        queue.degree[one] += count - 2
+        queue.degree[one] -= 1
+        if count >= _LEAST_MERGED and queue.degree[one] < 8 * count:  # A hub's list would take too long to search.
+            _find_clique_edges(graph, star, one)
         for later in range(place + 1, count):
+            weight, edge = star.weights[place] * (star.weights[later] / star.suffix_sums[0]), signed(star.edges[later])
+            if edge != NONE:
+                graph.weight[edge] += weight
+                star.edges[later] = NONE
+                continue
             other, edge = signed(graph.target[star.halves[later]]), graph.used[0]
-            graph.weight[edge] = star.weights[place] * (star.weights[later] / star.suffix_sums[0])
+            graph.weight[edge] = weight
             _link(graph, one, 2 * edge, other)
             _link(graph, other, 2 * edge + 1, one)
+            queue.degree[one] += 1
+            queue.degree[other] += 1
             graph.used[0] += 1
 
 
@@ -243,6 +274,7 @@ def eliminate(
             _replace_star_by_clique(graph, queue, star, count)
         elif count > 0:
             _replace_star_by_tree(graph, queue, star, count, seed + start)
+            graph.used[1] += count > 2
         for place in range(count):
             neighbour = signed(graph.target[star.halves[place]])
             factor.neighbours[start + place] = neighbour

@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphkit.runtime.arrays import Floats, Longs, Singles
-from graphkit.runtime.jit import kernel, signed, single
+from graphkit.runtime.jit import index, kernel, signed, single, step, unsigned
 from graphkit.runtime.simd import add_scaled, prefetch
 from graphkit.sparse.csr import Csr
 
@@ -13,19 +13,34 @@ AHEAD = 12_000  # In breadth-first order, a neighbour is at most about this many
 def product(graph: Csr, vector: Floats) -> Floats:
     """Return Lx in a new array."""
     lx = np.empty(graph.node_count)
-    apply(graph, vector, lx)
+    apply(graph, False, vector, lx)
     return lx
 
 
+@step
+def add_inflow(graph: Csr, is_unweighted: bool, vector: Floats, node: int, own: float, total: float) -> float:
+    """Return total + Σ wᵢⱼ(xⱼ − own). Without weights, two sums that do not wait for each other halve the time."""
+    edge, last = unsigned(graph.indptr[node]), unsigned(graph.indptr[node + index(1)])
+    if not is_unweighted:
+        for each in range(edge, last):
+            total += graph.weights[each] * (vector[graph.indices[each]] - own)
+        return total
+    other = 0.0
+    while edge + unsigned(1) < last:
+        total += vector[graph.indices[edge]] - own
+        other += vector[graph.indices[edge + unsigned(1)]] - own
+        edge += unsigned(2)
+    if edge < last:
+        total += vector[graph.indices[edge]] - own
+    return total + other
+
+
 @kernel
-def apply(graph: Csr, vector: Floats, lx: Floats) -> None:
+def apply(graph: Csr, is_unweighted: bool, vector: Floats, lx: Floats) -> None:
     """Set (Lx)ᵢ = Σ wᵢⱼ(xᵢ − xⱼ). That form keeps its digits when the vector is smooth."""
     for node in range(len(vector)):
-        own, total = vector[node], 0.0
         prefetch(vector, node + AHEAD)
-        for edge in range(graph.indptr[node], graph.indptr[node + 1]):
-            total += graph.weights[edge] * (own - vector[graph.indices[edge]])
-        lx[node] = total
+        lx[node] = 0.0 - add_inflow(graph, is_unweighted, vector, index(node), vector[node], 0.0)
 
 
 @kernel

@@ -32,7 +32,7 @@ def workspace(graph: Csr) -> tuple[Fill, Star, Factor]:
     following, target = np.empty((2, arcs // 2), np.int32)
     return (
         Fill(head, following, target, np.empty(arcs // 2), np.array([NONE, 0], np.int64)),
-        Star(slot, neighbours, np.empty(nodes), np.empty(nodes + 1)),
+        Star(slot, neighbours, np.empty(nodes), np.empty(nodes + 1), np.empty(0, np.int32)),
         Factor.empty(nodes, 2 * arcs + nodes),
     )
 

@@ -1,6 +1,6 @@
 """The passes of a multigrid cycle for Lx = b."""
 
-from graphkit.eigensolver.kernels.matvec import AHEAD
+from graphkit.eigensolver.kernels.matvec import AHEAD, add_inflow
 from graphkit.runtime.arrays import Floats, Indices
 from graphkit.runtime.jit import index, kernel, step
 from graphkit.runtime.simd import prefetch
@@ -8,12 +8,9 @@ from graphkit.sparse.csr import Csr
 
 
 @step
-def _relax(graph: Csr, inverse_degrees: Floats, rhs: Floats, solution: Floats, node: int) -> None:
+def _relax(graph: Csr, is_unweighted: bool, inverse_degrees: Floats, rhs: Floats, solution: Floats, node: int) -> None:
     """Take one Gauss-Seidel step: xᵢ = (bᵢ + Σ wᵢⱼxⱼ) / dᵢ."""
-    total = rhs[node]
-    for edge in range(graph.indptr[node], graph.indptr[node + index(1)]):
-        total += graph.weights[edge] * solution[graph.indices[edge]]
-    solution[node] = total * inverse_degrees[node]
+    solution[node] = add_inflow(graph, is_unweighted, solution, node, 0.0, rhs[node]) * inverse_degrees[node]
 
 
 @kernel
@@ -28,6 +25,7 @@ def restrict(rhs: Floats, parents: Indices, coarse_rhs: Floats) -> None:
 @kernel
 def prolong(
     graph: Csr,
+    is_unweighted: bool,
     inverse_degrees: Floats,
     rhs: Floats,
     parents: Indices,
@@ -44,7 +42,7 @@ def prolong(
         solution[node] = overcorrection * coarse[parents[node]]
     for node in range(count):
         prefetch(solution, node + AHEAD)
-        _relax(graph, inverse_degrees, rhs, solution, index(node))
+        _relax(graph, is_unweighted, inverse_degrees, rhs, solution, index(node))
     for place in range(count):
         prefetch(solution, count - place - AHEAD)
-        _relax(graph, inverse_degrees, rhs, solution, index(count - 1 - place))
+        _relax(graph, is_unweighted, inverse_degrees, rhs, solution, index(count - 1 - place))

@@ -6,7 +6,7 @@ import numpy as np
 
 from graphkit.runtime.arrays import Flags, Floats, Ints
 from graphkit.runtime.jit import kernel, signed, step
-from graphkit.sparse.csr import Csr, degrees
+from graphkit.sparse.csr import Csr
 from graphkit.sparse.kernels.binary_heap import Heap, drop_top, push
 
 WEIGHT, SIZE = 0, 1
@@ -38,7 +38,7 @@ class TwoWayCut(NamedTuple):
             sides.copy(),
             loads,
             np.zeros((2, 2)),
-            degrees(graph),
+            np.empty(count),
             np.zeros(count),
             np.zeros(count, bool),
             np.empty(count, np.int32),
@@ -60,10 +60,11 @@ def fm_pass(graph: Csr, cut: TwoWayCut, quotient: Quotient, slope: float, fruitl
 @kernel
 def _add_up(graph: Csr, cut: TwoWayCut) -> None:
     for node in range(len(cut.sides)):
-        side, external = cut.sides[node], 0.0
+        side, degree, external = cut.sides[node], 0.0, 0.0
         for edge in range(graph.indptr[node], graph.indptr[node + 1]):
             external += graph.weights[edge] * (cut.sides[graph.indices[edge]] != side)
-        cut.external[node] = external
+            degree += graph.weights[edge]
+        cut.degrees[node], cut.external[node] = degree, external
         cut.totals[side, WEIGHT] += cut.loads[node, WEIGHT]
         cut.totals[side, SIZE] += cut.loads[node, SIZE]
 
