@@ -69,30 +69,22 @@ def jacobi(diagonal: Floats) -> Solve:
 
 def incomplete(graph: Csr, diagonal: Floats, shifts: Floats) -> Solve:
     """With shifts near λ2·M, this tells apart the many close eigenvalues that a network's fringe brings."""
-    factor = incomplete_factor(graph, diagonal, shifts)
-
-    def solve(rhs: Floats, solution: Floats) -> float:
-        solution[:] = rhs
-        factorisation.solve(factor, solution)
-        return math.inf
-
-    return solve
+    return _on_a_copy(partial(factorisation.solve, incomplete_factor(graph, diagonal, shifts)), gives_energy=False)
 
 
 def exact(factor: factorisation.Factor) -> Solve:
-    def solve(rhs: Floats, solution: Floats) -> float:
-        solution[:] = rhs
-        return factorisation.solve(factor, solution)
-
-    return solve
+    return _on_a_copy(partial(factorisation.solve, factor), gives_energy=True)
 
 
 def cholesky(graph: Csr, seed: int, is_ordered: bool = False) -> Solve:
-    factor = ApproximateCholesky(graph, seed, is_ordered)
+    return _on_a_copy(ApproximateCholesky(graph, seed, is_ordered).solve, gives_energy=True)
 
+
+def _on_a_copy(solve_in_place: Callable[[Floats], float], gives_energy: bool) -> Solve:
     def solve(rhs: Floats, solution: Floats) -> float:
         solution[:] = rhs
-        return factor.solve(solution)
+        energy = solve_in_place(solution)
+        return energy if gives_energy else math.inf
 
     return solve
 
