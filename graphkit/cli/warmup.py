@@ -102,8 +102,9 @@ def walks() -> None:
 def pictures_and_files() -> None:
     gk.plot(gk.components(_small()))
     with TemporaryDirectory() as folder:
-        gk.write(_small(), path := Path(folder, "graph.graphml"))
-        gk.read(path)
+        for name in ("graph.graphml", "graph.mci"):
+            gk.write(_small(), path := Path(folder, name))
+            gk.read(path)
         for name, content in (("path.graph", "2 1\n2\n1\n"), ("triangles.mesh", "2\n1 2 3\n2 3 4\n")):
             (path := Path(folder, name)).write_text(content, encoding="utf-8")
             gk.read(path)

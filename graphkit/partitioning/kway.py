@@ -22,7 +22,6 @@ from graphkit.partitioning.multilevel import MultilevelPartitioner, without_empt
 from graphkit.partitioning.neighbours import with_fewer_neighbours
 from graphkit.partitioning.packing import repackings
 from graphkit.partitioning.refinement import PartitionedGraph
-from graphkit.partitioning.spectral import spectral_partition
 from graphkit.partitioning.together import contracted, majority_parts
 from graphkit.partitioning.volume import by_volume, nets_of, with_less_volume
 from graphkit.runtime.arrays import Floats, Ints
@@ -159,6 +158,8 @@ def in_fixed_point(graph: Csr, request: PartitionRequest) -> tuple[Level, Balanc
 
 
 def _balanced(problem: MultilevelPartitioner, request: PartitionRequest, seed: int) -> PartitionedGraph:
+    from graphkit.partitioning.spectral import spectral_partition
+
     level, balance = problem.finest, problem.balance
     if balance.parts == 1:
         return PartitionedGraph(level, np.zeros(len(level.pins), np.int32), balance.limits)

@@ -17,17 +17,32 @@ class Agreement(NamedTuple):
 
 def agreement(groups: Ints, classes: Ints) -> Agreement:
     """Precision and recall are means over the classes, each matched with at most one group."""
-    from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
-
     matched_classes, matched_groups, shared = best_matching(classes, groups)
     class_sizes = np.bincount(classes)
     count = np.count_nonzero(class_sizes)
+    sizes = class_sizes, np.bincount(groups), csr_array((np.ones(len(groups), np.int64), (classes, groups))).data
     return Agreement(
-        float(adjusted_rand_score(classes, groups)),
-        float(normalized_mutual_info_score(classes, groups)),
+        _adjusted_rand_index(*sizes),
+        _normalised_mutual_information(*sizes),
         float((shared / np.bincount(groups)[matched_groups]).sum() / count),
         float((shared / class_sizes[matched_classes]).sum() / count),
     )
+
+
+def _adjusted_rand_index(ones: Longs, others: Longs, overlaps: Longs) -> float:
+    """Hubert and Arabie's index, from the sizes of two labellings' groups and of their overlaps."""
+    one, other, both = (int(sizes @ (sizes - 1)) for sizes in (ones, others, overlaps))
+    every = int(ones.sum()) * (int(ones.sum()) - 1)
+    if one == other == both:
+        return 1.0
+    return 2 * (both * every - one * other) / ((one + other) * every - 2 * one * other)
+
+
+def _normalised_mutual_information(ones: Longs, others: Longs, overlaps: Longs) -> float:
+    """The mutual information over the mean of the two entropies."""
+    shares = (np.sort(sizes[sizes > 0]) / sizes.sum() for sizes in (ones, others, overlaps))
+    one, other, joint = (float(-(each * np.log(each)).sum()) for each in shares)
+    return max(0.0, 2 * (one + other - joint) / (one + other)) if one + other else 1.0
 
 
 def best_matching(ones: Ints, others: Ints) -> tuple[Longs, Longs, Floats]:

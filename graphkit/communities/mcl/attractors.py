@@ -12,7 +12,8 @@ from scipy.sparse import coo_array
 from graphkit.communities.mcl.kernels.expansion import Flow
 from graphkit.runtime.arrays import Flags, Floats, Indices, Ints, Longs
 from graphkit.runtime.timers import timed
-from graphkit.sparse.groups import by_falling_size, totals
+from graphkit.sparse.csr import as_csr
+from graphkit.sparse.groups import by_falling_size, pieces_of, totals
 
 OverPieces = Callable[..., list[Any]]
 """Calls task(piece, its first column, *arguments) for each piece of the flow."""
@@ -62,7 +63,7 @@ def _system_of_each_node(flow: Flow, first: int, systems: Ints) -> Ints:
 
 def joined_by(ones: Ints | Longs, others: Ints | Longs, count: int) -> Ints:
     """Label the components that links between `ones` and `others` make of `count` nodes."""
-    from scipy.sparse.csgraph import connected_components
-
-    links = coo_array((np.ones(len(ones), bool), (ones, others)), shape=(count, count))
-    return connected_components(links, directed=False)[1]
+    is_link = ones != others
+    links = coo_array((np.ones(is_link.sum()), (ones[is_link], others[is_link])), shape=(count, count))
+    both_ways = (links + links.T).tocsr()
+    return pieces_of(as_csr(both_ways.indptr, both_ways.indices, both_ways.data), np.zeros(count, np.int32))[0]

@@ -13,6 +13,7 @@ from graphkit.model.edges import Edges
 from graphkit.model.errors import InvalidInput, StoreError
 from graphkit.model.graph import Graph
 from graphkit_adapters.files.columns import single_column
+from graphkit_adapters.files.graphs import kernels
 from graphkit_adapters.files.graphs.words import NoNumber, numbers, pieces, refuse_zero_bytes, whole_lines, word_borders
 from graphkit_adapters.files.record import InputFile
 from graphkit_adapters.files.tables.values import by_id, from_clusters
@@ -34,6 +35,14 @@ class NativeMatrix(NamedTuple):
     values: NDArray[np.float64]
     lines: NDArray[np.int64]
     notes: dict[str, int]
+
+
+class _Entries(NamedTuple):
+    indices: NDArray[np.int64]
+    values: NDArray[np.float64]
+    lines: NDArray[np.int64]
+    is_head: NDArray[np.bool_]
+    """Whether the entry names a column."""
 
 
 def read_native_graph(path: Path, request: Request, tab: str | None = None) -> Edges:
@@ -70,24 +79,31 @@ def read_native(path: Path) -> NativeMatrix:
     refuse_zero_bytes(text)
     if not (header := re.search(rb"\(mclheader\s[^()]*?dimensions\s+(\d{1,18})x(\d{1,18})", text)):
         raise InvalidInput("there is no (mclheader with dimensions. Is it a list of edges, to be read as abc?")
-    line_ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
     if not (body := re.search(rb"\(mclmatrix\s+begin([^()]*+)\)", text)):
-        raise InvalidInput(f"line {len(line_ends)}: the (mclmatrix is missing or never closed. Is the file cut short?")
+        last_line = text.count(b"\n")
+        raise InvalidInput(f"line {last_line}: the (mclmatrix is missing or never closed. Is the file cut short?")
     notes = {"comment_lines_skipped": comment_count + _free_lines(text, body)}
     row_ids, column_ids = _domain(text, "mclrows", int(header[1])), _domain(text, "mclcols", int(header[2]))
-    indices, values, starts, is_head = _entries(body[1], first_line=text.count(b"\n", 0, body.start(1)) + 1)
-    lines = line_ends.searchsorted(starts + body.start(1)) + 1
+    listed, first_line = body[1], text.count(b"\n", 0, body.start(1)) + 1
+    indices, values, lines, is_head = _plain_entries(listed, first_line) or _any_entries(listed, first_line)
     columns = _positions(column_ids, indices[is_head], lines[is_head])[np.cumsum(is_head)[~is_head] - 1]
     rows = _positions(row_ids, indices[~is_head], lines[~is_head])
     notes["column_values_ignored"] = int(np.count_nonzero(values[is_head] != 1))
     return NativeMatrix(row_ids, column_ids, rows, columns, values[~is_head], lines[~is_head], notes)
 
 
-def _entries(
-    body: bytes, first_line: int
-) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.int64], NDArray[np.bool_]]:
-    """Return each entry's index, value and position, and whether it heads a column."""
+def _plain_entries(body: bytes, first_line: int) -> _Entries | None:
+    """Return the entries several times as fast as `_any_entries`, if all are in their usual form."""
+    room = len(body) // 2 + 1
+    found = _Entries(np.empty(room, np.int64), np.empty(room), np.empty(room, np.int64), np.empty(room, bool))
+    if (count := kernels.scan_entries(np.frombuffer(body, np.uint8), *found)) < 0:
+        return None
+    return _Entries(
+        found.indices[:count], found.values[:count], found.lines[:count] + first_line, found.is_head[:count]
+    )
 
+
+def _any_entries(body: bytes, first_line: int) -> _Entries:
     def refuse(position: int, problem: str) -> NoReturn:
         line = first_line + body.count(b"\n", 0, position)
         word = body[:position][-40:].translate(_NO_ENDS).rsplit(b" ", 1)[-1] + body[position:][:40].split()[0]
@@ -113,7 +129,8 @@ def _entries(
     columns = ends.searchsorted(starts)
     if len(starts) and columns[-1] == len(ends):
         refuse(starts[-1], "is the last entry, but no $ ends its column")
-    return parsed[0], values, starts, np.diff(columns, prepend=-1) > 0
+    lines = np.flatnonzero(text == ord("\n")).searchsorted(starts) + first_line
+    return _Entries(parsed[0], values, lines, np.diff(columns, prepend=-1) > 0)
 
 
 def refuse_binary(content: bytes) -> None:
@@ -223,7 +240,8 @@ def _domain(text: bytes, section: str, size: int) -> NDArray[np.int64]:
 
 
 def _positions(domain: NDArray[np.int64], indices: NDArray[np.int64], lines: NDArray[np.int64]) -> NDArray[np.int64]:
-    places = np.searchsorted(domain, indices)
+    has_gaps = len(domain) and domain[-1] >= len(domain)
+    places = np.searchsorted(domain, indices) if has_gaps else indices.clip(0, len(domain))
     if (is_outside := np.append(domain, -1)[places] != indices).any():
         bad = is_outside.argmax()
         raise InvalidInput(f"line {lines[bad]}: the index {indices[bad]} is outside the header's dimensions.")

@@ -9,21 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphkit.adapter import Request
+from graphkit.model.deferred import deferred
 from graphkit.model.edges import Edges
 from graphkit.model.errors import InvalidInput, StoreError, listing
-from graphkit_adapters.files.meshes import (
-    abaqus,
-    cgns,
-    exodus,
-    gmsh,
-    med,
-    medit,
-    nastran,
-    su2,
-    through_meshio,
-    vtk_legacy,
-    vtu,
-)
+from graphkit_adapters.files.meshes import through_meshio
 from graphkit_adapters.files.parsing import parsing
 from graphkit_adapters.files.record import InputFile
 from graphkit_adapters.meshes import edges_of
@@ -37,22 +26,30 @@ class MeshReader(NamedTuple):
     signature: bytes | None = None
 
 
+def _reader(name: str) -> Callable[[Path], Mesh]:
+    return deferred(f"{__package__}.{name}")
+
+
 # A deck may start with any comments and control statements.
 _NASTRAN_MARK = rb"(?i)(?:.*\n)*? *(?:BEGIN +BULK\b|CEND\s*\n|GRID[ ,]+\d+[ ,](?:[^.\n]*\.){3})"
 
 READERS = {
-    "gmsh": MeshReader("Gmsh", gmsh.read_gmsh, (".msh", ".msh2", ".msh4", ".gmsh"), rb"\$(MeshFormat|NOD)\s"),
-    "vtu": MeshReader("VTU", vtu.read_vtu, (".vtu", ".pvtu"), rb"(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<VTKFile"),
-    "vtk": MeshReader("VTK", vtk_legacy.read_vtk, (".vtk",), rb"# vtk DataFile"),
-    "abaqus": MeshReader(
-        "Abaqus", abaqus.read_abaqus, (".inp",), rb"(?i)(\*\*.*\n\s*)*\*(heading\s*\n|(node|part) *,)"
+    "gmsh": MeshReader(
+        "Gmsh", _reader("gmsh:read_gmsh"), (".msh", ".msh2", ".msh4", ".gmsh"), rb"\$(MeshFormat|NOD)\s"
     ),
-    "nastran": MeshReader("Nastran", nastran.read_nastran, (".bdf", ".nas", ".fem", ".blk"), _NASTRAN_MARK),
-    "su2": MeshReader("SU2", su2.read_su2, (".su2",), rb"(%.*\n\s*)*(NDIME|NZONE) *="),
-    "medit": MeshReader("Medit", medit.read_medit, (".mesh", ".meshb"), rb"(#.*\n\s*)*MeshVersionFormatted"),
-    "exodus": MeshReader("Exodus", exodus.read_exodus, (".exo", ".ex2", ".exii"), rb"CDF[\x01\x02\x05]"),
-    "med": MeshReader("MED", med.read_med, (".med", ".rmed", ".mmed")),
-    "cgns": MeshReader("CGNS", cgns.read_cgns, (".cgns",)),
+    "vtu": MeshReader(
+        "VTU", _reader("vtu:read_vtu"), (".vtu", ".pvtu"), rb"(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<VTKFile"
+    ),
+    "vtk": MeshReader("VTK", _reader("vtk_legacy:read_vtk"), (".vtk",), rb"# vtk DataFile"),
+    "abaqus": MeshReader(
+        "Abaqus", _reader("abaqus:read_abaqus"), (".inp",), rb"(?i)(\*\*.*\n\s*)*\*(heading\s*\n|(node|part) *,)"
+    ),
+    "nastran": MeshReader("Nastran", _reader("nastran:read_nastran"), (".bdf", ".nas", ".fem", ".blk"), _NASTRAN_MARK),
+    "su2": MeshReader("SU2", _reader("su2:read_su2"), (".su2",), rb"(%.*\n\s*)*(NDIME|NZONE) *="),
+    "medit": MeshReader("Medit", _reader("medit:read_medit"), (".mesh", ".meshb"), rb"(#.*\n\s*)*MeshVersionFormatted"),
+    "exodus": MeshReader("Exodus", _reader("exodus:read_exodus"), (".exo", ".ex2", ".exii"), rb"CDF[\x01\x02\x05]"),
+    "med": MeshReader("MED", _reader("med:read_med"), (".med", ".rmed", ".mmed")),
+    "cgns": MeshReader("CGNS", _reader("cgns:read_cgns"), (".cgns",)),
     "tecplot": MeshReader(
         "Tecplot",
         partial(through_meshio.read_as, name="tecplot"),

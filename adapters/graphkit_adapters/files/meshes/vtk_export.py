@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 from urllib.parse import quote
-from xml.sax.saxutils import quoteattr
 
 import numpy as np
 from numpy.typing import NDArray
@@ -111,6 +110,8 @@ def save_pvtu(
     path: Path, pieces: list[str], ghost_level: int, points: NDArray[Any], point_data: Fields, cell_data: Fields
 ) -> None:
     """Write the file that lists the pieces. The arrays give only their names and types."""
+    from xml.sax.saxutils import quoteattr
+
     lines = [
         '<?xml version="1.0"?>',
         '<VTKFile type="PUnstructuredGrid" version="1.0" byte_order="LittleEndian" header_type="UInt64">',
@@ -123,6 +124,8 @@ def save_pvtu(
 
 
 def _attributes(name: str, values: NDArray[Any]) -> str:
+    from xml.sax.saxutils import quoteattr
+
     kind = values.dtype.name.capitalize().replace("Ui", "UI")
     width = f' NumberOfComponents="{values.shape[1]}"' if values.ndim > 1 else ""
     return f'type="{kind}" Name={quoteattr("".join(filter(str.isprintable, name)))}{width}'

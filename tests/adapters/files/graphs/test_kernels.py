@@ -1,4 +1,4 @@
-"""The kernels behind METIS's files, against plain Python."""
+"""The kernels behind the files of METIS and mcl, against plain Python."""
 
 from itertools import combinations
 
@@ -39,3 +39,14 @@ def test_arcs_that_only_balance_each_other_are_refused(text, tmp_path):
     (path := tmp_path / "a.graph").write_text(text)
     with pytest.raises(gk.InvalidInput, match="does not list"):
         gk.read(path)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_native_matrix_has_the_weights_that_python_reads(seed, tmp_path):
+    random = np.random.default_rng(seed)
+    weights = [f"{random.uniform(1, 999):.{random.integers(13)}f}" for _ in range(50)] + [".5", "5.", "007"]
+    weights += [[], ["1e-3"], ["0.12345678901234567"]][seed % 3]
+    entries = "".join(f"{node}:{weight}" + " \t\n"[node % 3] for node, weight in enumerate(weights, 2))
+    header = f"(mclheader\nmcltype matrix\ndimensions {len(weights) + 2}x{len(weights) + 2}\n)\n"
+    (path := tmp_path / "a.mci").write_text(f"{header}(mclmatrix\nbegin\n1 $ $\n0 1 {entries}$)\n")
+    assert edges_of(gk.read(path)) == {(0, node): float(weight) for node, weight in enumerate(["1", *weights], 1)}
