@@ -5,7 +5,6 @@ matrix in panels (Dongarra, Hammarling, Sorensen 1989), with the loop over the p
 """
 
 import numpy as np
-from scipy.linalg import blas, eigh_tridiagonal, lapack
 
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats
@@ -36,6 +35,8 @@ def _reduce_panel(matrix: Floats, diagonal: Floats, off_diagonal: Floats) -> tup
 
     Return the vectors v and scales τ of the reflections I − τvvᵀ, and the trailing matrix, A − VWᵀ − WVᵀ.
     """
+    from scipy.linalg import blas, lapack
+
     size, width = len(matrix), min(_PANEL, len(matrix))
     v, w, scales = np.zeros((size, width), order="F"), np.zeros((size, width), order="F"), np.zeros(width)
     for j in range(width):
@@ -55,6 +56,8 @@ def _reduce_panel(matrix: Floats, diagonal: Floats, off_diagonal: Floats) -> tup
 
 
 def _tridiagonal_pairs(diagonal: Floats, off_diagonal: Floats, count: int) -> tuple[Floats, Floats]:
+    from scipy.linalg import eigh_tridiagonal
+
     try:
         values, vectors = eigh_tridiagonal(diagonal, off_diagonal, False, "i", (0, count - 1), lapack_driver="stemr")
     except np.linalg.LinAlgError:  # The fast method can fail on tight clusters. The QR method is slow but sure.

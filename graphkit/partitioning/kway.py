@@ -1,6 +1,6 @@
 """The k-way driver chooses the method for a request, and then enforces balance and contiguity."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -158,12 +158,12 @@ def in_fixed_point(graph: Csr, request: PartitionRequest) -> tuple[Level, Balanc
 
 
 def _balanced(problem: MultilevelPartitioner, request: PartitionRequest, seed: int) -> PartitionedGraph:
-    from graphkit.partitioning.spectral import spectral_partition
-
     level, balance = problem.finest, problem.balance
     if balance.parts == 1:
         return PartitionedGraph(level, np.zeros(len(level.pins), np.int32), balance.limits)
-    solve = spectral_partition if request.spectral else best_partition
+    solve: Callable[[MultilevelPartitioner, int], PartitionedGraph] = best_partition
+    if request.spectral:
+        from graphkit.partitioning.spectral import spectral_partition as solve
     partitioned = solve(problem, seed)
     if partitioned.excess:
         lifted = _without_floors(problem)

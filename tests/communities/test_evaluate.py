@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
+from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 import graphkit as gk
 from tests.commands import graphkit
@@ -52,6 +53,14 @@ def test_agreement_with_the_truth():
     assert result.adjusted_rand == pytest.approx((2 - 28 / 15) / (5.5 - 28 / 15))
     assert (result.macro_precision, result.macro_recall) == pytest.approx(((2 / 3 + 1) / 2, (1 + 2 / 4) / 2))
     assert gk.evaluate(nx.path_graph(3), [5, 5, 9], truth=list("xxy")).normalized_mutual_information == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("count", "classes"), [(1, 1), (1, 4), (4, 1), (3, 5), (30, 2), (10**6, 10**6)])
+def test_agreement_is_that_of_scikit_learn(count, classes):
+    labels, truth = np.random.default_rng(count).integers([[count], [classes]], size=(2, 40))
+    result = gk.evaluate(nx.path_graph(40), labels, truth=truth)
+    assert result.adjusted_rand == pytest.approx(adjusted_rand_score(truth, labels))
+    assert result.normalized_mutual_information == pytest.approx(normalized_mutual_info_score(truth, labels))
 
 
 def test_a_node_without_a_label_stands_alone():
