@@ -5,7 +5,7 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
 from itertools import chain, compress, islice, repeat
-from operator import eq, methodcaller
+from operator import eq, itemgetter, methodcaller
 from types import NoneType
 from typing import Any
 
@@ -46,9 +46,9 @@ class Records:
         while block := list(islice(unread, _RECORDS_A_BLOCK)):
             self._lengths += (lengths := list(map(len, block)))
             if any(lengths):
-                values = list(values_of(block))
+                names, values = _flattened(block, lengths)
                 self._kinds.update(map(type, values))
-                self._names += chain.from_iterable(block)
+                self._names += names
                 self._values += values
         self._values = _detached(self._values, self._kinds)
         self._count = len(self._lengths)
@@ -77,6 +77,17 @@ class Records:
 
     def _rows(self) -> Iterator[int]:
         return chain.from_iterable(map(repeat, range(self._count), self._lengths))
+
+
+def _flattened(records: Sequence[Mapping[Any, Any]], lengths: list[int]) -> tuple[list[Any], list[Any]]:
+    """Return the name and the value of each attribute of each record."""
+    # Mostly all have the same names, and looking those up takes half as long as going through each dict.
+    if lengths.count(lengths[0]) == len(records) and set(map(type, records)) == {dict}:
+        names = list(records[0])
+        with suppress(KeyError):
+            values = map(itemgetter(*names), records)
+            return names * len(records), list(chain.from_iterable(values) if len(names) > 1 else values)
+    return list(chain.from_iterable(records)), list(values_of(records))
 
 
 def values_of(mappings: Sequence[Mapping[Any, Any]]) -> Iterator[Any]:

@@ -57,6 +57,13 @@ def test_networkx_graphs_of_other_mappings():
     _assert_read_as_listed(_random_graph(Custom, NODES["numbers"], 1))
 
 
+@pytest.mark.parametrize("last", [{"year": 1, "tags": [2], "weight": 3}, {"weight": 3, "tags": [], "other": 0}])
+def test_networkx_edges_with_as_many_attributes_each(last):
+    graph = nx.Graph((node, node + 1, {"weight": node + 0.5, "tags": [node], "year": node}) for node in range(600))
+    graph.add_edge(600, 601, **last)
+    _assert_read_as_listed(graph)
+
+
 def test_a_neighbour_that_only_equals_its_node():
     graph = nx.path_graph(3)
     graph.add_edge(np.int64(0), 2.0)
