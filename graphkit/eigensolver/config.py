@@ -44,7 +44,8 @@ class EigensolverConfig(NamedTuple):
     crowded_within: float = 0.1  # They may have if all its Ritz values are this close, relatively.
     hub_degree_ratio: float = 10  # A hub has this multiple of the mean number of edges,
     hub_share: float = 0.1  # and this share of the largest number.
-    noda_steps: int = 6  # The shift is raised at most this often,
+    shift_margin: float = 0.1  # The shift past hubs stays this share of the tolerance below the lowest value.
+    noda_steps: int = 6  # It is raised at most this often,
     noda_iterations: int = 30  # each time by at most this many iterations of conjugate gradients.
 
     lanczos_below_degree: float = 2.9  # Below this mean degree, three or more vectors start from Lanczos,

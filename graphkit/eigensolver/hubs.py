@@ -63,7 +63,7 @@ def shifted_cholesky(graph: Csr, masses: Floats, value: float, tolerance: float,
         return None
     rows, ones = as_matrix(graph)[others], np.ones(len(others))
     unshifted = _Shifted(rows[:, others], rows @ is_hub.astype(float), own_masses, ones, 0.0)
-    problem, inverse = _noda(unshifted, tolerance * value, seed)
+    problem, inverse = _noda(unshifted, CONFIG.shift_margin * tolerance * value, seed)
     if not value / 2 < problem.shift < value:
         return None
 
