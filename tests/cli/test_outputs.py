@@ -89,7 +89,7 @@ def test_a_report_that_fails_leaves_the_table(monkeypatch):
     Path("a.csv").write_text("earlier")
     before = contents()
     Path("pages").mkdir()
-    monkeypatch.setattr("graphkit.cli.commands.page_of", lambda _, **looks: Path("pages").rmdir() or b"page")
+    monkeypatch.setattr("graphkit.viz.reporting.page_of", lambda _, **looks: Path("pages").rmdir() or b"page")
     with pytest.raises(gk.StoreError, match="Cannot write pages"):
         run(build(), "strong-components edges.csv -o a.csv --report pages/a.html --overwrite")
     assert contents() == before
