@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, compress
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,10 +43,6 @@ def read(store: "nx.Graph[Any]", request: Request) -> Edges:
         notes={"weight": weight},
         original=Snapshot(partial(_with_attributes, bare, nodes, edges, defaults)),
     )
-
-
-def network_of(store: "nx.Graph[Any]") -> Network:
-    return cast(Snapshot, read(store, Request(weight=None)).original)()
 
 
 def _numbered(store: "nx.Graph[Any]") -> tuple[Ids, NDArray[np.int32], NDArray[np.int32], Iterable[Mapping[Any, Any]]]:

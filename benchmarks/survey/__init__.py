@@ -20,7 +20,7 @@ def worst_first():
 
     The ratio is our time over the peer's. Both sides are warm, except in a command, which is timed from start to exit
     and whose memory is the whole process's. Other memory is the peak above the job's start.
-    A peer is stopped after a few seconds, and "<" marks the ratio then.
+    Run `graphkit compile` first. A peer is stopped after a few seconds, and "<" marks the ratio then.
     GRAPHKIT_BENCHMARK_ROWS is a regular expression that selects rows by "interface job size", as "Python leiden large".
     """
     pattern = re.compile(os.environ.get("GRAPHKIT_BENCHMARK_ROWS", ""))

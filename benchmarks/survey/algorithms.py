@@ -10,10 +10,9 @@ import networkx as nx
 
 import graphkit as gk
 from benchmarks.survey import peers
-from benchmarks.survey.rows import CORES, Row, time_capped, time_job
+from benchmarks.survey.rows import CORES, Row, time_capped, time_warm
 from benchmarks.survey.samples import sample
 from graphkit.catalog import CATALOG
-from graphkit.cli import warmup
 
 INTERFACE = "Python"
 
@@ -77,12 +76,10 @@ def check_complete():
 
 def measured(chosen, folder):
     """On a small graph, the baseline of every algorithm is networkx's Fiedler vector."""
-    load_kernels()
     for name, size in chosen:
         case = JOBS[name]
         given = sample(case.family, size)
-        _ours(name, sample(case.family, "small"), folder)()
-        ours = time_job(_ours(name, given, folder))
+        ours = time_warm(_ours(name, given, folder))
         if size == "small" and name in CATALOG:
             yield Row(
                 name, str(given), ours, "baseline: networkx's Fiedler vector of the karate club", _small_baseline()
@@ -92,22 +89,14 @@ def measured(chosen, folder):
 
 
 @cache
-def load_kernels():
-    for job in warmup.JOBS.values():
-        job()
-
-
-@cache
 def peer_of(name, size):
     job = JOBS[name].peer(sample(JOBS[name].family, size))
-    return time_capped(job) if size == "large" else time_job(job)
+    return time_capped(job) if size == "large" else time_warm(job)
 
 
 @cache
 def _small_baseline():
-    job = partial(nx.fiedler_vector, nx.karate_club_graph(), seed=0)
-    job()
-    return time_job(job)
+    return time_warm(partial(nx.fiedler_vector, nx.karate_club_graph(), seed=0))
 
 
 def _ours(name, given, folder):

@@ -31,7 +31,6 @@ pandas.DataFrame({"id": ids, "value": numpy.arange(len(ids))}).to_csv(sys.argv[2
 
 def measured(chosen, folder):
     """An algorithm reads a CSV file and writes one. Its peer is a script that does so, plus the peer's warm time."""
-    algorithms.load_kernels()
     for name, size in chosen:
         if name.startswith("graphkit-"):
             yield _drop_in(name, size, folder)

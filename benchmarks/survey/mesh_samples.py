@@ -10,6 +10,7 @@ from scipy.spatial import Delaunay
 
 from benchmarks.inputs import chosen_set
 
+MESH_POINTS = 5000
 _OUTWARD_FACES = np.array([[1, 2, 3], [0, 3, 2], [0, 1, 3], [0, 2, 1]])
 
 
@@ -100,5 +101,5 @@ class MeshSample:
 
 
 @cache
-def mesh_sample(size):
-    return MeshSample(5000 if size == "large" else 24)
+def mesh_sample(size, points=MESH_POINTS):
+    return MeshSample(points if size == "large" else 24)

@@ -18,7 +18,7 @@ from scipy.sparse import csr_array
 from sklearn.feature_extraction.image import img_to_graph
 
 import graphkit as gk
-from benchmarks.survey.mesh_samples import mesh_sample
+from benchmarks.survey.mesh_samples import MESH_POINTS, mesh_sample
 from benchmarks.survey.rows import CORES, Pair
 from benchmarks.survey.samples import sample
 
@@ -143,9 +143,9 @@ def _example(_folder, _size):
     return Pair("the karate club", partial(gk.read, "example:karate"), "networkx", nx.karate_club_graph)
 
 
-def _by_meshio(name, suffix, **options):
+def _by_meshio(name, suffix, points=MESH_POINTS, **options):
     def make(folder, size):
-        given = mesh_sample(size)
+        given = mesh_sample(size, points)
         path = given.saved(folder / f"{name}-{size}{suffix}", **options)
         return Pair(
             given,
@@ -238,7 +238,7 @@ READERS = {
     "vtu": _by_meshio("vtu", ".vtu"),
     "vtk": _by_meshio("vtk", ".vtk"),
     "abaqus": _by_meshio("abaqus", ".inp"),
-    "nastran": _by_meshio("nastran", ".bdf"),
+    "nastran": _by_meshio("nastran", ".bdf", points=1500),
     "su2": _by_meshio("su2", ".su2"),
     "medit": _by_meshio("medit", ".mesh"),
     "exodus": _by_meshio("exodus", ".exo"),

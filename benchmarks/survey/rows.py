@@ -49,7 +49,8 @@ class Pair:
     peer_threads: int = 1
 
 
-def time_job(job):
+def time_warm(job):
+    job()
     gc.freeze()  # The survey's inputs are not the job's to collect.
     return measure_here(lambda: _drop(job()), repeats=5, patience=_PATIENCE)
 

@@ -1,11 +1,9 @@
 """Each reader and writer, called from Python."""
 
-from functools import partial
 from importlib.metadata import entry_points
 
-from benchmarks.survey import algorithms
 from benchmarks.survey.readers import READERS
-from benchmarks.survey.rows import Row, time_job
+from benchmarks.survey.rows import Row, time_warm
 from benchmarks.survey.writers import WRITERS
 from graphkit_adapters.files.formats import FORMATS
 
@@ -25,10 +23,6 @@ def check_complete():
 
 
 def measured(chosen, folder):
-    algorithms.load_kernels()
     for name, size in chosen:
-        make = partial(JOBS[name], folder)
-        warm = make("small")
-        warm.ours(), warm.peer()
-        pair = warm if size == "small" else make(size)
-        yield Row(name, str(pair.input), time_job(pair.ours), pair.peer_name, time_job(pair.peer), pair.peer_threads)
+        pair = JOBS[name](folder, size)
+        yield Row(name, str(pair.input), time_warm(pair.ours), pair.peer_name, time_warm(pair.peer), pair.peer_threads)
