@@ -79,7 +79,7 @@ def measured(chosen, folder):
     for name, size in chosen:
         case = JOBS[name]
         given = sample(case.family, size)
-        ours = time_warm(_ours(name, given, folder))
+        ours = time_warm(_ours(name, given, folder), size)
         if size == "small" and name in CATALOG:
             yield Row(
                 name, str(given), ours, "baseline: networkx's Fiedler vector of the karate club", _small_baseline()
@@ -91,12 +91,12 @@ def measured(chosen, folder):
 @cache
 def peer_of(name, size):
     job = JOBS[name].peer(sample(JOBS[name].family, size))
-    return time_capped(job) if size == "large" else time_warm(job)
+    return time_capped(job) if size == "large" else time_warm(job, size)
 
 
 @cache
 def _small_baseline():
-    return time_warm(partial(nx.fiedler_vector, nx.karate_club_graph(), seed=0))
+    return time_warm(partial(nx.fiedler_vector, nx.karate_club_graph(), seed=0), "small")
 
 
 def _ours(name, given, folder):

@@ -11,8 +11,9 @@ from graphkit.runtime.threads import usable_cores
 SIZES = "small", "large"
 CORES = usable_cores()
 
-_PEER_CAP = 4
+_PEER_CAP = 3
 _PATIENCE = 0.05
+_LONG_RUN = 0.25
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,12 @@ class Pair:
     peer_threads: int = 1
 
 
-def time_warm(job):
-    job()
+def time_warm(job, size):
+    """The first run is a warm-up, unless a large input makes it long: the small one has then done the imports."""
     gc.freeze()  # The survey's inputs are not the job's to collect.
+    first = measure_here(lambda: _drop(job()), repeats=1, patience=0)
+    if size == "large" and first.seconds > _LONG_RUN:
+        return first
     return measure_here(lambda: _drop(job()), repeats=5, patience=_PATIENCE)
 
 

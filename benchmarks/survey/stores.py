@@ -25,4 +25,5 @@ def check_complete():
 def measured(chosen, folder):
     for name, size in chosen:
         pair = JOBS[name](folder, size)
-        yield Row(name, str(pair.input), time_warm(pair.ours), pair.peer_name, time_warm(pair.peer), pair.peer_threads)
+        ours, peer = time_warm(pair.ours, size), time_warm(pair.peer, size)
+        yield Row(name, str(pair.input), ours, pair.peer_name, peer, pair.peer_threads)
