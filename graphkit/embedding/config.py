@@ -23,6 +23,7 @@ SYNC = SyncConfig()
 
 class NeighbourConfig(NamedTuple):
     tree_dimensions: int = 10  # A k-d tree serves up to this many dimensions.
+    tree_work: float = 1e6  # It also serves up to this many multiplications, fewer than it takes to set up the others.
     exact_work: float = 1e11  # Brute force serves up to this many multiplications, which take a few seconds.
     probes: int = 12  # Beyond that, a query looks in this many lists of an inverted file.
     rough_tree_dimensions: int = 4  # This and the next two replace those three in a rough search.

@@ -38,7 +38,8 @@ def nearest(known: Floats, queries: Floats, count: int, workers: Workers, rough:
         distances, found = nearest(known / scale, queries / scale, count, workers, rough)
         return distances * scale, found
     dimensions = known.shape[1]
-    if dimensions <= (SEARCH.rough_tree_dimensions if rough else SEARCH.tree_dimensions):
+    is_small = known.size * len(queries) <= SEARCH.tree_work
+    if is_small or dimensions <= (SEARCH.rough_tree_dimensions if rough else SEARCH.tree_dimensions):
         return _by_tree(known, queries, count, workers)
     # Both other methods expand |a − b|², which loses digits far from the origin.
     centre = known.mean(axis=0)
