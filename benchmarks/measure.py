@@ -9,6 +9,7 @@ import re
 import statistics
 import subprocess
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -52,7 +53,8 @@ def measure(job, repeats=5, timeout=600, patience=1.0):
         return receiver.recv() if receiver.poll(timeout) else Measurement(timeout, math.nan, finished=False)
     finally:
         for each in (*psutil.Process(process.pid).children(recursive=True), process):
-            each.kill()
+            with suppress(psutil.NoSuchProcess):
+                each.kill()
         process.join()
 
 

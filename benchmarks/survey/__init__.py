@@ -16,7 +16,7 @@ PARTS = algorithms, stores, commands, cypher
 
 
 def worst_first():
-    """A small graph has 90 nodes and a large one about 200,000 edges; a large file has a quarter as many.
+    """A small graph has 90 nodes and a large one about 150,000 edges; a large file has a third as many.
 
     The ratio is our time over the peer's. Both sides are warm, except in a command, which is timed from start to exit
     and whose memory is the whole process's. Other memory is the peak above the job's start.

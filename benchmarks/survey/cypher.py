@@ -4,6 +4,7 @@ import math
 import os
 import time
 from functools import partial
+from zlib import crc32
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from benchmarks import gds
 from benchmarks.measure import Measurement
 from benchmarks.survey import algorithms
 from benchmarks.survey.rows import CORES, SIZES, Row
-from benchmarks.survey.samples import sample
+from benchmarks.survey.samples import LARGE_EDGES, sample
 from graphkit.catalog import CATALOG
 from graphkit_adapters.neo4j.plugin.worker.interface import camel_case
 
@@ -32,7 +33,8 @@ _DEGREES = "degree.write('g', {writeProperty: 'theirs'})"
 def measured(chosen, _folder):
     """Each procedure writes its main column. Where GDS lacks it, GDS writes degrees and the peer's time is added."""
     graphs = {_label(name, size): partial(_stored, name, size) for size in SIZES for name in CATALOG}
-    with gds.serving("survey", graphs) as (server, session):
+    key = crc32(repr((list(graphs), LARGE_EDGES)).encode())  # Other graphs need another database.
+    with gds.serving(f"survey-{key:x}", graphs) as (server, session):
         for name, size in chosen:
             if name in CATALOG:
                 yield _procedure(session, name, size)

@@ -13,7 +13,7 @@ import graphkit as gk
 from benchmarks.families import chosen_set, generated
 from benchmarks.measure import measure
 
-LARGE_EDGES = 200_000
+LARGE_EDGES = 150_000
 _SMALL_NODES = 90
 
 
