@@ -49,7 +49,7 @@ def read(store: "ig.Graph", request: Request) -> Edges:
         node_attributes={name: nodes[name] for name in names},
         oriented=store.is_directed(),
         notes={"weight": weight},
-        evidence=_Numbering(crc32(ends)) if isinstance(ids, range) else None,
+        evidence=_Numbering(crc32(ends.data)) if isinstance(ids, range) else None,
         original=Snapshot(partial(_with_attributes, bare, nodes, edges)),
     )
 
@@ -98,7 +98,7 @@ def write(store: "ig.Graph", table: NodeTable) -> None:
     by_index = isinstance(table.evidence, _Numbering) and not is_copy
     positions = {node: index for index, node in enumerate(range(store.vcount()) if by_index else _ids(store))}
     table.refuse_missing([node for node in table.ids if node not in positions])
-    if by_index and table.evidence != _Numbering(crc32(_ends(store))):
+    if by_index and table.evidence != _Numbering(crc32(_ends(store).data)):
         raise StoreError(
             "The graph's edges have changed since it was read, so its indices may name other vertices; "
             "nothing was written. Read it again, or give its vertices a `name` before reading."

@@ -42,13 +42,14 @@ def merged_arcs(
     """
     bits = node_count.bit_length()
     ways = [(sources, targets)] if oriented else [(sources, targets), (targets, sources)]
-    keys = np.empty((len(ways), len(sources)), np.uint64)
+    keys: _Keys = np.empty((len(ways), len(sources)), np.uint64)
     for way, (tails, heads) in enumerate(ways):
         np.left_shift(tails, bits, out=keys[way].view(np.int64), dtype=np.int64)
         keys[way] |= heads.view(np.uint32)
     loops = np.empty(0, np.int64) if oriented else np.flatnonzero(sources == targets)
     keys[-1, loops] = node_count << bits  # A loop's second arc sorts to the end, where it is cut off.
-    keys, weights = (each[: keys.size - len(loops)] for each in _sorted(keys, weights, 2 * bits))
+    keys, weights = _sorted(keys, weights, 2 * bits)
+    keys, weights = keys[: len(keys) - len(loops)], weights[: len(keys) - len(loops)]
 
     is_first = np.ones(len(keys) + 1, bool)
     np.not_equal(keys[1:], keys[:-1], out=is_first[1:-1])

@@ -80,7 +80,7 @@ def _extrapolated(chances: Csr, inflow: Floats, restart: float, tolerance: float
         else:
             visits = added.sum(axis=0)
         if np.abs(residuals).sum() <= tolerance * abs(visits.sum()) + kernels.NEGLIGIBLE:
-            return visits
+            return np.asarray(visits)
         # With rare restarts, only this rescaling gets the total right in time. It may raise the 1-norm for a while.
         if is_rare and abs(residuals.sum()) < inflow.sum():
             factor = inflow.sum() / (inflow.sum() - residuals.sum())

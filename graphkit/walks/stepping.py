@@ -69,7 +69,7 @@ class Walker:
                 lambda span: kernels.advance(arrivals, before, now, *span), spans(len(now), WALK.states_per_task)
             )
         else:
-            now = self._matrix.T @ before
+            now = np.asarray(self._matrix.T @ before)
         dead_ends = self._dead_ends
         if self._stays:
             now[dead_ends] += before[dead_ends]
