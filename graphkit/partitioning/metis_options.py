@@ -85,7 +85,7 @@ def partition_graph(graph: Graph, options: MetisOptions, warn: Callable[[str], N
         warn(NOT_CONTIGUOUS)
     weights = constraints_of(graph)
     binds = weights.any(axis=0)  # Every partition meets a constraint whose weights are all zero.
-    imbalances = np.array(options.imbalances(len(binds)))
+    imbalances = np.array(options.imbalances(weights.shape[1]))
     run = partial(
         partition,
         graph if binds.all() else replace(graph, node_weights=weights[:, binds] if binds.any() else None),
@@ -124,6 +124,6 @@ def partition_mesh(
     is_used = np.bincount(incidence.indices, minlength=graph.node_count) > 0
     points = np.empty(graph.node_count, np.int64)
     points[is_used], result = partition_graph(graph if is_used.all() else graph.subgraph(is_used), options, warn)
-    unused = np.count_nonzero(~is_used)
+    unused = int(np.count_nonzero(~is_used))
     points[~is_used] = options.shares.cumsum().searchsorted((np.arange(unused) + 0.5) / max(unused, 1))
     return MeshParts(induced(incidence, points), points, result)
