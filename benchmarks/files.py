@@ -16,7 +16,7 @@ from benchmarks.inputs import CHECKING, load
 from benchmarks.measure import header, measure, measure_here, row
 
 
-def libraries(edges=400_000):
+def libraries(edges=200_000):
     """`read` of a graph in memory, beside networkx's `to_scipy_sparse_array` and igraph's `get_edgelist`, which only
     lists the edges. The edges were added in random order, and all sides have one thread."""
     header(
