@@ -93,8 +93,13 @@ class _KrylovSpace:
 
     def combined(self, coefficients: Floats) -> Floats:
         """Return these combinations of the rows after the first, as vectors of Lx = λMx."""
-        parts = self._workers.map(lambda tile: coefficients @ self.basis[1 : self.size, tile], self._tiles)
-        return np.asarray(np.hstack(parts) / self._roots)
+        vectors = np.empty((len(coefficients), len(self._roots)))
+
+        def combine(tile: slice) -> None:
+            np.divide(coefficients @ self.basis[1 : self.size, tile], self._roots[tile], out=vectors[:, tile])
+
+        self._workers.map(combine, self._tiles)
+        return vectors
 
     def _project_out(self, rows: Floats, block: Floats) -> Floats:
         parts = self._workers.map(lambda tile: rows[:, tile] @ block[:, tile].T, self._tiles, rows.size // 4)

@@ -110,7 +110,7 @@ def _ritz_coefficients(stiffness: Floats, mass: Floats, count: int) -> Floats:
         ritz_rows(stiffness, mass, CONFIG.drop_tolerance, rows, inverse_values)
         if not math.isfinite(inverse_values.sum()):
             raise np.linalg.LinAlgError("The Gram matrices are not finite.")
-        return rows.take((-inverse_values.diagonal()).argsort()[:count], axis=0)
+        return np.asarray(rows.take((-inverse_values.diagonal()).argsort()[:count], axis=0))
     energies = stiffness.diagonal()
     scale = np.where(energies > 1e-290, np.maximum(energies, 1e-290) ** -0.5, 0)
     lengths, eigenvectors = np.linalg.eigh(stiffness * scale * scale[:, None])

@@ -13,6 +13,8 @@ from graphkit.runtime.jit import kernel, signed, step, unsigned
 from graphkit.runtime.rng import uniform
 from graphkit.sparse.csr import Csr
 
+_GOLDEN_RATIO = 0.6180339887498949  # Steps of this spread a star's draws evenly, which lowers the variance.
+
 
 class Fill(NamedTuple):
     """The edges that elimination has added, in a linked list at the earlier end of each."""
@@ -80,7 +82,7 @@ def eliminate(graph: Csr, fill: Fill, star: Star, factor: Factor, first: int, la
             return node
         count = _gather_star(graph, fill, star, node)
         sort_star(star, count)
-        pivot = star.suffix_sums[0]
+        pivot, draw = star.suffix_sums[0], uniform(seed, node)
         factor.pivots[node], factor.starts[node + 1] = pivot, start + count
         for place in range(count):
             neighbour, weight = signed(star.halves[place]), star.weights[place]
@@ -90,7 +92,7 @@ def eliminate(graph: Csr, fill: Fill, star: Star, factor: Factor, first: int, la
                 for later in range(place + 1, count):
                     _add_edge(fill, neighbour, signed(star.halves[later]), weight * (star.weights[later] / pivot))
             elif place < count - 1:
-                partner = signed(star.halves[sample_heavier(star, place, count, uniform(seed + start, place))])
+                partner = signed(star.halves[sample_heavier(star, place, count, (draw + place * _GOLDEN_RATIO) % 1.0)])
                 _add_edge(fill, neighbour, partner, weight * (star.suffix_sums[place + 1] / pivot))
     return last
 
