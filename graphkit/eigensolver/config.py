@@ -40,8 +40,9 @@ class EigensolverConfig(NamedTuple):
     filter_max_gain: float = 1e3  # More amplification in a round would drown the weaker vectors in rounding.
     filter_diagonal_spread: float = 1.5  # Filtering is used where no entry of M⁻¹D exceeds this multiple of the mean.
 
-    crowding_every: int = 20  # LOBPCG looks this often, in iterations, whether hubs have lifted its values together.
-    crowded_within: float = 0.1  # They may have if all its Ritz values are this close, relatively.
+    crowding_every: int = 10  # LOBPCG looks this often, in iterations, whether hubs have lifted its values together.
+    crowded_within: float = 0.1  # They may have if all its Ritz values are this close, relatively,
+    least_progress: float = 10  # and the largest error bound has fallen by less than this factor since it last looked.
     hub_degree_ratio: float = 10  # A hub has this multiple of the mean number of edges,
     hub_share: float = 0.1  # and this share of the largest number.
     shift_margin: float = 0.1  # The shift past hubs stays this share of the tolerance below the lowest value.

@@ -168,11 +168,13 @@ class _Lobpcg:
             self._precondition_residuals(space, is_active, residuals)
         else:
             space.begin_with(starts)
-        may_shift = True
+        may_shift, worst = True, math.inf
         for iteration in range(CONFIG.max_iterations):
-            if may_shift and iteration and iteration % CONFIG.crowding_every == 0 and _are_crowded(space.values):
-                may_shift = False
-                self._shift_past_hubs(float(space.values[0]))
+            if may_shift and iteration and iteration % CONFIG.crowding_every == 0:
+                earlier, worst = worst, float(residuals[1, :wanted].max())
+                if worst * CONFIG.least_progress > earlier and _are_crowded(space.values):
+                    may_shift = False
+                    self._shift_past_hubs(float(space.values[0]))
             try:
                 space.rayleigh_ritz()
             except np.linalg.LinAlgError:
