@@ -22,7 +22,8 @@ def test_an_option_reaches_every_front_end(field):
     [flag] = [each for each in build().commands["mcl"].params if each.name == field.name]
     assert flag.help.startswith(option.help)
     in_cypher = field in fields(InputRules) and field.metadata != NOT_IN_CYPHER
-    assert keys_of(CATALOG["mcl"]).get(camel_case(field.name)) == (option if in_cypher else None)
+    # Cypher has a key `nodes` of its own.
+    assert (keys_of(CATALOG["mcl"]).get(camel_case(field.name)) == option) == in_cypher
 
 
 @pytest.mark.parametrize(
