@@ -93,6 +93,10 @@ class BlockedGraph:
         """Run a task that gives a value for each of a block's own nodes."""
         return np.concatenate(job.gather(job.map(task, self.blocks, **shared)))
 
+    def shared_by_node(self, job: Job, task: Callable[..., NDArray[Any]], **shared: Any) -> Future:
+        """Do as `by_node` does, but leave the values on the cluster, which spares a round trip."""
+        return job.submit(np.concatenate, job.map(task, self.blocks, **shared))
+
     def overlapping(self, first: int, last: int) -> list[Future]:
         return self.blocks[np.searchsorted(self.bounds, first, "right") - 1 : np.searchsorted(self.bounds, last)]
 

@@ -74,8 +74,9 @@ def connected_pieces(job: Job, rows: BlockedGraph, labels: Ints) -> Ints:
     from scipy.sparse.csgraph import connected_components
 
     shared = job.share(labels)
-    roots = rows.by_node(job, _piece_roots, labels=shared)
-    ones, others = np.hstack(job.gather(job.map(_joined_roots, rows.blocks, labels=shared, roots=job.share(roots))))
+    found = rows.shared_by_node(job, _piece_roots, labels=shared)
+    roots, *pairs = job.gather([found, *job.map(_joined_roots, rows.blocks, labels=shared, roots=found)])
+    ones, others = np.hstack(pairs)
     joins = coo_array((np.ones(len(ones), bool), (ones, others)), shape=(len(roots),) * 2)
     return _numbered(connected_components(joins, directed=False)[1][roots])
 
@@ -137,12 +138,10 @@ def _band_graph(job: Job, layout: Layout, labels: Ints, turns: Floats, seed: int
 
 def _depths(job: Job, rows: BlockedGraph, labels: Ints) -> Longs:
     """Return each node's distance from the boundary of its part, up to the band's width."""
-    is_near = rows.by_node(job, _borders, labels=job.share(labels))
-    depths = (~is_near).astype(np.int64)
+    layers = [rows.shared_by_node(job, _borders, labels=job.share(labels))]
     for _ in range(_BAND_WIDTH - 1):
-        is_near = is_near | rows.by_node(job, _borders, labels=job.share(is_near))
-        depths += ~is_near
-    return depths
+        layers.append(rows.shared_by_node(job, _widened, is_near=layers[-1]))
+    return np.asarray(_BAND_WIDTH - np.sum(job.gather(layers), axis=0))
 
 
 def _numbered(keys: Ints | Longs) -> Ints:
@@ -158,6 +157,10 @@ def _greatest(owners: Ints, values: Floats) -> Longs:
 def _borders(block: RowBlock, labels: Ints | Flags) -> Flags:
     own, sources = labels.take(block.nodes), _sources(block)
     return np.bincount(sources[own[sources] != own[block.graph.indices]], minlength=block.size) > 0
+
+
+def _widened(block: RowBlock, is_near: Flags) -> Flags:
+    return is_near[block.first : block.first + block.size] | _borders(block, is_near)
 
 
 def _best_contacts(block: RowBlock, pieces: Ints, kept: Ints) -> tuple[Ints, Ints, Floats]:
