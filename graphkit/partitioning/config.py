@@ -1,5 +1,6 @@
 """The partitioner's tunables. The values are empirical: none is derived."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -65,12 +66,14 @@ _CONTIGUOUS_MULTIPLIERS = MultiplierConfig(
 class PartitionConfig:
     # Coarsening
     join_threshold: float = 0.6  # Higher values coarsen in fewer, rougher steps: see `contraction.Matching`.
+    rough_part_size: float = math.inf  # A level with more nodes per part than this takes the roughest steps.
     contraction_limit: int = 45  # Coarsening stops at this many nodes per part.
     v_cycle_contraction_limit: int = 4  # A V-cycle, which needs no initial partition, goes down to this many.
     bisection_contraction_limit: int = 25  # Initial partitioning bisects each block at this many nodes.
     # Initial partitioning
     growing_attempts: int = 4  # Each bisection tries greedy graph growing this often.
     max_spectral_nodes: int = 100  # The first bisection also tries the Fiedler vector, up to this size.
+    min_parallel_arcs: int = 100_000  # The halves of a level with this many arcs are split further side by side.
     repetitions: int = 4  # At most this many runs compete on the coarse levels.
     repetition_share: float = 1 / 8  # Together they may be this share of the finest level's size,
     repetition_extra_arcs: int = 4_000  # plus this many arcs.
@@ -79,7 +82,8 @@ class PartitionConfig:
     unconstrained_overload: float = 0.06  # Unconstrained refinement lets a part exceed its limit by this share.
     unconstrained_share: float = 1  # It runs on levels of up to this share of the finest level's arcs,
     unconstrained_extra_arcs: int = 50_000  # plus this many.
-    thorough: bool = True  # FM then restarts from the whole boundary, not only where the balancer moved nodes.
+    restarts_everywhere: bool = True  # FM then restarts from the whole boundary, not only where nodes were moved.
+    thorough: bool = True  # FM follows label propagation, and several constraints get rounds for fewer neighbours.
     dense_arcs: int = 500_000  # A dense level, which a thorough run refines greedily, has more arcs than this,
     dense_degree: int = 30  # a mean degree above this, which coarse meshes stay below,
     dense_growth: float = 1.5  # and above this many times the finest level's.
@@ -108,7 +112,9 @@ class PartitionConfig:
     # Simulated annealing, whose temperatures count in mean edge weights times the root of the mean degree
     tiny_nodes: int = 100  # A graph with fewer nodes gets one plain run, which is then annealed
     tiny_sweeps: int = 800  # in this many sweeps,
-    tiny_temperatures: tuple[float, float] = (0.5, 0.15)  # between these temperatures.
+    tiny_temperatures: tuple[float, float] = (1.0, 0.1)  # which cool geometrically between these temperatures.
+    tiny_bisection_coolings: int = 8  # A bisection freezes sooner, so it shares the sweeps among this many coolings,
+    tiny_bisection_temperatures: tuple[float, float] = (0.6, 0.1)  # each between these temperatures.
     tiny_arc_visits: int = 300_000  # A dense one gets only as many sweeps as fit in this many arcs.
     bisection_sweeps: int = 0  # The best bisection is annealed in this many sweeps,
     bisection_arc_visits: int = 200_000_000  # or as many as fit in this many arcs,
@@ -146,14 +152,16 @@ class PartitionConfig:
     packing_search_steps: int = 100_000  # in at most this many steps.
 
 
+ROUGH_JOIN_THRESHOLD = 1.05
 GREEDY_FM = FmConfig(fruitless_moves=0, largest_loss=0.0, retries=0, largest_first_loss=0.0)
 _FAST_FM = FmConfig(fruitless_moves=15, retries=0, largest_first_loss=0.0)
 _FAST = PartitionConfig(
-    join_threshold=1.05,
+    join_threshold=ROUGH_JOIN_THRESHOLD,
     max_spectral_nodes=0,
     repetitions=1,
     fm=_FAST_FM,
     unconstrained_share=0,
+    restarts_everywhere=False,
     thorough=False,
     propagation_rounds=8,
     cyclic_exchange_part_size=4,
@@ -163,6 +171,8 @@ PRESETS = {"fast": _FAST, "default": PartitionConfig(), "strong": _STRONG}
 _UNCONSTRAINED_ARCS_A_PART = 1_000  # Small parts are full sooner, so they gain most from unconstrained refinement.
 _CYCLIC_EXCHANGE_ARCS = 500_000  # A pass is slow, so a large graph gets only as many as fit in about this many arcs.
 _MIN_ARCS_FOR_FAST = 100_000  # Below this, the default takes only some hundredths of a second.
+_LARGE_MESH_ARCS = 300_000
+_LARGE_PART_NODES = 1_000
 
 
 def config_for(name: str, arcs: int, parts: int) -> PartitionConfig:
@@ -176,6 +186,20 @@ def config_for(name: str, arcs: int, parts: int) -> PartitionConfig:
         unconstrained_extra_arcs=max(config.unconstrained_extra_arcs, _UNCONSTRAINED_ARCS_A_PART * parts),
         cyclic_exchange_passes=min(_CYCLIC_EXCHANGE_ARCS // (arcs + 1) + 1, config.cyclic_exchange_passes),
     )
+
+
+def for_mesh(config: PartitionConfig, nodes: int, arcs: int, parts: int) -> PartitionConfig:
+    """A large mesh has so many levels to mend its cut on that a smaller coarsest level does as well.
+
+    Large parts also gain next to nothing from more than two competing runs, from a second search of each level, or
+    from gentle steps between the finest levels.
+    """
+    if arcs < _LARGE_MESH_ARCS or config.generations:
+        return config
+    config = replace(config, contraction_limit=min(max(16, 128 // parts), config.contraction_limit))
+    if nodes < _LARGE_PART_NODES * parts:
+        return config
+    return replace(config, repetitions=min(config.repetitions, 2), restarts_everywhere=False, rough_part_size=300)
 
 
 class Schedule(NamedTuple):

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from graphkit.partitioning.annealing import annealed
-from graphkit.partitioning.config import PartitionConfig
+from graphkit.partitioning.config import PartitionConfig, for_mesh
 from graphkit.partitioning.multilevel import MultilevelPartitioner
 from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime import progress
@@ -65,12 +65,16 @@ def _first_population(problem: MultilevelPartitioner, seeds: list[int]) -> list[
             seeds = seeds[1::2]
         elif not population[0].excess and population[0].cut >= config.small_cut_share * graph.weights.sum() / 2:
             return population
+    elif problem.finest.loads.shape[1] == 1:
+        problem = replace(problem, config=for_mesh(config, graph.node_count, len(graph.indices), problem.balance.parts))
     return population + problem.workers.map(problem.solve, seeds, work)
 
 
 def _is_irregular(graph: Csr, config: PartitionConfig) -> bool:
     """The highest degrees are clipped, since a mesh with a few hubs is still a mesh."""
     degrees = np.diff(graph.indptr)
+    if degrees.max() <= (1 + config.irregular_degree_variation**2) * len(graph.indices) / len(degrees):
+        return False  # The variance is at most (maximum - mean) × mean, which spares a mesh the sums below.
     if degrees.std() <= config.irregular_degree_variation * degrees.mean():
         return False
     degrees = np.minimum(degrees, np.quantile(degrees, 0.99))
@@ -91,7 +95,10 @@ def _tiny_partition(problem: MultilevelPartitioner, seed: int) -> PartitionedGra
         unconstrained_extra_arcs=0,
     )
     sweeps = min(config.tiny_sweeps, config.tiny_arc_visits // (len(problem.finest.graph.indices) + 1) + 1)
-    temperatures = np.linspace(*config.tiny_temperatures, sweeps)
+    coolings, extremes = 1, config.tiny_temperatures
+    if problem.balance.parts == 2:
+        coolings, extremes = config.tiny_bisection_coolings, config.tiny_bisection_temperatures
+    temperatures = np.tile(np.geomspace(*extremes, sweeps // coolings + 1), coolings)
     return annealed(replace(problem, config=plain).solve(seed), temperatures, seed)
 
 

@@ -1,7 +1,8 @@
 """Initial partitioning by recursive bisection, which bisects every block of parts at once.
 
 With the edges between blocks removed, all the bisections are one partitioning problem in which each block is a
-group of two. So the work in Python grows with log k, not with k.
+group of two. So the work in Python grows with log k, not with k. A large level is first cut into subgraphs, which
+fit the cache better and can each have a thread.
 """
 
 from typing import NamedTuple
@@ -14,10 +15,11 @@ from graphkit.partitioning.config import PartitionConfig
 from graphkit.partitioning.label_propagation import coarsened, propagated
 from graphkit.partitioning.multipliers import traded
 from graphkit.partitioning.refinement import PartitionedGraph
+from graphkit.runtime import progress
 from graphkit.runtime.arrays import Ints, Longs
 from graphkit.runtime.threads import Workers
 from graphkit.sparse.csr import FREE, Level
-from graphkit.sparse.groups import group_weights, loads_by_group, without_crossing_edges
+from graphkit.sparse.groups import Subgraphs, group_weights, loads_by_group, without_crossing_edges
 
 
 class BlockSplit(NamedTuple):
@@ -49,7 +51,43 @@ class BlockSplit(NamedTuple):
         return halves
 
 
-def split_blocks(
+def bisected_recursively(
+    level: Level, balance: BalanceConstraint, config: PartitionConfig, random: np.random.Generator, workers: Workers
+) -> Ints:
+    labels, bounds = np.zeros(len(level.pins), np.int32), np.array([0, balance.parts])
+    while len(bounds) <= balance.parts:
+        is_large = len(level.graph.indices) >= config.min_parallel_arcs
+        if len(bounds) == 3 and is_large and np.bincount(labels, minlength=2).all():
+            return _by_halves(level, labels, bounds, balance, config, random, workers)
+        progress.report("Splitting the coarsest level")
+        split = BlockSplit.of(bounds)
+        labels, bounds = _split_blocks(level, labels, split, balance, config, random, workers), split.bounds
+    return labels
+
+
+def _by_halves(
+    level: Level,
+    sides: Ints,
+    bounds: Longs,
+    balance: BalanceConstraint,
+    config: PartitionConfig,
+    random: np.random.Generator,
+    workers: Workers,
+) -> Ints:
+    halves, generators, labels = Subgraphs.of(level.graph, sides, 2), random.spawn(2), np.empty_like(sides)
+
+    def solve(side: int) -> None:
+        nodes, first, last = halves.nodes(side), int(bounds[side]), int(bounds[side + 1])
+        pins = level.pins.take(nodes)
+        half = Level(halves.subgraph(side), level.loads.take(nodes, axis=0), np.where(pins == FREE, pins, pins - first))
+        own = BalanceConstraint(*(each[first:last] for each in balance))
+        labels[nodes] = first + bisected_recursively(half, own, config, generators[side], workers)
+
+    workers.map(solve, range(2))
+    return labels
+
+
+def _split_blocks(
     level: Level,
     blocks: Ints,
     split: BlockSplit,

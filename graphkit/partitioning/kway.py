@@ -69,7 +69,12 @@ def find_parts(
     graph, order = localised(graph)
     if order is not None:
         initial = None if request.initial is None else request.initial[order]
-        request = replace(request, node_weights=request.node_weights[order], pins=request.pins[order], initial=initial)
+        request = replace(
+            request,
+            node_weights=request.node_weights.take(order, axis=0),
+            pins=request.pins.take(order),
+            initial=initial,
+        )
         sizes = None if request.node_sizes is None else request.node_sizes[order]
         together = None if request.together is None else request.together[order]
         request = replace(request, node_sizes=sizes, together=together)

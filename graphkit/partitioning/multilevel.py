@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from graphkit.partitioning.balance import BalanceConstraint
-from graphkit.partitioning.config import GREEDY_FM, PartitionConfig
-from graphkit.partitioning.initial import BlockSplit, split_blocks
+from graphkit.partitioning.config import GREEDY_FM, ROUGH_JOIN_THRESHOLD, PartitionConfig
+from graphkit.partitioning.initial import bisected_recursively
 from graphkit.partitioning.label_propagation import coarsened, propagated
 from graphkit.partitioning.multipliers import traded
 from graphkit.partitioning.refinement import PartitionedGraph
@@ -62,7 +62,7 @@ class MultilevelPartitioner:
             unconstrained = partitioned.copy(np.floor(limits * (1 + slack)), np.ceil(floors * (1 - slack)))
             unconstrained.refine(config, seed, self.workers)
             unconstrained.parts = unconstrained.parts._replace(limits=limits, floors=floors)
-            unconstrained.refine(config, seed + 1, self.workers, everywhere=config.thorough)
+            unconstrained.refine(config, seed + 1, self.workers, everywhere=config.restarts_everywhere)
             if unconstrained.objective() <= partitioned.objective():
                 return unconstrained
         partitioned.refine(config, seed, self.workers)
@@ -102,12 +102,7 @@ class MultilevelPartitioner:
 
     @timed("initial partitioning")
     def _initial_partition(self, level: Level, random: np.random.Generator) -> Ints:
-        labels, bounds = np.zeros(len(level.pins), np.int32), np.array([0, self.balance.parts])
-        while len(bounds) <= self.balance.parts:
-            progress.report("Splitting the coarsest level")
-            split = BlockSplit.of(bounds)
-            labels = split_blocks(level, labels, split, self.balance, self.config, random, self.workers)
-            bounds = split.bounds
+        labels = bisected_recursively(level, self.balance, self.config, random, self.workers)
         return without_empty_parts(level, labels, self.balance.parts)
 
     def _v_cycle(self, level: Level, labels: Ints, zones: Ints, seed: int) -> PartitionedGraph:
@@ -118,8 +113,10 @@ class MultilevelPartitioner:
         return self.refined(coarse.projected(step, self.balance.limits), seed)
 
     def _coarsen(self, level: Level, zones: Ints, nodes_per_part: int, seed: int) -> Coarsening | None:
-        limit = nodes_per_part * self.balance.parts
-        return coarsened(level, zones, limit, self.config, seed, self.workers)
+        config, parts = self.config, self.balance.parts
+        if len(zones) > config.rough_part_size * parts:
+            config = replace(config, join_threshold=ROUGH_JOIN_THRESHOLD)
+        return coarsened(level, zones, nodes_per_part * parts, config, seed, self.workers)
 
     def _limits(self, level: Level) -> Floats:
         return self.balance.limits if level is self.finest else self.balance.limits_on(level)

@@ -21,6 +21,7 @@ _EXCESS_PENALTY = 2.0  # A unit of excess costs this many units of shortfall,
 _PROHIBITIVE = 2.0**80  # or more than any shortfall.
 _ROUNDS = 8  # Load is handed on in at most this many rounds,
 _FILLING_ROUNDS = 64  # or this many in the last step.
+_MOST_PAIRS = 8  # Parallel FM has at most this many pairs of groups, since each group needs its own gain cache.
 _NO_NODES = np.empty(0, np.int64)
 
 
@@ -170,13 +171,18 @@ class PartitionedGraph:
         starts, count = (self.maybe_boundary if everywhere else touched).nonzero()[0], len(self.parts.groups)
         is_one_group = self.parts.groups[-1] == 0
         if is_one_group and count >= 4 and len(starts) >= config.min_parallel_seeds:
-            starts = self._search_in_groups(starts, config, seed, workers)
+            # Two halves are searched last, so that only the nodes between those are left to one thread.
+            pairs = min(count // config.parts_per_group // 2, _MOST_PAIRS)
+            for group_count in (2 * pairs, 2) if pairs > 1 else (2,):
+                starts = self._search_in_groups(starts, group_count, config, seed, workers)
         if len(starts):
             self.cut -= self._search(self.parts, starts, config, seed)
         if checks.ENABLED:
             self.validate()
 
-    def _search_in_groups(self, starts: Longs, config: PartitionConfig, seed: int, workers: Workers) -> Longs:
+    def _search_in_groups(
+        self, starts: Longs, group_count: int, config: PartitionConfig, seed: int, workers: Workers
+    ) -> Longs:
         """Run FM on each group of parts in parallel, and return those of `starts` that lie between groups.
 
         The threads share `labels` without a lock. A node moves only within its group, so each label has one writer,
@@ -184,9 +190,8 @@ class PartitionedGraph:
         old and the new value of an aligned 32-bit store. They also share `maybe_boundary`, but only ever write True.
         """
         count = len(self.parts.groups)
-        group_count = max(2, count // config.parts_per_group)
         groups = (np.arange(count) * group_count // count).astype(np.int32)
-        parts, by_start = self.parts._replace(groups=groups), groups[self.labels[starts]]
+        parts, by_start = self.parts._replace(groups=groups), groups.take(self.labels.take(starts))
 
         def search(group: int) -> tuple[float, Parts]:
             own = parts.with_own_totals()  # Shared totals would be slow, through false sharing of cache lines.

@@ -1,5 +1,6 @@
 """Coarsening clusters a level's nodes, and contracts each cluster into one node of the next level."""
 
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -7,9 +8,9 @@ import numpy as np
 
 from graphkit.runtime import checks, progress
 from graphkit.runtime.arrays import Floats, Ints
-from graphkit.runtime.threads import Workers, spans, stop_if_abandoned
+from graphkit.runtime.threads import Workers, spans
 from graphkit.runtime.timers import timed
-from graphkit.sparse.csr import Level, as_csr
+from graphkit.sparse.csr import Csr, Level, as_csr
 from graphkit.sparse.groups import without_crossing_edges, without_gaps
 from graphkit.sparse.kernels import contraction, propagation
 from graphkit.sparse.kernels.contraction import Clustering
@@ -21,6 +22,8 @@ _HEAVIEST_NODE = 3  # A cluster may weigh this many times the mean node of the c
 _TOTAL_SIZE = 2**30  # Label propagation counts in 32-bit sizes, so node weights are scaled to this sum.
 _ARCS_FOR_TWO_SPANS = 60_000  # A level with fewer arcs is coarsened in one task.
 _ARCS_A_SPAN = 4_000_000  # A task gets at most about this many arcs.
+_BATCHES = 8  # A round of label propagation has this many batches.
+_NODE_WORK = 4  # Visiting a node takes as long as visiting this many arcs.
 
 
 class Coarsening(NamedTuple):
@@ -72,6 +75,10 @@ def coarsen(
         if start != number:
             clusters.of_node[start:stop] -= start - number
         tasks.append(_Task(start, number, end, int(graph.indptr[start])))
+    if len(tasks) == 1 and len(graph.indices) >= _ARCS_FOR_TWO_SPANS:  # Contraction can be shared out even so.
+        middle = len(members) // 2
+        arcs_before = int((np.diff(graph.indptr) * (clusters.of_node < middle)).sum())
+        tasks = [_Task(0, 0, middle, 0), _Task(middle, middle, len(members), arcs_before)] if middle else tasks
     coarse = _contracted(level, clusters, tasks, level.pins.take(members), workers)
     step = Coarsening(level, coarse, clusters.of_node, members)
     if checks.ENABLED:
@@ -96,15 +103,33 @@ def coarsen_by_propagation(
     sizes = np.ceil(node_weight * (_TOTAL_SIZE / node_weight.sum())).astype(np.int32)
     max_size = int(_TOTAL_SIZE * min(_HEAVIEST_NODE / contraction_limit, growth / count, 1))
     state = propagation.LabelState(nodes.copy(), sizes, sizes.copy(), nodes, max_size)
-    degrees = np.minimum(np.diff(graph.indptr), 255).astype(np.uint8)
-    order = np.argsort(degrees, kind="stable").astype(np.uint32)  # Low degrees have the fewest clusters to choose from.
-    for number in range(rounds):
-        stop_if_abandoned()
-        propagation.sweep(graph, order, state, seed + (number << 32), np.zeros(count), np.full(count, -1, np.int32))
+    _propagate(graph, state, rounds, seed, workers)
     parents, clusters = without_gaps(state.clusters)
     if clusters > _LEAST_SHRINKAGE * count:  # Matching also merges nodes that have no edges.
         return coarsen(level, zones, contraction_limit, 1.0, seed, workers)
     return contract(level, parents, clusters, workers)
+
+
+def _propagate(graph: Csr, state: propagation.LabelState, rounds: int, seed: int, workers: Workers) -> None:
+    """Visit each node once a round. The nodes of a batch choose side by side, and then move one by one."""
+    count, arcs, degrees = graph.node_count, len(graph.indices), np.diff(graph.indptr)
+    # Low degrees come first, since they have the fewest clusters to choose from.
+    order = np.argsort(np.minimum(degrees, 255).astype(np.uint8), kind="stable").astype(np.uint32)
+    width = _span_count(arcs) if arcs >= _BATCHES * _ARCS_FOR_TWO_SPANS // 2 else 1
+    work, tasks = np.cumsum(degrees.take(order) + _NODE_WORK, dtype=np.int64), _BATCHES * width
+    bounds = [*work.searchsorted(np.arange(tasks) * work[-1] // tasks).tolist(), count]
+    ratings, choices = np.zeros((width, count)), np.empty(count, np.int32)
+
+    def choose(own_seed: int, task: int) -> None:
+        places = slice(bounds[task], bounds[task + 1])
+        propagation.choose_batch(graph, order[places], state, own_seed, ratings[task % width], choices[places])
+
+    for number in range(rounds):
+        two_hop_clusters = np.full(count, -1, np.int32)
+        for first in range(0, tasks, width):
+            workers.map(partial(choose, seed + (number << 32)), range(first, first + width))
+            batch = slice(bounds[first], bounds[first + width])
+            propagation.move_batch(order[batch], choices[batch], state, two_hop_clusters)
 
 
 @timed("contraction")

@@ -123,6 +123,21 @@ def test_an_irregular_graph_keeps_its_bounds_and_pins_on_any_number_of_threads(p
     assert (one.labels == two.labels).all()
 
 
+def test_light_nodes_of_a_tiny_graph_fill_parts_that_they_do_not_touch():
+    graph = gk.read(nx.les_miserables_graph())  # Moves between neighbouring parts alone end at about 155.
+    assert np.mean([gk.partition(graph, 4, min_fill=0, seed=seed).edge_cut for seed in range(8)]) <= 140
+
+
+def test_the_halves_of_a_large_coarsest_level_keep_pins_and_shares_on_any_number_of_threads():
+    graph, pins = gk.read(nx.grid_graph((27, 27, 27))), {(0, 0, 0): 500, (0, 0, 1): 3, (26, 26, 26): 250}
+    shares = np.linspace(1, 2, 501) / 751.5
+    one, two = (gk.partition(graph, 501, effort="fast", pinned=pins, shares=shares.tolist(), threads=n) for n in (1, 2))
+    assert {node: one.labels[list(graph.ids).index(node)] for node in pins} == pins
+    assert (np.bincount(one.labels) <= 1.03 * np.ceil(shares * 27**3)).all()
+    assert (one.labels == two.labels).all()
+    assert one.edge_cut <= 1.25 * 3 * 27**2 * (501 ** (1 / 3) - 1)  # Cubes would cut this much, without the factor.
+
+
 def test_planted_parts_are_found_through_dense_coarse_levels():
     random, nodes = np.random.default_rng(0), np.arange(40_000).repeat(12)
     near = nodes // 5_000 * 5_000 + random.integers(5_000, size=len(nodes))

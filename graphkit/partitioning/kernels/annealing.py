@@ -11,6 +11,7 @@ from graphkit.runtime.rng import uniform
 from graphkit.sparse.csr import Level
 
 _PENALTY_STEP = 1.05  # The penalty rises by this factor after a sweep that met no balanced state, and else falls.
+_FAR_SHARE = 0.15  # These offers go to any part, since a light node may have to fill one that it does not touch.
 _HOPELESS = 12  # A move that loses this many times the temperature is refused without a random draw.
 
 
@@ -36,7 +37,7 @@ def _excess_change(level: Level, parts: Parts, node: int, part: int, sign: float
 
 @kernel
 def anneal(level: Level, parts: Parts, state: Annealing, nodes: Longs, temperatures: Floats, seed: int) -> None:
-    """Sweep over `nodes` once at each temperature, and offer each node the part of a random neighbour."""
+    """Sweep over `nodes` once at each temperature, and offer each node the part of a random neighbour, or any."""
     graph, connections = level.graph, state.connections
     cut, excess, penalty, best_cut = state.totals[0], state.totals[1], state.totals[2], state.totals[3]
     draws = 0
@@ -48,8 +49,12 @@ def anneal(level: Level, parts: Parts, state: Annealing, nodes: Longs, temperatu
             target = 1 - own
             if len(parts.groups) > 2:
                 degree = signed(graph.indptr[node + 1]) - signed(graph.indptr[node])
-                edge = signed(graph.indptr[node]) + int(uniform(seed, draws) * degree)
-                target = signed(parts.labels[graph.indices[edge]]) if degree else own
+                draw = uniform(seed, draws)
+                if draw < _FAR_SHARE or not degree:
+                    target = int(uniform(seed + 1, -draws) * len(parts.groups))
+                else:
+                    place = min(int((draw - _FAR_SHARE) / (1 - _FAR_SHARE) * degree), degree - 1)
+                    target = signed(parts.labels[graph.indices[signed(graph.indptr[node]) + place]])
             loss = connections[node, own] - connections[node, target]
             if target == own or loss > _HOPELESS * temperature + penalty * excess or parts.spare_nodes[own] <= 0:
                 continue

@@ -17,10 +17,11 @@ from graphkit.partitioning.kernels.moves import (
     fits,
     heap_for,
     move,
+    part_of,
     room,
 )
-from graphkit.runtime.arrays import Flags, Ints, Longs
-from graphkit.runtime.jit import kernel, signed, step
+from graphkit.runtime.arrays import Flags, Indices, Ints, Longs
+from graphkit.runtime.jit import index, kernel, signed, step
 from graphkit.runtime.rng import uniform
 from graphkit.sparse.csr import FREE, Csr, Level
 from graphkit.sparse.kernels.binary_heap import Heap, drop_top, push
@@ -32,18 +33,18 @@ _HUB_DEGREE = 64  # A hub has more than this many times the mean degree.
 
 class FmWorkspace(NamedTuple):
     heap: Heap
-    moved: Ints
-    origins: Ints
+    moved: Indices
+    origins: Indices
     failures: Ints
     """By node: how often it was moved in vain since its surroundings changed; plus _MOVED during a search."""
-    pending: Ints
+    pending: Indices
     """A ring buffer of the seed nodes to search from."""
 
     @classmethod
     def of(cls, level: Level, starts: Longs) -> "FmWorkspace":
-        count, pending = len(level.pins), np.empty(2 * len(starts) + 64, np.int32)
+        count, pending = len(level.pins), np.empty(2 * len(starts) + 64, np.uint32)
         pending[: len(starts)] = starts
-        moved, origins = np.empty(count, np.int32), np.empty(count, np.int32)
+        moved, origins = np.empty(count, np.uint32), np.empty(count, np.uint32)
         return cls(heap_for(level), moved, origins, np.zeros(count, np.int32), pending)
 
 
@@ -52,9 +53,10 @@ def measure(level: Level, parts: Parts, maybe_boundary: Flags) -> float:
     """Add up the parts' loads and sizes, narrow `maybe_boundary` to the true boundary, and return the cut."""
     graph, cut = level.graph, 0.0
     for node in range(len(parts.labels)):
-        part, leaving = parts.labels[node], 0.0
+        part, leaving = part_of(parts, node), 0.0
         parts.spare_nodes[part] += 1
-        for constraint in range(level.loads.shape[1]):
+        parts.loads[part, 0] += level.loads[node, 0]
+        for constraint in range(1, level.loads.shape[1]):
             parts.loads[part, constraint] += level.loads[node, constraint]
         if maybe_boundary[node]:
             for edge in range(graph.indptr[node], graph.indptr[node + 1]):
@@ -76,9 +78,9 @@ def borders_other_group(graph: Csr, parts: Parts, nodes: Longs, answers: Flags) 
 def _best_move(level: Level, parts: Parts, cache: GainCache, node: int) -> tuple[float, int, float]:
     """Return the gain and target of the node's best move that fits, and its weighted degree."""
     cache_gains(level.graph, parts, cache, node)
-    own, target = parts.labels[node], NONE
+    own, target = part_of(parts, node), NONE
     inside, outside, degree = 0.0, 0.0, 0.0
-    for entry in range(cache.start[node], cache.start[node] + cache.length[node]):
+    for entry in range(signed(cache.start[node]), signed(cache.start[node]) + signed(cache.length[node])):
         part, weight = signed(cache.parts[entry]), cache.weights[entry]
         degree += weight
         if part == own:
@@ -91,7 +93,7 @@ def _best_move(level: Level, parts: Parts, cache: GainCache, node: int) -> tuple
 
 @step
 def _may_move(level: Level, parts: Parts, search: FmWorkspace, config: FmConfig, group: int, node: int) -> bool:
-    is_ours = parts.groups[parts.labels[node]] == group
+    is_ours = parts.groups[part_of(parts, node)] == group
     return is_ours and search.failures[node] <= config.retries and level.pins[node] == FREE  # type: ignore[no-any-return]
 
 
@@ -104,9 +106,9 @@ def _search_from(
     size, made, kept = push(heap, 0, np.inf, seed_node), 0, 0
     gain, best_gain, evenness, best_evenness, floor = 0.0, 0.0, 0.0, 0.0, 0.0
     while size > 0 and made - kept <= config.fruitless_moves and made < len(search.moved):
-        key, node = heap.keys[0], signed(heap.nodes[0])
+        key, node = heap.keys[0], signed(index(heap.nodes[0]))
         size = drop_top(heap, size)
-        source = signed(parts.labels[node])
+        source = part_of(parts, node)
         if search.failures[node] >= _MOVED or not can_spare(level, parts, node):
             continue
         step_gain, target, degree = _best_move(level, parts, cache, node)

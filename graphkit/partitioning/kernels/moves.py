@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkit.runtime import checks
-from graphkit.runtime.arrays import Floats, Ints, Longs
-from graphkit.runtime.jit import signed, step
+from graphkit.runtime.arrays import Floats, Indices, Ints, Longs
+from graphkit.runtime.jit import index, signed, step
 from graphkit.sparse.csr import Csr, Level
 from graphkit.sparse.kernels.binary_heap import Heap
 
@@ -38,10 +38,10 @@ class Parts(NamedTuple):
 class GainCache(NamedTuple):
     """It holds conn(v, p), the edge weight from node v to part p. Moving v gains conn(v, p) − conn(v, own part)."""
 
-    start: Ints
+    start: Indices
     """By node: where its entries are in `parts` and `weights`, or zero until they are cached."""
-    length: Ints
-    parts: Ints
+    length: Indices
+    parts: Indices
     weights: Floats
     used: Longs
     """One number: how much of `parts` is taken. Place 0 never is."""
@@ -49,15 +49,21 @@ class GainCache(NamedTuple):
     @classmethod
     def of(cls, level: Level) -> "GainCache":
         """`cache_gains` reserves at most one entry for each of a node's arcs."""
-        start, length = np.zeros(len(level.pins), np.int32), np.empty(len(level.pins), np.int32)
+        start, length = np.zeros(len(level.pins), np.uint32), np.empty(len(level.pins), np.uint32)
         entries = len(level.graph.indices) + 1
-        return cls(start, length, np.empty(entries, np.int32), np.empty(entries), np.ones(1, np.int64))
+        return cls(start, length, np.empty(entries, np.uint32), np.empty(entries), np.ones(1, np.int64))
 
 
 def heap_for(level: Level) -> Heap:
     """Each node is queued once, and again for each neighbour that moves."""
     capacity = len(level.pins) + len(level.graph.indices)
     return Heap(np.empty(capacity), np.empty(capacity, np.int32))
+
+
+@step
+def part_of(parts: Parts, node: int) -> int:
+    """The compiler sees that this is not negative, which spares a test wherever it is used as an index."""
+    return signed(index(parts.labels[node]))
 
 
 @step
@@ -91,30 +97,31 @@ def cache_gains(graph: Csr, parts: Parts, cache: GainCache, node: int) -> None:
     first, last = signed(graph.indptr[node]), signed(graph.indptr[node + 1])
     cache.start[node], cache.length[node] = cache.used[0], 0
     cache.used[0] += min(last - first, len(parts.groups))
-    group = parts.groups[parts.labels[node]]
+    group = parts.groups[part_of(parts, node)]
     for edge in range(first, last):
-        part = signed(parts.labels[graph.indices[edge]])
+        part = part_of(parts, signed(graph.indices[edge]))
         if parts.groups[part] == group:
             _add_connection(cache, node, part, graph.weights[edge])
 
 
 @step
 def fits(level: Level, parts: Parts, node: int, part: int) -> bool:
-    has_room = True
-    for constraint in range(level.loads.shape[1]):
-        has_room &= parts.loads[part, constraint] + level.loads[node, constraint] <= parts.limits[part, constraint]
-    return has_room
+    """Here and below, the first constraint stands outside the loop, whose set-up costs more than its body."""
+    has_room = parts.loads[part, 0] + level.loads[node, 0] <= parts.limits[part, 0]
+    for constraint in range(1, level.loads.shape[1]):
+        if parts.loads[part, constraint] + level.loads[node, constraint] > parts.limits[part, constraint]:
+            return False
+    return bool(has_room)
 
 
 @step
 def can_spare(level: Level, parts: Parts, node: int) -> bool:
     """Return whether the node's part would keep another node, and fall no further below a floor."""
-    part = parts.labels[node]
-    has_enough = parts.spare_nodes[part] > 0
+    part = part_of(parts, node)
     for constraint in range(level.loads.shape[1]):
-        surplus = parts.loads[part, constraint] - parts.floors[part, constraint]
-        has_enough &= level.loads[node, constraint] <= max(surplus, 0.0)
-    return has_enough  # type: ignore[no-any-return]
+        if level.loads[node, constraint] > max(parts.loads[part, constraint] - parts.floors[part, constraint], 0.0):
+            return False
+    return bool(parts.spare_nodes[part] > 0)
 
 
 @step
@@ -140,11 +147,13 @@ def room(parts: Parts, part: int) -> float:
 
 @step
 def relabel(level: Level, parts: Parts, node: int, target: int) -> None:
-    source = parts.labels[node]
+    source = part_of(parts, node)
     parts.labels[node] = target
     parts.spare_nodes[source] -= 1
     parts.spare_nodes[target] += 1
-    for constraint in range(level.loads.shape[1]):
+    parts.loads[source, 0] -= level.loads[node, 0]
+    parts.loads[target, 0] += level.loads[node, 0]
+    for constraint in range(1, level.loads.shape[1]):
         parts.loads[source, constraint] -= level.loads[node, constraint]
         parts.loads[target, constraint] += level.loads[node, constraint]
 
@@ -152,10 +161,10 @@ def relabel(level: Level, parts: Parts, node: int, target: int) -> None:
 @step
 def move(level: Level, parts: Parts, cache: GainCache, node: int, target: int) -> None:
     """Relabel the node, and update its neighbours' entries in the gain cache."""
-    graph, source = level.graph, signed(parts.labels[node])
+    graph, source, group = level.graph, part_of(parts, node), parts.groups[target]
     relabel(level, parts, node, target)
     for edge in range(graph.indptr[node], graph.indptr[node + 1]):
         neighbour = signed(graph.indices[edge])
-        if parts.groups[parts.labels[neighbour]] == parts.groups[target] and cache.start[neighbour]:
+        if cache.start[neighbour] and parts.groups[part_of(parts, neighbour)] == group:
             _remove_connection(cache, neighbour, source, graph.weights[edge])
             _add_connection(cache, neighbour, target, graph.weights[edge])

@@ -73,10 +73,10 @@ def _best_cluster(rows: Csr, row: int, node: int, state: LabelState, seed: int, 
     best, best_rating, favoured, favoured_rating = own, 0.0, own, 0.0
     for edge in edges:
         cluster = signed(state.clusters[rows.indices[edge]])
-        rating = ratings[cluster] * (
-            1 + CONFIG.jitter * uniform(seed + signed(state.keys[node]), signed(state.keys[cluster]))
-        )
-        ratings[cluster] = 0.0
+        rating, ratings[cluster] = ratings[cluster], 0.0
+        if rating * (1 + CONFIG.jitter) <= best_rating:
+            continue
+        rating *= 1 + CONFIG.jitter * uniform(seed + signed(state.keys[node]), signed(state.keys[cluster]))
         if rating > favoured_rating:
             favoured, favoured_rating = cluster, rating
         if rating > best_rating and (
@@ -123,9 +123,15 @@ def _move(choices: Ints, state: LabelState, two_hop_clusters: Ints) -> None:
 
 
 @kernel
-def sweep(graph: Csr, order: Indices, state: LabelState, seed: int, ratings: Floats, two_hop_clusters: Ints) -> None:
-    """Let each node choose and move in turn. This settles in fewer passes than the two halves, but on one thread."""
-    for place in range(len(order)):
-        node = signed(order[place])
-        prefetch_row(graph, signed(order[min(place + _LOOKAHEAD, len(order) - 1)]))
-        _join(state, two_hop_clusters, node, _best_cluster(graph, node, node, state, seed, ratings))
+def choose_batch(graph: Csr, nodes: Indices, state: LabelState, seed: int, ratings: Floats, choices: Ints) -> None:
+    """Let each of `nodes` choose. Threads may share `state`, which is only read."""
+    for place in range(len(nodes)):
+        node = signed(nodes[place])
+        prefetch_row(graph, signed(nodes[min(place + _LOOKAHEAD, len(nodes) - 1)]))
+        choices[place] = _best_cluster(graph, node, node, state, seed, ratings)
+
+
+@kernel
+def move_batch(nodes: Indices, choices: Ints, state: LabelState, two_hop_clusters: Ints) -> None:
+    for place in range(len(nodes)):
+        _join(state, two_hop_clusters, signed(nodes[place]), signed(choices[place]))
