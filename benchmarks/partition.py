@@ -19,16 +19,17 @@ from benchmarks.families import chosen_set, generated
 from benchmarks.inputs import data, load
 from benchmarks.measure import Measurement, header, measure, row
 
-_MESH_EDGES = {"triangles": 300_000, "tetrahedra": 800_000, "hexahedra": 600_000, "stiffness": 4_000_000}
+_MESH_EDGES = {"triangles": 320_000, "tetrahedra": 320_000, "hexahedra": 320_000}
 _MESH_PARTS = (8, 64, 1024, 16_384)
 _NETWORKS = ("coauthorship", "email", "hyperbolic", "rmat", "attachment", "lfr")
-_NETWORK_EDGES = 400_000
+_NETWORK_EDGES = 200_000
 _NETWORK_PARTS = (8, 64, 1024)
 _KAHIP_STRONG = 2
 
 
 def meshes():
-    """Cut / time as multiples of METIS's, at 3% imbalance. graphkit also bounds each part from below."""
+    """Cut / time as multiples of METIS's, at 3% imbalance. graphkit also bounds each part from below, and has two
+    threads; METIS has one."""
     header("mesh", "effort", *(f"k = {parts:,}" for parts in _MESH_PARTS), "all")
     _warm_up()
     ratios = {}
@@ -36,7 +37,9 @@ def meshes():
         graph = generated(family, edges, chosen_set())
         peers = [measure(partial(_metis, _adjacency(graph), parts, [0]), repeats=2) for parts in _MESH_PARTS]
         for effort in ("fast", "default"):
-            ours = [measure(partial(_ours, graph, parts, [0], effort=effort), repeats=2) for parts in _MESH_PARTS]
+            ours = [
+                measure(partial(_ours, graph, parts, [0], effort=effort, threads=2), repeats=2) for parts in _MESH_PARTS
+            ]
             _ratio_row(f"{family}, {graph.node_count:,}", effort, ours, peers, ratios)
     _mean_rows(ratios)
 
@@ -70,18 +73,18 @@ def tiny_graphs():
 
 
 def beside_kahip():
-    """effort="strong", as multiples of KaHIP strong: the archive's graphs under 20,000 nodes and 100,000 edges,
-    k = 2, 8, 32 and 64, one seed. KaHIP has one thread."""
+    """effort="strong", as multiples of KaHIP strong: the archive's graphs under 5,000 nodes, k = 2 and 16, one seed.
+    KaHIP has one thread, and graphkit two."""
     header("graph", "cut", "time")
     _warm_up()
     every = []
     for path in sorted((data() / "partition").glob("*.graph")):
         graph, ratios = gk.read(path), []
-        if graph.node_count < 20_000 and graph.edge_count < 100_000:
+        if graph.node_count < 5_000:
             arrays = [1] * graph.node_count, graph.indptr.tolist(), [1] * len(graph.indices), graph.indices.tolist()
-            for parts in (2, 8, 32, 64):
+            for parts in (2, 16):
                 peer = measure(partial(kahip.kaffpa, *arrays, parts, 0.03, True, 0, _KAHIP_STRONG), repeats=1)
-                ours = measure(partial(_ours, graph, parts, [0], effort="strong"), repeats=1)
+                ours = measure(partial(_ours, graph, parts, [0], effort="strong", threads=2), repeats=1)
                 ratios.append([ours.value / peer.value[0], ours.seconds / peer.seconds])
             row(path.stem, *_means(ratios))
             every += ratios
@@ -101,10 +104,9 @@ def scale():
     """1,024 parts. Memory is on top of the graph's own."""
     header("graph", "graphkit", "the graph's MB", "cut", "METIS", "cut")
     _warm_up()
-    for name in ("Delaunay 1M", "Delaunay 10M"):
-        graph = load(name)
-        ours, peer = measure(partial(_ours, graph, 1024, [0])), measure(partial(_metis, _adjacency(graph), 1024, [0]))
-        row(name, ours, (graph.indices.nbytes * 3 + graph.indptr.nbytes) >> 20, int(ours.value), peer, peer.value)
+    graph = load(name := "Delaunay 1M")
+    ours, peer = measure(partial(_ours, graph, 1024, [0])), measure(partial(_metis, _adjacency(graph), 1024, [0]))
+    row(name, ours, (graph.indices.nbytes * 3 + graph.indptr.nbytes) >> 20, int(ours.value), peer, peer.value)
 
 
 def dual_graph():
@@ -117,19 +119,6 @@ def dual_graph():
     peer = measure(lambda: library.METIS_MeshToDual(*(ctypes.c_void_p(array.ctypes.data) for array in arrays)))
     header("cells", "graphkit", "METIS")
     row(len(cells), measure(lambda: gk.read(mesh).edge_count), peer)
-
-
-def rebalancing():
-    """copter2 in 32 parts, after the nodes of four parts have become half as heavy again."""
-    graph = load("copter2")
-    before = gk.partition(graph, 32)
-    plain = nx.from_scipy_sparse_array(graph.adjacency)
-    nx.set_node_attributes(plain, dict(enumerate(np.where(before.labels < 4, 1.5, 1))), "load")
-    heavier = gk.read(plain, node_weight="load")
-    after = gk.partition(heavier, 32, initial=before.labels)
-    header("", "nodes moved", "cut")
-    row("initial=", after.moved, int(after.edge_cut))
-    row("afresh", after.moved_afresh, int(gk.partition(heavier, 32).edge_cut))
 
 
 def _warm_up():
@@ -178,4 +167,4 @@ def _means(ratios):
     return [round(geometric_mean(column), 3) for column in zip(*ratios, strict=True)]
 
 
-TABLES = [meshes, networks, beside_best_known, tiny_graphs, beside_kahip, scale, dual_graph, rebalancing]
+TABLES = [meshes, networks, beside_best_known, tiny_graphs, beside_kahip, scale, dual_graph]
