@@ -138,6 +138,12 @@ def test_the_halves_of_a_large_coarsest_level_keep_pins_and_shares_on_any_number
     assert one.edge_cut <= 1.25 * 3 * 27**2 * (501 ** (1 / 3) - 1)  # Cubes would cut this much, without the factor.
 
 
+def test_a_few_heavy_nodes_do_not_spoil_the_cut(tmp_path):
+    loads = np.ceil(np.random.default_rng(0).lognormal(1, 1, 10_000)).astype(int)
+    graph = loaded(nx.grid_2d_graph(100, 100), loads)
+    assert gk.partition(graph, 128).edge_cut <= metis_cut(graph, 128, tmp_path)
+
+
 def test_planted_parts_are_found_through_dense_coarse_levels():
     random, nodes = np.random.default_rng(0), np.arange(40_000).repeat(12)
     near = nodes // 5_000 * 5_000 + random.integers(5_000, size=len(nodes))
