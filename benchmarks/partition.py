@@ -22,7 +22,7 @@ from benchmarks.measure import Measurement, header, measure, row
 _MESH_EDGES = {"triangles": 320_000, "tetrahedra": 320_000, "hexahedra": 320_000}
 _MESH_PARTS = (8, 64, 1024, 16_384)
 _NETWORKS = ("coauthorship", "email", "hyperbolic", "rmat", "attachment", "lfr")
-_NETWORK_EDGES = 200_000
+_NETWORK_EDGES = 100_000
 _NETWORK_PARTS = (8, 64, 1024)
 _KAHIP_STRONG = 2
 
