@@ -11,7 +11,6 @@ from graphkit.sparse.csr import Level
 
 _ROUNDING = 1e-12  # This lets 1.03 × 100 allow 103 despite rounding.
 _EARLY_SLACK = 0.3  # A block that will be split again may use this share of its allowed imbalance.
-_HEAVY_NODE = 4  # A coarse level's bounds leave room for a node of at most this many times its mean weight.
 
 
 class BalanceConstraint(NamedTuple):
@@ -53,18 +52,18 @@ class BalanceConstraint(NamedTuple):
         floors = np.where(floors > 0, np.floor(shares - allowance * (shares - floors)), 0)
         return BalanceConstraint(shares, np.ceil(shares + allowance * (limits - shares)), floors)
 
-    def limits_on(self, level: Level) -> Floats:
-        """Return limits that leave room for a coarse level's heavy nodes."""
-        return np.asarray(np.maximum(self.limits, np.floor(self.shares + _heavy_node(level))))
+    def limits_on(self, level: Level, most: float = math.inf) -> Floats:
+        """Return limits that leave room for a coarse level's heavy nodes, up to `most` times its mean node."""
+        return np.asarray(np.maximum(self.limits, np.floor(self.shares + _heavy_node(level, most))))
 
-    def floors_on(self, level: Level) -> Floats:
+    def floors_on(self, level: Level, most: float = math.inf) -> Floats:
         """Return floors that a coarse level's heavy nodes can meet."""
-        return np.asarray(np.clip(np.ceil(self.shares - _heavy_node(level)), 0, self.floors))
+        return np.asarray(np.clip(np.ceil(self.shares - _heavy_node(level, most)), 0, self.floors))
 
 
-def _heavy_node(level: Level) -> Floats:
-    """Room for an outlier in every part would leave the finest level an imbalance that it can mend only by tearing."""
-    return np.asarray(np.minimum(level.loads.max(axis=0), _HEAVY_NODE * level.loads.mean(axis=0)))
+def _heavy_node(level: Level, most: float) -> Floats:
+    heaviest = level.loads.max(axis=0)
+    return np.asarray(heaviest if math.isinf(most) else np.minimum(heaviest, most * level.loads.mean(axis=0)))
 
 
 def are_whole(weights: Floats) -> Flags:

@@ -78,6 +78,8 @@ class PartitionConfig:
     repetition_share: float = 1 / 8  # Together they may be this share of the finest level's size,
     repetition_extra_arcs: int = 4_000  # plus this many arcs.
     # Refinement
+    outlier_weight: float = 8  # If a node weighs more than this many times the mean,
+    outlier_room: float = 4  # a coarse level's bounds leave room for only this many of its mean nodes.
     fm: FmConfig = _DEFAULT_FM
     unconstrained_overload: float = 0.06  # Unconstrained refinement lets a part exceed its limit by this share.
     unconstrained_share: float = 1  # It runs on levels of up to this share of the finest level's arcs,

@@ -6,7 +6,9 @@ Sanders and Schulz (2011), Engineering multilevel graph partitioning algorithms:
 Maas, Gottesbüren and Seemaier (2024), Parallel unconstrained local search for partitioning irregular graphs.
 """
 
+import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -118,11 +120,18 @@ class MultilevelPartitioner:
             config = replace(config, join_threshold=ROUGH_JOIN_THRESHOLD)
         return coarsened(level, zones, nodes_per_part * parts, config, seed, self.workers)
 
+    @cached_property
+    def _heavy_node(self) -> float:
+        """Room for an outlier in every part would leave the finest level an imbalance that only tearing mends."""
+        loads, config = self.finest.loads, self.config
+        has_outliers = loads.shape[1] == 1 and loads.max() > config.outlier_weight * loads.mean()
+        return config.outlier_room if has_outliers else math.inf
+
     def _limits(self, level: Level) -> Floats:
-        return self.balance.limits if level is self.finest else self.balance.limits_on(level)
+        return self.balance.limits if level is self.finest else self.balance.limits_on(level, self._heavy_node)
 
     def _floors(self, level: Level) -> Floats:
-        return self.balance.floors if level is self.finest else self.balance.floors_on(level)
+        return self.balance.floors if level is self.finest else self.balance.floors_on(level, self._heavy_node)
 
 
 def without_empty_parts(level: Level, labels: Ints, parts: int) -> Ints:
