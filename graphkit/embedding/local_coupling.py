@@ -13,7 +13,7 @@ from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
 from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import as_csr
-from graphkit.sparse.groups import pieces_of
+from graphkit.sparse.groups import pieces_of, totals
 
 LEAST_CLUSTER = 5
 
@@ -112,7 +112,8 @@ def _clusters(points: Floats, neighbours: int, workers: Workers) -> Ints:
 @timed("synchronisation")
 def _levels(points: Floats, width: float) -> list[Ints]:
     """Return each point's group after each step of xᵢ ← Σⱼ mⱼ exp((⟨xᵢ, xⱼ⟩ − 1)/h²) xⱼ, scaled to unit length."""
-    masses, labels, levels = np.ones(len(points)), np.arange(len(points), dtype=np.int32), []
+    masses: Floats = np.ones(len(points))
+    labels, levels = np.arange(len(points), dtype=np.int32), []
     cosines = points @ points.T
     while len(points) > 1 and width < 2:
         progress.report("Synchronising")
@@ -123,7 +124,7 @@ def _levels(points: Floats, width: float) -> list[Ints]:
             groups, count = _linked_groups(have_met)
             sums = np.zeros((count, points.shape[1]))
             np.add.at(sums, groups, masses[:, None] * points)
-            points, masses, labels = unit_rows(sums), np.bincount(groups, masses), groups[labels]
+            points, masses, labels = unit_rows(sums), totals(groups, masses, count), groups[labels]
             cosines = points @ points.T
         width *= SYNC.widening
         levels.append(labels)
