@@ -294,7 +294,7 @@ def _sorted(ids: pa.Array) -> pa.Array:
 def _positions(ids: pa.Array, all_ids: pa.Array) -> Ints:
     """Return where the ids stand among all. A binary search spares each piece a hash table of all ids."""
     if pa.types.is_integer(all_ids.type) and ((known := all_ids.to_numpy())[:-1] < known[1:]).all():
-        return known.searchsorted(ids.to_numpy()).astype(np.int32)
+        return np.asarray(known.searchsorted(ids.to_numpy()), np.int32)
     positions: Ints = pc.index_in(ids, all_ids).to_numpy()
     return positions
 

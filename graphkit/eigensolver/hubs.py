@@ -34,7 +34,7 @@ class _Shifted(NamedTuple):
 
     def rescaled(self, factors: Floats, margin: float) -> "_Shifted":
         """Multiply φ by the factors, and move σ to `margin` below the lower bound that they give."""
-        ratios, masses = (self.matrix() @ factors) / (self.masses * factors), self.masses * factors**2
+        ratios, masses = np.asarray(self.matrix() @ factors) / (self.masses * factors), self.masses * factors**2
         step = float(ratios.min()) - margin
         weights = csr_array(self.weights * factors * factors[:, None])
         return _Shifted(weights, (ratios - step) * masses, masses, self.scales * factors, self.shift + step)
@@ -94,7 +94,7 @@ def _noda(problem: _Shifted, margin: float, seed: int) -> tuple[_Shifted, _Inver
         matrix = problem.matrix()
         preconditioner = LinearOperator(matrix.shape, inverse, dtype=np.float64)
         factors = cg(matrix, problem.masses, M=preconditioner, maxiter=CONFIG.noda_iterations)[0]
-        if not ((matrix @ factors > 0) & (factors > 0)).all():
+        if not ((np.asarray(matrix @ factors) > 0) & (factors > 0)).all():
             break
         problem = problem.rescaled(factors / factors.max(), margin)
         inverse = _Inverse(problem, seed)
