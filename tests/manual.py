@@ -23,7 +23,9 @@ INSTALLING = "python3 -m venv .venv && .venv/bin/pip install -qe "
 
 
 def blocks_of(page):
-    return re.findall(r"(?ms)^```(\w*)\n(.*?)^```", page.read_text("utf-8"))
+    """A block of text shows output, and is not run."""
+    blocks = re.findall(r"(?ms)^```(\w*)\n(.*?)^```", page.read_text("utf-8"))
+    return [(language, code) for language, code in blocks if language != "text"]
 
 
 def runs_the_tests(code):
