@@ -1,4 +1,7 @@
-"""All that graphkit asks of Numba and llvmlite. Some of it is private, so pyproject.toml caps their versions."""
+"""With `vector_compiler`, all that graphkit asks of Numba and llvmlite.
+
+Some of it is private, so pyproject.toml caps their versions.
+"""
 
 import hashlib
 import inspect
@@ -20,8 +23,8 @@ from numba.core.caching import NullCache
 from numba.core.compiler import Compiler, CompileResult, Flags
 from numba.extending import intrinsic
 
-from graphkit.runtime import checks, kernel_cache
-from graphkit.runtime.lanes import COUNT, FLOOR, LANES, MASS, PEAK
+from graphkit.runtime import checks, kernel_cache, vector_compiler
+from graphkit.runtime.lanes import LANES
 
 # Without Numba's runtime nothing can be allocated, and no array's references are counted in a hot loop.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -44,6 +47,8 @@ def compile_as(role: str, function: Callable[..., Any]) -> Any:
     if numba.config.DISABLE_JIT:
         # Compiled code wraps round and divides by zero without a warning, and kernels rely on that.
         return np.errstate(all="ignore")(function) if role == "kernel" else function
+    if role == "vector_step":
+        return vector_compiler.compile_step(function, _CHECKS_BOUNDS)
     if role == "intrinsic" and not _CHECKS_BOUNDS:
         return _intrinsic(function)
     compiled = numba.njit(
@@ -116,7 +121,7 @@ def _source_digest(module: str) -> str:
     """Hash a module with those of graphkit that it imports, which hold its steps, records and constants."""
     source = Path(sys.modules[module].__file__ or "").read_bytes()
     imported = [name.decode() for name in re.findall(rb"(?m)^from (graphkit[\w.]*) import", source)]
-    own = Path(__file__).read_bytes()
+    own = Path(__file__).read_bytes() + Path(vector_compiler.__file__).read_bytes()
     return hashlib.sha256(own + source + "".join(map(_source_digest, imported)).encode()).hexdigest()
 
 
@@ -156,7 +161,7 @@ class _LaneRows:
 
     def _address(self, row: Any) -> Any:
         rows = self._builder.bitcast(self.data, _VECTOR.as_pointer())
-        return self._builder.gep(rows, [ir.IntType(64)(row) if isinstance(row, int) else row])
+        return self._builder.gep(rows, [row])
 
 
 def _prefetch(builder: Any, array: _LaneRows, position: Any) -> None:
@@ -172,23 +177,6 @@ def _add_scaled(builder: Any, target: _LaneRows, row: Any, source: _LaneRows, so
     target[row] = builder.fadd(target[row], builder.fmul(source[source_row], spread))
 
 
-def _clear(builder: Any, sums: _LaneRows, row: Any) -> None:
-    sums[row] = _ZEROS
-
-
-def _tally(builder: Any, sums: _LaneRows, row: Any, tallies: _LaneRows) -> None:
-    values, peaks = sums[row], tallies[PEAK]
-    is_above = builder.fcmp_ordered(">=", values, tallies[FLOOR])
-    tallies[PEAK] = builder.select(builder.fcmp_ordered(">", values, peaks), values, peaks)
-    tallies[MASS] = builder.fadd(tallies[MASS], builder.select(is_above, values, _ZEROS))
-    tallies[COUNT] = builder.fadd(tallies[COUNT], builder.uitofp(is_above, _VECTOR))
-
-
-def _above_floor(builder: Any, sums: _LaneRows, row: Any, tallies: _LaneRows) -> Any:
-    is_above = builder.fcmp_ordered(">=", sums[row], tallies[FLOOR])
-    return builder.zext(builder.bitcast(is_above, ir.IntType(LANES)), ir.IntType(64))
-
-
 def _lowest_bit(builder: Any, bits: Any) -> Any:
     return builder.cttz(bits, ir.IntType(1)(0))
 
@@ -197,8 +185,5 @@ def _lowest_bit(builder: Any, bits: Any) -> Any:
 _INSTRUCTIONS: dict[str, tuple[Callable[..., Any], Any, tuple[Any, ...]]] = {
     "prefetch": (_prefetch, numba.void, (None, numba.int64)),
     "add_scaled": (_add_scaled, numba.void, (None, numba.int64, None, numba.int64, numba.float32)),
-    "clear": (_clear, numba.void, (None, numba.int64)),
-    "tally": (_tally, numba.void, (None, numba.int64, None)),
-    "above_floor": (_above_floor, numba.int64, (None, numba.int64, None)),
     "lowest_bit": (_lowest_bit, numba.int64, (numba.int64,)),
 }

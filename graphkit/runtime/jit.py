@@ -13,7 +13,7 @@ import numpy as np
 from graphkit.runtime import checks
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_Role = Literal["kernel", "step", "reordering_step", "intrinsic"]
+_Role = Literal["kernel", "step", "reordering_step", "intrinsic", "vector_step"]
 
 # These conversions are typed as what they give inside a kernel: plain numbers of a fixed width.
 signed = cast(Callable[[Any], int], np.int64)
@@ -42,6 +42,11 @@ def intrinsic(function: _Function) -> _Function:
     return cast(_Function, _Deferred(function, "intrinsic"))
 
 
+def vector_step(function: _Function) -> _Function:
+    """Mark the plain form of a step for which `vector_compiler` emits instructions, also under the debug checks."""
+    return cast(_Function, _Deferred(function, "vector_step"))
+
+
 class _Deferred:
     def __init__(self, function: Any, role: _Role) -> None:
         update_wrapper(self, function)
@@ -59,7 +64,7 @@ class _Deferred:
         # Numba looks a function's steps up among its globals, so it gets a copy in which those are compiled too.
         function, names = self._function, dict(self._function.__globals__)
         for name in function.__code__.co_names:
-            if isinstance(names.get(name), _Deferred):
+            if isinstance(names.get(name), _Deferred) and names[name] is not self:  # As in `where` and `np.where`.
                 names[name] = names[name].compiled
         linked = FunctionType(function.__code__, names, argdefs=function.__defaults__)
         return compiler.compile_as(self._role, linked)

@@ -1,13 +1,10 @@
-"""The rows of single-precision numbers that the steps in `simd` work on."""
+"""The rows of single-precision numbers that the steps in `simd` and `vectors` work on."""
 
 import numpy as np
 
 from graphkit.runtime.arrays import Singles
 
 LANES = 16
-
-FLOOR, PEAK, MASS, COUNT = range(4)
-"""These name the rows of `tallies`."""
 
 
 def lane_rows(count: int) -> Singles:

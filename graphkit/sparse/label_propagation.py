@@ -17,9 +17,12 @@ from graphkit.runtime import progress
 from graphkit.runtime.arrays import Indices, Ints, Longs
 from graphkit.runtime.threads import Workers, spans
 from graphkit.runtime.timers import timed
-from graphkit.sparse.csr import Csr, as_csr
+from graphkit.sparse.coarsening import contract
+from graphkit.sparse.csr import FREE, Csr, Level
 from graphkit.sparse.groups import group_count, members_by_group, pieces_of
 from graphkit.sparse.kernels.propagation import CONFIG, LabelState, choices_of, move_nodes
+
+_ARCS_FOR_TWO_TASKS = 100_000
 
 
 class ClusterLevel(NamedTuple):
@@ -76,9 +79,8 @@ def levels_above(level: ClusterLevel, graph: Csr, workers: Workers) -> Iterator[
     """Yield ever coarser levels, up to the components. The nodes of `graph` are the clusters of `level`."""
     while len(graph.indices):
         level = _level_above(level, graph, workers)
-        coarse = contracted(graph, 0, level.parents, len(level.sizes))
-        indptr, indices = coarse.indptr.astype(np.int32, copy=False), coarse.indices.astype(np.int32, copy=False)
-        graph = as_csr(indptr, indices, coarse.data)
+        fine = Level(graph, np.ones((graph.node_count, 1)), np.full(graph.node_count, FREE, np.int32))
+        graph = contract(fine, level.parents, len(level.sizes), workers).coarse.graph
         yield level
 
 
@@ -118,8 +120,11 @@ def _level_above(level: ClusterLevel, graph: Csr, workers: Workers) -> ClusterLe
 
 
 def _choices(graph: Csr, workers: Workers, state: LabelState, iteration: int) -> Ints:
+    if len(graph.indices) < _ARCS_FOR_TWO_TASKS:
+        return choices_of(graph, 0, state, iteration)
+
     def task(span: tuple[int, int]) -> Ints:
         return choices_of(graph._replace(indptr=graph.indptr[span[0] : span[1] + 1]), span[0], state, iteration)
 
     pieces = spans(graph.node_count, min(CONFIG.task_nodes, graph.node_count // 2 + 1))
-    return np.concatenate(workers.map(task, pieces, len(graph.indices) // 2))
+    return np.concatenate(workers.map(task, pieces))

@@ -7,13 +7,12 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy.sparse import coo_array
 
 from graphkit.communities.mcl.kernels.expansion import Flow
 from graphkit.runtime.arrays import Flags, Floats, Indices, Ints, Longs
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import as_csr
-from graphkit.sparse.groups import by_falling_size, pieces_of, totals
+from graphkit.sparse.groups import by_falling_size, group_count, members_by_group, pieces_of, totals
 
 OverPieces = Callable[..., list[Any]]
 """Calls task(piece, its first column, *arguments) for each piece of the flow."""
@@ -22,7 +21,8 @@ OverPieces = Callable[..., list[Any]]
 @timed("attractors")
 def clusters_of(over_pieces: OverPieces, order: Indices) -> tuple[Ints, Longs]:
     """Return the labels, and each cluster's main attractor. `order` holds the node behind each of the flow's rows."""
-    count, ranks = len(order), np.argsort(order)
+    count, ranks = len(order), np.empty(len(order), np.int64)
+    ranks[order] = np.arange(count)
     inflow, is_attractor = np.zeros(count), np.zeros(count, bool)
     for rows, amounts, attractors in over_pieces(_inflow):
         inflow[rows] += amounts
@@ -31,8 +31,11 @@ def clusters_of(over_pieces: OverPieces, order: Indices) -> tuple[Ints, Longs]:
     # Overlap is cut: a node goes to the system with the most attractors, then to that with the first attractor.
     systems = by_falling_size(joined_by(links[0], links[1], count)[ranks])
     labels = by_falling_size(np.concatenate(over_pieces(_system_of_each_node, systems[order]))[ranks])
-    by_inflow = np.lexsort((-inflow[ranks], labels))
-    return labels, by_inflow[np.diff(labels[by_inflow], prepend=-1) > 0]
+    inflow, most, main_attractors = inflow[ranks], np.zeros(group_count(labels)), np.full(group_count(labels), count)
+    np.maximum.at(most, labels, inflow)
+    candidates = (inflow == most[labels]).nonzero()[0]
+    np.minimum.at(main_attractors, labels[candidates], candidates)
+    return labels, main_attractors
 
 
 def _arcs(flow: Flow, first: int) -> tuple[Longs, Longs]:
@@ -58,12 +61,12 @@ def _links_between_attractors(flow: Flow, first: int, is_attractor: Flags) -> Lo
 
 def _system_of_each_node(flow: Flow, first: int, systems: Ints) -> Ints:
     sources, targets = _arcs(flow, first)
-    return np.minimum.reduceat(systems[targets], np.searchsorted(sources, first + np.arange(len(flow.peaks))))
+    return np.minimum.reduceat(systems[targets], np.diff(sources, prepend=-1).nonzero()[0])
 
 
 def joined_by(ones: Ints | Longs, others: Ints | Longs, count: int) -> Ints:
     """Label the components that links between `ones` and `others` make of `count` nodes."""
-    is_link = ones != others
-    links = coo_array((np.ones(is_link.sum()), (ones[is_link], others[is_link])), shape=(count, count))
-    both_ways = (links + links.T).tocsr()
-    return pieces_of(as_csr(both_ways.indptr, both_ways.indices, both_ways.data), np.zeros(count, np.int32))[0]
+    # `pieces_of` follows each link from its later end only.
+    starts, links, _ = members_by_group(np.maximum(ones, others).astype(np.int32), count)
+    earlier = np.minimum(ones, others).astype(np.uint32).take(links)
+    return pieces_of(as_csr(starts.astype(np.uint32), earlier, np.ones(len(earlier))), np.zeros(count, np.int32))[0]

@@ -8,10 +8,11 @@ class MclConfig(NamedTuple):
 
     # These change the result. The numbers in brackets refer to the approximations that mcl.py lists.
     tail: float = 1e-3  # [2] The default tail at inflation 2.
+    max_tail_growth: float = 10  # [2] Below inflation 2, the default tail grows by at most this factor.
+    full_tail_entries: int = 100  # [2] A shorter column is cheap to keep, and has a smaller tail in proportion.
     drop_tolerance: float = 0.12  # [3] It is a share of the tail.
     short_column: int = 32  # [3] A column of up to this many entries is cheap, and is read whole.
-    skipped_terms: float = 0.1  # [4] Their sum, over the column's largest term, is at most this share of the tail.
-    flat_peak: float = 1e-4  # [4] Only a column whose largest entry is below this may be skipped.
+    longest_read: int = 2_048  # [4] No more of a hub's column is read, unless `recover` is larger.
     noise_bits: int = 4  # [6] Rounding off more bits erased real differences that decide near ties.
     max_chaos: float = 1e-4  # [7] A component has converged when every column's chaos is below this.
     max_rounds: int = 10_000  # This only guards against a process that never converges.
@@ -19,11 +20,12 @@ class MclConfig(NamedTuple):
     modularity_share: float = 0.8  # Auto needs this share of the best modularity, as trivial clusterings are stable.
 
     # These change only time and memory.
-    min_task_products: int = 300_000  # This many multiplications pay for starting a task.
+    min_task_products: int = 1_500_000  # This many multiplications pay for starting a task.
     max_task_products: int = 60_000_000  # This many end soon enough for Ctrl-C.
     tasks_per_round: int = 16  # Within those limits, a product is cut into this many tasks.
-    max_task_columns: int = 8_192
-    column_overhead: int = 50  # Pruning and inflating a column counts as this many multiplications.
+    max_task_columns: int = 32_768
+    column_overhead: int = 200  # Pruning and inflating a column counts as this many multiplications.
+    unbudgeted_nodes: int = 256  # So few take about a megabyte, and asking what is free would slow them by a fifth.
     sampled_batches: int = 64  # They estimate the size of a product that might not fit the budget.
     first_slots: int = 2_048  # An accumulator starts at this size, and doubles when it overflows.
     piece_entries: int = 2**18  # A thread's output buffer holds at most this many entries beyond one batch.

@@ -7,13 +7,14 @@ limit is doubly idempotent, and each of its attractor systems, with the nodes th
 process.py runs the rounds, rounds.py cuts a product into tasks, kernels/ computes it, and attractors.py interprets the
 limit. graphkit departs from the exact process in these ways, whose constants are in config.py:
 
-1. Columns are pruned as by the program `mcl`, with its cutoff (1/P), selection (S) and recovery (R, pct). The mass that
-   decides on recovery is estimated from a histogram, and a column always keeps its largest entries.
+1. Columns are pruned as by the program `mcl`, with its cutoff (1/P), selection (S) and recovery (R, pct). A column
+   always keeps its largest entries.
 2. After inflation, a column loses its smallest entries while they hold at most `tail` of its mass. Those that could
-   only end in that tail are dropped before inflation.
+   only end in that tail are dropped before inflation. Below inflation 2, the default tail grows by the round.
 3. From the second round on, expansion may skip terms below a drop tolerance, relative to the column's largest term.
-4. Expansion skips the flow through nodes whose own columns are nearly flat, up to a small share of the tail.
+4. In the first round, expansion reads only the largest entries of a hub's column, at least `recover` of them (hubs.py).
 5. Values have single precision. Those below 1e-18, or after inflation below 1e-15 of the column's largest, count as 0.
+   Powers other than the square come from short series, which are right to about six digits.
 6. Values are rounded before inflation, so that the order of a sum does not break a tie.
 7. Each component stops once the chaos of all its columns is small, which is short of the limit.
 8. Only entries of at least half their column's largest count as arcs of the limit, and overlap is cut: a node that
@@ -26,6 +27,7 @@ References:
     S. van Dongen, Graph clustering via a discrete uncoupling process, SIAM J. Matrix Anal. Appl. 30(1), 2008.
 """
 
+import math
 from collections.abc import Hashable, Mapping, Sequence
 from itertools import pairwise
 from typing import Annotated, Any, Literal, NamedTuple
@@ -139,7 +141,7 @@ def mcl(
     """
     inflations, graph = inflations_of(inflation, sweep), graph_with_previous(graph, previous)
     earlier = earlier_labels(graph, previous, "mcl_community")
-    budget = Budget(usable_bytes() if memory_budget is None else memory_budget * 1e9)
+    budget = Budget(_default_bytes(graph.node_count) if memory_budget is None else memory_budget * 1e9)
     settings = Settings(expansion, loops, cutoff, select, recover, least_mass, tail, budget.limit)
     nodes, threads = graph.node_count, threads or usable_cores()
     with Workers(threads_for_ordering(budget, nodes, len(graph.indices), graph.directed, threads)) as workers:
@@ -149,6 +151,10 @@ def mcl(
     runs = [process.run(value) for value in inflations]
     scores = [modularity(rows_of(graph), run.labels, graph.directed) for run in runs]
     return describe_clustering(graph, inflation, inflations, runs, scores, earlier)
+
+
+def _default_bytes(node_count: int) -> float:
+    return usable_bytes() if node_count > CONFIG.unbudgeted_nodes else math.inf
 
 
 def inflations_of(inflation: float | Literal["auto"], sweep: Sequence[float] | None) -> list[float]:
@@ -170,7 +176,7 @@ def describe_clustering(
     chosen, reason = _steadiest(trials) if inflation == "auto" else (inflations.index(inflation), None)
     run, trial = runs[chosen], trials[chosen]
     labels, history = matched(run.labels, earlier)
-    attractors = tuple(graph.ids[node] for node in run.attractors.tolist())
+    attractors = tuple(map(graph.ids.__getitem__, run.attractors.tolist()))
     numbers = np.empty(trial.clusters, np.int32)
     numbers[run.labels] = labels
     result = MarkovClustering(

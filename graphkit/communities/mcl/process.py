@@ -1,7 +1,7 @@
 """The MCL process: repeat expansion and inflation until the flow converges, then read off its attractors."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
@@ -59,13 +59,16 @@ class MarkovProcess(ABC, Generic[_Flow]):
         settings, flow = self._settings, self._first
         if not len(self._order):
             return MclRun(np.empty(0, np.int32), np.empty(0, np.int64), 0, True, 0.0)
-        tail = _tail_share(inflation) if settings.tail is None else settings.tail
-        recover = max(settings.recover, settings.select)
-        pruning = Pruning(inflation, settings.cutoff, settings.select, recover, settings.least_mass, tail, 0.0)
+        recover, tails = max(settings.recover, settings.select), _default_tails(inflation)
+        pruning = Pruning(inflation, settings.cutoff, settings.select, recover, settings.least_mass, 0.0, 0.0)
         rounds, most_pruned, schedule = 0, 0.0, first_schedule(self._component_bounds)
         while not schedule.is_converged.all() and rounds < CONFIG.max_rounds:
             rounds += 1
             stage, power = f"Markov clustering, round {rounds}", flow
+            tail = next(tails) if settings.tail is None else settings.tail
+            # Dropping terms needs columns in falling order, which those of the first flow are not.
+            tolerance = CONFIG.drop_tolerance * tail * min(inflation - 1, 1) if rounds > 1 else 0.0
+            pruning = pruning._replace(tail=tail, drop_tolerance=tolerance)
             uninflated = pruning._replace(inflation=1.0, tail=0.0)
             for _ in range(settings.expansion - 2):
                 with timed("further expansion"):
@@ -73,9 +76,7 @@ class MarkovProcess(ABC, Generic[_Flow]):
             with timed("expansion and inflation"):
                 pieces, (chaos, pruned) = self._multiply(flow, power, schedule, pruning, stage)
             del flow, power
-            # From now on the columns are in falling order, which dropping terms needs.
-            pruning = pruning._replace(drop_tolerance=CONFIG.drop_tolerance * tail * min(inflation - 1, 1))
-            flow, most_pruned = self._joined(pieces), max(most_pruned, float(pruned.mean(dtype=np.float64)))
+            flow, most_pruned = self._joined(pieces), max(most_pruned, float(pruned.sum()) / len(pruned))
             schedule = schedule._replace(is_converged=self._converged_columns(chaos))
             self._show(rounds, flow)
         labels, attractors = clusters_of(partial(self._over_pieces, flow), self._order)
@@ -84,7 +85,7 @@ class MarkovProcess(ABC, Generic[_Flow]):
     def _converged_columns(self, chaos: Singles) -> Flags:
         """Each component stops when it would alone: in rounds that only others need, its ties could tip over."""
         bounds = self._component_bounds
-        return np.repeat(np.maximum.reduceat(chaos, bounds[:-1]) < CONFIG.max_chaos, np.diff(bounds))
+        return (np.maximum.reduceat(chaos, bounds[:-1]) < CONFIG.max_chaos).repeat(bounds[1:] - bounds[:-1])
 
     @abstractmethod
     def _multiply(self, left: _Flow, flow: _Flow, schedule: BatchSchedule, pruning: Pruning, stage: str) -> Product: ...
@@ -112,20 +113,32 @@ class LocalProcess(MarkovProcess[Flow]):
         return self._multiplier.multiply(left, flow, schedule, pruning, stage)
 
     def _joined(self, pieces: list[Flow]) -> Flow:
-        return joined(pieces)
+        return pieces[0] if len(pieces) == 1 else joined(pieces)
 
     def _over_pieces(self, flow: Flow, task: Callable[..., Any], *arguments: object) -> list[Any]:
-        self._budget.require(bytes_to_read_off(len(flow.peaks), len(flow.rows)))
+        self._make_room_to_read(flow)
         return [task(flow, 0, *arguments)]
 
     def _show(self, round_number: int, flow: Flow) -> None:
         if self._watch:
-            self._budget.require(bytes_to_read_off(len(flow.peaks), len(flow.rows)))
+            self._make_room_to_read(flow)
             ends = self._order[flow.rows], np.repeat(self._order, np.diff(flow.indptr))
             self._watch(round_number, csc_array((flow.values, ends), shape=(len(self._order), len(self._order))))
 
+    def _make_room_to_read(self, flow: Flow) -> None:
+        self._multiplier.release()
+        self._budget.require(bytes_to_read_off(len(flow.peaks), len(flow.rows)))
 
-def _tail_share(inflation: float) -> float:
-    """Return the default tail. The weaker the inflation, the more rounds a tail has in which to grow and decide a
-    node's cluster. The stronger it is, the smaller the entries that break a near tie."""
-    return CONFIG.tail * (inflation - 1) ** (2 if inflation < 2 else -4)
+
+def _default_tails(inflation: float) -> Iterator[float]:
+    """Yield each round's tail.
+
+    The weaker the inflation, the more rounds a tail has in which to grow and decide a node's cluster, so it starts
+    small and grows as inflation widens the differences. The stronger it is, the smaller the entries that break a
+    near tie.
+    """
+    tail = CONFIG.tail * (inflation - 1) ** (2 if inflation < 2 else -4)
+    largest = min(CONFIG.max_tail_growth * tail, CONFIG.tail) if inflation < 2 else tail
+    while True:
+        yield tail
+        tail = min(tail * inflation, largest)

@@ -10,15 +10,11 @@ import numpy as np
 
 from graphkit.communities.mcl.budget import BYTES_AN_ENTRY, Budget, OverBudget
 from graphkit.communities.mcl.config import CONFIG
+from graphkit.communities.mcl.hubs import with_short_columns
 from graphkit.communities.mcl.kernels import expansion
-from graphkit.communities.mcl.kernels.expansion import (
-    BatchSchedule,
-    ColumnMeasures,
-    ExpansionWorkspace,
-    Flow,
-    workspace_bytes,
-)
+from graphkit.communities.mcl.kernels.expansion import BatchSchedule, ColumnMeasures, Flow
 from graphkit.communities.mcl.kernels.pruning import Pruning
+from graphkit.communities.mcl.kernels.workspace import ExpansionWorkspace, workspace_bytes
 from graphkit.runtime import checks, lanes, progress
 from graphkit.runtime.arrays import Longs
 from graphkit.runtime.threads import Workers
@@ -29,23 +25,36 @@ class Product(NamedTuple):
     measures: ColumnMeasures
 
 
+_Buffers = tuple[ExpansionWorkspace, Flow]
+
+
 class Multiplier:
-    """Multiplies flows on as many threads as the budget has room for."""
+    """Multiplies flows on as many threads as the budget has room for. Their buffers last until `release`."""
 
     def __init__(self, node_count: int, budget: Budget, threads: int) -> None:
         self._budget, self._threads, self._slots = budget, threads, min(CONFIG.first_slots, node_count + 1)
+        self._idle: deque[_Buffers] = deque()
+
+    def release(self) -> None:
+        self._idle.clear()
 
     def multiply(self, left: Flow, flow: Flow, schedule: BatchSchedule, pruning: Pruning, stage: str) -> Product:
         """Return left × flow, pruned and inflated. `flow` and `schedule` may cover only some of the columns."""
-        work = _Multiplication(left, flow, schedule, pruning, self._budget, self._slots)
-        work.refuse_early()
+        if pruning.tail and not pruning.drop_tolerance:  # Later rounds have no column longer than `recover`.
+            left = with_short_columns(left, max(CONFIG.longest_read, pruning.recover))
         spans, threads = _spans(left, flow, schedule), self._threads
+        while len(self._idle) > len(spans):
+            self._idle.pop()
+        work = _Multiplication(left, flow, schedule, pruning, self._budget, self._slots, self._idle)
+        work.refuse_early()
         finished: dict[tuple[int, int], list[Flow]] = {}
 
         def task(span: tuple[int, int]) -> None:
             progress.report(stage, span[0] / len(flow.peaks))
             finished[span] = work.columns(*span)
 
+        if len(spans) == 1:  # A pool would take longer to set up than a small round takes.
+            task(spans[0])
         while waiting := [span for span in spans if span not in finished]:
             threads = min(threads, len(waiting))
             try:
@@ -56,7 +65,7 @@ class Multiplier:
                     raise
                 clear_frames(error.__traceback__)  # They hold the failed task's buffers.
                 threads -= max(threads // 4, 1)
-            work.start_over(sum(len(piece.rows) for pieces in finished.values() for piece in pieces))
+                work.start_over(sum(len(piece.rows) for pieces in finished.values() for piece in pieces))
         self._slots = work.slots
         return Product([piece for span in spans for piece in finished.pop(span)], work.measures)
 
@@ -65,17 +74,27 @@ class _Multiplication:
     """The state that the tasks of one product share. Memory is counted before it is taken."""
 
     def __init__(
-        self, left: Flow, flow: Flow, schedule: BatchSchedule, pruning: Pruning, budget: Budget, slots: int
+        self,
+        left: Flow,
+        flow: Flow,
+        schedule: BatchSchedule,
+        pruning: Pruning,
+        budget: Budget,
+        slots: int,
+        idle: deque[_Buffers],
     ) -> None:
         self._left, self._flow, self._schedule, self._pruning, self._budget = left, flow, schedule, pruning, budget
-        self.slots = slots
-        self.measures = ColumnMeasures(*np.zeros((2, len(flow.peaks)), np.float32))
+        self.slots, self._idle = slots, idle
+        self.measures = ColumnMeasures(np.zeros(len(flow.peaks), np.float32), np.zeros(len(flow.peaks), np.float32))
         self._longest = min(pruning.recover, len(left.peaks))
         affordable = budget.limit / BYTES_AN_ENTRY / CONFIG.pieces_per_budget
         spare = int(min(CONFIG.piece_entries, affordable, len(flow.peaks) * self._longest))
         self._capacity = lanes.LANES * self._longest + spare
-        self._idle: deque[tuple[ExpansionWorkspace, Flow]] = deque()
-        self._lock, self._written, self._buffer_bytes = Lock(), 0, 0
+        self._lock, self._written = Lock(), 0
+        self._buffer_bytes = sum(
+            workspace_bytes(len(left.peaks), len(workspace.sums.lanes)) + len(out.rows) * BYTES_AN_ENTRY
+            for workspace, out in idle
+        )
 
     def start_over(self, written: int) -> None:
         """Free the threads' buffers, and count only the entries of finished tasks."""
@@ -86,6 +105,7 @@ class _Multiplication:
         """Where the product might not fit, estimate its size from a sample before any time goes into it."""
         width = len(self._flow.peaks)
         if self._bytes(width * self._longest) > self._budget.free:
+            self.start_over(0)
             bounds = np.append(self._schedule.opens_batch.nonzero()[0], width)
             stride = max(len(bounds) // CONFIG.sampled_batches, 1)
             firsts, lasts = bounds[:-1:stride], bounds[1::stride]
@@ -104,7 +124,7 @@ class _Multiplication:
             workspace, out = self._new_workspace(), Flow.empty(0, self._capacity)
         pieces = []
         while first < last:
-            out = Flow.empty(last - first, 0)._replace(rows=out.rows, values=out.values)
+            out = Flow(np.zeros(last - first + 1, np.int64), out.rows, out.values, np.empty(last - first, np.float32))
             done, has_overflowed = expansion.expand_and_inflate(
                 self._left, self._flow, first, self._schedule, self._pruning, workspace, out, self.measures
             )
@@ -115,7 +135,7 @@ class _Multiplication:
                 pieces[-1].require_stochastic()
             first += done
             if has_overflowed:
-                slots = len(workspace.max_multipliers)
+                slots = len(workspace.sums.lanes)
                 del workspace
                 self._count(buffer_bytes=-workspace_bytes(len(self._left.peaks), slots))
                 workspace = self._new_workspace(2 * slots)
@@ -151,19 +171,26 @@ def first_schedule(component_bounds: Longs) -> BatchSchedule:
 
 def batch_bounds(bounds: Longs, schedule: BatchSchedule) -> Longs:
     """Move each bound back to the start of its batch. No sum's order then depends on where the columns are cut."""
-    starts = np.append(schedule.opens_batch.nonzero()[0], len(schedule.opens_batch))
-    return np.unique(starts[np.searchsorted(starts, bounds, "right") - 1])
+    count = len(schedule.opens_batch)
+    candidates = np.maximum(bounds[:, None] - np.arange(lanes.LANES), 0)
+    opens = schedule.opens_batch.take(candidates, mode="clip") | (candidates == count)
+    return np.array(sorted({*(bounds - opens.argmax(axis=1)).tolist()}))
 
 
 def _spans(left: Flow, flow: Flow, schedule: BatchSchedule) -> list[tuple[int, int]]:
-    """Cut the columns into tasks of about equal work."""
-    products = np.empty(len(flow.peaks), np.int64)
-    expansion.count_products(left, flow, products)
-    products += CONFIG.column_overhead
-    done = products.cumsum(out=products)
-    step = int(np.clip(done[-1] // CONFIG.tasks_per_round, CONFIG.min_task_products, CONFIG.max_task_products))
-    by_work = np.searchsorted(done, np.arange(step, done[-1], step))
-    bounds = np.concatenate([by_work, np.arange(0, len(done), CONFIG.max_task_columns), [len(done)]])
+    """Cut the columns into tasks of about equal work, judged by one column in each LANES."""
+    width = len(flow.peaks)
+    if len(flow.rows) * len(left.peaks) + width * CONFIG.column_overhead <= CONFIG.min_task_products:
+        return [(0, width)]
+    products = np.empty(-(-width // lanes.LANES), np.int64)
+    expansion.count_products(left, flow, lanes.LANES, products)
+    done = ((products + CONFIG.column_overhead) * lanes.LANES).cumsum()
+    total = int(done[-1])
+    count = max(min(total // CONFIG.min_task_products, CONFIG.tasks_per_round), total // CONFIG.max_task_products)
+    if count < 2 and width <= CONFIG.max_task_columns:
+        return [(0, width)]
+    by_work = np.searchsorted(done, np.arange(1, count) * (total // max(count, 1))) * lanes.LANES
+    bounds = np.concatenate([by_work, np.arange(0, width, CONFIG.max_task_columns), [width]])
     return list(pairwise(batch_bounds(bounds, schedule).tolist()))
 
 

@@ -6,9 +6,11 @@ import pytest
 from scipy.sparse import csc_array
 
 import graphkit as gk
+from graphkit.communities.mcl.hubs import with_short_columns
 from graphkit.communities.mcl.kernels import expansion, prefixes
-from graphkit.communities.mcl.kernels.expansion import ColumnMeasures, ExpansionWorkspace, Flow
+from graphkit.communities.mcl.kernels.expansion import ColumnMeasures, Flow
 from graphkit.communities.mcl.kernels.pruning import Pruning
+from graphkit.communities.mcl.kernels.workspace import ExpansionWorkspace
 from graphkit.communities.mcl.rounds import first_schedule
 from graphkit.runtime.lanes import LANES
 from graphkit.sparse.csr import as_csr
@@ -57,7 +59,7 @@ def test_batches_start_with_a_large_component_and_hold_small_ones_whole():
 def test_the_products_of_short_columns_are_counted_exactly():
     graph, products = nx.lollipop_graph(4, 3), np.empty(7, np.int64)
     flow, pattern = expansion.first_flow(rows_of(graph), 0, "one"), dense_start(graph) > 0
-    expansion.count_products(flow, flow, products)
+    expansion.count_products(flow, flow, 1, products)
     assert products.tolist() == (pattern.sum(axis=0) @ pattern).tolist()
 
 
@@ -82,6 +84,24 @@ def test_the_tail_takes_entries_but_little_mass():
     exact, pruned = (dense(multiply(flow, flow, EXACT._replace(tail=tail))[0], 20) for tail in (0.0, 0.05))
     assert 0 < np.where(pruned == 0, exact, 0).sum(axis=0).max() <= 0.05
     np.testing.assert_allclose(pruned.sum(axis=0), 1, rtol=1e-5)
+
+
+def test_selection_keeps_exactly_its_share_of_tied_entries():
+    flow = expansion.first_flow(rows_of(nx.star_graph(19)), 0, "one")
+    out = dense(multiply(flow, flow, EXACT._replace(select=5, recover=7))[0], 20)
+    assert np.count_nonzero(out, axis=0).tolist() == [7] * 20
+    assert out[0].all()
+    assert out.diagonal().all()
+
+
+def test_a_hub_keeps_its_heaviest_edges_and_then_those_to_other_hubs():
+    graph = nx.star_graph(9)
+    graph.add_edges_from([(7, 1), (7, 2)])
+    nx.set_edge_attributes(graph, {(0, 9): 2}, "weight")
+    flow = expansion.first_flow(rows_of(graph), 0, "heaviest")
+    expected = dense(flow, 10)
+    expected[[2, 3, 4, 5, 6, 8], 0] = 0
+    np.testing.assert_array_equal(dense(with_short_columns(flow, 4), 10), expected)
 
 
 def test_a_small_workspace_reports_its_overflow():

@@ -87,6 +87,13 @@ def test_a_star_is_one_cluster_in_linear_memory(leaves):
     assert peak < 50e6 + 15_000 * leaves
 
 
+@pytest.mark.parametrize("inflation", [1.4, 2])
+def test_joined_wheels_with_shortened_hubs_are_a_cluster_each(inflation):
+    graph = nx.disjoint_union(nx.wheel_graph(2_200), nx.wheel_graph(2_100))
+    graph.add_edges_from([(0, 2_200), (1, 2_201)])
+    assert gk.mcl(graph, inflation).labels.tolist() == [0] * 2_200 + [1] * 2_100
+
+
 @pytest.mark.parametrize("inflation", [1.3, 2, 4])
 @pytest.mark.parametrize("directed", [False, True])
 @pytest.mark.parametrize("seed", range(4))

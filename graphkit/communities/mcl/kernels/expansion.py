@@ -10,27 +10,26 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from graphkit.communities.mcl.config import CONFIG
-from graphkit.communities.mcl.kernels.pruning import (
-    BIN_COUNT,
-    Histogram,
-    Pruning,
-    SparseColumn,
-    drop_tail,
-    inflate,
-    limit_entries,
-    mass_below,
-    write_falling,
+from graphkit.communities.mcl.kernels.pruning import Pruning
+from graphkit.communities.mcl.kernels.survivors import prune_and_inflate, write_survivors
+from graphkit.communities.mcl.kernels.workspace import (
+    CHAOS,
+    COUNT,
+    PRUNED,
+    SCALE,
+    ExpansionWorkspace,
+    SparseAccumulator,
 )
-from graphkit.runtime import checks, lanes
+from graphkit.runtime import checks
 from graphkit.runtime.arrays import Flags, Indices, Longs, Singles
 from graphkit.runtime.jit import index, kernel, signed, single, step, unsigned
-from graphkit.runtime.lanes import COUNT, FLOOR, LANES, MASS, PEAK
-from graphkit.runtime.simd import above_floor, add_scaled, clear, lowest_bit, tally
+from graphkit.runtime.lanes import LANES
+from graphkit.runtime.simd import lowest_bit, prefetch
+from graphkit.runtime.vectors import Vector, larger, largest_lane, load, spread, store
 from graphkit.sparse.csr import Csr
 
-_ALL = 4.0  # This limit is above any value.
-_LEAST_FLOOR = 1e-18  # A lane holds zeros in the rows of other lanes, which must never pass.
-_TIED = 1 - 1e-5  # Entries this near the largest differ from it only by rounding.
+STRIDE = 4  # Expansion reads a long column so many entries at a time.
+_LOOKAHEAD = 6  # Memory is asked for this many columns in advance.
 
 
 class Flow(NamedTuple):
@@ -71,59 +70,6 @@ class ColumnMeasures(NamedTuple):
 
     chaos: Singles
     pruned: Singles
-
-
-class SparseAccumulator(NamedTuple):
-    """LANES sparse columns side by side, with a slot for each row that any of them has. Empty between uses."""
-
-    slots: Indices
-    """By row: its slot, or 0."""
-    rows: Indices
-    lanes: Singles
-
-    @classmethod
-    def empty(cls, node_count: int, slots: int) -> Self:
-        return cls(np.zeros(node_count, np.uint32), np.empty(slots, np.uint32), lanes.lane_rows(slots))
-
-    def validate(self) -> None:
-        checks.require(not self.slots.any() and not self.lanes.any(), "an accumulator is empty between uses")
-
-
-class ExpansionWorkspace(NamedTuple):
-    """One thread's buffers. `multipliers` holds a batch of columns of M, and `sums` the same columns of L M."""
-
-    multipliers: SparseAccumulator
-    sums: SparseAccumulator
-    max_multipliers: Singles
-    """By slot of `multipliers`: the largest multiplier, relative to its lane's largest term."""
-    tallies: Singles
-    counts: Longs
-    """By lane: how much of its row of `rows` and `values` is in use."""
-    rows: Indices
-    values: Singles
-    bits: Indices
-    bins: Histogram
-
-    @classmethod
-    def empty(cls, node_count: int, slots: int) -> Self:
-        """Make room for batches whose columns together have fewer than `slots` distinct rows."""
-        values = np.empty((LANES, slots), np.float32)
-        return cls(
-            multipliers=SparseAccumulator.empty(node_count, slots),
-            sums=SparseAccumulator.empty(node_count, slots),
-            max_multipliers=np.zeros(slots, np.float32),
-            tallies=lanes.lane_rows(4),
-            counts=np.zeros(LANES, np.int64),
-            rows=np.empty(values.shape, np.uint32),
-            values=values,
-            bits=values.view(np.uint32),
-            bins=Histogram(np.zeros(BIN_COUNT, np.int32), np.zeros(BIN_COUNT, np.float32)),
-        )
-
-
-def workspace_bytes(node_count: int, slots: int) -> int:
-    """Count the four-byte numbers of a workspace: two a node, two a bin, and by slot three and four more a lane."""
-    return 4 * (2 * node_count + 2 * BIN_COUNT + (3 + 4 * LANES) * slots)
 
 
 def first_flow(rows: Csr, first: int, loops: str) -> Flow:
@@ -171,179 +117,138 @@ def mark_batches(component_bounds: Longs, opens_batch: Flags) -> None:
 
 
 @kernel
-def count_products(left: Flow, flow: Flow, products: Longs) -> None:
-    """Estimate, from a sample of each column's entries, the multiplications that its expansion needs."""
-    for source in range(len(products)):
-        first, last, total = flow.indptr[source], flow.indptr[source + 1], 0
+def count_products(left: Flow, flow: Flow, spacing: int, products: Longs) -> None:
+    """Estimate, from a sample of its entries, the multiplications that each `spacing`-th column's expansion needs."""
+    for place in range(len(products)):
+        first, last, total = flow.indptr[place * spacing], flow.indptr[place * spacing + 1], 0
         stride = (last - first) // 8 + 1
         for entry in range(first, last, stride):
             total += left.indptr[flow.rows[entry] + 1] - left.indptr[flow.rows[entry]]
-        products[source] = total * stride
+        products[place] = total * stride
 
 
 @step
 def _slot(accumulator: SparseAccumulator, row: int, size: int) -> tuple[int, int]:
-    slot = signed(accumulator.slots[row])
-    if slot == 0:
-        accumulator.slots[row], accumulator.rows[size] = size, row
-        return size, size + 1
-    return slot, size
+    """Return the row's slot and the accumulator's new size. It does not branch, as new rows come unpredictably."""
+    known = signed(accumulator.slots[row])
+    slot = known if known else size
+    accumulator.slots[row], accumulator.rows[unsigned(size)] = slot, row
+    return slot, size + (known == 0)
 
 
 @step
 def _may_overflow(accumulator: SparseAccumulator, size: int) -> bool:
-    return min(size, len(accumulator.slots) + 1) > len(accumulator.rows)
+    return min(size, len(accumulator.slots) + 1) > len(accumulator.lanes)
 
 
 @step
-def largest_term(left_peaks: Singles, flow: Flow, column: int) -> float:
-    """Return max over i and k of L[i, k] M[k, column]."""
-    largest = single(0)
-    for entry in range(flow.indptr[column], flow.indptr[column + 1]):
-        largest = max(largest, flow.values[entry] * left_peaks[flow.rows[entry]])
-    return largest
+def _moving_lanes(left: Flow, flow: Flow, first: int, width: int, is_converged: Flags) -> int:
+    """Return a bit for each column of a batch that may change.
 
-
-@step
-def _gather_multipliers(
-    left: Flow, flow: Flow, first: int, is_converged: Flags, tail: float, workspace: ExpansionWorkspace
-) -> int:
-    """Lay a batch of columns of M side by side, less those M[k, j] whose column k of L is too flat to matter.
-
-    Returns the size of the accumulator, or 0 where it has too few slots.
+    A column cannot where its component has converged, or where all its flow goes to a node that keeps all its own.
     """
-    multipliers, size = workspace.multipliers, 1
-    for lane in range(len(is_converged)):
-        if is_converged[lane]:
-            continue
-        entries = range(flow.indptr[first + lane], flow.indptr[first + lane + 1])
-        if _may_overflow(multipliers, size + len(entries)):
+    moving = 0
+    for lane in range(width):
+        column = unsigned(first + lane)
+        start = flow.indptr[column]
+        target = flow.rows[unsigned(start)]
+        onward = left.indptr[target]
+        is_settled = (flow.indptr[column + unsigned(1)] - start == 1) & (left.indptr[target + index(1)] - onward == 1)
+        is_settled = is_settled and left.rows[unsigned(onward)] == target
+        moving |= (not (is_settled | is_converged[column])) << lane
+    return moving
+
+
+@step
+def _gather_multipliers(flow: Flow, first: int, moving: int, multipliers: SparseAccumulator) -> int:
+    """Lay a batch's moving columns of M side by side. Returns the accumulator's size, or 0 where it overflows."""
+    size = 1
+    while moving:
+        lane, moving = lowest_bit(moving), moving & moving - 1
+        start, stop = flow.indptr[unsigned(first + lane)], flow.indptr[unsigned(first + lane + 1)]
+        if _may_overflow(multipliers, size + stop - start):
             return 0
-        largest = largest_term(left.peaks, flow, first + lane)
-        allowance = largest * single(CONFIG.skipped_terms * tail)
-        for entry in entries:
-            inner = index(flow.rows[entry])
-            term_bound = flow.values[entry] * left.peaks[inner]
-            if term_bound <= allowance and left.peaks[inner] < CONFIG.flat_peak:
-                allowance -= term_bound
-            else:
-                slot, size = _slot(multipliers, inner, size)
-                multipliers.lanes[slot, lane] = flow.values[entry]
-                workspace.max_multipliers[slot] = max(workspace.max_multipliers[slot], flow.values[entry] / largest)
+        for entry in range(unsigned(start), unsigned(stop)):
+            slot, size = _slot(multipliers, index(flow.rows[entry]), size)
+            multipliers.lanes[unsigned(slot), unsigned(lane)] = flow.values[entry]
     return size
 
 
 @step
 def least_value_read(drop_tolerance: float, max_multiplier: float) -> float:
     """Return where to stop reading a column. The bound is halved, as its order holds only within a factor of two."""
-    return single(drop_tolerance / 2 / max_multiplier) if drop_tolerance else single(0)
+    return single(drop_tolerance / 2) / max_multiplier if drop_tolerance else single(0)
+
+
+@step
+def _add_entries(left: Flow, start: int, stop: int, factors: Vector, sums: SparseAccumulator, size: int) -> int:
+    """Add entries of L, times a factor for each lane, to the sums. Returns the accumulator's new size."""
+    for entry in range(unsigned(start), unsigned(stop)):
+        slot, size = _slot(sums, index(left.rows[entry]), size)
+        store(sums.lanes, slot, load(sums.lanes, slot) + factors * left.values[entry])
+    return size
+
+
+@step
+def _add_prefix(
+    left: Flow, start: int, stop: int, least: float, factors: Vector, sums: SparseAccumulator, size: int
+) -> int:
+    """Like `_add_entries`, but stop at the first stride that begins below `least`.
+
+    The long columns of a batch share most of their rows, so a stride's rows mostly have their slots already.
+    """
+    rows, values, slots, batch = left.rows, left.values, sums.slots, sums.lanes
+    while start + STRIDE <= stop and values[unsigned(start)] >= least:
+        first, second, third, fourth = unsigned(start), unsigned(start + 1), unsigned(start + 2), unsigned(start + 3)
+        a, b, c, d = slots[rows[first]], slots[rows[second]], slots[rows[third]], slots[rows[fourth]]
+        if min(a, b, c, d):
+            store(batch, a, load(batch, a) + factors * values[first])
+            store(batch, b, load(batch, b) + factors * values[second])
+            store(batch, c, load(batch, c) + factors * values[third])
+            store(batch, d, load(batch, d) + factors * values[fourth])
+        else:
+            size = _add_entries(left, start, start + STRIDE, factors, sums, size)
+        start += STRIDE
+    if start < stop and values[unsigned(start)] >= least:
+        size = _add_entries(left, start, stop, factors, sums, size)
+    return size
 
 
 @step
 def _expand(left: Flow, workspace: ExpansionWorkspace, multiplier_count: int, drop_tolerance: float) -> int:
     """Expansion: (L M)[i, j] = Σ_k L[i, k] M[k, j]. Returns the accumulator's size, or 0 where it overflows."""
-    multipliers, sums, size = workspace.multipliers, workspace.sums, 1
+    multipliers, sums, size, largest_terms = workspace.multipliers, workspace.sums, 1, spread(1e-38)
     for multiplier in range(1, multiplier_count):
         inner = multipliers.rows[multiplier]
-        length = left.indptr[inner + 1] - left.indptr[inner]
-        if _may_overflow(sums, size + length):
+        prefetch(left.indptr, inner)
+        largest_terms = larger(largest_terms, load(multipliers.lanes, multiplier) * left.peaks[inner])
+    for multiplier in range(1, multiplier_count):
+        soon = left.indptr[multipliers.rows[unsigned(min(multiplier + _LOOKAHEAD, multiplier_count - 1))]]
+        prefetch(left.rows, soon)
+        prefetch(left.values, soon)
+        inner, factors = multipliers.rows[multiplier], load(multipliers.lanes, multiplier)
+        multipliers.slots[inner] = 0
+        store(multipliers.lanes, multiplier, spread(0))
+        start, stop = left.indptr[inner], left.indptr[inner + 1]
+        if _may_overflow(sums, size + stop - start):
             return 0
-        is_long = length > CONFIG.short_column
-        least = least_value_read(drop_tolerance, workspace.max_multipliers[multiplier]) if is_long else single(0)
-        for entry in range(unsigned(left.indptr[inner]), unsigned(left.indptr[inner + 1])):
-            if left.values[entry] < least:
-                break
-            slot, size = _slot(sums, index(left.rows[entry]), size)
-            add_scaled(sums.lanes, slot, multipliers.lanes, multiplier, left.values[entry])
-        multipliers.slots[inner], workspace.max_multipliers[multiplier] = 0, 0
-        clear(multipliers.lanes, multiplier)
+        if stop - start <= CONFIG.short_column:
+            size = _add_entries(left, start, stop, factors, sums, size)
+        else:
+            least = least_value_read(drop_tolerance, largest_lane(factors / largest_terms))
+            size = _add_prefix(left, start, stop, least, factors, sums, size)
     return size
 
 
 @step
-def _tally_all(workspace: ExpansionWorkspace, size: int) -> None:
-    for row in (PEAK, MASS, COUNT):
-        clear(workspace.tallies, row)
-    for slot in range(1, size):
-        tally(workspace.sums.lanes, slot, workspace.tallies)
-
-
-@step
-def _set_floors(workspace: ExpansionWorkspace, size: int, pruning: Pruning) -> int:
-    """Find for each lane a floor below which nothing survives pruning. Returns a bit for each lane whose floor is
-    simply the cutoff; the others lost too much mass to it, and reach lower to recover some."""
-    tallies, passing, has_recovery = workspace.tallies, 0, False
-    for lane in range(LANES):
-        tallies[FLOOR, lane] = max(pruning.cutoff, _LEAST_FLOOR)
-    _tally_all(workspace, size)
-    # After inflation, all entries below this share of the peak together hold at most a quarter of the tail.
-    least_ratio = (pruning.tail / pruning.recover / 4) ** (1 / pruning.inflation)
-    for lane in range(LANES):
-        if (
-            tallies[MASS, lane] >= pruning.least_mass
-            or tallies[COUNT, lane] >= pruning.recover
-            or tallies[PEAK, lane] == 0
-        ):
-            passing |= 1 << lane
-        else:
-            tallies[FLOOR, lane], has_recovery = max(pruning.cutoff / 4, _LEAST_FLOOR), True
-    if has_recovery:
-        _tally_all(workspace, size)
-    for lane in range(LANES):
-        is_enough = passing >> lane & 1 or tallies[COUNT, lane] >= pruning.recover
-        # A cutoff above the whole column leaves its largest entries, as the flow has to go somewhere.
-        floor = min(tallies[FLOOR, lane], _TIED * tallies[PEAK, lane]) if is_enough else 0.0
-        tallies[FLOOR, lane] = max(floor, least_ratio * tallies[PEAK, lane], _LEAST_FLOOR)
-    return passing
-
-
-@step
-def _extract_columns(workspace: ExpansionWorkspace, size: int) -> None:
-    """Empty the accumulator into a list for each lane, keeping the entries that reach the lane's floor."""
-    sums = workspace.sums
-    for lane in range(LANES):
-        workspace.counts[lane] = 0
-    for slot in range(1, size):
-        lanes = above_floor(sums.lanes, slot, workspace.tallies)
-        while lanes:
-            lane = lowest_bit(lanes)
-            lanes &= lanes - 1
-            place = unsigned(workspace.counts[lane])
-            workspace.rows[lane, place], workspace.values[lane, place] = sums.rows[slot], sums.lanes[slot, lane]
-            workspace.counts[lane] += 1
-        sums.slots[sums.rows[slot]] = 0
-        clear(sums.lanes, slot)
-
-
-@step
-def _prune_and_inflate(
-    workspace: ExpansionWorkspace, lane: int, passes_cutoff: bool, pruning: Pruning, out: Flow, place: int
-) -> tuple[float, float]:
-    """Prune one lane and write Γ_r(x) = x^r / Σ x^r into column `place` of `out`.
-
-    Returns its chaos, (max x − Σ x²) times the number of entries, and the mass pruned.
-    """
-    column = SparseColumn(workspace.rows[lane], workspace.values[lane], workspace.bits[lane])
-    count = limit_entries(column, workspace.bins, workspace.counts[lane], passes_cutoff, pruning)
-    kept = mass_below(column.values, count, single(_ALL))
-    inflate(column, count, workspace.tallies[PEAK, lane], pruning.inflation)
-    inflated = mass_below(column.values, count, single(_ALL))
-    count = drop_tail(column, count, inflated, pruning.tail)
-    total, squares, used = mass_below(column.values, count, single(_ALL)), 0.0, out.indptr[place]
-    for entry in range(count):
-        squares += column.values[entry] * column.values[entry]
-    write_falling(column, workspace.bins, count, total, out.rows[used:], out.values[used:])
-    out.indptr[place + 1], out.peaks[place] = used + count, 1 / total
-    return count * (1 - squares / total) / total, max(1 - kept * total / inflated, 0.0)
-
-
-@step
 def _copy_column(flow: Flow, source: int, out: Flow, place: int) -> None:
-    used = out.indptr[place]
-    for entry in range(flow.indptr[source], flow.indptr[source + 1]):
-        out.rows[used], out.values[used] = flow.rows[entry], flow.values[entry]
-        used += 1
-    out.indptr[place + 1], out.peaks[place] = used, flow.peaks[source]
+    used, entry, stop = out.indptr[place], flow.indptr[source], flow.indptr[source + unsigned(1)]
+    while True:  # No column is empty, and most have one entry: a `for` loop's vectorised form would be slower.
+        out.rows[unsigned(used)], out.values[unsigned(used)] = flow.rows[unsigned(entry)], flow.values[unsigned(entry)]
+        used, entry = used + 1, entry + 1
+        if entry >= stop:
+            break
+    out.indptr[place + unsigned(1)], out.peaks[place] = used, flow.peaks[source]
 
 
 @kernel
@@ -361,24 +266,31 @@ def expand_and_inflate(
 
     Returns how many it wrote, and whether it stopped because the workspace overflowed, which leaves that unusable.
     """
-    done, batch_entries = 0, LANES * min(pruning.recover, len(left.peaks))
+    done, batch_entries, figures = 0, LANES * min(pruning.recover, len(left.peaks)), workspace.figures
+    # After inflation, all entries below this share of the peak together hold at most a quarter of the tail.
+    least_ratio = (pruning.tail / pruning.recover / 4) ** (1 / pruning.inflation)
     while done < len(out.peaks) and out.indptr[done] + batch_entries <= len(out.rows):
         batch, width = first + done, 1
         while done + width < len(out.peaks) and not schedule.opens_batch[batch + width]:
             width += 1
-        multiplier_count = _gather_multipliers(
-            left, flow, batch, schedule.is_converged[batch : batch + width], pruning.tail, workspace
-        )
-        size = _expand(left, workspace, multiplier_count, pruning.drop_tolerance) if multiplier_count else 0
-        if size == 0:
-            return done, True
-        passing = _set_floors(workspace, size, pruning)
-        _extract_columns(workspace, size)
+        moving, size, survivors = _moving_lanes(left, flow, batch, width, schedule.is_converged), 0, 0
+        if moving:
+            multiplier_count = _gather_multipliers(flow, batch, moving, workspace.multipliers)
+            size = _expand(left, workspace, multiplier_count, pruning.drop_tolerance) if multiplier_count else 0
+            if size == 0:
+                return done, True
+            size, survivors = prune_and_inflate(workspace, size, pruning, least_ratio)
         for lane in range(width):
-            if schedule.is_converged[batch + lane]:
-                _copy_column(flow, batch + lane, out, done + lane)
+            column, place = unsigned(batch + lane), unsigned(done + lane)
+            if moving >> lane & 1:
+                out.indptr[place + unsigned(1)] = out.indptr[place] + int(figures[COUNT, lane])
+                out.peaks[place] = figures[SCALE, lane]
+                measures.chaos[column], measures.pruned[column] = figures[CHAOS, lane], figures[PRUNED, lane]
             else:
-                chaos, pruned = _prune_and_inflate(workspace, lane, passing >> lane & 1 == 1, pruning, out, done + lane)
-                measures.chaos[batch + lane], measures.pruned[batch + lane] = chaos, pruned
+                _copy_column(flow, column, out, place)
+        if moving:
+            write_survivors(workspace, survivors, out.indptr[done : done + width], out.rows, out.values)
+        for slot in range(size):
+            store(workspace.sums.lanes, slot, spread(0))
         done += width
     return done, False

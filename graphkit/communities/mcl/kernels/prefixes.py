@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkit.communities.mcl.config import CONFIG
-from graphkit.communities.mcl.kernels.expansion import Flow, largest_term, least_value_read
+from graphkit.communities.mcl.kernels.expansion import STRIDE, Flow, least_value_read
 from graphkit.runtime.arrays import Indices, Ints, Singles
 from graphkit.runtime.jit import kernel, single, unsigned
 
@@ -55,7 +55,9 @@ def left_factor(prefixes: list[Prefixes], peaks: Singles) -> Flow:
 def _find_max_multipliers(left_peaks: Singles, flow: Flow, out: Singles) -> None:
     """out[k] = max over j of M[k, j] / (the largest term of column j). It is positive wherever row k has an entry."""
     for column in range(len(flow.peaks)):
-        largest = largest_term(left_peaks, flow, column)
+        largest = single(0)
+        for entry in range(flow.indptr[column], flow.indptr[column + 1]):
+            largest = max(largest, flow.values[entry] * left_peaks[flow.rows[entry]])
         for entry in range(flow.indptr[column], flow.indptr[column + 1]):
             out[flow.rows[entry]] = max(out[flow.rows[entry]], flow.values[entry] / largest, single(1e-30))
 
@@ -66,10 +68,10 @@ def _measure_prefixes(left: Flow, columns: Ints, multipliers: Singles, drop_tole
     for place in range(len(columns)):
         first, last = left.indptr[columns[place]], left.indptr[columns[place] + 1]
         least = least_value_read(drop_tolerance, multipliers[place])
-        end = min(first + CONFIG.short_column + 1, last) if drop_tolerance else last
+        end = first + (CONFIG.short_column // STRIDE + 1) * STRIDE
         while end < last and left.values[end] >= least:
-            end += 1
-        lengths[place] = end - first
+            end += STRIDE
+        lengths[place] = min(end, last) - first
 
 
 @kernel

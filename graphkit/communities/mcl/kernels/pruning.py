@@ -1,16 +1,33 @@
-"""What MCL does to one column after expansion: prune as `mcl` does, inflate, and drop the tail."""
+"""What MCL does to a batch of columns after expansion: prune as `mcl` does, inflate, and drop the tails.
+
+A batch has a column in each lane, and a slot for each row that any of them has. Every step works on all lanes at once,
+and what it does to one lane never depends on the others.
+"""
 
 from typing import NamedTuple
 
 from graphkit.communities.mcl.config import CONFIG
-from graphkit.runtime.arrays import Indices, Ints, Singles
-from graphkit.runtime.jit import index, reordering_step, signed, single, step, unsigned
+from graphkit.runtime.arrays import Singles
+from graphkit.runtime.jit import step
+from graphkit.runtime.vectors import (
+    Mask,
+    Vector,
+    bits_of,
+    larger,
+    load,
+    power,
+    smaller,
+    spread,
+    square_root,
+    store,
+    where,
+    without_last_bits,
+)
 
-# A positive float's leading bits order it: they make a histogram's bins, 32 to each factor of two.
-_BIN_SHIFT = 18
-BIN_COUNT = (0x40000000 >> _BIN_SHIFT) + 1
-_OCTAVE_SHIFT = 23
-_ONE_OCTAVE = 127  # This is the biased exponent of 1.0.
+_LEAST_VALUE = 1e-18  # A lane holds zeros in the rows of other lanes, which must never pass.
+_LEAST_INFLATED = 1e-15
+_TIED = 1 - 1e-5  # Entries this near the largest differ from it only by rounding.
+_ABOVE_ALL = 4.0
 
 
 class Pruning(NamedTuple):
@@ -23,152 +40,109 @@ class Pruning(NamedTuple):
     least_mass: float
     tail: float
     drop_tolerance: float
-    """Unless this is 0, the left factor's columns must be in the order of `write_falling`."""
-
-
-class SparseColumn(NamedTuple):
-    rows: Indices
-    values: Singles
-    bits: Indices
-    """This is a view of `values` as integers."""
-
-
-class Histogram(NamedTuple):
-    counts: Ints
-    masses: Singles
-
-
-@reordering_step
-def mass_below(values: Singles, count: int, limit: float) -> float:
-    total = single(0)
-    for place in range(count):
-        total += values[place] if values[place] < limit else single(0)
-    return total
+    """Unless this is 0, the left factor's long columns must be in falling order, to within a factor of two."""
 
 
 @step
-def _fill_bins(column: SparseColumn, bins: Histogram, count: int) -> tuple[int, int]:
-    """Make a histogram of the values. Returns the lowest and the highest bin in use."""
-    lowest, highest = BIN_COUNT, 0
-    for place in range(count):
-        bin_ = signed(column.bits[place] >> _BIN_SHIFT)
-        bins.counts[bin_] += 1
-        bins.masses[bin_] += column.values[place]
-        lowest, highest = min(lowest, bin_), max(highest, bin_)
-    return lowest, highest
+def find_floors(batch: Singles, size: int, pruning: Pruning, least_ratio: float) -> tuple[Vector, Vector, Mask]:
+    """Return each lane's peak, a floor below which nothing survives, and whether the lane passes the cutoff.
+
+    A lane that does not pass would lose too much mass to the cutoff, and reaches lower to recover some.
+    """
+    peaks, masses, counts, cutoff = (
+        spread(_LEAST_VALUE),
+        spread(0),
+        spread(0),
+        spread(max(pruning.cutoff, _LEAST_VALUE)),
+    )
+    for slot in range(1, size):
+        values = load(batch, slot)
+        peaks = larger(peaks, values)
+        masses, counts = where(values >= cutoff, masses + values, masses), where(values >= cutoff, counts + 1, counts)
+    passes = (masses >= pruning.least_mass) | (counts >= pruning.recover)
+    # A cutoff above the whole column leaves its largest entries, as the flow has to go somewhere.
+    floors = where(passes, smaller(cutoff, peaks * _TIED), 0)
+    return peaks, larger(larger(floors, peaks * least_ratio), _LEAST_VALUE), passes
 
 
 @step
-def _find_largest(bins: Histogram, wanted: int, highest: int) -> tuple[int, int, float]:
-    """Return the bin in which the `wanted` largest values end, how many of them are in it, and their mass."""
-    mass, bin_ = 0.0, highest
-    while wanted > bins.counts[bin_]:
-        wanted -= bins.counts[bin_]
-        mass += bins.masses[bin_]
-        bin_ -= 1
-    return bin_, wanted, float(mass + bins.masses[bin_] * wanted / bins.counts[bin_])
+def _find_boundary(
+    batch: Singles, size: int, lows: Vector, highs: Vector, limit: int, least_mass: float
+) -> tuple[Vector, Vector, Mask]:
+    """Bisect between `lows` and `highs` for the value at which each lane's `limit` largest end.
+
+    Returns it, how many entries equal to it are among those, and whether their mass falls short of `least_mass`. A lane
+    stops as soon as that is certain.
+    """
+    counts_above, masses_above, is_short = spread(0), spread(0), lows < 0
+    while bits_of((lows < highs) & ~is_short):
+        is_open = (lows < highs) & ~is_short
+        middles = square_root(lows * highs)
+        middles = where(middles > lows, smaller(middles, highs), highs)
+        counts, masses, next_above, next_below = spread(0), spread(0), spread(_ABOVE_ALL), spread(0)
+        for slot in range(size):
+            values = load(batch, slot)
+            is_above = values >= middles
+            counts, masses = where(is_above, counts + 1, counts), where(is_above, masses + values, masses)
+            next_above = where(is_above, smaller(next_above, values), next_above)
+            next_below = where(is_above, next_below, larger(next_below, values))
+        rises, falls = is_open & (counts >= limit), is_open & (counts < limit)
+        is_short = is_short | (rises & (masses < least_mass))
+        # Both ends move to values that occur, so ties end the search at once.
+        lows, highs = where(rises, next_above, lows), where(falls, next_below, highs)
+        counts_above, masses_above = where(falls, counts, counts_above), where(falls, masses, masses_above)
+    ties = limit - counts_above
+    return lows, ties, is_short | (masses_above + ties * lows < least_mass)
 
 
 @step
-def _count_from(column: SparseColumn, count: int, least_bits: int) -> int:
-    total = 0
-    for place in range(count):
-        total += column.bits[place] >= index(least_bits)
-    return total
+def limit_entries(
+    batch: Singles, size: int, counts: Vector, floors: Vector, peaks: Vector, passes: Mask, pruning: Pruning
+) -> None:
+    """Selection and recovery: keep the `select` largest if they hold `least_mass`, else the `recover` largest.
+
+    Among equals, the first to come stay.
+    """
+    is_long, boundaries, ties = counts > where(passes, pruning.select, pruning.recover), spread(0), spread(0)
+    for limit, least_mass in ((pruning.select, pruning.least_mass), (pruning.recover, 0.0)):
+        found, wanted, is_short = _find_boundary(batch, size, floors, where(is_long, peaks, 0), limit, least_mass)
+        boundaries, ties = where(is_long & ~is_short, found, boundaries), where(is_long & ~is_short, wanted, ties)
+        is_long = is_long & is_short & (counts > pruning.recover)
+    if bits_of(boundaries > 0):
+        for slot in range(size):
+            values = load(batch, slot)
+            is_tied = values == boundaries
+            store(batch, slot, where((values > boundaries) | (is_tied & (ties > 0)), values, 0))
+            ties = where(is_tied, ties - 1, ties)
 
 
 @step
-def _keep_largest(column: SparseColumn, count: int, limit: int, last_bin: int, wanted: int) -> int:
-    """Keep the `limit` largest values, of which `wanted` lie in the last bin. Among equals, the first to come stay."""
-    low, high, reached = last_bin << _BIN_SHIFT, (last_bin + 1) << _BIN_SHIFT, count
-    while high - low > 1 and reached != limit:
-        middle = (low + high) // 2
-        reached = _count_from(column, count, middle)
-        if reached >= limit:
-            low = middle
-        else:
-            high, wanted = middle, limit - reached
-    kept = 0
-    for place in range(count):
-        bits = signed(column.bits[place])
-        is_tied = (low <= bits) & (bits < high)
-        column.rows[kept], column.values[kept] = column.rows[place], column.values[place]
-        kept += (bits >= high) | (is_tied & (wanted > 0))
-        wanted -= is_tied
-    return kept
-
-
-@step
-def limit_entries(column: SparseColumn, bins: Histogram, count: int, passes_cutoff: bool, pruning: Pruning) -> int:
-    """Selection and recovery: keep the `select` largest if they hold `least_mass`, else the `recover` largest."""
-    if count <= (pruning.select if passes_cutoff else pruning.recover):
-        return count
-    lowest, highest = _fill_bins(column, bins, count)
-    limit = min(pruning.select, count)
-    last_bin, wanted, mass = _find_largest(bins, limit, highest)
-    if mass < pruning.least_mass:
-        limit = min(pruning.recover, count)
-        last_bin, wanted, mass = _find_largest(bins, limit, highest)
-    for bin_ in range(lowest, highest + 1):
-        bins.counts[bin_], bins.masses[bin_] = 0, 0
-    return count if limit == count else _keep_largest(column, count, limit, last_bin, wanted)
-
-
-@step
-def inflate(column: SparseColumn, count: int, peak: float, inflation: float) -> None:
-    """Inflation, before it is normalised: x[i] ← (x[i] / max x)^r.
+def inflate(batch: Singles, size: int, peaks: Vector, inflation: float) -> tuple[Vector, Vector, Vector]:
+    """Inflation, before it is normalised: x[i] ← (x[i] / max x)^r. Returns the counts, and the mass before and after.
 
     The values are rounded first. Symmetric nodes get equal flow but for the order of a sum, and inflation would blow
     that noise up until it picked a winner.
     """
-    for place in range(count):
-        column.values[place] /= peak
-    for place in range(count):
-        column.bits[place] = (
-            (column.bits[place] + (1 << CONFIG.noise_bits - 1)) >> CONFIG.noise_bits << CONFIG.noise_bits
-        )
-    if inflation == 2:
-        for place in range(count):
-            column.values[place] *= column.values[place]
-    else:
-        for place in range(count):
-            column.values[place] **= single(inflation)
+    scales, counts, before, after = 1 / peaks, spread(0), spread(0), spread(0)
+    for slot in range(size):
+        values = load(batch, slot)
+        shares = without_last_bits(values * scales, CONFIG.noise_bits)
+        inflated = where(values > 0, shares * shares if inflation == 2 else power(shares, inflation), 0)
+        store(batch, slot, inflated)
+        counts, before, after = where(values > 0, counts + 1, counts), before + values, after + inflated
+    return counts, before, after
 
 
 @step
-def drop_tail(column: SparseColumn, count: int, total: float, tail: float) -> int:
-    """Drop the smallest values, as long as together they hold at most `tail` of the mass."""
-    allowed = single(tail * total * min(count / 100, 1))  # A short column is cheap to keep.
-    least = min(allowed, single(0.5))
-    dropped = mass_below(column.values, count, least)
-    while dropped > allowed:
-        least *= min(single(0.8), max(allowed / dropped, single(0.1)))
-        dropped = mass_below(column.values, count, least)
-    kept = 0
-    for place in range(count):
-        value = column.values[place]
-        column.rows[kept], column.values[kept] = column.rows[place], value
-        kept += value >= max(least, single(1e-15))
-    return kept
-
-
-@step
-def write_falling(
-    column: SparseColumn, bins: Histogram, count: int, total: float, rows: Indices, values: Singles
-) -> None:
-    """Normalise the column into `rows` and `values`, in falling order to within a factor of two."""
-    lowest = _ONE_OCTAVE
-    for entry in range(count):
-        octave = signed(column.bits[entry] >> _OCTAVE_SHIFT)
-        bins.counts[octave] += 1
-        lowest = min(lowest, octave)
-    ahead = 0
-    for octave in range(_ONE_OCTAVE, lowest - 1, -1):
-        bins.counts[octave], ahead = ahead, ahead + bins.counts[octave]
-    for entry in range(count):
-        octave = signed(column.bits[entry] >> _OCTAVE_SHIFT)
-        place = unsigned(bins.counts[octave])
-        rows[place], values[place] = column.rows[entry], column.values[entry] / total
-        bins.counts[octave] += 1
-    for octave in range(lowest, _ONE_OCTAVE + 1):
-        bins.counts[octave] = 0
+def find_tails(batch: Singles, size: int, counts: Vector, totals: Vector, tail: float) -> Vector:
+    """Return for each lane a value such that the entries below it together hold at most `tail` of the mass."""
+    allowed = totals * tail * smaller(counts * (1 / CONFIG.full_tail_entries), 1)
+    least = smaller(allowed, 0.5)
+    while True:
+        dropped = spread(0)
+        for slot in range(size):
+            values = load(batch, slot)
+            dropped = where(values < least, dropped + values, dropped)
+        if not bits_of(dropped > allowed):
+            return larger(least, _LEAST_INFLATED)
+        least = where(dropped > allowed, least * smaller(larger(allowed / dropped, 0.1), 0.8), least)
