@@ -6,14 +6,16 @@ NumPy array, so `+=` and its like, which would change an array in place, are lef
 """
 
 import math
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphkit.runtime.arrays import Flags, Singles
-from graphkit.runtime.jit import step, vector_step
+from graphkit.runtime.jit import single, step, vector_step
 from graphkit.runtime.lanes import LANES
 
-Vector = Singles
+Vector = NDArray[Any]  # Its numbers are single, but NumPy's type stubs widen them in arithmetic.
 Mask = Flags
 
 _ROUNDER = 1.5 * 2**23  # Adding this leaves no bits for a fraction.
@@ -71,7 +73,7 @@ def two_to(exponents: Vector) -> Vector:
 @vector_step
 def largest_lane(vector: Vector) -> float:
     """Return the largest of numbers that are not negative."""
-    return vector.max()  # type: ignore[return-value]
+    return single(vector.max())
 
 
 @vector_step
@@ -102,4 +104,6 @@ def power(bases: Vector, exponent: float) -> Vector:
     logarithms = larger((octaves + artanh * _TWO_OVER_LN_2) * exponent, -100)
     whole = logarithms + _ROUNDER - _ROUNDER
     y = (logarithms - whole) * _LN_2
-    return two_to(whole) * (1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y * (1 / 120 + y * (1 / 720)))))))
+    series: Vector = 1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y * (1 / 120 + y * (1 / 720))))))
+    powers: Vector = two_to(whole) * series
+    return powers
