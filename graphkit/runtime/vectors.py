@@ -86,7 +86,8 @@ def bits_of(mask: Mask) -> int:
 def without_last_bits(vector: Vector, bits: int) -> Vector:
     """Round to the nearest number whose last `bits` bits are zero, by Veltkamp's splitting."""
     scaled = vector * ((1 << bits) + 1)
-    return scaled - (scaled - vector)
+    rounded: Vector = scaled - (scaled - vector)
+    return rounded
 
 
 @step
