@@ -51,7 +51,7 @@ def _numbered(store: "nx.Graph[Any]") -> tuple[Ids, NDArray[np.int32], NDArray[n
     # A view would filter its rows anew in every pass.
     rows = [row if type(row) is dict else dict(row.items()) for row in adjacency.values()]
     degrees = np.fromiter(map(len, rows), np.int64, len(rows))
-    positions = _positions(ids, chain(adjacency, chain.from_iterable(rows)), len(rows) + int(degrees.sum()))
+    positions = positions_of(ids, chain(adjacency, chain.from_iterable(rows)), len(rows) + int(degrees.sum()))
     sources, targets, records = np.repeat(positions[: len(rows)], degrees), positions[len(rows) :], values_of(rows)
     if not store.is_directed():
         is_first = sources <= targets
@@ -63,7 +63,7 @@ def _numbered(store: "nx.Graph[Any]") -> tuple[Ids, NDArray[np.int32], NDArray[n
     return ids, sources, targets, records
 
 
-def _positions(ids: Ids, nodes: Iterable[Hashable], count: int) -> NDArray[np.int32]:
+def positions_of(ids: Ids, nodes: Iterable[Hashable], count: int) -> NDArray[np.int32]:
     """Return where each of the nodes stands in `ids`.
 
     Every node is among the ids, so where their hashes all differ, the hash alone finds it. Arrays of hashes are looked

@@ -32,6 +32,7 @@ from graphkit.model.options import NodeValues, Range, Seed, Threads
 from graphkit.model.result import result_class
 from graphkit.runtime.arrays import Ints
 from graphkit.runtime.threads import Workers
+from graphkit.sparse.csr import Csr
 from graphkit.sparse.groups import by_falling_size, group_count, pieces_of
 
 Resolution = Annotated[float, Range(above=0, at_most=1e9)]
@@ -50,18 +51,7 @@ class LeidenClustering(Communities):
     @cached_property
     def levels(self) -> tuple[Ints, ...]:
         """Return nested labellings into connected groups, from fine to coarse. The last is `labels`."""
-        graph, is_member = rows_of(self.source), self.labels >= 0
-        clusters, levels, last_count = np.arange(len(self.labels)), list[Ints](), int(is_member.sum())
-        for parents in self._parents:
-            # Nodes moved after their cluster was contracted, so it may lie in several communities.
-            clusters = parents.take(clusters).astype(np.int64)
-            overlaps = np.unique(clusters << 32 | (self.labels + 1), return_inverse=True)[1].astype(np.int32)
-            level = np.full(len(self.labels), -1, np.int32)
-            level[is_member] = by_falling_size(pieces_of(graph, overlaps)[0][is_member])
-            if self.count < group_count(level) < last_count:
-                level.flags.writeable, last_count = False, group_count(level)
-                levels.append(level)
-        return (*levels, self.labels)
+        return nested_levels(rows_of(self.source), self.labels, self._parents)
 
     def _headline(self) -> Mapping[str, object]:
         return {"count": self.count, "modularity": self.modularity, "resolution": self.resolution}
@@ -121,3 +111,18 @@ def _optimised(graph: Graph, resolution: float, earlier: Earlier | None, seed: i
         labels, is_new = earlier.groups.copy(), earlier.groups < 0
         labels[is_new] = group_count(labels) + np.arange(np.count_nonzero(is_new))
         return optimiser.from_labels(labels)
+
+
+def nested_levels(graph: Csr, labels: Ints, parents_by_level: tuple[Ints, ...]) -> tuple[Ints, ...]:
+    is_member, count = labels >= 0, len(np.unique(labels[labels >= 0]))
+    clusters, levels, last_count = np.arange(len(labels)), list[Ints](), int(is_member.sum())
+    for parents in parents_by_level:
+        # Nodes moved after their cluster was contracted, so it may lie in several communities.
+        clusters = parents.take(clusters).astype(np.int64)
+        overlaps = np.unique(clusters << 32 | (labels + 1), return_inverse=True)[1].astype(np.int32)
+        level = np.full(len(labels), -1, np.int32)
+        level[is_member] = by_falling_size(pieces_of(graph, overlaps)[0][is_member])
+        if count < group_count(level) < last_count:
+            level.flags.writeable, last_count = False, group_count(level)
+            levels.append(level)
+    return (*levels, labels)

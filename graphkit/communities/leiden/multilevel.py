@@ -9,7 +9,7 @@ from graphkit.communities.leiden.config import CONFIG
 from graphkit.communities.leiden.kernels import Objective
 from graphkit.communities.leiden.phases import Phases
 from graphkit.runtime import progress
-from graphkit.runtime.arrays import Ints
+from graphkit.runtime.arrays import Floats, Ints
 from graphkit.runtime.threads import Workers, stop_if_abandoned
 from graphkit.runtime.timers import timed
 from graphkit.sparse.agreement import split_join_distance
@@ -38,10 +38,10 @@ class _Iteration(NamedTuple):
 
 
 class Optimiser:
-    """It maximises the modularity of a graph that has an edge."""
+    """It maximises the modularity of a graph that has an edge. `loops` is what self-loops add to the degrees."""
 
-    def __init__(self, graph: Csr, resolution: float, seed: int, workers: Workers) -> None:
-        volumes = degrees(graph)
+    def __init__(self, graph: Csr, resolution: float, seed: int, workers: Workers, loops: Floats | float = 0.0) -> None:
+        volumes = degrees(graph) + loops
         self._finest = Level(graph, volumes[:, None], np.full(len(volumes), FREE, np.int32))
         self._resolution, self._volume = resolution, float(volumes.sum())
         self._rng, self._workers = np.random.default_rng(seed), workers
