@@ -4,7 +4,6 @@ An adapter is a module, or any object, named in the entry-point group `graphkit.
 imported at the first `read`, so it should import its store's library only once it is handed that store.
 """
 
-import sys
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol, runtime_checkable
@@ -23,6 +22,7 @@ from graphkit.model.errors import (
     suggestion,
 )
 from graphkit.model.graph import Graph, Ids, Nodes
+from graphkit.model.libraries import is_instance
 from graphkit.model.network import Attributes, Network
 from graphkit.model.node_rows import NodeRows
 from graphkit.model.options import Default, Range
@@ -129,6 +129,8 @@ class NodeTable:
     """The graph or points that the values are about."""
     attributes: Attributes = field(default_factory=dict)
     """The columns of the node table that the graph was read with, which a new table shows beside the ids."""
+    labels: Collection[str] = ()
+    """The columns whose numbers name groups, for a store that has a type for categories."""
 
     @property
     def ids(self) -> Ids:
@@ -283,11 +285,6 @@ class Excerpt:
 def whole_of(nodes: Nodes) -> Nodes:
     """Return the graph that a subgraph was taken from, and any other graph as it is."""
     return nodes.origin.evidence.whole if isinstance(nodes.origin.evidence, Excerpt) else nodes
-
-
-def is_instance(store: object, module: str, class_name: str) -> bool:
-    """Test an object's class without importing its library, which must be loaded if the object comes from it."""
-    return isinstance(store, getattr(sys.modules.get(module), class_name, ()))
 
 
 def require_in_use(what: str, names: Iterable[str], in_use: Collection[str]) -> None:

@@ -3,6 +3,7 @@
 import igraph as ig
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy.sparse import coo_array
 
 
@@ -96,6 +97,54 @@ class Frame(Store):
     def load(self, records):
         rows = [(a, b, 1 if weight is None else weight) for a, b, weight in records]
         return pd.DataFrame(rows, columns=["source", "target", "weight"])
+
+
+class Arrow(Store):
+    def __init__(self, convert):
+        self.convert = convert
+
+    def load(self, records):
+        sources, targets, weights = zip(*records, strict=True)
+        weights = [1.0 if weight is None else float(weight) for weight in weights]
+        return self.convert(pa.table({"source": sources, "target": targets, "weight": weights}))
+
+
+class Tuples(Store):
+    def load(self, records):
+        return [record[:2] if record[2] is None else record for record in records]
+
+
+class AdjacencyList(Store):
+    def load(self, records):
+        neighbours = {}
+        for a, b, weight in records:
+            neighbours.setdefault(a, []).append((b, weight))
+        return neighbours
+
+
+class AnnData(Store):
+    def __init__(self, anndata):
+        self.anndata = anndata
+
+    def load(self, records, nodes=()):
+        names = list(dict.fromkeys([*nodes, *(node for record in records for node in record[:2])]))
+        matrix = Matrix(coo_array.tocsr).load([(names.index(a), names.index(b), weight) for a, b, weight in records])
+        self.data = self.anndata.AnnData(obs=pd.DataFrame(index=list(map(str, names))), obsp={"connectivities": matrix})
+        self.data.obs.index = names  # The shared tests use numbers as ids, which the constructor turns into text.
+        return self.data
+
+    def properties(self):
+        """Labels are stored as categories of text."""
+        return {
+            node: {name: int(cell) if str(cell).isdigit() else cell for name, cell in row.items() if pd.notna(cell)}
+            for node, row in self.data.obs.assign(_=None).to_dict("index").items()
+        }
+
+    def set(self, node, name, value):
+        self.data.obs.loc[node, name] = value
+
+    def delete(self, node):
+        self.data._inplace_subset_obs(self.data.obs_names != node)
 
 
 class File(Store):

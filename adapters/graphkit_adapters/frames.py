@@ -1,4 +1,4 @@
-"""pandas data frames with a row for each edge, or for each point."""
+"""Data frames of pandas, and tables with the Arrow interface, with a row for each edge, or for each point."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphkit.adapter import Default, Request, is_instance
+from graphkit.model.arrow import from_arrow, is_arrow
 from graphkit.model.edges import Edges
 from graphkit.model.errors import InvalidInput
 from graphkit.model.graph import Ids
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 
 def accepts(store: object) -> bool:
-    return is_instance(store, "pandas", "DataFrame")
+    return is_instance(store, "pandas", "DataFrame") or is_arrow(store)
 
 
 def read(store: "pd.DataFrame", request: Request, *, ends: Sequence[str] | None = None) -> Edges:
@@ -32,6 +33,8 @@ def read(store: "pd.DataFrame", request: Request, *, ends: Sequence[str] | None 
     Args:
         ends: The columns of an edge's source and target, where their names do not tell.
     """
+    if isinstance(store := from_arrow(store), list):
+        raise InvalidInput("This is a single column. Edges need a table, with columns for the source and the target.")
     if ends is None and (matrix := _matrix(store, request)):
         return matrix
     names, numeric = [str(name) for name in store.columns], _numeric_columns(store)

@@ -48,9 +48,9 @@ def named_columns(names: Sequence[str]) -> list[int]:
 
 
 def are_default_names(names: Sequence[str]) -> bool:
-    """Return whether these are the names that pandas or R gives to the columns of a table without a header."""
+    """Return whether these are the names that pandas, R, polars or DuckDB gives to a table without a header."""
     given = [names[place] for place in named_columns(names)]
-    series = (("", 0), ("V", 1), ("X", 1))
+    series = (("", 0), ("V", 1), ("X", 1), ("column_", 0), ("column_", 1), ("column", 0), ("col", 0))
     return len(given) > 1 and any(given == [f"{stem}{first + k}" for k in range(len(given))] for stem, first in series)
 
 

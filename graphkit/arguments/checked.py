@@ -8,6 +8,7 @@ from typing import ParamSpec, TypeVar
 
 import numpy as np
 
+from graphkit.model.arrow import from_arrow
 from graphkit.model.errors import InvalidOption
 from graphkit.model.options import check_options, options_of
 from graphkit.model.provenance import Call
@@ -33,7 +34,7 @@ def checked(function: Callable[_Parameters, _Returned]) -> Callable[_Parameters,
         if repeated := given.keys() & kwargs.keys():
             raise InvalidOption(f"{name} got {min(repeated)!r} twice.")
         given.update(kwargs)
-        source = [given.pop(input_name)] if input_name in given else []
+        source = [from_arrow(given.pop(input_name))] if input_name in given else []
         options = check_options(options_of(function), given, name)
         used = options | {"seed": _in_range(options["seed"])} if "seed" in options else options
         with timed(name), single_threaded("blas"):

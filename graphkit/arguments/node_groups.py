@@ -12,6 +12,7 @@ import numpy as np
 from graphkit.adapter import is_instance
 from graphkit.io.node_files import GROUPS, file_values, in_node_order
 from graphkit.io.stores import read, read_values
+from graphkit.io.value_tables import table_values
 from graphkit.model.edges import is_missing
 from graphkit.model.errors import InvalidOption, listing
 from graphkit.model.graph import Graph, Ids, Nodes
@@ -109,7 +110,11 @@ def _values(nodes: Nodes, given: Any, option: str, column: str | None) -> Any:
     if is_instance(given, "igraph", "VertexClustering"):
         return _of_clustering(given, nodes.ids)
     sets = member_sets(given)
-    return given if sets is None else _of_disjoint_sets(sets, option)
+    return (
+        table_values(given, option, GROUPS._replace(usual=column or GROUPS.usual))
+        if sets is None
+        else _of_disjoint_sets(sets, option)
+    )
 
 
 def has_column(stored: Any, column: str | None) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from graphkit.io.node_files import GROUPS, PARTS, WEIGHTS, ColumnNames, as_number, file_values, in_node_order
 from graphkit.io.stores import read_values
+from graphkit.io.value_tables import table_values
 from graphkit.model.errors import InvalidOption
 from graphkit.model.graph import Graph
 from graphkit.model.options import NodeValues
@@ -21,7 +22,7 @@ def by_node(graph: Graph, given: NodeValues, option: str, column_names: ColumnNa
     """Return the values in the order of the graph's nodes, with None where there is none."""
     if isinstance(given, str):
         return list(graph.node_attributes[given])
-    values: Any = given
+    values = table_values(given, option, column_names)
     if isinstance(given, os.PathLike):
         values = file_values(read_values(given), graph.ids, option, column_names)
     elif isinstance(given, Result):
@@ -58,6 +59,7 @@ def distribution(graph: Graph, given: object, option: str) -> Floats:
     """Return a probability for each node: uniform for None, all on one given node, or in proportion to weights."""
     if given is None:
         return np.full(graph.node_count, 1 / graph.node_count)
+    given = table_values(given, option, WEIGHTS)
     if isinstance(given, Hashable) and not isinstance(given, os.PathLike | Result):
         return np.eye(1, graph.node_count, position(graph, given, option)).ravel()
     values = by_node(graph, given, option, WEIGHTS)

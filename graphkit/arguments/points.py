@@ -1,5 +1,6 @@
-"""Whether an array or a data frame holds points or a graph, for the methods that take both."""
+"""Whether an array, a list or a data frame holds points or a graph, for the methods that take both."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,20 @@ def holds_points(source: Any) -> bool:
         return source.ndim != 2 or source.shape[0] != source.shape[1] or _square_holds_points(source, "array")
     if is_instance(source, "pandas", "DataFrame"):
         return _frame_holds_points(source)
-    return isinstance(source, Points | list)
+    return _list_holds_points(source) if isinstance(source, list) else isinstance(source, Points)
+
+
+def _list_holds_points(rows: list[Any]) -> bool:
+    if not rows or not all(isinstance(row, list | tuple) for row in rows):
+        return True
+    lengths, end_kinds = set(map(len, rows)), {type(cell) for row in rows for cell in row[:2]}
+    if not all(issubclass(kind, Integral) for kind in end_kinds):
+        return not (lengths <= {2, 3} and all(issubclass(kind, str | tuple | Integral) for kind in end_kinds))
+    if len(lengths) > 1 or any(isinstance(cell, dict) for cell in rows[0]):
+        return False
+    if lengths <= {2, 3} and all(isinstance(row, tuple) for row in rows):
+        raise _ambiguous("These tuples start with two whole numbers, so they may be edges")
+    return True
 
 
 def _square_holds_points(square: NDArray[Any], kind: str) -> bool:

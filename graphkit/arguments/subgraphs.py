@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from graphkit.adapter import Excerpt, whole_of
+from graphkit.adapter import Excerpt, is_instance, whole_of
 from graphkit.arguments.graphs import rows_of
 from graphkit.io.node_lists import condition_of, listed_nodes
+from graphkit.model.arrow import from_arrow
 from graphkit.model.attributes import attribute
 from graphkit.model.edges import is_missing, undirected
 from graphkit.model.errors import InvalidInput, InvalidOption, listing
@@ -49,6 +50,8 @@ def _is_path(given: object) -> bool:
 
 
 def _chosen(graph: Graph, given: Any) -> Flags:
+    if is_instance(given := from_arrow(given), "pandas", "DataFrame") and given.shape[1] == 1:
+        given = given.iloc[:, 0]
     if condition := condition_of(given):
         return _having(graph, *condition)
     if _is_path(given):

@@ -27,6 +27,7 @@ from graphkit.distributed.shuffle import Records, block_of, shuffled
 from graphkit.io import stores
 from graphkit.io.datasets import dataset_pieces, is_parquet_file, with_partition_columns
 from graphkit.io.patterns import matching_files
+from graphkit.model.arrow import from_arrow
 from graphkit.model.edges import Edges, assemble, edge_weights, undirected, with_missing_weights
 from graphkit.model.errors import InvalidInput, InvalidOption, StoreError
 from graphkit.model.graph import Graph, Ids, Origin
@@ -176,7 +177,7 @@ def _client(given: object) -> Client:
 
 def _parts(source: object) -> list[Any]:
     """Return a Dask frame's partitions, or the paths of files that every worker can see."""
-    if isinstance(source, pd.DataFrame):
+    if isinstance(source := from_arrow(source), pd.DataFrame):
         source = dd.from_pandas(source, chunksize=_RECORDS_A_BLOCK, sort=False)
     if isinstance(source, dd.DataFrame):
         return list(source.to_delayed())

@@ -43,7 +43,7 @@ def file_values(values: Any, ids: Ids, option: str, column_names: ColumnNames) -
     keys, cells = list(values), list(values.values())
     nodes = _nodes_named(keys, ids, option)
     if any(isinstance(cell, Mapping) for cell in cells):
-        column = _pick_column(list(dict.fromkeys(name for row in cells for name in row)), option, column_names)
+        column = pick_column(list(dict.fromkeys(name for row in cells for name in row)), option, column_names)
         cells = [row.get(column, "") for row in cells]
     elif column_names is GROUPS and (pairs := _clusters_of_two(nodes, cells, ids, option)):
         return pairs
@@ -85,7 +85,7 @@ def _one_value_each(items: Iterable[tuple[Hashable, Any]], option: str) -> dict[
     return values
 
 
-def _pick_column(names: list[str], option: str, column_names: ColumnNames) -> str:
+def pick_column(names: list[str], option: str, column_names: ColumnNames) -> str:
     for wanted in ((option,), (column_names.usual,), column_names.others):
         if len(fitting := [name for name in names if name.casefold() in wanted]) == 1:
             return fitting[0]

@@ -9,6 +9,7 @@ import numpy as np
 
 from graphkit.adapter import StoredValues, is_instance
 from graphkit.io.node_files import ColumnNames, as_number, file_values, in_node_order
+from graphkit.io.value_tables import table_rows
 from graphkit.model.edges import RawWeights, is_missing
 from graphkit.model.errors import InvalidOption
 from graphkit.model.graph import Ids
@@ -18,6 +19,7 @@ _COLUMNS = ColumnNames("weight", ("weights", "load", "cost", "size", "work"))
 
 def outside_weights(given: object) -> object:
     """Return the path or the values that the option node_weight holds, or None if it names attributes."""
+    given = table_rows(given)
     if given is None or isinstance(given, os.PathLike | Mapping) or hasattr(given, "items"):
         return given
     items: Any = [given] if isinstance(given, str) else given

@@ -30,6 +30,7 @@ from graphkit.adapter import (
 from graphkit.io.id_column import column_named, lacks_header
 from graphkit.io.node_tables import join
 from graphkit.io.node_weights import numbers_for_text, outside_weights, weights_of
+from graphkit.model.arrow import from_arrow
 from graphkit.model.edges import Edges, assemble, refuse_emptied, undirected, with_format_defaults
 from graphkit.model.errors import InvalidInput, InvalidOption, StoreError, listing, suggestion
 from graphkit.model.graph import Graph, Nodes
@@ -123,7 +124,7 @@ def _with_node_table(read_edges: Callable[[Request], Edges], rules: InputRules) 
 
 
 def read_nodes(table: Any, header: bool) -> NodeRows:
-    if is_instance(table, "pandas", "DataFrame"):
+    if is_instance(table := from_arrow(table), "pandas", "DataFrame"):
         rows = NodeRows.of_frame(table)
     elif isinstance(table, str | os.PathLike) and isinstance(adapter := adapter_for(table), NodeReader):
         rows = adapter.read_nodes(table, header)
@@ -163,6 +164,7 @@ def read_points(source: object, *, features: Sequence[str] | None = None, **opti
     Points(3 in 2 dimensions)
     """
     names = options_of(read_points)["features"].check(features) or []
+    source = from_arrow(source)
     if isinstance(source, Points | np.ndarray | list):
         if names or options:
             raise InvalidOption("These are points already, with no features or options to choose.")
@@ -212,7 +214,7 @@ def write(
 
     Args:
         result: What an algorithm returned; or a `Graph`, to save it as a file or create it in Neo4j.
-        target: A networkx or igraph graph, a Neo4j driver or URI, or a path such as nodes.csv or graph.gexf.
+        target: A networkx or igraph graph, AnnData, a Neo4j driver or URI, or a path such as nodes.csv or graph.gexf.
         table: The table to write. Edges and groups go to a CSV, TSV, Excel, Parquet or JSON file.
         by: With the table groups: the node attribute to give each group's make-up by.
         properties: The columns to write, or a mapping from columns to the names to store them under.
@@ -251,7 +253,8 @@ def write(
     values = {stored: columns[column].tolist() for column, stored in names.items()}
     progress.report("Writing")
     attributes = joined.attributes if joined and properties is None else {}
-    adapter.write(target, NodeTable(values, overwrite, result.source, attributes), **own)
+    labels = [stored for column, stored in names.items() if result.COLUMNS[column].path.endswith("labels")]
+    adapter.write(target, NodeTable(values, overwrite, result.source, attributes, labels), **own)
 
 
 def row_writer_for(target: object, table: TableName, options: Mapping[str, object]) -> RowWriter:
@@ -297,8 +300,8 @@ def stored_names(columns: Sequence[str], properties: Properties) -> dict[str, st
 def adapters() -> list[Reader]:
     points = sorted(entry_points(group="graphkit.adapters"), key=lambda point: point.name)
     loaded = []
-    # Any text can be a path, so files are asked last.
-    for point in sorted(points, key=lambda point: point.name == "files"):
+    # Any text can be a path, and another adapter's store may be a tuple or a dict, so these two are asked last.
+    for point in sorted(points, key=lambda point: point.name in ("files", "lists")):
         with skipping_if_broken(f"The adapter {point.name!r}"):
             adapter = point.load()
             read_options(adapter)  # An adapter with no usable signature fails here, and not in every command.
@@ -334,7 +337,7 @@ def adapter_for(store: object) -> Reader:
     what = "this kind of address" if isinstance(store, str) else f"a {type(store).__name__}"
     raise InvalidInput(
         f"No adapter takes {what}. Give a networkx or igraph graph, a SciPy or NumPy matrix, "
-        "a data frame of edges, a Neo4j driver, a bolt:// or neo4j:// URI, or a path."
+        "a data frame or list of edges, an AnnData object, a Neo4j driver, a bolt:// or neo4j:// URI, or a path."
     )
 
 
@@ -342,7 +345,7 @@ def writer_for(store: object) -> Writer:
     adapter: Any = None if isinstance(store, Graph) else adapter_for(store)
     if not isinstance(adapter, Writer):
         raise InvalidInput(
-            "This target cannot hold node properties. Write to a networkx or igraph graph, Neo4j or a file."
+            "This target cannot hold node properties. Write to a networkx or igraph graph, AnnData, Neo4j or a file."
         )
     return adapter
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from graphkit.adapter import is_instance
 from graphkit.io.stores import read
+from graphkit.model.arrow import is_arrow
 from graphkit.model.errors import InvalidOption
 from graphkit.model.graph import Graph
 from graphkit.model.node_ids import NodeFinder
@@ -44,7 +45,7 @@ def _pairs(graph: Graph, given: object) -> Iterable[tuple[Hashable, ...]]:
         own = zip(graph.ids, graph.node_attributes[given], strict=True)
         lists = ((node, value if isinstance(value, list | tuple | np.ndarray) else [value]) for node, value in own)
         return [_pair((node, other)) for node, others in lists for other in others if other is not None]
-    is_table = is_instance(given, "pandas", "DataFrame") or is_instance(given, "polars", "DataFrame")
+    is_table = is_instance(given, "pandas", "DataFrame") or is_arrow(given)
     if is_table or isinstance(given, os.PathLike | Graph) or is_instance(given, "networkx", "Graph"):
         listed = given if isinstance(given, Graph) else read(given, weight=None)
         sources, targets = (ends.tolist() for ends in listed.adjacency.nonzero())

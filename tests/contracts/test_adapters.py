@@ -9,7 +9,20 @@ from scipy import sparse
 import graphkit as gk
 from tests.graphs import groups
 from tests.reference.spectra import connectivity_by_node
-from tests.stores import File, Frame, Igraph, Matrix, Neo4j, Networkx, both_ways, edges_of
+from tests.stores import (
+    AdjacencyList,
+    AnnData,
+    Arrow,
+    File,
+    Frame,
+    Igraph,
+    Matrix,
+    Neo4j,
+    Networkx,
+    Tuples,
+    both_ways,
+    edges_of,
+)
 
 MAKERS = {
     "Graph": lambda _: Networkx(nx.Graph),
@@ -25,10 +38,18 @@ MAKERS = {
     "csc_matrix": lambda _: Matrix(sparse.csc_matrix),
     "lil_array": lambda _: Matrix(sparse.lil_array),
     "ndarray": lambda _: Matrix(sparse.coo_array.toarray),
+    "tuples": lambda _: Tuples(),
+    "adjacency-list": lambda _: AdjacencyList(),
+    "arrow": lambda _: Arrow(lambda table: table),
+    "polars": lambda _: Arrow(pytest.importorskip("polars").DataFrame),
+    "polars-lazy": lambda _: Arrow(pytest.importorskip("polars").LazyFrame),
+    "duckdb": lambda _: Arrow(pytest.importorskip("duckdb").from_arrow),
+    "anndata": lambda _: AnnData(pytest.importorskip("anndata")),
 }
-WRITABLE = list(MAKERS)[:7]
-WITH_TEXT = list(MAKERS)[:9]
-WITH_PARALLELS = [*list(MAKERS)[2:9], "coo_array"]
+ARROW = ["arrow", "polars", "polars-lazy", "duckdb"]
+WRITABLE = [*list(MAKERS)[:7], "anndata"]
+WITH_TEXT = [*list(MAKERS)[:9], "tuples", "adjacency-list"]
+WITH_PARALLELS = [*list(MAKERS)[2:9], "coo_array", "tuples", "adjacency-list", *ARROW]
 SQUARE = [("a", "b", 1), ("b", "c", 2), ("c", "d", 1), ("d", "a", 2)]
 
 
@@ -80,7 +101,7 @@ def test_a_text_weight_names_its_edge(store):
         read(store, [(0, 1, 1.0), (1, 2, "NA")])
 
 
-@on(WITH_TEXT)
+@on([*WITH_TEXT, *ARROW, "anndata"])
 def test_ids_come_back_untouched(store):
     assert set(read(store, [("007", "NA", 1), ("NA", "서울", 1), ("7", "007", 1)]).ids) == {"007", "7", "NA", "서울"}
 
@@ -114,7 +135,7 @@ def test_directed_keeps_arcs_and_loops(store):
     assert edges_of(graph) == (arcs if store.oriented else both_ways(arcs))
 
 
-@on(["neo4j", "frame", "file"])
+@on(["neo4j", "frame", "file", "tuples", *ARROW])
 def test_rows_are_put_in_id_order(store):
     assert list(read(store, [(10, 9, 1), (2, 10, 1)]).ids) == [2, 9, 10]
 

@@ -47,7 +47,7 @@ def test_row_order_changes_no_bit(records, random):
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ([(0, 1)], "No adapter takes a list"),
+        (7.5, "No adapter takes a float"),
         ("https://user:secret@example.org", "No adapter takes this kind of address"),
         (np.ones((3, 2)), r"square.*\(3, 2\)"),
         (np.ones((2, 2), complex), "complex"),
