@@ -1,5 +1,6 @@
 """METIS's graph and mesh files. Nodes and points are numbered from 1."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -42,7 +43,10 @@ class _Body(NamedTuple):
             raise InvalidInput(f"the header promises {count:,} {what}, but only {len(self.widths):,} lines follow it.")
         if self.widths[count:].any():
             extra = np.argmax(self.widths[count:] > 0)
-            raise InvalidInput(f"line {self.lines[count + extra]}: the header promises only {count:,} {what}.")
+            problem = f"line {self.lines[count + extra]}: the header promises only {count:,} {what}."
+            if len(blank := self.lines[:count][self.widths[:count] == 0]):
+                problem += f" A blank line, such as line {blank[0]}, counts as one of them."
+            raise InvalidInput(problem)
         return _Body(self.numbers, self.widths[:count], self.lines[:count])
 
     def leading(self, count: int, what: str) -> tuple[NDArray[np.float64], "_Body"]:
@@ -203,12 +207,14 @@ def _whole_numbers(text: NDArray[np.uint8], lines: NDArray[np.int64]) -> _Body |
 
 def _any_numbers(content: bytes, first_line: int) -> _Body:
     words.refuse_zero_bytes(content)
+    content = re.sub(rb"%.*", b" %", content)  # As in METIS, a comment may follow a line's numbers.
     text, borders = np.frombuffer(content, np.uint8), words.word_borders(content)
     stops = borders[:, 0].searchsorted(np.flatnonzero(text == ord("\n")))
     widths = np.diff(stops, prepend=0)
-    is_comment = (widths > 0) & (np.append(text[borders[:, 0]], 0)[stops - widths] == ord("%"))
-    if is_comment.any():
-        borders = borders[np.repeat(~is_comment, widths)]
+    is_mark = text[borders[:, 0]] == ord("%")
+    has_comment = (widths > 0) & np.append(is_mark, False)[stops - 1]
+    borders, widths = borders[~is_mark], widths - has_comment
+    is_comment = has_comment & (widths == 0)
     try:
         numbers = words.numbers(words.pieces(content, borders), np.float64)
     except words.NoNumber as error:

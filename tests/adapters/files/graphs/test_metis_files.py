@@ -64,6 +64,7 @@ def test_round_trip(tmp_path, graph, has_loads):
         ("a.graph", "2 5\n2\n1\n", "promises 5 edges, but the lines list 1"),
         ("a.graph", "3 1\n2\n1", "promises 3 nodes, but only 2 lines"),
         ("a.graph", "2 1\n2\n1\n1\n", "line 4: the header promises only 2"),
+        ("a.graph", "2 1\n\n2\n1\n", "line 4: .* A blank line, such as line 2, counts as one"),
         ("a.graph", "% c\n2 1\n2\n0\n", "line 4: there is no node 0"),
         ("a.graph", "2 1 1\n2\n1 1\n", "line 2: each neighbour must have an edge weight"),
         ("a.graph", "2 1\n2\nx\n", "line 3: 'x' is not a number"),
@@ -84,6 +85,16 @@ def test_a_mesh_header_holds_an_element_type_or_a_number_of_weights(read):
     assert read("2 1\n7 1 2\n9 2 3\n", "bars.mesh").node_weights.tolist() == [7, 9]
     with pytest.raises(gk.InvalidInput, match="two readings"):
         read("2 1\n3 1 2\n2 3 4\n", "either.mesh")
+
+
+@pytest.mark.parametrize("comment", [" % 3 4", "%3", "\t% café % 5\r", " %"])
+@pytest.mark.parametrize(
+    ("name", "text"), [("a.graph", "4 2 1\n2 5\n% c\n1 5 4 7\n\n2 7\n"), ("a.mesh", "3\n1 2 3\n2 3 4\n3 4 5\n")]
+)
+def test_a_comment_may_follow_the_numbers(read, name, text, comment):
+    plain, commented = read(text, name), read(re.sub(r"(?m)(?<=\d)$", comment, text), name)
+    assert (commented.edge_count, commented.origin.notes) == (2, plain.origin.notes)
+    np.testing.assert_equal(commented.adjacency.toarray(), plain.adjacency.toarray())
 
 
 def test_partition_files_are_written_and_read_back(grid, tmp_path):
