@@ -16,6 +16,7 @@ SUITES = [
     "points",
     "files",
     "walks",
+    "backend",
     "distributed",
     "command",
     "robustness",

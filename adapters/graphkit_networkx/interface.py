@@ -45,8 +45,8 @@ def should_run(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> boo
         return "reading the graph takes about as long as networkx's answer"
     given = _arguments(name, args, kwargs)
     graph = given["G"]
-    if given.get("T") is not None and len(given["S"]) + len(given["T"]) < config.LEAST_SHARE_IN_SIDES * len(graph):
-        return "the cut's sides are a small part of the graph"
+    if given.get("root") is not None:
+        return "networkx searches only the root's component, which may be small"
     # Counting stops at the threshold, since `number_of_edges` would visit every node.
     missing = config.LEAST_EDGES[name] * (1 if graph.is_directed() else 2)
     for _, neighbours in graph.adjacency():

@@ -22,8 +22,8 @@ class _Cut:
         self.smaller_count = min(len(first), int(self._second.sum()) if second is None else len(second))
 
     def size(self) -> float:
-        sources, targets, first, second = self._adjacency.sources, self._adjacency.targets, self._first, self._second
-        first, second = first > 0, second > 0
+        sources, targets = self._adjacency.sources, self._adjacency.targets
+        first, second = self._first > 0, self._second > 0
         crosses = (first[sources] & second[targets]) | (second[sources] & first[targets])
         # networkx looks at the arcs that leave each side in turn, but at an undirected edge once.
         times = first[sources].astype(int) + second[sources] if self._graph.is_directed() else sources <= targets

@@ -8,7 +8,7 @@ import networkx as nx
 import numpy as np
 
 from graphkit.runtime.arrays import Floats
-from graphkit.sparse.csr import as_matrix
+from graphkit.sparse.csr import as_matrix, degrees
 from graphkit_networkx.adjacency import Adjacency, NxGraph, read
 
 Shares = Mapping[Hashable, float] | None
@@ -32,8 +32,8 @@ def pagerank(
         raise ZeroDivisionError("The personalization adds up to zero.")
     ranks, restart = _distribution(_amounts(adjacency, nstart)), _distribution(restart)
     from_dead_ends = restart if dangling is None else _distribution(_amounts(adjacency, dangling))
-    matrix = as_matrix(adjacency.rows())
-    out_weights, inflow = matrix @ np.ones(len(graph)), matrix.T
+    rows = adjacency.rows()
+    out_weights, inflow = degrees(rows), as_matrix(rows).T
     is_dead_end = out_weights == 0
     divisors = np.where(is_dead_end, np.inf, out_weights)
     for _ in range(max_iter):
