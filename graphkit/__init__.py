@@ -164,12 +164,12 @@ def _load(name: str) -> object:
     if name not in _MODULE_OF:
         raise AttributeError(f"module 'graphkit' has no attribute {name!r}")
     found = getattr(_importlib.import_module(f"graphkit.{_MODULE_OF[name]}"), name)
-    if isinstance(found, type) or name in _NOT_ALGORITHMS:
+    if isinstance(found, type):
         return found
-    from graphkit.dispatch import dispatching
+    from graphkit.dispatch import dispatching, public
 
     # The public form of an algorithm also takes a graph on a Dask cluster, or says why it cannot.
-    return dispatching(found)
+    return public(found) if name in _NOT_ALGORITHMS else dispatching(found)
 
 
 def __dir__() -> list[str]:

@@ -25,6 +25,12 @@ class Algorithm:
         return function
 
     @property
+    def run_without_files(self) -> Callable[..., Result]:
+        """Return the form that never takes text for a path. A database's clients must not read the server's files."""
+        function: Callable[..., Result] = vars(self.run)["declared"]
+        return function
+
+    @property
     def description(self) -> str:
         return (inspect.getdoc(self.run) or "").partition("\n")[0]
 

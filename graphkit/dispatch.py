@@ -1,4 +1,4 @@
-"""The one place that chooses between this machine and a Dask cluster, for `read` and for the algorithms.
+"""The public form of each function, which chooses between this machine and a Dask cluster.
 
 Dask is an optional extra, so `graphkit.distributed` is imported only once a user brings a cluster.
 """
@@ -11,14 +11,18 @@ from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar, overload
 
 from graphkit.adapter import is_instance
 from graphkit.arguments.checked import checked
+from graphkit.arguments.paths import path_or_value, with_weights_file
 from graphkit.arguments.subgraphs import drill_down
 from graphkit.io import stores
 from graphkit.io.node_lists import condition_of
+from graphkit.model.arrow import from_arrow
 from graphkit.model.edges import refuse_emptied
 from graphkit.model.errors import InvalidOption
 from graphkit.model.graph import Graph, Remote
+from graphkit.model.help_text import full_docstring, plain_signature
 from graphkit.model.options import options_of, split_options, with_options_of
 from graphkit.model.read_options import DRILL_DOWN, ClusterOptions, InputRules
+from graphkit.runtime.notebook import showing_progress
 
 if TYPE_CHECKING:
     from graphkit.distributed import DistributedGraph
@@ -41,7 +45,7 @@ def read(source: object, *, client: None = None, **options: object) -> Graph: ..
 def read(source: object, *, client: object, **options: object) -> "DistributedGraph": ...
 @with_options_of(InputRules, ClusterOptions)
 def read(source: object, *, client: object = None, **options: object) -> "Graph | DistributedGraph":
-    """Pull a graph from a store.
+    """Read a graph from a file, a database or a Python object.
 
     Args:
         source: A networkx or igraph graph, a SciPy or NumPy matrix, a data frame of edges, a Neo4j driver
@@ -62,7 +66,8 @@ def read(source: object, *, client: object = None, **options: object) -> "Graph 
         if (condition := condition_of(rules.subgraph)) and not isinstance(source, Graph):
             names = options_of(InputRules, skip=0)["node_attributes"].check(options.get("node_attributes")) or []
             options["node_attributes"] = list(dict.fromkeys([*names, condition[0]]))
-        return drill_down(stores.read(source, **options), **choice)
+        source = from_arrow(source)
+        return drill_down(stores.read(source, **with_weights_file(source, options)), **choice)
     if choice:
         raise InvalidOption(f"A graph on a cluster has no subgraphs, so it cannot be read with {min(choice)}.")
     with _requiring_dask():
@@ -73,8 +78,11 @@ def read(source: object, *, client: object = None, **options: object) -> "Graph 
 
 
 def dispatching(algorithm: Callable[_Parameters, _Returned]) -> Callable[_Parameters, _Returned]:
-    """Return the public form of a `checked` algorithm, which sends a graph on a cluster to its distributed form."""
-    input_name = next(iter(inspect.signature(algorithm).parameters))
+    """Return the public form of a `checked` algorithm.
+
+    It takes paths as text, and sends a graph on a cluster to the algorithm's distributed form.
+    """
+    names = list(inspect.signature(algorithm).parameters)
 
     @checked
     @wraps(algorithm)
@@ -84,11 +92,32 @@ def dispatching(algorithm: Callable[_Parameters, _Returned]) -> Callable[_Parame
         return distributed.run(algorithm.__name__, source, options)
 
     @wraps(algorithm)
-    def call(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> _Returned:
-        source = args[0] if args else kwargs.get(input_name)
+    def call(*args: object, **kwargs: object) -> _Returned:
+        source, options = args[0] if args else kwargs.get(names[0]), options_of(algorithm)
         chosen: Callable[..., _Returned] = on_cluster if _is_on_cluster(source) else algorithm
-        return chosen(*args, **kwargs)
+        source = from_arrow(source)  # A stream can be read only once, and telling a path from a name may read it.
 
+        def resolved(name: str, value: object) -> object:
+            return source if name == names[0] else path_or_value(source, options.get(name), value)
+
+        keywords = {name: resolved(name, value) for name, value in kwargs.items()}
+        return chosen(*map(resolved, names, args), *args[len(names) :], **keywords)
+
+    function = public(call)
+    function.__doc__ = full_docstring(algorithm)
+    vars(function)["declared"] = algorithm
+    return function
+
+
+def public(function: Callable[_Parameters, _Returned]) -> Callable[_Parameters, _Returned]:
+    """Return the function as users get it: with a plain signature for `help()`, and with progress in a notebook."""
+
+    @wraps(function)
+    def call(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> _Returned:
+        with showing_progress(function.__name__):
+            return function(*args, **kwargs)
+
+    vars(call).update(__signature__=plain_signature(function), declared=function)
     # Pickle looks a function up by its module and name, which must lead here and not to the local form.
     call.__module__ = "graphkit"
     return call

@@ -1,17 +1,19 @@
 """The decorator that validates every algorithm's options."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
 import numpy as np
 
+from graphkit.io import stores
 from graphkit.model.arrow import from_arrow
 from graphkit.model.errors import InvalidOption
 from graphkit.model.options import check_options, options_of
 from graphkit.model.provenance import Call
+from graphkit.model.read_options import InputRules
 from graphkit.model.result import Result
 from graphkit.runtime.threads import single_threaded
 from graphkit.runtime.timers import timed
@@ -35,6 +37,8 @@ def checked(function: Callable[_Parameters, _Returned]) -> Callable[_Parameters,
             raise InvalidOption(f"{name} got {min(repeated)!r} twice.")
         given.update(kwargs)
         source = [from_arrow(given.pop(input_name))] if input_name in given else []
+        if input_name == "graph" and (unknown := [each for each in given if each not in options_of(function)]):
+            _refuse_read_options(name, unknown)
         options = check_options(options_of(function), given, name)
         used = options | {"seed": _in_range(options["seed"])} if "seed" in options else options
         with timed(name), single_threaded("blas"):
@@ -42,6 +46,17 @@ def checked(function: Callable[_Parameters, _Returned]) -> Callable[_Parameters,
         return replace(outcome, call=Call.of(name, options)) if isinstance(outcome, Result) else outcome
 
     return call
+
+
+def _refuse_read_options(algorithm: str, unknown: Collection[str]) -> None:
+    known = set(options_of(InputRules, skip=0)).union(*map(stores.read_options, stores.adapters()))
+    # Reading earlier labels is of use only to the algorithms that have the option previous themselves.
+    if misplaced := [name for name in unknown if name in known - {"previous"}]:
+        arguments = ", ".join(f"{name}=..." for name in misplaced)
+        raise InvalidOption(
+            f"{algorithm} has no option {misplaced[0]!r}. It is an option of read: "
+            f"call graphkit.{algorithm}(graphkit.read(source, {arguments}))."
+        )
 
 
 def _in_range(seed: int) -> int:

@@ -46,8 +46,8 @@ def decompose_command() -> click.Command:
     def callback(mesh: str, **given: Any) -> None:
         folder, options = given["output"].expanduser(), present(given, partition.options)
         if given["labels"] is None:
-            if "parts" not in options:
-                raise InvalidOption("Give --parts, or --labels for a partition that you have.")
+            if not options.keys() & {"parts", "hierarchy"}:
+                raise InvalidOption("Give --parts or --hierarchy, or --labels for a partition that you have.")
             options = check_options(partition.options, options, "decompose")
         elif options:
             raise InvalidOption(f"{flag_of(min(options))} goes with a new partition, not with --labels.")

@@ -3,11 +3,13 @@
 import os
 from collections.abc import Hashable, Sequence
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from graphkit.adapter import whole_of
+from graphkit.arguments.paths import may_be_path
 from graphkit.io.node_files import GROUPS, file_values, in_node_order
 from graphkit.io.stores import read_values
 from graphkit.model.attributes import attribute
@@ -23,16 +25,17 @@ _NO_VALUE = "(no value)"
 
 
 def values_by(result: Result, by: Any) -> Sequence[Any]:
-    """Return each node's value. A name means an attribute, or else one of the result's own columns."""
+    """Return each node's value. A name means an attribute, or else one of the result's own columns, or else a file."""
     nodes = result.source
     if isinstance(by, str):
         try:
             return attribute(nodes, by)
         except InvalidOption:
-            if by not in result.columns().keys() & result.columns_to_group_by():
+            is_column = by in result.columns().keys() & result.columns_to_group_by()
+            if not is_column and not may_be_path(by):
                 raise
-        by = result.columns()[by]
-    elif isinstance(by, os.PathLike):
+        return values_by(result, result.columns()[by] if is_column else Path(by))
+    if isinstance(by, os.PathLike):
         ids = whole_of(nodes).ids
         by = file_values(read_values(by), ids, "by", GROUPS)
         if isinstance(by, list):

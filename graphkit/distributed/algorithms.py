@@ -29,6 +29,7 @@ from graphkit.partitioning.partition import (
     check_imbalance,
     describe_partition,
     fractions_of,
+    part_count,
     partition,
     require_feasible,
 )
@@ -106,7 +107,7 @@ def _bisect(job: Job, graph: DistributedGraph, options: SimpleNamespace) -> Bise
 
 @form_of(partition, "parts", "imbalance", "min_fill", "effort", "contiguous", "shares")
 def _partition(job: Job, graph: DistributedGraph, options: SimpleNamespace) -> Partition:
-    require_nodes(graph, options.parts, f"A partition into {options.parts:,} parts")
+    require_nodes(graph, part_count(options.parts), f"A partition into {options.parts:,} parts")
     weights, fractions = node_weights_of(graph.edgeless), fractions_of(options.shares, options.parts)
     check_imbalance(options.imbalance, weights.shape[1])
     request = PartitionRequest(

@@ -42,6 +42,9 @@ class Default(Enum):
     WEIGHT = "weight"
     """This stands for the attribute `weight`. Unlike a name given on purpose, it may be absent."""
 
+    def __repr__(self) -> str:
+        return repr(self.value)
+
 
 @dataclass(frozen=True)
 class Range:
@@ -73,11 +76,14 @@ else:
 
     class NodeValues:
         """Marks an option with a value for each node: a node attribute's name, a mapping from ids, a sequence in
-        the nodes' order, a result with labels, or the `Path` of a file of them."""
+        the nodes' order, a result with labels, or the path of a file of them."""
 
 
+NODE_VALUES_HELP = (
+    "Give a node attribute's name, a file's path, a mapping from node ids, a sequence in node order, or a result."
+)
 _SHARED_HELP = {
-    "seed": "Fixes every random choice.",
+    "seed": "The random seed. The same seed gives the same result.",
     "threads": "How many threads to use; all usable cores if not given. The result does not depend on it.",
 }
 
@@ -154,7 +160,8 @@ class Option:
 @cache
 def options_of(function: Callable[..., Any], skip: int = 1) -> dict[str, Option]:
     """Return the parameters of `function` after its first `skip`."""
-    helps = _SHARED_HELP | _argument_help(function)
+    function = getattr(function, "declared", function)  # A public function's own signature is made for help().
+    helps = _SHARED_HELP | entries_of(function, "Args")
     parameters = list(inspect.signature(function).parameters.values())[skip:]
     namespace = getattr(inspect.unwrap(function), "__globals__", {})
     return {
@@ -199,7 +206,7 @@ def with_options_of(*declarations: type) -> Callable[[_Function], _Function]:
         *own, rest = signature.parameters.values()
         added = [parameter for each in declarations for parameter in inspect.signature(each).parameters.values()]
         vars(function)["__signature__"] = signature.replace(parameters=[*own, *added, rest])
-        sections = "\n".join(_arguments_section(each) for each in declarations)
+        sections = "\n".join(_section(each, "Args") for each in declarations)
         last_entry = f"    {rest.name}: "
         function.__doc__ = (inspect.getdoc(function) or "").replace(last_entry, f"{sections}\n{last_entry}")
         return function
@@ -268,10 +275,11 @@ def _kind(hint: Any) -> tuple[Any, type]:
     return kind if is_known else None, object
 
 
-def _arguments_section(documented: object) -> str:
-    return (inspect.getdoc(documented) or "").partition("Args:\n")[2].partition("\n\n")[0]
+def _section(documented: object, heading: str) -> str:
+    return (inspect.getdoc(documented) or "").partition(f"{heading}:\n")[2].partition("\n\n")[0]
 
 
-def _argument_help(documented: object) -> dict[str, str]:
-    entries = re.findall(r"^    (\w+): (.*(?:\n {8}.*)*)", _arguments_section(documented), re.MULTILINE)
+def entries_of(documented: object, heading: str) -> dict[str, str]:
+    """Return the text of each name in a section of a docstring, such as `Args:`."""
+    entries = re.findall(r"^    (\w+): (.*(?:\n {8}.*)*)", _section(documented, heading), re.MULTILINE)
     return {name: " ".join(text.split()) for name, text in entries}

@@ -39,6 +39,7 @@ class Column(NamedTuple):
 def result_class(cls: _Class) -> _Class:
     """Make a frozen dataclass that keeps `Result`'s short repr."""
     dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)
+    vars(cls)["__init__"].__annotations__ = {}  # In help(), NumPy's long type names would bury the docstring.
     return cls
 
 

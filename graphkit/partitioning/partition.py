@@ -87,7 +87,7 @@ class Partition(Result):
 @checked
 def partition(
     graph: object,
-    parts: PartCount,
+    parts: PartCount | None = None,
     *,
     imbalance: Annotated[float, Range(at_least=0)] | Sequence[float] = 0.03,
     min_fill: Annotated[float, Range(at_least=0, at_most=1)] | None = None,
@@ -134,6 +134,7 @@ def partition(
     >>> partition(nx.grid_2d_graph(8, 8), 4)
     Partition(64 nodes, parts=4, edge_cut=16, imbalance=0, lightest=1)
     """
+    parts = part_count(parts, hierarchy)
     needs = (pinned, initial, node_size, together)
     graph = undirected_graph(graph, parts, f"A partition into {parts:,} parts", needs=needs)
     if initial is not None and hierarchy is not None:
@@ -175,6 +176,14 @@ def partition(
     if request.hierarchy:
         result = replace(result, hierarchy_cuts=hierarchy_cuts(rows_of(graph), labels, request.hierarchy))
     return require_feasible(result, request, balance, obstacle)
+
+
+def part_count(parts: int | None, hierarchy: Sequence[int] | None = None) -> int:
+    if parts is not None:
+        return parts
+    if hierarchy is None:
+        raise InvalidOption("partition needs the option 'parts', or a hierarchy.")
+    return math.prod(checked_hierarchy(hierarchy, math.prod(hierarchy)))
 
 
 def require_feasible(

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Hashable, Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,13 +15,6 @@ from graphkit.model.node_ids import NodeFinder
 from graphkit.runtime.arrays import Longs
 
 _FORMS = "candidates must be pairs of node ids, or a table or file of them"
-
-
-def file_or_attribute(source: object, given: object) -> object:
-    """Return text as a path if it names a file. A front end reads the attribute first, so there it stays a name."""
-    if not isinstance(given, str) or (isinstance(source, Graph) and given in source.node_attributes):
-        return given
-    return Path(given) if os.path.isfile(given) else given  # noqa: PTH113 (Path's raises for a long name)
 
 
 def candidate_ends(graph: Graph, given: object) -> Longs:

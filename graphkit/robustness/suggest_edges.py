@@ -14,7 +14,7 @@ from graphkit.model.node_sets import NodeSets
 from graphkit.model.options import NodeValues, Range, Seed, Threads
 from graphkit.model.result import Column, result_class
 from graphkit.model.tables import Table
-from graphkit.robustness.candidates import candidate_ends, file_or_attribute
+from graphkit.robustness.candidates import candidate_ends
 from graphkit.robustness.components import component_labels
 from graphkit.robustness.cut_pairs import best_of_each_class
 from graphkit.robustness.edge_changes import EdgeTrials, changed, second_value
@@ -74,7 +74,6 @@ def suggest_edges(
     >>> suggest_edges(nx.path_graph(5), 1, candidates=[(0, 2), (0, 3)]).edges
     [(0, 3)]
     """
-    candidates = file_or_attribute(graph, candidates)
     graph = undirected_graph(graph, 2, "Suggesting edges", needs=[candidates])
     allowed = None if candidates is None else candidate_ends(graph, candidates)
     heaviest = float(graph.weights.max()) if graph.edge_count else new_weight

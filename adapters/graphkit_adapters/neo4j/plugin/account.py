@@ -21,7 +21,7 @@ class Account:
 
     @property
     def can_be_checked(self) -> bool:
-        return os.geteuid() == 0
+        return sys.platform != "win32" and os.geteuid() == 0
 
     def check_python(self) -> None:
         advice = "Install graphkit where every user can read it and its Python, such as a virtual environment in /opt."

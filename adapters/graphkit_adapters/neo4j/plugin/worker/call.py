@@ -121,7 +121,7 @@ class ProcedureCall:
         if (previous := previous_labels(facts["seeds"], graph.ids, order)) is not None:
             options["previous"] = previous
         start = time.perf_counter()
-        result = self._algorithm.run(graph, **options)
+        result = self._algorithm.run_without_files(graph, **options)
         compute_seconds = time.perf_counter() - start
         return {
             # A summary can take an eigensolve, so only the modes that yield one ask for it.
