@@ -45,6 +45,21 @@ _SLOW_MCL = (
 
 @result_class
 class Analysis(Result):
+    """The result of `analyze`: the result of each method that it ran.
+
+    Attributes:
+        method: The method that gave the `community` column, leiden or mcl.
+        connectivity: The result of `connectivity`.
+        fiedler: The result of `fiedler`.
+        bisect: The result of `bisect`.
+        leiden: The result of `leiden`.
+        finished_mcl: The result of `mcl`, or None if it was skipped. The property `mcl` runs it in that case.
+        mcl_left_out: If MCL was skipped, the reason and how to run it.
+        partition: The result of `partition`, or None unless `parts` was given.
+        community_connectivity: For each node, λ2 of its community's subgraph. It is 0 if that is one node or is
+            disconnected.
+    """
+
     COLUMNS: ClassVar[Mapping[str, Column]] = {
         "component": Column("connectivity.labels", int),
         "algebraic_connectivity": Column("connectivity.node_values", float),
@@ -60,18 +75,14 @@ class Analysis(Result):
     GROUPS: ClassVar[Groups | None] = Communities.GROUPS
 
     method: Method
-    """Whose labels `community` holds."""
     connectivity: Connectivity
     fiedler: Fiedler
     bisect: Bisection
     leiden: LeidenClustering
     finished_mcl: MarkovClustering | None
-    """The same as `mcl`, unless that was left out."""
     mcl_left_out: str | None
-    """Why MCL was not run, and how to run it."""
     partition: Partition | None
     community_connectivity: Floats
-    """λ2 of the subgraph of each node's own community; 0 where that is one node, or in pieces."""
     _run_mcl: Callable[[], MarkovClustering] | None
 
     @cached_property
@@ -126,15 +137,17 @@ def analyze(
 ) -> Analysis:
     """Run connectivity, the Fiedler vector, bisection, Leiden and Markov clustering, and partitioning if asked.
 
-    Unless `communities` or `inflation` asks for it, MCL is left out where it would be slow or exceed the memory.
+    MCL is skipped if it would be slow or run out of memory, unless `communities` or `inflation` asks for it.
 
     Args:
-        parts: Also split the graph into this many balanced parts.
-        communities: The method that gives `community`: leiden by default, and mcl if an inflation is given.
+        parts: Also partition the graph into this many balanced parts.
+        communities: The method that gives the `community` column. The default is leiden, or mcl if an inflation is
+            given.
         resolution: Leiden's resolution. Higher values give more, smaller communities.
-        inflation: MCL's inflation, 2 by default. Higher values give more, smaller communities; auto picks by a sweep.
-        previous: Earlier labels, for any overlapping set of nodes. Each community keeps the number of the one that it
-            overlaps most, and a new one gets an unused number.
+        inflation: MCL's inflation, 2 by default. Higher values give more, smaller communities. With auto, several
+            values are tried and one is chosen.
+        previous: The labels of an earlier run, whose nodes may differ. Each community keeps the number of the earlier
+            one that it overlaps most, and a new community gets an unused number.
 
     >>> import networkx as nx
     >>> analyze(nx.karate_club_graph(), parts=4)

@@ -31,7 +31,7 @@ def read(store: "pd.DataFrame", request: Request, *, ends: Sequence[str] | None 
     """Read a data frame of edges, or an adjacency matrix.
 
     Args:
-        ends: The columns of an edge's source and target, where their names do not tell.
+        ends: The columns of an edge's source and target, if they are not detected.
     """
     if isinstance(store := from_arrow(store), list):
         raise InvalidInput("This is a single column. Edges need a table, with columns for the source and the target.")

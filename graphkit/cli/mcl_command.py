@@ -53,8 +53,8 @@ _WARNINGS = {
 @click.option("-scheme", type=click.IntRange(1, 7), default=6, help="A preset for -P, -S and -R.")
 @click.option("-P", "precision", type=click.IntRange(min=1), help="Drop entries below 1/P.")
 @click.option("-S", "select", type=int, help="Keep at most this many entries in a column.")
-@click.option("-R", "recover", type=int, help="But this many, if too little mass would remain.")
-@click.option("-pct", type=click.FloatRange(0, 100), default=90, help="The percentage of the mass that is enough.")
+@click.option("-R", "recover", type=int, help="Keep up to this many if pruning leaves too little mass.")
+@click.option("-pct", type=click.FloatRange(0, 100), default=90, help="The percentage of mass to survive pruning.")
 @click.option("-V", "-v", "-q", multiple=True, expose_value=False, help="Verbosity; has no effect.")
 def mcl_command(file: str, output: str | None, **flags: Any) -> None:
     """Cluster FILE, or standard input for -, by Markov clustering."""

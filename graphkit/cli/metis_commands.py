@@ -76,9 +76,9 @@ def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
         _flag("objtype", type=click.Choice(["cut", "vol"]), default="cut", help="Minimise the cut or the volume."),
         _flag("ptype", type=click.Choice(["kway", "rb"]), default="kway", help="rb tightens the default of -ufactor."),
         _flag("ufactor", type=click.IntRange(min=0), help="The imbalance, in thousandths.  [default: 30; 1 with rb]"),
-        _flag("seed", type=int, default=-1, help="Fixes every random choice."),
+        _flag("seed", type=int, default=-1, help="The random seed."),
         _flag("contig", is_flag=True, help="Make every part connected."),
-        _flag("minconn", is_flag=True, help="Lower the most neighbours that a part has."),
+        _flag("minconn", is_flag=True, help="Reduce the largest number of neighbouring parts."),
         _flag(
             "niter",
             type=click.IntRange(min=0),
@@ -86,7 +86,7 @@ def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
             help="Below 10, refine less. Otherwise refinement runs until it gains nothing.",
         ),
         _flag("ncuts", type=click.IntRange(min=1), default=1, help="Keep the best of this many runs."),
-        _flag("tpwgts", type=click.Path(path_type=Path), help="A file of the parts' shares."),
+        _flag("tpwgts", type=click.Path(path_type=Path), help="A file of the parts' target weights."),
         _flag("nooutput", is_flag=True, help="Write no file."),
         # These choose among METIS's heuristics and traces, and have no effect here.
         _flag("ctype", type=click.Choice(["rm", "shem"]), default="shem", hidden=True),

@@ -40,17 +40,19 @@ def output_parameters() -> list[click.Option]:
             ["--output", "-o"],
             **ONE_PATH,
             metavar="FILE",
-            help="Save the result, in the format that the name tells: .csv, .xlsx, .parquet, .gexf, .vtu and others.",
+            help="Save the result. The extension gives the format: .csv, .xlsx, .parquet, .gexf, .vtu and others.",
         ),
         click.Option(
             ["--report"],
             **ONE_PATH,
             metavar="FILE.html",
-            help="Write a page about the result, with pictures.",
+            help="Write an HTML report on the result, with pictures.",
         ),
         click.Option(["--plot"], **ONE_PATH, metavar="FILE", help="Draw the result, as .png, .svg or .pdf."),
-        click.Option(["--pos"], metavar="X,Y", help="The node attributes that place nodes in --plot and --report."),
-        click.Option(["--color"], metavar="NAME", help="The node attribute or column that colours the nodes there."),
+        click.Option(["--pos"], metavar="X,Y", help="The node coordinates' attributes, for --plot and --report."),
+        click.Option(
+            ["--color"], metavar="NAME", help="The attribute or column that colours nodes in --plot and --report."
+        ),
         click.Option(
             ["--properties"],
             multiple=True,
@@ -103,7 +105,7 @@ def parameter_for(option: Option) -> click.Option:
     if option.kind is bool:
         return click.Option([f"{flag}/--no-{flag[2:]}", option.name], default=None, help=help_text)
     if option.kind is NodeValues:
-        help_text += " A file of them, or a node property."
+        help_text += " Give a file, or the name of a node attribute."
         return click.Option(
             [flag, option.name], type=file_or_name, required=option.required, metavar="FILE|NAME", help=help_text
         )

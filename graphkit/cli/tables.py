@@ -28,7 +28,7 @@ def table_parameters(algorithm: Algorithm) -> list[click.Option]:
         ["--by"],
         type=file_or_name,
         metavar="NAME|FILE",
-        help="Add each group's make-up by this node attribute, or by a file of values. It implies --table groups.",
+        help="Show each group's composition by this node attribute or file of values. Implies --table groups.",
         hidden="groups" not in algorithm.tables,
     )
     return [table, by]

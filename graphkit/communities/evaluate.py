@@ -30,61 +30,87 @@ _GROUPS_IN_A_SUMMARY = 20
 
 @result_class
 class Evaluation(Result):
+    """The result of `evaluate`. The fields that compare with `truth` are None if it was not given.
+
+    Attributes:
+        count: The number of groups.
+        labelled_nodes: The number of the graph's nodes that have a label.
+        labels_outside: The number of nodes in `labels` that the graph does not have.
+        edge_cut: The total weight of the edges between groups.
+        ratio_cut: The sum, over groups, of the edge weight that leaves the group divided by its size or node weight.
+        normalized_cut: The same sum, dividing by each group's volume (sum of degrees).
+        balance: The weight of the heaviest group divided by the mean.
+        lightest: The weight of the lightest group divided by the mean. With several node weights, it is the lowest such
+            ratio.
+        max_halo: The size of the largest halo. A group's halo is the outside nodes that are adjacent to it.
+        max_neighbors: The largest number of groups that are adjacent to one group.
+        piece_count: The number of connected pieces in all groups. It equals `count` if every group is connected.
+        modularity: The modularity of the groups.
+        shared_nodes: The number of the graph's nodes that are in both `labels` and `truth`.
+        truth_outside: The number of nodes in `truth` that the graph does not have.
+        truth_overlaps: Whether the true groups overlap. If they do, the next four scores are None.
+        adjusted_rand: The adjusted Rand index: 1 for perfect agreement with `truth`, and about 0 for chance.
+        normalized_mutual_information: The normalised mutual information of `labels` and `truth`.
+        macro_precision: The macro-averaged precision against `truth`.
+        macro_recall: The macro-averaged recall against `truth`.
+        reference_sets: The number of true groups with at least three nodes in the graph. The next seven scores use only
+            those, and only groups of at least three nodes.
+        matched_sets: How many of them have an overlap score |A ∩ B|² / (|A|·|B|) of at least 0.25 with some group.
+        scored_groups: The number of groups with at least three nodes.
+        matched_groups: How many of those match a true group in the same way.
+        sensitivity: The clustering-wise sensitivity, which says how well the true groups are covered.
+        positive_predictive_value: The clustering-wise positive predictive value, which says how pure the groups are.
+        accuracy: The geometric mean of the sensitivity and the positive predictive value.
+        maximum_matching_ratio: The mean overlap score of the true groups under the best one-to-one matching.
+        groups: Each group's label as it was given, largest group first. The next five fields are in this order.
+        sizes: Each group's number of nodes.
+        conductances: Each group's conductance.
+        connectivities: λ2 of each group's subgraph. It is 0 if that is one node or is disconnected.
+        best_matches: For each group, the true group with the highest overlap score.
+        overlap_scores: For each group, that overlap score.
+        node_values: For each node, λ2 of its group's subgraph.
+        labels: Each node's group: its label if all labels are whole numbers from 0, and otherwise its index in
+            `groups`.
+    """
+
     COLUMNS: ClassVar[Mapping[str, Column]] = {"community_connectivity": Column("node_values", float)}
     GROUPS: ClassVar[Groups | None] = Groups("labels", {"label": str, "best_match": str, "overlap_score": float})
 
     count: int
     labelled_nodes: int
     labels_outside: int
-    """How many nodes `labels` names that the graph does not have."""
     edge_cut: float
     ratio_cut: float
-    """The sum over groups of the weight that leaves, over the group's size or node weight."""
     normalized_cut: float
-    """Likewise, over the group's volume."""
     balance: float
-    """The heaviest group over the mean one."""
     lightest: float
-    """The lightest group over the mean one, in any of the node weights."""
     max_halo: int
-    """The most outside nodes that are next to one group."""
     max_neighbors: int
-    """The most groups that one group touches."""
     piece_count: int
-    """Equal to `count` if every group is connected."""
     modularity: float
     shared_nodes: int | None = None
-    """How many of the graph's nodes have both a label and a truth."""
     truth_outside: int | None = None
     truth_overlaps: bool | None = None
-    """If so, the next four scores are not defined."""
     adjusted_rand: float | None = None
     normalized_mutual_information: float | None = None
     macro_precision: float | None = None
     macro_recall: float | None = None
     reference_sets: int | None = None
-    """The true sets with three or more nodes in the graph. The next scores are of those, and of groups as large."""
     matched_sets: int | None = None
-    """Those with an overlap score |A ∩ B|² / (|A|·|B|) of 0.25 or more with some group."""
     scored_groups: int | None = None
     matched_groups: int | None = None
     sensitivity: float | None = None
     positive_predictive_value: float | None = None
     accuracy: float | None = None
-    """The geometric mean of those two."""
     maximum_matching_ratio: float | None = None
     groups: tuple[Hashable, ...]
-    """The labels as given, by falling size. `sizes`, `conductances` and `connectivities` follow this order."""
     sizes: Longs
     conductances: Floats
     connectivities: Floats
-    """λ2 of each group's own subgraph; 0 where that is one node, or in pieces."""
     best_matches: tuple[Hashable, ...] | None = None
-    """For each group, the true set with the highest overlap score."""
     overlap_scores: Floats | None = None
     node_values: Floats
     labels: Ints
-    """Each node's group: its label where all are whole numbers from 0, and otherwise its place in `groups`."""
 
     def group_columns(self) -> Table:
         columns: Table = {
@@ -120,9 +146,9 @@ def evaluate(
     """Score a labelling: its cut, balance, halos and modularity, and each group's conductance and connectivity.
 
     Args:
-        labels: Each node's group, or each group's nodes. Every distinct value is a group, -1 included. A node without
-            one stands alone in the cut and the modularity.
-        truth: The true groups, or other labels, to compare with over the nodes that both have. Its sets may overlap.
+        labels: Each node's group, or each group's nodes. Every distinct value is a group, including -1. A node without
+            a label counts as a group of its own in the cut and the modularity.
+        truth: The true groups, or other labels, to compare with on the nodes that both have. These groups may overlap.
 
     >>> import networkx as nx
     >>> evaluate(nx.karate_club_graph(), "club")

@@ -29,6 +29,23 @@ _ROUNDING = 1e-12  # A spread below this share of the mean is only the noise of 
 
 @result_class
 class Roles(Result):
+    """The result of `roles`. The properties `brokers` and `hubs` list the nodes that stand out.
+
+    Attributes:
+        degree: Each node's number of neighbours.
+        core: Each node's core number: the largest k for which it is in the k-core.
+        participation: Each node's participation coefficient. It is 0 if all its edges go to one group, and near 1 if
+            they are spread over many.
+        within_degree: Each node's edge weight within its group, as a z-score among the group's members.
+        brokerage: The weight of each node's edges to other groups, multiplied by its participation.
+        groups_reached: For each node, the number of groups that its neighbours are in.
+        labels: Each node's group: its label if all labels are whole numbers from 0, and otherwise the group's rank by
+            size.
+        groups: A mapping from each number in `labels` to the label as it was given.
+        count: The number of groups.
+        max_core: The highest core number.
+    """
+
     COLUMNS: ClassVar[Mapping[str, Column]] = {
         "degree": Column("degree", int),
         "core": Column("core", int),
@@ -40,24 +57,15 @@ class Roles(Result):
     MAIN_TABLE: ClassVar[TableName | None] = "nodes"
 
     count: int
-    """The number of groups."""
     max_core: int
     degree: Ints
-    """How many neighbours each node has."""
     core: Ints
-    """The largest k whose k-core holds the node."""
     participation: Floats
-    """0 where a node's edge weight all goes to one group, and near 1 where it is spread over many."""
     within_degree: Floats
-    """The node's edge weight within its group, as a z-score among the members."""
     brokerage: Floats
-    """The weight of the node's edges to other groups, times its participation."""
     groups_reached: Ints
-    """How many groups its neighbours are in."""
     labels: Ints
-    """Each node's group: its label where all are whole numbers from 0, and otherwise the group's rank by size."""
     groups: Mapping[int, Hashable]
-    """The label as given, for each of `labels`."""
 
     @property
     def brokers(self) -> tuple[Hashable, ...]:
@@ -126,7 +134,7 @@ def roles(graph: object, labels: NodeValues | None = None, *, seed: Seed = 0, th
     c. Within-group degree is k_c for its own group, as a z-score among the members (Guimerà, Amaral 2005).
 
     Args:
-        labels: Each node's group; by default, its community by `leiden`. A node may have none.
+        labels: Each node's group. By default `leiden` finds the groups. A node may have no group.
 
     >>> import networkx as nx
     >>> roles(nx.barbell_graph(4, 0)).brokers

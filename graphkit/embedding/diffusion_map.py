@@ -34,6 +34,20 @@ class _Walk(NamedTuple):
 
 @result_class
 class DiffusionMap(Result):
+    """The result of `diffusion_map`. `transform` embeds new points, and `distance` compares two nodes.
+
+    Attributes:
+        coordinates: A row of coordinates for each node.
+        eigenvalues: The lazy walk's eigenvalue for each coordinate, in the largest component. The trivial one is left
+            out.
+        time: The diffusion time.
+        retained: The fraction of the mean squared diffusion distance that the coordinates capture, in the largest
+            component.
+        stationary: The walk's stationary distribution.
+        pseudotime: Each node's diffusion pseudotime from `root`, scaled from 0 to 1. It is None without a root.
+        walk: The random walk that `distance` and `transform` use.
+    """
+
     COLUMNS: ClassVar[Mapping[str, Column]] = {
         "diffusion": Column("coordinates", list),
         "pseudotime": Column("pseudotime", float),
@@ -41,13 +55,10 @@ class DiffusionMap(Result):
 
     time: float
     retained: float
-    """The share of the mean squared diffusion distance that the coordinates hold, in the largest component."""
     coordinates: Floats
     eigenvalues: Floats
-    """The lazy walk's, one for each coordinate, in the largest component. The constant axis is left out."""
     stationary: Floats
     pseudotime: Floats | None
-    """If a root was given: the distance from it over all times, from 0 to 1."""
     walk: _Walk
 
     def distance(self, one: object, other: object) -> float:
@@ -104,14 +115,14 @@ def diffusion_map(
     The coordinates are λᵗψ for the eigenpairs of the lazy walk (I + D⁻¹W)/2 (Coifman, Lafon 2006).
 
     Args:
-        dimensions: How many coordinates.
-        time: How long the walks are. Longer ones keep only the coarse shape.
-        alpha: How much of the sampling density to divide out: 1 leaves the geometry alone.
-        root: Also give each node's pseudotime from this node.
-        each_component: Embed each component apart, in place of refusing a disconnected graph.
-        features: Embed the points that these columns or properties hold, and not the graph.
-        neighbors: For points: how many neighbours each chooses; 10 by default.
-        bandwidth: For points: the kernel's width; by default it follows the local density.
+        dimensions: The number of coordinates.
+        time: The diffusion time. Longer times keep only the coarse structure.
+        alpha: The density normalisation: 0 keeps the effect of the sampling density, and 1 removes it.
+        root: Also compute each node's diffusion pseudotime from this node.
+        each_component: Embed each component separately. Otherwise a disconnected graph is an error.
+        features: Embed the points in these columns or node properties instead of the graph.
+        neighbors: For points: the number of nearest neighbours in the similarity graph, 10 by default.
+        bandwidth: For points: the width of the Gaussian kernel. By default it adapts to the local density.
 
     >>> import networkx as nx
     >>> diffusion_map(nx.path_graph("ABC"), root="A").pseudotime.round(6).tolist()

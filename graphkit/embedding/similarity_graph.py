@@ -60,15 +60,17 @@ def similarity_graph(
     """Join points that are near each other, with the weight exp(−distance²/σ²).
 
     Args:
-        neighbors: How many nearest neighbours each point chooses.
-        bandwidth: σ. Without it, σ² is the product of two points' own scales (Zelnik-Manor, Perona 2004).
-        kind: Join points where either chose the other (knn), both did (mutual), they are within the radius
-            (epsilon), or always (full).
-        radius: For the kind epsilon.
-        scale_neighbor: A point's scale is its distance to this neighbour; by default the last.
-        metric: With cosine, the distance is the chord between the points' directions.
+        neighbors: The number of nearest neighbours of each point.
+        bandwidth: The kernel's width σ. By default σ² is the product of the two points' local scales (Zelnik-Manor and
+            Perona 2004).
+        kind: Join two points if either is among the other's nearest neighbours (knn), if both are (mutual), if they are
+            within `radius` (epsilon), or always (full).
+        radius: The largest distance between joined points, for the kind epsilon.
+        scale_neighbor: A point's local scale is the distance to its k-th nearest neighbour, for this k. The default is
+            `neighbors`.
+        metric: The distance. With cosine, it is the Euclidean distance between the points scaled to unit length.
         standardize: First give each feature mean 0 and variance 1.
-        pca: Then keep this many principal components.
+        pca: Reduce the points to this many principal components, after any standardisation.
 
     >>> similarity_graph(np.array([[0.0], [1], [5]]), 1, bandwidth=4).adjacency.toarray().round(2).tolist()
     [[0.0, 0.94, 0.0], [0.94, 0.0, 0.37], [0.0, 0.37, 0.0]]

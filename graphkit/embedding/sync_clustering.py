@@ -24,16 +24,24 @@ from graphkit.sparse.groups import by_falling_size, group_count
 
 @result_class
 class SyncClustering(Result):
+    """The result of `sync_clustering`.
+
+    Attributes:
+        labels: Each point's cluster, or -1 for an outlier.
+        count: The number of clusters.
+        outliers: The number of points that are in no cluster.
+        order_parameter: With global coupling, the length |R| of the points' mean when the simulation stopped.
+        stop_time: With global coupling, the simulated time at which it stopped.
+    """
+
     COLUMNS: ClassVar[Mapping[str, Column]] = {"community": Column("labels", int)}
     GROUPS: ClassVar = Groups("labels")
 
     count: int
     outliers: int
     order_parameter: float | None
-    """With global coupling: |R|, the length of the points' mean, when they stopped."""
     stop_time: float | None
     labels: Ints
-    """-1 for an outlier."""
 
 
 @checked
@@ -50,16 +58,18 @@ def sync_clustering(
     seed: Seed = 0,
     threads: Threads = None,
 ) -> SyncClustering:
-    """Cluster points by their direction, letting them pull each other together on the unit sphere.
+    """Cluster points by their direction, by simulating synchronisation on the unit sphere (Kuramoto model).
 
     Args:
-        coupling: Each point feels those near it (local), or the mean of all, as in Kapić, Crnkić and Mauša (global).
+        coupling: Whether each point is attracted by nearby points (local), or by the mean of all points as in Kapić,
+            Crnkić and Mauša (global).
         features: The columns or properties that hold the points.
-        min_size: Smaller groups are outliers, unless they are all there is.
-        strength: Global coupling: K, in dQ/dt = K(R − ⟨Q, R⟩Q).
-        step: Global coupling: δ, the step; Runge-Kutta divides a long one.
-        tolerance: Global coupling: ν; stop when a step changes |R| by less.
-        epsilon: Global coupling: ε; then join points within this cosine distance. The result hangs on it.
+        min_size: The points of smaller clusters are outliers, unless no cluster is this large.
+        strength: For global coupling: the coupling strength K in dQ/dt = K(R − ⟨Q, R⟩Q).
+        step: For global coupling: the time step δ. The Runge-Kutta solver subdivides a long step.
+        tolerance: For global coupling: stop when a step changes the length of the mean R by less than this (ν).
+        epsilon: For global coupling: points that end within this cosine distance (ε) share a cluster. The result is
+            sensitive to it.
 
     >>> noise = np.random.default_rng(0).normal(0, 0.05, (60, 3))
     >>> sync_clustering(np.repeat(np.eye(3), 20, axis=0) + noise)

@@ -152,7 +152,7 @@ def refuse_rereading(is_directed: bool, options: Mapping[str, object]) -> None:
 
 
 def read_points(source: object, *, features: Sequence[str] | None = None, **options: Any) -> Points:
-    """Pull a vector for each point from a store.
+    """Read points, each a vector of numbers, from a file, a database or a Python object.
 
     Args:
         source: An array with a row for each point, a data frame, the path of a table, or any store that `read` takes.
@@ -210,13 +210,13 @@ def write(
     overwrite: bool = False,
     **options: object,
 ) -> None:
-    """Store a result's columns as node properties, or save one of its tables. All or nothing.
+    """Store a result's columns as node properties, or save one of its tables. A failed write changes nothing.
 
     Args:
         result: What an algorithm returned; or a `Graph`, to save it as a file or create it in Neo4j.
         target: A networkx or igraph graph, AnnData, a Neo4j driver or URI, or a path such as nodes.csv or graph.gexf.
         table: The table to write. Edges and groups go to a CSV, TSV, Excel, Parquet or JSON file.
-        by: With the table groups: the node attribute to give each group's make-up by.
+        by: For the groups table: show each group's composition by this node attribute, or by a file of values.
         properties: The columns to write, or a mapping from columns to the names to store them under.
         overwrite: Replace properties, or a file, that already exist.
         options: The store's own options, such as `database` for Neo4j.

@@ -80,15 +80,22 @@ class Graph(Nodes):
 
     Weights are positive and finite, each row's indices are sorted and distinct, and unless the graph is
     `directed` the matrix is symmetric with an empty diagonal.
+
+    Attributes:
+        ids: Each node's id. Every array with a value for each node is in this order.
+        indptr: The row pointers of the weight matrix in CSR form. `adjacency` gives the matrix itself.
+        indices: Its column indices.
+        weights: Its values.
+        node_weights: None, a weight for each node, or a row of them for several balance constraints.
+        node_attributes: The attributes that were read, with None where a node has no value.
+        directed: Whether edge directions and self-loops were kept.
     """
 
     indptr: NDArray[np.int32]
     indices: NDArray[np.int32]
     weights: NDArray[np.float64]
     node_weights: NDArray[np.float64] | None
-    """A weight for each node, or a row of them for several balance constraints."""
     node_attributes: Mapping[str, Sequence[Any]]
-    """The attributes asked for when reading, with None where a node has no value."""
     directed: bool
 
     @property

@@ -29,23 +29,27 @@ class InputRules:
             exists. None (null in Cypher, --unweighted in a command) reads every edge as 1.
         missing_weight: The weight of an edge that has none, before any transform. By default an empty cell in a table
             is an error, and a missing attribute is 1.
-        node_weight: The node attribute that holds node weights; several for several balance constraints. Outside
-            Cypher it may be a file of weights, and in Python an array in the nodes' order or a mapping from ids.
+        node_weight: The node attribute that holds the node weights. Several attributes give several balance
+            constraints. Outside Cypher it may be a file of weights, and in Python an array in node order or a mapping
+            from ids.
         nodes: A table with a row for each node: a file, or in Python a data frame. Its columns become node attributes,
             and its nodes that have no edge are kept.
-        node_id: The node table's column of ids, where that cannot be told.
-        node_attributes: Other node attributes to keep, for an export or for options that name one. Reports call nodes
-            by their name or label.
-        directed: Keep arcs and self-loops, or drop them. If not given, only the methods that follow arcs keep them.
-        parallel: How repeats of one edge merge. By default they add up, unless the format has its own rule.
-        reciprocal: How a-b merges with b-a.
-        transform: Applied to each weight first: neg-log10 for E-values, the absolute value, or 1 for any but zero.
-            It replaces the format's own, such as neg-log10 for a BLAST table.
-        ceiling: Caps each weight; 200 by default after neg-log10.
+        node_id: The column of the node table that holds the ids, if it is not detected.
+        node_attributes: Other node attributes to read, for an export or for options that refer to them. Reports show a
+            node's name or label attribute in place of its id.
+        directed: Whether to keep edge directions and self-loops. By default only the algorithms for directed graphs
+            keep them.
+        parallel: How the weights of parallel edges are combined. By default they are summed, unless the file format has
+            its own rule.
+        reciprocal: How the weights of a → b and b → a are combined into one undirected edge.
+        transform: A function applied to each weight first: neg-log10 for E-values, abs for the absolute value, or
+            pattern to turn every nonzero weight into 1. It replaces the format's default, such as neg-log10 for a BLAST
+            table.
+        ceiling: Larger weights are reduced to this value. After neg-log10 the default is 200.
         subgraph: Keep only these nodes: a file of ids, or ATTRIBUTE=VALUE, with commas between several values. In
-            Python it may be the ids, or a truth value for each node.
+            Python it may also be a list of ids or a boolean mask.
         core: Keep only the k-core, in which every node has at least this many neighbours. It applies after subgraph.
-        largest_component: Keep only the largest component of what is left.
+        largest_component: Keep only the largest connected component. It applies after subgraph and core.
     """
 
     weight: str | Default | None = Default.WEIGHT
@@ -85,8 +89,8 @@ class ClusterOptions:
     """How a graph is laid out on a Dask cluster.
 
     Args:
-        gather_edges: Dask: the most edges to bring to one place, as a coarse graph or a component.
-        blocks: Dask: how many blocks to keep the graph in.
+        gather_edges: Dask: the largest number of edges, of a coarse graph or a component, to collect in one process.
+        blocks: Dask: the number of blocks that the graph is divided into.
     """
 
     gather_edges: Annotated[int, Range(at_least=0)] = 1_000_000

@@ -45,7 +45,10 @@ def result_class(cls: _Class) -> _Class:
 
 @result_class
 class Result(Immutable):
-    """Per-node columns in the order of `ids`, and figures about the whole graph."""
+    """The base of every algorithm's result. Arrays with a value for each node are in the order of `ids`.
+
+    `to_pandas()` gives a table, `summary()` gives the figures for the whole graph, and `graphkit.write` stores it.
+    """
 
     COLUMNS: ClassVar[Mapping[str, Column]] = {}
     HAS_MAIN_COLUMN: ClassVar[bool] = True
@@ -125,7 +128,8 @@ class Result(Immutable):
         """Return a whole table, as arrays by column name.
 
         Args:
-            by: For groups, the node attribute to give their make-up by; or a value for each node, or another result.
+            by: For the groups table: show each group's composition by this node attribute. It may also be a file's
+            path, a value for each node, or another result.
             columns: Compute only these. The groups' `algebraic_connectivity` takes an eigensolve.
         """
         declared = list(self.column_types(name, by))

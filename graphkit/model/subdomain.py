@@ -10,18 +10,24 @@ from scipy.sparse import csr_array
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Subdomain:
-    """One part with its halo. A local number is a place in `nodes`."""
+    """One part of a decomposition, with its halo of ghost nodes. A node's local number is its index in `nodes`.
+
+    Attributes:
+        part: The part's number.
+        nodes: Positions in the graph's `ids`: first the owned nodes, then the halo, layer by layer.
+        owned_count: The number of owned nodes.
+        layers: For each of `nodes`, its distance from the owned nodes.
+        adjacency: The weight matrix of the edges among `nodes`, in local numbers.
+        send: For each neighbouring part, the local numbers of the nodes to send to it, in the order of its `receive`.
+        receive: For each neighbouring part, the local numbers of the ghost nodes that it owns.
+    """
 
     part: int
     nodes: NDArray[np.int64]
-    """Positions in the graph's `ids`: the owned nodes, then the halo layer by layer."""
     owned_count: int
     layers: NDArray[np.int32]
-    """By local number: the distance from the owned nodes."""
     adjacency: "csr_array[np.float64]"
-    """The edges among `nodes`, by local number."""
     send: Mapping[int, NDArray[np.int64]]
-    """For each other part, the local numbers of what it needs from this one, in the order of its `receive`."""
     receive: Mapping[int, NDArray[np.int64]]
 
     @property

@@ -31,7 +31,7 @@ def decompose(
 
     Args:
         labels: Each node's part, such as the result of `partition`.
-        depth: How many layers of outside nodes the halo has.
+        depth: The number of layers of ghost nodes in each part's halo.
         output: For a mesh, a folder to create, with the files that each rank of a solver reads.
         overwrite: Replace an earlier decomposition in that folder.
 

@@ -33,6 +33,27 @@ PartCount = Annotated[int, Range(at_least=1)]
 
 @result_class
 class Partition(Result):
+    """The result of `partition`: each node's part, and the quality of the partition.
+
+    Attributes:
+        labels: Each node's part, from 0 to `parts` − 1.
+        parts: The number of parts.
+        edge_cut: The total weight of the edges between parts.
+        imbalance: How far the fullest part exceeds its target weight, in the worst constraint: 0.03 means 3%.
+        lightest: The lowest ratio of a part's weight to its target. It is below `min_fill` if that could not be met.
+        communication_volume: The sum of the sizes of all halos, with each node counted by its `node_size`.
+        hierarchy_cuts: The edge cut at each level of `hierarchy`, top level first. It is None without that option.
+        max_halo: The size of the largest halo. A part's halo is the outside nodes that are adjacent to it.
+        max_neighbors: The largest number of parts that are adjacent to one part.
+        piece_count: The number of connected pieces in all parts. It equals `parts` if every part is connected.
+        moved: The number of nodes that left their `initial` part. It is None without that option.
+        moved_afresh: The number that would have moved after partitioning from scratch and renumbering the parts to
+            match.
+        part_weights: Each part's weight. With several balance constraints, there is a column for each.
+        part_pieces: The number of connected pieces in each part.
+        neighbors: For each part, the parts that are adjacent to it.
+    """
+
     COLUMNS: ClassVar[Mapping[str, Column]] = {"part": Column("labels", int)}
     EDGES: ClassVar = {"weight": float, "source_part": int, "target_part": int}
     GROUPS: ClassVar = Groups("labels", {"weight": float, "pieces": int, "neighbors": int})
@@ -40,28 +61,18 @@ class Partition(Result):
     parts: int
     edge_cut: float
     imbalance: float
-    """How far the fullest part is above its share, in any constraint: 0.03 is 3%."""
     lightest: float
-    """The lightest part over its share, in any constraint. It is below `min_fill` where that could not be met."""
     communication_volume: int
-    """The sum of the parts' halos: the outside nodes next to each, each counted by its `node_size`."""
     hierarchy_cuts: tuple[float, ...] | None
-    """By level of `hierarchy`: the cut between its blocks. The first is that between the machines."""
     max_halo: int
-    """The most outside nodes that are next to one part."""
     max_neighbors: int
     piece_count: int
-    """Equal to `parts` if every part is connected."""
     moved: int | None
-    """How many nodes left their `initial` part."""
     moved_afresh: int | None
-    """How many would have, with a new partition numbered to match."""
     labels: Ints
     part_weights: Floats
-    """By part; with several constraints, a column for each."""
     part_pieces: Ints
     neighbors: tuple[tuple[int, ...], ...]
-    """By part: the parts that it touches."""
 
     def figures(self) -> dict[str, Any]:
         return super().figures() | ({"hierarchy_cuts": list(self.hierarchy_cuts)} if self.hierarchy_cuts else {})
@@ -108,27 +119,33 @@ def partition(
 ) -> Partition:
     """Split the graph into balanced parts, cutting as little edge weight as possible.
 
-    No part is empty, and none weighs more than (1 + imbalance)·⌈total/parts⌉; with fractional node weights the
-    share is not rounded up. Where that or contiguity fails, `NotConverged` says why and carries the best result.
-    None weighs less than ⌊min_fill·total/parts⌋, as far as node weights, pins and contiguity allow.
+    No part is empty, and none weighs more than (1 + imbalance)·⌈total/parts⌉. With fractional node weights,
+    total/parts is not rounded up. If that bound or contiguity cannot be met, `NotConverged` is raised with the reason
+    and the best result. No part weighs less than ⌊min_fill·total/parts⌋, as far as node weights, pinned nodes and
+    contiguity allow.
 
     Args:
-        parts: How many parts.
-        imbalance: How far a part may be above its share; or a list, with a value for each balance constraint.
-        min_fill: The least that a part may weigh, over its share; 1 − imbalance if not given. 0 lifts the bound.
-        effort: More effort gives a smaller cut.
+        parts: The number of parts. It may be left out if `hierarchy` is given.
+        imbalance: How far a part may exceed its target weight: 0.03 means 3%. A list gives a value for each balance
+            constraint.
+        min_fill: The smallest weight of a part, as a fraction of its target. The default is 1 − imbalance, and 0 means
+            no lower bound.
+        effort: More effort takes longer and gives a smaller cut. Below 50,000 edges, fast does the same as default.
         contiguous: Make every part connected.
-        method: The multilevel method, or plain recursive spectral bisection.
-        shares: Each part's share of the weight, summing to 1. Equal if not given.
-        pinned: The parts that some nodes must be in; -1 or no value leaves a node free.
-        initial: A partition into any number of parts to rebalance, moving few nodes and keeping its numbers.
-        migration_cost: With `initial`, moving 1% of the nodes must save this many percent of the cut. If not given,
-            few nodes move while the cut stays within 1.12 times a fresh partition's.
-        few_neighbors: Give up to 3% of the objective to lower the most neighbours that a part has.
-        objective: Lower the edge cut, or the communication volume.
-        node_size: How much each node counts in the communication volume; 1 if not given.
-        hierarchy: Such as machines and cores, whose product is `parts`. Parts are numbered machine by machine.
-        together: Groups of nodes that are never split: lists of ids, or a label for each node, where -1 is none.
+        method: Multilevel k-way partitioning, or recursive spectral bisection.
+        shares: Each part's target, as a fraction of the total weight. They must sum to 1, and are equal by default.
+        pinned: The part that each fixed node must be in. A node with -1 or no value is free.
+        initial: An existing partition to rebalance, with any number of parts. Few nodes move, and parts keep their
+            numbers.
+        migration_cost: With `initial`, the percentage of the cut that moving 1% of the nodes must save. By default few
+            nodes move, as long as the cut stays within 1.12 times that of a partition from scratch.
+        few_neighbors: Reduce the largest number of neighbouring parts, at a cost of up to 3% in the objective.
+        objective: Minimise the edge cut or the communication volume.
+        node_size: How much each node counts in the communication volume. The default is 1.
+        hierarchy: The number of blocks at each level of the hardware, such as 2,4 for two machines of four cores. Their
+            product is the number of parts, and each machine's parts have consecutive numbers.
+        together: Groups of nodes that must share a part: lists of ids, or a label for each node, where -1 means no
+            group.
 
     >>> import networkx as nx
     >>> partition(nx.grid_2d_graph(8, 8), 4)

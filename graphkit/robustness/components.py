@@ -18,13 +18,20 @@ from graphkit.sparse.csr import Csr
 
 @result_class
 class Components(Result):
+    """The result of `components`.
+
+    Attributes:
+        labels: Each node's component. Components are numbered from 0, largest first.
+        count: The number of components.
+        largest_size: The number of nodes in the largest component.
+    """
+
     COLUMNS: ClassVar[Mapping[str, Column]] = {"component": Column("labels", int)}
     GROUPS: ClassVar[Groups] = Groups("labels", {})
 
     count: int
     largest_size: int
     labels: Ints
-    """Components are numbered from 0 by falling size."""
 
 
 @checked

@@ -23,6 +23,33 @@ from graphkit.sparse.groups import components
 
 @result_class
 class Connectivity(Result):
+    """The result of `connectivity`: components, bridges, articulation points and biconnected blocks.
+
+    Attributes:
+        algebraic_connectivity: λ2 of the whole graph. It is 0 if the graph is disconnected.
+        component_count: The number of connected components.
+        largest_component_size: The number of nodes in the largest component.
+        largest_component_connectivity: λ2 of the largest component.
+        bridge_count: The number of bridges, which are edges whose removal disconnects a component.
+        articulation_point_count: The number of articulation points, which are nodes whose removal disconnects a
+            component.
+        block_count: The number of biconnected blocks.
+        labels: Each node's component.
+        node_values: For each node, λ2 of its component. It is 0 for an isolated node.
+        is_articulation: For each node, whether it is an articulation point.
+        node_cut_off: For each node, how many nodes its removal separates from the largest remaining piece of its
+            component.
+        bridges: The bridges, as pairs of node ids.
+        bridge_ends: The positions in `ids` of each bridge's two nodes. The bridge that disconnects most nodes comes
+            first.
+        bridge_cut_off: The number of nodes on each bridge's smaller side.
+        bridge_chains: Each bridge's chain. A chain is a run of successive bridges that disconnect much the same nodes.
+        blocks: The nodes of each biconnected block. A bridge is a block of two nodes.
+        articulation_points: The ids of the articulation points. The one that disconnects most nodes comes first.
+        fringe: If the Fiedler vector is localised on a few nodes, `fringe.nodes` lists them. `fringe.core_connectivity`
+            is λ2 of the largest component's 2-core.
+    """
+
     COLUMNS: ClassVar[Mapping[str, Column]] = {
         "component": Column("labels", int),
         "algebraic_connectivity": Column("node_values", float),
@@ -34,7 +61,6 @@ class Connectivity(Result):
     MAIN_TABLE: ClassVar[TableName] = "edges"
 
     algebraic_connectivity: float
-    """λ2 of the whole graph: 0 unless it is connected."""
     component_count: int
     largest_component_size: int
     largest_component_connectivity: float
@@ -43,22 +69,15 @@ class Connectivity(Result):
     block_count: int
     labels: Ints
     node_values: Floats
-    """λ2 of each node's own component; 0 for a lone node."""
     is_articulation: Flags
     node_cut_off: Ints
-    """How many nodes each node's loss separates from the largest remaining piece of its component."""
     bridge_ends: Longs
-    """The positions of each bridge's two nodes. The bridge that cuts off most comes first."""
     bridge_cut_off: Ints
-    """How many nodes lie on each bridge's smaller side."""
     bridge_chains: Ints
     bridges: NodeSets
     blocks: NodeSets
-    """The biconnected blocks: no one node's loss splits any of them. A bridge is a block of two."""
     articulation_points: tuple[Hashable, ...]
-    """The one that cuts off most comes first."""
     fringe: Fringe
-    """The `nodes` that the largest component's λ2 describes, if they are few, and its `core_connectivity`."""
 
     def figures(self) -> dict[str, Any]:
         return super().figures() | self.fringe.figures()
@@ -87,7 +106,7 @@ class Connectivity(Result):
 
 @checked
 def connectivity(graph: object, *, seed: Seed = 0, threads: Threads = None) -> Connectivity:
-    """Find the components, each one's algebraic connectivity, and the weak links between blocks.
+    """Find the components, their algebraic connectivity, and the bridges and articulation points.
 
     The algebraic connectivity is λ2, the second smallest eigenvalue of the Laplacian D − W (Fiedler 1973).
 

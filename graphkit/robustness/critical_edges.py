@@ -30,7 +30,17 @@ from graphkit.sparse.groups import Subgraphs, group_count
 
 @result_class
 class CriticalEdges(EdgeImpact):
-    """`edges` are the first `count` rows of the edge table, which lists the bridges and then the other edges."""
+    """The result of `critical_edges`. `to_pandas("edges")` gives the whole table of edges.
+
+    Attributes:
+        edges: The first `count` rows of the edge table, as pairs of node ids. Bridges come first.
+        cut_off: For each of `edges`, the number of nodes that its removal disconnects.
+        values: For each of `edges`, λ2 of its component after its removal.
+        is_end: For each node, whether it is an end of a critical edge.
+        bridge_count: The number of bridges in the graph.
+        component_size: The number of nodes in the largest component.
+        algebraic_connectivity: λ2 of the largest component.
+    """
 
     COLUMNS: ClassVar[Mapping[str, Column]] = {"on_critical_edge": Column("is_end", bool)}
     EDGES: ClassVar[Mapping[str, type]] = {
@@ -44,7 +54,6 @@ class CriticalEdges(EdgeImpact):
 
     bridge_count: int
     cut_off: Ints
-    """How many nodes the loss of each of `edges` cuts off."""
     _rows: Table
     """The edge table, with nodes as positions."""
 
@@ -66,13 +75,14 @@ class CriticalEdges(EdgeImpact):
 
 @checked
 def critical_edges(graph: object, count: EdgeCount = 5, *, seed: Seed = 0, threads: Threads = None) -> CriticalEdges:
-    """Find the bridges that cut off most nodes, and the worst edges that are no bridge.
+    """Find the edges whose removal would disconnect most nodes or weaken the graph most.
 
-    The edge table has up to `count` bridges, one from each chain. Then come the `count` edges whose loss lowers the
-    largest component's λ2 most, and the `count` after whose loss one more would cut off most nodes.
+    The edge table lists up to `count` edges of each of three kinds. First come the bridges that disconnect most nodes,
+    with one from each chain of successive bridges. Then come the edges whose removal lowers the largest component's λ2
+    most. Last come the edges that disconnect most nodes when a second edge is removed too.
 
     Args:
-        count: How many edges of each kind, at most.
+        count: The maximum number of edges of each kind.
 
     >>> import networkx as nx
     >>> result = critical_edges(nx.lollipop_graph(5, 3), 1)

@@ -18,15 +18,22 @@ from graphkit.runtime.timers import timed
 
 @result_class
 class CriticalNodes(Result):
+    """The result of `critical_nodes`.
+
+    Attributes:
+        nodes: The ids of the most critical nodes, worst first. Only articulation points are listed.
+        cut_off: For each of `nodes`, how many nodes its removal separates from the largest remaining piece of its
+            component.
+        node_cut_off: The same count for every node of the graph.
+        articulation_point_count: The number of articulation points in the graph.
+    """
+
     COLUMNS: ClassVar[Mapping[str, Column]] = {"cut_off": Column("node_cut_off", int)}
 
     articulation_point_count: int
     nodes: tuple[Hashable, ...]
-    """The worst first. A node whose loss separates nothing is not listed."""
     cut_off: Ints
-    """How many nodes the loss of each of `nodes` separates from the largest remaining piece of its component."""
     node_cut_off: Ints
-    """The same for every node of the graph."""
 
     def figures(self) -> dict[str, Any]:
         pairs = zip(self.nodes, self.cut_off.tolist(), strict=True)
@@ -37,10 +44,10 @@ class CriticalNodes(Result):
 def critical_nodes(
     graph: object, count: Annotated[int, Range(at_least=1)] = 5, *, seed: Seed = 0, threads: Threads = None
 ) -> CriticalNodes:
-    """Find the nodes whose loss cuts off most others from the rest of their component.
+    """Find the articulation points whose removal would disconnect most nodes.
 
     Args:
-        count: How many nodes at most.
+        count: The maximum number of nodes to list.
         seed: Has no effect: there is no random choice.
 
     >>> import networkx as nx

@@ -15,6 +15,14 @@ from graphkit.sparse.groups import by_falling_size
 
 @result_class
 class StrongComponents(Result):
+    """The result of `strong_components`.
+
+    Attributes:
+        labels: Each node's strongly connected component.
+        count: The number of strongly connected components.
+        largest_size: The number of nodes in the largest one.
+    """
+
     COLUMNS: ClassVar[Mapping[str, Column]] = {"strong_component": Column("labels", int)}
     GROUPS: ClassVar[Groups] = Groups("labels", {})
 
@@ -25,7 +33,7 @@ class StrongComponents(Result):
 
 @checked
 def strong_components(graph: object, *, seed: Seed = 0, threads: Threads = None) -> StrongComponents:
-    """Find the groups of nodes that all reach each other along arcs.
+    """Find the strongly connected components of a directed graph.
 
     Args:
         seed: Has no effect: there is no random choice.

@@ -29,16 +29,27 @@ _WIDEST_RATIO = 1e100  # The solver squares the ratio of a new edge to the heavi
 
 @result_class
 class SuggestedEdges(EdgeImpact):
+    """The result of `suggest_edges`.
+
+    Attributes:
+        edges: The suggested edges, as pairs of node ids, best first.
+        ends: The positions in `ids` of each edge's two nodes.
+        values: For each edge, λ2 of its component once it is added.
+        joined: For an edge that joins two components, the size of the smaller one. It is 0 for other edges.
+        is_end: For each node, whether it is an end of a suggested edge.
+        value_with_all: λ2 of the largest component once all the edges are added.
+        component_count: The number of components before any edge is added.
+        component_size: The number of nodes in the largest component.
+        algebraic_connectivity: λ2 of the largest component before any edge is added.
+    """
+
     COLUMNS: ClassVar[Mapping[str, Column]] = {"on_suggested_edge": Column("is_end", bool)}
     EDGES: ClassVar[Mapping[str, type]] = {"value": float, "joined": int}
 
     component_count: int
     value_with_all: float
-    """λ2 of the largest component once all the edges are added."""
     ends: Longs
-    """The positions of each edge's two nodes."""
     joined: Longs
-    """The size of the smaller component that each edge joins to another; 0 for an edge within one."""
 
     def edge_columns(self) -> Table:
         return {"source": self.ends[:, 0], "target": self.ends[:, 1], "value": self.values, "joined": self.joined}
@@ -60,13 +71,14 @@ def suggest_edges(
 ) -> SuggestedEdges:
     """Find the missing edges that would join the components, and then raise the algebraic connectivity most.
 
-    Up to 1,200 nodes all missing edges are compared, and beyond that those that λ2's gradient picks.
+    In a graph of up to 1,200 nodes, all missing edges are compared. In a larger one, the gradient of λ2 selects the
+    candidates.
 
     Args:
-        count: How many edges, at most.
+        count: The maximum number of edges to suggest.
         candidates: The only edges that may be added, as pairs of node ids.
         new_weight: The weight of a new edge.
-        together: Choose each edge with the earlier ones in place. Otherwise the edges are alternatives.
+        together: Choose each edge assuming that the earlier ones were added. Otherwise the edges are alternatives.
 
     >>> import networkx as nx
     >>> suggest_edges(nx.path_graph(4), 1).edges

@@ -11,7 +11,7 @@ from time import monotonic
 from graphkit.runtime import progress
 
 QUIET_SECONDS = 1.0
-_REFRESH_SECONDS = 0.25
+REFRESH_SECONDS = 0.25
 
 _is_shown: ContextVar[bool] = ContextVar("is_shown", default=False)
 
@@ -40,7 +40,7 @@ def showing_progress(title: str) -> Iterator[None]:
         if has_ended.wait(QUIET_SECONDS):
             return
         output = sys.modules["IPython.display"].display(bar(), raw=True, display_id=True)
-        while not has_ended.wait(_REFRESH_SECONDS):
+        while not has_ended.wait(REFRESH_SECONDS):
             output.update(bar(), raw=True)
         output.update({"text/plain": ""}, raw=True)
 

@@ -29,20 +29,31 @@ DEFAULT_RULE = CutRule("sweep", "conductance", DEFAULT_SHARE)
 
 @result_class
 class Bisection(Result):
+    """The result of `bisect`: the two sides, and the scores of the cut.
+
+    Attributes:
+        labels: Each node's side: 0 for the side with more nodes, and 1 for the other.
+        edge_cut: The total weight of the edges between the sides.
+        conductance: The edge cut divided by the smaller of the two volumes. A side's volume is the sum of its degrees.
+        ratio_cut: The sum, over both sides, of the edge cut divided by the side's size or node weight.
+        normalized_cut: The sum, over both sides, of the edge cut divided by the side's volume.
+        smaller_side_size: The number of nodes on the smaller side.
+        unattached_count: The number of nodes in minor components that took no part in the split. Their side means
+            nothing.
+        cut_edges: The edges between the sides. `to_pandas("edges")` lists them with their node ids.
+    """
+
     COLUMNS: ClassVar[Mapping[str, Column]] = {"side": Column("labels", int)}
     EDGES: ClassVar = {"weight": float}
     GROUPS: ClassVar = Groups("labels")
 
     edge_cut: float
     conductance: float
-    """The cut over the lesser of the sides' volumes (sums of degrees)."""
     ratio_cut: float
     normalized_cut: float
     smaller_side_size: int
     unattached_count: int
-    """The nodes of other components than those that were split. Their side means nothing."""
     labels: Ints
-    """0 on the side with more nodes, 1 on the other."""
     cut_edges: CutEdges
 
     def edge_columns(self) -> dict[str, NDArray[Any]]:
@@ -61,18 +72,18 @@ def bisect(
     seed: Seed = 0,
     threads: Threads = None,
 ) -> Bisection:
-    """Split the graph in two where it is thin.
+    """Split the graph into two sides with little edge weight between them.
 
-    By default this takes the best of the sweeps along both Laplacians' Fiedler vectors and of a multilevel
-    partition, each refined by local moves. Sizeable components are dealt out uncut where each side can get its share.
-    Otherwise the largest is cut, as if it stood alone.
+    By default this compares the sweep cuts of the combinatorial and normalised Fiedler vectors with a multilevel
+    partition, refines each by local moves, and keeps the best. In a disconnected graph, the large components are
+    assigned whole to the two sides if that gives each side its minimum share. Otherwise the largest component is
+    bisected on its own.
 
     Args:
-        cut: Where to cut: at the best threshold (sweep), or by the textbook, at the Fiedler vector's zero (sign) or
-            into its halves (median).
-        min_share: The least share of the nodes, or of their weight, that a sweep leaves on each side.
-        objective: What is minimised. For normalized_cut, sign and median cut the random-walk Laplacian's vector.
-        refine: Search on from the vectors' cuts for a lower objective. By default a sweep does, and the others do not.
+        cut: How the Fiedler vector is split: at the best threshold (sweep), at zero (sign) or at its median (median).
+        min_share: The smallest fraction of the nodes, or of their weight, that a sweep may leave on either side.
+        objective: The score to minimise. With normalized_cut, sign and median use the random-walk Laplacian's vector.
+        refine: Whether to improve the spectral cut by further search. By default only a sweep cut is refined.
 
     >>> import networkx as nx
     >>> result = bisect(nx.barbell_graph(5, 0))

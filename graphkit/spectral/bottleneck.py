@@ -29,26 +29,37 @@ from graphkit.spectral.search import LocalSearch
 
 @result_class
 class Bottleneck(Result):
+    """The result of `bottleneck`: a cut of low conductance in the largest component.
+
+    Attributes:
+        labels: Each node's side: 1 for the smaller side, 0 for the other, and -1 outside the largest component.
+        component_size: The number of nodes in the largest component.
+        smaller_side_size: The number of nodes on the smaller side.
+        edge_cut: The total weight of the edges between the sides.
+        conductance: The edge cut divided by the smaller of the two sides' volumes (sums of degrees).
+        cheeger_lower: Half of the normalised Laplacian's λ2. No cut has a lower conductance.
+        cheeger_upper: √(2λ2) for the normalised Laplacian. This cut's conductance is no higher.
+        minimum_cut: The weight of the global minimum cut, or None without `exact`.
+        edges: The cut's edges, as pairs of node ids.
+        minimum_cut_edges: The minimum cut's edges, or None without `exact`.
+        cuts: The same two sets of edges, with each node given by its position in `ids`.
+    """
+
     COLUMNS: ClassVar[Mapping[str, Column]] = {"bottleneck_side": Column("labels", int)}
     EDGES: ClassVar = {"weight": float, "cut": str}
     GROUPS: ClassVar = Groups("labels")
 
     component_size: int
-    """The nodes of the largest component, which all else is about."""
     smaller_side_size: int
     edge_cut: float
     conductance: float
     cheeger_lower: float
-    """No cut has a lower conductance: half the normalised λ2."""
     cheeger_upper: float
-    """This cut's is no higher: the root of twice the normalised λ2."""
     minimum_cut: float | None
     labels: Ints
-    """1 on the smaller side, 0 on the other, and -1 outside the largest component."""
     edges: NodeSets
     minimum_cut_edges: NodeSets | None
     cuts: tuple[CutEdges, ...]
-    """The bottleneck's edges by position, and then the minimum cut's if it was asked for."""
 
     def edge_columns(self) -> dict[str, NDArray[Any]]:
         """The column `cut` says whether an edge is in the bottleneck or in the minimum cut."""
@@ -67,13 +78,14 @@ class Bottleneck(Result):
 
 @checked
 def bottleneck(graph: object, *, exact: bool = False, seed: Seed = 0, threads: Threads = None) -> Bottleneck:
-    """Find a cut of least conductance, of any size, in the largest component.
+    """Find a cut of low conductance in the largest component, with no limit on the sizes of its sides.
 
-    It refines the normalised Laplacian's sweep cut and the default bisection, so it is never thicker than either.
-    Cheeger's inequality, λ2/2 ≤ least conductance ≤ this cut's ≤ √(2λ2), says how good it is.
+    It refines the normalised Laplacian's sweep cut and the default bisection, so its conductance is no higher than
+    theirs.
+    Cheeger's inequality bounds its quality: λ2/2 ≤ the minimum conductance ≤ this cut's conductance ≤ √(2λ2).
 
     Args:
-        exact: Also find the lightest cut of all, by Nagamochi and Ibaraki's method.
+        exact: Also find the global minimum cut, by Nagamochi and Ibaraki's method.
 
     >>> import networkx as nx
     >>> bottleneck(nx.barbell_graph(4, 0)).edges

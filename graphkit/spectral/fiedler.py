@@ -21,23 +21,29 @@ from graphkit.spectral.laplacians import Laplacian, masses_of
 
 @result_class
 class Fiedler(Result):
+    """The result of `fiedler`.
+
+    Attributes:
+        value: The algebraic connectivity λ2 of the whole graph. It is 0 if the graph is disconnected.
+        vector: The Fiedler vector. Each component has its own, of unit length, and an isolated node gets 0.
+        node_values: For each node, λ2 of its component.
+        residual: ‖Lx − λx‖ for the unit vector x, in the component where that is largest.
+        repeated: Whether λ3 is within 0.1% of λ2, or λ2 = λ1 = 0. The vector is then not unique.
+        fringe: If the Fiedler vector is localised on a few nodes, `fringe.nodes` lists them. `fringe.core_connectivity`
+            is λ2 of the largest component's 2-core.
+    """
+
     COLUMNS: ClassVar[Mapping[str, Column]] = {
         "fiedler": Column("vector", float),
         "algebraic_connectivity": Column("node_values", float),
     }
 
     value: float
-    """λ2 of the whole graph: 0 unless it is connected."""
     residual: float
-    """‖Lx − λx‖ for the unit vector x, in the component where that is largest."""
     repeated: bool
-    """Whether λ3 is within 0.1% of λ2, or λ2 = λ1 = 0. The vector is then one of many."""
     vector: Floats
-    """Each component's own Fiedler vector, of unit length; 0 for a lone node."""
     node_values: Floats
-    """λ2 of each node's own component."""
     fringe: Fringe
-    """The `nodes` that the largest component's λ2 describes, if they are few, and its `core_connectivity`."""
 
     def figures(self) -> dict[str, Any]:
         return super().figures() | self.fringe.figures()
@@ -52,7 +58,7 @@ def fiedler(
 ) -> Fiedler:
     """Find the algebraic connectivity λ2 and the Fiedler vector.
 
-    λ2 is the least of Σ w(xᵢ − xⱼ)² over unit vectors x that sum to zero (Fiedler 1973). It is found to a
+    λ2 is the minimum of Σ w(xᵢ − xⱼ)² over unit vectors x that sum to zero (Fiedler 1973). It is found to a
     relative error of 1e-6, or `NotConverged` is raised. Node weights act as masses: Lx = λMx.
 
     Args:

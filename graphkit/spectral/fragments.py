@@ -16,7 +16,7 @@ def sides_of_components(
 ) -> tuple[Ints, int] | None:
     """Return the sides and how many nodes only fill them up, or None if a side then lacks its share.
 
-    The components that are no fragments are dealt out uncut where each side gets its share of them. Otherwise `cut`
+    The components that are no fragments go whole to the two sides if each then gets its share. Otherwise `cut`
     gives the sides of the heaviest one's nodes, as if it stood alone.
     """
     loads, has_edges = totals(components, weights), totals(components, volumes) > 0

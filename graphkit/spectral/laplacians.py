@@ -30,7 +30,7 @@ def degree_masses(graph: Graph) -> Floats:
 
 @checked
 def laplacian_matrix(graph: object, laplacian: Laplacian = "combinatorial") -> "csr_array[np.float64]":
-    """The Laplacian. In the normalised ones, node weights take the place of the degrees that divide.
+    """Return the Laplacian as a sparse matrix. Node weights, if any, replace the degrees in the normalisation.
 
     Args:
         laplacian: D − W (combinatorial), I − D^-½ W D^-½ (symmetric) or I − D⁻¹W (random_walk).

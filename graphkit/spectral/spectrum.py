@@ -19,14 +19,20 @@ from graphkit.spectral.laplacians import Laplacian, masses_of
 
 @result_class
 class Spectrum(Result):
+    """The result of `spectrum`.
+
+    Attributes:
+        values: The eigenvalues in ascending order. They begin with a 0 for each component.
+        vectors: The eigenvectors, with a row for each node and a column of unit length for each eigenvalue.
+        repeated: Whether two of the values, or the last and the next one, are within 0.1%. Their vectors are then not
+            unique.
+    """
+
     COLUMNS: ClassVar[Mapping[str, Column]] = {"embedding": Column("vectors", list)}
 
     repeated: bool
-    """Whether two of the values, or the last and the next, are within 0.1%. Their vectors are then not unique."""
     values: Floats
-    """Rising, from a 0 for each component."""
     vectors: Floats
-    """A row for each node, and a column of unit length for each value."""
 
     def figures(self) -> dict[str, Any]:
         return {"values": self.values.tolist(), **super().figures()}
@@ -49,7 +55,7 @@ def spectrum(
     Each value is within a relative error of 1e-6, or `NotConverged` is raised. Node weights act as masses.
 
     Args:
-        count: How many, the zeros included.
+        count: The number of eigenvalues, including those that are zero.
         laplacian: D − W (combinatorial), I − D^-½ W D^-½ (symmetric) or I − D⁻¹W (random_walk).
 
     >>> import networkx as nx

@@ -28,6 +28,18 @@ from graphkit.walks.stepping import Walker, chances
 
 @result_class
 class RandomWalk(Result):
+    """The result of `random_walk`.
+
+    Attributes:
+        distribution: The probability that the walker is at each node after `steps` steps.
+        stationary: The stationary distribution, to within 1e-8 in total variation distance.
+        steps: The number of steps.
+        distance_from_stationary: The total variation distance between `distribution` and `stationary`.
+        closed_class_count: The number of closed classes, which are sets of nodes that a walker leaves only by a
+            restart. If there are several, `stationary` depends on the start.
+        period: The walk's period. Above 1, `distribution` may cycle for ever, and `stationary` is its mean over time.
+    """
+
     COLUMNS: ClassVar[Mapping[str, Column]] = {
         "visit_probability": Column("distribution", float),
         "stationary": Column("stationary", float),
@@ -35,15 +47,10 @@ class RandomWalk(Result):
 
     steps: int
     distance_from_stationary: float
-    """In total variation."""
     closed_class_count: int
-    """The groups of nodes that a walker who does not restart never leaves. With several, `stationary` depends on
-    the start."""
     period: int
-    """Above 1, `distribution` may cycle for ever; `stationary` is its mean over time."""
     distribution: Floats
     stationary: Floats
-    """It is within 1e-8 of the truth in total variation."""
 
 
 @checked
@@ -60,14 +67,15 @@ def random_walk(
 ) -> RandomWalk:
     """Find a random walker's distribution after some steps, and its stationary distribution.
 
-    The walker follows arcs and self-loops, with chances in proportion to their weights.
+    The walker follows arcs and self-loops, with probabilities in proportion to their weights.
 
     Args:
-        steps: How many steps.
-        start: A node, or a weight for each node. Every node is as likely if not given.
-        lazy: Stay put half of the time.
-        restart: The chance, at each step, of going back to the start.
-        dead_ends: What a walker does at a node with a way in and no way out.
+        steps: The number of steps.
+        start: The node to start from, or a weight for each node. By default all nodes are equally likely.
+        lazy: At each step, stay at the same node with probability 1/2.
+        restart: The probability, at each step, of returning to the start, as in personalised PageRank.
+        dead_ends: What happens at a node with incoming arcs but no outgoing ones: the call fails (refuse), the walker
+            stays there, or it restarts.
         seed: Has no effect: the distributions are computed, not sampled.
 
     >>> walk = random_walk(np.array([[0.4, 0.6], [0.2, 0.8]]), 2, start=0)

@@ -10,10 +10,10 @@ from graphkit.walks.stepping import chances
 
 @checked
 def transition_matrix(graph: object, lazy: bool = False) -> "csr_array[np.float64]":
-    """A random walk's step, with a row for each source. A walker at a node with no way out stays there.
+    """Return a random walk's transition matrix, whose rows sum to 1. A node with no outgoing arc gets a self-loop.
 
     Args:
-        lazy: Stay put half of the time.
+        lazy: At each step, stay at the same node with probability 1/2.
 
     >>> transition_matrix(np.array([[2, 3], [1, 4]])).toarray().tolist()
     [[0.4, 0.6], [0.2, 0.8]]

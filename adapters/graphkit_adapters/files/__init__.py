@@ -49,14 +49,14 @@ def read(
     """Read a graph or a mesh.
 
     Args:
-        format: The file's format, where its name does not tell.
-        ends: The columns of an edge's source and target, where their names do not tell.
-        header: Whether the table's first row names its columns, where that cannot be told.
-        separator: What stands between a row's cells, where that cannot be told.
-        decimal: The decimal mark of the weights, where that cannot be told.
-        comment: The characters that start a comment line, or "" for none. By default # and % do, outside ids.
-        sheet: Excel: the sheet to read, where several are filled.
-        key: A unique node property to use as the id, in place of the store's own.
+        format: The file's format, if its name does not show it.
+        ends: The columns of an edge's source and target, if they are not detected.
+        header: Whether the table's first row holds the column names. By default this is detected.
+        separator: The table's delimiter. By default it is detected.
+        decimal: The decimal mark of the weights. By default it is detected.
+        comment: The characters that start a comment line, or "" for none. The default is # and %, except in ids.
+        sheet: Excel: the sheet to read, if several hold data.
+        key: A unique node property to use as the node id, instead of the file's or database's own id.
         mesh_graph: Meshes: join cells that share a face (dual), or points that share a cell (nodal).
         common_points: Meshes: join cells that share this many points, in place of a face.
         periodic: Meshes: whether cells across a periodic boundary are neighbours, as they are by default.
@@ -114,7 +114,7 @@ def write(
     """Save a result.
 
     Args:
-        output_format: The output file's format, where its name does not tell.
+        output_format: The output file's format, if its name does not show it.
         only_subgraph: Leave the nodes outside a subgraph out of a GraphML, GEXF or partition file.
     """
     if only_subgraph and table.positions is not None:

@@ -40,10 +40,10 @@ def read(
         relationship_types: Neo4j: take the relationships of these types.
         query: Neo4j: take the edges from this Cypher query, which returns source, target and perhaps weight.
         parameters: Neo4j: the query's parameters.
-        key: A unique node property to use as the id, in place of the store's own.
+        key: A unique node property to use as the node id, instead of the file's or database's own id.
         database: Neo4j: the database; NEO4J_DATABASE or the user's home database if not given.
-        previous: Neo4j: read this property as earlier labels. No node need have it yet, and the numbers that nodes
-            outside the selection hold stay unused.
+        previous: Neo4j: read this property as earlier labels. It may be absent on a first run. Labels held by
+            nodes outside the selection are not reused.
     """
     from graphkit_adapters.neo4j.bolt.reader import read_graph
 
@@ -69,9 +69,9 @@ def write(
 
     Args:
         node_labels: Neo4j: take the nodes that have any of these labels.
-        key: A unique node property to use as the id, in place of the store's own.
+        key: A unique node property to use as the node id, instead of the file's or database's own id.
         database: Neo4j: the database; NEO4J_DATABASE or the user's home database if not given.
-        batch_size: Neo4j: commit this many nodes at a time, in place of all at once. Safe to run again.
+        batch_size: Neo4j: commit this many nodes at a time, instead of all at once. An interrupted write can be rerun.
         clear_stale: Neo4j: remove the written properties from all other nodes, whatever their labels.
     """
     from graphkit_adapters.neo4j.bolt.writer import write_table

@@ -40,11 +40,22 @@ Resolution = Annotated[float, Range(above=0, at_most=1e9)]
 
 @result_class
 class LeidenClustering(Communities):
+    """The result of `leiden`. The property `levels` gives the hierarchy of communities.
+
+    Attributes:
+        labels: Each node's community, or -1 if that is smaller than `min_size`. With `previous`, the numbers may have
+            gaps.
+        count: The number of communities.
+        largest_size: The number of nodes in the largest community.
+        modularity: The modularity at resolution 1, so that runs can be compared, before `min_size` drops any community.
+        resolution: The resolution that was used.
+        history: What became of the communities in `previous`. It is None without that option.
+    """
+
     source: Graph
     count: int
     largest_size: int
     modularity: float
-    """It is measured at resolution 1, so that runs can be compared, and before `min_size` drops any community."""
     resolution: float
     _parents: tuple[Ints, ...]
 
@@ -70,12 +81,13 @@ def leiden(
     """Find connected communities of high modularity by the Leiden algorithm.
 
     Modularity is the share of the edge weight that lies within communities, less `resolution` times the share that
-    a random graph with the same degrees would have there (Traag, Waltman and van Eck 2019). Arcs count as edges.
+    a random graph with the same degrees would have there (Traag, Waltman and van Eck 2019). Directions are ignored.
 
     Args:
         resolution: Higher values give more, smaller communities; 0.5 to 5 is usual.
         min_size: The nodes of smaller communities get the label -1.
-        previous: Earlier labels, for any of the nodes. The search starts from them, and communities keep their numbers.
+        previous: The labels of an earlier run, whose nodes may differ. The search starts from them, and communities
+            keep their numbers.
 
     >>> import networkx as nx
     >>> leiden(nx.ring_of_cliques(3, 4)).labels.tolist()

@@ -73,6 +73,24 @@ class Trial(NamedTuple):
 
 @result_class
 class MarkovClustering(Communities):
+    """The result of `mcl`.
+
+    Attributes:
+        labels: Each node's community. With `previous`, the numbers may have gaps.
+        count: The number of communities.
+        largest_size: The number of nodes in the largest community.
+        modularity: The modularity of the communities.
+        inflation: The inflation that was used.
+        rounds: The number of iterations of expansion and inflation.
+        converged: Whether the process reached its limit.
+        pruned_mass: The largest fraction of the flow that pruning removed in one iteration.
+        attractors: For each community, the node that attracts most of its flow. With `previous` it is a mapping from
+            labels.
+        sweep: The outcome for each inflation that a sweep tried.
+        reason: Why the sweep chose this inflation, or None if the inflation was given.
+        history: What became of the communities in `previous`. It is None without that option.
+    """
+
     count: int
     largest_size: int
     modularity: float
@@ -80,11 +98,8 @@ class MarkovClustering(Communities):
     rounds: int
     converged: bool
     pruned_mass: float
-    """The share of the flow that pruning took, in the round where that was largest."""
     reason: str | None
-    """Why a sweep picked this inflation."""
     attractors: tuple[Hashable, ...] | Mapping[int, Hashable]
-    """By community: the node that most of its flow ends in. With `previous` it is a mapping, as labels have gaps."""
     sweep: tuple[Trial, ...]
 
     def figures(self) -> dict[str, Any]:
@@ -120,19 +135,22 @@ def mcl(
     `directed=True`.
 
     Args:
-        inflation: Higher values give more, smaller communities; 1.2 to 6 is usual. With auto, a sweep picks one.
-        sweep: Inflations to run and tabulate beside it, or for auto to pick from.
+        inflation: Higher values give more, smaller communities; 1.2 to 6 is usual. With auto, several values are tried
+            and one is chosen.
+        sweep: Other inflations to run for comparison, or the values that auto chooses from.
         expansion: The power that the flow matrix is raised to.
-        loops: Each node's loop weighs as its heaviest edge does, or one, or nothing.
-        cutoff: Drop a column's entries below this (mcl's 1/P).
+        loops: The weight of the self-loop added to each node: that of its heaviest edge, 1, or no loop.
+        cutoff: Prune the entries of the flow matrix that are below this value (mcl's 1/P).
         select: Keep at most this many entries in a column (mcl's S).
-        recover: But keep this many where too little mass would remain (mcl's R).
-        least_mass: The share of a column's mass that counts as enough (mcl's pct).
-        tail: The share of a column's mass that may be dropped after inflation. By default it follows the inflation.
-        memory_budget: The gigabytes that the call may take beside the graph; by default, most of the free memory.
+        recover: If pruning leaves a column less than `least_mass`, keep up to this many entries instead (mcl's R).
+        least_mass: The fraction of a column's mass that should survive pruning (mcl's pct).
+        tail: The fraction of a column's mass that may be dropped after inflation, smallest entries first. The default
+            is 0.001 at inflation 2, and depends on the inflation.
+        memory_budget: The memory that the call may use in addition to the graph, in gigabytes. The default is most of
+            the free memory.
         on_round: Called with each round's number and flow matrix, which has a column for each source.
-        previous: Earlier labels, for any overlapping set of nodes. Each group keeps the number of the one that it
-            overlaps most, and a new group gets an unused number.
+        previous: The labels of an earlier run, whose nodes may differ. Each community keeps the number of the earlier
+            one that it overlaps most, and a new community gets an unused number.
         seed: Has no effect: MCL makes no random choice.
 
     >>> import networkx as nx

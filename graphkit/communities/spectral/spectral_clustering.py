@@ -66,14 +66,25 @@ class _NystromModel(NamedTuple):
 
 @result_class
 class SpectralClustering(Communities):
+    """The result of `spectral_clustering`. For points, `predict` labels new ones.
+
+    Attributes:
+        labels: Each node's cluster, or -1 in a component that was left out. With `previous`, the numbers may have gaps.
+        count: The number of clusters.
+        set_aside: The number of nodes whose label is -1.
+        regularization: The amount that was added to every degree.
+        gap_clarity: If the eigengap chose `count`, its ratio to the next widest gap. Below 2, the choice is unreliable.
+        eigenvalues: The lowest eigenvalues of the clustered components, to about three digits. At least one more is
+            given than the clusters use.
+        model: The Nyström model that `predict` uses. It is None for a graph.
+        history: What became of the clusters in `previous`. It is None without that option.
+    """
+
     count: int
     set_aside: int
-    """The nodes of stray components, whose label is -1."""
     regularization: float
     gap_clarity: float | None
-    """If the eigengap chose `count`: how many times wider it is than the next gap. Below 2 it is a toss-up."""
     eigenvalues: Floats
-    """The main components', to about three digits, with at least one past their clusters' own."""
     model: _NystromModel | None
 
     @single_threaded("blas")
@@ -112,20 +123,22 @@ def spectral_clustering(
 ) -> SpectralClustering:
     """Cluster a graph, or points, by the Laplacian's lowest eigenvectors.
 
-    There are exactly as many clusters as asked for. None spans two components, and components that are left over
-    get the label -1.
+    There are exactly as many clusters as requested. No cluster spans two components, and the nodes of a component that
+    gets no cluster have the label -1.
 
     Args:
-        clusters: How many; if not given, the widest eigengap tells.
-        variant: Rows of unit length (ng_jordan_weiss), the random-walk Laplacian (shi_malik), or D − W.
-        regularization: Added to every degree. By default, a twentieth of the mean where degrees are uneven.
-        max_clusters: The most that the eigengap may choose. Separate components count even beyond it.
-        features: Cluster the points that these columns or properties hold, and not the graph.
-        neighbors: For points: how many neighbours each chooses; 10 by default.
-        bandwidth: For points: the kernel's width; by default it follows the local density.
-        landmarks: For points: cluster this many, drawn at random, and extend the result to the rest.
-        previous: Earlier labels, for any overlapping set of nodes. Each group keeps the number of the one that it
-            overlaps most, and a new group gets an unused number.
+        clusters: The number of clusters. By default the widest eigengap determines it.
+        variant: The embedding: eigenvectors with rows scaled to unit length (ng_jordan_weiss), those of the random-walk
+            Laplacian (shi_malik), or those of D − W (unnormalized).
+        regularization: An amount added to every degree. By default it is a twentieth of the mean degree if degrees vary
+            widely.
+        max_clusters: The largest number of clusters that the eigengap may choose. Separate components may exceed it.
+        features: Cluster the points in these columns or node properties instead of the graph.
+        neighbors: For points: the number of nearest neighbours in the similarity graph, 10 by default.
+        bandwidth: For points: the width of the Gaussian kernel. By default it adapts to the local density.
+        landmarks: For points: cluster a random sample of this size, and extend the result to the other points.
+        previous: The labels of an earlier run, whose nodes may differ. Each cluster keeps the number of the earlier one
+            that it overlaps most, and a new cluster gets an unused number.
 
     >>> import networkx as nx
     >>> spectral_clustering(nx.ring_of_cliques(3, 5)).labels.tolist()

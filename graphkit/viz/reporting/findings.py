@@ -30,7 +30,7 @@ _MEANINGS = {
     "largest_size": "Nodes in the largest group.",
     "set_aside": "Nodes in stray components, which are in no cluster.",
     "outliers": "Points in no cluster.",
-    "gap_clarity": "How clearly the eigenvalues chose the count. Below 2 it is a toss-up.",
+    "gap_clarity": "How clearly the eigenvalues chose the count. Below 2, the choice is unreliable.",
     "edge_cut": "The weight of the edges between groups.",
     "conductance": "The share of the smaller side's edge weight that crosses the cut.",
     "modularity": "How much more weight lies inside the groups than chance would put there.",
