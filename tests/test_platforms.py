@@ -7,8 +7,10 @@ import pytest
 
 from tests.manual import ROOT
 
+POSIX_MODULES = "fcntl|grp|posix|pty|pwd|readline|resource|syslog|termios|tty"
+SYSTEM_IMPORT = re.compile(rf"(import|from) ({POSIX_MODULES}|mmap|os|select|signal|socket)\b")
 NOT_EVERYWHERE = re.compile(
-    r"(fcntl|grp|posix|pty|pwd|readline|resource|syslog|termios|tty)(\..*)?"
+    rf"({POSIX_MODULES})(\..*)?"
     r"|os\.(fork\w*|register_at_fork|sched_\w+|[gs]et(e|re|res)?[ug]id|[gs]etgroup\w+|[gs]etpg\w+|[gs]etsid|killpg"
     r"|[fl]?chown|fchmod|mkfifo|nice|uname|sysconf|getloadavg|f?statvfs|p(read|write)v?|posix_\w+|\w+xattr|wait[34]?"
     r"|fdatasync|sync|WNOHANG|O_(NONBLOCK|NOFOLLOW|DIRECTORY|CLOEXEC|TMPFILE))"
@@ -41,8 +43,9 @@ def unguarded(node, function=None):
 
 def test_no_module_uses_a_posix_call_unguarded():
     paths = [*(ROOT / "graphkit").rglob("*.py"), *(ROOT / "adapters").rglob("*.py")]
-    assert paths
-    assert not [(path.name, name) for path in paths for name in unguarded(ast.parse(path.read_bytes()))]
+    sources = {path: text for path in paths if SYSTEM_IMPORT.search(text := path.read_text("utf-8"))}
+    assert sources
+    assert not [(path, name) for path, text in sources.items() for name in unguarded(ast.parse(text))]
 
 
 @pytest.mark.parametrize(
