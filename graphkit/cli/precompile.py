@@ -19,7 +19,7 @@ _READABLE_BY_ALL = 0o022
 @click.command(name="compile")
 @click.argument("folder", required=False, type=click.Path(file_okay=False, path_type=Path))
 def compile_command(folder: Path | None) -> None:
-    """Compile every kernel now, so that no first run has to.
+    """Compile all kernels ahead of first use.
 
     They go to your cache, or to FOLDER. Anyone on a like machine can then use that, read-only, as NUMBA_CACHE_DIR.
     """

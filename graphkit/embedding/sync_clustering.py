@@ -58,7 +58,7 @@ def sync_clustering(
     seed: Seed = 0,
     threads: Threads = None,
 ) -> SyncClustering:
-    """Cluster points by their direction, by simulating synchronisation on the unit sphere (Kuramoto model).
+    """Cluster points by their direction, by simulating synchronisation on the unit sphere.
 
     Args:
         coupling: Whether each point is attracted by nearby points (local), or by the mean of all points as in Kapić,

@@ -210,7 +210,7 @@ def write(
     overwrite: bool = False,
     **options: object,
 ) -> None:
-    """Store a result's columns as node properties, or save one of its tables. A failed write changes nothing.
+    """Store a result's columns as node properties, or save one of its tables. By default it is atomic.
 
     Args:
         result: What an algorithm returned; or a `Graph`, to save it as a file or create it in Neo4j.

@@ -19,7 +19,7 @@ from graphkit_adapters.neo4j.sandbox import failure_from_log, running
 
 @click.group()
 def neo4j() -> None:
-    """Install the plugin, or run a server to try it on, load a file and query it."""
+    """Install the plugin, or try it on a server."""
 
 
 @neo4j.command(name="install")

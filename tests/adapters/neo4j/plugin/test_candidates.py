@@ -22,3 +22,5 @@ def test_text_is_a_property_and_never_a_file(club, cypher, tmp_path):
     with pytest.raises(ClientError, match=r"new\.csv") as caught:
         cypher("CALL graphkit.suggestEdges.stats({candidates: $path})", path=str(path))
     assert "'x'" not in str(caught.value)
+    with pytest.raises(ClientError, match="not a node of the graph"):
+        cypher("CALL graphkit.randomWalk.stats({start: $path})", path=str(path))
