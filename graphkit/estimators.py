@@ -17,10 +17,19 @@ _RENAMED = {"n_clusters": "clusters", "n_components": "dimensions", "n_neighbors
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
+    _TAKES_SPARSE = True
+
     def _points(self, samples: Any, fitting: bool) -> Points:
         if not fitting:
             check_is_fitted(self)
-        return read_points(validate_data(self, samples, reset=fitting, ensure_min_samples=1 + fitting))
+        return read_points(
+            validate_data(self, samples, accept_sparse="csr", reset=fitting, ensure_min_samples=1 + fitting)
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = self._TAKES_SPARSE
+        return tags
 
     def _options(self) -> dict[str, Any]:
         options = {_RENAMED.get(name, name): value for name, value in self.get_params().items()}
@@ -86,6 +95,8 @@ class DiffusionMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Estimator
 
 class SyncClustering(ClusterMixin, _Estimator):  # type: ignore[misc]
     """`graphkit.sync_clustering`. After `fit`: `labels_`, and the whole result as `result_`."""
+
+    _TAKES_SPARSE = False  # The method fills in every zero.
 
     def __init__(
         self,

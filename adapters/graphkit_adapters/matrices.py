@@ -17,7 +17,8 @@ def accepts(store: object) -> bool:
 def read(store: Any, request: Request) -> Edges:
     if store.ndim != 2 or store.shape[0] != store.shape[1]:
         raise InvalidInput(
-            f"An adjacency matrix is square, but this has shape {store.shape}. Give edges as a data frame."
+            f"An adjacency matrix is square, but this has shape {store.shape}. "
+            "Give edges as a data frame, and points to similarity_graph."
         )
     if store.dtype.kind not in "biuf":
         raise InvalidInput(f"An adjacency matrix holds real numbers, but this holds {store.dtype}.")

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 
 from graphkit.adapter import Request, is_instance
 from graphkit.io.stores import adapter_for
@@ -16,6 +17,8 @@ def holds_points(source: Any) -> bool:
     """Numbers are points where no graph fits them. Where both do, this raises."""
     if isinstance(source, np.ndarray):
         return source.ndim != 2 or source.shape[0] != source.shape[1] or _square_holds_points(source, "array")
+    if issparse(source):
+        return len(set(source.shape)) > 1
     if is_instance(source, "pandas", "DataFrame"):
         return _frame_holds_points(source)
     return _list_holds_points(source) if isinstance(source, list) else isinstance(source, Points)

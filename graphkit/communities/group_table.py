@@ -3,10 +3,12 @@
 from collections.abc import Collection
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from graphkit.arguments.graphs import rows_of
 from graphkit.communities.make_up import make_up, values_by
 from graphkit.eigensolver.components import group_connectivity
+from graphkit.embedding.sparse_points import squared_lengths
 from graphkit.model.attributes import names_at
 from graphkit.model.edges import undirected
 from graphkit.model.graph import Graph, Nodes
@@ -74,8 +76,13 @@ def _centralities(nodes: Nodes, labels: Ints) -> Floats:
     if not isinstance(nodes, Points):
         return np.zeros(len(labels))
     sizes = np.bincount(labels)
-    means = loads_by_group(labels, nodes.features, len(sizes)) / sizes[:, None]
-    return np.asarray(-np.linalg.norm(nodes.features - means[labels], axis=1))
+    if isinstance(rows := nodes.features, csr_array):
+        shares = csr_array((1 / sizes[labels], (labels, np.arange(len(labels)))), (len(sizes), len(labels)))
+        centres, owners = shares @ rows, labels.repeat(np.diff(rows.indptr))
+        products = csr_array((rows.data * centres[owners, rows.indices], rows.indices, rows.indptr), rows.shape)
+        return np.asarray(2 * products.sum(axis=1) - squared_lengths(rows) - squared_lengths(centres)[labels])
+    means = loads_by_group(labels, rows, len(sizes)) / sizes[:, None]
+    return np.asarray(-np.linalg.norm(rows - means[labels], axis=1))
 
 
 def _leading_members(nodes: Nodes, scores: Floats, rows: Ints, count: int) -> list[str]:

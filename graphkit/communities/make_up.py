@@ -12,6 +12,7 @@ from graphkit.adapter import whole_of
 from graphkit.arguments.paths import may_be_path
 from graphkit.io.node_files import GROUPS, file_values, in_node_order
 from graphkit.io.stores import read_values
+from graphkit.io.value_tables import table_values
 from graphkit.model.attributes import attribute
 from graphkit.model.edges import is_missing
 from graphkit.model.errors import InvalidOption, listing
@@ -43,6 +44,7 @@ def values_by(result: Result, by: Any) -> Sequence[Any]:
     elif isinstance(by, Result):
         pairs = zip(by.ids, by.group_labels().tolist(), strict=True)
         by = {node: label for node, label in pairs if label >= 0}
+    by = table_values(by, "by", GROUPS)
     if hasattr(by, "items"):  # The values may be those of a larger graph.
         known, given = set(nodes.ids), list(by.keys())
         by = {node: value for node, value in by.items() if node in known}

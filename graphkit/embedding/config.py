@@ -16,6 +16,7 @@ class SyncConfig(NamedTuple):
     max_steps: int = 100_000  # Global coupling gives up after these.
     accurate_step: float = 0.05  # Up to this Kδ, Runge-Kutta's error is below 1e-6.
     max_step: int = 50  # Above this Kδ, all points meet within one step.
+    max_dense_cells: int = 2**25  # Moving points fill in, so sparse ones are made dense, up to this many numbers.
 
 
 SYNC = SyncConfig()
@@ -31,6 +32,7 @@ class NeighbourConfig(NamedTuple):
     rough_probes: int = 3
     training_rounds: int = 8  # These rounds of Lloyd's method place the lists' centres.
     training_points: int = 64  # They use this many points for each list.
+    sparse_cells: int = 2**20  # A step of a search among sparse points holds about this many numbers.
 
 
 SEARCH = NeighbourConfig()

@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from graphkit.embedding import sparse_points
 from graphkit.embedding.config import SEARCH
 from graphkit.embedding.k_means import centre_costs
 from graphkit.embedding.space import unit_for
+from graphkit.model.points import PointRows
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Longs
 from graphkit.runtime.threads import Workers, single_threaded, spans
@@ -19,8 +21,10 @@ _QUERIES_A_TASK = 2_048
 _WORK_A_TASK = 4e9  # Ctrl-C waits for this many multiplications.
 
 
-def distinct_rows(points: Floats) -> tuple[Longs, Longs]:
+def distinct_rows(points: PointRows) -> tuple[Longs, Longs]:
     """Return the first copy of each distinct point, and each point's place among those."""
+    if isinstance(points, csr_array):
+        return sparse_points.distinct_rows(points)
     probe = (points * np.random.default_rng(0).random(points.shape[1])).sum(axis=1)
     if len(np.unique(probe)) == len(points):
         return np.arange(len(points)), np.arange(len(points))
@@ -29,7 +33,9 @@ def distinct_rows(points: Floats) -> tuple[Longs, Longs]:
 
 
 @timed("nearest neighbours")
-def nearest(known: Floats, queries: Floats, count: int, workers: Workers, rough: bool = False) -> tuple[Floats, Longs]:
+def nearest(
+    known: PointRows, queries: PointRows, count: int, workers: Workers, rough: bool = False
+) -> tuple[Floats, Longs]:
     """Return for each query the distances and numbers of its `count` nearest known points, the nearest first.
 
     A `rough` search gives up exactness sooner, and misses more.
@@ -37,6 +43,8 @@ def nearest(known: Floats, queries: Floats, count: int, workers: Workers, rough:
     if (scale := unit_for(known)) != 1:
         distances, found = nearest(known / scale, queries / scale, count, workers, rough)
         return distances * scale, found
+    if isinstance(known, csr_array) or isinstance(queries, csr_array):
+        return sparse_points.nearest(csr_array(known), csr_array(queries), count, workers)
     dimensions = known.shape[1]
     is_small = known.size * len(queries) <= SEARCH.tree_work
     if is_small or dimensions <= (SEARCH.rough_tree_dimensions if rough else SEARCH.tree_dimensions):

@@ -6,9 +6,11 @@ from typing import Literal
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
+from graphkit.embedding import sparse_points
 from graphkit.embedding.neighbours import distinct_rows, nearest
 from graphkit.embedding.space import unit_for
 from graphkit.model.errors import InvalidInput
+from graphkit.model.points import PointRows
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Longs
 from graphkit.runtime.memory import usable_bytes
@@ -27,7 +29,7 @@ _SAMPLED_QUERIES = 500
 class GaussianKernel:
     """The weight of two points is exp(−distance²/σσ′), where each has its own σ."""
 
-    known: Floats
+    known: PointRows
     kind: Kind
     neighbours: int
     radius: float
@@ -35,27 +37,28 @@ class GaussianKernel:
     scale_neighbour: int
     scales: Floats
 
-    def weights_from(self, queries: Floats, workers: Workers) -> "csr_array[np.float64]":
+    def weights_from(self, queries: PointRows, workers: Workers) -> "csr_array[np.float64]":
         """Return a row of weights for each new point, over the known ones."""
-        count = min(max(self.neighbours, self.scale_neighbour), len(self.known))
+        shape = queries.shape[0], self.known.shape[0]
+        count = min(max(self.neighbours, self.scale_neighbour), shape[1])
         distances, found = nearest(self.known, queries, count, workers)
         scales = (
-            np.full(len(queries), self.bandwidth)
+            np.full(shape[0], self.bandwidth)
             if self.bandwidth
             else np.maximum(distances[:, min(self.scale_neighbour, count) - 1], self.scales.min())
         )
         rows, columns, lengths = _pairs(self, queries, distances, found)
-        exponents, least = _exponents(lengths, scales[rows], self.scales[columns]), np.full(len(queries), np.inf)
+        exponents, least = _exponents(lengths, scales[rows], self.scales[columns]), np.full(shape[0], np.inf)
         np.minimum.at(least, rows, exponents)
         if np.isinf(least).any():
             raise InvalidInput(f"New point {int(least.argmax())} has no known point within the radius.")
         # Only a row's proportions matter, and a far point's weights would all underflow.
-        return csr_array((np.exp(least[rows] - exponents), (rows, columns)), shape=(len(queries), len(self.known)))
+        return csr_array((np.exp(least[rows] - exponents), (rows, columns)), shape=shape)
 
 
 @timed("similarity graph")
 def fit_kernel(
-    points: Floats,
+    points: PointRows,
     kind: Kind,
     neighbours: int,
     radius: float,
@@ -64,7 +67,7 @@ def fit_kernel(
     workers: Workers,
 ) -> tuple[GaussianKernel, "coo_array[np.float64, tuple[int, int]]"]:
     """Return the kernel, and the points' weights to each other, each pair at least one way."""
-    count = len(points)
+    count = points.shape[0]
     _refuse_pairs(count * (count if kind == "full" else min(max(neighbours, scale_neighbour), count)))
     distances, found = _neighbours_of_known(points, max(neighbours, scale_neighbour), workers)
     scales = np.full(count, bandwidth or 1.0)
@@ -90,24 +93,28 @@ def _copies(matrix: "coo_array[np.float64, tuple[int, int]]", lengths: Floats) -
     return csr_array((1.0 * (lengths == 0), (matrix.row, matrix.col)), shape=matrix.shape)
 
 
-def _neighbours_of_known(points: Floats, count: int, workers: Workers) -> tuple[Floats, Longs]:
+def _neighbours_of_known(points: PointRows, count: int, workers: Workers) -> tuple[Floats, Longs]:
     """List each point's first copy, then its nearest others. Copies count once, or they would crowd out the rest."""
     firsts, copies = distinct_rows(points)
     distinct = points[firsts]
-    distances, found = nearest(distinct, distinct, min(count + 1, len(distinct)), workers)
+    distances, found = nearest(distinct, distinct, min(count + 1, len(firsts)), workers)
     return distances[copies], firsts[found[copies]]
 
 
 def _pairs(
-    kernel: GaussianKernel, queries: Floats, distances: Floats, found: Longs, with_self: bool = False
+    kernel: GaussianKernel, queries: PointRows, distances: Floats, found: Longs, with_self: bool = False
 ) -> tuple[Longs, Longs, Floats]:
     from scipy.spatial import KDTree
 
     if kernel.kind in ("knn", "mutual"):
         width = min(kernel.neighbours + with_self, found.shape[1])
-        return np.repeat(np.arange(len(queries)), width), found[:, :width].ravel(), distances[:, :width].ravel()
+        return np.repeat(np.arange(len(found)), width), found[:, :width].ravel(), distances[:, :width].ravel()
     unit = unit_for(kernel.known)
     queries, radius = queries / unit, kernel.radius / unit
+    if isinstance(kernel.known, csr_array) or isinstance(queries, csr_array):
+        known_rows, query_rows = csr_array(kernel.known / unit), csr_array(queries)
+        rows, columns, lengths = sparse_points.pairs_within(known_rows, query_rows, radius, _refuse_pairs)
+        return rows, columns, lengths * unit
     known, sample = KDTree(kernel.known / unit), queries[:: len(queries) // _SAMPLED_QUERIES + 1]
     size = max(int(_WORK_A_STEP / kernel.known.size), 1)
     counts = [

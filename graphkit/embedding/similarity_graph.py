@@ -10,16 +10,16 @@ from scipy.sparse import csr_array
 from graphkit.arguments.checked import checked
 from graphkit.arguments.graphs import undirected_graph
 from graphkit.arguments.points import holds_points
+from graphkit.embedding import sparse_points
 from graphkit.embedding.similarity import GaussianKernel, Kind, fit_kernel
-from graphkit.embedding.space import Space, unit_rows
+from graphkit.embedding.space import Space, dense, unit_rows
 from graphkit.io.stores import read_points
 from graphkit.model.edges import Edges, assemble
 from graphkit.model.errors import InvalidInput, InvalidOption
 from graphkit.model.graph import Graph
 from graphkit.model.options import Range, Threads
-from graphkit.model.points import Points
+from graphkit.model.points import PointRows, Points
 from graphkit.model.read_options import InputRules
-from graphkit.runtime.arrays import Floats
 from graphkit.runtime.threads import Workers, single_threaded
 
 Count = Annotated[int, Range(at_least=1)]
@@ -78,6 +78,8 @@ def similarity_graph(
     if (kind == "epsilon") != (radius is not None):
         raise InvalidOption("kind='epsilon' and radius go together.")
     points = read_points(points)
+    if isinstance(points.features, csr_array) and standardize and metric == "cosine" and pca is None:
+        raise InvalidOption("With the metric cosine, standardize would make these sparse features dense. Give pca too.")
     space = Space.fit(points.features, standardize, pca)
     with Workers(threads) as workers:
         placed, scale_neighbor = _placed(points, space, metric), scale_neighbor or neighbors
@@ -113,13 +115,16 @@ def refuse_on_a_graph(points: Points | None, **options: object) -> None:
         raise InvalidOption(f"{given[0]} applies to points, and this is a graph. Name the points' features.")
 
 
-def directions(points: Points, placed: Floats) -> Floats:
-    sizes = np.abs(placed).max(axis=1, keepdims=True)
+def directions(points: Points, placed: PointRows) -> PointRows:
+    sizes = dense(abs(placed).max(axis=1)).ravel()
     if not sizes.all():
         raise InvalidInput(f"Row {points.ids[int(sizes.argmin())]!r} is a zero vector, which has no direction.")
-    return unit_rows(placed / sizes)
+    if isinstance(placed, csr_array):
+        scaled = sparse_points.divided(placed, sizes)
+        return sparse_points.divided(scaled, np.sqrt(sparse_points.squared_lengths(scaled)))
+    return unit_rows(placed / sizes[:, None])
 
 
-def _placed(points: Points, space: Space, metric: Metric) -> Floats:
+def _placed(points: Points, space: Space, metric: Metric) -> PointRows:
     placed = space.place(points.features)
     return directions(points, placed) if metric == "cosine" else placed

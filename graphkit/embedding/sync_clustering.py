@@ -10,11 +10,13 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from graphkit.arguments.checked import checked
+from graphkit.embedding.config import SYNC
 from graphkit.embedding.global_coupling import close_groups, synchronise
 from graphkit.embedding.local_coupling import LEAST_CLUSTER, local_clusters
 from graphkit.embedding.similarity_graph import Count, Length, directions
+from graphkit.embedding.space import dense
 from graphkit.io.stores import read_points
-from graphkit.model.errors import NotConverged
+from graphkit.model.errors import InvalidInput, NotConverged
 from graphkit.model.options import Features, Seed, Threads
 from graphkit.model.result import Column, Groups, Result, result_class
 from graphkit.runtime.arrays import Ints
@@ -76,7 +78,13 @@ def sync_clustering(
     SyncClustering(60 nodes, count=3, outliers=0)
     """
     points = read_points(points, features=features)
-    on_sphere, flow = directions(points, points.features), None
+    count, width = points.features.shape
+    if not isinstance(points.features, np.ndarray) and count * width > SYNC.max_dense_cells:
+        raise InvalidInput(
+            f"Synchronising fills in every zero, and these {count:,} sparse points have {width:,} features. "
+            "Reduce them first, as scikit-learn's TruncatedSVD does, or use spectral_clustering."
+        )
+    on_sphere, flow = dense(directions(points, points.features)), None
     with Workers(threads) as workers, single_threaded("blas"):
         if coupling == "local":
             groups = local_clusters(on_sphere, seed, workers)

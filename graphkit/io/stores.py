@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
+from scipy.sparse import issparse
 
 from graphkit.adapter import (
     GraphWriter,
@@ -155,9 +156,10 @@ def read_points(source: object, *, features: Sequence[str] | None = None, **opti
     """Read points, each a vector of numbers, from a file, a database or a Python object.
 
     Args:
-        source: An array with a row for each point, a data frame, the path of a table, or any store that `read` takes.
+        source: A dense or sparse array with a row for each point, a data frame, the path of a table, or any store
+            that `read` takes.
         features: The columns or node properties that hold numbers or vectors. In a table, by default or for "*", all
-            numeric columns but ids and labels.
+            numeric columns but ids and labels. For AnnData, keys of `obsm`, layers or "X"; by default X_pca, or else X.
         options: The store's own options.
 
     >>> read_points([[0, 1], [2, 3], [4, 5]])
@@ -165,12 +167,14 @@ def read_points(source: object, *, features: Sequence[str] | None = None, **opti
     """
     names = options_of(read_points)["features"].check(features) or []
     source = from_arrow(source)
-    if isinstance(source, Points | np.ndarray | list):
+    if isinstance(source, Points | np.ndarray | list) or issparse(source):
         if names or options:
             raise InvalidOption("These are points already, with no features or options to choose.")
         if isinstance(source, Points):
             return source
-        return assemble_points(Vectors(range(len(source)), {"the features": source}, {}))
+        rows: Any = source
+        count = len(rows) if isinstance(rows, list) else rows.shape[0]
+        return assemble_points(Vectors(range(count), {"the features": rows}, {}))
     if not isinstance(source, Graph) and isinstance(adapter := adapter_for(source), PointReader):
         own = check_options(named_options(adapter.read_points, skip=2), options, "Reading these points")
         with timed("read"):

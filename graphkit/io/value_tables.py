@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from graphkit.io.node_files import ColumnNames, pick_column
 from graphkit.model.arrow import from_arrow, is_arrow
+from graphkit.model.errors import InvalidOption
 from graphkit.model.libraries import is_instance
 from graphkit.model.node_rows import ID_WORDS, word_of
 
@@ -20,7 +21,11 @@ def table_values(given: Any, option: str, column_names: ColumnNames) -> Any:
     if not is_instance(given, "pandas", "DataFrame"):
         return given
     table = _indexed_by_id(given)
-    if _lacks_ids(table) and table.shape[1] > 1:
+    # A frame that was filtered or sorted keeps its row numbers, which would name numbered nodes by accident.
+    if table.index.name is None and table.index.dtype.kind in "iu" and table.shape[1] > 1:
+        first = table.iloc[:, 0]
+        if not (first.is_unique and (first.dtype.kind == "O" or (first.dtype.kind in "iu" and table.shape[1] == 2))):
+            raise InvalidOption(f"Cannot tell which column of {option} holds the nodes' ids. Name it 'id'.")
         table = table.set_index(table.columns[0])
     elif _lacks_ids(table) and table.shape[1] and is_from_arrow:
         return _with_none(table).iloc[:, 0].tolist()

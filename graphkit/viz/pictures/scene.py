@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphkit.io.node_files import as_number, in_node_order
+from graphkit.io.value_tables import table_rows
 from graphkit.model.errors import InvalidOption, listing
 from graphkit.model.formatting import readable, shortened
 from graphkit.model.graph import Graph
@@ -53,7 +54,7 @@ def scene_of(result: Result, graph: Graph, pos: object, color: str | None, *, by
 def given_places(result: Result, pos: Any) -> Floats:
     """Return the coordinates from a mapping, an array with a row for each node, or the names of two attributes."""
     forms = "pos must be a mapping from nodes to (x, y), an array with a row for each node, or two attributes' names"
-    if isinstance(pos, str):
+    if isinstance(pos := table_rows(pos), str):
         rows = list(_values(result, pos, "pos"))
     elif isinstance(pos, list | tuple) and pos and all(isinstance(name, str) for name in pos):
         rows = list(zip(*(_values(result, name, "pos") for name in pos), strict=True))

@@ -13,11 +13,12 @@ from graphkit.communities.mcl.mcl import MarkovClustering
 from graphkit.communities.spectral.spectral_clustering import SpectralClustering
 from graphkit.embedding.diffusion_map import DiffusionMap
 from graphkit.embedding.similarity_graph import SimilarityGraph
+from graphkit.embedding.space import Space, dense
 from graphkit.model.errors import InvalidInput, InvalidOption
 from graphkit.model.formatting import counted
 from graphkit.model.graph import Graph
 from graphkit.model.palette import COLOURS
-from graphkit.model.points import Points
+from graphkit.model.points import PointRows, Points
 from graphkit.model.result import Result
 from graphkit.runtime.arrays import Floats
 from graphkit.spectral.fiedler import Fiedler, fiedler
@@ -77,8 +78,10 @@ def _surface_of(result: Result) -> Surface | None:
     return surface if surface and len(surface.polygons) <= meshes.MAX_POLYGONS else None
 
 
-def _points(ax: Axes, features: Floats, colours: Floats) -> str:
+def _points(ax: Axes, features: PointRows, colours: Floats) -> str:
     is_reduced = features.shape[1] > 2
+    if not isinstance(features, np.ndarray):
+        features = dense(Space.fit(features, standardize=False, components=2).place(features))
     note = charts.draw_points(ax, _two_columns(principal_axes(features) if is_reduced else features), colours)
     style.as_chart(ax, *(f"{'principal component' if is_reduced else 'feature'} {axis}" for axis in (1, 2)))
     return note
