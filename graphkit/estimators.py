@@ -23,7 +23,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         if not fitting:
             check_is_fitted(self)
         return read_points(
-            validate_data(self, samples, accept_sparse="csr", reset=fitting, ensure_min_samples=1 + fitting)
+            validate_data(
+                self, samples, accept_sparse=self._TAKES_SPARSE and "csr", reset=fitting, ensure_min_samples=1 + fitting
+            )
         )
 
     def __sklearn_tags__(self) -> Any:

@@ -51,6 +51,8 @@ def run_blocks(blocks, request):
         monkeypatch.setenv("SCHEDULER", request.getfixturevalue("client").scheduler.address)
     for language, code in blocks:
         if language == "python":
+            for library in re.findall(r"(?m)^import (anndata|duckdb|polars)", code):
+                pytest.importorskip(library)
             exec(code, names)
         elif language == "cypher":
             assert cypher(code) or "RETURN" not in code, code

@@ -58,7 +58,7 @@ def _only_reading(rows: list[list[Any]]) -> str:
     """Return which of `_READINGS` a list of lists is. It is refused unless exactly one fits."""
     lengths, cells = set(map(len, rows)), list(chain.from_iterable(rows))
     kinds = set(map(type, cells))
-    are_whole = all(issubclass(kind, Integral) and kind is not bool for kind in kinds)
+    are_whole = bool not in kinds and all(issubclass(kind, Integral) for kind in kinds)
     fits = (
         lengths in ({2}, {3}) and not any(map(_is_fraction, chain.from_iterable(row[:2] for row in rows))),
         are_whole and min(cells, default=0) >= 0 and max(cells, default=0) < len(rows)
@@ -79,7 +79,7 @@ def _only_reading(rows: list[list[Any]]) -> str:
 
 
 def _is_fraction(node: object) -> bool:
-    return isinstance(node, float | np.floating) and node % 1 > 0
+    return isinstance(node, float | np.floating) and float(node) % 1 > 0
 
 
 def _of_tuples(rows: Sequence[Sequence[Any]], request: Request) -> Edges:

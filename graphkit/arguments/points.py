@@ -1,7 +1,7 @@
 """Whether an array, a list or a data frame holds points or a graph, for the methods that take both."""
 
 from numbers import Integral
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ def holds_points(source: Any) -> bool:
     if isinstance(source, np.ndarray):
         return source.ndim != 2 or source.shape[0] != source.shape[1] or _square_holds_points(source, "array")
     if issparse(source):
-        return len(set(source.shape)) > 1
+        return len(set(cast(Any, source).shape)) > 1
     if is_instance(source, "pandas", "DataFrame"):
         return _frame_holds_points(source)
     return _list_holds_points(source) if isinstance(source, list) else isinstance(source, Points)

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from graphkit.embedding import sparse_points
 from graphkit.embedding.config import SEARCH
 from graphkit.embedding.k_means import centre_costs
-from graphkit.embedding.space import unit_for
+from graphkit.embedding.space import in_unit, unit_for
 from graphkit.model.points import PointRows
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Longs
@@ -41,7 +41,7 @@ def nearest(
     A `rough` search gives up exactness sooner, and misses more.
     """
     if (scale := unit_for(known)) != 1:
-        distances, found = nearest(known / scale, queries / scale, count, workers, rough)
+        distances, found = nearest(in_unit(known, scale), in_unit(queries, scale), count, workers, rough)
         return distances * scale, found
     if isinstance(known, csr_array) or isinstance(queries, csr_array):
         return sparse_points.nearest(csr_array(known), csr_array(queries), count, workers)

@@ -8,7 +8,7 @@ from scipy.sparse import coo_array, csr_array
 
 from graphkit.embedding import sparse_points
 from graphkit.embedding.neighbours import distinct_rows, nearest
-from graphkit.embedding.space import unit_for
+from graphkit.embedding.space import in_unit, unit_for
 from graphkit.model.errors import InvalidInput
 from graphkit.model.points import PointRows
 from graphkit.runtime import progress
@@ -110,9 +110,9 @@ def _pairs(
         width = min(kernel.neighbours + with_self, found.shape[1])
         return np.repeat(np.arange(len(found)), width), found[:, :width].ravel(), distances[:, :width].ravel()
     unit = unit_for(kernel.known)
-    queries, radius = queries / unit, kernel.radius / unit
+    queries, radius = in_unit(queries, unit), kernel.radius / unit
     if isinstance(kernel.known, csr_array) or isinstance(queries, csr_array):
-        known_rows, query_rows = csr_array(kernel.known / unit), csr_array(queries)
+        known_rows, query_rows = csr_array(in_unit(kernel.known, unit)), csr_array(queries)
         rows, columns, lengths = sparse_points.pairs_within(known_rows, query_rows, radius, _refuse_pairs)
         return rows, columns, lengths * unit
     known, sample = KDTree(kernel.known / unit), queries[:: len(queries) // _SAMPLED_QUERIES + 1]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, cast
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -116,7 +116,7 @@ def refuse_on_a_graph(points: Points | None, **options: object) -> None:
 
 
 def directions(points: Points, placed: PointRows) -> PointRows:
-    sizes = dense(abs(placed).max(axis=1)).ravel()
+    sizes = dense(abs(cast(Any, placed)).max(axis=1)).ravel()
     if not sizes.all():
         raise InvalidInput(f"Row {points.ids[int(sizes.argmin())]!r} is a zero vector, which has no direction.")
     if isinstance(placed, csr_array):

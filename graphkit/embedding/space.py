@@ -1,7 +1,7 @@
 """The space in which distances are measured: standardised, reduced, and perhaps on the sphere."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -30,7 +30,7 @@ class Space:
     @classmethod
     def fit(cls, points: PointRows, standardize: bool, components: int | None) -> "Space":
         unit = unit_for(points) if standardize else 1.0
-        points_in_unit = points / unit
+        points_in_unit = in_unit(points, unit)
         centre = points_in_unit.mean(axis=0) if standardize or components else np.zeros(points.shape[1])
         spread = _deviations(points_in_unit, centre) if standardize else np.ones(points.shape[1])
         spread = np.where(spread > 1e-12 * np.abs(centre), spread, 1)
@@ -96,10 +96,11 @@ def _sparse_axes(points: SparseRows, count: int) -> Floats:
     """Return what `_principal_axes` would. The means are subtracted within each product, so no zero is filled in."""
     from scipy.sparse.linalg import aslinearoperator
 
-    (height, width), scaled = points.shape, points / (np.abs(points.data).max(initial=0) or 1)
+    height, width = points.shape
+    scaled: Any = points / (np.abs(points.data).max(initial=0) or 1)
     if not (scaled[1:] != scaled[:-1]).nnz:
         return np.eye(count, width)
-    means = aslinearoperator(np.ones((height, 1))) @ aslinearoperator(scaled.mean(axis=0)[None])
+    means: Any = aslinearoperator(np.ones((height, 1))) @ aslinearoperator(scaled.mean(axis=0)[None])
     centred: Any = aslinearoperator(scaled) - means
     tall, side = centred.T if height < width else centred, min(height, width)
     gram = tall.T @ tall
@@ -124,6 +125,10 @@ def unit_for(points: PointRows) -> float:
     """Return 1, or a power of two near the largest coordinate if squares could overflow or vanish."""
     exponent = int(np.frexp(max(points.max(), -points.min()))[1])
     return 2.0 ** (exponent - 1) if abs(exponent) > _SAFE_EXPONENT else 1.0
+
+
+def in_unit(points: PointRows, unit: float) -> PointRows:
+    return cast(PointRows, points / unit)
 
 
 def unit_rows(rows: Floats) -> Floats:

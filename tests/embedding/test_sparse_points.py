@@ -75,7 +75,7 @@ def test_methods_on_points_take_them():
     assert found.to_pandas("groups").equals(expected.to_pandas("groups"))
     model = SpectralClustering(3).fit(matrix)
     assert model.predict(topics(6, seed=1)).tolist() == model.labels_[:6].tolist()
-    drawn, from_dense = (gk.plot(each).axes[0].collections[0].get_offsets() for each in (found, expected))
+    drawn, from_dense = (gk.plot(each).collections[0].get_offsets() for each in (found, expected))
     np.testing.assert_allclose(np.abs(drawn), np.abs(from_dense), atol=1e-6)
 
 
