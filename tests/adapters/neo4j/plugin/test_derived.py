@@ -38,6 +38,24 @@ def test_weights_stay_with_their_edges_across_chunks(cypher):
     assert summary["algebraic_connectivity"] == pytest.approx(np.linalg.eigvalsh(laplacian)[1])
 
 
+@pytest.mark.parametrize(
+    ("gather", "key"), [("graphkit.graph({})", "graph"), ("collect([{}])", "edges")], ids=["graph", "edges"]
+)
+def test_a_null_weight_is_told_from_no_weight(cypher, gather, key):
+    def read(edge, more=""):
+        [[notes]] = cypher(f"""MATCH (a)-[link]->(b) WITH {gather.format(edge)} AS g
+            CALL graphkit.components.stats({{{key}: g{more}}}) YIELD summary RETURN summary.input""")
+        return notes["weight"], notes.get("missing_weights_filled")
+
+    cypher("CREATE ()-[:NEXT {weight: 2}]->()-[:NEXT]->()-[:NEXT]->()")
+    assert read("a, b") == (None, None)
+    assert read("a, b, link.weight") == ("weight", 2)
+    assert read("a, b, link.wieght", ", relationshipWeightProperty: null") == (None, None)
+    assert read("a, null, null") == (None, None)
+    with pytest.raises(ClientError, match="null for every edge"):
+        read("a, b, link.wieght")
+
+
 def test_a_null_target_adds_a_lone_node_and_uncommitted_nodes_count(cypher):
     rows = cypher(f"""
         CREATE (a {{number: 0}}), (b {{number: 1}}), (c {{number: 2}})
@@ -87,6 +105,8 @@ def test_a_graph_from_an_earlier_query_is_refused(cypher):
         ("a, b, 'heavy'", "graph: g", "weight 'heavy'"),
         ("a, b, 0.0 / 0.0", "graph: g", "weight 'NaN'"),
         ("a, b, -1", "graph: g", "has weight -1"),
+        ("a, b, a.wieght", "graph: g", "null for every edge"),
+        ("a, b, a.wieght", "graph: g, missingWeight: 2", "null for every edge"),
         ("null, b", "graph: g", "null source"),
         ("null, null", "graph: g", "selection is empty"),
         ("a, b", "graph: 'people'", "graph must be the value of graphkit.graph"),

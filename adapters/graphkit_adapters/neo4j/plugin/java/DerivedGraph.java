@@ -10,7 +10,7 @@ import java.util.Map;
  *
  * @param firstNode the element id of the first node, which tells the database that the ids belong to
  * @param ends chunks of edges, each the source's position in the high half of a long and the target's in the low half
- * @param weights a chunk for each of ends: empty if it has no weights, and NaN for each one that is missing
+ * @param weights a chunk for each of ends: empty if the call gave no weight, and NaN for each one that is null
  */
 record DerivedGraph(String firstNode, long[] nodeIds, List<long[]> ends, List<double[]> weights) {
     Map<String, Object> toCypher() {

@@ -26,6 +26,9 @@ public final class GraphAggregation {
 
         private static final double[] NO_WEIGHTS = {};
 
+        /** The default weight is not null, since null is what a misspelt property gives. */
+        private static final String UNWEIGHTED = "unweighted";
+
         private final Settings settings = Settings.load();
         private final NodeIndex index = new NodeIndex();
         private final List<long[]> endChunks = new ArrayList<>();
@@ -44,7 +47,7 @@ public final class GraphAggregation {
         public void add(
                 @Name("source") Node source,
                 @Name("target") Node target,
-                @Name(value = "weight", defaultValue = "null") Object weight) {
+                @Name(value = "weight", defaultValue = UNWEIGHTED) Object weight) {
             if (source == null && target != null) {
                 throw new Refusal("graphkit.graph got a target with a null source. A lone node goes in source.");
             }
@@ -80,12 +83,13 @@ public final class GraphAggregation {
             } else if (filled == ends.length) {
                 ends = Arrays.copyOf(ends, 2 * filled);
             }
-            if (weights.length < ends.length && (weight != null || weights.length > 0)) {
+            boolean isWeighted = !UNWEIGHTED.equals(weight);
+            if (weights.length < ends.length && (isWeighted || weights.length > 0)) {
                 int known = weights.length;
                 weights = Arrays.copyOf(weights, ends.length);
                 Arrays.fill(weights, known, weights.length, Double.NaN);
             }
-            if (weight != null) {
+            if (isWeighted && weight != null) {
                 weights[filled] = asNumber(weight);
             }
             ends[filled++] = Upload.pack(source, target);

@@ -38,6 +38,7 @@ final class Projection {
     private final String weightKey;
     private final Set<String> relationshipKeys = new TreeSet<>();
     private boolean isSubset;
+    private boolean expectsWeights;
     private long seen;
     private long dangling;
 
@@ -64,6 +65,10 @@ final class Projection {
             readListed(config.get("edges"));
         } else {
             readStored(Wire.asNames(plan.get("labels")), Wire.asNames(plan.get("types")), (Boolean) plan.get("readsEdges"));
+        }
+        if (expectsWeights && !upload.hasWeights()) {
+            throw new Refusal("The weight is null for every edge. Check the spelling of its property, leave the weight "
+                    + "out for an unweighted graph, or give it a default with coalesce().");
         }
     }
 
@@ -96,15 +101,17 @@ final class Projection {
             long[] ends = graph.ends().get(chunk);
             double[] weights = graph.weights().get(chunk);
             for (int edge = 0; edge < ends.length; edge++) {
-                boolean hasWeight = weightKey != null && edge < weights.length && !Double.isNaN(weights[edge]);
+                boolean isWeighted = weightKey != null && edge < weights.length;
+                Double weight = isWeighted && !Double.isNaN(weights[edge]) ? weights[edge] : null;
                 int source = positions[(int) (ends[edge] >>> Integer.SIZE)];
-                connectAdmitted(source, positions[(int) ends[edge]], hasWeight ? weights[edge] : null);
+                connectAdmitted(source, positions[(int) ends[edge]], isWeighted, weight);
             }
         }
     }
 
-    private void connectAdmitted(int source, int target, Object weight) {
+    private void connectAdmitted(int source, int target, boolean isWeighted, Object weight) {
         if (source != NodeIndex.ABSENT && target != NodeIndex.ABSENT) {
+            expectsWeights |= isWeighted;
             upload.connect(source, target, weight);
         }
     }
@@ -151,7 +158,8 @@ final class Projection {
             seen++;
             int from = admit(source);
             if (edge.get(1) instanceof Node target) {
-                connectAdmitted(from, admit(target), edge.size() == 3 && weightKey != null ? edge.get(2) : null);
+                boolean isWeighted = weightKey != null && edge.size() == 3;
+                connectAdmitted(from, admit(target), isWeighted, isWeighted ? edge.get(2) : null);
             }
         }
     }
