@@ -112,7 +112,9 @@ def query(cypher: str) -> None:
 
     with connected("neo4j:", None) as database, database.session("WRITE") as session:
         rows = session.run(sys.stdin.read() if cypher == "-" else cypher)
-        click.echo("\t".join(rows.keys()))
-        for row in rows.data():
+        columns, records = rows.keys(), rows.data()  # A query that fails must not leave a header in the output.
+        if columns:
+            click.echo("\t".join(columns))
+        for row in records:
             cells = (json.dumps(value, ensure_ascii=False, default=str) for value in row.values())
             click.echo("\t".join(cells))

@@ -154,6 +154,8 @@ def test_a_file_is_loaded_and_queried_from_the_command_line(driver, tmp_path):
     rows = graphkit("neo4j", "query", "-", stdin="MATCH (a:Place)-[r]->(b) RETURN a.name AS a, b, r.weight AS w").stdout
     assert rows == 'a\tb\tw\n"007"\t{"name": "서울"}\t1.5\n'
     assert "SyntaxError" in graphkit("neo4j", "query", "MTCH").stderr
+    refused = graphkit("neo4j", "query", "CALL graphkit.mcl.stats({nodes: []})")
+    assert (refused.stdout, refused.stderr) == ("", "Error: The selection is empty: there are no such nodes.\n")
 
 
 def test_load_takes_the_options_of_read(driver, cypher, tmp_path):

@@ -59,6 +59,8 @@ def explain(error: Neo4jError | DriverError) -> str:
         return f"The Neo4j driver failed: {_first_line(error)}."
     if error.code == "Neo.ClientError.Statement.AccessMode":
         return "The query tries to write, but a graph is read in read mode; nothing was changed."
+    if refusal := str(error.message).partition("Caused by: graphkit.Refusal: ")[2]:
+        return refusal  # The plugin's own message needs none of Neo4j's wrapping.
     return f"Neo4j reported {error.code}: {_first_line(error.message)}."
 
 
