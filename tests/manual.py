@@ -54,6 +54,9 @@ def run_blocks(blocks, request):
             for library in re.findall(r"(?m)^import (anndata|duckdb|polars)", code):
                 pytest.importorskip(library)
             exec(code, names)
+        elif language == "cypher" and "IN TRANSACTIONS" in code:
+            with request.getfixturevalue("driver").session() as session:  # Such a query needs an implicit transaction.
+                session.run(code).consume()
         elif language == "cypher":
             assert cypher(code) or "RETURN" not in code, code
         elif not runs_the_tests(code):
