@@ -72,6 +72,37 @@ def labelled():
     row("**mean**", *np.mean(scores, axis=0))
 
 
+def which_method():
+    """Leiden, MCL and spectral clustering, once each on the largest component. First the AMI with the published labels
+    without weights, and the number of groups. Then the CYC2008 complexes matched in weighted yeast networks, and the
+    maximum matching ratio. Spectral clustering is given the number of classes or complexes."""
+    methods = {
+        "Leiden": lambda graph, _: gk.leiden(graph),
+        "Leiden, resolution 50": lambda graph, _: gk.leiden(graph, resolution=50),
+        "MCL": lambda graph, _: gk.mcl(graph),
+        "MCL, inflation 1.4": lambda graph, _: gk.mcl(graph, 1.4),
+        "spectral": gk.spectral_clustering,
+    }
+    folder, scores = data() / "networks", []
+    header("network", "nodes", "classes", *methods)
+    for name, labels in LABELLED.items():
+        graph, truth = _with_truth(folder / name, folder / labels)
+        results = [method(graph, truth.nunique()) for method in methods.values()]
+        scores.append([adjusted_mutual_info_score(truth.dropna(), each.labels[truth.notna()]) for each in results])
+        cells = (f"{score:.2f} ({each.count:,})" for score, each in zip(scores[-1], results, strict=True))
+        row(name.partition(".")[0], f"{graph.node_count:,}", truth.nunique(), *cells)
+    row("**mean**", "", "", *(f"{score:.2f}" for score in np.mean(scores, axis=0)))
+    print()
+    header("network", "proteins", "complexes", *methods)
+    known = [set(line.split()) for line in (folder / "yeast/CYC2008_complexes.txt").read_text().splitlines()]
+    for name in ("collins2007", "krogan2006_core", "krogan2006_extended"):
+        graph = gk.read(folder / f"yeast/{name}.txt").largest_component()
+        count = sum(len(members.intersection(graph.ids)) >= 3 for members in known)
+        found = [gk.evaluate(graph, method(graph, count), truth=known) for method in methods.values()]
+        cells = (f"{each.matched_sets} ({each.maximum_matching_ratio:.2f})" for each in found)
+        row(name, f"{graph.node_count:,}", count, *cells)
+
+
 def lasting_labels():
     """With `previous`, after 2% of the edges are replaced by random ones."""
     header("graph", "nodes that keep their label", "Q / a fresh start's")
@@ -123,4 +154,4 @@ def _plm(graph):
     return networkit.community.PLM(graph, refine=True).run().getPartition().getVector()
 
 
-TABLES = beside_peers, scaling, labelled, lasting_labels
+TABLES = beside_peers, scaling, labelled, which_method, lasting_labels
