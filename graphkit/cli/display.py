@@ -34,7 +34,10 @@ def format_summary(title: str, summary: Mapping[str, Any]) -> str:
     heading = f"{title}: {figures.pop('node_count'):,} nodes, {figures.pop('edge_count'):,} edges"
     # The weights are always named; other notes on the input are shown only where something happened.
     figures["input"] = {name: value for name, value in figures["input"].items() if value or name == "weight"}
-    return "\n".join([heading, *_lines(figures)])
+    lines = [heading, *_lines(figures)]
+    if figures["input"].get("unused_numeric_columns") and not figures["input"].get("weight"):
+        lines.append("  Every edge counts as 1. To take the weights from an unused column, add --weight COLUMN.")
+    return "\n".join(lines)
 
 
 def _lines(figures: Mapping[str, Any]) -> Iterator[str]:

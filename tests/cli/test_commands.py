@@ -102,3 +102,11 @@ def test_it_runs_with_no_writable_cache(tmp_path):
     (tmp_path / "file").touch()
     outcome = graphkit("fiedler", "example:karate", "--json", NUMBA_CACHE_DIR=str(tmp_path / "file" / "cache"))
     assert json.loads(outcome.stdout)["value"] == pytest.approx(1.187107302)
+
+
+def test_the_summary_says_how_to_use_a_column_that_was_not_taken_as_the_weight(tmp_path):
+    (tmp_path / "emails.csv").write_text("from,to,emails\nAnn,Bo,3\nBo,Cy,5\n")
+    assert "add --weight COLUMN" in graphkit("components", tmp_path / "emails.csv").stdout
+    weighted = graphkit("components", tmp_path / "emails.csv", "--weight", "emails")
+    assert weighted.returncode == 0
+    assert "--weight" not in weighted.stdout

@@ -233,3 +233,10 @@ def test_the_worst_pair_of_edges_is_a_finding(tmp_path):
     page = (tmp_path / "page.html").read_text("utf-8")
     assert "cut off by the worst pair of edges" in page
     assert "6 nodes" in page
+
+
+def test_names_with_commas_stay_apart(show):
+    names = ["Smith, Ann", "Chen, Bo", "Diaz, Cy", "Roy, Di", "Ito, Ed", "Berg, Flo"]
+    page = show(gk.analyze(nx.relabel_nodes(nx.barbell_graph(3, 0), dict(enumerate(names)))))
+    listed = text(page, "#bottleneck").partition("(")[2].partition(")")[0].split("; ")
+    assert set(listed) in (set(names[:3]), set(names[3:]))

@@ -39,6 +39,7 @@ _FATES = ("_merged", "_dropped", "_skipped", "_ignored", "_added", "_filled", "_
 _FACTS = {
     "read_as": "The input was read as: {}.",
     "unused_numeric_columns": "These numeric columns were not used: {}.",
+    "node_id": "The node table was matched to the graph by {}.",
     "dimensions": "Each point has {} features.",
     "similarity": "Points are joined in a similarity graph of the kind {}.",
     "mesh_graph": "The mesh was read as its {} graph.",

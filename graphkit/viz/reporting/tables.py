@@ -187,4 +187,5 @@ def short_name(nodes: Nodes, node: int) -> str:
 
 
 def _names(nodes: Nodes, some: list[int], total: int) -> str:
-    return ", ".join(short_name(nodes, node) for node in some) + (",\N{NO-BREAK SPACE}…" if total > len(some) else "")
+    """Semicolons separate the names, as in the group table, since a name such as "Smith, Ann" holds a comma."""
+    return "; ".join(short_name(nodes, node) for node in some) + (";\N{NO-BREAK SPACE}…" if total > len(some) else "")
