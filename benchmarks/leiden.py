@@ -80,7 +80,6 @@ def which_method():
         "Leiden": lambda graph, _: gk.leiden(graph),
         "Leiden, resolution 50": lambda graph, _: gk.leiden(graph, resolution=50),
         "MCL": lambda graph, _: gk.mcl(graph),
-        "MCL, inflation 1.4": lambda graph, _: gk.mcl(graph, 1.4),
         "spectral": gk.spectral_clustering,
     }
     folder, scores = data() / "networks", []
