@@ -80,6 +80,8 @@ def cypher(driver):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
+        if "pymetis" in getattr(item, "fixturenames", ()):
+            item.extra_keyword_matches.add("pymetis")  # This lets -k leave out all that need it.
         for fixture, server in {"release": "neo4j", "client": "dask"}.items():
             if fixture in getattr(item, "fixturenames", ()) or item.get_closest_marker(server):
                 item.add_marker(server)

@@ -5,7 +5,6 @@ import random
 import sys
 from pathlib import Path
 
-import h5py
 import meshio
 import numpy as np
 import pytest
@@ -211,7 +210,7 @@ def cgns_node(parent, name, label, data=None):
 
 
 def test_structured_cgns_zones_are_joined_by_their_links(tmp_path):
-    with h5py.File(tmp_path / "m.cgns", "w") as file:
+    with pytest.importorskip("h5py").File(tmp_path / "m.cgns", "w") as file:
         base = cgns_node(file, "Base", "CGNSBase_t", [2, 2])
         for name, sizes in {"A": [3, 2], "B": [2, 3]}.items():
             zone = cgns_node(base, name, "Zone_t", [sizes, np.subtract(sizes, 1), [0, 0]])
