@@ -48,8 +48,9 @@ def read(source: object, *, client: object = None, **options: object) -> "Graph 
     """Read a graph from a file, a database or a Python object.
 
     Args:
-        source: A networkx or igraph graph, a SciPy or NumPy matrix, a data frame of edges, a Neo4j driver
-            or URI, or the path of a file. A `Graph` is returned as it is.
+        source: A networkx or igraph graph, a SciPy or NumPy matrix, a data frame or Arrow table of edges, a list of
+            edges, an adjacency list, an AnnData object, a Neo4j driver or URI, or the path of a file. A `Graph` is
+            returned as it is.
         client: A Dask client. Tables of edges and METIS graphs are then read into a `DistributedGraph` on its workers.
         options: The store's own options, such as `node_labels` for Neo4j.
 
