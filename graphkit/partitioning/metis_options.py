@@ -120,7 +120,7 @@ def partition_mesh(
     if gtype == "dual":
         cells, result = partition_graph(graph, options, warn)
         return MeshParts(cells, induced(csr_array(incidence.T), cells), result)
-    # Unused points would fill parts that then have no work. METIS gives them parts too, so they are dealt out last.
+    # Unused points would fill parts that then have no work. METIS gives them parts too, so they are assigned last.
     is_used = np.bincount(incidence.indices, minlength=graph.node_count) > 0
     points = np.empty(graph.node_count, np.int64)
     points[is_used], result = partition_graph(graph if is_used.all() else graph.subgraph(is_used), options, warn)

@@ -6,13 +6,16 @@ from hypothesis import strategies as st
 from scipy.sparse.csgraph import connected_components
 from sklearn.datasets import load_iris
 from sklearn.metrics import adjusted_rand_score
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import graphkit as gk
 from graphkit.embedding.global_coupling import close_groups
 from graphkit.embedding.space import unit_rows
 from graphkit.estimators import DiffusionMap, SpectralClustering, SyncClustering
 from tests.mixtures import DIMENSIONS, mixture
+
+with pytest.MonkeyPatch.context() as environment:
+    environment.setenv("SCIPY_ARRAY_API", "1")  # scikit-learn 1.6 needs it to import where array_api_compat is present.
+    from sklearn.utils.estimator_checks import parametrize_with_checks
 
 
 def test_two_orthogonal_points_close_as_tanh():
