@@ -25,5 +25,5 @@ torus = meshio.Mesh(
 figure = Figure(figsize=(12, 4.4), dpi=100, layout="constrained")
 left, right = figure.subplots(ncols=2, width_ratios=[2, 3])
 gk.plot(gk.partition(torus, 12), ax=left)
-gk.plot(gk.mcl(gk.read(nx.les_miserables_graph(), weight=None), 2.4), ax=right)
+gk.plot(gk.leiden(nx.les_miserables_graph()), ax=right)
 figure.savefig(Path(__file__).with_name("picture.png"))
