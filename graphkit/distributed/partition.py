@@ -204,8 +204,7 @@ def _contiguous(
     best = current = start, pieces
     idle = 0
     for number in range(_MOST_BANDS):
-        is_feasible = not any(rank(best)[:2])
-        if not any(rank(best)[:-1]) or idle >= (_IDLE_PASSES if is_feasible else _IDLE_BANDS):
+        if not any(rank(best)[:-1]) or idle >= _IDLE_BANDS:
             break
         progress.report("Connecting the parts", number / _MOST_BANDS)
         labels, spans_components = current[0].labels, idle == 1 and current[1].max() > 1

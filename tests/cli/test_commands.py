@@ -59,6 +59,7 @@ def test_json_is_the_results_summary(tmp_path):
         (["mcl", "edges.csv", "--node-labels", "A"], "no option 'node_labels'"),
     ],
 )
+@pytest.mark.slow
 def test_a_mistake_is_one_line(tmp_path, arguments, message):
     (tmp_path / "edges.csv").write_text("1,2\n")
     outcome = graphkit(*arguments, cwd=tmp_path)
@@ -78,6 +79,7 @@ def test_write_stores_properties_once(driver, server):
     assert "already have" in graphkit("analyze", "--write").stderr
 
 
+@pytest.mark.slow
 def test_progress_shows_on_a_terminal_and_ctrl_c_stops_even_the_compiler(tmp_path):
     ours, theirs = pty.openpty()
     command = [script(), "analyze", "example:grid", "--parts", "4", "--output", tmp_path / "nodes.csv"]
@@ -98,6 +100,7 @@ def test_progress_shows_on_a_terminal_and_ctrl_c_stops_even_the_compiler(tmp_pat
     assert not (tmp_path / "nodes.csv").exists()
 
 
+@pytest.mark.slow
 def test_it_runs_with_no_writable_cache(tmp_path):
     (tmp_path / "file").touch()
     outcome = graphkit("fiedler", "example:karate", "--json", NUMBA_CACHE_DIR=str(tmp_path / "file" / "cache"))

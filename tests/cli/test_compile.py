@@ -1,12 +1,14 @@
 import re
 import shutil
 
+import pytest
 from platformdirs import user_cache_path
 
 from tests.commands import graphkit
 from tests.manual import ROOT
 
 
+@pytest.mark.slow
 def test_compile_reaches_every_kernel(tmp_path):
     """The folder begins with the user's kernels, to save time, and each one that is used leaves a line in a log."""
     shutil.copytree(user_cache_path("graphkit", ensure_exists=True), tmp_path / "cache", ignore=all_but_kernels)

@@ -131,6 +131,7 @@ with atomic.together() as files:
     ("sink", "line"),
     [("full", "strong-components edges.csv"), ("pipe", "strong-components edges.csv"), ("full", "--help")],
 )
+@pytest.mark.slow
 def test_a_broken_standard_output_is_one_message(sink, line):
     if sink == "full":
         output = os.open("/dev/full", os.O_WRONLY)

@@ -57,6 +57,7 @@ def test_ctrl_c_during_the_imports_prints_no_traceback(program, library, tmp_pat
     assert (outcome.returncode, outcome.stderr) == (130, "Interrupted.\n")
 
 
+@pytest.mark.slow
 def test_only_a_run_that_compiles_says_why_it_waits(tmp_path):
     (tmp_path / "a.graph").write_text(FILES["a.graph"])
     command, environment = [script(), "components", "a.graph"], os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}

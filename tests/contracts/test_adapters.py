@@ -190,6 +190,7 @@ def test_a_node_that_has_gone_stops_the_whole_write(store):
 
 @on(["MultiDiGraph", "igraph-directed", "neo4j"])
 @pytest.mark.parametrize("name", ["email-Eu-core.txt", "yeast/krogan2006_core.txt"])
+@pytest.mark.slow
 def test_real_networks_make_the_round_trip(store, data, name):
     path = data / "networks" / name
     rows = [line.split() for line in path.read_text().splitlines()]

@@ -58,6 +58,7 @@ def test_result_has_the_declared_shape(algorithm):
         result.ids = ()
 
 
+@pytest.mark.slow
 def test_thread_count_changes_nothing(algorithm):
     graph = gk.read(delaunay(40_000), directed=algorithm.follows_arcs)
     assert_same_columns(run(algorithm, graph, threads=1), run(algorithm, graph, threads=3))

@@ -40,6 +40,7 @@ def random_problem(seed):
 
 
 @pytest.mark.parametrize("seed", range(48))
+@pytest.mark.slow
 def test_every_part_lies_between_its_bounds(seed):
     graph, weights, shares, pins = random_problem(seed)
     percent, fill = [3, 10, 0, 30, 3][seed % 5], [None, None, None, None, None, 100, 50][seed % 7]

@@ -39,6 +39,7 @@ def test_every_variant_keeps_the_guarantees_and_reports_truly(graph, data, optio
 
 
 @pytest.mark.parametrize("options", [*VARIANTS, {"contiguous": True}], ids=str)
+@pytest.mark.slow
 def test_thread_count_changes_nothing(options):
     graph = gk.read(delaunay(35_000), weight=None)
     one, three = (gk.partition(graph, 70, threads=threads, **options) for threads in (1, 3))

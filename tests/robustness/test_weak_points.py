@@ -60,6 +60,7 @@ def test_rankings_equal_trying_every_edge(graph):
 @pytest.mark.parametrize(
     "make", [nx.les_miserables_graph, lambda: nx.connected_watts_strogatz_graph(70, 4, 0.1, seed=1)]
 )
+@pytest.mark.slow
 def test_the_shortlist_holds_the_best_addition(make):
     graph = make()
     best = max(value_after(graph, added=[edge]) for edge in nx.non_edges(graph))

@@ -50,6 +50,7 @@ def blas_threads():
     return {pool["num_threads"] for pool in pools if pool["threading_layer"] == "pthreads"}
 
 
+@pytest.mark.slow
 def test_a_damaged_cache_heals_and_a_read_only_one_is_used(tmp_path):
     (tmp_path / "one_kernel.py").write_text(ONE_KERNEL)
 

@@ -47,6 +47,7 @@ FAMILIES = {
 
 
 @pytest.mark.parametrize(("make", "method"), FAMILIES.values(), ids=FAMILIES)
+@pytest.mark.slow
 def test_each_family_gets_its_method_and_arpacks_values(make, method):
     graph = gk.read(make())
     assert choose(rows_of(graph)) == method

@@ -113,6 +113,7 @@ def test_names_stay_text(show):
         assert search(page, name)[0][0] == name
 
 
+@pytest.mark.slow
 def test_the_command_and_the_program_on_the_page_reproduce_the_run(show, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "my edges.csv").write_text("p,q,r\n1,2,3\n2,1,4\n2,3,1\n3,3,1\n3,4,5\n3,4,5\n")
@@ -127,6 +128,7 @@ def test_the_command_and_the_program_on_the_page_reproduce_the_run(show, tmp_pat
     assert str(tmp_path) not in (tmp_path / "report.html").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_a_million_nodes_fit_and_the_page_says_what_it_left_out(show, tmp_path):
     nodes = np.arange(1_000_000)
     names = pd.Series(nodes).map("protein-{:07d}".format)

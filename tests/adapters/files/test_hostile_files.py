@@ -45,6 +45,7 @@ for path in sys.argv[1:]:
 @pytest.mark.parametrize("name", SAMPLES)
 @settings(max_examples=250)
 @given(st.lists(st.tuples(st.floats(0, 1), st.integers(0, 4), st.sampled_from(SPLINTERS)), min_size=1, max_size=4))
+@pytest.mark.slow
 def test_a_damaged_file_is_a_sound_graph_or_a_message(read, name, edits):
     text = SAMPLES[name]
     for where, length, splinter in edits:
@@ -82,6 +83,7 @@ def outsized_files(folder):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's")
+@pytest.mark.slow
 def test_outsized_files_are_refused_under_caps_on_memory_and_time(tmp_path):
     paths = outsized_files(tmp_path)
     run = subprocess.run([sys.executable, "-c", CAPPED, *paths], capture_output=True, text=True, check=False)

@@ -108,6 +108,7 @@ def test_agrees_with_the_dense_twin(inflation, directed, seed):
 
 @pytest.mark.parametrize("inflation", [1.2, 1.4, 2, 6])
 @pytest.mark.parametrize("name", ["yeast/krogan2006_core.txt", "email-Eu-core.txt"])
+@pytest.mark.slow
 def test_agrees_with_the_mcl_program(data, name, inflation):
     graph = gk.read(data / "networks" / name)
     assert adjusted_rand_score(gk.mcl(graph, inflation).labels, mcl_program(graph, inflation)) >= 0.98

@@ -101,6 +101,7 @@ def test_the_default_output_name_and_refused_flags(tmp_path):
         ("orthofinder_graph.mci", ["-I", 1.5, "-te", 2, "-V", "all"], "orthofinder_mcl_I15.mci"),
     ],
 )
+@pytest.mark.slow
 def test_published_clusterings_are_reproduced(data, tmp_path, source, flags, published):
     folder = data / "networks/protein_similarity"
     graphkit(folder / source, *flags, "-o", tmp_path / "out", program="graphkit-mcl")

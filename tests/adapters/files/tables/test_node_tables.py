@@ -96,6 +96,7 @@ for path in sys.argv[1:]:
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the limit on file sizes is Linux's")
+@pytest.mark.slow
 def test_a_full_disk_leaves_the_old_files_whole(tmp_path):
     paths = [tmp_path / f"old.{suffix}" for suffix in ("csv", "json", "xlsx", "parquet", "graphml", "gexf", "html")]
     for path in paths:
