@@ -101,8 +101,9 @@ def test_a_slow_mcl_runs_only_when_asked_for(monkeypatch):
 
 def test_an_mcl_over_budget_leaves_the_rest(monkeypatch):
     monkeypatch.setattr(markov, "usable_bytes", lambda: 100)
-    result = gk.analyze(nx.karate_club_graph())
+    cliques = nx.ring_of_cliques(4, markov.CONFIG.unbudgeted_nodes // 4 + 1)
+    result = gk.analyze(cliques)
     assert result.communities.count == 4
     assert "memory budget" in result.mcl_left_out
     with pytest.raises(gk.InvalidInput, match="communities set to leiden"):
-        gk.analyze(nx.karate_club_graph(), inflation=2)
+        gk.analyze(cliques, inflation=2)

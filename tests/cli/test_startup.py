@@ -46,6 +46,8 @@ def test_a_command_imports_only_what_its_job_needs(line, needed, tmp_path):
         assert outcome.returncode == 0, outcome.stderr
         if "numba.np.linalg" not in (modules := set(outcome.stdout.splitlines()[-1].split())):
             break
+    # Older releases of SciPy load scipy.linalg with scipy.sparse.
+    modules -= set(python("import sys, scipy.sparse; print(*sys.modules)", text=True).stdout.split())
     assert modules & (SLOW | {f"graphkit.{method}" for method in METHODS}) == needed
 
 

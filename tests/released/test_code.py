@@ -33,6 +33,7 @@ def test_no_fixture_is_lost():
 if changed_pages := list(page_cases()):
 
     @pytest.mark.parametrize("blocks", changed_pages)
+    @pytest.mark.slow
     def test_blocks_that_left_the_manual(blocks, request):
         run_blocks(blocks, request)
 
@@ -40,5 +41,6 @@ if changed_pages := list(page_cases()):
 if changed_examples := example_cases():
 
     @pytest.mark.parametrize("path", changed_examples)
+    @pytest.mark.slow
     def test_examples_that_have_changed(path, request):
         assert run_example(path, request)
