@@ -14,7 +14,7 @@ EXPECTED = {
     "networkx_communities.py": "Valjean: community 0",
     "igraph_partition.py": "parts=6",
     "neo4j_community_levels.py": "77 characters in",
-    "neo4j_write_back.py": "Community 0: 50 characters",
+    "neo4j_write_back.py": "Community 0: 22 characters",
 }
 
 

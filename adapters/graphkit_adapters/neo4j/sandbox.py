@@ -154,7 +154,8 @@ def _set_password(sandbox: Sandbox) -> None:
     import neo4j
 
     with neo4j.GraphDatabase.driver(sandbox.uri, auth=(_USERNAME, _FIRST_PASSWORD)) as driver:
-        change = "ALTER CURRENT USER SET PASSWORD FROM $old TO $new"
+        # A short db.transaction.timeout must not stop the server's first query, which is slow.
+        change = neo4j.Query("ALTER CURRENT USER SET PASSWORD FROM $old TO $new", timeout=0)
         with suppress(neo4j.exceptions.AuthError):  # an earlier run in this home has set it
             driver.execute_query(change, old=_FIRST_PASSWORD, new=sandbox.password, database_="system")
         if not driver.verify_authentication((_USERNAME, sandbox.password)):
