@@ -1,5 +1,6 @@
 import io
 import sys
+from pathlib import Path
 from zipfile import ZipFile
 
 from graphkit_adapters.neo4j.plugin.jar import build_jar
@@ -23,10 +24,11 @@ def test_install_says_what_it_changed_and_keeps_the_operators_settings(release, 
     assert graphkit("neo4j", "install", tmp_path, "--no-compile").stdout.count("Unchanged") == 2
 
     settings = tmp_path / "extras/graphkit.properties"
-    settings.write_text(settings.read_text().replace("maxWorkers=2", "maxWorkers=7").replace(sys.executable, "/moved"))
+    programs = str(Path(sys.executable).parent)  # The command's Python may be there under another name.
+    settings.write_text(settings.read_text().replace("maxWorkers=2", "maxWorkers=7").replace(programs, "/moved"))
     assert f"Updated {settings}" in graphkit("neo4j", "install", tmp_path, "--no-compile").stdout
     assert "maxWorkers=7" in settings.read_text()
-    assert f"python={sys.executable}\n" in settings.read_text()
+    assert f"python={programs}/python" in settings.read_text()
     assert (tmp_path / "conf/neo4j.conf").read_text() == config
 
 
