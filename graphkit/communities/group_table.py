@@ -8,7 +8,6 @@ from scipy.sparse import csr_array
 from graphkit.arguments.graphs import rows_of
 from graphkit.communities.make_up import make_up, values_by
 from graphkit.eigensolver.components import group_connectivity
-from graphkit.embedding.sparse_points import squared_lengths
 from graphkit.model.attributes import names_at
 from graphkit.model.edges import undirected
 from graphkit.model.graph import Graph, Nodes
@@ -77,6 +76,8 @@ def _centralities(nodes: Nodes, labels: Ints) -> Floats:
         return np.zeros(len(labels))
     sizes = np.bincount(labels)
     if isinstance(rows := nodes.features, csr_array):
+        from graphkit.embedding.sparse_points import squared_lengths  # A command on a graph starts without it.
+
         shares = csr_array((1 / sizes[labels], (labels, np.arange(len(labels)))), (len(sizes), len(labels)))
         centres, owners = shares @ rows, labels.repeat(np.diff(rows.indptr))
         products = csr_array((rows.data * centres[owners, rows.indices], rows.indices, rows.indptr), rows.shape)
