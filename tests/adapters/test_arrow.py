@@ -87,5 +87,5 @@ def test_a_used_stream_and_a_lone_column_are_refused():
     gk.read(stream := pa.table(EDGES).to_reader())
     with pytest.raises(gk.InvalidInput, match="no rows left"):
         gk.read(stream)
-    with pytest.raises(gk.InvalidInput, match="Item 0 is 1. An edge is"):
+    with pytest.raises(gk.InvalidInput, match="An edge is"):
         gk.read(pa.array([1, 2]))

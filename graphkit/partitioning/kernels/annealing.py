@@ -51,7 +51,7 @@ def anneal(level: Level, parts: Parts, state: Annealing, nodes: Longs, temperatu
                 degree = signed(graph.indptr[node + 1]) - signed(graph.indptr[node])
                 draw = uniform(seed, draws)
                 if draw < _FAR_SHARE or not degree:
-                    target = int(uniform(seed + 1, -draws) * len(parts.groups))
+                    target = int(uniform(seed + 1, -signed(draws)) * len(parts.groups))
                 else:
                     place = min(int((draw - _FAR_SHARE) / (1 - _FAR_SHARE) * degree), degree - 1)
                     target = signed(parts.labels[graph.indices[signed(graph.indptr[node]) + place]])
