@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from graphkit.runtime.threads import Workers
+from graphkit.sparse.csr import as_csr
+from graphkit.viz.layout import kernels
 from graphkit.viz.layout.multilevel import _repel
 
 
@@ -17,3 +19,9 @@ def test_repulsion_is_near_the_sum_over_the_pairs_of_a_component(seed):
     with Workers(1) as workers:
         _repel(places, masses, components, np.append(0, np.bincount(components).cumsum()), forces, workers)
     assert np.linalg.norm(forces[:, :2] - exact) < 0.15 * np.linalg.norm(exact)
+
+
+def test_each_edge_pulls_with_its_weight_times_the_squared_distance():
+    graph = as_csr(np.array([0, 1, 2]), np.array([1, 0]), np.array([2.0, 2.0]))
+    kernels.set_attraction(graph, np.array([[0.0, 0.0], [3.0, 4.0]]), forces := np.empty((2, 4)))
+    np.testing.assert_allclose(forces, [[30, 40, 20, 250], [-30, -40, 20, 250]])

@@ -1,7 +1,8 @@
-"""The kernels behind the files of METIS and mcl, against plain Python."""
+"""The kernels behind the files of METIS, mcl and XML, against plain Python."""
 
 from itertools import combinations
 
+import networkx as nx
 import numpy as np
 import pytest
 
@@ -50,3 +51,11 @@ def test_a_native_matrix_has_the_weights_that_python_reads(seed, tmp_path):
     header = f"(mclheader\nmcltype matrix\ndimensions {len(weights) + 2}x{len(weights) + 2}\n)\n"
     (path := tmp_path / "a.mci").write_text(f"{header}(mclmatrix\nbegin\n1 $ $\n0 1 {entries}$)\n")
     assert edges_of(gk.read(path)) == {(0, node): float(weight) for node, weight in enumerate(["1", *weights], 1)}
+
+
+@pytest.mark.parametrize(("suffix", "write"), [("graphml", nx.write_graphml), ("gexf", nx.write_gexf)])
+def test_the_tags_of_an_xml_file_give_its_edges(suffix, write, tmp_path):
+    source = nx.Graph([("a<b", "c", {"weight": 2.0}), ("c", "d", {"weight": 0.5})])
+    write(source, path := tmp_path / f"a.{suffix}")
+    graph = gk.read(path)
+    assert (graph.ids, edges_of(graph)) == (("a<b", "c", "d"), {(0, 1): 2, (1, 2): 0.5})
