@@ -167,7 +167,7 @@ def _name_at(content: NDArray[np.uint8], at: int, drops_prefix: bool) -> tuple[i
     """Return the name's `_hash` and its end."""
     code = 0
     for end in range(at, len(content)):
-        byte = content[end]
+        byte = int(content[end])
         if byte <= _SPACE or byte in (_EQUALS, _SLASH, _CLOSE):
             return code, end
         code = 0 if drops_prefix and byte == _COLON else (code * _HASH_FACTOR + byte) & _HASH_MASK
