@@ -128,4 +128,4 @@ def kept(name, make):
     path = user_cache_path("graphkit", ensure_exists=True) / f"benchmark-{name}.npz"
     if not path.exists():
         save_npz(path, make(), compressed=False)
-    return gk.read(load_npz(path))
+    return gk.read(load_npz(path), directed=False)

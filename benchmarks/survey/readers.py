@@ -4,6 +4,7 @@ import json
 from functools import partial
 from pathlib import Path
 
+import anndata
 import igraph
 import meshio
 import networkit
@@ -173,6 +174,20 @@ def _mesh_in_memory(_folder, size):
 _BIOGRID_TOP = "#BioGRID Interaction ID\tBioGRID ID Interactor A\tBioGRID ID Interactor B\tExperimental System Type\n"
 _MITAB_LINE = "uniprotkb:{0}\tuniprotkb:{1}" + "\t-" * 7 + "\ttaxid:9606" * 2 + "\t-" * 4
 
+def _lists(folder, size):
+    given = file_sample(size)
+    edges = list(given.frame.itertuples(index=False, name=None))
+    return Pair(given, partial(gk.read, edges), "networkx", lambda: nx.Graph().add_weighted_edges_from(edges))
+
+
+def _anndata(folder, size):
+    given = file_sample(size)
+    names = pd.DataFrame(index=list(map(str, range(given.matrix.shape[0]))))
+    cells = anndata.AnnData(obs=names, obsp={"connectivities": given.matrix})
+    baseline = "baseline: the larger of A and its transpose"
+    return Pair(given, partial(gk.read, cells), baseline, lambda: given.matrix.maximum(given.matrix.T))
+
+
 READERS = {
     "table": _lines("table", ".csv", "{0},{1},{2}", "source,target,weight\n", ","),
     "edges": _lines("edges", ".txt", "{0} {1}", separator=" ", numbered=True),
@@ -232,6 +247,8 @@ READERS = {
     "matrices": _in_memory(
         "matrix", "baseline: the larger of A and its transpose", lambda matrix: matrix.maximum(matrix.T)
     ),
+    "lists": _lists,
+    "anndata": _anndata,
     "meshes": _mesh_in_memory,
     "mesh": _by_meshio("mesh", ".xdmf"),
     "gmsh": _by_meshio("gmsh", ".msh", file_format="gmsh", binary=False),
