@@ -174,6 +174,7 @@ def _mesh_in_memory(_folder, size):
 _BIOGRID_TOP = "#BioGRID Interaction ID\tBioGRID ID Interactor A\tBioGRID ID Interactor B\tExperimental System Type\n"
 _MITAB_LINE = "uniprotkb:{0}\tuniprotkb:{1}" + "\t-" * 7 + "\ttaxid:9606" * 2 + "\t-" * 4
 
+
 def _lists(folder, size):
     given = file_sample(size)
     edges = list(given.frame.itertuples(index=False, name=None))
