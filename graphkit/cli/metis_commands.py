@@ -4,7 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import cache
 from pathlib import Path
 from time import perf_counter
@@ -14,15 +14,18 @@ import click
 
 from graphkit.cli.display import show
 from graphkit.cli.metis_report import framed, graph_report, mesh_report
+from graphkit.cli.metis_shares import read_shares
 from graphkit.cli.protection import protect_inputs
 from graphkit.cli.supervision import supervised
 from graphkit.cli.verbosity import with_verbose
 from graphkit.io import atomic, stores
 from graphkit.model.errors import InvalidOption
+from graphkit.model.graph import Graph
 from graphkit.partitioning.metis_options import (
     ITERATIONS,
     NOT_CONTIGUOUS,
     MetisOptions,
+    constraints_of,
     partition_graph,
     partition_mesh,
 )
@@ -30,7 +33,6 @@ from graphkit.runtime.arrays import Longs
 from graphkit.runtime.timers import timed
 
 _ONLY_IN_METIS_5_2 = {"niparts", "ondisk", "dropedges"}
-_SHARE = re.compile(r"(\d+)(?:-(\d+))?(?::(\d{1,3})(?:-(\d{1,3}))?)?=((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)")
 
 
 class _AbbreviatingCommand(click.Command):
@@ -109,6 +111,7 @@ def gpmetis(file: Path, **flags: Any) -> None:
     """Partition a METIS graph FILE into NPARTS parts, and write FILE.part.NPARTS."""
     job = _Job(file, flags, ["part"])
     graph = supervised(lambda: stores.read(file, format="metis"))
+    job.read_target_weights(graph)
     job.lap("io")
     parts = supervised(lambda: partition_graph(graph, job.options, job.warn))
     job.finish([parts.labels], lambda: graph_report(file, graph, job.options, job.flags, parts))
@@ -124,6 +127,7 @@ def mpmetis(file: Path, **flags: Any) -> None:
     job, gtype = _Job(file, flags, ["epart", "npart"]), flags["gtype"]
     common_points = flags["ncommon"] if gtype == "dual" else None
     graph = supervised(lambda: stores.read(file, format="metis-mesh", mesh_graph=gtype, common_points=common_points))
+    job.read_target_weights(graph)
     job.lap("io")
     mesh: Any = graph.origin.evidence
     parts = supervised(lambda: partition_mesh(graph, mesh.cells.incidence(), gtype, job.options, job.warn))
@@ -135,10 +139,7 @@ class _Job:
 
     def __init__(self, file: Path, flags: dict[str, Any], outputs: list[str]) -> None:
         self.flags, parts = flags, flags["nparts"]
-        given: dict[str, Any] = flags | {
-            "ubvec": _ubvec(flags.get("ubvec")),
-            "tpwgts": flags["tpwgts"] and _shares(flags["tpwgts"], parts),
-        }
+        given: dict[str, Any] = flags | {"ubvec": _ubvec(flags.get("ubvec")), "tpwgts": None}
         self.options = MetisOptions(**{field.name: given[field.name] for field in fields(MetisOptions)})
         self._targets = [] if flags["nooutput"] else [Path(f"{file}.{kind}.{parts}").expanduser() for kind in outputs]
         inputs = {"the input itself": file, "the file of -tpwgts": flags["tpwgts"]}
@@ -146,6 +147,12 @@ class _Job:
         self._warnings: list[str] = []
         self._seconds: dict[str, float] = defaultdict(float)
         self._lap_start = perf_counter()
+
+    def read_target_weights(self, graph: Graph) -> None:
+        """Add the file of -tpwgts to the options. Its meaning depends on how many constraints the graph has."""
+        if path := self.flags["tpwgts"]:
+            shares = read_shares(path, self.options.nparts, constraints_of(graph).shape[1])
+            self.options = replace(self.options, tpwgts=shares)
 
     def lap(self, phase: str) -> None:
         start, self._lap_start = self._lap_start, perf_counter()
@@ -176,38 +183,3 @@ def _ubvec(text: str | None) -> list[float]:
     if not all(1 <= factor < math.inf for factor in factors):
         raise InvalidOption(f'-ubvec must be numbers of at least 1, such as "1.02 1.05", not {text!r}.')
     return factors
-
-
-def _shares(path: Path, parts: int) -> list[float]:
-    """Read lines of `parts = share` or `parts : constraints = share`, where both may be ranges such as 0-3."""
-    try:
-        lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
-    except OSError as error:
-        raise InvalidOption(f"Cannot read {path}: {error.strerror}.") from None
-    rules = []
-    for number, line in enumerate(lines, start=1):
-        if not (text := "".join(line.split())):
-            continue
-        match = _SHARE.fullmatch(text)
-        if not match or not int(match[1]) <= int(match[2] or match[1]) < parts or not 0 < float(match[5]) < math.inf:
-            raise InvalidOption(
-                f"{path}: line {number} must be `part = share` or `first-last = share`, for parts 0 to {parts - 1} "
-                "and a share above zero."
-            )
-        rules.append((_span(match[1], match[2]), match[3] and _span(match[3], match[4]), float(match[5])))
-
-    def shares_in(constraint: int) -> list[float]:
-        given = {part: share for own, only, share in rules if only is None or constraint in only for part in own}
-        total, left = sum(given.values()), parts - len(given)
-        if left and total >= 1:
-            raise InvalidOption(f"{path}: the shares sum to {total:.6g}, which leaves none for the other parts.")
-        return [given.get(part, (1 - total) / left) if left else given[part] / total for part in range(parts)]
-
-    first, *others = map(shares_in, sorted({each for _, only, _ in rules for each in only or ()}) or [0])
-    if not all(all(map(math.isclose, first, other)) for other in others):
-        raise InvalidOption(f"{path}: a part must have the same share in every constraint.")
-    return first
-
-
-def _span(first: str, last: str | None) -> range:
-    return range(int(first), int(last or first) + 1)

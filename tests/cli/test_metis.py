@@ -35,8 +35,16 @@ def theirs(*arguments):
 
 
 def report_in(output):
-    """Leave out the banner, the measurements, and which of several equally heavy parts is named."""
-    return re.sub(r"(?s)\*{78}\n.*?\n\n| +[\d.]+ (sec|MB)|pid: \d+", "", output)
+    """Leave out the banner, the measurements, and which of several equally heavy parts is named.
+
+    METIS's timers subtract rounded clock readings, so a short phase may take -0.000 seconds.
+    """
+    return re.sub(r"(?s)\*{78}\n.*?\n\n| *\S+ (sec|MB)\b|pid: \d+", "", output)
+
+
+@pytest.mark.parametrize("seconds", ["  0.004", " -0.000", "123.456"])
+def test_reports_are_compared_whatever_the_clock_says(seconds):
+    assert report_in(f"  I/O: \t\t {seconds} sec\n - Edgecut: 3.") == "  I/O: \t\t\n - Edgecut: 3."
 
 
 def save_rows(name, header, rows):
@@ -133,10 +141,37 @@ def test_target_weights_are_rescaled(text):
     assert (np.bincount(labels_in("g.part.3")) <= [103, 206, 206]).all()
 
 
-def test_shares_that_differ_by_constraint_are_refused():
-    Path("t").write_text("0:0=.2\n0:1=.6\n")
-    with pytest.raises(gk.InvalidOption, match="same share"):
+def save_grid_of_two_constraints():
+    save_graph(nx.grid_2d_graph(20, 25), "10", lambda node: [1, 2], [2])
+
+
+@pytest.mark.parametrize("text", ["0=.6", "0:0-1=.6", "0:0=.6\n1:1=.4", "0:0=.5", "0=.2\n0:0-1=.7"])
+def test_target_weights_of_two_constraints_are_those_of_gpmetis(text):
+    save_grid_of_two_constraints()
+    Path("t").write_text(text + "\n")
+    theirs("gpmetis", "-tpwgts=t", "g", "2")
+    expected = np.bincount(labels_in("g.part.2"))
+    ours("gpmetis", "-tpwgts=t", "g", "2")
+    assert np.bincount(labels_in("g.part.2")) == pytest.approx(expected, abs=16)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("0:0=.2\n0:1=.6", "part 0 has 0.2 of constraint 0 and 0.6 of constraint 1"),
+        ("0:0=.6", "part 0 has 0.6 of constraint 0 and 0.5 of constraint 1"),
+        ("0:1=.6", "part 0 has 0.5 of constraint 0 and 0.6 of constraint 1"),
+        ("0:2=.6", "line 1 names a constraint that the graph lacks"),
+        ("0:0-5=.6", "line 1 names a constraint that the graph lacks"),
+        ("0:1-0=.6", "line 1 names a constraint that the graph lacks"),
+    ],
+)
+def test_shares_that_differ_by_constraint_are_refused(text, message):
+    save_grid_of_two_constraints()
+    Path("t").write_text(text)
+    with pytest.raises(gk.InvalidOption, match=message):
         ours("gpmetis", "-tpwgts=t", "g", "2")
+    assert not Path("g.part.2").exists()
 
 
 @pytest.mark.parametrize(("flag", "message"), [("-u=3", "ambiguous"), ("-colour", "No such"), ("-ctype=x", "shem")])
