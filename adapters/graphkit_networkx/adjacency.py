@@ -44,6 +44,13 @@ class Adjacency:
         matrix.eliminate_zeros()
         return as_csr(matrix.indptr, matrix.indices, matrix.data)
 
+    def is_symmetric(self) -> bool:
+        """Return whether each arc has a reverse of the same weight."""
+        forward = np.lexsort((self.weights, self.targets, self.sources))
+        backward = np.lexsort((self.weights, self.sources, self.targets))
+        pairs = (self.sources, self.targets), (self.targets, self.sources), (self.weights, self.weights)
+        return all(np.array_equal(one[forward], other[backward]) for one, other in pairs)
+
     def position_of(self, node: Hashable) -> int:
         return int(positions_of(self.nodes, [node], 1)[0])
 
@@ -56,7 +63,20 @@ class Adjacency:
 
 
 def read(graph: NxGraph, weight: Hashable = None) -> Adjacency:
-    """Raise NotImplementedError, by which a back end declines, for weights that floats do not represent."""
+    """Return the graph's arcs, or raise NotImplementedError, by which a back end declines a call.
+
+    networkx can only take a call over until it returns, so a function must read the graph before it yields anything.
+    """
+    if type(graph).adjacency is not nx.Graph.adjacency:
+        raise NotImplementedError("The graph's class computes its edges in a way of its own.")
+    adjacency = _arcs(graph, weight)
+    # networkx freezes every view, and only a view can show an edge differently from its two ends.
+    if nx.is_frozen(graph) and not graph.is_directed() and not adjacency.is_symmetric():
+        raise NotImplementedError("An edge of this undirected view differs between its two directions.")
+    return adjacency
+
+
+def _arcs(graph: NxGraph, weight: Hashable) -> Adjacency:
     nodes, by_node = tuple(graph), dict(graph.adjacency())
     # A view would filter its rows anew in every pass.
     rows = [row if type(row) is dict else dict(row.items()) for row in map(by_node.__getitem__, nodes)]

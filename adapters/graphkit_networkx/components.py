@@ -14,7 +14,7 @@ from graphkit_networkx.adjacency import Adjacency, NxGraph, read
 
 def connected_components(graph: NxGraph) -> Iterator[set[Hashable]]:
     adjacency, labels = _weak_labels(graph)
-    yield from adjacency.groups(labels)
+    return (group for group in adjacency.groups(labels))
 
 
 def number_connected_components(graph: NxGraph) -> int:
@@ -39,7 +39,7 @@ is_weakly_connected = is_connected
 
 def strongly_connected_components(graph: NxGraph) -> Iterator[set[Hashable]]:
     adjacency, labels = _strong_labels(graph)
-    yield from adjacency.groups(labels)
+    return (group for group in adjacency.groups(labels))
 
 
 def number_strongly_connected_components(graph: NxGraph) -> int:

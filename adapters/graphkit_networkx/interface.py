@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from inspect import Signature, signature
+from math import inf
+from numbers import Real
 from typing import Any
 
 import networkx as nx
@@ -23,13 +25,13 @@ def can_run(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool |
         return "the weight is not the name of an attribute"
     if "method" in given and given["method"] not in _EIGENSOLVERS:
         return "the eigensolver is unknown"
-    if MODULE_OF[name] == "spectral" and not given["tol"] > 0:
-        return "the tolerance is not positive"
+    if MODULE_OF[name] == "spectral" and not _is_positive(given["tol"]):
+        return "the tolerance is not a positive number"
     if MODULE_OF[name] == "communities":
         if graph.is_directed() or given.get("metric", "modularity") != "modularity":
             return "graphkit's Leiden maximises only the modularity of an undirected graph"
-        if not given["resolution"] > 0:
-            return "the resolution is not positive"
+        if not _is_positive(given["resolution"]):
+            return "the resolution is not a positive number"
     if "S" in given:
         sides = [given["S"]] if given.get("T") is None else [given["S"], given["T"]]
         if any(not isinstance(side, Collection) or side in graph for side in sides):
@@ -76,6 +78,10 @@ def __getattr__(name: str) -> Callable[..., object]:
         return getattr(import_module(f"graphkit_networkx.{MODULE_OF[name]}"), name)(graph, **given)
 
     return run
+
+
+def _is_positive(value: object) -> bool:
+    return isinstance(value, Real) and 0 < float(value) < inf
 
 
 def _arguments(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:

@@ -24,7 +24,8 @@ def bridges(graph: NxGraph, root: Hashable) -> Iterator[tuple[Hashable, Hashable
         bridge_to_parent &= labels == labels[adjacency.position_of(root)]
     bridged = np.where(bridge_to_parent, search.parent, -1)
     is_listed = (sources < targets) & ((bridged[sources] == targets) | (bridged[targets] == sources))
-    yield from zip(adjacency.nodes_at(sources[is_listed]), adjacency.nodes_at(targets[is_listed]), strict=True)
+    edges = zip(adjacency.nodes_at(sources[is_listed]), adjacency.nodes_at(targets[is_listed]), strict=True)
+    return (edge for edge in edges)
 
 
 def has_bridges(graph: NxGraph, root: Hashable) -> bool:
@@ -41,4 +42,5 @@ def articulation_points(graph: NxGraph) -> Iterator[Hashable]:
     is_cut_off = ~is_root & ~is_root[parent] & (search.lowpoint >= search.discovery[parent])
     points = np.where(is_root, np.arange(len(parent)), parent)
     is_reported = is_cut_off | (is_root & (subtrees.cut_off > 0))
-    yield from dict.fromkeys(adjacency.nodes_at(points[postorder[is_reported[postorder]]]))
+    reported = adjacency.nodes_at(points[postorder[is_reported[postorder]]])
+    return (node for node in dict.fromkeys(reported))

@@ -9,6 +9,7 @@ from fractions import Fraction
 
 import networkx as nx
 import pytest
+from networkx.algorithms.approximation.kcomponents import _AntiGraph
 
 from graphkit_networkx import MODULE_OF, config
 
@@ -60,7 +61,11 @@ def test_weights_that_floats_would_change_are_left_to_networkx(weight, ran, monk
     [
         (nx.fiedler_vector, nx.path_graph(3), {"method": "unknown"}),
         (nx.fiedler_vector, nx.path_graph(3), {"tol": 0}),
+        (nx.fiedler_vector, nx.path_graph(3), {"tol": None}),
         (nx.pagerank, nx.path_graph(3), {"weight": max}),
+        (nx.articulation_points, _AntiGraph(nx.path_graph(5)), {}),
+        (nx.connected_components, nx.subgraph_view(nx.path_graph(3), filter_edge=lambda u, v: u < v), {}),
+        (nx.community.leiden_communities, nx.path_graph(3), {"resolution": None}),
         (nx.cut_size, nx.path_graph(3), {"S": iter([0])}),
         (nx.cut_size, nx.DiGraph([(0, 1)]), {"S": {0}}),
         (nx.community.leiden_communities, nx.path_graph(3), {"resolution": 0}),
@@ -70,6 +75,17 @@ def test_weights_that_floats_would_change_are_left_to_networkx(weight, ran, monk
 def test_calls_whose_answer_would_differ_are_declined(function, graph, options):
     with pytest.raises(NotImplementedError):
         function(graph, **options, backend="graphkit")
+
+
+def test_an_undirected_view_runs_only_where_both_directions_agree(ran, monkeypatch):
+    monkeypatch.setitem(config.LEAST_EDGES, "algebraic_connectivity", 1)
+    arcs = nx.DiGraph()
+    arcs.add_weighted_edges_from([(0, 1, 1), (1, 0, 5), (1, 2, 1), (2, 1, 9)])
+    view = arcs.to_undirected(as_view=True)
+    with pytest.raises(NotImplementedError):
+        nx.algebraic_connectivity(view, backend="graphkit")
+    assert nx.algebraic_connectivity(view, seed=0) == pytest.approx(nx.algebraic_connectivity(view, backend="networkx"))
+    assert nx.algebraic_connectivity(view, weight=None, backend="graphkit") == pytest.approx(1)
 
 
 @pytest.mark.filterwarnings("error")
