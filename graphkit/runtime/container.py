@@ -2,13 +2,24 @@
 
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 _PROCESS = Path("/proc/self")
 
-# For each version: the files of the limit and of the use, and the statistic of the file cache that is freed first.
-_MEMORY_FILES = (
-    ("memory.max", "memory.current", "inactive_file"),
-    ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
+
+class _MemoryFiles(NamedTuple):
+    """What one version of control groups calls its figures."""
+
+    limits: tuple[str, ...]
+    usage: str
+    page_cache: tuple[str, ...]
+    """The statistics of the cached files, which the kernel drops when the group needs the room."""
+
+
+# Above `memory.high` a process is not killed, but throttled until it all but stands still.
+_VERSIONS = (
+    _MemoryFiles(("memory.max", "memory.high"), "memory.current", ("active_file", "inactive_file")),
+    _MemoryFiles(("memory.limit_in_bytes",), "memory.usage_in_bytes", ("total_active_file", "total_inactive_file")),
 )
 
 
@@ -28,10 +39,12 @@ def memory_left(process: Path = _PROCESS) -> int | None:
     for group in _groups(process, "memory"):
         statistics = _words(group / "memory.stat")
         amounts = dict(zip(statistics[::2], statistics[1::2], strict=True))
-        for limit_file, use_file, cache in _MEMORY_FILES:
-            match _words(group / limit_file) + _words(group / use_file):
-                case [limit, used] if limit.isdigit():
-                    left.append(max(int(limit) - int(used) + int(amounts.get(cache, 0)), 0))
+        for version in _VERSIONS:
+            page_cache = sum(int(amounts.get(name, 0)) for name in version.page_cache)
+            for limit_file in version.limits:
+                match _words(group / limit_file) + _words(group / version.usage):
+                    case [limit, usage] if limit.isdigit():
+                        left.append(max(int(limit) - int(usage) + page_cache, 0))
     return min(left, default=None)
 
 

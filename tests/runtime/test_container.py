@@ -26,11 +26,22 @@ VERSION_1 = {
     "memory/memory.stat": "inactive_file 1\ntotal_inactive_file 100",
 }
 UNLIMITED = VERSION_2 | dict.fromkeys(["all/pod/memory.max", "all/pod/job/memory.max"], "max") | {"all/pod/cpu.max": ""}
+CACHED_2 = VERSION_2 | {"all/pod/memory.stat": "anon 50\nshmem 50\nfile 650\nactive_file 550\ninactive_file 50"}
+CACHED_1 = VERSION_1 | {"memory/memory.stat": "total_active_file 550\ntotal_inactive_file 50"}
+THROTTLED = UNLIMITED | {"all/pod/memory.high": "max", "all/pod/job/memory.high": "300"}
 
 
 @pytest.mark.parametrize(
     ("files", "limits"),
-    [(VERSION_2, (1.5, 400)), (VERSION_1, (1.5, 400)), (UNLIMITED, (None, None)), ({}, (None, None))],
+    [
+        (VERSION_2, (1.5, 400)),
+        (VERSION_1, (1.5, 400)),
+        (CACHED_2, (1.5, 750)),
+        (CACHED_1, (1.5, 900)),
+        (THROTTLED, (None, 250)),
+        (UNLIMITED, (None, None)),
+        ({}, (None, None)),
+    ],
 )
 def test_the_tightest_of_nested_groups_counts_less_what_it_holds(tmp_path, files, limits):
     for name, text in files.items():
