@@ -23,7 +23,7 @@ from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
 from graphkit.sparse.agreement import agreement
 from graphkit.sparse.groups import group_count, group_weights, loads_by_group
-from graphkit.sparse.metrics import modularity_of, ratios
+from graphkit.sparse.metrics import conductances, loop_volumes, modularity_of, ratios
 
 _GROUPS_IN_A_SUMMARY = 20
 
@@ -45,7 +45,7 @@ class Evaluation(Result):
         max_halo: The size of the largest halo. A group's halo is the outside nodes that are adjacent to it.
         max_neighbors: The largest number of groups that are adjacent to one group.
         piece_count: The number of connected pieces in all groups. It equals `count` if every group is connected.
-        modularity: The modularity of the groups.
+        modularity: The modularity of the groups. It is the only score in which self-loops count.
         shared_nodes: The number of the graph's nodes that are in both `labels` and `truth`.
         truth_outside: The number of nodes in `truth` that the graph does not have.
         truth_overlaps: Whether the true groups overlap. If they do, the next four scores are None.
@@ -178,11 +178,11 @@ def evaluate(
         max_halo=int(between.halos[:count].max(initial=0)),
         max_neighbors=max((len(each) - (count in each) for each in between.neighbours[:count]), default=0),
         piece_count=int(between.pieces[:count].sum()),
-        modularity=modularity_of(inside, volumes, volumes),
+        modularity=modularity_of(inside, volumes, volumes, loop_volumes(groups, graph.loops)),
         **comparison,
         groups=given.names,
         sizes=np.bincount(groups)[:count],
-        conductances=ratios(leaving, np.minimum(volumes, np.maximum(volumes.sum() - volumes, leaving)))[:count],
+        conductances=conductances(inside, leaving)[:count],
         connectivities=connectivities[:count],
         node_values=connectivities[groups],
         labels=np.append(given.numbers(), np.int32(-1))[given.groups],

@@ -18,8 +18,8 @@ from graphkit.runtime.arrays import Floats, Ints
 from graphkit.runtime.threads import Workers, single_threaded
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr, degrees
-from graphkit.sparse.groups import group_weights, loads_by_group, without_crossing_edges
-from graphkit.sparse.metrics import ratios
+from graphkit.sparse.groups import group_count, group_weights, loads_by_group, without_crossing_edges
+from graphkit.sparse.metrics import conductances
 
 _LEADING_MEMBERS = 3
 
@@ -40,7 +40,8 @@ def group_table(result: Result, columns: Collection[str], by: object) -> Table:
     # Kernels need a group for every node, and a node alone costs the eigensolver nothing.
     filled = np.where(is_member, rows, count + np.cumsum(~is_member) - 1).astype(np.int32)
     if "conductance" in lacking:
-        table["conductance"] = _conductances(graph, filled)[:count] if graph else np.full(count, np.nan)
+        values = conductances(*group_weights(graph, filled, group_count(filled))) if graph else np.full(count, np.nan)
+        table["conductance"] = values[:count]
     if "algebraic_connectivity" in lacking:
         threads = result.call.options.get("threads") if result.call else None
         values = _connectivities(graph, filled, threads)[:count] if graph and count else np.full(count, np.nan)
@@ -49,16 +50,6 @@ def group_table(result: Result, columns: Collection[str], by: object) -> Table:
         scores = degrees(without_crossing_edges(graph, filled)) if graph else _centralities(nodes, filled)
         table["leading_members"] = objects(_leading_members(nodes, scores, rows, count))
     return table
-
-
-def _conductances(graph: Csr, labels: Ints) -> Floats:
-    """Return cut(S) / min(vol S, vol V∖S) for each group S."""
-    inside, leaving = group_weights(graph, labels, int(labels.max(initial=-1)) + 1)
-    volumes = inside + leaving
-    others = volumes.sum() - volumes
-    if len(volumes):  # The difference would lose a small rest beside a heavy group.
-        others[volumes.argmax()] = np.delete(volumes, volumes.argmax()).sum()
-    return ratios(leaving, np.minimum(volumes, others))
 
 
 def _connectivities(graph: Csr, labels: Ints, threads: int | None) -> Floats:

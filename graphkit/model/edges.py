@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array, csr_array, triu
+from scipy.sparse import coo_array, csr_array, diags_array, triu
 
 from graphkit.model.arcs import Arcs, merged_arcs
 from graphkit.model.errors import InvalidInput, InvalidOption
@@ -91,13 +91,15 @@ def assemble(edges: Edges, rules: InputRules) -> Graph:
 
     zero = weights == 0
     loop = np.zeros_like(zero) if directed else (sources == targets) & ~zero
+    merge = rules.parallel or "sum"
+    loops = _loop_weights(sources[loop], weights[loop], node_count, merge) if loop.any() else None
     if not (kept := ~(zero | loop)).all():
         sources, targets, weights = sources[kept], targets[kept], weights[kept]
 
-    merge, adds_reciprocals = rules.parallel or "sum", edges.oriented and rules.reciprocal == "sum"
+    adds_reciprocals = edges.oriented and rules.reciprocal == "sum"
     arcs, repeated, distinct = merged_arcs(sources, targets, weights, node_count, merge, edges.oriented)
     rows = _merge_reciprocal(arcs, rules.reciprocal) if edges.oriented and not directed else arcs
-    _check_total(rows.weights)
+    _check_total(rows.weights, loops)
 
     parallel_edges = None
     if adds_reciprocals:
@@ -106,7 +108,7 @@ def assemble(edges: Edges, rules: InputRules) -> Graph:
         parallel_edges = _parallel_edges(edges.ids, *repeated, True, adds_reciprocals)
 
     is_symmetric = not edges.oriented or np.array_equal(arcs.weights, rows.weights)
-    lost_arcs = rules.directed is None and (bool(loop.any()) or not is_symmetric)
+    lost_arcs = rules.directed is None and (loops is not None or not is_symmetric)
     edge_count = len(rows.indices) if directed else len(rows.indices) // 2
     changes = {
         "parallel_edges_merged": len(sources) - distinct,
@@ -127,6 +129,7 @@ def assemble(edges: Edges, rules: InputRules) -> Graph:
             name: _frozen(values) for name, values in edges.node_attributes.items() if name not in weight_names
         },
         directed=directed,
+        loops=loops,
         origin=Origin(
             node_count,
             edge_count,
@@ -174,8 +177,9 @@ def undirected(graph: Graph) -> Graph:
 
 
 def network_of(graph: Graph, node_attributes: Attributes) -> Network:
-    """Return the graph as it was read, with each edge once."""
-    edges = (graph.adjacency if graph.directed else triu(graph.adjacency)).tocoo()
+    """Return the graph as it was read, with each edge and self-loop once."""
+    matrix = graph.adjacency if graph.loops is None else graph.adjacency + diags_array(graph.loops)
+    edges = (matrix if graph.directed else triu(matrix)).tocoo()
     return Network(
         ids=graph.ids,
         sources=edges.row,
@@ -274,9 +278,17 @@ def _number(value: object) -> float:
     return float(value) if isinstance(value, Real | Decimal | np.bool_) else np.nan
 
 
-def _check_total(weights: NDArray[np.float64]) -> None:
+def _loop_weights(
+    nodes: NDArray[np.int32], weights: NDArray[np.float64], node_count: int, merge: Merge
+) -> NDArray[np.float64]:
+    """Return the weight of each node's self-loop. Repeats merge as parallel edges do."""
+    arcs, _, _ = merged_arcs(nodes, nodes, weights, node_count, merge, oriented=True)
+    return arcs.matrix().diagonal()
+
+
+def _check_total(weights: NDArray[np.float64], loops: NDArray[np.float64] | None = None) -> None:
     with np.errstate(over="ignore"):
-        if not np.isfinite(weights.sum()):
+        if not np.isfinite(weights.sum() + (0 if loops is None else 2 * loops.sum())):
             raise InvalidInput("The weights add up to more than a float holds; scale them down.")
 
 

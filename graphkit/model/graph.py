@@ -41,7 +41,7 @@ class Origin:
     evidence: object = field(default=None, repr=False)
     """Whatever the adapter needs to find the same nodes again at write time."""
     lost_arcs: bool = False
-    """Whether reading dropped a loop or evened out a direction, without `directed=False` asking for that."""
+    """Whether the matrix lost a loop or a direction in reading, without `directed=False` asking for that."""
     original: Callable[[], Network] | None = field(default=None, repr=False)
     """This fetches the store's own nodes, edges and attributes, for an export."""
     call: Call = field(default=Call("", {}), repr=False)
@@ -88,7 +88,9 @@ class Graph(Nodes):
         weights: Its values.
         node_weights: None, a weight for each node, or a row of them for several balance constraints.
         node_attributes: The attributes that were read, with None where a node has no value.
-        directed: Whether edge directions and self-loops were kept.
+        directed: Whether the matrix has the edges' directions, and the self-loops on its diagonal.
+        loops: The weight of each node's self-loop in an undirected graph, or None if there is none. Only modularity
+            counts them.
     """
 
     indptr: NDArray[np.int32]
@@ -97,6 +99,7 @@ class Graph(Nodes):
     node_weights: NDArray[np.float64] | None
     node_attributes: Mapping[str, Sequence[Any]]
     directed: bool
+    loops: NDArray[np.float64] | None = None
 
     @property
     def adjacency(self) -> "csr_array[np.float64]":

@@ -33,14 +33,31 @@ def ratios(amounts: Floats, wholes: Floats) -> Floats:
     return np.asarray(np.divide(amounts, wholes, out=np.zeros(len(amounts)), where=wholes > 0))
 
 
-def modularity(graph: Csr, labels: Ints, directed: bool) -> float:
-    """Return Newman's modularity, or Leicht and Newman's for arcs. It is 0 where there is no edge."""
+def conductances(inside: Floats, leaving: Floats) -> Floats:
+    """Return cut(S) / min(vol S, vol V∖S) for each group S. The groups must cover the graph."""
+    volumes = inside + leaving
+    others = volumes.sum() - volumes
+    if len(volumes):  # The difference would lose a small rest beside a heavy group.
+        others[volumes.argmax()] = np.delete(volumes, volumes.argmax()).sum()
+    return ratios(leaving, np.minimum(volumes, others))
+
+
+def modularity(graph: Csr, labels: Ints, directed: bool, loops: Floats | None = None) -> float:
+    """Return Newman's modularity, or Leicht and Newman's for arcs. `loops` are those of an undirected `Graph`."""
     count = group_count(labels)
     inside, leaving = group_weights(graph, labels, count)
     sent = inside + leaving
-    return modularity_of(inside, sent, totals(labels[graph.indices], graph.weights, count) if directed else sent)
+    received = totals(labels[graph.indices], graph.weights, count) if directed else sent
+    return modularity_of(inside, sent, received, loop_volumes(labels, loops))
 
 
-def modularity_of(inside: Floats, sent: Floats, received: Floats) -> float:
+def loop_volumes(labels: Ints, loops: Floats | None) -> Floats | float:
+    """Return what undirected self-loops add to each group's volume. Both ends of a loop count, as in networkx."""
+    return 0.0 if loops is None else 2 * totals(labels, loops)
+
+
+def modularity_of(inside: Floats, sent: Floats, received: Floats, from_loops: Floats | float = 0.0) -> float:
+    """Return the modularity from each group's arc weights and `loop_volumes`. It is 0 where there is no edge."""
+    inside, sent, received = (weights + from_loops for weights in (inside, sent, received))
     total = sent.sum()
     return float((inside / total - (sent / total) * (received / total)).sum()) if total else 0.0

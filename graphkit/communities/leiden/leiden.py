@@ -6,7 +6,8 @@ kernels.py moves the nodes. graphkit departs from the paper in these ways, whose
 
 1. Refinement takes the best merge, not a random one, and does not test that a subcommunity is well connected.
 2. Nodes move again at each level on the way back down (multilevel refinement; Rotta and Noack 2011). Those moves can
-   disconnect a community, so each is split into its connected pieces at the end.
+   disconnect a community, so each is split into its connected pieces at the end, and adjacent pieces merge while
+   that gains.
 3. On a large level, tasks move nodes side by side and exchange their moves at fixed points. They stop when a sweep
    gains little, which is short of a local optimum.
 
@@ -34,6 +35,7 @@ from graphkit.runtime.arrays import Ints
 from graphkit.runtime.threads import Workers
 from graphkit.sparse.csr import Csr
 from graphkit.sparse.groups import by_falling_size, group_count, pieces_of
+from graphkit.sparse.metrics import modularity
 
 Resolution = Annotated[float, Range(above=0, at_most=1e9)]
 
@@ -82,6 +84,7 @@ def leiden(
 
     Modularity is the share of the edge weight that lies within communities, less `resolution` times the share that
     a random graph with the same degrees would have there (Traag, Waltman and van Eck 2019). Directions are ignored.
+    A self-loop lies within its node's community, and adds twice its weight to the degree.
 
     Args:
         resolution: Higher values give more, smaller communities; 0.5 to 5 is usual.
@@ -115,9 +118,12 @@ def leiden(
 
 def _optimised(graph: Graph, resolution: float, earlier: Earlier | None, seed: int, threads: int | None) -> Run:
     if not graph.edge_count:
-        return Run(np.arange(graph.node_count, dtype=np.int32), 0.0, 0.0, ())
+        alone = np.arange(graph.node_count, dtype=np.int32)
+        return Run(alone, 0.0, modularity(rows_of(graph), alone, directed=False, loops=graph.loops), ())
     with Workers(threads) as workers:
-        optimiser = Optimiser(rows_of(graph), resolution, seed, workers)
+        optimiser = Optimiser(
+            rows_of(graph), resolution, seed, workers, 0.0 if graph.loops is None else 2 * graph.loops
+        )
         if earlier is None:
             return optimiser.from_singletons()
         labels, is_new = earlier.groups.copy(), earlier.groups < 0

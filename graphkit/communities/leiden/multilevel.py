@@ -1,7 +1,7 @@
 """The iterations of the Leiden algorithm, each of which goes up through the levels and down again."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,10 @@ from graphkit.runtime.threads import Workers, stop_if_abandoned
 from graphkit.runtime.timers import timed
 from graphkit.sparse.agreement import split_join_distance
 from graphkit.sparse.coarsening import contract
-from graphkit.sparse.csr import FREE, Csr, Level, degrees
-from graphkit.sparse.groups import group_count, group_weights, pieces_of
+from graphkit.sparse.csr import FREE, Csr, Level, as_csr, degrees
+from graphkit.sparse.groups import pieces_of
+
+_LARGEST_EXPONENT = 64  # A total weight within so many factors of two from 1 is not rescaled, which saves a copy.
 
 
 class Run(NamedTuple):
@@ -38,10 +40,15 @@ class _Iteration(NamedTuple):
 
 
 class Optimiser:
-    """It maximises the modularity of a graph that has an edge. `loops` is what self-loops add to the degrees."""
+    """Maximises the modularity of a graph that has an edge. `loops` is what self-loops add to the degrees."""
 
     def __init__(self, graph: Csr, resolution: float, seed: int, workers: Workers, loops: Floats | float = 0.0) -> None:
         volumes = degrees(graph) + loops
+        # The penalty is a reciprocal of the total weight, which must neither overflow nor underflow.
+        exponent = math.frexp(volumes.sum())[1]
+        if abs(exponent) > _LARGEST_EXPONENT:
+            graph = as_csr(graph.indptr, graph.indices, np.ldexp(graph.weights, -exponent))
+            volumes = np.ldexp(volumes, -exponent)
         self._finest = Level(graph, volumes[:, None], np.full(len(volumes), FREE, np.int32))
         self._resolution, self._volume = resolution, float(volumes.sum())
         self._rng, self._workers = np.random.default_rng(seed), workers
@@ -54,7 +61,7 @@ class Optimiser:
             labels, quality = iteration.labels, iteration.quality
             if not is_small and iteration.gain_going_down < CONFIG.iteration_tolerance * quality:
                 break
-        return self._scored(iteration)
+        return self._finished(iteration, merges_communities=True)
 
     def from_labels(self, labels: Ints) -> Run:
         """Change the labels as little as it takes to come close to what a fresh start reaches."""
@@ -62,7 +69,8 @@ class Optimiser:
         floor = fresh.quality - max(CONFIG.tolerated_loss * fresh.quality, CONFIG.negligible_loss)
         steady, start = None, labels
         for inertia in CONFIG.inertia:
-            run = self._scored(self._iterate(start, fresh.quality, max(inertia, CONFIG.least_gain), is_settled=False))
+            iteration = self._iterate(start, fresh.quality, max(inertia, CONFIG.least_gain), is_settled=False)
+            run = self._finished(iteration, merges_communities=False)
             is_steady = split_join_distance(labels, run.labels) <= CONFIG.steady_distance
             if steady and not is_steady:
                 return steady
@@ -73,15 +81,30 @@ class Optimiser:
             start = run.labels
         return steady or fresh
 
-    @timed("scoring")
-    def _scored(self, iteration: _Iteration) -> Run:
-        """Split each community into its connected pieces, which never lowers the modularity, and score them."""
-        graph, labels, count = self._finest.graph, iteration.labels, group_count(iteration.labels)
-        jobs: list[Callable[[], Any]] = [lambda: pieces_of(graph, labels), lambda: group_weights(graph, labels, count)]
-        (pieces, _), (inside, _) = self._workers.map(lambda job: job(), jobs, len(graph.indices))
-        coverage = float(inside.sum()) / self._volume
-        expected = float(np.square(np.bincount(pieces, self._finest.loads[:, 0]) / self._volume).sum())
-        return Run(pieces, coverage - self._resolution * expected, coverage - expected, iteration.parents)
+    @timed("splitting and merging")
+    def _finished(self, iteration: _Iteration, merges_communities: bool) -> Run:
+        """Split the communities into connected pieces, merge adjacent pieces while that gains, and score the outcome.
+
+        Neither step lowers the modularity. Without `merges_communities` only a node that is alone joins a neighbour,
+        so that earlier communities are not given up for a slight gain.
+        """
+        level = self._finest
+        labels, count = pieces_of(level.graph, iteration.labels)
+        parents = labels
+        while True:
+            level = contract(level, parents, count, self._workers).coarse
+            may_join = np.ones(count, np.bool_) if merges_communities else np.bincount(labels) == 1
+            parents, count = self._phases(level, CONFIG.least_gain).merge(may_join)
+            if count == len(parents):
+                break
+            labels = parents.take(labels)
+        coverage = 1 - float(level.graph.weights.sum()) / self._volume
+        expected = float(np.square(level.loads / self._volume).sum())
+        return Run(labels, coverage - self._resolution * expected, coverage - expected, iteration.parents)
+
+    def _phases(self, level: Level, least_gain: float) -> Phases:
+        objective = Objective(level.loads.ravel(), self._resolution / self._volume, least_gain)
+        return Phases(level.graph, objective, int(self._rng.integers(2**62)), self._workers)
 
     def _iterate(self, labels: Ints, quality: float, least_gain: float, is_settled: bool) -> _Iteration:
         """Improve labels of about that `quality`. They are settled if the finest level's nodes have just moved."""
@@ -96,8 +119,7 @@ class Optimiser:
             return labels
 
         while True:
-            objective = Objective(level.loads.ravel(), self._resolution / self._volume, least_gain)
-            phases = Phases(level.graph, objective, int(self._rng.integers(2**62)), self._workers)
+            phases = self._phases(level, least_gain)
             if below or not is_settled:
                 labels = moved(phases, labels)
             parents, count = phases.refine(labels)

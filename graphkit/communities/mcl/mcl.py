@@ -168,7 +168,10 @@ def mcl(
     process = LocalProcess(rows_of(graph), ordering, settings, budget, threads, on_round)
     runs = [process.run(value) for value in inflations]
     scores = [modularity(rows_of(graph), run.labels, graph.directed) for run in runs]
-    return describe_clustering(graph, inflation, inflations, runs, scores, earlier)
+    with_loops = None
+    if graph.loops is not None:
+        with_loops = [modularity(rows_of(graph), run.labels, graph.directed, graph.loops) for run in runs]
+    return describe_clustering(graph, inflation, inflations, runs, scores, earlier, with_loops)
 
 
 def _default_bytes(node_count: int) -> float:
@@ -189,9 +192,15 @@ def describe_clustering(
     runs: list[MclRun],
     scores: list[float],
     earlier: Earlier | None = None,
+    scores_with_loops: list[float] | None = None,
 ) -> MarkovClustering:
-    trials = _trials(inflations, runs, scores)
-    chosen, reason = _steadiest(trials) if inflation == "auto" else (inflations.index(inflation), None)
+    """Choose one of the runs, and return its result.
+
+    `scores` are the runs' modularities without an undirected graph's self-loops. They decide, as MCL ignores those
+    loops, which would make even single nodes score well. The result reports `scores_with_loops` if there are any.
+    """
+    trials = _trials(inflations, runs, scores_with_loops or scores)
+    chosen, reason = _steadiest(trials, scores) if inflation == "auto" else (inflations.index(inflation), None)
     run, trial = runs[chosen], trials[chosen]
     labels, history = matched(run.labels, earlier)
     attractors = tuple(map(graph.ids.__getitem__, run.attractors.tolist()))
@@ -227,18 +236,20 @@ def _trials(inflations: list[float], runs: list[MclRun], scores: list[float]) ->
     return tuple(trials)
 
 
-def _steadiest(trials: tuple[Trial, ...]) -> tuple[int, str]:
+def _steadiest(trials: tuple[Trial, ...], scores: list[float]) -> tuple[int, str]:
     """Return the trial that differs least from its neighbours, among those of high modularity, and the reason."""
-    best, share = max(trial.modularity for trial in trials), CONFIG.modularity_share
-    candidates = [place for place, trial in enumerate(trials) if trial.modularity >= min(share * best, best)]
+    best = max(scores)
+    share = CONFIG.modularity_share
+    candidates = [place for place, score in enumerate(scores) if score >= min(share * best, best)]
+    measure = "modularity" if scores == [trial.modularity for trial in trials] else "modularity without self-loops"
 
     def mean_distance(place: int) -> float:
         distances = [trial.distance for trial in trials[place : place + 2] if trial.distance is not None]
         return sum(distances) / max(len(distances), 1)
 
-    chosen = min(candidates, key=lambda place: (mean_distance(place), -trials[place].modularity))
+    chosen = min(candidates, key=lambda place: (mean_distance(place), -scores[place]))
     return chosen, (
-        f"Of the {len(candidates)} inflations whose modularity is within {1 - share:.0%} of the best ({best:.3f}), "
+        f"Of the {len(candidates)} inflations whose {measure} is within {1 - share:.0%} of the best ({best:.3f}), "
         f"{trials[chosen].inflation:g} is the steadiest: "
         f"{mean_distance(chosen):.1%} of the nodes move at the settings beside it."
     )

@@ -10,9 +10,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 
 import graphkit as gk
-from tests.graphs import random_graphs
+from tests.graphs import random_graphs, with_weights
 
 
 def sets_of(result, labels):
@@ -49,6 +50,44 @@ def test_a_large_graph_gets_igraphs_modularity_on_any_number_of_threads(make):
     assert result.modularity == pytest.approx(graph.modularity(result.labels.tolist()))
     assert all(graph.subgraph(group).is_connected() for group in sets_of(result, result.labels))
     np.testing.assert_equal(gk.leiden(graph, threads=3).levels, pickle.loads(pickle.dumps(result)).levels)
+
+
+def merging_gains(result, resolution=1.0):
+    """Return what the modularity gains if two communities merge, for each pair."""
+    matrix = result.source.adjacency
+    members = csr_array((np.ones(matrix.shape[0]), (np.arange(matrix.shape[0]), result.labels)))
+    between = (members.T @ matrix @ members).toarray() / matrix.sum()
+    volumes = between.sum(axis=1)
+    return 2 * (between - resolution * np.outer(volumes, volumes)) * (1 - np.eye(len(volumes)))
+
+
+@pytest.fixture(scope="module")
+def heavy_tailed():
+    degrees = 1 + 3 * np.random.default_rng(0).pareto(1.5, 10_000)
+    return gk.read(nx.expected_degree_graph(degrees, seed=1, selfloops=False)).largest_component()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_node_is_left_alone_and_no_merge_would_gain(heavy_tailed, seed):
+    result = gk.leiden(heavy_tailed, seed=seed)
+    assert np.bincount(result.labels).min() > 1
+    assert merging_gains(result).max() < 1e-12
+    graph = heavy_tailed.to_networkx()
+    assert all(nx.is_connected(graph.subgraph(group)) for group in sets_of(result, result.labels))
+
+
+@settings(max_examples=40)
+@given(random_graphs(connected=True), st.sampled_from([0.2, 1.0, 5.0]), st.integers(0, 99))
+def test_earlier_labels_leave_no_node_alone_that_would_gain(graph, resolution, seed):
+    previous = np.random.default_rng(seed).integers(len(graph), size=len(graph))
+    result = gk.leiden(graph, resolution, previous=previous)
+    assert merging_gains(result, resolution)[np.bincount(result.labels) == 1].max(initial=0) < 1e-12
+
+
+@pytest.mark.parametrize("weight", [5e-324, 1e-320, 1e-308, 1e-160, 1e160, 1e305])
+def test_the_scale_of_the_weights_does_not_matter(weight):
+    result = gk.leiden(with_weights(nx.karate_club_graph(), weight))
+    assert (result.count, round(result.modularity, 5)) == (4, 0.41979)
 
 
 @pytest.mark.parametrize(("resolution", "count"), [(1e-4, 1), (5, 30), (1e4, 150)])
