@@ -72,6 +72,7 @@ def test_tiny_graphs_get_an_answer_or_a_reason(algorithm, count):
         except gk.InvalidInput as error:
             outcome = error
         if isinstance(outcome, gk.InvalidInput):
+            assert not graph.edges or algorithm.name == "diffusion_map"  # Its two axes need three nodes.
             assert re.search(rf"the graph has {count}|no points|sizes 1, 1", str(outcome))
         else:
             assert all(len(values) == count and np.isfinite(values).all() for values in outcome.columns().values())

@@ -91,6 +91,7 @@ def test_tiny_graphs_have_tables_too(algorithm, name, count, tmp_path):
         try:
             result = run(algorithm, graph)
         except gk.InvalidInput:
+            assert not graph.edges
             continue
         gk.write(result, tmp_path / f"{number}.parquet", table=name)
         assert len(pd.read_parquet(tmp_path / f"{number}.parquet")) == len(result.to_pandas(name)) <= count

@@ -1,9 +1,7 @@
 """`read(edges, nodes=table)`: the table's nodes and attributes, from any format to every output."""
 
 import pickle
-import random
 import unicodedata
-from contextlib import suppress
 from pathlib import Path
 
 import networkx as nx
@@ -15,6 +13,7 @@ from click.testing import CliRunner
 import graphkit as gk
 from graphkit.cli import build
 from graphkit.viz.pictures.subject import name_of
+from tests.mutations import assert_survives_damage
 
 PEOPLE = pd.DataFrame({"id": [4, 1, 3, 2], "name": ["Di", "Al", "Cy", "Bo"], "load": [4, 1, 3, 2]})
 NAMES = ("Al", "Bo", "Cy", "Di")
@@ -148,18 +147,16 @@ def test_a_fault_is_named(text, options, message):
         gk.read("edges.csv", nodes=saved(text), **options)
 
 
-def test_damaged_tables_raise_only_our_errors():
-    rng = random.Random(0)
-    samples = {"t.csv": '# note\nid,name,w\n1,"A, l",0.5\n2,Bo,NA\n3,Cy,2\n', "t.json": '[{"id":1,"a":[2]},{"id":3}]'}
-    read = 0
-    for name, text in [*samples.items()] * 150:
-        cells = list(text)
-        for _ in range(rng.randint(1, 4)):
-            start = rng.randrange(len(cells) + 1)
-            cells[start : start + rng.choice([0, 1, 1, 9])] = rng.choice(["", *',;\t\n\r" #%1.e\0[]{}'])
-        with suppress(gk.GraphkitError):
-            read += gk.read(edges((1, 2)), nodes=saved("".join(cells), name)).edge_count
-    assert read > 50
+@pytest.mark.parametrize(
+    ("name", "sample"),
+    [("t.csv", '# note\nid,name,w\n1,"A, l",0.5\n2,Bo,NA\n3,Cy,2\n'), ("t.json", '[{"id":1,"a":[2]},{"id":3}]')],
+)
+def test_damaged_tables_raise_only_our_errors(name, sample):
+    def read(content):
+        Path(name).write_bytes(content)
+        return gk.read(edges((1, 2)), nodes=name)
+
+    assert_survives_damage(read, sample, 150)
 
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet", "json", "graphml", "gexf"])

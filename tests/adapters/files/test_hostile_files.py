@@ -4,22 +4,19 @@ import gzip
 import subprocess
 import sys
 import zipfile
-from contextlib import suppress
 
 import numpy as np
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-import graphkit as gk
+from tests.mutations import assert_survives_damage
 
 SAMPLES = {
-    "a.csv": 'Title\n\nsource,target,weight\n"a,1",b,1.5\nb,c,2\n# note\nc,a,\n',
-    "a.txt": "% sym\n1 2 0,5\n2 3 1\n3\t1\n",
-    "b.csv": ":START_ID(A),weight:float,:END_ID(B),:TYPE\n1,2.5,1,X\n2,,1,Y\n",
+    "a.csv": 'Title\n\nsource,target,weight\n"a,1",b,1.5\nb,c,2\n# note\nc,a,3\n',
+    "a.txt": "% sym\n1 2 0,5\n2 3 1\n3\t1 2\n",
+    "b.csv": ":START_ID(A),weight:float,:END_ID(B),:TYPE\n1,2.5,1,X\n2,3,1,Y\n",
     "a.graph": "% c\n3 2 011 1\n1 2 5\n2 1 5 3 1\n3 2 1\n",
     "a.mesh": "2\n1 2 3\n2 3 4\n",
     "a.mci": "(mclheader\nmcltype matrix\ndimensions 2x2\n)\n(mcldoms 3 7 $)\n(mclmatrix\nbegin\n3 7:0.5 $\n7 3 $\n)\n",
@@ -27,7 +24,6 @@ SAMPLES = {
     "a.net": '*Vertices 3\n1 "a"\n2 "b" 0.1 0.2\n*Arcs\n1 2 2\n*Edges\n2 3\n',
     "a.gml": 'graph [\n node [ id 1 label "a" ]\n node [ id 2 ]\n edge [ source 1 target 2 value 1e-3 ]\n]\n',
 }
-SPLINTERS = [*'\n\t ,;"#%*$:()[]-.019eE\0é', "", "", "", "nan", "1e999", "9" * 30]
 
 CAPPED = """
 import resource, sys
@@ -43,19 +39,8 @@ for path in sys.argv[1:]:
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-@settings(max_examples=250)
-@given(st.lists(st.tuples(st.floats(0, 1), st.integers(0, 4), st.sampled_from(SPLINTERS)), min_size=1, max_size=4))
-@pytest.mark.slow
-def test_a_damaged_file_is_a_sound_graph_or_a_message(read, name, edits):
-    text = SAMPLES[name]
-    for where, length, splinter in edits:
-        start = int(where * len(text))
-        text = text[:start] + splinter + text[start + length :]
-    with suppress(gk.GraphkitError):
-        graph = read(text, name)
-        assert len(set(graph.ids)) == graph.node_count
-        assert (graph.adjacency != graph.adjacency.T).nnz == 0
-        assert (np.isfinite(graph.weights) & (graph.weights > 0)).all()
+def test_a_damaged_file_is_a_sound_graph_or_a_message(read, name):
+    assert_survives_damage(lambda content: read(content, name), SAMPLES[name], 250)
 
 
 def outsized_files(folder):

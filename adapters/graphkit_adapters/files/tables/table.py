@@ -95,9 +95,8 @@ def open_table(path: Path, options: TableOptions, content: str) -> TextTable:
     first = _head(blocks)
     layout = first and _layout(first, separator, options)
     if not (first and layout and layout.rows):
-        hint = (
-            " If lines that start with # or % are rows, set the option comment to ''." if first and not layout else ""
-        )
+        has_marks = first and _matches(first, rf"^\s*{options.marks}").any()
+        hint = " If lines that start with # or % are rows, set the option comment to ''." if has_marks else ""
         raise InvalidInput(f"there are no {content}.{hint}")
     if options.names:
         layout = replace(layout, header=[*options.names, *map(str, range(len(options.names) + 1, layout.width + 1))])

@@ -2,14 +2,13 @@
 
 import gzip
 import json
-import random
-from contextlib import suppress
 
 import networkx as nx
 import numpy as np
 import pytest
 
 import graphkit as gk
+from tests.mutations import assert_survives_damage
 from tests.stores import both_ways, edges_of
 
 HITS = [("a", "a", "0.0"), ("a", "b", "1e-50"), ("a", "b", "1e-05"), ("b", "a", "1e-40"), ("b", "c", "0.0")]
@@ -61,7 +60,8 @@ SAMPLES = {
 @pytest.fixture
 def read(tmp_path):
     def saved_and_read(text, name="data.txt", **options):
-        (tmp_path / name).write_bytes(gzip.compress(text.encode()) if name.endswith(".gz") else text.encode())
+        content = text if isinstance(text, bytes) else text.encode()
+        (tmp_path / name).write_bytes(gzip.compress(content) if name.endswith(".gz") else content)
         return gk.read(tmp_path / name, **options)
 
     return saved_and_read
@@ -139,12 +139,7 @@ def test_edge_lists_that_look_alike_stay_edge_lists(read, text):
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_damaged_files_raise_only_our_errors(read, name):
-    text, rng = SAMPLES[name][0], random.Random(name)
-    for _ in range(20):
-        start = rng.randrange(len(text))
-        damaged = text[:start] + rng.choice(["", *'\t\n ,"#{}[-0é']) + text[start + rng.choice([0, 1, 5, 50, 999]) :]
-        with suppress(gk.GraphkitError):
-            assert np.isfinite(read(damaged, name).weights).all()
+    assert_survives_damage(lambda content: read(content, name), SAMPLES[name][0], 40)
 
 
 @pytest.mark.parametrize("cell", [1, 7])

@@ -4,7 +4,6 @@ import random
 import shutil
 import subprocess
 import sys
-from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -13,7 +12,7 @@ import graphkit as gk
 from graphkit.cli.mcl_command import _default_name
 from graphkit_adapters.files.graphs import words
 from tests.commands import graphkit
-from tests.mutations import mutations
+from tests.mutations import assert_survives_damage
 
 LABELS = ["a", "A", "source", "target", "a,b", "c;d", "%e", "#f", "g#", '"h', '"i"', "'", "j|k", "007", "7", "7.0"]
 LABELS += ["NA", "nan", "-", "\u00e9", "e\u0301", "\u00a0x", "=1+1", "two words", " padded ", "\\", "(", "$", "1:2"]
@@ -104,7 +103,4 @@ def test_bad_files(read, text, message):
     ],
 )
 def test_damaged_files_raise_only_our_errors(read, format, sample):
-    assert read(sample, format=format).edge_count
-    for content in mutations(sample, 100):
-        with suppress(gk.GraphkitError):
-            read(content, format=format)
+    assert_survives_damage(lambda content: read(content, format=format), sample, 100)

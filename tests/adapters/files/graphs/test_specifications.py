@@ -192,6 +192,7 @@ def test_awkward_ids_are_written_whole(tmp_path, suffix, ids):
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_damaged_files_raise_only_our_errors(read, name):
+    assert read(SAMPLES[name], name).edge_count
     draw, rounds, read_count = random.Random(0), 200, 0
     for _ in range(rounds):
         mark = draw.choice('"\n ')

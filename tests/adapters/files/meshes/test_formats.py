@@ -1,7 +1,6 @@
 """Each format gives the mesh that its writer meant. Gmsh wrote the samples and counted their cells and faces."""
 
 import gzip
-import random
 import sys
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import pytest
 from scipy.spatial import Delaunay
 
 import graphkit as gk
+from tests.mutations import assert_survives_damage
 from tests.stores import both_ways, edges_of
 
 CELLS, INNER_FACES = 34, 55
@@ -253,29 +253,12 @@ def test_a_file_that_contradicts_itself_is_refused(tmp_path, name, old, new, cau
         gk.read(saved(tmp_path / name, (CASES / name).read_text().replace(old, new)))
 
 
-def mutated(data, rng):
-    place = rng.randrange(len(data))
-    filling = rng.choice([b"", b"-1", b"0", b"99999999999", b" ", b"\n", b"x", b",", b"nan", rng.randbytes(2)])
-    return (
-        data[:place]
-        if rng.random() < 0.1
-        else data[:place] + filling + data[place + rng.choice([1, len(filling), 9]) :]
-    )
-
-
 FUZZED = [*SAMPLES.glob("*.gz"), *CASES.glob("*.vtu"), *CASES.glob("*.inp")]
 
 
 @pytest.mark.parametrize("path", sorted(FUZZED), ids=lambda path: path.name)
-def test_damage_gives_a_graph_or_graphkits_error(tmp_path, path):
-    rng, data, damaged, refusals = random.Random(0), content(path), tmp_path / path.name.removesuffix(".gz"), 0
-    for _ in range(20):
-        damaged.write_bytes(mutated(data, rng))
-        try:
-            gk.read(damaged)
-        except gk.GraphkitError:
-            refusals += 1
-    assert refusals
+def test_damage_gives_a_graph_or_graphkits_error(read, path):
+    assert_survives_damage(lambda damaged: read(damaged, path.name.removesuffix(".gz")), content(path), 40)
 
 
 @pytest.mark.parametrize("name", ["mixed.su2", "reference_point.inp", "unmarked.bdf"])

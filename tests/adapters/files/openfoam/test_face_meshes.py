@@ -6,7 +6,7 @@ import pickle
 import re
 import shutil
 import subprocess
-from contextlib import suppress
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -16,7 +16,7 @@ import numpy as np
 import pytest
 
 import graphkit as gk
-from tests.mutations import mutations
+from tests.mutations import assert_survives_damage
 
 HEADER = "FoamFile { version 2.0; format ascii; class dictionary; object any; }\n"
 CONTROL = "startFrom startTime; startTime 0; stopAt endTime; endTime 1; deltaT 1; writeInterval 1; writeFormat {};"
@@ -267,11 +267,13 @@ def test_damaged_files_raise_only_our_errors(cases, tmp_path):
         paths.append(tmp_path / name)
         paths[-1].write_bytes(content)
     for path in paths:
-        sample = path.read_bytes()
-        for content in mutations(sample, 150 if path.suffix else 25):
-            path.write_bytes(content)
-            with suppress(gk.GraphkitError):
-                source = gk.read(path).origin.evidence
-                assert source.cells.count == source.faces.cell_count
-                assert len(source.surface().nodes)
-        path.write_bytes(sample)
+        assert_survives_damage(partial(read_faces, path), path.read_bytes(), 150 if path.suffix else 40)
+
+
+def read_faces(path, content):
+    path.write_bytes(content)
+    graph = gk.read(path)
+    source = graph.origin.evidence
+    assert source.cells.count == source.faces.cell_count
+    assert len(source.surface().nodes)
+    return graph

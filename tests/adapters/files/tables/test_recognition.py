@@ -2,16 +2,16 @@
 
 import csv
 import io
-from contextlib import suppress
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import graphkit as gk
+from tests.mutations import assert_survives_damage
 from tests.stores import both_ways, edges_of
 
 REFUSED = {
@@ -161,11 +161,20 @@ def test_ids_that_start_with_a_comment_mark(read, weights, separator, has_header
     rows = [("source", "target", "weight")] * has_header + [(*arc, weight) for arc, weight in weights.items()]
     csv.writer(text, delimiter=separator).writerows(rows)
     assert edges_of(read(text.getvalue(), directed=True, comment="")) == weights
+    is_marked = [source.startswith(("#", "%")) for source, _ in weights]
+    if separator == " " and all(is_marked):
+        with pytest.raises(gk.InvalidInput, match="option comment"):
+            read(text.getvalue(), directed=True)
+        return
     if has_header or separator in ",;":
         assert edges_of(read(text.getvalue(), directed=True)) == weights
         return
-    with suppress(gk.InvalidInput):  # Between blanks, such a line may as well be an edge that was commented out.
+    try:
         graph = read(text.getvalue(), directed=True)
+    except gk.InvalidInput:
+        # Between blanks, such a line may as well be an edge that was commented out.
+        assert any(is_marked)
+    else:
         assert graph.edge_count + graph.origin.notes.get("comment_lines_skipped", 0) == len(weights)
 
 
@@ -178,15 +187,6 @@ SAMPLES = [
 ]
 
 
-@settings(max_examples=300)
-@given(
-    st.sampled_from(SAMPLES),
-    st.lists(st.tuples(st.floats(0, 1), st.integers(0, 5), st.sampled_from([*'\n\t ,;"#%-.01é', "", ""])), max_size=4),
-)
-def test_a_damaged_table_is_a_graph_or_a_message(read, text, edits):
-    for where, length, splinter in edits:
-        start = int(where * len(text))
-        text = text[:start] + splinter + text[start + length :]
-    with suppress(gk.GraphkitError):
-        graph = read(text)
-        assert len(set(graph.ids)) == graph.node_count
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_a_damaged_table_is_a_graph_or_a_message(read, sample):
+    assert_survives_damage(read, sample, 60)
