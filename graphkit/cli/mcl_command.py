@@ -6,6 +6,7 @@ A flag that would change the result is honoured or refused.
 import re
 import shutil
 import sys
+from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -22,7 +23,7 @@ from graphkit.io import atomic, stores
 from graphkit.io.termination import cleaning_up
 from graphkit.model.errors import InvalidOption
 
-# P, S and R, as `mcl --show-schemes` lists them.
+# P, S and R, as `mcl --show-schemes` lists them. Every scheme has the same pct.
 _SCHEMES = {
     1: (3_000, 400, 500),
     2: (4_000, 500, 600),
@@ -32,6 +33,7 @@ _SCHEMES = {
     6: (10_000, 1_100, 1_400),
     7: (10_000, 1_200, 1_600),
 }
+_PERCENTAGE = 90
 _NO_CEILING = 324.0  # −log10 of the least float
 _WARNINGS = {
     "lines_without_two_labels": "lines without two labels are skipped",
@@ -40,8 +42,17 @@ _WARNINGS = {
 }
 
 
+class _Command(click.Command):
+    """Notes the order of the flags, as a scheme overrides the pruning flags before it."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        ctx.params["order"] = [flag.name for flag in given]
+        return super().parse_args(ctx, args)
+
+
 @with_verbose
-@click.command(context_settings={"help_option_names": ["-h", "--help"]})
+@click.command(cls=_Command, context_settings={"help_option_names": ["-h", "--help"]})
 @click.argument("file")
 @click.option("-I", "inflation", type=float, default=2.0, show_default=True, help="The inflation.")
 @click.option("-o", "output", help="The output file, or - for standard output.  [default: out.FILE.I20]")
@@ -50,23 +61,16 @@ _WARNINGS = {
 @click.option("-abc-tf", "transform", help="Only ceil(X) is supported.")
 @click.option("-use-tab", "tab", type=click.Path(), help="Write the labels of this tab file, for a native matrix.")
 @click.option("-te", "threads", type=click.IntRange(min=0), default=0, help="How many threads; all cores if not given.")
-@click.option("-scheme", type=click.IntRange(1, 7), default=6, help="A preset for -P, -S and -R.")
-@click.option("-P", "precision", type=click.IntRange(min=1), help="Drop entries below 1/P.")
-@click.option("-S", "select", type=int, help="Keep at most this many entries in a column.")
-@click.option("-R", "recover", type=int, help="Keep up to this many if pruning leaves too little mass.")
-@click.option("-pct", type=click.FloatRange(0, 100), default=90, help="The percentage of mass to survive pruning.")
+@click.option("-scheme", type=click.IntRange(1, 7), default=6, help="A preset for -P, -S, -R and -pct.")
+@click.option("-P", "precision", type=click.IntRange(min=0), help="Drop entries below 1/P; 0 drops none.")
+@click.option("-S", "select", type=click.IntRange(min=0), help="Keep at most this many entries a column; 0 keeps all.")
+@click.option("-R", "recover", type=click.IntRange(min=0), help="Keep up to this many if too little mass is left.")
+@click.option("-pct", type=click.FloatRange(0, 100), help="The percentage of mass to survive pruning.")
 @click.option("-V", "-v", "-q", multiple=True, expose_value=False, help="Verbosity; has no effect.")
 def mcl_command(file: str, output: str | None, **flags: Any) -> None:
     """Cluster FILE, or standard input for -, by Markov clustering."""
     reading = _reading(flags)
-    precision, select, recover = _SCHEMES[flags["scheme"]]
-    options: dict[str, Any] = {
-        "cutoff": 1 / (flags["precision"] or precision),
-        "select": select if flags["select"] is None else flags["select"],
-        "recover": recover if flags["recover"] is None else flags["recover"],
-        "least_mass": flags["pct"] / 100,
-        "threads": flags["threads"] or None,
-    }
+    options = _pruning(flags) | {"threads": flags["threads"] or None}
     output = output or _default_name(file, flags["inflation"])
     if output != "-":
         inputs = {"the input itself": "/dev/stdin" if file == "-" else file, "the tab file": flags["tab"]}
@@ -89,6 +93,20 @@ def mcl_command(file: str, output: str | None, **flags: Any) -> None:
         )
         if output == "-":
             show(target.read_bytes())
+
+
+def _pruning(flags: dict[str, Any]) -> dict[str, Any]:
+    """Return the pruning options of `mcl`. Of a flag and a scheme, the later one wins."""
+    precision, select, recover = _SCHEMES[flags["scheme"]]
+    values = {"precision": precision, "select": select, "recover": recover, "pct": _PERCENTAGE}
+    after_scheme = takewhile(lambda name: name != "scheme", reversed(flags["order"]))
+    values |= {name: flags[name] for name in after_scheme if name in values}
+    return {
+        "cutoff": 1 / values["precision"] if values["precision"] else 0.0,
+        "select": values["select"],
+        "recover": values["recover"],
+        "least_mass": values["pct"] / 100,
+    }
 
 
 def _default_name(file: str, inflation: float) -> str:

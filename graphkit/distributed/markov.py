@@ -174,7 +174,7 @@ class DistributedProcess(MarkovProcess[_FlowBlocks]):
         for graph_block, (first, last) in enumerate(pairwise(self._bounds.tolist())):
             own = [each for each in blocks if self._graph_block(each) == graph_block]
             entries, products = sum(each.summary.entries for each in own), sum(each.summary.products for each in own)
-            most = min(products, pruning.recover * (last - first))
+            most = min(products, pruning.longest_column * (last - first))
             # After the first round, pruning keeps far less than it may.
             count = math.ceil((math.sqrt(entries * most) if pruning.drop_tolerance else most) / self._block_entries)
             recut += own if len(own) / 2 < count <= len(own) else self._cut(own, count)

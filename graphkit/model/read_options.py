@@ -38,7 +38,7 @@ class InputRules:
         node_attributes: Other node attributes to read, for an export or for options that refer to them. Reports show a
             node's name or label attribute in place of its id.
         directed: Whether to keep edge directions and self-loops. By default only the algorithms for directed graphs
-            keep them.
+            keep them. Modularity counts self-loops either way.
         parallel: How the weights of parallel edges are combined. By default they are summed, unless the file format has
             its own rule.
         reciprocal: How the weights of a → b and b → a are combined into one undirected edge.

@@ -78,3 +78,13 @@ def test_loops_change_only_the_modularity(plain, seed):
     markov = gk.mcl(looped, "auto")
     assert markov.labels.tolist() == gk.mcl(plain, "auto").labels.tolist()
     assert markov.modularity == pytest.approx(nx.community.modularity(looped, groups(markov, "community")), abs=1e-12)
+
+
+@pytest.mark.parametrize("nodes", ["abc", "ad"])
+def test_a_subgraph_keeps_its_loops(nodes):
+    result = gk.leiden(gk.read(FLOWS).subgraph(list(nodes)))
+    assert result.modularity == pytest.approx(nx.community.modularity(flows().subgraph(nodes), nodes))
+
+
+def test_an_analysis_counts_loops():
+    assert gk.analyze(FLOWS).leiden.modularity == pytest.approx(nx.community.modularity(flows(), "abcd"))

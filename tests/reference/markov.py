@@ -21,6 +21,17 @@ def dense_round(flow, inflation, expansion):
     return flow / flow.sum(axis=0)
 
 
+def entries_kept(column, cutoff, select, recover, least_mass):
+    """Return how many of a column's largest entries survive the cutoff, selection and recovery. One always does."""
+    values = np.sort(column[column > 0])[::-1]
+    above = values[values >= cutoff]
+    if len(above) < recover and above.sum() < least_mass:
+        return len(values[:recover])
+    if select < recover and above[:select].sum() < least_mass:
+        return len(above[:recover])
+    return max(len(above[:select]), 1)
+
+
 def dense_mcl(graph, inflation, expansion=2, loops="heaviest"):
     """Overlapping clusters come out joined."""
     flow = dense_start(graph, loops)

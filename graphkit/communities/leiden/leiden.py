@@ -134,10 +134,11 @@ def _optimised(graph: Graph, resolution: float, earlier: Earlier | None, seed: i
 def nested_levels(graph: Csr, labels: Ints, parents_by_level: tuple[Ints, ...]) -> tuple[Ints, ...]:
     is_member, count = labels >= 0, len(np.unique(labels[labels >= 0]))
     clusters, levels, last_count = np.arange(len(labels)), list[Ints](), int(is_member.sum())
+    ranks = np.unique(labels, return_inverse=True)[1]
     for parents in parents_by_level:
         # Nodes moved after their cluster was contracted, so it may lie in several communities.
         clusters = parents.take(clusters).astype(np.int64)
-        overlaps = np.unique(clusters << 32 | (labels + 1), return_inverse=True)[1].astype(np.int32)
+        overlaps = np.unique(clusters << 32 | ranks, return_inverse=True)[1].astype(np.int32)
         level = np.full(len(labels), -1, np.int32)
         level[is_member] = by_falling_size(pieces_of(graph, overlaps)[0][is_member])
         if count < group_count(level) < last_count:

@@ -41,8 +41,8 @@ def threads_for_ordering(budget: Budget, nodes: int, arcs: int, directed: bool, 
 
 
 def bytes_beside_rounds(nodes: int, runs: int) -> int:
-    """Count the order, the schedule, each flow's arrays by column, the measures, and each run's clusters."""
-    return (80 + 12 * runs) * nodes
+    """Count the order, the schedule, each flow's arrays by column, the measures, their history, and each run's clusters."""
+    return (96 + 12 * runs) * nodes
 
 
 def bytes_to_read_off(nodes: int, entries: int) -> int:

@@ -12,10 +12,17 @@ class MclConfig(NamedTuple):
     full_tail_entries: int = 100  # [2] A shorter column is cheap to keep, and has a smaller tail in proportion.
     drop_tolerance: float = 0.12  # [3] It is a share of the tail.
     short_column: int = 32  # [3] A column of up to this many entries is cheap, and is read whole.
-    longest_read: int = 2_048  # [4] No more of a hub's column is read, unless `recover` is larger.
+    longest_read: int = 2_048  # [4] No more of a hub's column is read, unless pruning keeps more.
     noise_bits: int = 4  # [6] Rounding off more bits erased real differences that decide near ties.
     max_chaos: float = 1e-4  # [7] A component has converged when every column's chaos is below this.
-    max_rounds: int = 10_000  # This only guards against a process that never converges.
+    first_window: int = 16  # [7] From this round on, a component also stops if its flow repeats itself.
+    window_growth: float = 1.25  # [7] Each window in which that is tested ends at this multiple of its first round.
+    recurrence_tolerance: float = 1e-3  # [7] Chaos has recurred within this share, or less below inflation 2.
+    perturbation: float = 1e-4  # [7] A window's first round raises inflation - 1 by this share, more than rounding.
+    max_rounds: int = 10_000  # A component gives up as soon as it is plain that it would need more.
+    expansion_rounds: int = 100  # It never gives up sooner; squaring spreads even the least flow in 60 rounds.
+    least_total_inflation: float = 100  # If all rounds together inflate by less than this power, they settle nothing.
+    ample_total_inflation: float = 1e15  # This power parts the nearest tie twice over, so chaos must fall by then.
     swept_inflations: tuple[float, ...] = (1.4, 1.7, 2.0, 2.5, 3.0, 4.0, 6.0)  # By default, auto picks from these.
     modularity_share: float = 0.8  # Auto needs this share of the best modularity, as trivial clusterings are stable.
 

@@ -12,11 +12,13 @@ limit. graphkit departs from the exact process in these ways, whose constants ar
 2. After inflation, a column loses its smallest entries while they hold at most `tail` of its mass. Those that could
    only end in that tail are dropped before inflation. Below inflation 2, the default tail grows by the round.
 3. From the second round on, expansion may skip terms below a drop tolerance, relative to the column's largest term.
-4. In the first round, expansion reads only the largest entries of a hub's column, at least `recover` of them (hubs.py).
+4. In the first round, expansion reads only the largest entries of a hub's column, no fewer than pruning keeps
+   (hubs.py).
 5. Values have single precision. Those below 1e-18, or after inflation below 1e-15 of the column's largest, count as 0.
    Powers other than the square come from short series, which are right to about six digits.
 6. Values are rounded before inflation, so that the order of a sum does not break a tie.
-7. Each component stops once the chaos of all its columns is small, which is short of the limit.
+7. Each component stops once the chaos of all its columns is small, which is short of the limit, or once its flow
+   repeats itself. A few late rounds have a slightly stronger inflation (convergence.py).
 8. Only entries of at least half their column's largest count as arcs of the limit, and overlap is cut: a node that
    flows to several attractor systems joins the largest.
 
@@ -55,7 +57,7 @@ _INFLATIONS = Range(above=1, at_most=30)
 
 Inflation = Annotated[float, _INFLATIONS]
 Share = Annotated[float, Range(at_least=0, at_most=1)]
-Entries = Annotated[int, Range(at_least=2)]  # A column of one entry is no flow: ties alone would decide it.
+Entries = Annotated[int, Range(at_least=0)]
 
 
 class Trial(NamedTuple):
@@ -141,8 +143,9 @@ def mcl(
         expansion: The power that the flow matrix is raised to.
         loops: The weight of the self-loop added to each node: that of its heaviest edge, 1, or no loop.
         cutoff: Prune the entries of the flow matrix that are below this value (mcl's 1/P).
-        select: Keep at most this many entries in a column (mcl's S).
+        select: Keep at most this many entries in a column (mcl's S). 0 turns selection off.
         recover: If pruning leaves a column less than `least_mass`, keep up to this many entries instead (mcl's R).
+            0 turns recovery off.
         least_mass: The fraction of a column's mass that should survive pruning (mcl's pct).
         tail: The fraction of a column's mass that may be dropped after inflation, smallest entries first. The default
             is 0.001 at inflation 2, and depends on the inflation.
@@ -204,7 +207,7 @@ def describe_clustering(
     run, trial = runs[chosen], trials[chosen]
     labels, history = matched(run.labels, earlier)
     attractors = tuple(map(graph.ids.__getitem__, run.attractors.tolist()))
-    numbers = np.empty(trial.clusters, np.int32)
+    numbers = np.empty(trial.clusters, labels.dtype)
     numbers[run.labels] = labels
     result = MarkovClustering(
         source=graph,
@@ -222,7 +225,11 @@ def describe_clustering(
         sweep=trials if len(trials) > 1 else (),
     )
     if not run.converged:
-        raise NotConverged(f"The flow had not settled after {run.rounds:,} rounds. Raise the inflation.", best=result)
+        raise NotConverged(
+            f"The flow had not settled after {run.rounds:,} rounds, and at its rate would not within "
+            f"{CONFIG.max_rounds:,}. Raise the inflation, or prune less.",
+            best=result,
+        )
     return result
 
 

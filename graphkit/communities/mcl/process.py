@@ -12,10 +12,12 @@ from scipy.sparse import csc_array
 from graphkit.communities.mcl.attractors import clusters_of
 from graphkit.communities.mcl.budget import BYTES_AN_ENTRY, Budget, bytes_to_read_off
 from graphkit.communities.mcl.config import CONFIG
+from graphkit.communities.mcl.convergence import Convergence
 from graphkit.communities.mcl.kernels.expansion import BatchSchedule, Flow, first_flow
 from graphkit.communities.mcl.kernels.pruning import Pruning
 from graphkit.communities.mcl.rounds import Multiplier, Product, first_schedule, joined
-from graphkit.runtime.arrays import Flags, Ints, Longs, Singles
+from graphkit.model.edges import MAX_NODES
+from graphkit.runtime.arrays import Ints, Longs
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr
 from graphkit.sparse.label_propagation import Ordering
@@ -59,16 +61,20 @@ class MarkovProcess(ABC, Generic[_Flow]):
         settings, flow = self._settings, self._first
         if not len(self._order):
             return MclRun(np.empty(0, np.int32), np.empty(0, np.int64), 0, True, 0.0)
-        recover, tails = max(settings.recover, settings.select), _default_tails(inflation)
-        pruning = Pruning(inflation, settings.cutoff, settings.select, recover, settings.least_mass, 0.0, 0.0)
-        rounds, most_pruned, schedule = 0, 0.0, first_schedule(self._component_bounds)
-        while not schedule.is_converged.all() and rounds < CONFIG.max_rounds:
-            rounds += 1
+        tails = _default_tails(inflation)
+        select = min(settings.select or MAX_NODES, MAX_NODES)
+        recover = min(settings.recover, MAX_NODES)
+        pruning = Pruning(inflation, settings.cutoff, select, recover, settings.least_mass, 0.0, 0.0)
+        most_pruned = 0.0
+        schedule = first_schedule(self._component_bounds)
+        convergence = Convergence(self._component_bounds, inflation)
+        while not schedule.is_converged.all():
+            rounds = convergence.rounds + 1
             stage, power = f"Markov clustering, round {rounds}", flow
             tail = next(tails) if settings.tail is None else settings.tail
             # Dropping terms needs columns in falling order, which those of the first flow are not.
             tolerance = CONFIG.drop_tolerance * tail * min(inflation - 1, 1) if rounds > 1 else 0.0
-            pruning = pruning._replace(tail=tail, drop_tolerance=tolerance)
+            pruning = pruning._replace(inflation=convergence.next_inflation(), tail=tail, drop_tolerance=tolerance)
             uninflated = pruning._replace(inflation=1.0, tail=0.0)
             for _ in range(settings.expansion - 2):
                 with timed("further expansion"):
@@ -77,15 +83,10 @@ class MarkovProcess(ABC, Generic[_Flow]):
                 pieces, (chaos, pruned) = self._multiply(flow, power, schedule, pruning, stage)
             del flow, power
             flow, most_pruned = self._joined(pieces), max(most_pruned, float(pruned.sum()) / len(pruned))
-            schedule = schedule._replace(is_converged=self._converged_columns(chaos))
+            schedule = schedule._replace(is_converged=convergence.stopped_columns(chaos))
             self._show(rounds, flow)
         labels, attractors = clusters_of(partial(self._over_pieces, flow), self._order)
-        return MclRun(labels, attractors, rounds, bool(schedule.is_converged.all()), most_pruned)
-
-    def _converged_columns(self, chaos: Singles) -> Flags:
-        """Each component stops when it would alone: in rounds that only others need, its ties could tip over."""
-        bounds = self._component_bounds
-        return (np.maximum.reduceat(chaos, bounds[:-1]) < CONFIG.max_chaos).repeat(bounds[1:] - bounds[:-1])
+        return MclRun(labels, attractors, convergence.rounds, not convergence.has_given_up, most_pruned)
 
     @abstractmethod
     def _multiply(self, left: _Flow, flow: _Flow, schedule: BatchSchedule, pruning: Pruning, stage: str) -> Product: ...

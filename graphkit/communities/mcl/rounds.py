@@ -40,8 +40,8 @@ class Multiplier:
 
     def multiply(self, left: Flow, flow: Flow, schedule: BatchSchedule, pruning: Pruning, stage: str) -> Product:
         """Return left × flow, pruned and inflated. `flow` and `schedule` may cover only some of the columns."""
-        if pruning.tail and not pruning.drop_tolerance:  # Later rounds have no column longer than `recover`.
-            left = with_short_columns(left, max(CONFIG.longest_read, pruning.recover))
+        if pruning.tail and not pruning.drop_tolerance:  # Later rounds have only pruned columns.
+            left = with_short_columns(left, max(CONFIG.longest_read, pruning.longest_column))
         spans, threads = _spans(left, flow, schedule), self._threads
         while len(self._idle) > len(spans):
             self._idle.pop()
@@ -86,7 +86,7 @@ class _Multiplication:
         self._left, self._flow, self._schedule, self._pruning, self._budget = left, flow, schedule, pruning, budget
         self.slots, self._idle = slots, idle
         self.measures = ColumnMeasures(np.zeros(len(flow.peaks), np.float32), np.zeros(len(flow.peaks), np.float32))
-        self._longest = min(pruning.recover, len(left.peaks))
+        self._longest = min(pruning.longest_column, len(left.peaks))
         affordable = budget.limit / BYTES_AN_ENTRY / CONFIG.pieces_per_budget
         spare = int(min(CONFIG.piece_entries, affordable, len(flow.peaks) * self._longest))
         self._capacity = lanes.LANES * self._longest + spare

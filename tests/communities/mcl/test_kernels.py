@@ -15,7 +15,7 @@ from graphkit.communities.mcl.rounds import first_schedule
 from graphkit.runtime.lanes import LANES
 from graphkit.sparse.csr import as_csr
 from graphkit.sparse.kernels.propagation import LabelState, choices_of, move_nodes
-from tests.reference.markov import dense_mcl, dense_round, dense_start
+from tests.reference.markov import dense_mcl, dense_round, dense_start, entries_kept
 
 EXACT = Pruning(inflation=2.0, cutoff=0.0, select=99, recover=99, least_mass=0.9, tail=0.0, drop_tolerance=0.0)
 
@@ -77,6 +77,16 @@ def test_a_round_equals_the_dense_one(inflation, select, recover, least_mass):
     np.testing.assert_allclose(measures.pruned, pruned, atol=1e-5)
     chaos = (expected.max(axis=0) - np.square(expected).sum(axis=0)) * np.diff(out.indptr)
     np.testing.assert_allclose(measures.chaos, chaos, atol=1e-4)
+
+
+@pytest.mark.parametrize("cutoff", [0.0, 0.03, 0.15])
+@pytest.mark.parametrize(("select", "recover"), [(3, 12), (8, 2), (5, 5), (4, 0), (1, 1), (99, 3)])
+def test_pruning_follows_the_rules_of_the_mcl_program(cutoff, select, recover):
+    graph = weighted_graph()
+    flow = expansion.first_flow(rows_of(graph), 0, "heaviest")
+    out = multiply(flow, flow, Pruning(2.0, cutoff, select, recover, 0.8, 0.0, 0.0))[0]
+    expanded = dense_round(dense_start(graph), 1, 2)
+    assert np.diff(out.indptr).tolist() == [entries_kept(column, cutoff, select, recover, 0.8) for column in expanded.T]
 
 
 def test_the_tail_takes_entries_but_little_mass():

@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.metrics import adjusted_rand_score
 
 import graphkit as gk
-from graphkit.communities.mcl import process
+from graphkit.communities.mcl import convergence
 from graphkit.runtime import progress
 from tests.graphs import delaunay, groups, random_graphs, with_weights
 from tests.reference.markov import dense_mcl, dense_round, dense_start, mcl_program
@@ -29,8 +29,8 @@ FLOW_OPTIONS = {
 }
 PRUNING_OPTIONS = {
     "cutoff": up_to(0, 1),
-    "select": st.integers(2, 8) | st.integers(2, 10**9),
-    "recover": st.integers(2, 8) | st.integers(2, 10**9),
+    "select": st.integers(0, 8) | st.integers(0, 10**30),
+    "recover": st.integers(0, 8) | st.integers(0, 10**30),
     "least_mass": up_to(0, 1),
     "tail": st.none() | up_to(0, 0.5),
 }
@@ -46,13 +46,17 @@ def awkward_graphs(draw):
 
 
 def short_run(graph, directed, **options):
-    """Returns the labels and each round's flow. An inflation near 1 would take thousands of rounds."""
+    """Return the labels and each round's flow. Only a weak inflation may be cut short, as it takes many rounds."""
     flows, graph = [], gk.read(graph, directed=directed)
-    with patch.object(process, "CONFIG", process.CONFIG._replace(max_rounds=25)):
+    is_weak = options["inflation"] < 1.3
+    with patch.object(convergence, "CONFIG", convergence.CONFIG._replace(max_rounds=25 if is_weak else 400)):
         try:
             result = gk.mcl(graph, on_round=lambda _, flow: flows.append(flow.toarray()), **options)
         except gk.NotConverged as error:
+            if not is_weak:
+                raise
             result = error.best
+            assert (result.rounds, result.converged) == (25, False)
     return result.labels, flows
 
 
@@ -203,7 +207,7 @@ def test_pruning_keeps_the_largest_entries_of_the_dense_twin(graph, options):
     kept = np.where(flow > 0, expected, 0)
     np.testing.assert_allclose(flow, kept / kept.sum(axis=0), atol=1e-4)
     assert ((expected - kept).max(axis=0) <= 1.001 * np.where(flow > 0, expected, 1).min(axis=0)).all()
-    assert np.count_nonzero(flow, axis=0).max() <= max(options["select"], options["recover"])
+    assert np.count_nonzero(flow, axis=0).max() <= max(options["select"] or len(graph), options["recover"])
 
 
 @pytest.mark.parametrize("cutoff", [0.05, 1])

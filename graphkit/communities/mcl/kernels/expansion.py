@@ -266,9 +266,12 @@ def expand_and_inflate(
 
     Returns how many it wrote, and whether it stopped because the workspace overflowed, which leaves that unusable.
     """
-    done, batch_entries, figures = 0, LANES * min(pruning.recover, len(left.peaks)), workspace.figures
+    done = 0
+    figures = workspace.figures
+    longest_column = max(pruning.select, pruning.recover)  # A kernel cannot read the property.
+    batch_entries = LANES * min(longest_column, len(left.peaks))
     # After inflation, all entries below this share of the peak together hold at most a quarter of the tail.
-    least_ratio = (pruning.tail / pruning.recover / 4) ** (1 / pruning.inflation)
+    least_ratio = (pruning.tail / longest_column / 4) ** (1 / pruning.inflation)
     while done < len(out.peaks) and out.indptr[done] + batch_entries <= len(out.rows):
         batch, width = first + done, 1
         while done + width < len(out.peaks) and not schedule.opens_batch[batch + width]:

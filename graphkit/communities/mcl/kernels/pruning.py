@@ -42,6 +42,10 @@ class Pruning(NamedTuple):
     drop_tolerance: float
     """Unless this is 0, the left factor's long columns must be in falling order, to within a factor of two."""
 
+    @property
+    def longest_column(self) -> int:
+        return max(self.select, self.recover)
+
 
 @step
 def find_floors(batch: Singles, size: int, pruning: Pruning, least_ratio: float) -> tuple[Vector, Vector, Mask]:
@@ -99,15 +103,18 @@ def _find_boundary(
 def limit_entries(
     batch: Singles, size: int, counts: Vector, floors: Vector, peaks: Vector, passes: Mask, pruning: Pruning
 ) -> None:
-    """Selection and recovery: keep the `select` largest if they hold `least_mass`, else the `recover` largest.
+    """Apply selection and recovery. Among equal entries, the first to come stay.
 
-    Among equals, the first to come stay.
+    A lane that passes the cutoff keeps its `select` largest entries. It keeps its `recover` largest if it does not
+    pass, or if those are more and the selected ones hold less than `least_mass`.
     """
-    is_long, boundaries, ties = counts > where(passes, pruning.select, pruning.recover), spread(0), spread(0)
-    for limit, least_mass in ((pruning.select, pruning.least_mass), (pruning.recover, 0.0)):
+    boundaries, ties = spread(0), spread(0)
+    is_long = passes & (counts > pruning.select)
+    least_selected_mass = pruning.least_mass if pruning.recover > pruning.select else 0.0
+    for limit, least_mass in ((pruning.select, least_selected_mass), (pruning.recover, 0.0)):
         found, wanted, is_short = _find_boundary(batch, size, floors, where(is_long, peaks, 0), limit, least_mass)
         boundaries, ties = where(is_long & ~is_short, found, boundaries), where(is_long & ~is_short, wanted, ties)
-        is_long = is_long & is_short & (counts > pruning.recover)
+        is_long = ((is_long & is_short) | ~passes) & (counts > pruning.recover)
     if bits_of(boundaries > 0):
         for slot in range(size):
             values = load(batch, slot)

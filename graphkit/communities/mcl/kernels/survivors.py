@@ -49,7 +49,7 @@ def prune_and_inflate(
     batch, figures = workspace.sums.lanes, workspace.figures
     peaks, floors, passes = find_floors(batch, size, pruning, least_ratio)
     size, counts = _apply_floors(workspace.sums, size, floors)
-    if bits_of(counts > pruning.select):
+    if bits_of(counts > where(passes, pruning.select, pruning.recover)):
         limit_entries(batch, size, counts, floors, peaks, passes, pruning)
     counts, kept, inflated = inflate(batch, size, peaks, pruning.inflation)
     least = find_tails(batch, size, counts, inflated, pruning.tail)
