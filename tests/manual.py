@@ -1,19 +1,26 @@
 """Runs the manual's code blocks and the examples, beside files like those that they name."""
 
+import doctest
 import gzip
+import io
+import json
 import os
 import re
 import runpy
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
+from typing import NamedTuple
 
 import meshio
+import neo4j
 import networkx as nx
 import pytest
 
 import graphkit as gk
+from graphkit_adapters.neo4j import sandbox
 from tests.graphs import triangle_mesh
 
 ROOT = Path(__file__).parent.parent
@@ -22,10 +29,25 @@ EXAMPLES = sorted((ROOT / "examples").glob("*.py"))
 INSTALLING = "python3 -m venv .venv && .venv/bin/pip install -qe "
 
 
+class Block(NamedTuple):
+    language: str
+    code: str
+    shown: str | None = None
+    """The output that the page shows, in which `...` stands for any text."""
+
+
 def blocks_of(page):
-    """A block of text shows output, and is not run."""
-    blocks = re.findall(r"(?ms)^```(\w*)\n(.*?)^```", page.read_text("utf-8"))
-    return [(language, code) for language, code in blocks if language != "text"]
+    """Return a page's code blocks, each with the block of text that follows it.
+
+    Where a sentence stands between the two, as in "The summary ends like this", the text is an excerpt.
+    """
+    blocks = []
+    for prose, language, content in re.findall(r"(?ms)(.*?)^```(\w*)\n(.*?)^```", page.read_text("utf-8")):
+        if language == "text":
+            blocks[-1] = blocks[-1]._replace(shown=f"...{content.strip()}..." if prose.strip() else content)
+        else:
+            blocks.append(Block(language, content))
+    return blocks
 
 
 def runs_the_tests(code):
@@ -43,27 +65,69 @@ def example_case(path):
 
 
 def run_blocks(blocks, request):
-    """A page's blocks share their names and their folder."""
+    """Run a page's blocks, which share their names and their folder, and compare what they print with the page."""
     monkeypatch = _enter_empty_folder(request)
     _make_files(monkeypatch)
-    cypher, names = request.getfixturevalue("cypher") if _needs_neo4j(blocks) else None, {}
+    driver = _database_for(blocks, request) if _needs_neo4j(blocks) else None
     if _needs_dask(blocks):
         monkeypatch.setenv("SCHEDULER", request.getfixturevalue("client").scheduler.address)
-    for language, code in blocks:
+    names = {}
+    for language, code, shown in blocks:
         if language == "python":
-            for library in re.findall(r"(?m)^import (anndata|duckdb|polars)", code):
-                pytest.importorskip(library)
-            exec(code, names)
-        elif language == "cypher" and "IN TRANSACTIONS" in code:
-            with request.getfixturevalue("driver").session() as session:  # Such a query needs an implicit transaction.
-                session.run(code).consume()
+            printed = _run_python(code, names)
         elif language == "cypher":
-            assert cypher(code) or "RETURN" not in code, code
-        elif not runs_the_tests(code):
+            printed = _run_cypher(code, driver)
+        else:
             assert language == "sh"
-            code = code.removeprefix(f"{INSTALLING}. && .venv/bin/")  # installed already
-            run = subprocess.run(["sh", "-ec", code], capture_output=True, text=True, check=False)
-            assert run.returncode == 0, code + run.stderr
+            printed = "" if runs_the_tests(code) else _run_commands(code)
+        if shown is not None:
+            flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+            assert doctest.OutputChecker().check_output(shown, printed, flags), f"{code}\n{printed}\n{shown}"
+
+
+def _database_for(blocks, request):
+    """Return a driver for an empty database.
+
+    A page that shows output gets a new server, as its reader has. A used one gives the ids of deleted nodes to new
+    ones, which changes the order of the rows.
+    """
+    if all(block.shown is None for block in blocks):
+        return request.getfixturevalue("driver")
+    stack = ExitStack()
+    request.addfinalizer(stack.close)
+    server = stack.enter_context(sandbox.running(request.getfixturevalue("release")))
+    monkeypatch = request.getfixturevalue("monkeypatch")
+    monkeypatch.delenv("NEO4J_DATABASE", raising=False)
+    for name, value in server.environment.items():
+        monkeypatch.setenv(name, value)
+    return stack.enter_context(neo4j.GraphDatabase.driver(server.uri, auth=(server.username, server.password)))
+
+
+def _run_python(code, names):
+    for library in re.findall(r"(?m)^import (anndata|duckdb|polars)", code):
+        pytest.importorskip(library)
+    with redirect_stdout(io.StringIO()) as printed:
+        exec(code, names)
+    return printed.getvalue()
+
+
+def _run_cypher(code, driver):
+    """Return the rows as `graphkit neo4j query` prints them."""
+    with driver.session() as session:
+        result = session.run(code)
+        columns = result.keys()
+        rows = [[json.dumps(value, ensure_ascii=False, default=str) for value in row.values()] for row in result]
+        statuses = result.consume().gql_status_objects
+    assert not [status for status in statuses if status.raw_classification == "DEPRECATION"]
+    assert rows or not columns, code
+    return "".join("\t".join(row) + "\n" for row in [columns, *rows])
+
+
+def _run_commands(code):
+    code = code.removeprefix(f"{INSTALLING}. && .venv/bin/")  # The package is installed already.
+    run = subprocess.run(["sh", "-ec", code], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
+    assert run.returncode == 0, code + run.stdout
+    return run.stdout
 
 
 def run_example(path, request):
@@ -80,11 +144,11 @@ def run_example(path, request):
 
 
 def _needs_neo4j(blocks):
-    return any(language == "cypher" or "graphkit neo4j" in code for language, code in blocks)
+    return any(block.language == "cypher" or "graphkit neo4j" in block.code for block in blocks)
 
 
 def _needs_dask(blocks):
-    return any("SCHEDULER" in code for _, code in blocks)
+    return any("SCHEDULER" in block.code for block in blocks)
 
 
 def _enter_empty_folder(request):

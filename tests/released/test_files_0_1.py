@@ -1,4 +1,4 @@
-"""A file of each kind that the release wrote still opens whole.
+"""A file of each kind that 0.1.0 wrote still opens whole.
 
 Most are about two cliques of five nodes joined by one light edge. The meshes are a strip of eight triangles.
 """
@@ -17,22 +17,17 @@ from graphkit.arguments.node_values import by_node, part_numbers
 from graphkit_adapters.neo4j import sandbox
 from graphkit_adapters.neo4j.plugin import install, jar
 from graphkit_adapters.neo4j.release import DEFAULT_VERSION, MissingPrerequisite, Release
+from tests.released import samples
+from tests.released.samples import COMMUNITIES, IDS, PARTS, TABLES
 
-FILES = Path(__file__).with_name("files")
-TABLES = ["csv", "tsv", "json", "xlsx", "parquet"]
-IDS = ["007", "=1+1", "@bob", "+1 555", "-3", "'quoted", "#tag", "Smith, Jo", "서울", "7"]
-COMMUNITIES = [0] * 5 + [1] * 5
-PARTS = [0, 0, 0, 0, 1, 1, 2, 2, 2, 2]
+FILES = Path(__file__).parent / "0.1.0/files"
 CELL_PARTS = [1] * 4 + [0] * 4
 STORED = json.loads((FILES / "properties.json").read_bytes())
 
 
 @pytest.fixture
 def barbell():
-    graph = nx.relabel_nodes(nx.barbell_graph(5, 0), dict(enumerate(IDS)))
-    nx.set_edge_attributes(graph, 4, "weight")
-    graph.edges["-3", "'quoted"]["weight"] = 1
-    return graph
+    return samples.barbell()
 
 
 def labels_in(name, graph):
