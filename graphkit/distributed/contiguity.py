@@ -31,7 +31,7 @@ _RUNS_A_PART = 16  # Outside it, nodes merge within runs of positions, about thi
 _STRETCH = 64  # Where a layer does not fit, it is taken in stretches of this many positions.
 _HUB_DEGREE = 4  # A node with more than this many times the mean degree joins the band last.
 _REACH = 3  # The first part to be balanced brings in those this many steps away before the last one has its turn.
-_PERTURBATIONS = 20  # Few are tried on each band, since the next band differs anyway.
+_BRANCH_ROUNDS = 100  # Few are made on each band, since the next band differs anyway.
 
 
 @timed("contiguity")
@@ -51,7 +51,7 @@ def reconnected(
     # A part that is one node here waits for a later band.
     is_whole = np.bincount(start)[:, None] == 1
     limits = np.where(is_whole, np.maximum(balance.limits, held), balance.limits)
-    config = replace(problem.config, max_perturbations=_PERTURBATIONS)
+    config = replace(problem.config, branch_rounds=_BRANCH_ROUNDS)
     connected = made_contiguous(PartitionedGraph(band, start, limits), config, seed)
     floors = np.where(is_whole, np.minimum(balance.floors, held), balance.floors)
     return filled(connected, floors, True, config).labels[groups]

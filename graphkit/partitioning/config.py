@@ -139,8 +139,11 @@ class PartitionConfig:
     hubless_excess: float = 0.1  # If it leaves more excess than this share of a part, hubs' edges are set aside,
     hubless_cut: float = 1.15  # at up to this many times the cut.
     connectivity_search_nodes: int = 2_000  # The test whether a move splits a part visits at most this many nodes.
-    max_perturbations: int = 400  # Stuck balancing of contiguous parts is perturbed at most this often,
-    perturbation_work: int = 30_000_000  # within about this many arc visits.
+    chain_visits: int = 20  # Ejection chains stop after this many visits for each node,
+    chain_extra_visits: int = 500_000  # plus this many.
+    branch_rounds: int = 2_000  # Whole branches then move in at most this many rounds.
+    branch_patience: int = 60  # That search ends after this many visits for each arc without progress,
+    branch_extra_patience: int = 2_000_000  # plus this many.
     migration: MigrationConfig = _DEFAULT_MIGRATION
     neighbour_cut_allowance: float = 1.03  # The cut may grow by this factor to give parts fewer neighbours.
     filling_goals: int = 8  # Where the floors are out of reach, at most this many lower ones are tried.
@@ -155,6 +158,7 @@ class PartitionConfig:
 
 
 ROUGH_JOIN_THRESHOLD = 1.05
+LEAST_PROGRESS = 0.02  # Balancing makes progress only if it removes this share of what is out of bounds.
 GREEDY_FM = FmConfig(fruitless_moves=0, largest_loss=0.0, retries=0, largest_first_loss=0.0)
 _FAST_FM = FmConfig(fruitless_moves=15, retries=0, largest_first_loss=0.0)
 _FAST = PartitionConfig(

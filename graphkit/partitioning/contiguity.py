@@ -6,18 +6,18 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphkit.partitioning.config import PartitionConfig
+from graphkit.partitioning.connected_balancing import balance_connected_parts
 from graphkit.partitioning.diffusion import diffused, hub_degrees
-from graphkit.partitioning.kernels import ejection_chains
 from graphkit.partitioning.label_propagation import coarsened
 from graphkit.partitioning.multilevel import MultilevelPartitioner
 from graphkit.partitioning.multipliers import traded
 from graphkit.partitioning.refinement import PartitionedGraph
-from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.runtime.timers import timed
-from graphkit.sparse.csr import FREE, Level, as_csr, as_matrix
-from graphkit.sparse.groups import members_by_group, pieces_of, totals, without_crossing_edges
+from graphkit.sparse.csr import FREE, Csr, Level, as_matrix
+from graphkit.sparse.groups import pieces_of, totals, without_crossing_edges
 
+_ABSORBING_ROUNDS = 12  # Each round absorbs one layer of fragments. Those left after this many join the nearest part.
 _INTERIOR_STEP = 10.0  # A corridor through a part may split it, so a step there counts as this many along a border.
 
 
@@ -37,7 +37,7 @@ def made_contiguous(
         other = _connected(partitioned.relabelled(solve(level._replace(graph=hubless))), config)
         if other.excess < whole.excess and other.cut <= config.hubless_cut * whole.cut:
             whole = other
-    return _searched(whole, config, seed)
+    return balance_connected_parts(whole, config, seed)
 
 
 @timed("contiguity")
@@ -103,26 +103,6 @@ def _connected(partitioned: PartitionedGraph, config: PartitionConfig) -> Partit
     return whole.relabelled(diffused(whole, np.ones(len(whole.labels)), config.contiguous_flows))
 
 
-def _searched(partitioned: PartitionedGraph, config: PartitionConfig, seed: int) -> PartitionedGraph:
-    """Remove the last excess by ejection chains, and perturb the partition where they are stuck."""
-    level, random = partitioned.level, np.random.default_rng(seed)
-
-    def repaired(labels: Ints, before: PartitionedGraph) -> PartitionedGraph:
-        return _balanced(before.relabelled(_absorbed(level, labels, before)), config, random)
-
-    best = current = _balanced(partitioned, config, random)
-    for _ in range(min(max(config.perturbation_work // (len(level.graph.indices) + 1), 3), config.max_perturbations)):
-        if not best.excess:
-            break
-        progress.report("Balancing connected parts")
-        perturbed = repaired(_perturbed(current, random), current)
-        # Accepting a slightly worse state now and then is what gets the search out of a dead end.
-        if perturbed.excess <= best.excess + level.loads.max() * random.integers(3):
-            current = perturbed
-        best = min(best, perturbed, key=PartitionedGraph.objective)
-    return best
-
-
 def absorbed(partitioned: PartitionedGraph) -> PartitionedGraph:
     """Make each part one piece, as far as pins and components allow, whatever the balance."""
     labels = _absorbed(partitioned.level, partitioned.labels, partitioned)
@@ -131,6 +111,7 @@ def absorbed(partitioned: PartitionedGraph) -> PartitionedGraph:
 
 def _absorbed(level: Level, labels: Ints, partitioned: PartitionedGraph) -> Ints:
     """Keep each part's pinned or heaviest piece, and hand its others to the neighbours that they touch most."""
+    rounds = 0
     while True:
         pieces, count = pieces_of(level.graph, labels)
         if count == len(partitioned.parts.groups):
@@ -141,6 +122,9 @@ def _absorbed(level: Level, labels: Ints, partitioned: PartitionedGraph) -> Ints
         order = np.lexsort((-loads, ~has_pin, part_of))
         is_kept = has_pin.copy()
         is_kept[order[np.diff(part_of[order], prepend=-1) > 0]] = True
+        if rounds == _ABSORBING_ROUNDS:
+            return _nearest_labels(level.graph, labels, np.flatnonzero(is_kept[pieces]))
+        rounds += 1
         fragments = np.flatnonzero(~is_kept[pieces])
         edges = as_matrix(level.graph)[fragments].tocoo()
         touches = is_kept[pieces[edges.col]]
@@ -155,53 +139,12 @@ def _absorbed(level: Level, labels: Ints, partitioned: PartitionedGraph) -> Ints
         labels = part_of[pieces]
 
 
-def _balanced(partitioned: PartitionedGraph, config: PartitionConfig, random: np.random.Generator) -> PartitionedGraph:
-    level, parts = _without_hub_rows(partitioned.level, config.connectivity_search_nodes), len(partitioned.parts.groups)
-    bfs = ejection_chains.Bfs.of(len(level.pins), config.connectivity_search_nodes)
-    chains = ejection_chains.Chains.of(parts)
-    has_moved = True
-    while has_moved:
-        has_moved, boundary = False, partitioned.maybe_boundary.nonzero()[0]
-        starts, members, _ = members_by_group(partitioned.labels[boundary], parts)
-        listed = boundary[members]
-        for part in _overloaded(partitioned).tolist():
-            for _ in range(1 + (starts[part + 1] - starts[part]) // 4):  # After that, the lists are too stale.
-                seed = int(random.integers(2**62))
-                if not ejection_chains.shift_chain(level, partitioned.parts, bfs, chains, starts, listed, part, seed):
-                    break
-                has_moved = True
-        if not has_moved:
-            for _ in range(3):
-                ejection_chains.refine_greedily(level, partitioned.parts, bfs, boundary)
-        partitioned = partitioned.relabelled(partitioned.labels)
-    return partitioned
+def _nearest_labels(graph: Csr, labels: Ints, kept: Longs) -> Ints:
+    """Give each node the label of the nearest of the `kept` nodes, if it can reach one."""
+    from scipy.sparse.csgraph import dijkstra
 
-
-def _without_hub_rows(level: Level, most_neighbours: int) -> Level:
-    """Pin the hubs and drop their arcs outwards, or each test of connectivity next to one would scan them all."""
-    graph, degrees = level.graph, np.diff(level.graph.indptr)
-    if not (is_hub := degrees > most_neighbours).any():
-        return level
-    is_kept, indptr = np.repeat(~is_hub, degrees), np.concatenate([[0], np.cumsum(degrees * ~is_hub, dtype=np.int64)])
-    pins = np.where(is_hub, np.maximum(level.pins, 0), level.pins)
-    return Level(as_csr(indptr, graph.indices[is_kept], graph.weights[is_kept]), level.loads, pins)
-
-
-def _overloaded(partitioned: PartitionedGraph) -> Longs:
-    return np.flatnonzero((partitioned.parts.loads > partitioned.parts.limits).any(axis=1))
-
-
-def _perturbed(partitioned: PartitionedGraph, random: np.random.Generator) -> Ints:
-    """Push a boundary node of each overloaded part into a neighbouring part, whatever that tears off."""
-    labels, graph = partitioned.labels.copy(), partitioned.level.graph
-    boundary = np.flatnonzero(partitioned.maybe_boundary & (partitioned.level.pins == FREE))
-    for part in _overloaded(partitioned).tolist():
-        own = boundary[partitioned.labels[boundary] == part]
-        if len(own) and partitioned.parts.spare_nodes[part] > 0:
-            node = random.choice(own)
-            around = partitioned.labels[graph.indices[graph.indptr[node] : graph.indptr[node + 1]]]
-            labels[node] = random.choice(around[around != part])
-    return labels
+    nearest = dijkstra(as_matrix(graph), indices=kept, unweighted=True, return_predecessors=True, min_only=True)[2]
+    return np.where(nearest >= 0, labels[nearest.clip(0)], labels)
 
 
 def _joining_pins(partitioned: PartitionedGraph) -> PartitionedGraph:

@@ -7,7 +7,7 @@ Ou and Ranka (1997), Parallel incremental graph partitioning: the balancing flow
 import numpy as np
 from scipy.sparse import csr_array, eye_array, hstack
 
-from graphkit.partitioning.config import DIFFUSION
+from graphkit.partitioning.config import DIFFUSION, LEAST_PROGRESS
 from graphkit.partitioning.kernels.diffusion import Flow, Ranking, follow_flow, rank_from
 from graphkit.partitioning.kernels.moves import NONE, GainCache, heap_for
 from graphkit.partitioning.refinement import PartitionedGraph
@@ -33,9 +33,11 @@ def diffused(partitioned: PartitionedGraph, sizes: Floats, flows: int) -> Ints:
     blocked = np.empty(0, np.int64)
     for number in range(flows + 1):
         progress.report("Balancing neighbouring parts")
-        loads, failures = current.parts.loads.sum(axis=1), failures + 1
-        if (missed := np.abs(loads - loads.clip(lowest, highest)).sum()) < least:
-            best, least, failures = current.labels.copy(), missed, 0
+        loads = current.parts.loads.sum(axis=1)
+        missed = np.abs(loads - loads.clip(lowest, highest)).sum()
+        failures = 0 if missed < (1 - LEAST_PROGRESS) * least else failures + 1
+        if missed < least:
+            best, least = current.labels.copy(), missed
         if not missed or number == flows or failures > DIFFUSION.patience:
             break
         nodes, pairs = _border_arcs(level, current.labels, len(goals))

@@ -104,7 +104,7 @@ class _Search:
         return *self.faults(partitioned), partitioned.cut + overshoot + self.price * moved
 
     def improved(self, labels: Ints, seed: int) -> PartitionedGraph:
-        problem, config = self.problem, replace(self.problem.config, max_perturbations=0)
+        problem, config = self.problem, replace(self.problem.config, branch_rounds=0)
         best = problem.partitioned(self._v_cycle(problem.finest, np.ones(len(labels)), self.initial, labels, seed))
         if _pieces(best) > self.most_pieces:
             best = min(best, problem.partitioned(made_contiguous(best, config, seed).labels), key=self.rank)

@@ -8,7 +8,7 @@ import graphkit as gk
 from graphkit.partitioning.annealing import annealed
 from graphkit.partitioning.balance import BalanceConstraint
 from graphkit.partitioning.config import FmConfig, MultiplierConfig, PartitionConfig
-from graphkit.partitioning.kernels import boundary, cyclic_exchange, ejection_chains, fm, swaps
+from graphkit.partitioning.kernels import boundary, branches, cyclic_exchange, ejection_chains, fm, swaps
 from graphkit.partitioning.kernels.moves import GainCache, heap_for
 from graphkit.partitioning.label_propagation import propagated
 from graphkit.partitioning.multipliers import traded
@@ -149,6 +149,22 @@ def test_ejection_chain_and_greedy_moves_keep_parts_connected():
     assert cut_of(loose.labels) <= loose.cut
     for labels in (state.labels, loose.labels):
         assert all(nx.is_connected(GRID.subgraph(NODES[labels == part])) for part in range(3))
+
+
+@pytest.mark.parametrize(("pin", "expected"), [(None, [0] * 4 + [1] * 4), (4, [0] * 7 + [1])])
+def test_a_node_moves_with_its_branch_unless_that_holds_a_pin(pin, expected):
+    """The border node 6 is an articulation point, on which 4 and 5 hang."""
+    tree = nx.Graph([(0, 1), (1, 2), (2, 3), (3, 6), (6, 5), (5, 4), (6, 7)])
+    matrix = nx.to_scipy_sparse_array(tree, range(8), dtype=float)
+    graph = as_csr(matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32), matrix.data)
+    pins = np.where(np.isin(np.arange(8), [0, pin]), 0, FREE).astype(np.int32)
+    level = Level(graph, np.ones((8, 1)), pins)
+    state = PartitionedGraph(level, np.array([0] * 7 + [1], np.int32), np.full((2, 1), 4.0))
+    search = branches.BranchSearch.of(level, state.parts)
+    branches.shed_branches(level, state.parts, branches.Sweep.of(level), search, 0)
+    assert state.labels.tolist() == expected
+    assert state.parts.loads[:, 0].tolist() == np.bincount(expected).tolist()
+    assert (search.prices[0] > 1) == (pin is not None)
 
 
 def test_halos(scattered):

@@ -75,11 +75,14 @@ def test_it_fails_only_where_no_packing_exists(loads, parts):
     limit = 1.03 * math.ceil(sum(loads) / parts)
     labellings = itertools.product(range(parts), repeat=len(loads))
     is_possible = any(np.bincount(labels, loads).max() <= limit for labels in labellings)
-    try:
-        result, raised = gk.partition(loaded(nx.cycle_graph(len(loads)), loads), parts), False
-    except gk.NotConverged as error:
-        result, raised = error.best, True
-    assert raised != is_possible
+    graph = loaded(nx.cycle_graph(len(loads)), loads)
+    if is_possible:
+        result = gk.partition(graph, parts)
+    else:
+        cause = f"weighs {max(loads)}, but a part" if max(loads) > limit else "No way was found to pack the node"
+        with pytest.raises(gk.NotConverged, match=cause) as caught:
+            gk.partition(graph, parts)
+        result = caught.value.best
     assert (result.part_weights.max() <= limit) == is_possible
     assert sizes(result)[-1] >= 1
 

@@ -1,3 +1,5 @@
+import functools
+import itertools
 import math
 
 import networkx as nx
@@ -77,19 +79,40 @@ def test_contiguous_parts(make, parts, method):
     assert pieces(graph, result.labels) == [1] * parts
 
 
-@given(random_graphs(max_nodes=50), st.data())
-def test_contiguous_or_an_error_with_the_best_result(graph, data):
+def has_contiguous_split(graph, parts, limit):
+    """Search all covers by connected sets. A cover with too few can be split further, a node at a time."""
+    subsets = (frozenset(nodes) for size in range(1, int(limit) + 1) for nodes in itertools.combinations(graph, size))
+    connected = [nodes for nodes in subsets if nx.is_connected(graph.subgraph(nodes))]
+
+    @functools.cache
+    def fewest(left):
+        return (
+            1 + min(fewest(left - nodes) for nodes in connected if min(left) in nodes and nodes <= left) if left else 0
+        )
+
+    return fewest(frozenset(graph)) <= parts
+
+
+@given(random_graphs(max_nodes=10), st.data())
+def test_contiguity_fails_only_where_no_split_exists(graph, data):
     parts = data.draw(st.integers(1, len(graph)))
-    try:
-        result, message = gk.partition(graph, parts, imbalance=0.3, contiguous=True), ""
-    except gk.NotConverged as error:
-        result, message = error.best, str(error)
-    assert set(result.labels) == set(range(parts))
-    if message:
-        assert "rules out" in message or "may exist" in message
-    else:
+    if has_contiguous_split(graph, parts, 1.3 * math.ceil(len(graph) / parts)):
+        result = gk.partition(graph, parts, imbalance=0.3, contiguous=True)
         assert_balanced(result, 0.3)
         assert pieces(graph, result.labels) == [1] * parts
+    else:
+        with pytest.raises(gk.NotConverged, match=r"rules out|may exist") as caught:
+            gk.partition(graph, parts, imbalance=0.3, contiguous=True)
+        assert set(caught.value.best.labels) == set(range(parts))
+
+
+@given(random_graphs(max_nodes=50), st.data())
+def test_a_graph_with_a_path_through_all_nodes_has_contiguous_parts(graph, data):
+    nx.add_path(graph, data.draw(st.permutations(list(graph))))
+    parts = data.draw(st.integers(1, len(graph)))
+    result = gk.partition(graph, parts, contiguous=True)
+    assert_balanced(result)
+    assert pieces(graph, result.labels) == [1] * parts
 
 
 def test_contiguous_parts_are_dealt_to_components():

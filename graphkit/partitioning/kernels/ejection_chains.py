@@ -20,7 +20,7 @@ class Bfs(NamedTuple):
     """Its length bounds how far a search looks."""
     marks: Longs
     clock: Longs
-    """One number, above all of `marks`."""
+    """One number, above all of `marks`. It advances with each node that is visited, so it also measures work."""
 
     @classmethod
     def of(cls, node_count: int, max_visited: int) -> "Bfs":
@@ -67,6 +67,7 @@ def _stays_connected(graph: Csr, labels: Ints, bfs: Bfs, node: int) -> bool:
                 bfs.marks[other], bfs.queue[size] = seen, other
                 size += 1
         done += 1
+    bfs.clock[0] += size
     return missing == 1
 
 
@@ -103,6 +104,7 @@ def _extend(
 ) -> int:
     """Add a state for each part that one of `boundary`, the nodes of this state's part, can go on to."""
     graph, labels, entering, first_new = level.graph, parts.labels, signed(chains.nodes[state]), size
+    bfs.clock[0] += len(boundary)
     for node in boundary:
         if labels[node] != chains.parts[state] or node == entering or not _may_leave(level, parts, node, entering):
             continue
