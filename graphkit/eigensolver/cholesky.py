@@ -12,7 +12,7 @@ from graphkit.eigensolver.kernels.factorisation import Factor
 from graphkit.runtime import checks, progress
 from graphkit.runtime.arrays import Floats
 from graphkit.runtime.threads import stop_if_abandoned
-from graphkit.sparse.csr import Csr
+from graphkit.sparse.csr import Csr, as_csr
 
 _COLUMNS_A_CALL = 20_000  # These are few enough for Ctrl-C to be seen promptly.
 
@@ -40,6 +40,51 @@ class ApproximateCholesky:
     def solve(self, vector: Floats) -> float:
         """Overwrite b with about L⁺b, up to a constant, and return about bᵀL⁺b."""
         return factorisation.solve(self._factor, vector)
+
+
+class GroundedCholesky:
+    """An approximate factor C, for which CCᵀ ≈ L + diag(ties). A tie is an edge to a ground node, whose entry is 0.
+
+    Nothing is subtracted in making it, and the ground is eliminated last, so weights and ties may span any range.
+    """
+
+    def __init__(self, graph: Csr, ties: Floats, seed: int) -> None:
+        grounded = with_ground(graph, ties)
+        nodes = graph.node_count
+        exact_up_to = max(math.isqrt(CONFIG.exact_steps_work // nodes), 4)
+        room = 3 * len(grounded.indices) // 2 + 2 * nodes * min(exact_up_to, nodes)
+        remaining, queue, star, factor = factorisation.workspace(grounded, room, has_ground=True)
+        factorisation.load(grounded, remaining, queue)
+        eliminate = partial(factorisation.eliminate, remaining, queue, star, exact_up_to)
+        factor = factor._replace(order=factor.order[:nodes], pivots=factor.pivots[:nodes], starts=factor.starts[:-1])
+        self._factor = _completed(factor, eliminate, seed, lambda done: _COLUMNS_A_CALL)  # The ground has no column.
+        self._roots = np.empty(nodes)
+        self._roots[factor.order] = np.sqrt(np.maximum(factor.pivots, np.finfo(float).tiny))
+
+    def forward(self, rhs: Floats) -> Floats:
+        """Return C⁻¹b."""
+        vector = np.append(rhs, 0.0)
+        factorisation.substitute_forward(self._factor, vector)
+        return vector[:-1] * self._roots
+
+    def back(self, coordinates: Floats) -> Floats:
+        """Return C⁻ᵀy."""
+        vector = np.append(coordinates / self._roots, 0.0)
+        factorisation.substitute_back(self._factor, vector)
+        return vector[:-1]
+
+    def solve(self, rhs: Floats) -> Floats:
+        """Return about (L + diag(ties))⁻¹b."""
+        return self.back(self.forward(rhs))
+
+
+def with_ground(graph: Csr, ties: Floats) -> Csr:
+    """Return the graph with one more node, to which every other is joined by an edge of the weight in `ties`."""
+    nodes = graph.node_count
+    row_ends = graph.indptr[1:].astype(np.int64)
+    indptr = np.concatenate([[0], row_ends + np.arange(1, nodes + 1), [row_ends[-1] + 2 * nodes]])
+    indices = np.append(np.insert(graph.indices, row_ends, nodes), np.arange(nodes, dtype=np.uint32))
+    return as_csr(indptr, indices, np.append(np.insert(graph.weights, row_ends, ties), ties))
 
 
 def exact_factor(graph: Csr) -> Factor | None:

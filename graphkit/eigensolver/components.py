@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphkit.eigensolver import dense, lobpcg
+from graphkit.eigensolver import connected, dense, lobpcg
 from graphkit.eigensolver.config import CONFIG
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Flags, Floats, Indices, Ints, Longs
@@ -70,7 +70,7 @@ def component_spectra(
     def solve_alone(component: int) -> None:
         nodes = blocks.nodes(component) if spectra.count > 1 else slice(None)
         wanted = min(count, int(sizes[component]) - 1)
-        values, vectors, converged = lobpcg.lowest_pairs(
+        values, vectors, converged = connected.lowest_pairs(
             blocks.subgraph(component), masses[nodes], wanted, seed, workers, accuracy
         )
         spectra.values[component, : wanted + 1], spectra.vectors[: wanted + 1, nodes] = values, vectors
@@ -99,7 +99,7 @@ def piece_values(
         return batch[~is_accurate]
 
     def solve_alone(piece: int) -> None:
-        pairs = lobpcg.lowest_pairs(blocks.subgraph(piece), np.ones(sizes[piece]), 1, seed, workers, accuracy)
+        pairs = connected.lowest_pairs(blocks.subgraph(piece), np.ones(sizes[piece]), 1, seed, workers, accuracy)
         spectra.values[piece], spectra.converged[piece] = pairs.values[0], pairs.converged
         spectra.vectors[0, blocks.nodes(piece)] = pairs.vectors[0]
 

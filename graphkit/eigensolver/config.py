@@ -12,10 +12,18 @@ class EigensolverConfig(NamedTuple):
     max_iterations: int = 10_000  # After these, LOBPCG reports that it did not converge.
     refresh_every: int = 50  # After this many iterations, LX and the Gram matrices are recomputed.
     soft_lock_margin: float = 2  # A vector is soft-locked once it beats the tolerances by this factor.
+    patience: int = 15  # A stall is this many iterations without progress, or half as many as came before.
     max_block_range: float = 1e6  # One block resolves eigenvalues up to this multiple of its lowest.
+    min_value_ratio: float = 1e-22  # Below this λ2 / λmax, the rounding of a vector's entries would show in xᵀLx.
+    max_mass_spread: float = 1e16  # Masses further apart than this go to spectrum slicing, not to LAPACK or LOBPCG.
+    light_mass: float = 1e-6  # A node is light if it has less than this share of the mean mass.
     drop_tolerance: float = 1e-11  # Rayleigh-Ritz drops directions whose Gram eigenvalue is lower.
     max_dense_nodes: int = 160  # LAPACK solves components up to this size, or twice it for λ2 alone.
     min_dense_ratio: float = 1e-7  # LAPACK errs by roundings of λmax, so LOBPCG redoes a lower λ2 / λmax.
+
+    slice_range: float = 1e7  # A slice of the spectrum runs from its shift to this multiple of it.
+    whole_space_nodes: int = 64  # Up to this size, a slice's search begins with a basis of all vectors.
+    exact_steps_work: int = 2_000_000  # A grounded factor eliminates a node exactly if degree² × nodes is below this.
 
     cholesky_below_nodes: int = 4_000  # Smaller graphs get approximate Cholesky,
     small_network_degree: float = 8  # but are treated as networks where their mean degree is higher.

@@ -36,7 +36,10 @@ def lowest_pairs(rows: Csr, starts: Longs, masses: Floats, count: int) -> Stacke
     values, vectors = np.full((graphs, count), np.inf), np.zeros((graphs, count, size))
     values[:, :found] = spectrum[:, 1 : found + 1]
     vectors[:, :found] = eigenvectors.swapaxes(1, 2)[:, 1 : found + 1] / roots
-    return StackedPairs(values, vectors, spectrum[:, 1] > CONFIG.min_dense_ratio * largest)
+    is_resolved = spectrum[:, 1] > CONFIG.min_dense_ratio * largest
+    # The entry at a node errs by a rounding over the root of its mass.
+    has_no_light_node = masses.max(axis=1) <= CONFIG.max_mass_spread * masses.min(axis=1)
+    return StackedPairs(values, vectors, is_resolved & has_no_light_node)
 
 
 def _eigenpairs(stack: Floats, count: int) -> tuple[Floats, Floats, Floats]:

@@ -2,7 +2,8 @@
 
 Each iteration preconditions the residuals, W = T(LX − MXΘ) with T ≈ L⁺, and takes the new Ritz vectors X from the span
 of X, the search directions P and W by Rayleigh-Ritz. Converged vectors are soft-locked (Knyazev, Argentati, Lashuk,
-Ovtchinnikov 2007). On an ill-conditioned problem, LX is recomputed in each iteration.
+Ovtchinnikov 2007). On an ill-conditioned problem, LX is recomputed in each iteration. The iteration gives up as soon
+as it stalls, or finds the eigenvalues too small or too far apart for its rounding errors.
 """
 
 import math
@@ -16,14 +17,14 @@ from graphkit.eigensolver.config import CONFIG
 from graphkit.eigensolver.kernels import block_algebra
 from graphkit.eigensolver.operator import LocalOperator, Operator
 from graphkit.eigensolver.search_space import SearchSpace
-from graphkit.runtime import checks, progress
+from graphkit.eigensolver.stopping import Stall, are_orthonormal, has_converged, share_done
+from graphkit.runtime import progress
 from graphkit.runtime.arrays import Flags, Floats
 from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr, as_csr
 from graphkit.sparse.orderings import arranged_for_products
 
-_EPSILON = float(np.finfo(float).eps)
 _MARGINS = np.array([[1.0], [CONFIG.soft_lock_margin]])
 _TRIAL_ITERATIONS = {
     "multigrid": CONFIG.multigrid_iterations,
@@ -99,10 +100,12 @@ def pairs_of(
     with np.errstate(all="ignore"):
         solver = _Lobpcg(laplacian, masses / unit, method, error, residual_tolerance, seed, workers)
         values, vectors, converged = solver.solve(count, starts)
-    if checks.ENABLED and converged:
-        gram = (vectors[:count] * (masses / unit)) @ vectors[:count].T
-        checks.require(np.allclose(gram, np.eye(count), atol=1e-4), "the eigenvectors are M-orthonormal")
     return Eigenpairs(values / unit, vectors if unit == 1 else vectors / math.sqrt(unit), converged)
+
+
+def block_width(count: int) -> int:
+    """Return how many vectors iterate together when `count` are sought. The others speed up the last of those."""
+    return count + 1 + count // 6
 
 
 def unit_of(largest: float) -> float:
@@ -128,22 +131,14 @@ class _Lobpcg:
         self._largest, self._typical = 2 * float(diagonal.max()), float(diagonal.mean())
         self._least_diagonal = float(diagonal.min())
         self._is_ill_conditioned = laplacian.weight_spread > 1e4 or (masses.max() > 1e6 * masses.min() and not error)
-        self._locked = np.empty((0, len(masses)))
         self._use(method, self._least_diagonal / 2)
 
     def solve(self, count: int, starts: Floats | None) -> Eigenpairs:
-        """Find eigenvalues many orders of magnitude apart in turns, and deflate each turn's vectors (hard locking)."""
-        values: list[float] = []
-        while True:
-            wanted = count - len(values)
-            space = SearchSpace(self._laplacian, self._masses, wanted + 1 + wanted // 6, self._workers)
-            done, converged = self._iterate(space, wanted, None if values else starts)
-            vectors = space.ritz_vectors / np.sqrt(space.norms)[:, None]
-            if done == wanted or not converged:
-                found = np.vstack([self._locked, vectors[: wanted + 1]]) if values else vectors[: wanted + 1]
-                return Eigenpairs(np.concatenate([values, _or_infinity(space.values[: wanted + 1])]), found, converged)
-            values += space.values[:done].tolist()
-            self._locked = np.vstack([self._locked, vectors[:done]])
+        space = SearchSpace(self._laplacian, self._masses, block_width(count), self._workers)
+        converged = self._iterate(space, count, starts)
+        vectors = space.ritz_vectors[: count + 1] / np.sqrt(space.norms[: count + 1, None])
+        converged = converged and are_orthonormal(vectors[:count], self._masses)
+        return Eigenpairs(_or_infinity(space.values[: count + 1]), vectors, converged)
 
     def _use(self, method: preconditioners.Method, shift: float = 0.0) -> None:
         self._method, self._shift, seed = method, shift, int(self._random.integers(2**62))
@@ -160,15 +155,17 @@ class _Lobpcg:
             if value < self._least_diagonal and not 0.8 * shift <= self._shift <= 1.15 * shift:
                 self._use("incomplete", shift)
 
-    def _iterate(self, space: SearchSpace, wanted: int, starts: Floats | None) -> tuple[int, bool]:
-        """Return how many pairs this turn sought, and whether they converged."""
+    def _iterate(self, space: SearchSpace, wanted: int, starts: Floats | None) -> bool:
+        """Improve the search space until the `wanted` pairs converge, and return whether they did."""
         residuals, everything = np.full((2, space.width), np.inf), np.ones(space.width, bool)
         is_active = everything
         if starts is None:
             self._precondition_residuals(space, is_active, residuals)
         else:
             space.begin_with(starts)
-        may_shift, worst = True, math.inf
+        may_shift = True
+        worst = math.inf
+        stall = Stall()
         for iteration in range(CONFIG.max_iterations):
             if may_shift and iteration and iteration % CONFIG.crowding_every == 0:
                 earlier, worst = worst, float(residuals[1, :wanted].max())
@@ -183,17 +180,30 @@ class _Lobpcg:
                 space.refresh()
             self._precondition_residuals(space, is_active, residuals)
             values = _or_infinity(space.values)
-            sought = max(int(np.count_nonzero(values[:wanted] <= CONFIG.max_block_range * values[0])), 1)
-            is_converged, is_well_converged = self._has_converged(values, sought, residuals[:, None] * _MARGINS)
-            if is_converged[: sought + 1].all():
-                if self._is_ill_conditioned or self._true_residuals_pass(space, sought, residuals):
-                    return sought, True
+            is_converged, is_well_converged = self._has_converged(values, wanted, residuals[:, None] * _MARGINS)
+            is_done = is_converged[: wanted + 1].all()
+            # In the first iterations the higher values are still falling quickly.
+            if self._is_out_of_range(values[: wanted if is_done or iteration >= CONFIG.patience else 1]):
+                break
+            if is_done:
+                if self._is_ill_conditioned or self._true_residuals_pass(space, wanted, residuals):
+                    return True
                 self._is_ill_conditioned = True
+            if stall.is_reached(values[: wanted + 1], residuals[:, : wanted + 1], is_converged[: wanted + 1]):
+                if self._method == "cholesky":
+                    break
+                self._use("cholesky")
+                stall = Stall()
             # A converged vector is soft-locked: it stays in the basis, but gets no correction.
             is_active = everything if self._is_ill_conditioned else ~is_well_converged
-            progress.report("Finding eigenvectors", _share_done(float(residuals[1, :sought].max())))
+            progress.report("Finding eigenvectors", share_done(float(residuals[1, :wanted].max())))
             self._adapt(float(values[0]), iteration)
-        return wanted, False
+        return False
+
+    def _is_out_of_range(self, values: Floats) -> bool:
+        """Return whether the values are too small, or too far apart, for one block to resolve them."""
+        is_too_small = values[0] < CONFIG.min_value_ratio * self._largest
+        return bool(is_too_small or values[-1] > CONFIG.max_block_range * values[0])
 
     def _true_residuals_pass(self, space: SearchSpace, sought: int, residuals: Floats) -> bool:
         """Only true residuals may end the search: those so far come from recurrences."""
@@ -227,14 +237,12 @@ class _Lobpcg:
             rhs, correction = space.l_basis[2 * width + row], space.corrections[row]
             if values[row] > 0:
                 squares = block_algebra.residual(space.basis[row], space.l_basis[row], self._masses, values[row], rhs)
-                energy = self._precondition(self._deflated(rhs), correction)
+                energy = self._precondition(rhs, correction)
                 if self._error and self._method == "multigrid":  # This estimate is enough for a rough vector.
                     energy = abs(float(np.einsum("i,i", rhs, correction)))
             else:
                 squares = energy = math.inf
                 self._randomise(correction, seed + row, is_smooth=not values[0] > 0)
-            if len(self._locked):
-                correction -= (self._locked @ (correction * self._masses)) @ self._locked
             if self._is_ill_conditioned:
                 correction -= np.average(correction, weights=self._masses)
                 correction /= np.abs(correction).max() or 1
@@ -249,9 +257,11 @@ class _Lobpcg:
     def _randomise(self, correction: Floats, seed: int, is_smooth: bool) -> None:
         """Write a random vector: a smoothed one at the start, and a raw one where smoothing gave nothing new."""
         noise = np.random.default_rng(seed).random(len(self._masses))
+        # An eigenvector that lies on light nodes would otherwise be all but absent from the start.
+        noise /= np.sqrt(np.minimum(self._masses / (CONFIG.light_mass * self._masses.mean()), 1))
         noise -= (noise * self._masses).sum() / self._masses.sum()
         if is_smooth:
-            self._precondition(self._deflated(noise * self._masses), correction)
+            self._precondition(noise * self._masses, correction)
         else:
             correction[:] = noise
 
@@ -264,26 +274,8 @@ class _Lobpcg:
         ):
             self._method, self._precondition = "cholesky", solve
 
-    def _deflated(self, rhs: Floats) -> Floats:
-        if len(self._locked):
-            rhs -= (self._locked @ rhs) @ self._locked * self._masses
-        return rhs
-
     def _has_converged(self, values: Floats, sought: int, residuals: Floats) -> Flags:
-        """A value errs by at most its error bound, and by at most that squared over the gap to the next value that
-        is not sought (Kato-Temple). The next one itself need only be known well enough to vouch for the gap."""
-        if self._error:
-            bounds = np.repeat([self._error, math.sqrt(self._error), np.inf], [sought, 1, len(values) - sought - 1])
-            return np.asarray((residuals[1] <= bounds) | (np.isinf(values) & (bounds > self._error)))
-        (relative, errors), gaps = residuals, 1 - values / values[sought]
-        last_gap = gaps[sought - 1]
-        is_accurate = errors**2 <= CONFIG.value_tolerance / 2 * np.maximum(gaps, 2 * CONFIG.value_tolerance)
-        rounding = 16 * _EPSILON * self._largest / values
-        is_converged = is_accurate & (relative <= np.maximum(self._residual_tolerance, rounding))
-        next_tolerance = max(last_gap / 4, 10 * CONFIG.value_tolerance)
-        is_converged[..., sought] = last_gap > 0.999 or errors[..., sought] <= next_tolerance
-        is_converged[..., sought + 1 :] = False
-        return np.asarray(is_converged)
+        return has_converged(values, sought, residuals, self._error, self._residual_tolerance, self._largest)
 
 
 def _or_infinity(values: Floats) -> Floats:
@@ -293,7 +285,3 @@ def _or_infinity(values: Floats) -> Floats:
 
 def _are_crowded(values: Floats) -> bool:
     return bool(0 < values[-1] <= values[0] * (1 + CONFIG.crowded_within))
-
-
-def _share_done(error: float) -> float:
-    return min(max(math.log(error) / math.log(CONFIG.value_tolerance), 0.0), 1.0) if 0 < error < 1 else 0.0

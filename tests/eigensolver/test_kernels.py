@@ -6,8 +6,8 @@ import pytest
 
 import graphkit as gk
 from graphkit.arguments.graphs import rows_of
-from graphkit.eigensolver import lobpcg
-from graphkit.eigensolver.cholesky import ApproximateCholesky, exact_factor, incomplete_factor
+from graphkit.eigensolver import lobpcg, slicing
+from graphkit.eigensolver.cholesky import ApproximateCholesky, GroundedCholesky, exact_factor, incomplete_factor
 from graphkit.eigensolver.kernels import batched_eigenvalues, block_algebra, factorisation, matvec, ritz, transfer
 from graphkit.runtime.lanes import LANES, lane_rows
 from graphkit.runtime.threads import Workers
@@ -168,3 +168,27 @@ def test_lobpcg_agrees_with_lapack(method, count):
     with Workers(1) as workers:
         pairs = lobpcg.lowest_pairs(rows, np.ones(40), count, 0, workers, lobpcg.Accuracy(method=method))
     assert pairs.values[:count] == pytest.approx(np.linalg.eigvalsh(laplacian)[1 : count + 1])
+
+
+def test_grounded_cholesky_and_its_halves():
+    rows, laplacian = rows_and_laplacian(nx.petersen_graph())
+    ties = np.exp(normal(10))
+    factor = GroundedCholesky(rows, ties, 0)
+    inverse = np.linalg.inv(laplacian + np.diag(ties))
+    halves = np.array([factor.forward(row) for row in np.eye(10)])
+    assert halves @ halves.T == pytest.approx(inverse)
+    assert factor.solve(normal(10)) == pytest.approx(inverse @ normal(10))
+
+
+def test_back_substitution_leaves_no_rounding_across_heavy_edges():
+    rows, _ = rows_and_laplacian(nx.petersen_graph())
+    solution = GroundedCholesky(rows, np.full(10, 1e-40), 0).solve(np.arange(10.0))
+    assert len(set(solution)) == 1
+    assert solution[0] == pytest.approx(4.5e40)
+
+
+def test_slicing_agrees_with_lapack():
+    rows, laplacian = rows_and_laplacian(nx.petersen_graph())
+    with Workers(1) as workers:
+        pairs = slicing.lowest_pairs(rows, np.ones(10), 3, 0, workers, lobpcg.EXACT)
+    assert pairs.values == pytest.approx(np.linalg.eigvalsh(laplacian)[1:5])

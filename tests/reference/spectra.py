@@ -24,11 +24,20 @@ def connectivity_by_node(graph, groups):
 
 
 def precise_eigenvalues(graph):
-    """With 60 digits, for weights that LAPACK cannot resolve. Nodes are 0, 1, ..."""
-    with mpmath.workdps(60):
-        matrix = mpmath.zeros(len(graph))
-        for one, other, weight in graph.edges(data="weight", default=1):
-            for row, column in ((one, other), (other, one)):
-                matrix[row, column] -= weight
-                matrix[row, row] += weight
-        return [float(value) for value in mpmath.eigsy(matrix, eigvals_only=True)]
+    """For weights that LAPACK cannot resolve. Nodes are 0, 1, ..."""
+    return precise_pairs(nx.to_numpy_array(graph, nodelist=range(len(graph))), np.ones(len(graph)))[0].tolist()
+
+
+def precise_pairs(weights, masses):
+    """Return the values of Lx = λMx and a row for each vector, with 40 digits more than the weights and masses span."""
+    span = np.ptp(np.log10(weights[weights > 0])) + np.ptp(np.log10(masses))
+    with mpmath.workdps(40 + int(span)):
+        roots = [mpmath.sqrt(mass) for mass in masses.tolist()]
+        matrix = mpmath.zeros(len(weights))
+        for row, column in np.argwhere(weights).tolist():
+            weight = mpmath.mpf(float(weights[row, column]))
+            matrix[row, column] -= weight / roots[row] / roots[column]
+            matrix[row, row] += weight / roots[row] ** 2
+        values, vectors = mpmath.eigsy(matrix)
+        vectors = mpmath.diag([1 / root for root in roots]) * vectors
+        return np.array(values.tolist(), float).ravel(), np.array(vectors.tolist(), float).T

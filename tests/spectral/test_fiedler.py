@@ -86,12 +86,8 @@ def test_weights_over_twelve_orders_of_magnitude(graph, random):
 
 
 @pytest.mark.parametrize("bridge", [1e-25, 1e-60, 1e-200, 1e-300])
-def test_beyond_double_precision_the_answer_is_right_or_refused(bridge):
-    try:
-        outcome = gk.fiedler(barbell(bridge)).value
-    except gk.NotConverged as error:
-        outcome = error.best
-    assert isinstance(outcome, gk.Fiedler) or outcome == pytest.approx(0.4 * bridge, rel=1e-6, abs=0)
+def test_a_bridge_far_below_the_rounding_of_the_other_weights(bridge):
+    assert gk.fiedler(barbell(bridge)).value == pytest.approx(0.4 * bridge, rel=1e-6, abs=0)
 
 
 def test_each_component_has_its_own_pair():
@@ -104,7 +100,8 @@ def test_each_component_has_its_own_pair():
 
 
 def test_a_missed_tolerance_raises_with_the_best_result(monkeypatch):
-    monkeypatch.setattr("graphkit.eigensolver.lobpcg.CONFIG", EigensolverConfig(max_iterations=3))
+    for solver in ("lobpcg", "slicing"):
+        monkeypatch.setattr(f"graphkit.eigensolver.{solver}.CONFIG", EigensolverConfig(max_iterations=4))
     with pytest.raises(gk.NotConverged, match="did not reach") as caught:
         gk.fiedler(nx.grid_2d_graph(70, 90))
     assert caught.value.best.value == pytest.approx(path_value(90), rel=1)

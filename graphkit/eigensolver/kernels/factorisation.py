@@ -72,15 +72,22 @@ class Factor(NamedTuple):
         return self._replace(neighbours=np.resize(self.neighbours, room), multipliers=np.resize(self.multipliers, room))
 
 
-def workspace(graph: Csr, edges: int) -> tuple[SchurComplement, DegreeQueue, Star, Factor]:
-    """Allocate what `load` and `eliminate` write. Of the `edges`, the spare ones are for the fill of exact steps."""
+def workspace(graph: Csr, edges: int, has_ground: bool = False) -> tuple[SchurComplement, DegreeQueue, Star, Factor]:
+    """Allocate what `load` and `eliminate` write. Of the `edges`, the spare ones are for the fill of exact steps.
+
+    If the graph `has_ground`, that is its last node, and every other node is eliminated before it.
+    """
     nodes, arcs = graph.node_count, len(graph.indices)
     edges = min(edges, 2**30 - 1)
-    head, slot, halves, joining, *queue = np.full((8, nodes), NONE, np.int32)
+    head, slot, halves, joining, before, after = np.full((6, nodes), NONE, np.int32)
+    degree = np.zeros(nodes, np.int32)
+    bucket = np.full(edges + 1 if has_ground else nodes, NONE, np.int32)
+    if has_ground:
+        degree[-1] = edges  # No other node can have so many edges.
     following, target = np.empty((2, 2 * edges), np.int32)
     return (
         SchurComplement(head, following, target, np.empty(edges), np.zeros(2, np.int64)),
-        DegreeQueue(*queue),
+        DegreeQueue(degree, bucket, before, after),
         Star(slot, halves, np.empty(nodes), np.empty(nodes + 1), joining),
         Factor.empty(nodes, 2 * arcs),
     )
@@ -130,7 +137,7 @@ def load(source: Csr, graph: SchurComplement, queue: DegreeQueue) -> None:
                 _link(graph, node, 2 * edge, neighbour)
                 _link(graph, neighbour, 2 * edge + 1, node)
                 edge += 1
-        queue.degree[node] = source.indptr[node + 1] - source.indptr[node]
+        queue.degree[node] += source.indptr[node + 1] - source.indptr[node]
         _enqueue(queue, node)
     graph.used[0] = edge
 
@@ -285,9 +292,8 @@ def eliminate(
     return last
 
 
-@kernel
-def solve(factor: Factor, vector: Floats) -> float:
-    """Overwrite b with an x for which Lx ≈ b, and return bᵀx as a sum of squares."""
+@step
+def _substitute_forward(factor: Factor, vector: Floats) -> float:
     energy = 0.0
     for column in range(len(factor.order)):
         node, pivot = factor.order[column], factor.pivots[column]
@@ -296,9 +302,40 @@ def solve(factor: Factor, vector: Floats) -> float:
             vector[factor.neighbours[entry]] += factor.multipliers[entry] * rhs
         vector[node] = rhs / pivot if pivot > 0.0 else 0.0
         energy += rhs * vector[node]
+    return energy
+
+
+@kernel
+def solve(factor: Factor, vector: Floats) -> float:
+    """Overwrite b with an x for which Lx ≈ b, and return bᵀx as a sum of squares."""
+    energy = _substitute_forward(factor, vector)
     for column in range(len(factor.order) - 1, -1, -1):
         potential = 0.0
         for entry in range(unsigned(factor.starts[column]), unsigned(factor.starts[column + 1])):
             potential += factor.multipliers[entry] * vector[factor.neighbours[entry]]
         vector[factor.order[column]] += potential
     return energy
+
+
+@kernel
+def substitute_forward(factor: Factor, vector: Floats) -> None:
+    """Overwrite b with D⁻¹U⁻ᵀb, where L ≈ UᵀDU."""
+    _substitute_forward(factor, vector)
+
+
+@kernel
+def substitute_back(factor: Factor, vector: Floats) -> None:
+    """Overwrite z with U⁻¹z. The factor must be a Laplacian's, whose multipliers sum to 1 in each column.
+
+    Each entry is found as a step from the node's heaviest neighbour. A step too small to represent then leaves the two
+    exactly equal, whereas a rounding error across a heavy edge could outweigh all the rest of xᵀLx.
+    """
+    for column in range(len(factor.order) - 1, -1, -1):
+        first, last = factor.starts[column], factor.starts[column + 1] - 1
+        if last < first:
+            continue
+        base = vector[factor.neighbours[last]]
+        difference = vector[factor.order[column]]
+        for entry in range(unsigned(first), unsigned(last)):
+            difference += factor.multipliers[entry] * (vector[factor.neighbours[entry]] - base)
+        vector[factor.order[column]] = base + difference

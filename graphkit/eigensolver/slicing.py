@@ -1,0 +1,225 @@
+"""The lowest eigenpairs of Lx = λMx by spectrum slicing, for weights and masses that span any range.
+
+Double precision resolves the pencil (L + σM, σM) from its shift σ up to about 10⁷σ. Each slice takes its shift from an
+upper bound on the highest value still sought, keeps the pairs that it resolves, and leaves the lower ones to the next.
+Those cannot disturb it, however small they are, since the shift lifts them all to about σ.
+
+A slice is solved by LOBPCG in the coordinates y = Cᵀx of an approximate Cholesky factor, CCᵀ ≈ L + σM. Vectors are
+combined only there, where rounding is small beside their energy. Each x is then found anew by back substitution.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from graphkit.eigensolver.cholesky import GroundedCholesky
+from graphkit.eigensolver.config import CONFIG
+from graphkit.eigensolver.kernels import matvec
+from graphkit.eigensolver.lobpcg import Accuracy, Eigenpairs, block_width
+from graphkit.eigensolver.stopping import Stall, are_orthonormal, has_converged, share_done
+from graphkit.runtime import progress
+from graphkit.runtime.arrays import Flags, Floats
+from graphkit.runtime.threads import Workers, stop_if_abandoned
+from graphkit.runtime.timers import timed
+from graphkit.sparse.csr import Csr, as_csr, degrees
+
+_RESOLUTION = 1e-12  # Rayleigh-Ritz cannot tell a value below this share of the shift from 0.
+_LEAST_STEP = 1e-9
+_LEAST_SHIFT = 1e-305
+_MARGIN = 10  # A slice's highest value must be this multiple of its shift, or the lower ones would crowd it.
+_MAX_NEXT_ERROR = 0.1  # The value after the last one sought is found at least this well.
+
+
+@timed("spectrum slicing")
+def lowest_pairs(graph: Csr, masses: Floats, count: int, seed: int, workers: Workers, accuracy: Accuracy) -> Eigenpairs:
+    """Return the `count` pairs above the zero one. The graph must be connected."""
+    weight_unit = _even_power_near(math.sqrt(graph.weights.min()) * math.sqrt(graph.weights.max()))
+    mass_unit = _even_power_near(masses.max())
+    scaled = as_csr(graph.indptr, graph.indices, graph.weights / weight_unit)
+    solver = _Slicing(scaled, masses / mass_unit, count, seed, workers, accuracy)
+    converged = solver.solve()
+    return Eigenpairs(solver.values[1:] * weight_unit / mass_unit, solver.vectors[1:] / math.sqrt(mass_unit), converged)
+
+
+def _even_power_near(number: float) -> float:
+    """Return a power of four, by which and by whose root a division is exact."""
+    return 4.0 ** min(math.frexp(number)[1] // 2, 511)
+
+
+class _Block(NamedTuple):
+    """Vectors of one slice, a row each."""
+
+    coordinates: Floats
+    vectors: Floats
+    products: Floats
+    """These are the vectors times L."""
+
+
+class _Pencil:
+    """The problem (L + σM)x = (1 + λ/σ)σMx, with its factor. A level is an eigenvalue over the shift, λ/σ."""
+
+    def __init__(self, graph: Csr, masses: Floats, shift: float, seed: int, workers: Workers) -> None:
+        self._graph = graph
+        self._workers = workers
+        self.ties = shift * masses
+        self._factor = GroundedCholesky(graph, self.ties, seed)
+
+    def coordinates_for(self, right_hand_sides: Floats) -> Floats:
+        """Return the coordinates of about (L + σM)⁻¹b, for each row b."""
+        return np.array(self._workers.map(self._factor.forward, right_hand_sides, self._work(right_hand_sides)))
+
+    def block_at(self, coordinates: Floats) -> _Block:
+        vectors, products = np.empty((2, *coordinates.shape))
+
+        def fill(row: int) -> None:
+            vectors[row] = self._factor.back(coordinates[row])
+            matvec.apply(self._graph, False, vectors[row], products[row])
+
+        self._workers.map(fill, range(len(coordinates)), self._work(coordinates))
+        return _Block(coordinates, vectors, products)
+
+    def ritz_coefficients(self, basis: _Block, count: int) -> Floats:
+        """Return the combinations of least Rayleigh quotient, a row each."""
+        mass = (basis.vectors * self.ties) @ basis.vectors.T
+        whitening = _whitening(basis.products @ basis.vectors.T + mass)
+        inverses, rotation = np.linalg.eigh(whitening @ mass @ whitening.T)
+        kept = min(count, np.count_nonzero(inverses > _RESOLUTION * inverses[-1]))
+        return np.asarray(rotation.T[::-1][:kept] @ whitening)
+
+    def _work(self, rows: Floats) -> int:
+        return len(rows) * len(self._graph.indices) // 4
+
+
+class _Slicing:
+    """`values` and `vectors` begin with the zero pair, and end with a rough one after those that are sought."""
+
+    def __init__(self, graph: Csr, masses: Floats, count: int, seed: int, workers: Workers, accuracy: Accuracy) -> None:
+        self._graph = graph
+        self._masses = masses
+        self._count = count
+        self._random = np.random.default_rng(seed)
+        self._workers = workers
+        self._accuracy = accuracy
+        self._diagonal = degrees(graph) / masses
+        self.values: Floats = np.full(count + 2, np.inf)
+        self.vectors: Floats = np.zeros((count + 2, len(masses)))
+
+    def solve(self) -> bool:
+        """Find the pairs from the highest down, and return whether they converged."""
+        top = min(self._count + 1, len(self._masses) - 1)
+        # On any k nodes, L is at most 2D, so twice the k-th lowest entry of M⁻¹D bounds the k-th eigenvalue.
+        bound = 2 * np.partition(self._diagonal, top)[top]
+        while top > 0:
+            shift = bound / CONFIG.slice_range
+            if not (_LEAST_SHIFT < shift < math.inf and self._solve_slice(shift, top)):
+                return False
+            top = _last_unresolved(self.values[: top + 1] / shift)
+            bound = self.values[top]
+        self._orthonormalise()
+        return are_orthonormal(self.vectors[1 : self._count + 1], self._masses)
+
+    def _solve_slice(self, shift: float, top: int) -> bool:
+        """Improve the pairs up to `top` until they converge, or prove to lie too low. Return False on a stall."""
+        pencil = _Pencil(self._graph, self._masses, shift, int(self._random.integers(2**62)), self._workers)
+        width = 1 + block_width(top)
+        basis = pencil.block_at(_orthonormal(pencil.coordinates_for(self._noise(width) * np.sqrt(pencil.ties))))
+        old_count = len(basis.coordinates)
+        stall = Stall()
+        for _ in range(CONFIG.max_iterations):
+            stop_if_abandoned()
+            coefficients = pencil.ritz_coefficients(basis, width)
+            if len(coefficients) <= top:
+                return False
+            directions = coefficients[:, old_count:] @ basis.coordinates[old_count:]
+            ritz = pencil.block_at(coefficients @ basis.coordinates)
+            earlier = self.values[top]
+            corrections, residuals = self._measure(pencil, ritz, shift, top)
+            if self.values[top] < _MARGIN * shift:
+                # While the value falls quickly, each step lowers the next shift.
+                if self.values[top] * _MARGIN > earlier or self.values[top] <= _RESOLUTION * shift:
+                    return True
+            elif (is_converged := self._has_converged(residuals, shift, top)).all():
+                return True
+            elif stall.is_reached(self.values[1 : top + 1], residuals[:, 1 : top + 1], is_converged):
+                residuals[0] = 0  # Only rounding keeps the plain residual up where that in the energy norm is small.
+                return bool(self._has_converged(residuals, shift, top).all())
+            progress.report("Finding eigenvectors", share_done(float(residuals[1].max())))
+            additions = pencil.block_at(_new_directions(np.vstack([corrections, directions]), ritz.coordinates))
+            basis = _Block(*map(np.vstack, zip(ritz, additions, strict=True)))
+            old_count = len(ritz.coordinates)
+        return False
+
+    def _noise(self, width: int) -> Floats:
+        nodes = len(self._masses)
+        if nodes <= max(CONFIG.whole_space_nodes, 3 * width):
+            return np.eye(nodes)
+        return self._random.random((2 * width, nodes)) - 0.5
+
+    def _measure(self, pencil: _Pencil, ritz: _Block, shift: float, top: int) -> tuple[Floats, Floats]:
+        """Store the Ritz pairs up to `top`. Return all preconditioned residuals, and what `has_converged` takes."""
+        loads = ritz.vectors * pencil.ties
+        norms = np.einsum("ij,ij->i", ritz.vectors, loads)
+        levels = np.einsum("ij,ij->i", ritz.vectors, ritz.products) / norms
+        remainders = ritz.products - levels[:, None] * loads
+        corrections = pencil.coordinates_for(remainders)
+        own = slice(top + 1)
+        self.values[own] = shift * np.maximum(levels[own], _RESOLUTION)
+        self.vectors[own] = ritz.vectors[own] * (math.sqrt(shift) / np.sqrt(norms[own, None]))
+        scaled = remainders[own] / np.sqrt(np.maximum(pencil.ties, np.finfo(float).tiny))
+        residuals = np.zeros((2, len(self.values)))
+        residuals[0, own] = np.linalg.norm(scaled, axis=1) / (np.sqrt(norms) * (1 + levels))[own]
+        residuals[1, own] = 2 * np.linalg.norm(corrections[own], axis=1) / np.sqrt(norms * (1 + levels))[own]
+        return corrections, residuals
+
+    def _has_converged(self, residuals: Floats, shift: float, top: int) -> Flags:
+        """Return whether each pair from λ2 to `top` is accurate, as a pair of the shifted problem."""
+        error, _, tolerance = self._accuracy
+        largest = 2 * self._diagonal.max()
+        is_converged = has_converged(self.values[1:] + shift, self._count, residuals[:, 1:], error, tolerance, largest)
+        is_converged[-1] &= residuals[1, -1] <= max(_MAX_NEXT_ERROR, math.sqrt(error or 0))
+        return is_converged[:top]
+
+    def _orthonormalise(self) -> None:
+        """Remove from each vector its parts along the lower ones, which other slices may have found.
+
+        Entries that are equal must stay so, which a matrix product would not promise.
+        """
+        self.vectors[0] = self._masses.sum() ** -0.5
+        for row in range(1, np.count_nonzero(np.isfinite(self.values))):
+            vector = self.vectors[row]
+            for lower, overlap in zip(self.vectors[:row], self.vectors[:row] @ (vector * self._masses), strict=True):
+                vector -= overlap * lower
+
+
+def _last_unresolved(levels: Floats) -> int:
+    """Return the place of the highest value that is left to the next slice, given each value over the shift.
+
+    The slices meet at the widest gap near the shift, so that none divides the copies of a repeated value.
+    """
+    if levels[-1] < _MARGIN:
+        return len(levels) - 1
+    may_meet = (levels[:-1] < _MARGIN) & (levels[1:] >= 1)
+    return int(np.argmax(np.where(may_meet, levels[1:] / levels[:-1], 0)))
+
+
+def _whitening(gram: Floats) -> Floats:
+    """Return orthonormal combinations, a row each, of the vectors with this Gram matrix. Dependent ones are dropped."""
+    squares = gram.diagonal()
+    scales = np.where((squares > 0) & np.isfinite(squares), squares**-0.5, 0)
+    lengths, directions = np.linalg.eigh(np.nan_to_num(gram * scales * scales[:, None], posinf=0, neginf=0))
+    is_independent = lengths > CONFIG.drop_tolerance
+    return np.asarray((directions[:, is_independent] / np.sqrt(lengths[is_independent])).T * scales)
+
+
+def _orthonormal(rows: Floats) -> Floats:
+    return _whitening(rows @ rows.T) @ rows
+
+
+def _new_directions(rows: Floats, ritz: Floats) -> Floats:
+    """Return an orthonormal basis for what the rows add to the Ritz vectors, whose lengths are about 1.
+
+    A very short addition is dropped. It is no help, and scaled up it could carry flows whose rounding swamps the rest.
+    """
+    rows = rows - np.linalg.solve(ritz @ ritz.T, ritz @ rows.T).T @ ritz
+    return _orthonormal(rows[np.linalg.norm(rows, axis=1) > _LEAST_STEP])
