@@ -99,7 +99,7 @@ class SpectralClustering(Communities):
         costs = centre_costs(method.rows_for(vectors, self.model.variant), self.model.centres)
         is_same_component = self.model.components[weights.argmax(axis=1)][:, None] == self.model.cluster_components
         labels = np.where(is_same_component, costs, np.inf).argmin(axis=1)
-        return np.where(is_same_component.any(axis=1), self.model.numbers[labels], -1).astype(np.int32)
+        return np.where(is_same_component.any(axis=1), self.model.numbers[labels], -1)
 
     def figures(self) -> dict[str, Any]:
         return super().figures() | {"eigenvalues": self.eigenvalues.tolist()}
@@ -281,7 +281,7 @@ def _renumbered(result: SpectralClustering, earlier: Earlier) -> SpectralCluster
     is_member, compact = result.labels >= 0, result.labels.copy()
     compact[is_member] = np.unique(result.labels[is_member], return_inverse=True)[1]
     labels, history = matched(compact, earlier)
-    numbers = np.full(result.count, -1, np.int32)
+    numbers = np.full(result.count, -1, labels.dtype)
     numbers[result.labels[is_member]] = labels[is_member]
     return replace(
         result, labels=labels, history=history, model=result.model and result.model._replace(numbers=numbers)
