@@ -4,7 +4,8 @@ An adapter is a module, or any object, named in the entry-point group `graphkit.
 imported at the first `read`, so it should import its store's library only once it is handed that store.
 """
 
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+import logging
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
@@ -25,6 +26,7 @@ from graphkit.model.graph import Graph, Ids, Nodes
 from graphkit.model.libraries import is_instance
 from graphkit.model.network import Attributes, Network
 from graphkit.model.node_rows import NodeRows
+from graphkit.model.numbering import Numbering, group_numbers
 from graphkit.model.options import Default, Range
 from graphkit.model.points import Vectors
 from graphkit.model.read_options import InputRules
@@ -49,6 +51,7 @@ __all__ = [
     "NodeRows",
     "NodeTable",
     "Nodes",
+    "Numbering",
     "PartialWrite",
     "PointReader",
     "Range",
@@ -129,8 +132,8 @@ class NodeTable:
     """The graph or points that the values are about."""
     attributes: Attributes = field(default_factory=dict)
     """The columns of the node table that the graph was read with, which a new table shows beside the ids."""
-    labels: Collection[str] = ()
-    """The columns whose numbers name groups, for a store that has a type for categories."""
+    labels: Mapping[str, Numbering] = field(default_factory=dict)
+    """The columns whose numbers name groups, and where those numbers come from."""
 
     @property
     def ids(self) -> Ids:
@@ -162,6 +165,36 @@ class NodeTable:
             full[self.positions] = own
             columns[name] = full.tolist()
         return replace(self, columns=columns, source=whole, attributes={})
+
+    def fitted(
+        self, inside: Callable[[str], Iterable[object]], outside: Callable[[str], Iterable[object]]
+    ) -> "NodeTable":
+        """Return the table with its new groups under numbers that the store's other nodes do not hold.
+
+        Raise if earlier labels were to be kept, and the write would replace them. A store whose nodes keep
+        attributes calls this before it writes.
+
+        Args:
+            inside: This returns an attribute's stored value for each of the table's nodes, or None where it has none.
+            outside: This returns the values that an attribute has on the store's other nodes.
+        """
+        columns = dict(self.columns)
+        for name, numbering in self.labels.items():
+            if numbering.fault:
+                numbering.check_replacing(name, inside(name), columns[name])
+            if not (held := group_numbers(outside(name))):
+                continue
+            if numbering.is_first_run and numbering.seed != name:
+                raise StoreError(numbering.refusal(name))
+            if numbering.first_new and numbering.seed is None:
+                # Earlier labels that did not come from the store may use a number that it has for another group.
+                columns[name] = numbering.releasing(columns[name], held - group_numbers(inside(name)))
+            columns[name] = numbering.avoiding(columns[name], held)
+            if columns[name] != self.columns[name]:
+                logging.getLogger("graphkit").warning(
+                    "Other nodes hold some of the result's numbers in %r, so its groups skip those numbers there.", name
+                )
+        return replace(self, columns=columns)
 
     def refuse_existing(self, present: Iterable[Hashable]) -> None:
         """Raise if the nodes already have one of the columns and that was not allowed."""

@@ -109,6 +109,10 @@ def write(store: Any, table: NodeTable) -> None:
     holders = {keys.get(name, name): store.obsm if name in keys else store.obs for name in table.columns}
     taken = [key for key, holder in holders.items() if key in holder and _has_values(holder[key], rows)]
     replace(table, columns=stored).refuse_existing(taken)
+    table = table.fitted(
+        inside=lambda name: _stored(store.obs, name)[rows],
+        outside=lambda name: np.delete(_stored(store.obs, name), rows),
+    )
 
     vectors = {key: _vectors(store, key, rows, stored[key]) for key in keys.values()}
     obs = store.obs.copy()
@@ -116,6 +120,11 @@ def write(store: Any, table: NodeTable) -> None:
         obs[name] = _column(obs, name, rows, table.columns[name], name in table.labels)
     store.obs = obs
     store.obsm.update(vectors)
+
+
+def _stored(obs: "pd.DataFrame", name: str) -> NDArray[np.object_]:
+    """Return a column's cells, with None where there is no value or no such column."""
+    return np.array(_cells(obs[name]) if name in obs else [None] * len(obs), object)
 
 
 def _has_values(held: Any, rows: NDArray[np.intp]) -> bool:
@@ -137,15 +146,20 @@ def _vectors(store: Any, key: str, rows: NDArray[np.intp], values: list[Any]) ->
     return full
 
 
+def _category(cell: object) -> str:
+    """Return a cell as text. A column with gaps holds its labels as floats, and 3.0 is the label 3."""
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
 def _column(obs: "pd.DataFrame", name: str, rows: NDArray[np.intp], values: list[Any], is_label: bool) -> Any:
     """Labels become categories of text, like scanpy's clusters. Every type here can be saved as h5ad."""
     import pandas as pd
 
-    cells = np.array(_cells(obs[name]) if name in obs else [None] * len(obs), object)
+    cells = _stored(obs, name)
     cells[rows] = values
     kinds = set(map(type, cells))
     if is_label or str in kinds:
-        texts = [None if cell is None else str(cell) for cell in cells]
+        texts = [None if cell is None else _category(cell) for cell in cells]
         return pd.Categorical(texts, sorted(filter(None, set(texts)), key=lambda text: (len(text), text)))
     if float in kinds:
         return cells.astype(float)

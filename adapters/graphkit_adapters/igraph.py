@@ -106,6 +106,11 @@ def write(store: "ig.Graph", table: NodeTable) -> None:
     vertices = store.vs[[positions[node] for node in table.ids]]
     table.refuse_existing(name for name in vertices.attributes() if _is_in_use(vertices[name]))
     earlier = {name: store.vs[name] for name in store.vs.attributes() if name in table.columns}
+    others = set(range(store.vcount())).difference(vertices.indices)
+    table = table.fitted(
+        inside=lambda name: vertices[name] if name in earlier else [None] * len(vertices),
+        outside=lambda name: [earlier[name][index] for index in others] if name in earlier else [],
+    )
     try:
         for name, values in table.columns.items():
             if values:

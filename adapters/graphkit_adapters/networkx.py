@@ -48,8 +48,8 @@ def read(store: "nx.Graph[Any]", request: Request) -> Edges:
 def _numbered(store: "nx.Graph[Any]") -> tuple[Ids, NDArray[np.int32], NDArray[np.int32], Iterable[Mapping[Any, Any]]]:
     """Return the ids, and each edge's source, target and attributes, in the order of `store.edges`."""
     ids, adjacency = tuple(store), dict(store.adjacency())
-    # A view would filter its rows anew in every pass.
-    rows = [row if type(row) is dict else dict(row.items()) for row in adjacency.values()]
+    # A view would filter its rows anew in every pass, and a subclass may yield the neighbours without their edges.
+    rows = [row if type(row) is dict else dict(store[node].items()) for node, row in adjacency.items()]
     degrees = np.fromiter(map(len, rows), np.int64, len(rows))
     positions = positions_of(ids, chain(adjacency, chain.from_iterable(rows)), len(rows) + int(degrees.sum()))
     sources, targets, records = np.repeat(positions[: len(rows)], degrees), positions[len(rows) :], values_of(rows)
@@ -107,6 +107,11 @@ def write(store: "nx.Graph[Any]", table: NodeTable) -> None:
     table.refuse_missing([node for node in table.ids if node not in store])
     nodes = [store.nodes[node] for node in table.ids]
     table.refuse_existing(chain.from_iterable(nodes))
+    others = store.nodes.keys() - set(table.ids) if len(nodes) < len(store) else ()
+    table = table.fitted(
+        inside=lambda name: (attributes.get(name) for attributes in nodes),
+        outside=lambda name: (store.nodes[node].get(name) for node in others),
+    )
     earlier = [dict(attributes) for attributes in nodes]
     try:
         for name, values in table.columns.items():

@@ -1,10 +1,8 @@
 """Options that put nodes in groups. They may leave nodes out, and name others that the graph does not have."""
 
 import os
-import re
 from collections.abc import Collection, Hashable, Mapping, Sequence, Set
 from itertools import compress
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,14 +15,12 @@ from graphkit.model.edges import is_missing
 from graphkit.model.errors import InvalidOption, listing
 from graphkit.model.graph import Graph, Ids, Nodes
 from graphkit.model.node_ids import NodeFinder
+from graphkit.model.numbering import LARGEST_LABEL, as_labels
+from graphkit.model.numbering import whole_number as whole_number
 from graphkit.model.options import NodeValues
 from graphkit.model.result import Result
 from graphkit.runtime.arrays import Ints
 from graphkit.sparse.groups import by_falling_size, group_count
-
-LARGEST_LABEL = 2**31 - 1
-
-_WHOLE_NUMBER = re.compile(r"\s*([+-]?\d{1,30})(\.0*)?\s*")
 
 
 class Labelling(NamedTuple):
@@ -39,21 +35,13 @@ class Labelling(NamedTuple):
         """Return a number for each group: its label where all are distinct whole numbers from 0, or else its rank."""
         wholes = [whole_number(name) for name in self.names]
         fitting = {whole for whole in wholes if whole is not None and 0 <= whole <= LARGEST_LABEL}
-        return np.array(wholes if len(fitting) == len(wholes) else range(len(wholes)), np.int32)
+        return as_labels(np.array(wholes if len(fitting) == len(wholes) else range(len(wholes)), np.int64))
 
     def without(self, number: int) -> "Labelling":
         """Return the labelling in which the nodes with that label have none."""
         is_kept = np.array([whole_number(name) != number for name in self.names], bool)
         ranks = np.append(np.where(is_kept, is_kept.cumsum() - 1, -1), -1).astype(np.int32)
         return Labelling(ranks[self.groups], tuple(compress(self.names, is_kept)), self.outside)
-
-
-def whole_number(label: Hashable) -> int | None:
-    """A file gives numbers as text, and a column with gaps gives them as floats."""
-    if isinstance(label, Real):
-        return int(label) if float(label).is_integer() else None
-    whole = _WHOLE_NUMBER.fullmatch(str(label))
-    return int(whole[1]) if whole else None
 
 
 def labelling(nodes: Nodes, given: NodeValues, option: str, column: str | None = None) -> Labelling:

@@ -120,6 +120,7 @@ def _induced(graph: Graph, is_kept: Flags, option: str, value: object) -> Graph:
         node_weights=None if graph.node_weights is None else graph.node_weights[nodes],
         node_attributes=_taken(graph.node_attributes, places),
         directed=graph.directed,
+        loops=graph.loops[nodes] if graph.loops is not None and graph.loops[nodes].any() else None,
         origin=replace(
             origin,
             node_count=len(ids),

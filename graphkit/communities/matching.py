@@ -12,10 +12,11 @@ import numpy as np
 from scipy.sparse import coo_array
 
 from graphkit.adapter import whole_of
-from graphkit.arguments.node_groups import LARGEST_LABEL, Labelling, labelling, whole_number
+from graphkit.arguments.node_groups import Labelling, labelling
 from graphkit.communities.config import CONFIG
-from graphkit.model.errors import InvalidOption
+from graphkit.model.errors import InvalidOption, listing
 from graphkit.model.graph import Graph, Immutable, Nodes
+from graphkit.model.numbering import LARGEST_LABEL, as_labels, group_numbers, whole_number
 from graphkit.model.options import NodeValues
 from graphkit.model.result import Column, Groups, Result, result_class
 from graphkit.model.tables import Table
@@ -40,11 +41,18 @@ class Earlier(NamedTuple):
     """The groups of which no node is left."""
     was_alone: Flags
     """Whether each node was the only one of its group."""
+    first_new: int
+    """The least number that was no earlier group's label."""
+    fault: str | None
+    """Why these labels cannot keep a store's numbers, if that is so."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class History(Immutable):
-    """What became of the earlier groups. `events`, `parents` and `jaccard` follow today's labels in rising order."""
+    """What became of the earlier groups. `events`, `parents` and `jaccard` follow today's labels in rising order.
+
+    `kept`, `split`, `merged`, `new` and `alone` count the groups with each event.
+    """
 
     events: tuple[str, ...]
     parents: tuple[tuple[str, ...], ...]
@@ -57,6 +65,30 @@ class History(Immutable):
     unchanged_nodes: int
     first_unused: int
     """A later call numbers its new groups from here, so that the number of an ended group never returns."""
+    first_new: int = 0
+    """The groups from this number on have no earlier group's label."""
+    fault: str | None = None
+    """Why the earlier labels cannot keep a store's numbers: some are names, or no node has one."""
+
+    @property
+    def kept(self) -> int:
+        return self.events.count("kept")
+
+    @property
+    def split(self) -> int:
+        return self.events.count("split")
+
+    @property
+    def merged(self) -> int:
+        return self.events.count("merged")
+
+    @property
+    def new(self) -> int:
+        return self.events.count("new")
+
+    @property
+    def alone(self) -> int:
+        return self.events.count("alone")
 
     def figures(self) -> dict[str, int]:
         counts = {event: self.events.count(event) for event in _EVENTS}
@@ -104,13 +136,14 @@ def earlier_labels(nodes: Nodes, previous: NodeValues | None, column: str | None
     codes = dict[int | str, int]()
     merged = [-1 if (label := labels[name]) is None else codes.setdefault(label, len(codes)) for name in given.names]
     vanished = dict.fromkeys(str(label) for label in labels.values() if label is not None and label not in codes)
-    first_unused = 1 + max((label for label in labels.values() if isinstance(label, int)), default=-1)
+    wholes = [label for label in labels.values() if isinstance(label, int)]
+    first_unused = 1 + max([*wholes, *_numbers_in_whole(nodes, previous)], default=-1)
+    if isinstance(previous, Result) and (history := getattr(previous, "history", None)):
+        first_unused = max(first_unused, history.first_unused)
     if first_unused + len(codes) + nodes.node_count > LARGEST_LABEL:
         raise InvalidOption(
             f"previous has the label {first_unused - 1}, which leaves no room for new ones below {LARGEST_LABEL:,}."
         )
-    if isinstance(previous, Result) and (history := getattr(previous, "history", None)):
-        first_unused = max(first_unused, history.first_unused)
     numbers = np.array([label if isinstance(label, int) else -1 for label in codes], np.int64)
     texts = np.flatnonzero(numbers < 0)
     numbers[texts] = first_unused + np.arange(len(texts))
@@ -118,7 +151,30 @@ def earlier_labels(nodes: Nodes, previous: NodeValues | None, column: str | None
     is_single = np.bincount(groups[groups >= 0], minlength=len(codes)) == 1
     is_single[[codes[label] for name in given.outside if (label := labels[name]) in codes]] = False
     was_alone = np.append(is_single, False)[groups]
-    return Earlier(groups, tuple(map(str, codes)), numbers, first_unused + len(texts), tuple(vanished), was_alone)
+    return Earlier(
+        groups=groups,
+        names=tuple(map(str, codes)),
+        numbers=numbers,
+        first_unused=first_unused + len(texts),
+        vanished=tuple(vanished),
+        was_alone=was_alone,
+        first_new=first_unused,
+        fault=_fault(given) if codes else "gives no node of the graph a label",
+    )
+
+
+def _numbers_in_whole(nodes: Nodes, previous: NodeValues) -> set[int]:
+    """Return the numbers that the attribute `previous` holds in the graph that a subgraph was taken from."""
+    whole = whole_of(nodes)
+    if isinstance(previous, str) and isinstance(whole, Graph) and whole is not nodes:
+        return group_numbers(whole.node_attributes.get(previous, ()))
+    return set()
+
+
+def _fault(given: Labelling) -> str | None:
+    """Describe the labels that are no numbers of groups, or return None if all are."""
+    names = [name for name in given.names if isinstance(name, bool) or whole_number(name) is None]
+    return f"holds values that are no numbers of groups ({listing(names, 3)})" if names else None
 
 
 def _given(nodes: Nodes, previous: NodeValues, column: str | None) -> Labelling | None:
@@ -153,7 +209,10 @@ class _Overlaps(NamedTuple):
 
 
 def matched(labels: Ints, earlier: Earlier | None) -> tuple[Ints, History | None]:
-    """Renumber `labels`, which have no gaps, after the earlier groups. A label of -1 stays."""
+    """Renumber `labels`, which have no gaps, after the earlier groups. A label of -1 stays.
+
+    The new labels have 64 bits if a number needs them, so they must not reach a kernel or index an array.
+    """
     if earlier is None:
         return labels, None
     with timed("matching"):
@@ -195,8 +254,10 @@ def matched(labels: Ints, earlier: Earlier | None) -> tuple[Ints, History | None
             shared_nodes=len(now),
             unchanged_nodes=int(np.count_nonzero(inherited[now] == before)),
             first_unused=earlier.first_unused + int(np.count_nonzero(is_new)),
+            first_new=earlier.first_new,
+            fault=earlier.fault,
         )
-        return np.append(numbers, -1).astype(np.int32)[labels], history
+        return as_labels(np.append(numbers, -1))[labels], history
 
 
 def _overlaps(now: Ints, before: Ints, count: int, earlier_count: int) -> _Overlaps:

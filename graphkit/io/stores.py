@@ -37,6 +37,7 @@ from graphkit.model.errors import InvalidInput, InvalidOption, StoreError, listi
 from graphkit.model.graph import Graph, Nodes
 from graphkit.model.node_ids import NodeFinder
 from graphkit.model.node_rows import JoinedTable, NodeRows
+from graphkit.model.numbering import edgeless_error
 from graphkit.model.options import Option, check_options, named_options, options_of, split_options
 from graphkit.model.points import Points, Vectors, assemble_points
 from graphkit.model.provenance import Call, source_name
@@ -66,15 +67,21 @@ def read(source: object, **options: object) -> Graph:
     progress.report("Reading")
     with timed("read"):
         edges, table = with_node_data(partial(adapter.read, source, **own), rules, outside)
-        graph = assemble(edges, rules)
-    transform = with_format_defaults(rules, edges).transform
-    if not graph.edge_count and not _lists_only_nodes(edges, graph, transform):
-        refuse_emptied(graph, transform)
+        graph = graph_of(edges, rules)
     given = rules.changed() | outside | own
     if table:
         graph = replace(graph, origin=replace(graph.origin, node_table=table))
         given["nodes"] = Path(rules.nodes) if isinstance(rules.nodes, str) else rules.nodes
     return _with_provenance(graph, source, given)
+
+
+def graph_of(edges: Edges, rules: InputRules) -> Graph:
+    """Apply the input rules to a store's records. Raise if it had edges and the rules left none."""
+    graph = assemble(edges, rules)
+    transform = with_format_defaults(rules, edges).transform
+    if not graph.edge_count and not _lists_only_nodes(edges, graph, transform):
+        refuse_emptied(graph, transform)
+    return graph
 
 
 def split_read_options(options: Mapping[str, object]) -> tuple[InputRules, dict[str, object], dict[str, Any]]:
@@ -252,12 +259,15 @@ def write(
         row_writer = row_writer_for(target, table, own)
         row_writer.write_rows(target, _rows(result, table, by, properties, overwrite), **own)
         return
+    is_new_file = isinstance(adapter, RowWriter) and not overwrite
+    if result.is_seeded_without_edges() and not is_new_file:
+        raise edgeless_error()
     columns = result.columns()
     names = stored_names(list(columns), properties)
     values = {stored: columns[column].tolist() for column, stored in names.items()}
     progress.report("Writing")
     attributes = joined.attributes if joined and properties is None else {}
-    labels = [stored for column, stored in names.items() if result.COLUMNS[column].path.endswith("labels")]
+    labels = {names[column]: numbering for column, numbering in result.numberings().items() if column in names}
     adapter.write(target, NodeTable(values, overwrite, result.source, attributes, labels), **own)
 
 

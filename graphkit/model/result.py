@@ -13,8 +13,9 @@ from graphkit.model import extensions
 from graphkit.model.attributes import names_at, naming_columns
 from graphkit.model.errors import InvalidInput, InvalidOption, listing, suggestion
 from graphkit.model.formatting import readable, shortened
-from graphkit.model.graph import Ids, Immutable, Nodes, Origin
+from graphkit.model.graph import Graph, Ids, Immutable, Nodes, Origin, Remote
 from graphkit.model.node_rows import beside
+from graphkit.model.numbering import Numbering
 from graphkit.model.provenance import Call
 from graphkit.model.tables import EDGE_ENDS, GROUP_COLUMNS, MAKE_UP_COLUMNS, Table, TableName, ids_at, objects
 from graphkit.model.tables import Groups as Groups
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 _Class = TypeVar("_Class", bound=type)
 
 _ROWS_IN_A_NOTEBOOK = 5
+_INDEX_COLUMNS = ("part", "side", "bottleneck_side")
 
 
 class Column(NamedTuple):
@@ -75,6 +77,15 @@ class Result(Immutable):
         """Return the node properties that `write` stores, by name."""
         found = {name: self._follow(column.path) for name, column in self.COLUMNS.items()}
         return {name: values for name, values in found.items() if values is not None}
+
+    def numberings(self) -> dict[str, Numbering]:
+        """Return where the numbers come from, for each of `columns()` whose numbers name groups."""
+        return {name: self._numbering(name) for name in self.columns() if self.COLUMNS[name].path.endswith("labels")}
+
+    def is_seeded_without_edges(self) -> bool:
+        """Return whether earlier labels were to be kept on a graph that has no edge."""
+        is_graph = isinstance(self.source, Graph | Remote)
+        return is_graph and not self.origin.edge_count and self._option("previous") is not None
 
     def edge_columns(self) -> Table:
         """Return `source` and `target` as node positions, and the columns of `EDGES`."""
@@ -186,6 +197,24 @@ class Result(Immutable):
         attributes = beside(joined.attributes, {"id", *columns}) if joined else {}
         return pd.DataFrame({"id": ids, **{name: _series(values) for name, values in attributes.items()}, **columns})
 
+    def _numbering(self, column: str) -> Numbering:
+        if column in _INDEX_COLUMNS:
+            is_chosen = any(self._option(name) is not None for name in ("initial", "pinned"))
+            return Numbering(first_new=None if is_chosen else 0, is_index=True)
+        nested, _, _ = self.COLUMNS[column].path.rpartition(".")
+        if nested:
+            owner: Result = self._follow(nested)
+            return owner._numbering(next(iter(owner.COLUMNS)))
+        if (previous := self._option("previous")) is None:
+            return Numbering()
+        seed = previous if isinstance(previous, str) else None
+        if (history := self._follow("history")) is None:
+            return Numbering(seed=seed, fault="names a property that no node has", is_first_run=True)
+        return Numbering(first_new=history.first_new, seed=seed, fault=history.fault)
+
+    def _option(self, name: str) -> object:
+        return self.call.options.get(name) if self.call else None
+
     def _follow(self, path: str) -> Any:
         value: Any = self
         for name in path.split("."):
@@ -194,6 +223,17 @@ class Result(Immutable):
 
     def _headline(self) -> Mapping[str, object]:
         return {name: value for name, value in self.figures().items() if not isinstance(value, list)}
+
+    if not TYPE_CHECKING:  # A type checker should still catch a misspelt field.
+
+        def __getattr__(self, name: str) -> object:
+            """Return a figure that `print` shows and that is no field."""
+            # Copying and unpickling look for attributes before there are any fields to compute a headline from.
+            if not name.startswith("_") and name not in self.__dataclass_fields__ and not hasattr(type(self), name):
+                headline = self._headline()
+                if name in headline:
+                    return headline[name]
+            return object.__getattribute__(self, name)
 
     def __repr__(self) -> str:
         shown = [

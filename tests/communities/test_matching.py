@@ -75,7 +75,7 @@ def test_predictions_carry_the_kept_numbers():
 
 
 @pytest.mark.parametrize(
-    ("previous", "message"), [({"x": 1}, "shares no node"), ([0], "each of the 3"), ({0: 2**40}, "no room")]
+    ("previous", "message"), [({"x": 1}, "shares no node"), ([0], "each of the 3"), ({0: 2**63 - 2}, "no room")]
 )
 def test_unusable_labels_are_refused(previous, message):
     with pytest.raises(gk.InvalidOption, match=message):

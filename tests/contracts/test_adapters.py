@@ -211,3 +211,13 @@ def test_real_networks_make_the_round_trip(store, data, name):
     ]:
         written = {node: properties[column] for node, properties in stored.items()}
         assert written == pytest.approx(connectivity_by_node(plain, members), rel=1e-6)
+
+
+def test_a_networkx_subclass_may_yield_neighbours_without_their_edges():
+    class Bare(nx.Graph):
+        def adjacency(self):
+            return ((node, set(self[node])) for node in self)
+
+    network = Bare()
+    network.add_weighted_edges_from(SQUARE)
+    assert edges_of(gk.read(network)) == both_ways({(a, b): weight for a, b, weight in SQUARE})

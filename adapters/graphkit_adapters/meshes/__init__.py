@@ -70,11 +70,7 @@ def write(store: "meshio.Mesh", table: NodeTable) -> None:
     else:
         table.refuse_existing(store.cell_data)
         ends = np.cumsum([len(block) for block in store.cells])[:-1]
-        earlier = (
-            {name: np.concatenate(store.cell_data[name]) for name in table.columns if name in store.cell_data}
-            if table.positions is not None
-            else {}
-        )
+        earlier = {name: np.concatenate(store.cell_data[name]) for name in table.columns if name in store.cell_data}
         store.cell_data.update({name: np.split(values, ends) for name, values in result_fields(table, earlier).items()})
 
 

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from graphkit.adapter import NodeTable
+from graphkit.adapter import NodeTable, whole_of
 from graphkit.model.errors import StoreError
 from graphkit.model.incidence import largest_in_rows
+from graphkit.model.numbering import as_labels
 from graphkit_adapters.meshes.cells import CellBlock, Cells
 from graphkit_adapters.meshes.graphs import MeshSource
 from graphkit_adapters.meshes.mesh import Fields, Mesh
@@ -29,6 +30,7 @@ def source_of(table: NodeTable) -> MeshSource:
 
 def result_fields(table: NodeTable, earlier: Fields) -> Fields:
     """Return the columns for all points or all cells. Outside a subgraph, an earlier field keeps its values."""
+    table = _fitted(table, earlier)
     fields = _spread(table.padded())
     if table.positions is not None and (shared := fields.keys() & earlier.keys()):
         is_inside = _spread(replace(table, columns={"inside": [1] * len(table.ids)}).padded())["inside"] == 1
@@ -40,12 +42,29 @@ def result_fields(table: NodeTable, earlier: Fields) -> Fields:
     return fields
 
 
+def _fitted(table: NodeTable, earlier: Fields) -> NodeTable:
+    """Return the table with numbers that suit the labels in the mesh's own fields."""
+    source = source_of(table)
+    count = whole_of(table.source).node_count
+    places = np.arange(count) if source.kind == "nodal" else source.cells.node_positions
+    rows = np.arange(count) if table.positions is None else table.positions
+
+    def stored(name: str) -> NDArray[Any]:
+        is_scalar_field = name in earlier and earlier[name].size == len(earlier[name])
+        return earlier[name].ravel()[places] if is_scalar_field else np.full(count, -1)
+
+    return table.fitted(
+        inside=lambda name: stored(name)[rows], outside=lambda name: np.unique(np.delete(stored(name), rows))
+    )
+
+
 def _spread(table: NodeTable) -> Fields:
     """A boundary cell takes the values of the cell that it bounds; one that bounds none gets -1."""
     source = source_of(table)
     columns = {name: np.array(values) for name, values in table.columns.items()}
     columns = {
-        name: values.astype(np.int32) if values.dtype.kind in "bi" else values for name, values in columns.items()
+        name: as_labels(values.astype(np.int64)) if values.dtype.kind in "bi" else values
+        for name, values in columns.items()
     }
     if source.kind == "nodal":
         return columns

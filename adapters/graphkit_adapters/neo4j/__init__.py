@@ -72,7 +72,7 @@ def write(
         key: A unique node property to use as the node id, instead of the file's or database's own id.
         database: Neo4j: the database; NEO4J_DATABASE or the user's home database if not given.
         batch_size: Neo4j: commit this many nodes at a time, instead of all at once. An interrupted write can be rerun.
-        clear_stale: Neo4j: remove the written properties from all other nodes, whatever their labels.
+        clear_stale: Neo4j: remove the written properties from the nodes that have left the selection.
     """
     from graphkit_adapters.neo4j.bolt.writer import write_table
 

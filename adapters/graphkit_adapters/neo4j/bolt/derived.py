@@ -9,7 +9,7 @@ from neo4j import Transaction
 from neo4j.graph import Node
 from numpy.typing import NDArray
 
-from graphkit.adapter import Request
+from graphkit.adapter import Default, Request
 from graphkit.model.errors import InvalidInput, listing
 from graphkit.runtime import progress
 from graphkit_adapters.neo4j.bolt.cypher import Names
@@ -39,7 +39,7 @@ def run_query(transaction: Transaction, selection: Selection, request: Request) 
     columns = list(result.keys())
     if not {"source", "target"} <= set(columns):
         raise InvalidInput(f"The query must return the columns source and target; it returns {listing(columns)}.")
-    weight = request.pick_weight(set(columns) - {"source", "target"})
+    weight = _weight_column(request, [name for name in columns if name not in ("source", "target")])
     positions: dict[Hashable, int] = {}
     sources, targets, weights = [], [], []
     for number, row in enumerate(result, start=1):
@@ -53,6 +53,11 @@ def run_query(transaction: Transaction, selection: Selection, request: Request) 
             weights.append(row[weight] if weight else None)
         if number % 10_000 == 0:
             progress.report(f"Reading from Neo4j, {number:,} rows so far")
+    if weight and weights and all(value is None for value in weights):
+        raise InvalidInput(
+            "The weight is null for every edge. Check the spelling of its property, leave the weight out for an "
+            "unweighted graph, or give it a default with coalesce()."
+        )
     return Rows(list(positions), np.array(sources, np.int32), np.array(targets, np.int32), weights if weight else None)
 
 
@@ -95,6 +100,17 @@ def labels_by_key(transaction: Transaction, rows: Rows, key: str) -> dict[Hashab
 def node_property_names(transaction: Transaction, rows: Rows) -> list[str]:
     query = "UNWIND $ids AS id MATCH (node) WHERE elementId(node) = id UNWIND keys(node) AS name RETURN DISTINCT name"
     return transaction.run(query, ids=rows.ends[:_NODES_A_LOOKUP]).value()
+
+
+def _weight_column(request: Request, others: Sequence[str]) -> str | None:
+    """Return the column of weights. A column under another name may be meant as one, so it is never passed over."""
+    weight = request.pick_weight(others)
+    if weight is None and others and isinstance(request.weight, Default):
+        raise InvalidInput(
+            f"The query returns {listing(others)} beside source and target, but no column 'weight'. Name the column "
+            "of weights with the option weight, or give weight=None (--unweighted) to read every edge as 1."
+        )
+    return weight
 
 
 def _id(end: object, row: int) -> Hashable:

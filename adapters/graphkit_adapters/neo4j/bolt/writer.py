@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 import neo4j
 from neo4j import Transaction
@@ -14,7 +15,14 @@ from graphkit_adapters.neo4j.bolt.connection import Database, connected, explain
 from graphkit_adapters.neo4j.bolt.cypher import Names
 from graphkit_adapters.neo4j.bolt.evidence import Evidence, IdEvidence, KeyEvidence
 from graphkit_adapters.neo4j.bolt.identity import element_ids, renew
-from graphkit_adapters.neo4j.bolt.stale import clear, count_stale, find_stale, report_stale
+from graphkit_adapters.neo4j.bolt.stale import (
+    clear,
+    count_holders,
+    find_stale,
+    numbers_staying,
+    report_holders,
+    stored_values,
+)
 
 _NODES_A_QUERY = 10_000
 _SEEK = "UNWIND range(0, size($ids) - 1) AS row MATCH (node) WHERE elementId(node) = $ids[row]"
@@ -42,23 +50,41 @@ def write_table(
         all_or_nothing(database, advice, timeout=None if batch_size is None else _NO_TIMEOUT) as guard,
     ):
         nodes = element_ids(database, guard, table, key, labels)
+        group_properties = [name for name, numbering in table.labels.items() if not numbering.is_index]
+        stale = find_stale(guard, table.columns, group_properties, nodes) if clears_stale else []
+        table = _fitted(guard, table, nodes, stale)
         try:
             if batch_size is None:
                 with _transaction(database) as transaction:
                     _run(transaction, table, nodes, range(len(nodes)), sets=True, allows_same=False)
-                    if clears_stale:
-                        stale = find_stale(transaction, table.columns, nodes)
-                        clear(transaction, table.columns, stale)
-                    stale_count = len(stale) if clears_stale else count_stale(transaction, table.columns, nodes)
+                    clear(transaction, table.columns, stale)
+                    staying = count_holders(transaction, table.columns, nodes)
                     guard.run("RETURN 1").consume()
                     transaction.commit()
             else:
-                stale_count = _write_batches(database, guard, table, nodes, batch_size, clears_stale)
+                staying = _write_batches(database, guard, table, nodes, batch_size, stale)
         except PartialWrite:
             _renew(database, guard, evidence)
             raise
         _renew(database, guard, evidence)
-    report_stale(stale_count, table.columns, clears_stale)
+    report_holders(table.columns, clears_stale, len(stale), staying)
+
+
+def _fitted(transaction: Transaction, table: NodeTable, nodes: Sequence[str], stale: Sequence[str]) -> NodeTable:
+    """Return the table with numbers that suit the labels in the database."""
+    if table.positions is None:
+        # A selection is a whole graph of its own, whose parts and sides count from 0.
+        table = replace(table, labels={name: each for name, each in table.labels.items() if not each.is_index})
+
+    def outside(name: str) -> tuple[int, ...]:
+        numbering = table.labels[name]
+        # A seed that no node has is refused even if only stale nodes hold labels.
+        replaced = nodes if numbering.is_first_run else [*nodes, *stale]
+        # Numbers that a property handed on are kept, so only those of new groups can clash.
+        least = numbering.first_new if numbering.seed and numbering.first_new else 0
+        return numbers_staying(transaction, name, replaced, least)
+
+    return table.fitted(inside=lambda name: stored_values(transaction, name, nodes), outside=outside)
 
 
 def _renew(database: Database, guard: Transaction, evidence: Evidence | None) -> None:
@@ -131,9 +157,9 @@ def _run(
 
 
 def _write_batches(
-    database: Database, guard: Transaction, table: NodeTable, nodes: Sequence[str], size: int, clears_stale: bool
+    database: Database, guard: Transaction, table: NodeTable, nodes: Sequence[str], size: int, stale: Sequence[str]
 ) -> int:
-    """Return the number of stale nodes. `guard` stays open throughout, which keeps the ids from being reused."""
+    """Return how many other nodes still hold the properties. The open `guard` keeps the ids from being reused."""
     if not table.overwrite:
         _run(guard, table, nodes, range(len(nodes)), sets=False, allows_same=True)
     written, committing = 0, 0
@@ -146,15 +172,12 @@ def _write_batches(
                 committing = rows.stop
                 transaction.commit()
             written = rows.stop
-        if not clears_stale:
-            return count_stale(guard, table.columns, nodes)
-        stale = find_stale(guard, table.columns, nodes)
         for start in range(0, len(stale), size):
             with _transaction(database) as transaction:
                 clear(transaction, table.columns, stale[start : start + size])
                 guard.run("RETURN 1").consume()
                 transaction.commit()
-        return len(stale)
+        return count_holders(guard, table.columns, nodes)
     except (Neo4jError, DriverError, StoreError, KeyboardInterrupt) as error:
         is_unsure = isinstance(error, IncompleteCommit | KeyboardInterrupt)
         raise _partial(error, table, written, max(committing, written) if is_unsure else written) from None

@@ -48,7 +48,7 @@ _TABLE = """
     @Description({description} + " Returns a row for each {item}.")
     public Stream<{method}Row> {method}({config}) {{
         Calls calls = new Calls(transaction, guard);
-        Outcome outcome = calls.run("{name}", "{mode}", config);
+        Outcome outcome = calls.rows("{name}", "{mode}", config);
         Table table = outcome.rows();
 {readers}
         return table.rows(row -> new {method}Row({values}));

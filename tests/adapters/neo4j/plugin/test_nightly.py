@@ -208,7 +208,7 @@ def test_a_write_too_large_says_so_and_the_guide_batches_it(release):
         with pytest.raises(gk.StoreError, match=r"too large for one transaction.*batch_size"):
             gk.write(gk.leiden(driver), driver, properties={"community": "ring"})
         assert session.run(count).values() == [[0, 0]]
-        for _, code in blocks_of(ROOT / "docs/nightly.md"):
+        for _, code, *_ in blocks_of(ROOT / "docs/nightly.md"):
             if "IN TRANSACTIONS" in code:
                 session.run(code).consume()
         assert session.run(count).values() == [[40_000, 20_000]]

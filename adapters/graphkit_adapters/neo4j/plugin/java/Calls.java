@@ -3,7 +3,9 @@ package graphkit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.neo4j.graphdb.NotFoundException;
 import org.neo4j.graphdb.Transaction;
@@ -60,12 +62,22 @@ public final class Calls {
         return Stream.of(unlessDeleted(() -> new Writer(transaction, guard, outcome, config).write()));
     }
 
+    /** Runs a mode that yields a table. A stream that names its writeProperty is checked and numbered as a write is. */
+    Outcome rows(String algorithm, String mode, Map<String, Object> config) {
+        Outcome outcome = run(algorithm, mode, config);
+        Set<String> properties = outcome.numberings().stream().map(Numbering::property).collect(Collectors.toSet());
+        if (!properties.isEmpty()) {
+            unlessDeleted(() -> Holders.fit(transaction, guard, outcome, properties, false));
+        }
+        return outcome;
+    }
+
     StoredRelationships relationships(Outcome outcome) {
         return unlessDeleted(() -> new StoredRelationships(outcome.rows(), outcome.table(), guard));
     }
 
     /** The worker is free again before any row is returned, so a query may call graphkit for each row. */
-    Outcome run(String algorithm, String mode, Map<String, Object> given) {
+    private Outcome run(String algorithm, String mode, Map<String, Object> given) {
         Map<String, Object> config = given == null ? Map.of() : given;
         Settings settings = Settings.load();
         return unlessDeleted(() -> Workers.use(settings, guard, worker -> {
@@ -74,7 +86,8 @@ public final class Calls {
             double missingWeight = ((Number) plan.get("missingWeight")).doubleValue();
             Upload upload =
                     new Upload(transaction, worker, guard, settings, Wire.asNames(plan.get("nodeProperties")), missingWeight);
-            Projection projection = new Projection(transaction, upload, (String) plan.get("weight"));
+            Projection projection =
+                    new Projection(transaction, upload, (String) plan.get("weight"), (Boolean) plan.get("fillsNaN"));
             projection.read(config, plan);
             Map<String, Object> facts = projection.finish();
             facts.put("seeds", Seeds.read(transaction, guard, upload.nodes, config.get("seedProperty")));
@@ -83,6 +96,7 @@ public final class Calls {
             return new Outcome(
                     upload.nodes,
                     Wire.asMap(reply.get("columns")),
+                    ((List<?>) reply.get("numberings")).stream().map(Numbering::fromWorker).toList(),
                     Wire.asMap(reply.get("table")),
                     Wire.asMap(reply.get("summary")),
                     (Boolean) plan.get("overwrite"),

@@ -10,9 +10,16 @@ import java.util.Map;
  *
  * @param firstNode the element id of the first node, which tells the database that the ids belong to
  * @param ends chunks of edges, each the source's position in the high half of a long and the target's in the low half
- * @param weights a chunk for each of ends: empty if the call gave no weight, and NaN for each one that is null
+ * @param weights a chunk for each of ends: empty if the call gave no weight, and NULL_WEIGHT for each one that is null
  */
 record DerivedGraph(String firstNode, long[] nodeIds, List<long[]> ends, List<double[]> weights) {
+    /** A NaN that arithmetic does not give, so that a null is told from a weight that is not a number. */
+    static final double NULL_WEIGHT = Double.longBitsToDouble(0x7FF8_0000_0000_0001L);
+
+    static boolean isNull(double weight) {
+        return Double.doubleToRawLongBits(weight) == Double.doubleToRawLongBits(NULL_WEIGHT);
+    }
+
     Map<String, Object> toCypher() {
         Map<String, Object> value = new HashMap<>(Map.of("nodeIds", nodeIds, "ends", ends, "weights", weights));
         value.put("firstNode", firstNode);

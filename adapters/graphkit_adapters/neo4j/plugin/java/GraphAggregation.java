@@ -41,6 +41,7 @@ public final class GraphAggregation {
         private long[] ends = new long[8];
 
         private double[] weights = NO_WEIGHTS;
+        private boolean hasWeights;
         private int filled;
 
         @UserAggregationUpdate
@@ -84,13 +85,16 @@ public final class GraphAggregation {
                 ends = Arrays.copyOf(ends, 2 * filled);
             }
             boolean isWeighted = !UNWEIGHTED.equals(weight);
-            if (weights.length < ends.length && (isWeighted || weights.length > 0)) {
-                int known = weights.length;
-                weights = Arrays.copyOf(weights, ends.length);
-                Arrays.fill(weights, known, weights.length, Double.NaN);
+            // Every row has the same arguments, so the default beside other weights is a text from the data.
+            if (edgeCount + filled > 0 && isWeighted != hasWeights) {
+                throw notANumber(UNWEIGHTED);
             }
-            if (isWeighted && weight != null) {
-                weights[filled] = asNumber(weight);
+            hasWeights = isWeighted;
+            if (isWeighted) {
+                if (weights.length < ends.length) {
+                    weights = Arrays.copyOf(weights, ends.length);
+                }
+                weights[filled] = weight == null ? DerivedGraph.NULL_WEIGHT : asNumber(weight);
             }
             ends[filled++] = Upload.pack(source, target);
         }
@@ -113,13 +117,17 @@ public final class GraphAggregation {
         }
 
         private static double asNumber(Object weight) {
-            if (weight instanceof Number number && !Double.isNaN(number.doubleValue())) {
+            if (weight instanceof Number number) {
                 return number.doubleValue();
             }
             if (weight instanceof Boolean flag) {
                 return flag ? 1 : 0;
             }
-            throw new Refusal("graphkit.graph got the weight '" + weight + "'; a weight must be a number or null.");
+            throw notANumber(weight);
         }
+    }
+
+    static Refusal notANumber(Object weight) {
+        return new Refusal("graphkit.graph got the weight '" + weight + "'; a weight must be a number or null.");
     }
 }

@@ -9,6 +9,7 @@ import org.neo4j.graphdb.Node;
 record Outcome(
         List<Node> nodes,
         Map<String, Object> columns,
+        List<Numbering> numberings,
         Map<String, Object> table,
         Map<String, Object> summary,
         boolean overwrite,

@@ -21,8 +21,12 @@ record Outside(Transaction transaction, TerminationGuard guard, List<Node> selec
         return names.stream().filter(known::contains).toList();
     }
 
+    boolean isEmpty() {
+        return storedNodeCount() == selected.size();
+    }
+
     void forEach(Consumer<Node> visit) {
-        if (storedNodeCount() == selected.size()) {
+        if (isEmpty()) {
             return;
         }
         Set<Node> inside = new HashSet<>(selected);

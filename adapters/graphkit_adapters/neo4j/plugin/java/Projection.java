@@ -36,16 +36,18 @@ final class Projection {
     private final Transaction transaction;
     private final Upload upload;
     private final String weightKey;
+    private final boolean fillsNaN;
     private final Set<String> relationshipKeys = new TreeSet<>();
     private boolean isSubset;
     private boolean expectsWeights;
     private long seen;
     private long dangling;
 
-    Projection(Transaction transaction, Upload upload, String weightKey) {
+    Projection(Transaction transaction, Upload upload, String weightKey, boolean fillsNaN) {
         this.transaction = transaction;
         this.upload = upload;
         this.weightKey = weightKey;
+        this.fillsNaN = fillsNaN;
     }
 
     /** The configuration as the worker sees it: the keys that hold a graph say only that they are there. */
@@ -102,7 +104,10 @@ final class Projection {
             double[] weights = graph.weights().get(chunk);
             for (int edge = 0; edge < ends.length; edge++) {
                 boolean isWeighted = weightKey != null && edge < weights.length;
-                Double weight = isWeighted && !Double.isNaN(weights[edge]) ? weights[edge] : null;
+                Double weight = isWeighted && !DerivedGraph.isNull(weights[edge]) ? weights[edge] : null;
+                if (weight != null && weight.isNaN() && !fillsNaN) {
+                    throw GraphAggregation.notANumber(weight);
+                }
                 int source = positions[(int) (ends[edge] >>> Integer.SIZE)];
                 connectAdmitted(source, positions[(int) ends[edge]], isWeighted, weight);
             }

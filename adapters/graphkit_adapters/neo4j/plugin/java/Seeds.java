@@ -11,8 +11,6 @@ import org.neo4j.procedure.TerminationGuard;
 
 /** Reads the labels that seedProperty names. The other end is worker/seeds.py. */
 final class Seeds {
-    private static final long NO_GROUP = -1;
-
     private Seeds() {}
 
     /** Returns each selected node's label and the numbers that other nodes hold, or nothing if there are none. */
@@ -24,14 +22,17 @@ final class Seeds {
         Object[] labels = new Object[nodes.size()];
         Arrays.setAll(labels, row -> {
             guard.check();
-            return nodes.get(row).getProperty(name, NO_GROUP);
+            return nodes.get(row).getProperty(name, Numbering.NO_GROUP);
         });
         Set<Long> held = new TreeSet<>();
         outside.forEach(node -> {
-            if (node.getProperty(name, null) instanceof Number label && label.doubleValue() == label.longValue()) {
+            if (node.getProperty(name, null) instanceof Number label && Numbering.isWhole(label)) {
                 held.add(label.longValue());
             }
         });
+        if (held.isEmpty() && nodes.stream().noneMatch(node -> node.hasProperty(name))) {
+            return Map.of();
+        }
         boolean areWhole = Arrays.stream(labels).allMatch(Long.class::isInstance);
         return Map.of(
                 "inside", areWhole ? Arrays.stream(labels).mapToLong(Long.class::cast).toArray() : labels,

@@ -16,6 +16,7 @@ public final class Writer {
             long nodePropertiesWritten,
             long nodePropertiesChanged,
             long staleNodeCount,
+            long sparedNodeCount,
             long readMillis,
             long computeMillis,
             long writeMillis,
@@ -26,7 +27,6 @@ public final class Writer {
     private final Outcome outcome;
     private final boolean clearsStale;
     private long changed;
-    private long stale;
 
     Writer(Transaction transaction, TerminationGuard guard, Outcome outcome, Map<String, Object> config) {
         this.transaction = transaction;
@@ -37,13 +37,10 @@ public final class Writer {
 
     Written write() {
         long start = System.nanoTime();
-        Outside outside = new Outside(transaction, guard, outcome.nodes());
-        List<String> known = outside.knownKeys(outcome.columns().keySet());
+        Holders holders = Holders.fit(transaction, guard, outcome, outcome.columns().keySet(), clearsStale);
         try {
-            if (!known.isEmpty()) {
-                outside.forEach(node -> noteIfStale(node, known));
-            }
-            setProperties(!outcome.overwrite() || !known.isEmpty());
+            holders.clearStale();
+            setProperties(!outcome.overwrite() || holders.isAnyPropertyKnown());
         } catch (RuntimeException error) {
             throw isOutOfMemory(error) ? tooLarge() : error;
         }
@@ -52,20 +49,12 @@ public final class Writer {
                 (Long) outcome.summary().get("edge_count"),
                 (long) outcome.nodes().size() * outcome.columns().size(),
                 changed,
-                stale,
+                clearsStale ? holders.staleCount() : holders.stayingCount(),
+                clearsStale ? holders.stayingCount() : 0,
                 outcome.readMillis(),
                 outcome.computeMillis(),
                 (System.nanoTime() - start) / 1_000_000,
                 outcome.summary());
-    }
-
-    private void noteIfStale(Node node, List<String> names) {
-        if (names.stream().anyMatch(node::hasProperty)) {
-            if (clearsStale) {
-                names.forEach(node::removeProperty);
-            }
-            stale++;
-        }
     }
 
     private void setProperties(boolean checksStored) {

@@ -2,24 +2,27 @@
 
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphkit.adapter import Request, require_in_use
-from graphkit.io.stores import stored_names
-from graphkit.model.edges import Edges, assemble, refuse_emptied
+from graphkit.io.stores import graph_of, stored_names
+from graphkit.model.edges import Edges
 from graphkit.model.errors import InvalidInput, InvalidOption, listing
 from graphkit.model.graph import Graph
+from graphkit.model.numbering import edgeless_error
 from graphkit.model.options import check_options, named_attributes
+from graphkit.model.provenance import Call
 from graphkit.model.read_options import InputRules
 from graphkit.model.result import Result
 from graphkit.runtime.threads import usable_cores
 from graphkit_adapters.neo4j.plugin.worker.interface import ALGORITHMS, INPUT_OPTIONS, KEY_MODES, cypher_keys, keys_of
 from graphkit_adapters.neo4j.plugin.worker.seeds import previous_labels
 from graphkit_adapters.neo4j.plugin.worker.selection import check_selection, element_ids
-from graphkit_adapters.neo4j.plugin.worker.spelling import errors_in_cypher
+from graphkit_adapters.neo4j.plugin.worker.spelling import errors_in_cypher, in_cypher
 from graphkit_adapters.neo4j.plugin.worker.tables import (
     column_kinds,
     edge_table,
@@ -57,7 +60,9 @@ class ProcedureCall:
         self._config = {option.name: option.default for option in keys.values()} | self._given
         if self._config["directed"] is None:
             self._config["directed"] = self._algorithm.follows_arcs
-        check_selection(self._given.keys())
+        check_selection(self._given)
+        if self._mode == "stream" and "write_property" in self._given and "previous" not in self._given:
+            raise InvalidOption(f"write_property belongs to {owner}.write, and to .stream only with seedProperty.")
         for name, modes in KEY_MODES.items():
             if name in self._given and self._mode not in modes:
                 raise InvalidOption(f"{name} belongs to {owner}.{' and .'.join(modes)}, and not to .{self._mode}.")
@@ -66,8 +71,10 @@ class ProcedureCall:
         self._options = {name: value for name, value in self._given.items() if name in self._algorithm.options}
         if isinstance(previous := self._options.get("previous"), int | float):
             raise InvalidOption(f"seedProperty must be a property's name, not {previous!r}. Did you mean 'randomSeed'?")
-        if isinstance(previous, str):  # The JAR reads it apart, as no node need have it yet.
+        self._seed = previous if isinstance(previous, str) else None
+        if self._seed is not None:  # The JAR reads it apart, as no node need have it yet.
             del self._options["previous"]
+        self._is_stored = self._mode == "write" or self._config["write_property"] is not None
         self._features = self._options.get("features") or []
         self._rules = InputRules(
             node_attributes=[*self._features, *named_attributes(self._algorithm.options, self._options)],
@@ -92,6 +99,7 @@ class ProcedureCall:
             "readsEdges": not self._features,
             "weight": self._request.weight_name,
             "missingWeight": self._request.filler,
+            "fillsNaN": self._rules.missing_weight is not None,
             "nodeProperties": list(self._properties),
             "overwrite": self._config["overwrite"],
         }
@@ -123,20 +131,51 @@ class ProcedureCall:
         start = time.perf_counter()
         result = self._algorithm.run_without_files(graph, **options)
         compute_seconds = time.perf_counter() - start
+        if self._seed is not None:
+            result = replace(result, call=Call.of(self._algorithm.name, options | {"previous": self._seed}))
+        # A stream of numbers that continue stored ones is most likely about to replace those.
+        may_be_stored = self._is_stored or (self._mode == "stream" and previous is not None)
+        if may_be_stored and result.is_seeded_without_edges():
+            raise edgeless_error()
         return {
             # A summary can take an eigensolve, so only the modes that yield one ask for it.
             "summary": result.summary() if self._mode in ("stats", "write") else {},
             "computeMillis": round(1000 * compute_seconds),
             "columns": self._columns(result, positions) if self._mode in ("stream", "write") else {},
+            "numberings": self._numberings(result) if self._is_stored else [],
             "table": self._table(result, order, facts) if self._mode in ("edges", "groups") else {},
         }
 
     def _columns(self, result: Result, positions: NDArray[np.int32]) -> dict[str, Any]:
         columns, kinds = node_columns(result, self._includes_levels), column_kinds(self._algorithm)["stream"]
-        return {
-            stored: {"type": kinds[name], "values": columns[name][positions]}
-            for name, stored in self._names(list(columns)).items()
-        }
+        names = self._names(list(columns)) if self._mode == "write" else {name: name for name in columns}
+        return {stored: {"type": kinds[name], "values": columns[name][positions]} for name, stored in names.items()}
+
+    def _numberings(self, result: Result) -> list[dict[str, Any]]:
+        """Describe each stored column of labels for Numbering.java."""
+        names = self._names([*result.columns(), *["levels"] * self._includes_levels])
+        described = []
+        for column, numbering in result.numberings().items():
+            # A selection is a whole graph of its own, whose parts and sides count from 0. `nodes` is a subgraph.
+            if (
+                column not in names
+                or numbering.first_new is None
+                or (numbering.is_index and "nodes" not in self._given)
+            ):
+                continue
+            stored = names[column]
+            columns = [column, *["levels"] * ("levels" in names)]
+            described.append(
+                {
+                    "property": stored,
+                    "columns": [names[name] for name in columns] if self._mode == "write" else columns,
+                    "firstNew": numbering.first_new,
+                    "isIndex": numbering.is_index,
+                    "refusal": numbering.fault and in_cypher(numbering.refusal(stored), cypher_keys()),
+                    "isSeedAbsent": numbering.is_first_run and stored != self._seed,
+                }
+            )
+        return described
 
     def _table(self, result: Result, order: NDArray[np.int64], facts: Mapping[str, Any]) -> dict[str, Any]:
         kinds = column_kinds(self._algorithm)[self._mode]
@@ -174,9 +213,7 @@ class ProcedureCall:
             node_attributes={name: [self._properties[name][node] for node in order.tolist()] for name in attributes},
             notes=notes,
         )
-        graph = assemble(edges, self._rules)
-        refuse_emptied(graph, self._rules.transform)
-        return graph
+        return graph_of(edges, self._rules)
 
     def _selected(self, option: str, what: str, in_use: list[str]) -> list[str]:
         names = list(dict.fromkeys(self._config[option]))

@@ -19,7 +19,7 @@ INPUT_OPTIONS = {
     if each.metadata != NOT_IN_CYPHER
 }
 
-_PROTOCOL = 4  # raise it when the messages change
+_PROTOCOL = 5  # raise it when the messages change
 _RENAMED = {
     "seed": "randomSeed",
     "previous": "seedProperty",
@@ -51,9 +51,10 @@ def _writing(write_property: object = None, overwrite: bool = False, clear_stale
     """These keys belong to the write mode.
 
     Args:
-        write_property: A name for the main column, or a map from the columns to write to their names.
+        write_property: A name for the main column, or a map from the columns to write to their names. A
+            stream with seedProperty takes it too, as the property that the query will set.
         overwrite: Replace properties that already exist.
-        clear_stale: Remove the written properties from all nodes outside the selection.
+        clear_stale: Remove the written properties from the nodes that have left the selection.
     """
 
 
@@ -75,7 +76,7 @@ def _nesting(include_intermediate_communities: bool = False, max_depth: Annotate
 
 
 KEY_MODES = {
-    "write_property": ("write",),
+    "write_property": ("write", "stream"),
     "by": ("groups",),
     "max_depth": ("groups",),
     "include_intermediate_communities": ("stream", "write"),
