@@ -1,4 +1,4 @@
-"""Every code block of the manual runs, and its links and reference are right."""
+"""Every code block of the manual runs and prints what the manual shows, and its links and reference are right."""
 
 import re
 import runpy
@@ -11,8 +11,13 @@ from tests.manual import PAGES, ROOT, blocks_of, page_case, run_blocks, runs_the
 @pytest.mark.parametrize("blocks", [page_case(page.name, blocks_of(page)) for page in PAGES if blocks_of(page)])
 def test_code_blocks(blocks, request):
     run_blocks(blocks, request)
-    for _, code in blocks:
-        assert not runs_the_tests(code) or code.strip() in (ROOT / ".ci/run").read_text("utf-8")
+
+
+def test_ci_runs_the_readmes_test_command_as_it_stands():
+    (command,) = (block.code.strip() for block in blocks_of(ROOT / "README.md") if runs_the_tests(block.code))
+    script = (ROOT / ".ci/run").read_text("utf-8")
+    assert f"{command} || exit" in script.splitlines()
+    assert "PYTEST_ADDOPTS" not in script
 
 
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)
