@@ -157,7 +157,10 @@ def test_partition(graph, imbalance, common, data):
     try:
         result = gk.partition(graph, parts, imbalance=imbalance, **options, **common)
     except gk.NotConverged:
+        # A connected graph always splits into connected parts, so only a bound on their size can stand in the way.
         assert options.get("contiguous")
+        assert 1 < parts < nodes
+        assert (nodes - parts + 1) / targets.min() - 1 > imbalance
         return
     counts = np.bincount(result.labels, minlength=parts)
     assert counts.min() >= 1
