@@ -64,6 +64,7 @@ def spectra() -> None:
         gk.spectrum(graph, 4)
     gk.spectrum(_random(4500, 4), 4, laplacian="symmetric")
     gk.fiedler(_grid(15) @ _grid(15) + _grid(15))  # It is dense enough for a network, but relaxes slowly.
+    gk.fiedler([(0, 1, 1), (1, 2, 1e-30)])  # Only spectrum slicing resolves this.
     gk.bottleneck(_torus(5), exact=True)
     gk.spectral_clustering(_small(), 3)
     gk.diffusion_map(_small())
@@ -76,7 +77,7 @@ def communities() -> None:
     gk.spectral_clustering(_small(), 3)
     gk.mcl(_small())
     gk.mcl(_random(600, 30), inflation=2, select=20, recover=30, tail=0.1)
-    gk.evaluate(_grid(40), np.arange(1600) // 4)
+    gk.evaluate(_grid(40), np.arange(1600) // 4, truth=np.arange(1600) // 5)
     # Only a Dask cluster asks for prefixes.
     flow = Flow(np.arange(2), np.zeros(1, np.uint32), np.ones(1, np.float32), np.ones(1, np.float32))
     prefixes_of(flow, 0, prefix_request(flow, flow.peaks), 1e-4)

@@ -11,11 +11,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array, eye_array, hstack
+from scipy.sparse import coo_array, csr_array
 
 from graphkit.arguments.node_covers import Cover
 from graphkit.communities.config import CONFIG
 from graphkit.runtime.arrays import Floats, Ints, Longs
+from graphkit.sparse.agreement import heaviest_matching
 
 
 class ComplexScores(NamedTuple):
@@ -77,6 +78,7 @@ def complex_scores(overlaps: Overlaps) -> ComplexScores | None:
     sensitivity = float(table.max(axis=1).sum() / overlaps.set_sizes[is_set].sum())
     predictive_value = float(table.max(axis=0).sum() / shared.sum())
     is_match = scores >= CONFIG.match_score
+    _, _, matched_scores = heaviest_matching(csr_array((scores, (sets, groups))))
     return ComplexScores(
         reference_sets=set_count,
         matched_sets=len(np.unique(sets[is_match])),
@@ -85,17 +87,5 @@ def complex_scores(overlaps: Overlaps) -> ComplexScores | None:
         sensitivity=sensitivity,
         positive_predictive_value=predictive_value,
         accuracy=math.sqrt(sensitivity * predictive_value),
-        maximum_matching_ratio=_heaviest_matching(csr_array((scores, (sets, groups)))) / set_count,
+        maximum_matching_ratio=float(matched_scores.sum()) / set_count,
     )
-
-
-def _heaviest_matching(scores: "csr_array[np.float64]") -> float:
-    """Return the greatest sum of entries of which no two share a row or a column."""
-    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
-
-    # Each row gets a column of its own, in which it stays unmatched. Adding 1 keeps those entries from being zeros.
-    count, raised = scores.shape[0], scores.copy()
-    raised.data += 1
-    padded = csr_array(hstack([raised, eye_array(count)]))
-    rows, columns = min_weight_full_bipartite_matching(padded, maximize=True)
-    return float((padded[rows, columns] - 1).sum())

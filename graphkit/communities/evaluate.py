@@ -8,8 +8,9 @@ import numpy as np
 from graphkit.arguments.checked import checked
 from graphkit.arguments.graphs import node_weights_of, rows_of, undirected_graph
 from graphkit.arguments.node_covers import Cover, cover
-from graphkit.arguments.node_groups import Labelling, labelling
+from graphkit.arguments.node_groups import Labelling
 from graphkit.communities.complexes import Overlaps, best_matches, complex_scores
+from graphkit.communities.part_counts import labelling_with_parts
 from graphkit.eigensolver.components import group_connectivity
 from graphkit.eigensolver.convergence import require_converged
 from graphkit.model.errors import InvalidOption
@@ -39,7 +40,8 @@ class Evaluation(Result):
         edge_cut: The total weight of the edges between groups.
         ratio_cut: The sum, over groups, of the edge weight that leaves the group divided by its size or node weight.
         normalized_cut: The same sum, dividing by each group's volume (sum of degrees).
-        balance: The weight of the heaviest group divided by the mean.
+        balance: The weight of the heaviest group divided by the mean. With several node weights, it is the highest such
+            ratio. The empty parts of a partition file count in the mean, and in `lightest`.
         lightest: The weight of the lightest group divided by the mean. With several node weights, it is the lowest such
             ratio.
         max_halo: The size of the largest halo. A group's halo is the outside nodes that are adjacent to it.
@@ -155,7 +157,8 @@ def evaluate(
     Evaluation(34 nodes, count=2, edge_cut=25, modularity=0.391438)
     """
     graph = undirected_graph(graph, 1, "An evaluation", needs=(labels, truth))
-    given, rows = labelling(graph, labels, "labels"), rows_of(graph)
+    given, parts = labelling_with_parts(graph, labels)
+    rows = rows_of(graph)
     comparison = {} if truth is None else _comparison(given.groups, cover(graph, truth, "truth"))
     count, groups, is_alone = len(given.names), given.groups.copy(), given.groups < 0
     groups[is_alone] = count + np.arange(np.count_nonzero(is_alone))
@@ -165,6 +168,8 @@ def evaluate(
     inside, leaving = group_weights(rows, groups, group_count(groups))
     loads = loads_by_group(groups, node_weights_of(graph), group_count(groups))[:count]
     volumes, weights = inside + leaving, loads[:, 0]
+    # Each load is measured against the mean over all parts, of which some may be empty.
+    relative_loads = np.array([each / each.sum() * parts for each in loads.T if each.any()] or [1.0])
     result = Evaluation(
         source=graph,
         count=count,
@@ -173,8 +178,8 @@ def evaluate(
         edge_cut=float(leaving.sum() / 2),
         ratio_cut=float(ratios(leaving[:count], weights).sum()),
         normalized_cut=float(ratios(leaving, volumes)[:count].sum()),
-        balance=float(weights.max() / weights.mean()) if weights.any() else 1.0,
-        lightest=min((float(each.min() / each.mean()) for each in loads.T if each.any()), default=1.0),
+        balance=float(relative_loads.max()),
+        lightest=float(relative_loads.min()) if parts == count else 0.0,
         max_halo=int(between.halos[:count].max(initial=0)),
         max_neighbors=max((len(each) - (count in each) for each in between.neighbours[:count]), default=0),
         piece_count=int(between.pieces[:count].sum()),

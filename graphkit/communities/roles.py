@@ -172,14 +172,18 @@ def _spread(graph: Graph, groups: Ints, count: int) -> tuple[Floats, Floats, Flo
     owners = np.repeat(np.arange(nodes, dtype=np.int32), reached)
     shares, is_own = by_group.data / totals(owners, by_group.data, nodes)[owners], by_group.indices == groups[owners]
     inside, outside = totals(owners, by_group.data * is_own, nodes), totals(owners, by_group.data * ~is_own, nodes)
-    return totals(owners, shares * (1 - shares), nodes), inside, outside, reached
+    # For a share near 1, the difference from 1 would lose the small shares that make it up.
+    is_main = shares > 0.75
+    rests = np.where(is_main, totals(owners, shares * ~is_main, nodes)[owners], 1 - shares)
+    return totals(owners, shares * rests, nodes), inside, outside, reached
 
 
 def _z_scores(values: Floats, groups: Ints) -> Floats:
     """Return 0 where all members of a group are alike, and for a node without a group."""
     slots = groups + 1
     sizes = np.maximum(np.bincount(slots, minlength=group_count(slots)), 1)
-    means = (totals(slots, values) / sizes)[slots]
-    deviations = ratios(values - means, means)  # Relative ones can be squared at any scale of the weights.
+    shares = ratios(values, totals(slots, values)[slots])  # These can be averaged and squared at any scale of weights.
+    means = (totals(slots, shares) / sizes)[slots]
+    deviations = ratios(shares - means, means)
     spreads = np.sqrt(totals(slots, deviations**2) / sizes)
     return ratios(deviations, np.where(spreads > _ROUNDING, spreads, 0)[slots])

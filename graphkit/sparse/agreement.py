@@ -3,9 +3,15 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array, hstack
+from scipy.sparse import csr_array
 
 from graphkit.runtime.arrays import Floats, Ints, Longs
+from graphkit.runtime.threads import spans
+from graphkit.sparse.csr import as_csr
+from graphkit.sparse.kernels import assignment
+
+_ROWS_A_CALL = 2**12  # Ctrl-C is heard between the calls.
+_SHORT_SEARCHES = 0, 8, 64  # The first passes give up a search after so many rows. Higher limits waste more work.
 
 
 class Agreement(NamedTuple):
@@ -47,15 +53,24 @@ def _normalised_mutual_information(ones: Longs, others: Longs, overlaps: Longs) 
 
 def best_matching(ones: Ints, others: Ints) -> tuple[Longs, Longs, Floats]:
     """Return the pairs of labels that share the most nodes in all, and how many nodes each pair shares."""
-    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+    return heaviest_matching(csr_array((np.ones(len(ones)), (ones, others))))
 
-    overlap = csr_array((np.ones(len(ones)), (ones, others)))
-    count, width = overlap.shape
-    # A label may stay unmatched, through a column of its own that is worth nothing.
-    padded = csr_array(hstack([overlap, diags_array(np.full(count, 0.5 / count))]))
-    rows, columns = min_weight_full_bipartite_matching(padded, maximize=True)
-    rows, columns = rows[columns < width].astype(np.int64), columns[columns < width].astype(np.int64)
-    return rows, columns, np.asarray(overlap[rows, columns])
+
+def heaviest_matching(matrix: "csr_array[np.float64]") -> tuple[Longs, Longs, Floats]:
+    """Return the rows, columns and values of the entries of greatest sum of which no two share a row or a column."""
+    height, width = matrix.shape
+    weights = as_csr(matrix.indptr, matrix.indices, matrix.data)
+    matching = assignment.Matching.empty(height, width)
+    search = assignment.Search.empty(width, matrix.nnz)
+    is_added = np.zeros(height, np.bool_)
+    # Short searches go first, as in Hopcroft and Karp's method, which leaves few rows to need long ones.
+    for max_scans in (*_SHORT_SEARCHES, height):
+        waiting = np.flatnonzero(~is_added).astype(np.int32)
+        for first, last in spans(len(waiting), _ROWS_A_CALL):
+            assignment.add_rows(weights, waiting[first:last], max_scans, matching, search, is_added)
+    rows = np.flatnonzero(matching.entries != assignment.NONE)
+    entries = matching.entries[rows]
+    return rows, matrix.indices[entries].astype(np.int64), matrix.data[entries]
 
 
 def split_join_distance(ones: Ints, others: Ints) -> float:

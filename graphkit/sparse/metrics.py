@@ -39,7 +39,7 @@ def conductances(inside: Floats, leaving: Floats) -> Floats:
     others = volumes.sum() - volumes
     if len(volumes):  # The difference would lose a small rest beside a heavy group.
         others[volumes.argmax()] = np.delete(volumes, volumes.argmax()).sum()
-    return ratios(leaving, np.minimum(volumes, others))
+    return ratios(leaving, np.minimum(volumes, np.maximum(others, leaving)))  # Rounding must not lead past 1.
 
 
 def modularity(graph: Csr, labels: Ints, directed: bool, loops: Floats | None = None) -> float:

@@ -35,6 +35,31 @@ def test_scores_agree_with_networkx(graph, seed):
         )
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "balance", "lightest"),
+    [
+        ("path.graph.part.4", "0 0 0 0 3 3 3 3", 2, 0),
+        ("path.graph.part.4", "0 0 0 0 1 1 1 1", 2, 0),
+        ("path.graph.part.2", "0 0 0 0 0 0 1 1", 1.5, 0.5),
+        ("parts.txt", "0 0 0 0 3 3 3 3", 2, 0),
+        ("parts.csv", "id,part 0,0 1,0 2,0 3,0 4,3 5,3 6,3 7,3", 2, 0),
+        ("communities.csv", "id,community 0,0 1,0 2,0 3,0 4,3 5,3 6,3 7,3", 1, 1),
+        ("classes.txt", "1 1 1 1 2 2 2 2", 1, 1),
+        ("codes.txt", "0 0 0 0 99 99 99 99", 1, 1),
+    ],
+)
+def test_the_empty_parts_of_a_partition_count_in_its_balance(tmp_path, name, text, balance, lightest):
+    (tmp_path / name).write_text(text.replace(" ", "\n") + "\n")
+    result = gk.evaluate(nx.path_graph(8), tmp_path / name)
+    assert (result.count, result.balance, result.lightest) == (2, balance, lightest)
+
+
+def test_balance_is_that_of_the_worst_constraint():
+    graph = gk.read(nx.path_graph(4), node_weight=np.array([[1, 3], [1, 3], [1, 1], [1, 1]]))
+    result = gk.evaluate(graph, [0, 0, 1, 1])
+    assert (result.balance, result.lightest) == (1.5, 0.5)
+
+
 def test_labels_come_in_any_form(tmp_path):
     club = nx.karate_club_graph()
     names = dict(club.nodes(data="club"))

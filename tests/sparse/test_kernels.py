@@ -1,10 +1,12 @@
-"""Each traversal kernel, against dense arithmetic or SciPy."""
+"""Each traversal and assignment kernel, against dense arithmetic or SciPy."""
 
 import numpy as np
 import pytest
+from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
+from graphkit.sparse.agreement import heaviest_matching
 from graphkit.sparse.csr import as_csr, as_matrix
 from graphkit.sparse.kernels import traversal
 
@@ -66,3 +68,21 @@ def test_label_pieces(case):
     pieces = np.empty(SIZE, np.int32)
     assert traversal.label_pieces(graph, labels, pieces) == count
     assert pieces.tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_heaviest_matching_is_scipys(seed):
+    random = np.random.default_rng(seed)
+    shape = random.integers(1, 150, 2)
+    values = random.integers(1, 2 + seed % 3, shape) if seed % 2 else random.random(shape)
+    dense = values * (random.random(shape) < random.choice([0.02, 0.05, 0.5]))
+    rows, columns, matched = heaviest_matching(csr_array(dense, dtype=float))
+    assert len(set(rows)) == len(set(columns)) == len(matched)
+    assert matched.tolist() == dense[rows, columns].tolist()
+    assert matched.sum() == pytest.approx(dense[linear_sum_assignment(dense, maximize=True)].sum())
+
+
+def test_a_long_augmenting_path_is_found():
+    """Each row prefers the next row's only other column, until the last row pushes them all back."""
+    dense = np.eye(100) + np.eye(100, k=1) * 1.001
+    assert heaviest_matching(csr_array(dense))[1].tolist() == list(range(100))

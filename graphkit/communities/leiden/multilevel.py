@@ -17,7 +17,7 @@ from graphkit.sparse.coarsening import contract
 from graphkit.sparse.csr import FREE, Csr, Level, as_csr, degrees
 from graphkit.sparse.groups import pieces_of
 
-_LARGEST_EXPONENT = 64  # A total weight within so many factors of two from 1 is not rescaled, which saves a copy.
+_LARGEST_EXPONENT = 900  # The total weight is kept within so many factors of two from 1.
 
 
 class Run(NamedTuple):
@@ -46,9 +46,9 @@ class Optimiser:
         volumes = degrees(graph) + loops
         # The penalty is a reciprocal of the total weight, which must neither overflow nor underflow.
         exponent = math.frexp(volumes.sum())[1]
-        if abs(exponent) > _LARGEST_EXPONENT:
-            graph = as_csr(graph.indptr, graph.indices, np.ldexp(graph.weights, -exponent))
-            volumes = np.ldexp(volumes, -exponent)
+        if shift := int(np.clip(exponent, -_LARGEST_EXPONENT, _LARGEST_EXPONENT)) - exponent:
+            graph = as_csr(graph.indptr, graph.indices, np.ldexp(graph.weights, shift))
+            volumes = np.ldexp(volumes, shift)
         self._finest = Level(graph, volumes[:, None], np.full(len(volumes), FREE, np.int32))
         self._resolution, self._volume = resolution, float(volumes.sum())
         self._rng, self._workers = np.random.default_rng(seed), workers

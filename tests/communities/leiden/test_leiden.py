@@ -90,6 +90,10 @@ def test_the_scale_of_the_weights_does_not_matter(weight):
     assert (result.count, round(result.modularity, 5)) == (4, 0.41979)
 
 
+def test_light_edges_bind_beside_a_heavy_one():
+    assert gk.leiden([(0, 1, 1e300), (2, 3, 1e-200)]).labels.tolist() == [0, 0, 1, 1]
+
+
 @pytest.mark.parametrize(("resolution", "count"), [(1e-4, 1), (5, 30), (1e4, 150)])
 def test_resolution(resolution, count):
     assert gk.leiden(nx.ring_of_cliques(30, 5), resolution).count == count
