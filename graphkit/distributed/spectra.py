@@ -4,6 +4,7 @@ A component that lies in one block, or is within the budget, is solved by a work
 the local solver runs on the client, and the workers multiply and precondition.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from graphkit.distributed.layout import Layout
 from graphkit.distributed.operator import BlockOperator
 from graphkit.eigensolver import lobpcg
 from graphkit.eigensolver.components import Spectra, component_spectra, fix_signs, piece_values
+from graphkit.eigensolver.localisation import fiedler_shares
 from graphkit.runtime.arrays import Flags, Floats
 from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
@@ -51,19 +53,36 @@ def spectra_of(
         solved.append(job.submit(_solve_batch, rows.overlapping(first, last), first, last, count, own_masses, seed))
     for (first, last), own in zip(batches, job.gather(solved, "Solving small components"), strict=True):
         found.values[first:last], found.vectors[:, first:last], found.converged[first:last] = own
-    for first, last in large:
+
+    def solve_component(first: int, last: int, wanted: int) -> lobpcg.Eigenpairs:
+        own_masses = by_position[first:last]
+        if (first, last) not in large:
+            task = job.submit(_solve_component, rows.overlapping(first, last), first, last, count, own_masses, wanted)
+            pairs: lobpcg.Eigenpairs = job.gather([task])[0]
+            return pairs
         operator = BlockOperator(job, layout, first, last, weight_range)
-        with Workers(2) as workers:  # Each vector of LOBPCG's block gets a thread.
-            pairs = lobpcg.pairs_of(operator, by_position[first:last], operator.method(), 1, seed, workers, error)
+        with Workers(2) as workers:  # Two vectors of LOBPCG's block are with the cluster at a time.
+            pairs = lobpcg.pairs_of(operator, own_masses, operator.method(), wanted, seed, workers, error)
+        return pairs._replace(values=pairs.values * operator.unit)
+
+    for first, last in large:
+        pairs = solve_component(first, last, 1)
         found.values[first:last], found.vectors[:, first:last], found.converged[first:last] = pairs
-        found.values[first:last] *= operator.unit
 
     sizes = np.diff(layout.component_bounds)
     labels = by_falling_size(np.repeat(np.arange(len(sizes)), sizes)[layout.ranks])
     starts, members, _ = members_by_group(labels, len(sizes))
     firsts, vectors = layout.ranks[members[starts[:-1]]], found.vectors.take(layout.ranks, axis=1)
     fix_signs(vectors[0], starts, members)
-    return Spectra(labels, by_position[layout.ranks], found.values[firsts], vectors, found.converged[firsts])
+    spectra = Spectra(labels, by_position[layout.ranks], found.values[firsts], vectors, found.converged[firsts])
+    if error or not count or not spectra.converged.all():
+        return spectra
+    # The result keeps no edges, so the shares that its fringe comes from are found here.
+    positions = layout.ranks[labels == 0]
+    first, last = int(positions.min()), int(positions.max()) + 1
+    known = lobpcg.Eigenpairs(spectra.values[0], found.vectors[:, first:last], True)
+    shares = fiedler_shares(by_position[first:last], known, lambda wanted: solve_component(first, last, wanted))
+    return replace(spectra, fiedler_shares=shares[positions - first])
 
 
 def _spans(layout: Layout) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
@@ -93,3 +112,10 @@ def _solve_batch(
         else:
             spectra = component_spectra(graph, seed, workers, masses)
     return _ByNode(spectra.values[spectra.labels], spectra.vectors, spectra.converged[spectra.labels])
+
+
+def _solve_component(
+    blocks: list[RowBlock], first: int, last: int, node_count: int, masses: Floats, count: int
+) -> lobpcg.Eigenpairs:
+    with Workers(1) as workers:
+        return component_spectra(subgraph(blocks, first, last, node_count), 0, workers, masses, count).pairs_in(0)

@@ -27,6 +27,8 @@ class Spectra:
     vectors: Floats
     """There is a row for each column of `values`, in which each component has its own vector with xᵀMx = 1."""
     converged: Flags
+    fiedler_shares: Floats | None = None
+    """This is `localisation.fiedler_shares` of the largest component, where a result has no edges to find it from."""
 
     @property
     def count(self) -> int:
@@ -39,6 +41,10 @@ class Spectra:
     @property
     def node_values(self) -> Floats:
         return self.values[:, 0].take(self.labels)
+
+    def pairs_in(self, component: int) -> lobpcg.Eigenpairs:
+        vectors = self.vectors[:, self.labels == component]
+        return lobpcg.Eigenpairs(self.values[component], vectors, bool(self.converged[component]))
 
     def repeats_in(self, component: int) -> bool:
         return bool(self.values[component, 1] <= self.values[component, 0] * (1 + CONFIG.repeated_within))
@@ -87,8 +93,8 @@ def component_spectra(
 def piece_values(
     graph: Csr, pieces: Ints, seed: int, workers: Workers, accuracy: lobpcg.Accuracy = lobpcg.EXACT
 ) -> Spectra:
-    """Return λ2 of each connected piece's own subgraph. A small piece gets zeros for its vector."""
-    spectra = _empty_spectra(pieces, np.ones(graph.node_count), 1, graph.node_count)
+    """Return λ2 of each connected piece's own subgraph. A small piece gets no next value, and zeros for vectors."""
+    spectra = _empty_spectra(pieces, np.ones(graph.node_count), 2, graph.node_count)
     blocks = Subgraphs.of(graph, pieces, spectra.count)
     sizes, dense_limit = np.diff(blocks.starts), 2 * CONFIG.max_dense_nodes
 
@@ -100,8 +106,8 @@ def piece_values(
 
     def solve_alone(piece: int) -> None:
         pairs = connected.lowest_pairs(blocks.subgraph(piece), np.ones(sizes[piece]), 1, seed, workers, accuracy)
-        spectra.values[piece], spectra.converged[piece] = pairs.values[0], pairs.converged
-        spectra.vectors[0, blocks.nodes(piece)] = pairs.vectors[0]
+        spectra.values[piece], spectra.converged[piece] = pairs.values, pairs.converged
+        spectra.vectors[:, blocks.nodes(piece)] = pairs.vectors
 
     ill_conditioned = workers.map(solve_batch, _batches(sizes, dense_limit), work=20 * graph.node_count)
     workers.map(solve_alone, np.concatenate([np.flatnonzero(sizes > dense_limit), *ill_conditioned]))

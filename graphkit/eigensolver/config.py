@@ -64,6 +64,7 @@ class EigensolverConfig(NamedTuple):
     fringe_mass: float = 0.9  # λ2 describes a fringe if this share of its vector's squared mass lies
     fringe_share: float = 0.05  # on at most this share of the component's nodes,
     max_fringe_nodes: int = 100  # and on at most this many.
+    max_fringe_copies: int = 8  # There is no fringe if λ2 has more copies than this.
 
     expander_crossing: float = 0.15  # On Dask, a graph is an expander if this share of its edges joins two blocks.
     schwarz_energy_margin: float = 100  # This allows for how far the blocks' factors may fall short of L⁺.

@@ -19,9 +19,10 @@ def require_converged(result: _Result, graph: Graph | Remote, spectra: Spectra, 
     place = int(spectra.converged[spectra.labels].argmin())
     node = graph.ids[place if nodes is None else int(nodes[place])]
     lightest, heaviest = graph.weight_range
+    way_out = "try another seed" if isinstance(graph, Graph) else "raise gather_edges, so that one worker solves it"
     raise NotConverged(
         f"An eigenvalue around node {node!r} did not reach a relative error of {CONFIG.value_tolerance:g}. "
         f"The weights run from {lightest:.3g} to {heaviest:.3g}: if the lightest are noise, "
-        "set them to zero; otherwise try another seed.",
+        f"set them to zero; otherwise {way_out}.",
         best=result,
     )

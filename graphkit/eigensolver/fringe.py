@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from graphkit.eigensolver.components import Spectra, component_spectra
-from graphkit.eigensolver.config import CONFIG
+from graphkit.eigensolver.localisation import fiedler_shares, fringe_of
 from graphkit.model.graph import Graph, Nodes
-from graphkit.runtime.arrays import Flags, Floats, Longs
+from graphkit.runtime.arrays import Flags, Longs
 from graphkit.runtime.threads import Workers, single_threaded
 from graphkit.sparse.cores import core_numbers
 from graphkit.sparse.csr import Csr, as_csr, degrees
@@ -27,7 +27,7 @@ class Fringe:
 
     @property
     def nodes(self) -> tuple[Hashable, ...]:
-        """The few nodes that hold nearly all of the vector, largest entry first; none if it is spread widely."""
+        """The few nodes that hold nearly all of λ2's eigenspace, largest share first; none if it is spread widely."""
         return tuple(self._source.ids[node] for node in self._positions.tolist())
 
     @cached_property
@@ -68,26 +68,22 @@ class Fringe:
     @cached_property
     def _positions(self) -> Longs:
         nodes = np.flatnonzero(self._is_inside)
-        most = min(int(CONFIG.fringe_share * len(nodes)), CONFIG.max_fringe_nodes)
-        if not most:
-            return nodes[:0]
-        shares = (self._vector() * np.sqrt(self._spectra.masses[nodes])) ** 2
-        largest = np.argpartition(-shares, most)[:most]
-        largest = largest[np.lexsort((largest, -shares[largest]))]
-        count = int(np.searchsorted(shares[largest].cumsum(), CONFIG.fringe_mass)) + 1
-        return nodes[largest[: count if count <= most else 0]]
+        spectra, rows = self._spectra, self._rows
+        shares = spectra.fiedler_shares
+        if shares is None:
+            if rows is None or not len(nodes):
+                return nodes[:0]
+            shares = fiedler_shares(
+                spectra.masses[nodes],
+                spectra.pairs_in(0),
+                lambda count: self._solved(rows, self._is_inside, count).pairs_in(0),
+            )
+        return nodes[fringe_of(shares)]
 
-    def _vector(self) -> Floats:
-        """Where only λ2 was sought, a small component has no vector yet."""
-        vector: Floats = self._spectra.vectors[0, self._is_inside]
-        rows = self._rows
-        return vector if vector.any() or rows is None else self._solved(rows, self._is_inside).vectors[0]
-
-    def _solved(self, rows: Csr, is_inside: Flags) -> Spectra:
-        """One thread is within any limit that the call had."""
+    def _solved(self, rows: Csr, is_inside: Flags, count: int = 1) -> Spectra:
+        """Return the spectra of a subgraph. One thread is within any limit that the call had."""
         graph = induced(rows, is_inside)
         by_degree = self._is_normalised and isinstance(self._source, Graph) and self._source.node_weights is None
+        masses = degrees(graph) if by_degree else self._spectra.masses[is_inside]
         with Workers(1) as workers, single_threaded("blas"):
-            return component_spectra(
-                graph, 0, workers, degrees(graph) if by_degree else self._spectra.masses[is_inside]
-            )
+            return component_spectra(graph, 0, workers, masses, count)

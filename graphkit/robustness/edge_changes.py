@@ -85,10 +85,10 @@ class EdgeTrials:
         return WholeSpectrum(self.graph) if self.graph.node_count <= MAX_NODES else None
 
     def _gradient(self, ends: Longs) -> Floats:
+        """Return (xᵢ − xⱼ)² for each edge, summed over the known vectors of λ2."""
         if self._whole and self._whole.is_accurate:
-            vectors = self._whole.fiedler_vectors()
-        else:
-            vectors = self.spectra.vectors[: 2 if self.spectra.repeats_in(0) else 1]
+            return self._whole.gradient(ends)
+        vectors = self.spectra.vectors[: 2 if self.spectra.repeats_in(0) else 1]
         return np.asarray(((vectors.take(ends[:, 0], axis=1) - vectors.take(ends[:, 1], axis=1)) ** 2).sum(axis=0))
 
     def _steep_additions(self, allowed: Longs | None, count: int, weight: float) -> Longs:

@@ -35,10 +35,14 @@ class WholeSpectrum:
         self._least_accurate = CONFIG.min_dense_ratio * values[-1]
         self.is_accurate = bool(values[1] > self._least_accurate)
 
-    def fiedler_vectors(self) -> Floats:
-        """Return a row for the Fiedler vector, and a second one if λ2 is repeated."""
-        is_second = self._values[:2] <= self._values[0] * (1 + CONFIG.repeated_within)
-        return self._vectors[:, : np.count_nonzero(is_second)].T
+    def gradient(self, ends: Longs) -> Floats:
+        """Return (xᵢ − xⱼ)² for each edge, summed over a basis of λ2's eigenspace. Every basis gives the same."""
+        vectors = self._vectors[:, self._values <= self._values[0] * (1 + CONFIG.repeated_within)]
+        one, other = ends.T
+        if vectors.shape[1] * len(ends) <= 2 * self._vectors.size:
+            return np.asarray(((vectors[one] - vectors[other]) ** 2).sum(axis=1))
+        projector = vectors @ vectors.T
+        return np.asarray(projector[one, one] + projector[other, other] - 2 * projector[one, other])
 
     def missing_edges(self) -> Longs:
         return np.argwhere(np.triu(self._adjacency == 0, 1))
