@@ -7,6 +7,8 @@ class BisectionConfig(NamedTuple):
     """The docs name `fragment_share`. The others are empirical."""
 
     angles: int = 16  # Where λ2 repeats, this many directions in its eigenplane are swept.
+    probe_turns: tuple[int, ...] = (0, 3, 7)  # These go first, and if their cuts tie the search ends,
+    least_nodes_to_probe: int = 5_000  # in a component of at least this size.
     halvings: int = 6  # The step around the best direction is then halved this often.
     rough_error: float = 0.03  # The other Laplacian's vector only orders the nodes, so this residual will do.
     fragment_share: float = 0.1  # A component lighter than this share of the heaviest is a fragment.

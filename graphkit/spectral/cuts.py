@@ -96,10 +96,7 @@ def _sweep(
     graph: SweepGraph, spectra: Spectra, component: int, sweeper: "_Sweeper", workers: Workers
 ) -> tuple[Ints, bool]:
     second, third = spectra.vectors[:, sweeper.nodes]
-    if spectra.repeats_in(component):
-        best = _search_plane(lambda angle: sweeper.split(math.cos(angle) * second + math.sin(angle) * third), workers)
-    else:
-        best = sweeper.split(second)
+    best = _search_plane(sweeper, second, third, workers) if spectra.repeats_in(component) else sweeper.split(second)
     sides = np.ones(len(spectra.labels), np.int32)
     sides[best.first_side] = 0
     if checks.ENABLED:
@@ -147,7 +144,7 @@ class _Sweeper:
         self._placements = [together, ~together, evenly, ~evenly]
 
     def split(self, vector: Floats) -> _SweepCut:
-        order = self.nodes[np.argsort(vector, kind="stable")]
+        order = self.nodes[_stable_order(vector)]
         cuts = self._graph.cuts_along(order)
         negatives = int(np.count_nonzero(vector < -1e-9 * np.abs(vector).max()))
         return min((self._best_threshold(order, cuts, negatives, first) for first in self._placements), key=_rank)
@@ -170,11 +167,19 @@ class _Sweeper:
         return _SweepCut(shortfalls[threshold], scores[threshold], cuts[threshold], first_side)
 
 
-def _search_plane(split_at: Callable[[float], _SweepCut], workers: Workers) -> _SweepCut:
-    """Where λ2 repeats, any direction in the plane of its vectors is a Fiedler vector: take the best."""
+def _search_plane(sweeper: _Sweeper, second: Floats, third: Floats, workers: Workers) -> _SweepCut:
+    """Return the best cut along any direction in the plane of two vectors of a repeated λ2."""
+
+    def split_at(angle: float) -> _SweepCut:
+        return sweeper.split(math.cos(angle) * second + math.sin(angle) * third)
+
     step = math.pi / CONFIG.angles
-    angles = [step * turn for turn in range(CONFIG.angles)]
-    tried: list[tuple[_SweepCut, float]] = []
+    probes = [step * turn for turn in CONFIG.probe_turns]
+    tried = list(zip(workers.map(split_at, probes), probes, strict=True))
+    # On a large graph, unrelated directions tie only where all do, as on a star or a cycle.
+    if len(second) >= CONFIG.least_nodes_to_probe and len({_rank(split) for split, _ in tried}) == 1:
+        return tried[0][0]
+    angles = [step * turn for turn in range(CONFIG.angles) if turn not in CONFIG.probe_turns]
     for halving in range(CONFIG.halvings + 1):
         progress.report("Searching the eigenplane", halving / (CONFIG.halvings + 1))
         tried += zip(workers.map(split_at, angles), angles, strict=True)
@@ -182,6 +187,12 @@ def _search_plane(split_at: Callable[[float], _SweepCut], workers: Workers) -> _
         step /= 2
         angles = [tried[0][1] - step, tried[0][1] + step]
     return tried[0][0]
+
+
+def _stable_order(vector: Floats) -> Longs:
+    """Return a stable argsort. The unstable one is several times quicker, and the same unless entries tie."""
+    order = np.argsort(vector)
+    return order if np.diff(vector[order]).all() else np.argsort(vector, kind="stable")
 
 
 def _rank(split: _SweepCut) -> tuple[float, float]:

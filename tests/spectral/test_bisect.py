@@ -1,5 +1,6 @@
 import itertools
 import math
+from functools import partial
 
 import networkx as nx
 import numpy as np
@@ -8,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import graphkit as gk
+from graphkit.spectral.kernels import sweep
 from tests.graphs import barbell, delaunay, random_graphs, weighted, with_loads
 
 CUTS = ["sweep", "sign", "median"]
@@ -169,3 +171,15 @@ def test_a_tiny_graph_gets_the_best_of_all_cuts(seed):
     sides = [side for size in (3, 4) for side in itertools.combinations(graph, size)]
     least = min(nx.conductance(graph, side, weight="weight") for side in sides)
     assert gk.bisect(graph, min_share=0.3).conductance == pytest.approx(least)
+
+
+def test_a_large_star_is_swept_in_few_directions(monkeypatch):
+    sweeps = []
+    monkeypatch.setattr(sweep, "threshold_cuts", partial(counted, sweep.threshold_cuts, sweeps))
+    assert gk.bisect(nx.star_graph(6_000)).conductance == 1
+    assert 0 < len(sweeps) <= 8
+
+
+def counted(function, calls, *arguments, **options):
+    calls.append(arguments)
+    return function(*arguments, **options)
