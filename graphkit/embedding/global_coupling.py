@@ -12,6 +12,8 @@ from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Ints
 from graphkit.runtime.timers import timed
 
+_ROUNDING = 1e-15  # A change of |R| this small is no change.
+
 
 class Synchronised(NamedTuple):
     points: Floats
@@ -46,9 +48,25 @@ def synchronise(points: Floats, strength: float, step: float, tolerance: float) 
             )
         earlier, order = order, float(np.linalg.norm(points.mean(axis=0)))
         last_change, change = change, abs(order - earlier)
-        if change < tolerance and change <= last_change:  # From near 0, |R| starts slowly but speeds up.
+        # From near 0, |R| starts slowly but speeds up.
+        if change < max(tolerance, _ROUNDING) and change <= last_change:
             return Synchronised(points, order, number * step, True)
-    return Synchronised(points, order, SYNC.max_steps * step, False)
+        if not _may_settle(order, change, strength * step, SYNC.max_steps - number, tolerance):
+            break
+    return Synchronised(points, order, number * step, False)
+
+
+def _may_settle(order: float, change: float, length: float, steps_left: int, tolerance: float) -> bool:
+    """Return False if |R|, which the last step of this length in Kt changed, is sure not to settle in the steps left.
+
+    It grows at the rate g|R|, where g ≤ 1 is the mean squared sine between the points and R. In turn g shrinks at a
+    rate of at most 2|R|g, so the changes fall only slowly, and not at all while 2|R| < g.
+    """
+    if change < 100 * _ROUNDING:
+        return True
+    decay = math.exp(-length * (steps_left + 1))
+    may_slow_down = 2 * order**2 * length >= change * decay**3
+    return may_slow_down and change * decay**2 < tolerance
 
 
 @timed("joining close points")

@@ -67,8 +67,12 @@ def _spread_centres(rows: Floats, count: int, random: np.random.Generator) -> Fl
 
 
 def _lloyd(rows: Floats, centres: Floats, tolerance: float) -> tuple[float, Floats]:
-    """Return the rows' summed costs and the centres, once those move less than `tolerance`, in squared distance."""
+    """Return the rows' summed costs and the centres, once the costs stop falling or the centres stop moving.
+
+    `tolerance` is for the centres' squared distances.
+    """
     costs = np.empty(len(rows))
+    total = np.inf
     for _ in range(K_MEANS.max_iterations):
         sums, sizes = np.zeros(centres.shape), np.zeros(len(centres))
         lengths = np.einsum("ij,ij->i", centres, centres)
@@ -80,9 +84,10 @@ def _lloyd(rows: Floats, centres: Floats, tolerance: float) -> tuple[float, Floa
             empty = np.flatnonzero(sizes == 0)
             sums[empty], sizes[empty] = rows[misfits[: len(empty)]], 1
         before, centres = centres, sums / sizes[:, None]
-        if np.square(centres - before).sum() <= tolerance:
+        earlier, total = total, float(costs.sum())
+        if total >= earlier or np.square(centres - before).sum() <= tolerance:
             break
-    return float(costs.sum()), centres
+    return total, centres
 
 
 def _pivots(rows: Floats, count: int) -> Longs:

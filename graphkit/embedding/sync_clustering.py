@@ -104,5 +104,7 @@ def sync_clustering(
         labels=labels,
     )
     if flow and not flow.settled:
-        raise NotConverged(f"|R| was still changing at time {flow.time:g}. Raise the step or the tolerance.", result)
+        raise NotConverged(
+            f"|R| does not settle within {SYNC.max_steps:,} steps. Raise the step or the tolerance.", result
+        )
     return result

@@ -151,6 +151,10 @@ def test_synchronisation_follows_its_equation(points, coupling, min_size, streng
         try:
             result = gk.sync_clustering(points, coupling, seed=seed, **options)
         except gk.NotConverged as error:
+            # The equation itself must show that none of the three steps met the rule for stopping.
+            changes = np.diff([exact_order(points, strength * step * number) for number in range(4)])
+            assert coupling == "global"
+            assert ((changes[1:] > tolerance - 1e-6) | (np.diff(changes) > -1e-6)).all()
             result = error.best
     sizes = np.bincount(result.labels[result.labels >= 0])
     assert (len(sizes), sizes.sum() + result.outliers) == (result.count, len(points))
@@ -158,14 +162,33 @@ def test_synchronisation_follows_its_equation(points, coupling, min_size, streng
     ones, copies = np.nonzero(cdist(points, points) == 0)
     assert (result.labels[ones] == result.labels[copies]).all()
     if coupling == "global":
+        assert result.order_parameter == pytest.approx(exact_order(points, strength * result.stop_time), abs=1e-4)
 
-        def pull(_, flat):
-            now = unit_rows(flat.reshape(points.shape))
-            return (now.mean(axis=0) - (now @ now.mean(axis=0))[:, None] * now).ravel()
 
-        end = solve_ivp(pull, (0, strength * result.stop_time), unit_rows(points).ravel(), rtol=1e-8, atol=1e-10).y
-        order = np.linalg.norm(unit_rows(end[:, -1].reshape(points.shape)).mean(axis=0))
-        assert result.order_parameter == pytest.approx(order, abs=1e-4)
+def exact_order(points, time):
+    """Return |R| after this time at unit strength."""
+
+    def pull(_, flat):
+        now = unit_rows(flat.reshape(points.shape))
+        return (now.mean(axis=0) - (now @ now.mean(axis=0))[:, None] * now).ravel()
+
+    end = solve_ivp(pull, (0, time), unit_rows(points).ravel(), rtol=1e-8, atol=1e-10).y
+    return np.linalg.norm(unit_rows(end[:, -1].reshape(points.shape)).mean(axis=0))
+
+
+@pytest.mark.parametrize(("centre", "tolerance"), [(0, 1e-5), (3, 1e-12)])
+def test_synchronisation_gives_up_at_once_where_the_steps_cannot_suffice(centre, tolerance):
+    points = np.random.default_rng(0).normal(centre, size=(200, 3))
+    with pytest.raises(gk.NotConverged, match="Raise the step") as caught:
+        gk.sync_clustering(points, "global", step=1e-6, tolerance=tolerance)
+    assert caught.value.best.stop_time == 1e-6
+
+
+def test_synchronisation_ends_at_the_rounding_of_its_order():
+    points = np.random.default_rng(0).normal(size=(50, 3))
+    result = gk.sync_clustering(points, "global", step=0.5, tolerance=1e-300)
+    assert result.order_parameter == pytest.approx(1)
+    assert result.stop_time < 50
 
 
 @pytest.mark.parametrize("shape", [(60, 20), (20, 60)])
