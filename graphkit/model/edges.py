@@ -43,6 +43,8 @@ class Edges:
     """The transform that the format's weights need, unless the user names one. The adapter does not apply it."""
     parallel: Merge = "sum"
     """How the format's repeats of one edge merge, unless the user says."""
+    counts_loops: bool = True
+    """False where a self-loop says nothing, as a sequence's hit on itself. Modularity then ignores them too."""
     node_weights: RawWeights | None = None
     """The node weights that the format itself defines, perhaps a row for each node."""
     node_attributes: Mapping[str, RawWeights] = field(default_factory=dict)
@@ -92,7 +94,7 @@ def assemble(edges: Edges, rules: InputRules) -> Graph:
     zero = weights == 0
     loop = np.zeros_like(zero) if directed else (sources == targets) & ~zero
     merge = rules.parallel or "sum"
-    loops = _loop_weights(sources[loop], weights[loop], node_count, merge) if loop.any() else None
+    loops = _loop_weights(sources[loop], weights[loop], node_count, merge) if edges.counts_loops else None
     if not (kept := ~(zero | loop)).all():
         sources, targets, weights = sources[kept], targets[kept], weights[kept]
 
@@ -108,7 +110,7 @@ def assemble(edges: Edges, rules: InputRules) -> Graph:
         parallel_edges = _parallel_edges(edges.ids, *repeated, True, adds_reciprocals)
 
     is_symmetric = not edges.oriented or np.array_equal(arcs.weights, rows.weights)
-    lost_arcs = rules.directed is None and (loops is not None or not is_symmetric)
+    lost_arcs = rules.directed is None and (bool(loop.any()) or not is_symmetric)
     edge_count = len(rows.indices) if directed else len(rows.indices) // 2
     changes = {
         "parallel_edges_merged": len(sources) - distinct,
@@ -141,6 +143,7 @@ def assemble(edges: Edges, rules: InputRules) -> Graph:
             reciprocal=rules.reciprocal if edges.oriented else "max",
             outside_labels=edges.outside_labels,
             parallel_edges=parallel_edges,
+            counts_loops=edges.counts_loops,
         ),
     )
 
@@ -166,6 +169,7 @@ def undirected(graph: Graph) -> Graph:
         return graph
     arcs = graph.adjacency.tocoo()
     edges = Edges(ids=graph.ids, sources=arcs.row, targets=arcs.col, weights=arcs.data, node_weights=graph.node_weights)
+    edges = replace(edges, counts_loops=graph.origin.counts_loops)
     plain = assemble(edges, InputRules(directed=False, reciprocal=graph.origin.reciprocal))
     earlier = graph.origin.notes
     notes = {**earlier, **{name: earlier[name] + count for name, count in plain.origin.notes.items()}}
@@ -280,8 +284,10 @@ def _number(value: object) -> float:
 
 def _loop_weights(
     nodes: NDArray[np.int32], weights: NDArray[np.float64], node_count: int, merge: Merge
-) -> NDArray[np.float64]:
-    """Return the weight of each node's self-loop. Repeats merge as parallel edges do."""
+) -> NDArray[np.float64] | None:
+    """Return the weight of each node's self-loop, or None if there is none. Repeats merge as parallel edges do."""
+    if not len(nodes):
+        return None
     arcs, _, _ = merged_arcs(nodes, nodes, weights, node_count, merge, oriented=True)
     return arcs.matrix().diagonal()
 

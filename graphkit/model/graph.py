@@ -51,6 +51,8 @@ class Origin:
     node_table: JoinedTable | None = field(default=None, repr=False)
     parallel_edges: ParallelEdges | None = field(default=None, repr=False, compare=False)
     """The edges whose repeats added up, if there are any."""
+    counts_loops: bool = field(default=True, repr=False)
+    """Whether the self-loops count in modularity once the graph is undirected."""
     outside_labels: Mapping[str, tuple[int, ...]] = field(default_factory=dict, repr=False)
     """For an attribute that was read as earlier labels: the numbers that the store's other nodes hold."""
 

@@ -88,3 +88,12 @@ def test_a_subgraph_keeps_its_loops(nodes):
 
 def test_an_analysis_counts_loops():
     assert gk.analyze(FLOWS).leiden.modularity == pytest.approx(nx.community.modularity(flows(), "abcd"))
+
+
+def test_the_self_hits_of_a_sequence_search_do_not_count(tmp_path):
+    hits = [(name, name, "0.0") for name in "abcd"] + [("a", "b", "1e-30"), ("b", "c", "1e-20"), ("c", "d", "1e-30")]
+    path = tmp_path / "hits.tsv"
+    path.write_text("".join(f"{a}\t{b}\t60.0\t200\t80\t0\t1\t200\t1\t200\t{value}\t100\n" for a, b, value in hits))
+    assert gk.read(path).loops is None
+    for source in (path, gk.read(path, directed=True)):
+        assert gk.leiden(source).labels.tolist() == [0, 0, 1, 1]

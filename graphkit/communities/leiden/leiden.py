@@ -6,8 +6,8 @@ kernels.py moves the nodes. graphkit departs from the paper in these ways, whose
 
 1. Refinement takes the best merge, not a random one, and does not test that a subcommunity is well connected.
 2. Nodes move again at each level on the way back down (multilevel refinement; Rotta and Noack 2011). Those moves can
-   disconnect a community, so each is split into its connected pieces at the end, and adjacent pieces merge while
-   that gains.
+   disconnect a community, so each is split into its connected pieces at the end. The pieces that were cut off, and
+   nodes that are alone, then join a neighbour if that gains (fragments.py).
 3. On a large level, tasks move nodes side by side and exchange their moves at fixed points. They stop when a sweep
    gains little, which is short of a local optimum.
 

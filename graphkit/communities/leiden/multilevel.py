@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkit.communities.leiden.config import CONFIG
+from graphkit.communities.leiden.fragments import connected_communities
 from graphkit.communities.leiden.kernels import Objective
 from graphkit.communities.leiden.phases import Phases
 from graphkit.runtime import progress
@@ -15,7 +16,7 @@ from graphkit.runtime.timers import timed
 from graphkit.sparse.agreement import split_join_distance
 from graphkit.sparse.coarsening import contract
 from graphkit.sparse.csr import FREE, Csr, Level, as_csr, degrees
-from graphkit.sparse.groups import pieces_of
+from graphkit.sparse.groups import group_count, group_weights
 
 _LARGEST_EXPONENT = 900  # The total weight is kept within so many factors of two from 1.
 
@@ -61,7 +62,7 @@ class Optimiser:
             labels, quality = iteration.labels, iteration.quality
             if not is_small and iteration.gain_going_down < CONFIG.iteration_tolerance * quality:
                 break
-        return self._finished(iteration, merges_communities=True)
+        return self._finished(iteration)
 
     def from_labels(self, labels: Ints) -> Run:
         """Change the labels as little as it takes to come close to what a fresh start reaches."""
@@ -69,8 +70,7 @@ class Optimiser:
         floor = fresh.quality - max(CONFIG.tolerated_loss * fresh.quality, CONFIG.negligible_loss)
         steady, start = None, labels
         for inertia in CONFIG.inertia:
-            iteration = self._iterate(start, fresh.quality, max(inertia, CONFIG.least_gain), is_settled=False)
-            run = self._finished(iteration, merges_communities=False)
+            run = self._finished(self._iterate(start, fresh.quality, max(inertia, CONFIG.least_gain), is_settled=False))
             is_steady = split_join_distance(labels, run.labels) <= CONFIG.steady_distance
             if steady and not is_steady:
                 return steady
@@ -81,30 +81,22 @@ class Optimiser:
             start = run.labels
         return steady or fresh
 
-    @timed("splitting and merging")
-    def _finished(self, iteration: _Iteration, merges_communities: bool) -> Run:
-        """Split the communities into connected pieces, merge adjacent pieces while that gains, and score the outcome.
+    @timed("splitting and scoring")
+    def _finished(self, iteration: _Iteration) -> Run:
+        """Split the communities into connected pieces, merge the fragments, and score the outcome.
 
-        Neither step lowers the modularity. Without `merges_communities` only a node that is alone joins a neighbour,
-        so that earlier communities are not given up for a slight gain.
+        Neither step lowers the modularity.
         """
-        level = self._finest
-        labels, count = pieces_of(level.graph, iteration.labels)
-        parents = labels
-        while True:
-            level = contract(level, parents, count, self._workers).coarse
-            may_join = np.ones(count, np.bool_) if merges_communities else np.bincount(labels) == 1
-            parents, count = self._phases(level, CONFIG.least_gain).merge(may_join)
-            if count == len(parents):
-                break
-            labels = parents.take(labels)
-        coverage = 1 - float(level.graph.weights.sum()) / self._volume
-        expected = float(np.square(level.loads / self._volume).sum())
+        graph = self._finest.graph
+        volumes = self._finest.loads[:, 0]
+        labels = connected_communities(graph, self._objective(self._finest, CONFIG.least_gain), iteration.labels)
+        _, leaving = group_weights(graph, labels, group_count(labels))
+        coverage = 1 - float(leaving.sum()) / self._volume
+        expected = float(np.square(np.bincount(labels, volumes) / self._volume).sum())
         return Run(labels, coverage - self._resolution * expected, coverage - expected, iteration.parents)
 
-    def _phases(self, level: Level, least_gain: float) -> Phases:
-        objective = Objective(level.loads.ravel(), self._resolution / self._volume, least_gain)
-        return Phases(level.graph, objective, int(self._rng.integers(2**62)), self._workers)
+    def _objective(self, level: Level, least_gain: float) -> Objective:
+        return Objective(level.loads.ravel(), self._resolution / self._volume, least_gain)
 
     def _iterate(self, labels: Ints, quality: float, least_gain: float, is_settled: bool) -> _Iteration:
         """Improve labels of about that `quality`. They are settled if the finest level's nodes have just moved."""
@@ -119,7 +111,8 @@ class Optimiser:
             return labels
 
         while True:
-            phases = self._phases(level, least_gain)
+            objective = self._objective(level, least_gain)
+            phases = Phases(level.graph, objective, int(self._rng.integers(2**62)), self._workers)
             if below or not is_settled:
                 labels = moved(phases, labels)
             parents, count = phases.refine(labels)

@@ -54,7 +54,11 @@ class Phases:
     def refine(self, communities: Ints) -> tuple[Ints, int]:
         """Return each node's connected subcommunity, and how many there are."""
         parts = Subcommunities.of(self._objective.volumes)
-        merge = partial(self._merge_singletons, communities, parts)
+
+        def merge(nodes: Indices) -> None:
+            weights, adjacent = np.zeros(len(communities)), np.empty(len(communities) + 1, np.uint32)
+            kernels.merge_singletons(self._graph, self._objective, communities, nodes, parts, weights, adjacent)
+
         if self._is_small:
             merge(self._order)
         else:
@@ -64,17 +68,6 @@ class Phases:
             owners = tasks.take(communities.take(self._order))
             self._workers.map(lambda task: merge(self._order.compress(owners == task)), range(count))
         return without_gaps(parts.labels)
-
-    def merge(self, may_join: Flags) -> tuple[Ints, int]:
-        """Let those nodes join the neighbours with which they gain most. Return each node's group, and the count."""
-        parts = Subcommunities.of(self._objective.volumes)
-        self._merge_singletons(np.zeros(len(may_join), np.int32), parts, self._order[may_join[self._order]])
-        return without_gaps(parts.labels)
-
-    def _merge_singletons(self, communities: Ints, parts: Subcommunities, nodes: Indices) -> None:
-        weights = np.zeros(len(communities))
-        adjacent = np.empty(len(communities) + 1, np.uint32)
-        kernels.merge_singletons(self._graph, self._objective, communities, nodes, parts, weights, adjacent)
 
     def _sweep(self, is_pending: Flags, spaces: list[Workspace]) -> float:
         """Visit the pending nodes. A task sees its own moves at once, and the others' after each round."""

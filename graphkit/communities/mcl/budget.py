@@ -41,7 +41,7 @@ def threads_for_ordering(budget: Budget, nodes: int, arcs: int, directed: bool, 
 
 
 def bytes_beside_rounds(nodes: int, runs: int) -> int:
-    """Count the order, the schedule, each flow's arrays by column, the measures, their history, and each run's clusters."""
+    """Count the order, the schedule, each flow's arrays by column, the measures old and new, and the clusters."""
     return (96 + 12 * runs) * nodes
 
 

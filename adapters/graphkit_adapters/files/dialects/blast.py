@@ -89,7 +89,7 @@ def read_blast(path: Path, request: Request, ends: Sequence[str] | None = None, 
     notes = dict(edges.notes)
     unaligned = max(comments.hit_counts.count(0), notes.pop("rows_without_partner", 0))
     counted = {"queries_without_hits": unaligned} if comments.hit_counts or unaligned else {}
-    return replace(edges, notes=notes | counted)
+    return replace(edges, notes=notes | counted, counts_loops=False)
 
 
 def _role(name: str) -> str:
