@@ -16,7 +16,6 @@ from graphkit.arguments.subgraphs import drill_down
 from graphkit.io import stores
 from graphkit.io.node_lists import condition_of
 from graphkit.model.arrow import from_arrow
-from graphkit.model.edges import refuse_emptied
 from graphkit.model.errors import InvalidOption
 from graphkit.model.graph import Graph, Remote
 from graphkit.model.help_text import full_docstring, plain_signature
@@ -73,9 +72,7 @@ def read(source: object, *, client: object = None, **options: object) -> "Graph 
         raise InvalidOption(f"A graph on a cluster has no subgraphs, so it cannot be read with {min(choice)}.")
     with _requiring_dask():
         from graphkit import distributed
-    graph = distributed.read(source, client, options)
-    refuse_emptied(graph, stores.split_read_options(options)[0].transform)
-    return graph
+    return distributed.read(source, client, options)
 
 
 def dispatching(algorithm: Callable[_Parameters, _Returned]) -> Callable[_Parameters, _Returned]:

@@ -39,7 +39,7 @@ from graphkit.runtime.threads import Workers
 from graphkit.sparse.csr import FREE
 from graphkit.sparse.groups import totals
 from graphkit.sparse.label_propagation import Ordering
-from graphkit.sparse.metrics import modularity_of, scores_of_sides
+from graphkit.sparse.metrics import loop_volumes, modularity_of, scores_of_sides
 from graphkit.spectral.bisect import Bisection, bisect, describe_bisection
 from graphkit.spectral.cut_edges import CutEdges
 from graphkit.spectral.cuts import CutRule
@@ -59,17 +59,20 @@ def _mcl(job: Job, graph: DistributedGraph, options: SimpleNamespace) -> MarkovC
     settings = Settings(**{name: getattr(options, name) for name in _PROCESS_OPTIONS}, budget_bytes=budget)
     process = DistributedProcess(job, graph.arcs, ordering, settings)
     runs = [process.run(value) for value in inflations]
-    flows = (measures.group_flows(job, graph.arcs, each.labels[order]) for each in runs)
+    flows = [measures.group_flows(job, graph.arcs, each.labels[order]) for each in runs]
     scores = [modularity_of(inside, inside + leaving, received) for inside, leaving, received in flows]
-    return describe_clustering(graph.nodes(as_read=True), options.inflation, inflations, runs, scores)
+    with_loops = [
+        modularity_of(inside, inside + leaving, received, loop_volumes(run.labels, graph.loops))
+        for run, (inside, leaving, received) in zip(runs, flows, strict=True)
+    ]
+    nodes = graph.nodes(as_read=True)
+    return describe_clustering(nodes, options.inflation, inflations, runs, scores, scores_with_loops=with_loops)
 
 
 @form_of(connectivity)
 def _connectivity(job: Job, graph: DistributedGraph, options: SimpleNamespace) -> Connectivity:
     spectra = spectra_of(job, graph.layout, graph.weight_range, None, options.seed)
-    return require_converged(
-        describe_connectivity(graph.nodes(), spectra, weak_links_of(job, graph.layout)), graph, spectra
-    )
+    return require_converged(describe_connectivity(graph.nodes(), spectra, weak_links_of(job, graph)), graph, spectra)
 
 
 @form_of(fiedler, "laplacian")

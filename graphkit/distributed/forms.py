@@ -17,6 +17,7 @@ _GATHER = "To run it on one machine, gather the edges on purpose: graph.gather()
 
 
 class _Form(NamedTuple):
+    local: Callable[..., Result]
     implementation: _Implementation
     defaults: Mapping[str, object]
     supported: tuple[str, ...]
@@ -33,7 +34,7 @@ def form_of(algorithm: Callable[..., Result], *supported: str) -> Callable[[_Imp
 
     def register(implementation: _Implementation) -> _Implementation:
         defaults = {name: option.default for name, option in options_of(algorithm).items()}
-        _FORMS[algorithm.__name__] = _Form(implementation, defaults, (*supported, "seed", "threads"))
+        _FORMS[algorithm.__name__] = _Form(algorithm, implementation, defaults, (*supported, "seed", "threads"))
         return implementation
 
     return register
@@ -53,9 +54,11 @@ def run(name: str, source: object, given: Mapping[str, object]) -> Result:
             raise InvalidOption(f"The option {option} of {name} has no distributed form. {_GATHER}")
     options = SimpleNamespace(**{option: given.get(option, form.defaults[option]) for option in form.supported})
     graph = read(source, None, {})
+    if not graph.node_count:
+        return form.local(graph.gather(), **given)
     with job_on(graph.client) as job:
         if graph is not source:
-            job.own(graph.arcs.blocks)
+            job.own(graph.futures)
         return form.implementation(job, graph, options)
 
 

@@ -4,7 +4,8 @@ import math
 import os
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -28,10 +29,11 @@ from graphkit.io import stores
 from graphkit.io.datasets import dataset_pieces, is_parquet_file, with_partition_columns
 from graphkit.io.patterns import matching_files
 from graphkit.model.arrow import from_arrow
-from graphkit.model.edges import Edges, assemble, edge_weights, undirected, with_missing_weights
+from graphkit.model.edges import Edges, assemble, edge_weights, refuse_emptied, undirected, with_missing_weights
 from graphkit.model.errors import InvalidInput, InvalidOption, StoreError
 from graphkit.model.graph import Graph, Ids, Origin
-from graphkit.model.options import check_options, split_options
+from graphkit.model.options import check_options, options_of, split_options
+from graphkit.model.parallel_edges import ParallelEdges
 from graphkit.model.provenance import Call, source_name
 from graphkit.model.read_options import ClusterOptions, InputRules, Merge
 from graphkit.runtime.arrays import Floats, Ints, Longs
@@ -39,6 +41,7 @@ from graphkit.runtime.timers import timed
 
 _RECORDS_A_BLOCK = 2_000_000
 _NO_ENDS = np.empty(0, np.int32)
+_MIXED_IDS = "On a cluster, ids must be all text, or all numbers of up to 64 bits."
 _READABLE = "tables of edges, METIS graphs and Matrix Market files"
 
 
@@ -66,8 +69,23 @@ class _EdgeTotals(NamedTuple):
     """These describe the edges whose lower end is in one block."""
 
     origin: Origin
+    """It lacks the parallel edges, which stay on the workers."""
     lightest: float
     heaviest: float
+    weight: float
+    loops: Floats
+    """The weight of each of the block's nodes' self-loops, unless the graph is directed."""
+    has_parallel_edges: bool
+
+
+class _Assembled(NamedTuple):
+    arcs: RowBlock
+    undirected: RowBlock | None
+    """This is None unless the graph is directed."""
+    totals: tuple[_EdgeTotals, _EdgeTotals]
+    """They are of the graph as read, and of its undirected form."""
+    parallel_edges: ParallelEdges | None
+    """Those whose lower end is in the block. Their ids are the nodes' positions."""
 
 
 def read(source: object, client: object, options: Mapping[str, object]) -> DistributedGraph:
@@ -86,7 +104,16 @@ def read(source: object, client: object, options: Mapping[str, object]) -> Distr
         nodes, table = stores.with_node_data(records.load, rules, outside)
         edgeless = assemble(nodes, InputRules(node_weight=rules.node_weight))
         edgeless = replace(edgeless, origin=replace(edgeless.origin, node_table=table, call=call))
-        return _distribute(job, records, edgeless, cluster_options)
+        if not edgeless.node_count:
+            return DistributedGraph.without_nodes(
+                job.client, edgeless, bool(rules.directed), cluster_options.gather_edges
+            )
+        graph = _distribute(job, records, edgeless, cluster_options)
+        # An edge list declares a lone node by a self-loop of weight 0.
+        if not records.are_loops or rules.transform == "neg-log10" or graph.loops is not None:
+            refuse_emptied(graph, rules.transform)
+        job.keep(graph.futures)
+        return graph
 
 
 class _Source:
@@ -101,26 +128,26 @@ class _Source:
         job, first = self._job, self._parts[0]
         tasks = [delayed(_load)(part, self.rules, request, self._options) for part in self._parts]
         pieces = job.own(job.client.compute(tasks))
-        counts, notes, checksums, merges, orientations, numbered = zip(
+        counts, notes, checksums, merges, orientations, numbered, are_loops = zip(
             *job.gather(job.map(_described, pieces), "Reading"), strict=True
         )
         if any(numbered) and len(pieces) > 1:
             raise InvalidInput("One of the files holds a whole graph, with its own node numbers. Read it alone.")
-        if not sum(counts):
-            raise InvalidInput("There are no edges.")
         if not self.rules.parallel and len(set(merges)) > 1:
             raise InvalidInput("The files' formats merge repeated edges differently. Say how with the option parallel.")
         if len(set(orientations)) > 1:
             raise InvalidInput("Some of the files hold arcs, and some hold edges without a direction.")
         self.rules = replace(self.rules, parallel=self.rules.parallel or merges[0])
         self.count, self._oriented, self._pieces = sum(counts), orientations[0], job.map(_unchanged, pieces, checksums)
-        self._ids = job.submit(_sorted, job.fold(_union, job.pick(self._pieces, 0)))
+        self.are_loops = all(are_loops)
+        are_text_files = isinstance(first, Path) and not is_parquet_file(first)
+        self._ids = job.submit(_sorted, job.fold(_union, job.pick(self._pieces, 0), are_text_files=are_text_files))
         nodes: Edges | None = numbered[0]
         if nodes is None:
-            ids = tuple(job.gather([self._ids])[0].to_numpy(zero_copy_only=False).tolist())
-            if isinstance(first, Path) and not is_parquet_file(first) and len(pieces) > 1:
+            ids = tuple(job.gather([self._ids])[0].to_pandas().tolist())
+            if are_text_files and len(pieces) > 1:
                 _refuse_two_spellings(ids)
-            filled = [own for own, count in zip(notes, counts, strict=True) if count]
+            filled = [own for own, count in zip(notes, counts, strict=True) if count] or [notes[0]]
             nodes = Edges(ids=ids, sources=_NO_ENDS, targets=_NO_ENDS, notes=_common_notes(filled))
         self._node_count = len(nodes.ids)
         return nodes
@@ -138,17 +165,20 @@ class _Source:
 def _distribute(job: Job, records: _Source, edgeless: Graph, options: ClusterOptions) -> DistributedGraph:
     """Merge the records in blocks of rows, and reorder the nodes."""
     rules, ids = records.rules, edgeless.ids
-    block_count = options.blocks or 2 * math.ceil(records.count / _RECORDS_A_BLOCK / 2)
+    block_count = options.blocks or 2 * math.ceil(max(records.count, 1) / _RECORDS_A_BLOCK / 2)
     bounds = even_bounds(np.arange(len(ids) + 1), block_count)
     assembled = records.merged(ids, bounds)
     arcs, undirected_rows, totals = (job.pick(assembled, place) for place in (0, 1 if rules.directed else 0, 2))
+    parallel_edges = job.pick(assembled, 3)
     del assembled
     as_read, as_undirected = zip(*job.gather(totals, "Merging edges"), strict=True)
+    parallel_edges = [future for future, own in zip(parallel_edges, as_read, strict=True) if own.has_parallel_edges]
+    if not math.isfinite(sum(each.weight for each in as_read)):
+        raise InvalidInput("The weights add up to more than a float holds; scale them down.")
     layout = lay_out(job, BlockedGraph.of(job, undirected_rows, bounds, "Merging edges"), options.gather_edges)
     rows = layout.rows
     if rules.directed:
         rows = in_order(job, BlockedGraph.of(job, arcs, bounds, "Merging edges"), layout.ranks, rows.bounds)
-    job.keep([*rows.blocks, *layout.rows.blocks])
     return DistributedGraph(
         ids=ids,
         origin=_total(as_read, edgeless.origin),
@@ -159,6 +189,8 @@ def _distribute(job: Job, records: _Source, edgeless: Graph, options: ClusterOpt
         layout=layout,
         undirected_origin=_total(as_undirected, edgeless.origin),
         edgeless=edgeless,
+        loops=_loops(as_read),
+        parallel_edges=parallel_edges,
     )
 
 
@@ -176,9 +208,10 @@ def _client(given: object) -> Client:
 
 
 def _parts(source: object) -> list[Any]:
-    """Return a Dask frame's partitions, or the paths of files that every worker can see."""
+    """Return a data frame's partitions, or the paths of files that every worker can see."""
     if isinstance(source := from_arrow(source), pd.DataFrame):
-        source = dd.from_pandas(source, chunksize=_RECORDS_A_BLOCK, sort=False)
+        # A Dask frame would turn every column of Python objects into text, whole numbers included.
+        return [source.iloc[first : first + _RECORDS_A_BLOCK] for first in range(0, len(source) or 1, _RECORDS_A_BLOCK)]
     if isinstance(source, dd.DataFrame):
         return list(source.to_delayed())
     if not isinstance(source, str | os.PathLike) or "://" in os.fspath(source):
@@ -206,7 +239,9 @@ def _frame(partition: _Partition) -> pd.DataFrame:
 def _load(part: object, rules: InputRules, request: Request, options: Mapping[str, object]) -> _Piece:
     part = _frame(part) if isinstance(part, _Partition) else part
     adapter = stores.adapter_for(part)
-    own = check_options(stores.read_options(adapter), options, "Reading this source")
+    # A mistyped name may be meant as an option of any kind.
+    known = options_of(InputRules, skip=0) | options_of(ClusterOptions, skip=0) | stores.read_options(adapter)
+    own = check_options(known, options, "Reading this source")
     edges = with_missing_weights(adapter.read(part, request, **own), rules)
     numbered = None
     if "ends" not in edges.notes:
@@ -232,10 +267,24 @@ def _load(part: object, rules: InputRules, request: Request, options: Mapping[st
 
 
 def _id_array(ids: Ids) -> pa.Array:
+    """Return the ids in Arrow's form, in which the workers sort them. Raise if no one type holds them exactly."""
+    with _refusing_mixed_ids():
+        try:
+            array = pa.array(ids)
+        except OverflowError:
+            array = pa.array(ids, pa.uint64())
+    if pa.types.is_nested(array.type):
+        raise InvalidInput(_MIXED_IDS)
+    # Arrow by itself would round times to microseconds.
+    return pa.array(pd.Index(ids)) if pa.types.is_timestamp(array.type) else array
+
+
+@contextmanager
+def _refusing_mixed_ids() -> Iterator[None]:
     try:
-        return pa.array(ids)
-    except (pa.ArrowException, OverflowError):
-        raise InvalidInput("On a cluster, ids must be all text, or all numbers of up to 64 bits.") from None
+        yield
+    except (pa.ArrowException, OverflowError, TypeError):
+        raise InvalidInput(_MIXED_IDS) from None
 
 
 def _checksum(ids: pa.Array, sources: Ints, targets: Ints, weights: Floats) -> int:
@@ -252,8 +301,9 @@ def _unchanged(piece: _Piece, checksum: int) -> _Piece:
     return piece
 
 
-def _described(piece: _Piece) -> tuple[int, Mapping[str, Any], int, Merge, bool, Edges | None]:
-    return len(piece.weights), piece.notes, piece.checksum, piece.parallel, piece.oriented, piece.numbered
+def _described(piece: _Piece) -> tuple[int, Mapping[str, Any], int, Merge, bool, Edges | None, bool]:
+    are_loops = np.array_equal(piece.sources, piece.targets)
+    return len(piece.weights), piece.notes, piece.checksum, piece.parallel, piece.oriented, piece.numbered, are_loops
 
 
 def _common_notes(notes: list[Mapping[str, Any]]) -> Mapping[str, Any]:
@@ -266,17 +316,29 @@ def _common_notes(notes: list[Mapping[str, Any]]) -> Mapping[str, Any]:
     return merged | {name: sum(own.get(name, 0) for own in notes) for name in merged if type(merged[name]) is int}
 
 
-def _union(ids: list[pa.Array]) -> pa.Array:
+def _union(ids: list[pa.Array], are_text_files: bool) -> pa.Array:
     """Return the distinct ids. Those of a text file are integers only if those of all files are."""
     filled = [each for each in ids if len(each)] or ids[:1]
-    kinds = {each.type for each in filled}
-    common = pa.float64() if kinds == {pa.int64(), pa.float64()} else pa.large_string()
-    kind = filled[0].type if len(kinds) == 1 else common
-    joined = pa.chunked_array([each.cast(kind) for each in filled])
+    kind = _common_type({each.type for each in filled}, are_text_files)
+    with _refusing_mixed_ids():
+        joined = pa.chunked_array([each.cast(kind) for each in filled])
     if not pa.types.is_integer(kind):
         return joined.unique()
     numbers = np.sort(joined.to_numpy())  # Sorting integers is several times as fast as hashing them.
     return pa.array(np.append(numbers[:1], numbers[1:][numbers[1:] != numbers[:-1]]))
+
+
+def _common_type(kinds: set[pa.DataType], are_text_files: bool) -> pa.DataType:
+    """Return the type that holds the ids of all pieces. Only a text file's numbers may turn back into text."""
+    if len(kinds) == 1:
+        return next(iter(kinds))
+    if kinds == {pa.int64(), pa.uint64()}:
+        return pa.uint64()
+    if kinds == {pa.int64(), pa.float64()}:
+        return pa.float64()
+    if not are_text_files:
+        raise InvalidInput(_MIXED_IDS)
+    return pa.large_string()
 
 
 def _refuse_two_spellings(ids: tuple[Any, ...]) -> None:
@@ -289,7 +351,7 @@ def _refuse_two_spellings(ids: tuple[Any, ...]) -> None:
 
 def _sorted(ids: pa.Array) -> pa.Array:
     """Sort a union of ids. One of integers is sorted already."""
-    return ids if pa.types.is_integer(ids.type) else ids.sort()
+    return ids if pa.types.is_integer(ids.type) or not len(ids) else ids.sort()
 
 
 def _positions(ids: pa.Array, all_ids: pa.Array) -> Ints:
@@ -319,8 +381,8 @@ def _assembled(
     node_count: int,
     rules: InputRules,
     oriented: bool,
-) -> tuple[RowBlock, RowBlock | None, tuple[_EdgeTotals, _EdgeTotals]]:
-    """Return the block as read, its undirected form if that differs, and the totals of both."""
+) -> _Assembled:
+    """Merge the records of the block of nodes from `first` to `last`."""
     is_counted_here = np.minimum(sources, targets) >= first
     halves = [
         assemble(
@@ -341,9 +403,27 @@ def _assembled(
         return RowBlock.of(counted.adjacency[first:last] + rest.adjacency[first:last], first)
 
     def totals_of(graph: Graph) -> _EdgeTotals:
-        return _EdgeTotals(graph.origin, graph.weights.min(initial=np.inf), graph.weights.max(initial=0))
+        loops = np.zeros(last - first) if graph.loops is None else graph.loops[first:last].copy()
+        return _EdgeTotals(
+            origin=replace(graph.origin, parallel_edges=None),
+            lightest=graph.weights.min(initial=np.inf),
+            heaviest=graph.weights.max(initial=0),
+            weight=float(graph.weights.sum() + 2 * loops.sum()),
+            loops=loops,
+            has_parallel_edges=graph.origin.parallel_edges is not None,
+        )
 
-    return block(*halves), block(*plain) if rules.directed else None, (totals_of(halves[0]), totals_of(plain[0]))
+    return _Assembled(
+        arcs=block(*halves),
+        undirected=block(*plain) if rules.directed else None,
+        totals=(totals_of(halves[0]), totals_of(plain[0])),
+        parallel_edges=halves[0].origin.parallel_edges,
+    )
+
+
+def _loops(totals: tuple[_EdgeTotals, ...]) -> Floats | None:
+    loops = np.concatenate([each.loops for each in totals])
+    return loops if loops.any() else None
 
 
 def _total(totals: tuple[_EdgeTotals, ...], of_nodes: Origin) -> Origin:

@@ -11,8 +11,9 @@ import numpy as np
 from graphkit.distributed.blocks import RowBlock
 from graphkit.distributed.cluster import Job
 from graphkit.distributed.forms import form_of
-from graphkit.distributed.graph import DistributedGraph
-from graphkit.distributed.layout import Layout
+from graphkit.distributed.graph import DistributedGraph, joined
+from graphkit.model.graph import Nodes, Origin
+from graphkit.model.parallel_edges import ParallelEdges
 from graphkit.robustness.components import Components, components, describe_components
 from graphkit.robustness.critical_nodes import CriticalNodes, critical_nodes, describe_critical_nodes
 from graphkit.robustness.kernels.biconnected import depth_first
@@ -30,14 +31,18 @@ def _components(job: Job, graph: DistributedGraph, options: SimpleNamespace) -> 
 
 @form_of(critical_nodes, "count")
 def _critical_nodes(job: Job, graph: DistributedGraph, options: SimpleNamespace) -> CriticalNodes:
-    return describe_critical_nodes(graph.nodes(), weak_links_of(job, graph.layout).node_cut_off, options.count)
+    return describe_critical_nodes(graph.nodes(), weak_links_of(job, graph).node_cut_off, options.count)
 
 
 @timed("biconnected blocks")
-def weak_links_of(job: Job, layout: Layout) -> WeakLinks:
+def weak_links_of(job: Job, graph: DistributedGraph) -> WeakLinks:
     """Return the weak links in the order of the graph's ids."""
+    layout = graph.layout
     certificate = job.fold(_merged, job.map(_of_block, layout.rows.blocks), node_count=layout.rows.node_count)
-    links: WeakLinks = job.gather([job.submit(_weak_links, certificate, layout.order)], "Finding weak links")[0]
+    edges = job.submit(_by_id_order, certificate, layout.order)
+    parallel_edges = job.map(_parallel_among, graph.parallel_edges, edges=edges)
+    found = job.submit(_weak_links, edges, parallel_edges, graph.node_count)
+    links: WeakLinks = job.gather([found], "Finding weak links")[0]
     return links
 
 
@@ -49,8 +54,20 @@ def _merged(certificates: list[Ints], node_count: int) -> Ints:
     return _certificate(graph_of(np.hstack(certificates), node_count))
 
 
-def _weak_links(certificate: Ints, order: Indices) -> WeakLinks:
-    return weak_links(graph_of(order.view(np.int32).take(certificate), len(order)))
+def _by_id_order(certificate: Ints, order: Indices) -> Ints:
+    return order.view(np.int32).take(certificate)
+
+
+def _parallel_among(parallel: ParallelEdges, edges: Ints) -> ParallelEdges:
+    """Return those of a block's parallel edges that are in the certificate, which holds every bridge."""
+    counts = parallel.multiplicity(parallel.ids, edges.T)
+    return ParallelEdges(parallel.ids, edges.T[counts > 1], counts[counts > 1])
+
+
+def _weak_links(edges: Ints, parallel_edges: list[ParallelEdges], node_count: int) -> WeakLinks:
+    ids = range(node_count)
+    origin = Origin(node_count, edges.shape[1], parallel_edges=joined(ids, parallel_edges))
+    return weak_links(graph_of(edges, node_count), Nodes(ids=ids, origin=origin))
 
 
 def _certificate(graph: Csr) -> Ints:
