@@ -72,8 +72,10 @@ def whole_number(label: object) -> int | None:
 
     A file gives numbers as text, and a column with gaps gives them as floats.
     """
+    if isinstance(label, Integral):
+        return int(label)
     if isinstance(label, Real):
-        return int(label) if isinstance(label, Integral) or float(label).is_integer() else None
+        return int(float(label)) if float(label).is_integer() else None
     whole = _WHOLE_NUMBER.fullmatch(str(label))
     return int(whole[1]) if whole else None
 

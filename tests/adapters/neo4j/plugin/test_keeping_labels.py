@@ -132,12 +132,9 @@ def test_the_manual_s_batches_refuse_as_a_write_does(driver, cypher, edit, messa
     assert set(held(cypher).values()) == {7}
 
 
-def test_a_stream_that_continues_stored_numbers_needs_an_edge(cypher):
-    stream = "CALL graphkit.leiden.stream({nodeLabels: ['Account'], seedProperty: 'ring'})"
-    assert len(cypher(stream)) == 15
+def test_a_stream_that_only_reads_needs_no_edge(cypher):
     cypher("MATCH (node:Account) SET node.ring = 7")
-    with pytest.raises(ClientError, match="has no edge"):
-        cypher(stream)
+    assert len(cypher("CALL graphkit.leiden.stream({nodeLabels: ['Account'], seedProperty: 'ring'})")) == 15
 
 
 @pytest.mark.parametrize("seed", ["", "seedProperty: 'ring',"])

@@ -133,9 +133,7 @@ class ProcedureCall:
         compute_seconds = time.perf_counter() - start
         if self._seed is not None:
             result = replace(result, call=Call.of(self._algorithm.name, options | {"previous": self._seed}))
-        # A stream of numbers that continue stored ones is most likely about to replace those.
-        may_be_stored = self._is_stored or (self._mode == "stream" and previous is not None)
-        if may_be_stored and result.is_seeded_without_edges():
+        if self._is_stored and result.is_seeded_without_edges():
             raise edgeless_error()
         return {
             # A summary can take an eigensolve, so only the modes that yield one ask for it.
