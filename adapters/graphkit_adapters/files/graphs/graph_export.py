@@ -47,7 +47,10 @@ def _laid_out(table: NodeTable, network: Network) -> NDArray[np.float64] | None:
     """Return the places of the network's nodes, with the result's groups kept together as in its picture."""
     padded = table.padded() if table.columns else table
     groups = next((padded.columns[name] for name in ("community", "part", "side") if name in padded.columns), None)
-    labels = np.array(groups, np.int32) if groups and isinstance(groups[0], int) else None
+    labels = None
+    if groups and isinstance(groups[0], int):
+        # Labels may need 64 bits, so the layout gets their ranks. The label -1 stays as it is.
+        labels = np.unique([-1, *groups], return_inverse=True)[1][1:].astype(np.int32) - 1
     if not isinstance(padded.source, Graph) or (places := extensions.layout(padded.source, labels)) is None:
         return None
     rows = {node: row for row, node in enumerate(padded.ids)}
@@ -63,7 +66,13 @@ def _with_results(table: NodeTable) -> Network:
     network, origin = _original(whole_of(table.source) if table.columns else table.source), table.source.origin
     rows = {node: row for row, node in enumerate(table.ids)}
     table.refuse_missing(rows.keys() - set(network.ids))
-    own, results = network.node_attributes, one_number_a_cell(table.columns)
+    own = network.node_attributes
+    stored = {name: dict(zip(network.ids, own.get(name, ()), strict=False)) for name in table.labels}
+    table = table.fitted(
+        inside=lambda name: map(stored[name].get, table.ids),
+        outside=lambda name: (value for node, value in stored[name].items() if node not in rows),
+    )
+    results = one_number_a_cell(table.columns)
     clashes = []
     for name, values in results.items():
         earlier = own.get(name, [None] * len(network.ids))

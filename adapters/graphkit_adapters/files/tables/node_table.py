@@ -137,8 +137,10 @@ def _laid_out(
         return {**ends, **{name: as_cells(values) for name, values in table.columns.items()}}
     attributes = {name: as_cells(values) for name, values in table.attributes.items()}
     own = table.columns if holds_vectors else one_number_a_cell(table.columns)
+    # A spreadsheet would round a long label, as it would a long id.
     columns = {
-        name: as_cells(values) if values and isinstance(values[0], str) else values for name, values in own.items()
+        name: as_cells(values) if name in table.labels or (values and isinstance(values[0], str)) else values
+        for name, values in own.items()
     }
     if "id" in columns:
         raise InvalidOption("A node table's first column is 'id'; store the property under another name.")
