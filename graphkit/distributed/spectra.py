@@ -67,7 +67,9 @@ def spectra_of(
 
     for first, last in large:
         pairs = solve_component(first, last, 1)
-        found.values[first:last], found.vectors[:, first:last], found.converged[first:last] = pairs
+        found.values[first:last] = pairs.values
+        found.vectors[:, first:last] = pairs.vectors
+        found.converged[first:last] = pairs.converged
 
     sizes = np.diff(layout.component_bounds)
     labels = by_falling_size(np.repeat(np.arange(len(sizes)), sizes)[layout.ranks])

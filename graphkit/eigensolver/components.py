@@ -76,7 +76,7 @@ def component_spectra(
     def solve_alone(component: int) -> None:
         nodes = blocks.nodes(component) if spectra.count > 1 else slice(None)
         wanted = min(count, int(sizes[component]) - 1)
-        values, vectors, converged = connected.lowest_pairs(
+        values, vectors, converged, _ = connected.lowest_pairs(
             blocks.subgraph(component), masses[nodes], wanted, seed, workers, accuracy
         )
         spectra.values[component, : wanted + 1], spectra.vectors[: wanted + 1, nodes] = values, vectors

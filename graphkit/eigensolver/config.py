@@ -9,7 +9,7 @@ class EigensolverConfig(NamedTuple):
     value_tolerance: float = 1e-6  # This bounds an eigenvalue's relative error.
     residual_tolerance: float = 1e-4  # This bounds ‖Lx − θMx‖ / θ.
     repeated_within: float = 1e-3  # Eigenvalues this close, relatively, count as one repeated value.
-    max_iterations: int = 10_000  # After these, LOBPCG reports that it did not converge.
+    max_iterations: int = 10_000  # After these, an iteration reports that it did not converge.
     refresh_every: int = 50  # After this many iterations, LX and the Gram matrices are recomputed.
     soft_lock_margin: float = 2  # A vector is soft-locked once it beats the tolerances by this factor.
     patience: int = 15  # A stall is this many iterations without progress, or half as many as came before.
@@ -51,6 +51,8 @@ class EigensolverConfig(NamedTuple):
     crowding_every: int = 10  # LOBPCG looks this often, in iterations, whether hubs have lifted its values together.
     crowded_within: float = 0.1  # They may have if all its Ritz values are this close, relatively,
     least_progress: float = 10  # and the largest error bound has fallen by less than this factor since it last looked.
+    long_crowding: int = 100  # After this many iterations, a few lower values may stand apart from the others.
+    held_share: float = 1e-3  # The shift then holds still each node with this share of a lower value's vector.
     hub_degree_ratio: float = 10  # A hub has this multiple of the mean number of edges,
     hub_share: float = 0.1  # and this share of the largest number.
     shift_margin: float = 0.1  # The shift past hubs stays this share of the tolerance below the lowest value.

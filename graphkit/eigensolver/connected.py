@@ -18,7 +18,7 @@ def lowest_pairs(graph: Csr, masses: Floats, count: int, seed: int, workers: Wor
     with np.errstate(all="ignore"):
         if _suits_lobpcg(masses, count, accuracy):
             pairs = lobpcg.lowest_pairs(graph, masses, count, seed, workers, accuracy)
-        if pairs is None or not pairs.converged:
+        if pairs is None or not (pairs.converged or pairs.is_exhausted):
             pairs = slicing.lowest_pairs(graph, masses, count, seed, workers, accuracy)
         if pairs.converged and not accuracy.method:
             recompute_light_entries(graph, masses, pairs, accuracy.error or CONFIG.residual_tolerance, seed)

@@ -14,7 +14,7 @@ from scipy.sparse import block_array, csr_array, diags_array
 from graphkit.eigensolver.cholesky import ApproximateCholesky
 from graphkit.eigensolver.config import CONFIG
 from graphkit.eigensolver.preconditioners import Solve
-from graphkit.runtime.arrays import Floats
+from graphkit.runtime.arrays import Flags, Floats
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr, as_csr, as_matrix, degrees
 
@@ -53,10 +53,16 @@ class _Inverse:
 
 
 @timed("preconditioner setup")
-def shifted_cholesky(graph: Csr, masses: Floats, value: float, tolerance: float, seed: int) -> Solve | None:
-    """Return about (L − σM)⁻¹ for a σ just below `value`, the lowest Ritz value, or None if hubs do not explain it."""
+def shifted_cholesky(
+    graph: Csr, masses: Floats, is_held: Flags, value: float, tolerance: float, seed: int
+) -> Solve | None:
+    """Return about (L − σM)⁻¹ for a σ just below `value`, the lowest crowded one, or None if hubs do not explain it.
+
+    `is_held` marks the nodes on which lower eigenvectors lie. They are held still like the hubs.
+    """
     edge_counts = np.diff(graph.indptr)
     is_hub = edge_counts >= max(edge_counts.max() * CONFIG.hub_share, CONFIG.hub_degree_ratio * edge_counts.mean())
+    is_hub |= is_held
     hubs, others = np.flatnonzero(is_hub), np.flatnonzero(~is_hub)
     hub_degrees, own_masses = degrees(graph)[hubs], masses[others]
     if hub_degrees.sum() < value / 2 * own_masses.sum():

@@ -7,7 +7,7 @@ as it stalls, or finds the eigenvalues too small or too far apart for its roundi
 """
 
 import math
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -32,6 +32,8 @@ _TRIAL_ITERATIONS = {
     "incomplete": CONFIG.incomplete_iterations,
 }
 
+_Ending = Literal["converged", "stalled", "exhausted"]
+
 
 class Accuracy(NamedTuple):
     error: float | None = None
@@ -51,6 +53,8 @@ class Eigenpairs(NamedTuple):
     vectors: Floats
     """There is a row for each value, with xᵀMx = 1."""
     converged: bool
+    is_exhausted: bool = False
+    """Whether the iterations ran out while they still made progress, which another method would not mend."""
 
 
 def lowest_pairs(
@@ -75,12 +79,10 @@ def lowest_pairs(
         method, laplacian.exact_factor = "cholesky", factor
         with np.errstate(all="ignore"):
             starts = lanczos.starting_vectors(factor, masses, count, seed, workers)
-    values, found, converged = pairs_of(
-        laplacian, masses, method, count, seed, workers, accuracy.error, starts, accuracy.residual
-    )
-    vectors = np.empty_like(found)
-    vectors[:, order] = found
-    return Eigenpairs(values * unit, vectors, converged)
+    pairs = pairs_of(laplacian, masses, method, count, seed, workers, accuracy.error, starts, accuracy.residual)
+    vectors = np.empty_like(pairs.vectors)
+    vectors[:, order] = pairs.vectors
+    return pairs._replace(values=pairs.values * unit, vectors=vectors)
 
 
 @timed("LOBPCG")
@@ -99,8 +101,8 @@ def pairs_of(
     # Past double precision, the result is simply not converged.
     with np.errstate(all="ignore"):
         solver = _Lobpcg(laplacian, masses / unit, method, error, residual_tolerance, seed, workers)
-        values, vectors, converged = solver.solve(count, starts)
-    return Eigenpairs(values / unit, vectors if unit == 1 else vectors / math.sqrt(unit), converged)
+        pairs = solver.solve(count, starts)
+    return pairs if unit == 1 else pairs._replace(values=pairs.values / unit, vectors=pairs.vectors / math.sqrt(unit))
 
 
 def block_width(count: int) -> int:
@@ -135,10 +137,10 @@ class _Lobpcg:
 
     def solve(self, count: int, starts: Floats | None) -> Eigenpairs:
         space = SearchSpace(self._laplacian, self._masses, block_width(count), self._workers)
-        converged = self._iterate(space, count, starts)
+        ending = self._iterate(space, count, starts)
         vectors = space.ritz_vectors[: count + 1] / np.sqrt(space.norms[: count + 1, None])
-        converged = converged and are_orthonormal(vectors[:count], self._masses)
-        return Eigenpairs(_or_infinity(space.values[: count + 1]), vectors, converged)
+        converged = ending == "converged" and are_orthonormal(vectors[:count], self._masses)
+        return Eigenpairs(_or_infinity(space.values[: count + 1]), vectors, converged, ending == "exhausted")
 
     def _use(self, method: preconditioners.Method, shift: float = 0.0) -> None:
         self._method, self._shift, seed = method, shift, int(self._random.integers(2**62))
@@ -155,8 +157,8 @@ class _Lobpcg:
             if value < self._least_diagonal and not 0.8 * shift <= self._shift <= 1.15 * shift:
                 self._use("incomplete", shift)
 
-    def _iterate(self, space: SearchSpace, wanted: int, starts: Floats | None) -> bool:
-        """Improve the search space until the `wanted` pairs converge, and return whether they did."""
+    def _iterate(self, space: SearchSpace, wanted: int, starts: Floats | None) -> _Ending:
+        """Improve the search space until the `wanted` pairs converge, and return how the iteration ended."""
         residuals, everything = np.full((2, space.width), np.inf), np.ones(space.width, bool)
         is_active = everything
         if starts is None:
@@ -169,13 +171,16 @@ class _Lobpcg:
         for iteration in range(CONFIG.max_iterations):
             if may_shift and iteration and iteration % CONFIG.crowding_every == 0:
                 earlier, worst = worst, float(residuals[1, :wanted].max())
-                if worst * CONFIG.least_progress > earlier and _are_crowded(space.values):
+                below = _count_below_crowd(space.values)
+                # Values below a crowd are common in networks, and there a shift seldom repays its cost.
+                most_below = wanted - 1 if iteration >= CONFIG.long_crowding else 0
+                if worst * CONFIG.least_progress > earlier and below <= most_below:
                     may_shift = False
-                    self._shift_past_hubs(float(space.values[0]))
+                    self._shift_past_hubs(space, below)
             try:
                 space.rayleigh_ritz()
             except np.linalg.LinAlgError:
-                break
+                return "stalled"
             if self._is_ill_conditioned or iteration % CONFIG.refresh_every == CONFIG.refresh_every - 1:
                 space.refresh()
             self._precondition_residuals(space, is_active, residuals)
@@ -184,21 +189,21 @@ class _Lobpcg:
             is_done = is_converged[: wanted + 1].all()
             # In the first iterations the higher values are still falling quickly.
             if self._is_out_of_range(values[: wanted if is_done or iteration >= CONFIG.patience else 1]):
-                break
+                return "stalled"
             if is_done:
                 if self._is_ill_conditioned or self._true_residuals_pass(space, wanted, residuals):
-                    return True
+                    return "converged"
                 self._is_ill_conditioned = True
             if stall.is_reached(values[: wanted + 1], residuals[:, : wanted + 1], is_converged[: wanted + 1]):
                 if self._method == "cholesky":
-                    break
+                    return "stalled"
                 self._use("cholesky")
                 stall = Stall()
             # A converged vector is soft-locked: it stays in the basis, but gets no correction.
             is_active = everything if self._is_ill_conditioned else ~is_well_converged
             progress.report("Finding eigenvectors", share_done(float(residuals[1, :wanted].max())))
             self._adapt(float(values[0]), iteration)
-        return False
+        return "exhausted"
 
     def _is_out_of_range(self, values: Floats) -> bool:
         """Return whether the values are too small, or too far apart, for one block to resolve them."""
@@ -265,13 +270,15 @@ class _Lobpcg:
         else:
             correction[:] = noise
 
-    def _shift_past_hubs(self, value: float) -> None:
+    def _shift_past_hubs(self, space: SearchSpace, below: int) -> None:
+        """Precondition with a shift just under the crowded values, which follow the `below` lowest."""
         if self._is_ill_conditioned or not isinstance(self._laplacian, LocalOperator):
             return
         tolerance = self._error**2 if self._error else CONFIG.value_tolerance
-        if solve := self._laplacian.shifted_past_hubs(
-            self._masses, value, tolerance, int(self._random.integers(2**62))
-        ):
+        shares = space.ritz_vectors[:below] ** 2 * self._masses / space.norms[:below, None]
+        is_held = (shares > CONFIG.held_share).any(axis=0)
+        seed = int(self._random.integers(2**62))
+        if solve := self._laplacian.shifted_past_hubs(self._masses, is_held, space.values[below], tolerance, seed):
             self._method, self._precondition = "cholesky", solve
 
     def _has_converged(self, values: Floats, sought: int, residuals: Floats) -> Flags:
@@ -283,5 +290,6 @@ def _or_infinity(values: Floats) -> Floats:
     return np.where(values > 0, values, np.inf)
 
 
-def _are_crowded(values: Floats) -> bool:
-    return bool(0 < values[-1] <= values[0] * (1 + CONFIG.crowded_within))
+def _count_below_crowd(values: Floats) -> int:
+    """Return how many Ritz values are not close to the highest."""
+    return int(np.count_nonzero(values * (1 + CONFIG.crowded_within) < values[-1])) if values[-1] > 0 else len(values)

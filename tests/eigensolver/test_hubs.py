@@ -11,11 +11,11 @@ import graphkit as gk
 from graphkit.runtime import progress
 
 
-def with_few_iterations(call, *arguments, **options):
+def with_few_iterations(call, *arguments, most=100, **options):
     stages = []
     with progress.listening(lambda stage, _: stages.append(stage)):
         result = call(*arguments, threads=1, **options)
-    assert 0 < stages.count("Finding eigenvectors") < 100
+    assert 0 < stages.count("Finding eigenvectors") < most
     return result
 
 
@@ -37,6 +37,14 @@ def test_a_cycle_with_a_hub_on_some_nodes_beside_lapack(laplacian):
     expected = eigh(matrix, masses, subset_by_index=[0, 4], eigvals_only=True)
     found = with_few_iterations(gk.spectrum, graph, 5, laplacian=laplacian)
     np.testing.assert_allclose(found.values, expected, rtol=1e-6, atol=1e-12)
+
+
+def test_a_tail_below_the_crowded_values_of_a_wheel():
+    graph = nx.wheel_graph(6001)
+    nx.add_path(graph, [5, "a", "b"])
+    values = with_few_iterations(gk.spectrum, graph, 5, most=200).values
+    # The rim's waves that vanish where the tail hangs are still eigenvectors.
+    assert values[[2, 4]] - 1 == pytest.approx(4 * np.sin(np.pi / 6000 * np.array([1, 2])) ** 2, rel=0.01)
 
 
 def test_a_caterpillar_is_clustered_along_its_spine():

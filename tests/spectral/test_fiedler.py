@@ -100,8 +100,7 @@ def test_each_component_has_its_own_pair():
 
 
 def test_a_missed_tolerance_raises_with_the_best_result(monkeypatch):
-    for solver in ("lobpcg", "slicing"):
-        monkeypatch.setattr(f"graphkit.eigensolver.{solver}.CONFIG", EigensolverConfig(max_iterations=4))
+    monkeypatch.setattr("graphkit.eigensolver.lobpcg.CONFIG", EigensolverConfig(max_iterations=3))
     with pytest.raises(gk.NotConverged, match="did not reach") as caught:
         gk.fiedler(nx.grid_2d_graph(70, 90))
     assert caught.value.best.value == pytest.approx(path_value(90), rel=1)
