@@ -70,7 +70,7 @@ class _Command(click.Command):
 def mcl_command(file: str, output: str | None, **flags: Any) -> None:
     """Cluster FILE, or standard input for -, by Markov clustering."""
     reading = _reading(flags)
-    options = _pruning(flags) | {"threads": flags["threads"] or None}
+    options: dict[str, Any] = _pruning(flags) | {"threads": flags["threads"] or None}
     output = output or _default_name(file, flags["inflation"])
     if output != "-":
         inputs = {"the input itself": "/dev/stdin" if file == "-" else file, "the tab file": flags["tab"]}

@@ -78,7 +78,7 @@ class Convergence:
         left = np.add.reduceat(after, self._starts, dtype=np.float64)
         fall = np.add.reduceat(before, self._starts, dtype=np.float64) - left
         windows_left = (CONFIG.max_rounds - self.rounds) / (self.rounds - self._window_start)
-        return fall * windows_left < left
+        return np.asarray(fall * windows_left < left)
 
 
 def _patience(inflation: float) -> float:
