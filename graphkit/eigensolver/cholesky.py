@@ -65,13 +65,17 @@ class GroundedCholesky:
         """Return C⁻¹b."""
         vector = np.append(rhs, 0.0)
         factorisation.substitute_forward(self._factor, vector)
-        return vector[:-1] * self._roots
+        return np.asarray(vector[:-1] * self._roots)
 
     def back(self, coordinates: Floats) -> Floats:
         """Return C⁻ᵀy."""
         vector = np.append(coordinates / self._roots, 0.0)
         factorisation.substitute_back(self._factor, vector)
         return vector[:-1]
+
+    def roundings(self, vectors: Floats) -> Floats:
+        """Return how large each coordinate of y must be to show in these x = C⁻ᵀy."""
+        return np.asarray(np.abs(vectors) * (np.finfo(float).eps * self._roots))
 
     def solve(self, rhs: Floats) -> Floats:
         """Return about (L + diag(ties))⁻¹b."""

@@ -26,6 +26,7 @@ def recompute_light_entries(graph: Csr, masses: Floats, pairs: Eigenpairs, toler
     if masses.min() >= light_mass:
         return
     roots = np.sqrt(masses)
+    max_overlap = max(tolerance**2, CONFIG.value_tolerance / 4)
     for value, vector in zip(pairs.values, pairs.vectors, strict=True):
         if not np.isfinite(value):
             continue
@@ -37,7 +38,7 @@ def recompute_light_entries(graph: Csr, masses: Floats, pairs: Eigenpairs, toler
         entries = _entries(graph, masses, value, vector, is_sought, seed)
         change = roots[is_sought] * (entries - vector[is_sought])
         overlaps = pairs.vectors[:, is_sought] @ (roots[is_sought] * change)
-        if np.linalg.norm(change) <= tolerance and np.abs(overlaps).max() <= tolerance**2:
+        if np.linalg.norm(change) <= tolerance and np.abs(overlaps).max() <= max_overlap:
             vector[is_sought] = entries
 
 

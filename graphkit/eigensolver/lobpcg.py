@@ -276,7 +276,7 @@ class _Lobpcg:
             return
         tolerance = self._error**2 if self._error else CONFIG.value_tolerance
         shares = space.ritz_vectors[:below] ** 2 * self._masses / space.norms[:below, None]
-        is_held = (shares > CONFIG.held_share).any(axis=0)
+        is_held = shares.max(axis=0, initial=0) > CONFIG.held_share
         seed = int(self._random.integers(2**62))
         if solve := self._laplacian.shifted_past_hubs(self._masses, is_held, space.values[below], tolerance, seed):
             self._method, self._precondition = "cholesky", solve

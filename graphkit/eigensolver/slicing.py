@@ -25,8 +25,9 @@ from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr, as_csr, degrees
 
 _RESOLUTION = 1e-12  # Rayleigh-Ritz cannot tell a value below this share of the shift from 0.
-_LEAST_STEP = 1e-9
-_LEAST_SHIFT = 1e-305
+_LEAST_STEP = 1e-7  # A shorter search direction is dropped,
+_LEAST_FINAL_STEP = 1e-12  # or one shorter than this once the values are accurate.
+_LEAST_SHIFT = 1e-305  # A lower shift would lose digits to underflow.
 _MARGIN = 10  # A slice's highest value must be this multiple of its shift, or the lower ones would crowd it.
 _MAX_NEXT_ERROR = 0.1  # The value after the last one sought is found at least this well.
 
@@ -79,6 +80,15 @@ class _Pencil:
         self._workers.map(fill, range(len(coordinates)), self._work(coordinates))
         return _Block(coordinates, vectors, products)
 
+    def drop_unseen(self, vectors: Floats, *coordinates: Floats) -> None:
+        """Zero the coordinates that are too small to change their row of `vectors`.
+
+        No residual would check them, so they could grow until they put a rounding error across a heavy edge.
+        """
+        roundings = self._factor.roundings(vectors)
+        for rows in coordinates:
+            rows[np.abs(rows) < roundings] = 0
+
     def ritz_coefficients(self, basis: _Block, count: int) -> Floats:
         """Return the combinations of least Rayleigh quotient, a row each."""
         mass = (basis.vectors * self.ties) @ basis.vectors.T
@@ -120,17 +130,22 @@ class _Slicing:
         return are_orthonormal(self.vectors[1 : self._count + 1], self._masses)
 
     def _solve_slice(self, shift: float, top: int) -> bool:
-        """Improve the pairs up to `top` until they converge, or prove to lie too low. Return False on a stall."""
+        """Improve the pairs up to `top` until they converge, or prove to lie too low. Return False if they do neither.
+
+        Once the residuals are small in the energy norm, the values are accurate. Shorter steps then lower the plain
+        residuals as far as rounding allows, and the last accurate pairs are kept in case those steps go astray.
+        """
         pencil = _Pencil(self._graph, self._masses, shift, int(self._random.integers(2**62)), self._workers)
         width = 1 + block_width(top)
         basis = pencil.block_at(_orthonormal(pencil.coordinates_for(self._noise(width) * np.sqrt(pencil.ties))))
         old_count = len(basis.coordinates)
         stall = Stall()
+        accurate: tuple[Floats, Floats] | None = None
         for _ in range(CONFIG.max_iterations):
             stop_if_abandoned()
             coefficients = pencil.ritz_coefficients(basis, width)
             if len(coefficients) <= top:
-                return False
+                break
             directions = coefficients[:, old_count:] @ basis.coordinates[old_count:]
             ritz = pencil.block_at(coefficients @ basis.coordinates)
             earlier = self.values[top]
@@ -139,16 +154,23 @@ class _Slicing:
                 # While the value falls quickly, each step lowers the next shift.
                 if self.values[top] * _MARGIN > earlier or self.values[top] <= _RESOLUTION * shift:
                     return True
-            elif (is_converged := self._has_converged(residuals, shift, top)).all():
-                return True
-            elif stall.is_reached(self.values[1 : top + 1], residuals[:, 1 : top + 1], is_converged):
-                residuals[0] = 0  # Only rounding keeps the plain residual up where that in the energy norm is small.
-                return bool(self._has_converged(residuals, shift, top).all())
+            else:
+                is_converged = self._has_converged(residuals, shift, top, self._accuracy.residual)
+                if is_converged.all():
+                    return True
+                if self._has_converged(residuals, shift, top, math.inf).all():
+                    accurate = self.values.copy(), self.vectors.copy()
+                if stall.is_reached(self.values[1 : top + 1], residuals[:, 1 : top + 1], is_converged):
+                    break
             progress.report("Finding eigenvectors", share_done(float(residuals[1].max())))
-            additions = pencil.block_at(_new_directions(np.vstack([corrections, directions]), ritz.coordinates))
+            pencil.drop_unseen(ritz.vectors, ritz.coordinates, corrections, directions)
+            least = _LEAST_FINAL_STEP if accurate else _LEAST_STEP
+            additions = pencil.block_at(_new_directions(np.vstack([corrections, directions]), ritz.coordinates, least))
             basis = _Block(*map(np.vstack, zip(ritz, additions, strict=True)))
             old_count = len(ritz.coordinates)
-        return False
+        if accurate:
+            self.values, self.vectors = accurate
+        return accurate is not None
 
     def _noise(self, width: int) -> Floats:
         nodes = len(self._masses)
@@ -172,9 +194,9 @@ class _Slicing:
         residuals[1, own] = 2 * np.linalg.norm(corrections[own], axis=1) / np.sqrt(norms * (1 + levels))[own]
         return corrections, residuals
 
-    def _has_converged(self, residuals: Floats, shift: float, top: int) -> Flags:
+    def _has_converged(self, residuals: Floats, shift: float, top: int, tolerance: float) -> Flags:
         """Return whether each pair from λ2 to `top` is accurate, as a pair of the shifted problem."""
-        error, _, tolerance = self._accuracy
+        error = self._accuracy.error
         largest = 2 * self._diagonal.max()
         is_converged = has_converged(self.values[1:] + shift, self._count, residuals[:, 1:], error, tolerance, largest)
         is_converged[-1] &= residuals[1, -1] <= max(_MAX_NEXT_ERROR, math.sqrt(error or 0))
@@ -216,10 +238,12 @@ def _orthonormal(rows: Floats) -> Floats:
     return _whitening(rows @ rows.T) @ rows
 
 
-def _new_directions(rows: Floats, ritz: Floats) -> Floats:
+def _new_directions(rows: Floats, ritz: Floats, least: float) -> Floats:
     """Return an orthonormal basis for what the rows add to the Ritz vectors, whose lengths are about 1.
 
-    A very short addition is dropped. It is no help, and scaled up it could carry flows whose rounding swamps the rest.
+    An addition shorter than `least` is dropped, since scaled up it could carry flows whose rounding swamps the rest.
     """
     rows = rows - np.linalg.solve(ritz @ ritz.T, ritz @ rows.T).T @ ritz
-    return _orthonormal(rows[np.linalg.norm(rows, axis=1) > _LEAST_STEP])
+    squares, directions = np.linalg.eigh(np.nan_to_num(rows @ rows.T, posinf=0, neginf=0))
+    is_long = squares > max(least**2, _LEAST_STEP**2 * squares[-1])
+    return np.asarray((directions[:, is_long] / np.sqrt(squares[is_long])).T @ rows)

@@ -124,3 +124,28 @@ def test_copies_of_a_faint_value_are_all_found():
     result = gk.spectrum(graph, 6)
     assert result.values == pytest.approx([0, 5e-52, 5e-52, 5e-52, 2.5e-51, 20], rel=1e-6, abs=0)
     assert result.vectors.T @ result.vectors == pytest.approx(np.eye(6), abs=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_many_equal_leaves_below_links_of_several_scales(seed):
+    random = np.random.default_rng(seed)
+    graph = nx.barabasi_albert_graph(300, 2, seed=seed)
+    nx.set_edge_attributes(graph, {edge: 10.0 ** -random.choice([0, 20, 40, 60]) for edge in graph.edges}, "weight")
+    graph.add_edges_from(((leaf, int(random.integers(300))) for leaf in range(300, 400)), weight=1e-80)
+    assert gk.spectrum(graph, 20, seed=seed).values[1:] == pytest.approx([1e-80] * 19, rel=1e-6, abs=0)
+
+
+def test_residuals_are_small_where_rounding_allows():
+    graph = chained_expanders(500, [1e-60, 1e-6])
+    result = gk.spectrum(graph, 4)
+    residuals = gk.laplacian_matrix(graph) @ result.vectors - result.vectors * result.values
+    assert (np.linalg.norm(residuals, axis=0)[2:] <= 1e-4 * result.values[2:]).all()
+
+
+def test_edges_are_ranked_across_a_faint_link():
+    graph = nx.disjoint_union(nx.complete_graph(10), nx.complete_graph(10))
+    graph.add_weighted_edges_from([(0, 10, 3e-50), (1, 11, 1e-50)])
+    losses = gk.critical_edges(graph, 1)
+    assert losses.edges == [(0, 10)]
+    assert losses.values == pytest.approx([2e-51], rel=1e-6, abs=0)
+    assert gk.suggest_edges(graph, 1, new_weight=1e-50).values == pytest.approx([1e-50], rel=1e-6, abs=0)
