@@ -4,9 +4,11 @@ import pytest
 
 import graphkit as gk
 from graphkit.model.graph import Origin
+from graphkit.viz.reporting import page_of
 from graphkit.viz.reporting.null_model import rewired
 from graphkit.viz.reporting.reading import reading_of
-from graphkit.viz.reporting.structure import structure_of
+from graphkit.viz.reporting.structure import modularity_of, structure_of
+from tests.manual import ROOT
 
 
 def test_rewiring_keeps_degrees_and_weights_and_little_else():
@@ -44,3 +46,20 @@ def test_rewiring_leaves_hubs_their_heavy_edges():
     nx.set_edge_attributes(network, {(u, v): network.degree(u) * network.degree(v) for u, v in network.edges}, "weight")
     graph = gk.read(network)
     assert rewired(graph, 0).adjacency.sum(axis=1) == pytest.approx(graph.adjacency.sum(axis=1), rel=0.25)
+
+
+def test_the_manual_quotes_the_karate_clubs_page():
+    lines = (ROOT / "docs/reports.md").read_text("utf-8").splitlines()
+    quotations = [line.removeprefix("> ") for line in lines if line.startswith("> ")]
+    page = page_of(gk.leiden(nx.karate_club_graph())).decode()
+    assert len(quotations) == 2
+    assert [line for line in quotations if line not in page] == []
+
+
+@pytest.mark.parametrize("method", [gk.leiden, gk.mcl, gk.spectral_clustering])
+def test_the_reported_modularity_counts_self_loops(method):
+    graph = nx.barbell_graph(6, 0)
+    graph.add_weighted_edges_from([(0, 0, 5), (11, 11, 2)])
+    result = method(graph)
+    groups = [np.flatnonzero(result.labels == label).tolist() for label in np.unique(result.labels)]
+    assert modularity_of(result) == pytest.approx(nx.community.modularity(graph, groups))

@@ -121,7 +121,9 @@ def test_the_command_and_the_program_on_the_page_reproduce_the_run(show, tmp_pat
     first = graphkit("mcl", tmp_path / "my edges.csv", *flags.split(), "--report", "report.html", "--plot", "a.png")
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
     page = show()
-    assert all(line in text(page, "#reading") for line in ("1 repeated edge merged", "1 self-loop dropped", "from 'r'"))
+    assert all(
+        line in text(page, "#reading") for line in ("1 repeated edge merged", "1 self-loop left out", "from 'r'")
+    )
     assert graphkit(*shlex.split(text(page, "#command"))[1:], "--json").stdout == first.stdout
     exec(text(page, "#program"), names := {})
     assert names["result"].summary() == json.loads(first.stdout)

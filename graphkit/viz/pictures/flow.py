@@ -34,6 +34,7 @@ def draw_flow(ax: Axes, graph: Graph, result: MarkovClustering, groups: Groups) 
     places, colours = node_places(plain.adjacency, groups.labels), style.group_colours(plain, groups)[groups.labels]
     # The early rounds change most.
     rounds = np.unique(np.round(1 + (len(flows) - 1) * np.linspace(0, 1, _ROWS * _COLUMNS) ** 1.5).astype(int))
+    rounds = rounds[: len(flows)]  # A graph without nodes takes no round.
     for place, number in enumerate(rounds.tolist()):
         row, column = divmod(place, _COLUMNS)
         panel = ax.inset_axes((column / _COLUMNS, 1 - (row + 1) / _ROWS, 0.97 / _COLUMNS, 0.88 / _ROWS))

@@ -1,5 +1,6 @@
 """Colours, titles and labels."""
 
+import textwrap
 from collections.abc import Iterable
 
 import numpy as np
@@ -18,6 +19,7 @@ SCALE = "viridis"
 
 _MOST_COLOURED = 5_000
 _LABEL_POINTS = 8.5
+_NOTE_LETTER_POINTS = 4.6  # This is the mean width of a letter in a note.
 
 
 def group_colours(graph: Graph | None, groups: Groups) -> Floats:
@@ -46,8 +48,11 @@ def colour_choices(graph: Graph | None, groups: Groups) -> Longs:
 
 
 def entitle(ax: Axes, title: str, note: str = "") -> None:
-    ax.set_title(title, loc="left", color=INK, fontsize=12, pad=20 if note else 8)
-    ax.annotate(note, (0, 1), (0, 6), "axes fraction", "offset points", color="#555555", fontsize=9)
+    """Set the title, and a note below it. The note is wrapped, since a wide one would squeeze the axes to nothing."""
+    width = ax.bbox.width * 72 / ax.figure.dpi
+    lines = textwrap.wrap(note, max(int(width / _NOTE_LETTER_POINTS), 20))
+    ax.set_title(title, loc="left", color=INK, fontsize=12, pad=8 + 12 * len(lines))
+    ax.annotate("\n".join(lines), (0, 1), (0, 6), "axes fraction", "offset points", color="#555555", fontsize=9)
 
 
 def as_canvas(ax: Axes) -> None:

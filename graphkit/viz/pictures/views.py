@@ -88,9 +88,15 @@ def _points(ax: Axes, features: PointRows, colours: Floats) -> str:
 
 
 def _fiedler(ax: Axes, result: Result) -> None:
-    graph = _graph_at_hand(graph_of(result))
+    graph = graph_of(result)
     found = result.fiedler if isinstance(result, Analysis) else result
-    charts.draw_fiedler(ax, graph, (found if isinstance(found, Fiedler) else fiedler(graph)).vector)
+    vector = (found if isinstance(found, Fiedler) else fiedler(_graph_at_hand(graph))).vector
+    if graph and graph.edge_count:
+        charts.draw_fiedler(ax, graph, vector)
+    else:
+        charts.draw_ranked(ax, vector, "Fiedler value")
+        reason = "the graph has no edge" if graph else "the edges are not on this machine"
+        style.entitle(ax, "The Fiedler vector", f"There is no sweep curve, since {reason}.")
 
 
 def _eigengap(ax: Axes, result: Spectrum | SpectralClustering) -> None:

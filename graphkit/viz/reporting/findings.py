@@ -198,7 +198,8 @@ def _fringe(result: Result) -> str:
     figures = result.figures()
     if not (size := figures.get("fringe_size")):
         return ""
-    core = "" if figures["core_connectivity"] is None else f" The 2-core's is {_short(figures['core_connectivity'])}."
+    value = figures.get("core_connectivity")  # A tree has no 2-core.
+    core = "" if value is None else f" The 2-core's is {_short(value)}."
     return f"λ2 describes a fringe of {counted(size, 'node')} here, not the network as a whole.{core}"
 
 

@@ -8,7 +8,7 @@ _COUNTS = {
     "parallel_edges_merged": ("repeated edge", "merged"),
     "reciprocal_edges_merged": ("pair", "of opposite edges, a → b and b → a, merged into one edge each"),
     "mirrored_entries_merged": ("matrix cell", "listed on both sides of the diagonal, and counted once"),
-    "self_loops_dropped": ("self-loop", "dropped"),
+    "self_loops_dropped": ("self-loop", "left out of the edges; only modularity counts loops"),
     "zero_weights_dropped": ("edge", "of weight zero dropped; their nodes stay"),
     "missing_weights_filled": ("edge", "without a weight given the default one"),
     "missing_node_weights_filled": ("node", "without a weight given the default one"),

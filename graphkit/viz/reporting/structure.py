@@ -53,7 +53,8 @@ def modularity_of(found: Result) -> float:
         return found.modularity
     graph, labels = graph_of(found), found.columns()["community"]
     assert graph is not None
-    return modularity(rows_of(graph), np.unique(labels, return_inverse=True)[1].astype(np.int32), directed=False)
+    groups = np.unique(labels, return_inverse=True)[1].astype(np.int32)
+    return modularity(rows_of(graph), groups, directed=False, loops=graph.loops)
 
 
 def _judged(
