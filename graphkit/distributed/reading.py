@@ -29,13 +29,21 @@ from graphkit.io import stores
 from graphkit.io.datasets import dataset_pieces, is_parquet_file, with_partition_columns
 from graphkit.io.patterns import matching_files
 from graphkit.model.arrow import from_arrow
-from graphkit.model.edges import Edges, assemble, edge_weights, refuse_emptied, undirected, with_missing_weights
+from graphkit.model.edges import (
+    Edges,
+    assemble,
+    edge_weights,
+    refuse_emptied,
+    undirected,
+    with_format_defaults,
+    with_missing_weights,
+)
 from graphkit.model.errors import InvalidInput, InvalidOption, StoreError
 from graphkit.model.graph import Graph, Ids, Origin
 from graphkit.model.options import check_options, options_of, split_options
 from graphkit.model.parallel_edges import ParallelEdges
 from graphkit.model.provenance import Call, source_name
-from graphkit.model.read_options import ClusterOptions, InputRules, Merge
+from graphkit.model.read_options import ClusterOptions, InputRules, Merge, Transform
 from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.runtime.timers import timed
 
@@ -54,8 +62,26 @@ class _Piece(NamedTuple):
     checksum: int
     parallel: Merge
     oriented: bool
+    counts_loops: bool
+    transform: Transform | None
+    """The user's, or else the format's."""
     numbered: Edges | None
     """The nodes alone, if the file numbers them itself, as METIS's does."""
+
+
+class _Description(NamedTuple):
+    """This is what the client learns of a piece."""
+
+    record_count: int
+    notes: Mapping[str, Any]
+    checksum: int
+    parallel: Merge
+    oriented: bool
+    numbered: Edges | None
+    are_loops: bool
+    """Whether every record is a self-loop."""
+    counts_loops: bool
+    transform: Transform | None
 
 
 class _Partition(NamedTuple):
@@ -110,8 +136,9 @@ def read(source: object, client: object, options: Mapping[str, object]) -> Distr
             )
         graph = _distribute(job, records, edgeless, cluster_options)
         # An edge list declares a lone node by a self-loop of weight 0.
-        if not records.are_loops or rules.transform == "neg-log10" or graph.loops is not None:
-            refuse_emptied(graph, rules.transform)
+        has_loops = graph.origin.notes["self_loops_dropped"] > 0
+        if not records.are_loops or records.transform == "neg-log10" or has_loops:
+            refuse_emptied(graph, records.transform)
         job.keep(graph.futures)
         return graph
 
@@ -128,7 +155,7 @@ class _Source:
         job, first = self._job, self._parts[0]
         tasks = [delayed(_load)(part, self.rules, request, self._options) for part in self._parts]
         pieces = job.own(job.client.compute(tasks))
-        counts, notes, checksums, merges, orientations, numbered, are_loops = zip(
+        counts, notes, checksums, merges, orientations, numbered, are_loops, counts_loops, transforms = zip(
             *job.gather(job.map(_described, pieces), "Reading"), strict=True
         )
         if any(numbered) and len(pieces) > 1:
@@ -139,7 +166,9 @@ class _Source:
             raise InvalidInput("Some of the files hold arcs, and some hold edges without a direction.")
         self.rules = replace(self.rules, parallel=self.rules.parallel or merges[0])
         self.count, self._oriented, self._pieces = sum(counts), orientations[0], job.map(_unchanged, pieces, checksums)
+        self.transform: Transform | None = transforms[0]
         self.are_loops = all(are_loops)
+        self._counts_loops = all(counts_loops)
         are_text_files = isinstance(first, Path) and not is_parquet_file(first)
         self._ids = job.submit(_sorted, job.fold(_union, job.pick(self._pieces, 0), are_text_files=are_text_files))
         nodes: Edges | None = numbered[0]
@@ -150,7 +179,7 @@ class _Source:
             filled = [own for own, count in zip(notes, counts, strict=True) if count] or [notes[0]]
             nodes = Edges(ids=ids, sources=_NO_ENDS, targets=_NO_ENDS, notes=_common_notes(filled))
         self._node_count = len(nodes.ids)
-        return nodes
+        return replace(nodes, counts_loops=self._counts_loops)
 
     def merged(self, ids: Ids, bounds: Longs) -> list[Future]:
         """Shuffle the records into blocks of rows, merge them there, and let go of them."""
@@ -159,7 +188,7 @@ class _Source:
         parts = job.map(_records, self._pieces, all_ids=all_ids, bounds=bounds)
         del self._pieces, self._ids
         merging = replace(self.rules, transform=None, ceiling=None)
-        return shuffled(job, parts, bounds, _assembled, len(ids), merging, self._oriented)
+        return shuffled(job, parts, bounds, _assembled, len(ids), merging, self._oriented, self._counts_loops)
 
 
 def _distribute(job: Job, records: _Source, edgeless: Graph, options: ClusterOptions) -> DistributedGraph:
@@ -262,6 +291,8 @@ def _load(part: object, rules: InputRules, request: Request, options: Mapping[st
         _checksum(ids, sources, targets, weights),
         edges.parallel,
         edges.oriented,
+        edges.counts_loops,
+        with_format_defaults(rules, edges).transform,
         numbered,
     )
 
@@ -301,9 +332,18 @@ def _unchanged(piece: _Piece, checksum: int) -> _Piece:
     return piece
 
 
-def _described(piece: _Piece) -> tuple[int, Mapping[str, Any], int, Merge, bool, Edges | None, bool]:
-    are_loops = np.array_equal(piece.sources, piece.targets)
-    return len(piece.weights), piece.notes, piece.checksum, piece.parallel, piece.oriented, piece.numbered, are_loops
+def _described(piece: _Piece) -> _Description:
+    return _Description(
+        record_count=len(piece.weights),
+        notes=piece.notes,
+        checksum=piece.checksum,
+        parallel=piece.parallel,
+        oriented=piece.oriented,
+        numbered=piece.numbered,
+        are_loops=np.array_equal(piece.sources, piece.targets),
+        counts_loops=piece.counts_loops,
+        transform=piece.transform,
+    )
 
 
 def _common_notes(notes: list[Mapping[str, Any]]) -> Mapping[str, Any]:
@@ -381,6 +421,7 @@ def _assembled(
     node_count: int,
     rules: InputRules,
     oriented: bool,
+    counts_loops: bool,
 ) -> _Assembled:
     """Merge the records of the block of nodes from `first` to `last`."""
     is_counted_here = np.minimum(sources, targets) >= first
@@ -392,6 +433,7 @@ def _assembled(
                 targets=targets[half],
                 weights=weights[half],
                 oriented=oriented,
+                counts_loops=counts_loops,
             ),
             rules,
         )

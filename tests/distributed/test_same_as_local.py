@@ -10,6 +10,8 @@ import pandas as pd
 import pytest
 
 import graphkit as gk
+from graphkit.viz.pictures import figure_of
+from tests.contracts.test_every_result import assert_is_printed, assert_is_reported, assert_is_written
 from tests.distributed.conftest import WITH_A_FORM
 from tests.stores import edges_of
 
@@ -206,3 +208,30 @@ def test_both_answer_or_both_refuse(client, frame, options):
     expected = {str(call): outcome_of(call[0], local, call[1]) for call in CALLS}
     assert {str(call): outcome_of(call[0], spread, call[1]) for call in CALLS} == expected
     assert sum(isinstance(outcome, dict) for outcome in expected.values()) >= 3
+
+
+def blast_table(path, hits):
+    path.write_text("".join(f"{a}\t{b}\t90\t100\t0\t0\t1\t100\t1\t100\t{e_value}\t200\n" for a, b, e_value in hits))
+    return path
+
+
+def test_a_blast_tables_self_hits_are_no_loops(client, tmp_path):
+    pairs = [*nx.barbell_graph(4, 0).edges, (0, 0), (7, 7)]
+    path = blast_table(tmp_path / "hits.m8", [(f"p{a}", f"p{b}", "1e-30") for a, b in pairs])
+    assert gk.mcl(gk.read(path, client=client)).modularity == pytest.approx(gk.mcl(path).modularity)
+
+
+def test_both_blame_the_formats_own_transform(client, tmp_path):
+    path = blast_table(tmp_path / "hits.m8", [("a", "b", 5), ("b", "c", 2)])
+    assert_same_error(lambda: gk.read(path), lambda: gk.read(path, client=client))
+
+
+@pytest.mark.parametrize("name", sorted(WITH_A_FORM))
+def test_a_clusters_result_is_reported_printed_and_written(client, name, tmp_path):
+    star = nx.star_graph(60)
+    options = {"parts": 2} if name == "partition" else {}
+    result = getattr(gk, name)(on_cluster(client, table(*star.edges), {}), **options)
+    assert_is_printed(result)
+    assert_is_reported(result, tmp_path)
+    assert_is_written(result, star, tmp_path)
+    assert figure_of(result).axes[0].get_title("left")
