@@ -9,9 +9,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import block_array, csr_array, diags_array
+from scipy.sparse import csr_array, diags_array
 
-from graphkit.eigensolver.cholesky import ApproximateCholesky
+from graphkit.eigensolver.cholesky import ApproximateCholesky, with_ground
 from graphkit.eigensolver.config import CONFIG
 from graphkit.eigensolver.preconditioners import Solve
 from graphkit.runtime.arrays import Flags, Floats
@@ -42,9 +42,9 @@ class _Shifted(NamedTuple):
 
 class _Inverse:
     def __init__(self, problem: _Shifted, seed: int) -> None:
-        ties = csr_array(problem.ties[:, None])
-        tied = block_array([[problem.weights, ties], [ties.T, None]], format="csr")
-        self._factor = ApproximateCholesky(as_csr(tied.indptr, tied.indices, tied.data.astype(np.float64)), seed)
+        weights = problem.weights
+        graph = as_csr(weights.indptr, weights.indices, weights.data)
+        self._factor = ApproximateCholesky(with_ground(graph, problem.ties), seed)
 
     def __call__(self, rhs: Floats) -> Floats:
         potentials = np.append(rhs, -rhs.sum())

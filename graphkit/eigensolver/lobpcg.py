@@ -63,14 +63,15 @@ def lowest_pairs(
     """Return the `count` pairs above the zero one. The graph must be connected."""
     method = accuracy.method or preconditioners.choose(graph)
     is_network = method == "incomplete"
+    tree_nodes = 0
     if is_network:
-        graph, order = networks.by_rising_degree(graph, seed)
+        graph, order, tree_nodes = networks.in_elimination_order(graph, seed)
     else:
         graph, order = arranged_for_products(graph, is_mesh=method == "multigrid")
     if (unit := unit_of(graph.weights.max())) != 1:
         graph = as_csr(graph.indptr, graph.indices, graph.weights / unit)
     laplacian, masses, starts = LocalOperator(graph, workers, is_network), masses[order], None
-    if is_network and not accuracy.method and not networks.relaxes_quickly(laplacian.rows, seed):
+    if is_network and not accuracy.method and not networks.suits_incomplete_factor(laplacian.rows, tree_nodes, seed):
         method = "cholesky"
     if method == "incomplete" and filtering.suits(diagonal := laplacian.degrees / masses, count):
         error = accuracy.error or CONFIG.residual_tolerance
@@ -177,10 +178,14 @@ class _Lobpcg:
                 if worst * CONFIG.least_progress > earlier and below <= most_below:
                     may_shift = False
                     self._shift_past_hubs(space, below)
+            before = _or_infinity(space.values[:wanted])
             try:
                 space.rayleigh_ritz()
             except np.linalg.LinAlgError:
                 return "stalled"
+            # Ritz values never rise, unless the recurrences have drifted.
+            if (space.values[:wanted] > before * (1 + CONFIG.repeated_within)).any():
+                self._is_ill_conditioned = True
             if self._is_ill_conditioned or iteration % CONFIG.refresh_every == CONFIG.refresh_every - 1:
                 space.refresh()
             self._precondition_residuals(space, is_active, residuals)

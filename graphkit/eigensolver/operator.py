@@ -26,7 +26,7 @@ class Operator(Protocol):
 
 class LocalOperator:
     def __init__(self, graph: Csr, workers: Workers, is_ordered: bool = False) -> None:
-        """A graph `is_ordered` if its nodes are numbered by rising degree."""
+        """A graph `is_ordered` if its nodes are numbered in their order of elimination."""
         self._is_ordered = is_ordered
         self.exact_factor: Factor | None = None
         self._graph, self.rows, self._workers = graph, Rows.of(graph), workers

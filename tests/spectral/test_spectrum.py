@@ -75,6 +75,22 @@ def test_a_loosely_attached_clique_is_not_overlooked(size, links, share):
     assert [gk.fiedler(graph, seed=seed).value for seed in range(5)] == pytest.approx([expected] * 5, rel=1e-6)
 
 
+@pytest.mark.parametrize("count", [2, 8])
+def test_dangling_trees_cost_a_network_no_cholesky_factor(count):
+    random = np.random.default_rng(count)
+    core = random.integers(0, 800, (2, 8_000))
+    twigs = np.arange(800, 1_100)
+    parents = np.where(twigs % 10 > 0, twigs - random.integers(1, 3, 300), random.integers(0, 800, 300))
+    ends = np.hstack([core, [twigs, parents]])
+    graph = gk.read(coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(1_100,) * 2))
+    stages = []
+    with progress.listening(lambda stage, _: stages.append(stage)):
+        values = gk.spectrum(graph, count, threads=1).values
+    expected = scipy.linalg.eigvalsh(gk.laplacian_matrix(graph).toarray(), subset_by_index=(1, count - 1))
+    assert values[1:] == pytest.approx(expected, rel=1e-6)
+    assert "Factorising the Laplacian" not in stages
+
+
 @pytest.mark.parametrize("legs", [3, 4, 5, 7, 12])
 def test_every_copy_is_found_on_a_tree(legs):
     """Equal legs give an eigenvalue once for each leg but one, which may be more often than Lanczos can see."""

@@ -3,10 +3,10 @@
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.sparse import block_array, csr_array
 
 from graphkit.communities.spectral.config import CLUSTERING
 from graphkit.eigensolver import lobpcg
+from graphkit.eigensolver.cholesky import with_ground
 from graphkit.eigensolver.components import component_spectra
 from graphkit.eigensolver.whole_graph import lowest_eigenpairs
 from graphkit.embedding.space import unit_rows
@@ -14,7 +14,7 @@ from graphkit.model.errors import InvalidOption
 from graphkit.runtime.arrays import Floats, Ints
 from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
-from graphkit.sparse.csr import Csr, as_csr, as_matrix, degrees
+from graphkit.sparse.csr import Csr, as_matrix, degrees
 from graphkit.sparse.groups import group_weights
 from graphkit.sparse.metrics import ratios
 
@@ -69,11 +69,8 @@ def embed(graph: Csr, count: int, variant: Variant, tau: float, seed: int, worke
         values, vectors = np.linalg.eigh(np.eye(len(roots)) - as_matrix(graph).toarray() / np.outer(roots, roots))
         return Embedding(np.maximum(values[: count + 1], 0), vectors[:, :count] / roots[:, None], True)
     # Tying every node to one that is too heavy to move makes this a Laplacian problem again.
-    ties = csr_array(np.full((graph.node_count, 1), tau))
-    tied = block_array([[as_matrix(graph), ties], [ties.T, None]], format="csr")
-    grounded = as_csr(tied.indptr, tied.indices, tied.data.astype(np.float64))
     spectra = component_spectra(
-        grounded,
+        with_ground(graph, np.full(graph.node_count, tau)),
         seed,
         workers,
         np.append(masses, CLUSTERING.ground_mass * masses.sum() / spread),
