@@ -67,7 +67,7 @@ public final class Calls {
         Outcome outcome = run(algorithm, mode, config);
         Set<String> properties = outcome.numberings().stream().map(Numbering::property).collect(Collectors.toSet());
         if (!properties.isEmpty()) {
-            unlessDeleted(() -> Holders.fit(transaction, guard, outcome, properties, false));
+            unlessDeleted(() -> Holders.fit(transaction, guard, outcome, properties, null));
         }
         return outcome;
     }
@@ -90,6 +90,9 @@ public final class Calls {
                     new Projection(transaction, upload, (String) plan.get("weight"), (Boolean) plan.get("fillsNaN"));
             projection.read(config, plan);
             Map<String, Object> facts = projection.finish();
+            if (mode.equals("write")) {
+                restoreCleared(upload, config.get("seedProperty"));
+            }
             facts.put("seeds", Seeds.read(transaction, guard, upload.nodes, config.get("seedProperty")));
             Map<String, Object> reply = worker.ask(Map.of("kind", "run", "facts", facts), guard);
             long computeMillis = (Long) reply.get("computeMillis");
@@ -103,6 +106,15 @@ public final class Calls {
                     millisSince(start) - computeMillis,
                     computeMillis);
         }));
+    }
+
+    /** Puts back what an earlier clearStale of this transaction took from later graphs, and from this call's seed. */
+    private void restoreCleared(Upload upload, Object seedProperty) {
+        Claims claims = Transactions.claimsOf(transaction);
+        claims.restoreGraphs();
+        if (seedProperty instanceof String name) {
+            claims.restore(name, node -> upload.position(NodeIndex.idOf(node)) != NodeIndex.ABSENT);
+        }
     }
 
     private static <T> T unlessDeleted(Supplier<T> work) {

@@ -5,6 +5,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.neo4j.graphdb.Node;
+import org.neo4j.graphdb.Transaction;
+import org.neo4j.procedure.Context;
 import org.neo4j.procedure.Description;
 import org.neo4j.procedure.Name;
 import org.neo4j.procedure.UserAggregationFunction;
@@ -13,11 +15,13 @@ import org.neo4j.procedure.UserAggregationUpdate;
 
 /** The aggregation graphkit.graph(), which gathers a query's rows into a {@link DerivedGraph}. */
 public final class GraphAggregation {
+    @Context public Transaction transaction;
+
     @UserAggregationFunction("graphkit.graph")
     @Description("Gather rows of source, target and perhaps weight into a graph, for the key `graph` of any algorithm. "
             + "A null target adds the source alone.")
     public Builder graph() {
-        return new Builder();
+        return new Builder(Transactions.claimsOf(transaction));
     }
 
     public static final class Builder {
@@ -29,6 +33,7 @@ public final class GraphAggregation {
         /** The default weight is not null, since null is what a misspelt property gives. */
         private static final String UNWEIGHTED = "unweighted";
 
+        private final Claims claims;
         private final Settings settings = Settings.load();
         private final NodeIndex index = new NodeIndex();
         private final List<long[]> endChunks = new ArrayList<>();
@@ -43,6 +48,10 @@ public final class GraphAggregation {
         private double[] weights = NO_WEIGHTS;
         private boolean hasWeights;
         private int filled;
+
+        Builder(Claims claims) {
+            this.claims = claims;
+        }
 
         @UserAggregationUpdate
         public void add(
@@ -71,6 +80,10 @@ public final class GraphAggregation {
             int position = index.add(NodeIndex.idOf(node));
             if (count == 0) {
                 firstNode = node.getElementId();
+            }
+            if (position == count) {
+                // Neo4j may ask for a group's result only after it has passed on the groups before it.
+                claims.addToGraph(NodeIndex.idOf(node));
             }
             if (position == count && count % CHUNK == 0) {
                 checkSize();

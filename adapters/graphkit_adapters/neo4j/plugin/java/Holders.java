@@ -20,12 +20,13 @@ import org.neo4j.procedure.TerminationGuard;
  *
  * <p>A node with a label of the selection may be another tenant's, so it has left only if it holds the number of a
  * selected node's group. Any other node has left, unless it is in one group with a node that stays. Bolt follows the
- * same rules, in bolt/stale.py.
+ * same rules, in bolt/stale.py. The plugin also spares the nodes that it knows to be {@link OtherJobs}'.
  */
 final class Holders {
     private record Group(Numbering numbering, long number) {}
 
     private final TerminationGuard guard;
+    private final Claims claims;
     private final Outside outside;
     private final List<String> properties;
     private final List<Numbering> numberings;
@@ -35,6 +36,7 @@ final class Holders {
 
     private Holders(Transaction transaction, TerminationGuard guard, Outcome outcome, Set<String> written) {
         this.guard = guard;
+        claims = Transactions.claimsOf(transaction);
         outside = new Outside(transaction, guard, outcome.nodes());
         properties = outside.knownKeys(written);
         numberings = outcome.numberings().stream().filter(each -> properties.contains(each.property())).toList();
@@ -43,14 +45,16 @@ final class Holders {
     /**
      * Finds the holders, and gives the outcome's new groups numbers that those who stay do not hold. Refuses if earlier
      * labels were to be kept, and the outcome would replace them.
+     *
+     * @param others the jobs whose nodes are spared, or null if no node is to be cleared
      */
     static Holders fit(
-            Transaction transaction, TerminationGuard guard, Outcome outcome, Set<String> written, boolean clearsStale) {
+            Transaction transaction, TerminationGuard guard, Outcome outcome, Set<String> written, OtherJobs others) {
         Holders holders = new Holders(transaction, guard, outcome, written);
         holders.checkSeeds();
         if (holders.isAnyPropertyKnown() && !holders.outside.isEmpty()) {
-            if (clearsStale) {
-                holders.findStale();
+            if (others != null) {
+                holders.findStale(others);
             } else {
                 holders.outside.forEach(holders::stayIfHolder);
             }
@@ -75,7 +79,7 @@ final class Holders {
         for (Node node : stale) {
             guard.check();
             try {
-                properties.forEach(node::removeProperty);
+                properties.forEach(property -> claims.remove(node, property));
             } catch (NotFoundException deletedMeanwhile) {
                 // It holds nothing now.
             }
@@ -97,7 +101,7 @@ final class Holders {
         }
     }
 
-    private void findStale() {
+    private void findStale(OtherJobs others) {
         Map<Node, List<Group>> unlike = new HashMap<>();
         Map<Group, List<Node>> sharing = new HashMap<>();
         Selection selection = new Selection();
@@ -107,7 +111,11 @@ final class Holders {
             }
             List<Group> groups = groupsOf(node);
             if (!selection.hasLabelOf(node)) {
-                unlike.put(node, groups);
+                if (others.include(node) || others.mayBeUnknown()) {
+                    stay(groups);
+                } else {
+                    unlike.put(node, groups);
+                }
                 return;
             }
             List<Group> shared = groups.stream().filter(group -> !selection.members(group).isEmpty()).toList();
@@ -116,7 +124,7 @@ final class Holders {
                 stay(groups);
             }
         });
-        stale.addAll(departed(sharing, selection));
+        departed(sharing, selection).stream().filter(node -> !others.include(node)).forEach(stale::add);
         sharing.values().stream()
                 .flatMap(List::stream)
                 .distinct()
@@ -202,10 +210,9 @@ final class Holders {
     }
 
     private Set<Long> numbersStaying(Numbering numbering) {
-        return stayingGroups.stream()
-                .filter(group -> group.numbering() == numbering)
-                .map(Group::number)
-                .collect(Collectors.toSet());
+        Set<Long> numbers = new HashSet<>(claims.removedNumbers(numbering.property()));
+        stayingGroups.stream().filter(group -> group.numbering() == numbering).map(Group::number).forEach(numbers::add);
+        return numbers;
     }
 
     /** What the selected nodes hold before the write. Each part is read only when a holder calls for it. */

@@ -39,6 +39,10 @@ final class NodeIndex {
         return isOutsideTable(id) ? ABSENT : slots[slotOf(id)] - 1;
     }
 
+    boolean contains(long id) {
+        return position(id) != ABSENT;
+    }
+
     int add(long id) {
         int known = position(id);
         if (known != ABSENT) {

@@ -25,6 +25,7 @@ public final class Writer {
     private final Transaction transaction;
     private final TerminationGuard guard;
     private final Outcome outcome;
+    private final Map<String, Object> config;
     private final boolean clearsStale;
     private long changed;
 
@@ -32,18 +33,21 @@ public final class Writer {
         this.transaction = transaction;
         this.guard = guard;
         this.outcome = outcome;
+        this.config = config;
         this.clearsStale = config != null && Boolean.TRUE.equals(config.get("clearStale"));
     }
 
     Written write() {
         long start = System.nanoTime();
-        Holders holders = Holders.fit(transaction, guard, outcome, outcome.columns().keySet(), clearsStale);
+        OtherJobs others = clearsStale ? new OtherJobs(transaction, config) : null;
+        Holders holders = Holders.fit(transaction, guard, outcome, outcome.columns().keySet(), others);
         try {
             holders.clearStale();
             setProperties(!outcome.overwrite() || holders.isAnyPropertyKnown());
         } catch (RuntimeException error) {
             throw isOutOfMemory(error) ? tooLarge() : error;
         }
+        Transactions.claimsOf(transaction).addWritten(outcome.nodes());
         return new Written(
                 outcome.nodes().size(),
                 (Long) outcome.summary().get("edge_count"),
