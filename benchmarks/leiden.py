@@ -134,7 +134,8 @@ def _ends(graph):
 
 
 def _as_igraph(graph):
-    return igraph.Graph(graph.node_count, _ends(graph))
+    looped = np.flatnonzero(() if graph.loops is None else graph.loops)
+    return igraph.Graph(graph.node_count, np.vstack([_ends(graph), np.column_stack([looped, looped])]))
 
 
 def _igraph_leiden(graph):
