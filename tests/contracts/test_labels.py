@@ -132,9 +132,7 @@ def test_new_groups_take_the_least_free_numbers():
         assert Numbering(first_new=first_new).avoiding(labels, taken) == expected
 
 
-@on(WRITABLE)
-@pytest.mark.parametrize("algorithm", [gk.leiden, gk.analyze])
-@pytest.mark.parametrize(
+unusable_seeds = pytest.mark.parametrize(
     ("seed", "message"),
     [
         ({"a": "north", "b": "south", "c": "east"}, "no numbers of groups"),
@@ -142,6 +140,11 @@ def test_new_groups_take_the_least_free_numbers():
         ({"a": -1, "b": -1, "c": -1}, "gives no node of the graph a label"),
     ],
 )
+
+
+@on(WRITABLE)
+@pytest.mark.parametrize("algorithm", [gk.leiden, gk.analyze])
+@unusable_seeds
 def test_an_unusable_seed_replaces_no_labels(store, algorithm, seed, message):
     source = load(store, community={"a": 7, "b": 8}, old=seed)
     result = algorithm(gk.read(source, node_attributes=["old"], **store.options), previous="old")
@@ -151,6 +154,42 @@ def test_an_unusable_seed_replaces_no_labels(store, algorithm, seed, message):
     assert store.properties() == before
     gk.write(result, source, properties={"community": "unused"}, overwrite=True)
     assert sorted(number for numbers in held(store, "unused").values() for number in numbers) == [0, 1, 2]
+
+
+@pytest.mark.parametrize("suffix", ["graphml", "gexf"])
+@unusable_seeds
+def test_an_unusable_seed_replaces_no_labels_in_an_export(tmp_path, suffix, seed, message):
+    network = nx.Graph([edge[:2] for edge in TRIANGLES])
+    for node, attributes in network.nodes(data=True):
+        attributes.update(community=7, old=seed[node[0]])
+    path = tmp_path / f"rings.{suffix}"
+    getattr(nx, f"write_{suffix}")(network, path)
+    before = path.read_bytes()
+    result = gk.leiden(path, previous="old")
+    with pytest.raises(gk.StoreError, match=f"previous='old'.*{message}.*'community'"):
+        gk.write(result, path, overwrite=True)
+    assert path.read_bytes() == before
+    gk.write(result, path, properties={"community": "unused"}, overwrite=True)
+    written = getattr(nx, f"read_{suffix}")(path)
+    assert set(dict(written.nodes(data="community")).values()) == {7}
+    assert set(dict(written.nodes(data="unused")).values()) == {0, 1, 2}
+
+
+@pytest.mark.parametrize(("kind", "data", "count"), [("dual", "cell_data", 4), ("nodal", "point_data", 10)])
+@pytest.mark.parametrize(("seed", "message"), [(0.5, "no numbers of groups"), (-1, "gives no node of the graph")])
+def test_an_unusable_seed_replaces_no_labels_in_a_mesh(tmp_path, kind, data, count, seed, message):
+    mesh, path = strip([7] * 4), tmp_path / "strip.vtu"
+    mesh.point_data["community"] = np.full(10, 7)
+    fields = getattr(mesh, data)
+    fields["old"] = [np.full(count, seed)] if kind == "dual" else np.full(count, seed)
+    meshio.write(path, mesh)
+    before = path.read_bytes()
+    for target in (mesh, path):
+        result = gk.leiden(gk.read(target, mesh_graph=kind, node_attributes=["old"]), previous="old")
+        with pytest.raises(gk.StoreError, match=f"previous='old'.*{message}.*'community'"):
+            gk.write(result, target, overwrite=True)
+    assert np.ravel(fields["community"]).tolist() == [7] * count
+    assert path.read_bytes() == before
 
 
 def test_a_seeded_result_without_edges_replaces_nothing(tmp_path):
