@@ -38,7 +38,7 @@ def lowest_pairs(rows: Csr, starts: Longs, masses: Floats, count: int) -> Stacke
     vectors[:, :found] = eigenvectors.swapaxes(1, 2)[:, 1 : found + 1] / roots
     is_resolved = spectrum[:, 1] > CONFIG.min_dense_ratio * largest
     # The entry at a node errs by a rounding over the root of its mass.
-    has_no_light_node = masses.max(axis=1) <= CONFIG.max_mass_spread * masses.min(axis=1)
+    has_no_light_node = masses.max(axis=1) / CONFIG.max_mass_spread <= masses.min(axis=1)
     return StackedPairs(values, vectors, is_resolved & has_no_light_node)
 
 
