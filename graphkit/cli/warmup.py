@@ -4,6 +4,7 @@ A kernel's annotations do not tell an array's dimensions or whether it is writab
 """
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -50,6 +51,12 @@ def partitions() -> None:
     gk.partition(_grid(100), 128)
     gk.partition(_grid(20) + sparse.block_diag([_random(40, 12), sparse.csr_array((360, 360))]), 2)  # It is irregular.
     gk.partition(_small(), 8, contiguous=True)
+    with suppress(gk.NotConverged):  # This tree has no even split, so every way to balance it is tried.
+        gk.partition(
+            [(0, 1), (1, 2), (0, 3), (3, 4), (0, 5), (5, 6), (6, 7), (6, 8), (6, 9), (2, 10), (4, 11)],
+            2,
+            contiguous=True,
+        )
     gk.partition(_grid(12), 4, initial=np.arange(144) // 48)
     gk.partition(_small(), 4, effort="strong", few_neighbors=True, objective="volume")
     weights = np.random.default_rng(0).integers(1, 30, (144, 2))

@@ -307,7 +307,7 @@ def _id_array(ids: Ids) -> pa.Array:
     if pa.types.is_nested(array.type):
         raise InvalidInput(_MIXED_IDS)
     # Arrow by itself would round times to microseconds.
-    return pa.array(pd.Index(ids)) if pa.types.is_timestamp(array.type) else array
+    return pa.array(pd.Index(list(ids))) if pa.types.is_timestamp(array.type) else array
 
 
 @contextmanager

@@ -106,7 +106,7 @@ def find_parts(
 
 def _one_level(request: PartitionRequest, problem: MultilevelPartitioner, seed: int) -> PartitionedGraph:
     contiguous = request.contiguous and not why_impossible(problem.finest, problem.balance)
-    best = (_contiguous if contiguous else _balanced)(problem, request, seed)
+    best = _contiguous(problem, request, seed) if contiguous else _balanced(problem, request, seed)
     return filled(best, problem.balance.floors, contiguous, problem.config)
 
 
@@ -162,7 +162,9 @@ def in_fixed_point(graph: Csr, request: PartitionRequest) -> tuple[Level, Balanc
     return Level(as_csr(graph.indptr, graph.indices, to_fixed_point(graph.weights)[0]), loads, pins), balance
 
 
-def _balanced(problem: MultilevelPartitioner, request: PartitionRequest, seed: int) -> PartitionedGraph:
+def _balanced(
+    problem: MultilevelPartitioner, request: PartitionRequest, seed: int, may_repack: bool = True
+) -> PartitionedGraph:
     level, balance = problem.finest, problem.balance
     if balance.parts == 1:
         return PartitionedGraph(level, np.zeros(len(level.pins), np.int32), balance.limits)
@@ -175,7 +177,7 @@ def _balanced(problem: MultilevelPartitioner, request: PartitionRequest, seed: i
         best = lifted.partitioned(partitioned.labels)
         if balance.floors.any():
             best = min(best, solve(lifted, seed), key=PartitionedGraph.objective)
-        partitioned = problem.partitioned((repacked(lifted, best, seed) if best.excess else best).labels)
+        partitioned = problem.partitioned((repacked(lifted, best, seed) if best.excess and may_repack else best).labels)
     has_small_parts = len(level.pins) <= problem.config.cyclic_exchange_part_size * balance.parts
     if has_small_parts and not request.spectral:
         partitioned.exchange_cycles(problem.config.cyclic_exchange_passes)
@@ -217,7 +219,9 @@ def _contiguous_component(problem: MultilevelPartitioner, request: PartitionRequ
         return replace(problem, finest=level).solve(seed).labels
 
     def attempt(number: int) -> PartitionedGraph:
-        partitioned = _balanced(_without_floors(problem) if number else problem, request, seed + number)
+        # Bin packing is slow and scatters the parts, so only the last attempt resorts to it.
+        is_last = number == problem.config.contiguous_attempts - 1
+        partitioned = _balanced(_without_floors(problem) if number else problem, request, seed + number, is_last)
         if _is_contiguous(partitioned) and not partitioned.excess:
             return partitioned
         candidates = []

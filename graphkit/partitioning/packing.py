@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from graphkit.partitioning.config import PartitionConfig
+from graphkit.partitioning.config import LEAST_PROGRESS, PartitionConfig
 from graphkit.runtime.arrays import Floats, Ints
 from graphkit.sparse.csr import FREE, Level
 from graphkit.sparse.groups import loads_by_group
@@ -29,17 +29,18 @@ def repackings(level: Level, labels: Ints, shares: Floats, limits: Floats, confi
 
 
 def _swapped(level: Level, labels: Ints, limits: Floats, config: PartitionConfig) -> Ints:
-    """Swap a node of an overloaded part with one elsewhere, for as long as that lowers the excess."""
+    """Swap nodes of overloaded parts with ones elsewhere, in passes over those parts while they make progress."""
     over = loads_by_group(labels, level.loads, len(limits)) - limits
-    for _ in range(config.packing_swaps):
-        overloaded = np.flatnonzero((over > 0).any(axis=1)).tolist()
-        swaps = (_best_swap(level, labels, over, part, config) for part in overloaded)
-        if (pair := next(filter(None, swaps), None)) is None:
-            break
-        one, other = pair
-        over[labels[one]] += level.loads[other] - level.loads[one]
-        over[labels[other]] += level.loads[one] - level.loads[other]
-        labels[one], labels[other] = labels[other], labels[one]
+    swaps_left, goal = config.packing_swaps, np.inf
+    while 0 < (excess := _excess(over).sum()) < goal:
+        goal = (1 - LEAST_PROGRESS) * excess
+        for part in np.flatnonzero((over > 0).any(axis=1)).tolist():
+            while swaps_left and (over[part] > 0).any() and (pair := _best_swap(level, labels, over, part, config)):
+                one, other = pair
+                over[labels[one]] += level.loads[other] - level.loads[one]
+                over[labels[other]] += level.loads[one] - level.loads[other]
+                labels[one], labels[other] = labels[other], labels[one]
+                swaps_left -= 1
     return labels
 
 

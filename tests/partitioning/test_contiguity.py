@@ -12,7 +12,7 @@ from scipy.sparse import coo_array, triu
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
 import graphkit as gk
-from graphkit.partitioning import contiguity
+from graphkit.partitioning import contiguity, packing
 from graphkit.partitioning.kernels import branches, ejection_chains
 from graphkit.sparse.groups import pieces_of
 from tests.graphs import delaunay, giant, with_loads
@@ -122,6 +122,17 @@ def test_a_request_that_cannot_be_met_fails_after_little_work(visits):
         gk.partition(lakes, 2, contiguous=True)
     assert sorted(np.bincount(caught.value.best.labels)) == [1680, 3361]
     assert visits() < 40_000_000
+
+
+def test_bin_packing_does_not_search_stuck_parts_again_after_every_swap(monkeypatch):
+    """Real weights leave no way to meet an imbalance of 0, but always some swap that gains a little."""
+    searches, search = [], packing._best_swap
+    monkeypatch.setattr(packing, "_best_swap", lambda *arguments: searches.append(1) or search(*arguments))
+    graph = gk.read(nx.grid_2d_graph(20, 20), node_weight=np.random.default_rng(0).uniform(1, 2, 400))
+    with pytest.raises(gk.NotConverged, match="No way was found to pack") as caught:
+        gk.partition(graph, 50, imbalance=0)
+    assert caught.value.best.imbalance < 0.001
+    assert 0 < len(searches) < 3_000
 
 
 def test_a_scattered_start_is_made_contiguous_in_few_passes(monkeypatch):
