@@ -51,7 +51,7 @@ class EigensolverConfig(NamedTuple):
     crowding_every: int = 10  # LOBPCG looks this often, in iterations, whether hubs have lifted its values together.
     crowded_within: float = 0.1  # They may have if all its Ritz values are this close, relatively,
     least_progress: float = 10  # and the largest error bound has fallen by less than this factor since it last looked.
-    long_crowding: int = 100  # After this many iterations, a few lower values may stand apart from the others.
+    long_crowding: int = 300  # After this many iterations, a few lower values may stand apart from the others.
     held_share: float = 1e-3  # The shift then holds still each node with this share of a lower value's vector.
     hub_degree_ratio: float = 10  # A hub has this multiple of the mean number of edges,
     hub_share: float = 0.1  # and this share of the largest number.

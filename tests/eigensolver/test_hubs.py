@@ -42,7 +42,7 @@ def test_a_cycle_with_a_hub_on_some_nodes_beside_lapack(laplacian):
 def test_a_tail_below_the_crowded_values_of_a_wheel():
     graph = nx.wheel_graph(6001)
     nx.add_path(graph, [5, "a", "b"])
-    values = with_few_iterations(gk.spectrum, graph, 5, most=200).values
+    values = with_few_iterations(gk.spectrum, graph, 5, most=400).values
     # The rim's waves that vanish where the tail hangs are still eigenvectors.
     assert values[[2, 4]] - 1 == pytest.approx(4 * np.sin(np.pi / 6000 * np.array([1, 2])) ** 2, rel=0.01)
 
