@@ -154,6 +154,15 @@ def test_a_transaction_s_graphs_spare_nothing_in_another(driver, night, cypher, 
 
 
 def test_a_subset_clears_the_rest_of_its_own_graph(night, cypher):
-    number_rings(cypher, range(6))
+    first = number_rings(cypher, range(6))
     query = "MATCH (node:Acme) WITH collect(node) AS nodes MATCH (a)--(b) WITH nodes, graphkit.graph(a, b) AS g"
     assert night(f"{query} {WRITE.replace('graph: g', 'graph: g, nodes: nodes')} RETURN stale, spared") == [[16, 0]]
+    assert held(cypher) == {name: number for name, number in first.items() if name < "c"}
+
+
+def test_a_write_of_another_property_spares_nothing(night, cypher):
+    first = number_rings(cypher, range(6))
+    cypher(CLOSE, name="c1")
+    night(f"CALL graphkit.components.write({{}}) YIELD nodeCount {QUERIES['grouped']}")
+    del first["c1"]
+    assert held(cypher) == first

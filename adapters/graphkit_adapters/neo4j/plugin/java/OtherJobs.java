@@ -3,6 +3,7 @@ package graphkit;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.neo4j.graphdb.Node;
 import org.neo4j.graphdb.Transaction;
 
@@ -10,9 +11,11 @@ import org.neo4j.graphdb.Transaction;
 final class OtherJobs {
     private final Claims claims;
     private final Optional<Claims> outerClaims;
+    private final Set<String> properties;
     private final NodeIndex ownGraph = new NodeIndex();
 
-    OtherJobs(Transaction transaction, Map<String, Object> config) {
+    OtherJobs(Transaction transaction, Map<String, Object> config, Set<String> properties) {
+        this.properties = properties;
         claims = Transactions.claimsOf(transaction);
         outerClaims = Transactions.outerClaimsOf(transaction);
         // Only a subset leaves nodes of the write's own graph outside the selection.
@@ -21,11 +24,12 @@ final class OtherJobs {
         }
     }
 
+    /** Returns whether the node is in another graph, or another write set one of this write's properties on it. */
     boolean include(Node node) {
         long id = NodeIndex.idOf(node);
         boolean isInOwnGraph = ownGraph.contains(id);
-        return claims.isClaimed(id, isInOwnGraph)
-                || outerClaims.isPresent() && outerClaims.get().isClaimed(id, isInOwnGraph);
+        return claims.isClaimed(id, isInOwnGraph, properties)
+                || outerClaims.isPresent() && outerClaims.get().isClaimed(id, isInOwnGraph, properties);
     }
 
     /** Returns whether the write is in a batch, which commits before the graphs of later batches are known. */

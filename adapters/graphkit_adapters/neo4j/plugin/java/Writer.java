@@ -3,6 +3,7 @@ package graphkit;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.neo4j.graphdb.Node;
 import org.neo4j.graphdb.Transaction;
 import org.neo4j.kernel.api.exceptions.Status;
@@ -39,15 +40,16 @@ public final class Writer {
 
     Written write() {
         long start = System.nanoTime();
-        OtherJobs others = clearsStale ? new OtherJobs(transaction, config) : null;
-        Holders holders = Holders.fit(transaction, guard, outcome, outcome.columns().keySet(), others);
+        Set<String> properties = outcome.columns().keySet();
+        OtherJobs others = clearsStale ? new OtherJobs(transaction, config, properties) : null;
+        Holders holders = Holders.fit(transaction, guard, outcome, properties, others);
         try {
             holders.clearStale();
             setProperties(!outcome.overwrite() || holders.isAnyPropertyKnown());
         } catch (RuntimeException error) {
             throw isOutOfMemory(error) ? tooLarge() : error;
         }
-        Transactions.claimsOf(transaction).addWritten(outcome.nodes());
+        Transactions.claimsOf(transaction).addWritten(outcome.nodes(), properties);
         return new Written(
                 outcome.nodes().size(),
                 (Long) outcome.summary().get("edge_count"),
