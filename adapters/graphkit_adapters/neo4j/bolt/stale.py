@@ -80,7 +80,8 @@ def _departed(transaction: Transaction, members: dict[_Group, list[str]], others
 
     Jobs that were numbered apart hold the same numbers by chance. That shows in holders that are linked to each other
     and not to the members, where linked means at most two relationships away. Then only the holders that are linked to
-    the members count. A group stays if most of it is outside the selection, since then it is the members who left.
+    the members count. A neighbour of several selected groups, such as a country, links no holder to them. A group
+    stays if most of it is outside the selection, since then it is the members who left.
     """
     sharing = defaultdict[_Group, list[str]](list)
     for node, groups in others.items():
@@ -89,12 +90,16 @@ def _departed(transaction: Transaction, members: dict[_Group, list[str]], others
     involved = {node for group, nodes in sharing.items() for node in (*nodes, *members[group])}
     query = f"{_SEEK} RETURN collect([id, COLLECT {{ MATCH (node)--(other) RETURN DISTINCT elementId(other) }}])"
     near = {node: {node, *neighbours} for node, neighbours in _collected(transaction, query, Names(), list(involved))}
+    near_groups = {group: {each for member in members[group] for each in near.get(member, ())} for group in sharing}
+    group_counts = Counter((name, each) for (name, _), nodes in near_groups.items() for each in nodes)
     linked, unlinked = set[str](), set[str]()
     is_by_chance = False
     for group, nodes in sharing.items():
-        near_members = {each for member in members[group] for each in near.get(member, ())}
-        apart = {node for node in nodes if near_members.isdisjoint(near.get(node, ()))}
-        visits = Counter(each for node in apart for each in near.get(node, ()))
+        name, _ = group
+        near_members = near_groups[group]
+        linking = {each for each in near_members if group_counts[name, each] == 1}.union(members[group])
+        apart = {node for node in nodes if linking.isdisjoint(near.get(node, ()))}
+        visits = Counter(each for node in apart for each in near.get(node, ()) if each not in near_members)
         is_by_chance |= max(visits.values(), default=0) > 1
         if len(nodes) <= len(members[group]):
             linked.update(set(nodes) - apart)

@@ -172,7 +172,10 @@ def test_a_tenant_s_query_clears_only_its_own_closed_account(job, cypher, seed, 
         assert held(cypher) == first
 
 
-def test_tenants_that_hold_the_same_numbers_keep_them(job, cypher):
+@pytest.mark.parametrize("share_a_country", [False, True])
+def test_tenants_that_hold_the_same_numbers_keep_them(job, cypher, share_a_country):
+    if share_a_country:
+        cypher("CREATE (country:Country) WITH country MATCH (node:Account) CREATE (node)-[:IN]->(country)")
     cypher("MATCH (node:Account) SET node.ring = {a: 0, b: 1, c: 0, d: 2, e: 1}[left(node.name, 1)]")
     cypher("MATCH (node {name: 'b1'}) SET node.open = false")
     expected = {name: number for name, number in held(cypher).items() if name != "b1"}

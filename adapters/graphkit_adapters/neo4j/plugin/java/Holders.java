@@ -147,22 +147,34 @@ final class Holders {
      *
      * <p>Jobs that were numbered apart hold the same numbers by chance. That shows in holders that are linked to each
      * other and not to the selected members, where linked means at most two relationships away. Then only the holders
-     * that are linked to the members count. A group stays if most of it is outside the selection, since then it is the
-     * members who left.
+     * that are linked to the members count. A neighbour of several selected groups, such as a country, links no holder
+     * to them. A group stays if most of it is outside the selection, since then it is the members who left.
      */
     private List<Node> departed(Map<Group, List<Node>> sharing, Selection selection) {
+        Map<Group, Set<Node>> nearGroups = new HashMap<>();
+        Map<Numbering, Map<Node, Integer>> groupCounts = new HashMap<>();
+        for (Group group : sharing.keySet()) {
+            Set<Node> nearMembers = new HashSet<>();
+            selection.members(group).forEach(member -> nearMembers.addAll(near(member)));
+            nearGroups.put(group, nearMembers);
+            Map<Node, Integer> counts = groupCounts.computeIfAbsent(group.numbering(), absent -> new HashMap<>());
+            nearMembers.forEach(node -> counts.merge(node, 1, Integer::sum));
+        }
         List<Node> linked = new ArrayList<>();
         List<Node> unlinked = new ArrayList<>();
         boolean isByChance = false;
         for (Map.Entry<Group, List<Node>> entry : sharing.entrySet()) {
             List<Node> members = selection.members(entry.getKey());
-            Set<Node> nearMembers = new HashSet<>();
-            members.forEach(member -> nearMembers.addAll(near(member)));
+            Set<Node> nearMembers = nearGroups.get(entry.getKey());
+            Map<Node, Integer> counts = groupCounts.get(entry.getKey().numbering());
+            Set<Node> linking = new HashSet<>(members);
+            nearMembers.stream().filter(node -> counts.get(node) == 1).forEach(linking::add);
             Set<Node> visited = new HashSet<>();
             for (Node node : entry.getValue()) {
                 Set<Node> near = near(node);
-                boolean isLinked = near.stream().anyMatch(nearMembers::contains);
+                boolean isLinked = near.stream().anyMatch(linking::contains);
                 if (!isLinked) {
+                    near.removeIf(nearMembers::contains);
                     isByChance |= near.stream().anyMatch(visited::contains);
                     visited.addAll(near);
                 }
