@@ -180,9 +180,14 @@ def undirected(graph: Graph) -> Graph:
     )
 
 
+def matrix_with_loops(graph: Graph) -> "csr_array[np.float64]":
+    """Return the weight matrix with the self-loops on its diagonal, even if the graph is undirected."""
+    return graph.adjacency if graph.loops is None else csr_array(graph.adjacency + diags_array(graph.loops))
+
+
 def network_of(graph: Graph, node_attributes: Attributes) -> Network:
     """Return the graph as it was read, with each edge and self-loop once."""
-    matrix = graph.adjacency if graph.loops is None else graph.adjacency + diags_array(graph.loops)
+    matrix = matrix_with_loops(graph)
     edges = (matrix if graph.directed else triu(matrix)).tocoo()
     return Network(
         ids=graph.ids,

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphkit.adapter import NodeTable, Request, StoredValues
-from graphkit.model.edges import Edges
+from graphkit.model.edges import Edges, matrix_with_loops
 from graphkit.model.errors import InvalidInput, StoreError
 from graphkit.model.graph import Graph
 from graphkit_adapters.files.columns import single_column
@@ -152,9 +152,10 @@ def _free_lines(text: bytes, body: re.Match[bytes]) -> int:
 
 def save_native_graph(path: Path, graph: Graph) -> None:
     """Nodes are numbered in their order; a tab file holds their ids."""
-    spans = zip(graph.indptr, graph.indptr[1:], strict=False)
+    matrix = matrix_with_loops(graph)
+    spans = zip(matrix.indptr, matrix.indptr[1:], strict=False)
     columns = (
-        map("{}:{!r}".format, graph.indices[start:stop].tolist(), graph.weights[start:stop].tolist())
+        map("{}:{!r}".format, matrix.indices[start:stop].tolist(), matrix.data[start:stop].tolist())
         for start, stop in spans
     )
     _save_native(path, _HEADER.format(graph.node_count, graph.node_count), columns)
@@ -166,11 +167,12 @@ def save_tab(path: Path, graph: Graph) -> None:
 
 def save_abc(path: Path, graph: Graph) -> None:
     """A lone node is written with an edge of weight zero to itself."""
-    names, arcs = [_label(node) for node in graph.ids], graph.adjacency.tocoo()
+    names = [_label(node) for node in graph.ids]
+    arcs = matrix_with_loops(graph).tocoo()
     lone = np.setdiff1d(np.arange(graph.node_count), np.concatenate([arcs.row, arcs.col]))
     triples = zip(arcs.row.tolist(), arcs.col.tolist(), arcs.data.tolist(), strict=True)
     with path.open("w", encoding="utf-8") as file:
-        file.writelines(f"{names[a]}\t{names[b]}\t{weight!r}\n" for a, b, weight in triples if graph.directed or a < b)
+        file.writelines(f"{names[a]}\t{names[b]}\t{weight!r}\n" for a, b, weight in triples if graph.directed or a <= b)
         file.writelines(f"{names[node]}\t{names[node]}\t0\n" for node in lone.tolist())
 
 

@@ -104,3 +104,12 @@ def test_bad_files(read, text, message):
 )
 def test_damaged_files_raise_only_our_errors(read, format, sample):
     assert_survives_damage(lambda content: read(content, format=format), sample, 100)
+
+
+@pytest.mark.parametrize("suffix", ["abc", "mci"])
+def test_a_saved_graph_keeps_its_self_loops(tmp_path, suffix):
+    graph = gk.read([(0, 1, 1.0), (1, 1, 2.5), (1, 2, 3.0), (3, 3, 4.0)])
+    gk.write(graph, tmp_path / f"loops.{suffix}")
+    saved = gk.read(tmp_path / f"loops.{suffix}")
+    assert saved.loops.tolist() == [0, 2.5, 0, 4]
+    assert (saved.adjacency != graph.adjacency).nnz == 0
