@@ -238,7 +238,10 @@ class Reader(Protocol):
 @runtime_checkable
 class Writer(Protocol):
     def write(self, store: Any, table: NodeTable) -> None:
-        """Write all of the table or none of it. Further keyword parameters become options of `write`."""
+        """Write all of the table or none of it. Further keyword parameters become options of `write`.
+
+        A store whose nodes keep attributes writes `table.fitted(...)`, which protects the labels that they hold.
+        """
 
 
 @runtime_checkable

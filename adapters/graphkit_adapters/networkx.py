@@ -107,10 +107,11 @@ def write(store: "nx.Graph[Any]", table: NodeTable) -> None:
     table.refuse_missing([node for node in table.ids if node not in store])
     nodes = [store.nodes[node] for node in table.ids]
     table.refuse_existing(chain.from_iterable(nodes))
-    others = store.nodes.keys() - set(table.ids) if len(nodes) < len(store) else ()
+    owner = _owner_of_attributes(store)
+    others = owner.nodes.keys() - set(table.ids) if len(nodes) < len(owner) else ()
     table = table.fitted(
         inside=lambda name: (attributes.get(name) for attributes in nodes),
-        outside=lambda name: (store.nodes[node].get(name) for node in others),
+        outside=lambda name: (owner.nodes[node].get(name) for node in others),
     )
     earlier = [dict(attributes) for attributes in nodes]
     try:
@@ -122,3 +123,10 @@ def write(store: "nx.Graph[Any]", table: NodeTable) -> None:
             attributes.clear()
             attributes.update(kept)
         raise
+
+
+def _owner_of_attributes(graph: "nx.Graph[Any]") -> "nx.Graph[Any]":
+    """Return the graph that a view shows, which a write to the view changes, or else the graph itself."""
+    while hasattr(graph, "_graph"):
+        graph = graph._graph
+    return graph

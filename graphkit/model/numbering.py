@@ -45,7 +45,7 @@ class Numbering:
         for old, new in zip(stored, labels, strict=True):
             # The seed was read from here, so an equal value comes from an earlier attempt at this write.
             is_repeat = name == self.seed and whole_number(old) == new
-            if _is_label(old) and not is_repeat:
+            if is_label(old) and not is_repeat:
                 raise StoreError(self.refusal(name))
 
     def releasing(self, labels: Sequence[int], unrelated: Collection[int]) -> list[int]:
@@ -100,6 +100,6 @@ def edgeless_error() -> StoreError:
     )
 
 
-def _is_label(value: object) -> bool:
+def is_label(value: object) -> bool:
     """Return whether a stored value names a group. A negative number stands for none."""
     return not is_missing(value) and (whole_number(value) or 0) >= 0

@@ -82,10 +82,12 @@ def test_a_subgraph_s_result_avoids_the_whole_graph_s_earlier_numbers():
     assert result.history.ended == ()
 
 
-def test_a_networkx_view_is_a_subgraph():
+@pytest.mark.parametrize("writes_to_view", [False, True])
+def test_a_networkx_view_is_a_subgraph(writes_to_view):
     network = nx.barbell_graph(3, 0)
     gk.write(gk.bisect(network), network)
-    gk.write(gk.bisect(network.subgraph([0, 1, 2])), network, overwrite=True)
+    view = nx.restricted_view(network.subgraph([0, 1, 2, 3]), [3], [])
+    gk.write(gk.bisect(view), view if writes_to_view else network, overwrite=True)
     sides = [network.nodes[node]["side"] for node in network]
     assert len(set(sides)) == 3
     assert set(sides[:3]).isdisjoint(sides[3:])
@@ -190,6 +192,27 @@ def test_an_unusable_seed_replaces_no_labels_in_a_mesh(tmp_path, kind, data, cou
             gk.write(result, target, overwrite=True)
     assert np.ravel(fields["community"]).tolist() == [7] * count
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "json", "parquet", "xlsx"])
+def test_an_unusable_seed_replaces_no_labels_in_a_table(tmp_path, suffix):
+    path, names = tmp_path / f"rings.{suffix}", {"a1": "north", "b1": "south"}
+    result = gk.leiden(TRIANGLES, previous=names)
+    for _ in range(2):
+        gk.write(result, path, overwrite=True)
+    gk.write(gk.leiden(TRIANGLES, previous={"a1": 7}), path, overwrite=True)
+    before = path.read_bytes()
+    with pytest.raises(gk.StoreError, match=r"no numbers of groups.*'community'"):
+        gk.write(result, path, overwrite=True)
+    assert path.read_bytes() == before
+
+
+def test_a_table_s_names_are_not_replaced_by_numbers(tmp_path):
+    path, text = tmp_path / "rings.csv", "id,community\na1,north\nb1,south\n"
+    path.write_text(text)
+    with pytest.raises(gk.StoreError, match="no numbers of groups"):
+        gk.write(gk.leiden(TRIANGLES, previous=path), path, overwrite=True)
+    assert path.read_text() == text
 
 
 def test_a_seeded_result_without_edges_replaces_nothing(tmp_path):

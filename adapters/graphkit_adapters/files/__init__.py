@@ -13,6 +13,7 @@ from graphkit.io import atomic
 from graphkit.model.edges import Edges
 from graphkit.model.errors import InvalidInput, InvalidOption, StoreError, listing
 from graphkit.model.graph import Graph
+from graphkit.model.numbering import is_label, whole_number
 from graphkit.model.points import Vectors
 from graphkit.model.subdomain import Subdomain
 from graphkit_adapters.files import formats, nodes
@@ -122,6 +123,8 @@ def write(
     path = Path(store).expanduser()
     save = _table_saver(path, output_format)
     with atomic.replacing(path, table.overwrite) as temporary:
+        if path.is_file() and _output_format(path, output_format).write_rows:
+            _check_replacing(path, table)
         save(temporary, table)
 
 
@@ -155,6 +158,25 @@ def write_graph(
         raise InvalidOption(f"A Graph can be saved in the formats {listing(names)}.")
     with atomic.replacing(path, overwrite) as temporary:
         save(temporary, graph)
+
+
+def _check_replacing(path: Path, table: NodeTable) -> None:
+    """Raise if a faulty seed would have the table replace other labels in the node table at `path`."""
+    faults = {name: numbering.fault for name, numbering in table.labels.items() if numbering.fault}
+    if not faults:
+        return
+    try:
+        columns = read_nodes(path, header=True).columns
+    except InvalidInput:  # A file that is no table, such as an empty one, holds no labels.
+        return
+    for name, fault in faults.items():
+        stored = columns.get(name, ())
+        is_repeat = list(map(whole_number, stored)) == table.columns[name]
+        if any(map(is_label, stored)) and not is_repeat:
+            raise StoreError(
+                f"previous {fault}, so the labels in the column {name!r} of {path} would not be kept; nothing was "
+                "written. Write to another file, or leave previous out to number the groups afresh."
+            )
 
 
 def _table_saver(path: Path, output_format: formats.OutputFormat | None) -> Callable[[Path, NodeTable], None]:
