@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from graphkit.eigensolver.config import CONFIG
 from graphkit.eigensolver.kernels import factorisation, ordered_factorisation
@@ -72,6 +73,14 @@ class GroundedCholesky:
         vector = np.append(coordinates / self._roots, 0.0)
         factorisation.substitute_back(self._factor, vector)
         return vector[:-1]
+
+    def coordinates_of(self, vector: Floats) -> Floats:
+        """Return Cᵀx, which undoes `back`."""
+        order, _, starts, neighbours, multipliers = self._factor
+        entries = multipliers[: starts[-1]], neighbours[: starts[-1]], starts
+        differences = vector.copy()
+        differences[order] -= csr_array(entries, shape=(len(order), len(order) + 1)) @ np.append(vector, 0.0)
+        return np.asarray(differences * self._roots)
 
     def roundings(self, vectors: Floats) -> Floats:
         """Return how large each coordinate of y must be to show in these x = C⁻ᵀy."""

@@ -23,6 +23,7 @@ class EigensolverConfig(NamedTuple):
 
     slice_range: float = 1e7  # A slice of the spectrum runs from its shift to this multiple of it.
     whole_space_nodes: int = 64  # Up to this size, a slice's search begins with a basis of all vectors.
+    slice_crowding: int = 30  # After this many iterations, a slice looks whether hubs have lifted its values together.
     exact_steps_work: int = 2_000_000  # A grounded factor eliminates a node exactly if degree² × nodes is below this.
 
     cholesky_below_nodes: int = 4_000  # Smaller graphs get approximate Cholesky,
@@ -52,7 +53,8 @@ class EigensolverConfig(NamedTuple):
     crowded_within: float = 0.1  # They may have if all its Ritz values are this close, relatively,
     least_progress: float = 10  # and the largest error bound has fallen by less than this factor since it last looked.
     long_crowding: int = 300  # After this many iterations, a few lower values may stand apart from the others.
-    held_share: float = 1e-3  # The shift then holds still each node with this share of a lower value's vector.
+    held_share: float = 1e-3  # The shift then holds still each node with this share of a lower value's vector,
+    loose_ratio: float = 10  # and each part whose own lowest value lies this many times below the crowded ones.
     hub_degree_ratio: float = 10  # A hub has this multiple of the mean number of edges,
     hub_share: float = 0.1  # and this share of the largest number.
     shift_margin: float = 0.1  # The shift past hubs stays this share of the tolerance below the lowest value.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from graphkit.eigensolver.cholesky import ApproximateCholesky, with_ground
+from graphkit.eigensolver.cholesky import ApproximateCholesky, GroundedCholesky, with_ground
 from graphkit.eigensolver.config import CONFIG
 from graphkit.eigensolver.preconditioners import Solve
 from graphkit.runtime.arrays import Flags, Floats
@@ -29,6 +29,9 @@ class _Shifted(NamedTuple):
     scales: Floats
     shift: float
 
+    def graph(self) -> Csr:
+        return as_csr(self.weights.indptr, self.weights.indices, self.weights.data)
+
     def matrix(self) -> "csr_array[np.float64]":
         return csr_array(diags_array(self.weights.sum(axis=1) + self.ties) - self.weights)
 
@@ -42,9 +45,7 @@ class _Shifted(NamedTuple):
 
 class _Inverse:
     def __init__(self, problem: _Shifted, seed: int) -> None:
-        weights = problem.weights
-        graph = as_csr(weights.indptr, weights.indices, weights.data)
-        self._factor = ApproximateCholesky(with_ground(graph, problem.ties), seed)
+        self._factor = ApproximateCholesky(with_ground(problem.graph(), problem.ties), seed)
 
     def __call__(self, rhs: Floats) -> Floats:
         potentials = np.append(rhs, -rhs.sum())
@@ -52,24 +53,35 @@ class _Inverse:
         return np.asarray(potentials[:-1] - potentials[-1])
 
 
+def count_below_crowd(values: Floats) -> int:
+    """Return how many of the rising Ritz values are not close to the highest."""
+    return int(np.count_nonzero(values * (1 + CONFIG.crowded_within) < values[-1])) if values[-1] > 0 else len(values)
+
+
 @timed("preconditioner setup")
 def shifted_cholesky(
-    graph: Csr, masses: Floats, is_held: Flags, value: float, tolerance: float, seed: int
+    graph: Csr, masses: Floats, lower_vectors: Floats, value: float, error: float | None, seed: int
 ) -> Solve | None:
     """Return about (L − σM)⁻¹ for a σ just below `value`, the lowest crowded one, or None if hubs do not explain it.
 
-    `is_held` marks the nodes on which lower eigenvectors lie. They are held still like the hubs.
+    The nodes on which the `lower_vectors` lie are held still like the hubs. Those rows have xᵀMx = 1.
+    `error` is that of `Accuracy`.
     """
     edge_counts = np.diff(graph.indptr)
     is_hub = edge_counts >= max(edge_counts.max() * CONFIG.hub_share, CONFIG.hub_degree_ratio * edge_counts.mean())
-    is_hub |= is_held
-    hubs, others = np.flatnonzero(is_hub), np.flatnonzero(~is_hub)
-    hub_degrees, own_masses = degrees(graph)[hubs], masses[others]
-    if hub_degrees.sum() < value / 2 * own_masses.sum():
+    if not is_hub.any():
         return None
-    rows, ones = as_matrix(graph)[others], np.ones(len(others))
-    unshifted = _Shifted(rows[:, others], rows @ is_hub.astype(float), own_masses, ones, 0.0)
-    problem, inverse = _noda(unshifted, CONFIG.shift_margin * tolerance * value, seed)
+    is_held = is_hub | (lower_vectors**2 * masses > CONFIG.held_share).any(axis=0)
+    if len(lower_vectors) and not is_held.all():
+        is_held[~is_held] = _are_loose(_without(graph, masses, is_held), value, seed)
+    held, others = np.flatnonzero(is_held), np.flatnonzero(~is_held)
+    held_degrees, own_masses = degrees(graph)[held], masses[others]
+    if not len(others) or held_degrees.sum() < value / 2 * own_masses.sum():
+        return None
+    # Dividing by a tiny degree would let one node's correction drown all the rest.
+    held_diagonal = np.maximum(held_degrees, value * masses[held])
+    tolerance = error**2 if error else CONFIG.value_tolerance
+    problem, inverse = _noda(_without(graph, masses, is_held), CONFIG.shift_margin * tolerance * value, seed)
     if not value / 2 < problem.shift < value:
         return None
 
@@ -82,10 +94,27 @@ def shifted_cholesky(
 
     def solve(rhs: Floats, solution: Floats) -> float:
         own = rhs[others]
-        solution[others], solution[hubs] = held_still(own) - (response @ own) * response, rhs[hubs] / hub_degrees
+        solution[others] = held_still(own) - (response @ own) * response
+        solution[held] = rhs[held] / held_diagonal
         return math.inf
 
     return solve
+
+
+def _without(graph: Csr, masses: Floats, is_held: Flags) -> _Shifted:
+    """Return the unshifted problem on the nodes that are not held."""
+    others = np.flatnonzero(~is_held)
+    rows = as_matrix(graph)[others]
+    return _Shifted(rows[:, others], rows @ is_held.astype(float), masses[others], np.ones(len(others)), 0.0)
+
+
+def _are_loose(problem: _Shifted, value: float, seed: int) -> Flags:
+    """Return the nodes that the held ones do not lift to near `value`, as in a large part on a light link.
+
+    On such a part A⁻¹M1 is about the reciprocal of its low eigenvalue, though no one node has much of the vector.
+    """
+    potentials = GroundedCholesky(problem.graph(), problem.ties, seed).solve(problem.masses)
+    return np.asarray(potentials * value > CONFIG.loose_ratio)
 
 
 def _noda(problem: _Shifted, margin: float, seed: int) -> tuple[_Shifted, _Inverse]:

@@ -14,6 +14,7 @@ import numpy as np
 from graphkit.eigensolver import filtering, lanczos, networks, preconditioners
 from graphkit.eigensolver.cholesky import exact_factor
 from graphkit.eigensolver.config import CONFIG
+from graphkit.eigensolver.hubs import count_below_crowd
 from graphkit.eigensolver.kernels import block_algebra
 from graphkit.eigensolver.operator import LocalOperator, Operator
 from graphkit.eigensolver.search_space import SearchSpace
@@ -172,7 +173,7 @@ class _Lobpcg:
         for iteration in range(CONFIG.max_iterations):
             if may_shift and iteration and iteration % CONFIG.crowding_every == 0:
                 earlier, worst = worst, float(residuals[1, :wanted].max())
-                below = _count_below_crowd(space.values)
+                below = count_below_crowd(space.values)
                 # Values below a crowd are common in networks, and there a shift seldom repays its cost.
                 most_below = wanted - 1 if iteration >= CONFIG.long_crowding else 0
                 if worst * CONFIG.least_progress > earlier and below <= most_below:
@@ -277,13 +278,11 @@ class _Lobpcg:
 
     def _shift_past_hubs(self, space: SearchSpace, below: int) -> None:
         """Precondition with a shift just under the crowded values, which follow the `below` lowest."""
-        if self._is_ill_conditioned or not isinstance(self._laplacian, LocalOperator):
+        if not isinstance(self._laplacian, LocalOperator):
             return
-        tolerance = self._error**2 if self._error else CONFIG.value_tolerance
-        shares = space.ritz_vectors[:below] ** 2 * self._masses / space.norms[:below, None]
-        is_held = shares.max(axis=0, initial=0) > CONFIG.held_share
+        lower = space.ritz_vectors[:below] / np.sqrt(space.norms[:below, None])
         seed = int(self._random.integers(2**62))
-        if solve := self._laplacian.shifted_past_hubs(self._masses, is_held, space.values[below], tolerance, seed):
+        if solve := self._laplacian.shifted_past_hubs(self._masses, lower, space.values[below], self._error, seed):
             self._method, self._precondition = "cholesky", solve
 
     def _has_converged(self, values: Floats, sought: int, residuals: Floats) -> Flags:
@@ -293,8 +292,3 @@ class _Lobpcg:
 def _or_infinity(values: Floats) -> Floats:
     """Replace the zeros that stand for Ritz values for which the search space has no room."""
     return np.where(values > 0, values, np.inf)
-
-
-def _count_below_crowd(values: Floats) -> int:
-    """Return how many Ritz values are not close to the highest."""
-    return int(np.count_nonzero(values * (1 + CONFIG.crowded_within) < values[-1])) if values[-1] > 0 else len(values)

@@ -7,7 +7,7 @@ from graphkit.eigensolver.kernels import matvec
 from graphkit.eigensolver.kernels.factorisation import Factor
 from graphkit.eigensolver.preconditioners import Method, Solve
 from graphkit.eigensolver.rows import Rows
-from graphkit.runtime.arrays import Flags, Floats
+from graphkit.runtime.arrays import Floats
 from graphkit.runtime.threads import Workers
 from graphkit.sparse.csr import Csr
 
@@ -34,9 +34,9 @@ class LocalOperator:
         self.weight_spread = 1.0 if self.rows.is_unweighted else float(graph.weights.max()) / float(graph.weights.min())
 
     def shifted_past_hubs(
-        self, masses: Floats, is_held: Flags, value: float, tolerance: float, seed: int
+        self, masses: Floats, lower_vectors: Floats, value: float, error: float | None, seed: int
     ) -> Solve | None:
-        return hubs.shifted_cholesky(self._graph, masses, is_held, value, tolerance, seed)
+        return hubs.shifted_cholesky(self._graph, masses, lower_vectors, value, error, seed)
 
     def apply(self, vector: Floats, lx: Floats) -> None:
         matvec.apply(self.rows.graph, self.rows.is_unweighted, vector, lx)

@@ -15,14 +15,17 @@ import numpy as np
 
 from graphkit.eigensolver.cholesky import GroundedCholesky
 from graphkit.eigensolver.config import CONFIG
+from graphkit.eigensolver.hubs import count_below_crowd, shifted_cholesky
 from graphkit.eigensolver.kernels import matvec
 from graphkit.eigensolver.lobpcg import Accuracy, Eigenpairs, block_width
+from graphkit.eigensolver.preconditioners import Solve
 from graphkit.eigensolver.stopping import Stall, are_orthonormal, has_converged, share_done
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Flags, Floats
 from graphkit.runtime.threads import Workers, stop_if_abandoned
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr, as_csr, degrees
+from graphkit.sparse.metrics import ratios
 
 _RESOLUTION = 1e-12  # Rayleigh-Ritz cannot tell a value below this share of the shift from 0.
 _LEAST_STEP = 1e-7  # A shorter search direction is dropped,
@@ -69,6 +72,14 @@ class _Pencil:
     def coordinates_for(self, right_hand_sides: Floats) -> Floats:
         """Return the coordinates of about (L + σM)⁻¹b, for each row b."""
         return np.array(self._workers.map(self._factor.forward, right_hand_sides, self._work(right_hand_sides)))
+
+    def corrections_by(self, solve: Solve, remainders: Floats, lengths: Floats) -> Floats:
+        """Return the coordinates of another preconditioner's corrections, scaled to these lengths."""
+        rows = np.empty(remainders.shape)
+        for row, remainder in zip(rows, remainders, strict=True):
+            solve(remainder, row)
+            row[:] = self._factor.coordinates_of(row)
+        return np.asarray(rows * ratios(lengths, np.linalg.norm(rows, axis=1))[:, None])
 
     def block_at(self, coordinates: Floats) -> _Block:
         vectors, products = np.empty((2, *coordinates.shape))
@@ -141,7 +152,8 @@ class _Slicing:
         old_count = len(basis.coordinates)
         stall = Stall()
         accurate: tuple[Floats, Floats] | None = None
-        for _ in range(CONFIG.max_iterations):
+        past_hubs: Solve | None = None
+        for iteration in range(CONFIG.max_iterations):
             stop_if_abandoned()
             coefficients = pencil.ritz_coefficients(basis, width)
             if len(coefficients) <= top:
@@ -149,7 +161,7 @@ class _Slicing:
             directions = coefficients[:, old_count:] @ basis.coordinates[old_count:]
             ritz = pencil.block_at(coefficients @ basis.coordinates)
             earlier = self.values[top]
-            corrections, residuals = self._measure(pencil, ritz, shift, top)
+            remainders, corrections, residuals = self._measure(pencil, ritz, shift, top)
             if self.values[top] < _MARGIN * shift:
                 # While the value falls quickly, each step lowers the next shift.
                 if self.values[top] * _MARGIN > earlier or self.values[top] <= _RESOLUTION * shift:
@@ -163,14 +175,28 @@ class _Slicing:
                 if stall.is_reached(self.values[1 : top + 1], residuals[:, 1 : top + 1], is_converged):
                     break
             progress.report("Finding eigenvectors", share_done(float(residuals[1].max())))
-            pencil.drop_unseen(ritz.vectors, ritz.coordinates, corrections, directions)
+            if iteration == CONFIG.slice_crowding:
+                past_hubs = self._shifted_past_hubs(top)
+            steps = [corrections, directions]
+            if past_hubs:
+                steps.append(pencil.corrections_by(past_hubs, remainders, np.linalg.norm(corrections, axis=1)))
+            pencil.drop_unseen(ritz.vectors, ritz.coordinates, *steps)
             least = _LEAST_FINAL_STEP if accurate else _LEAST_STEP
-            additions = pencil.block_at(_new_directions(np.vstack([corrections, directions]), ritz.coordinates, least))
+            additions = pencil.block_at(_new_directions(np.vstack(steps), ritz.coordinates, least))
             basis = _Block(*map(np.vstack, zip(ritz, additions, strict=True)))
             old_count = len(ritz.coordinates)
         if accurate:
             self.values, self.vectors = accurate
         return accurate is not None
+
+    def _shifted_past_hubs(self, top: int) -> Solve | None:
+        """Return a preconditioner that parts the values near `top`, if hubs have lifted several of them together."""
+        first = count_below_crowd(self.values[: top + 1])
+        if first == top:
+            return None
+        seed = int(self._random.integers(2**62))
+        lower = self.vectors[:first]
+        return shifted_cholesky(self._graph, self._masses, lower, self.values[first], self._accuracy.error, seed)
 
     def _noise(self, width: int) -> Floats:
         nodes = len(self._masses)
@@ -178,8 +204,8 @@ class _Slicing:
             return np.eye(nodes)
         return self._random.random((2 * width, nodes)) - 0.5
 
-    def _measure(self, pencil: _Pencil, ritz: _Block, shift: float, top: int) -> tuple[Floats, Floats]:
-        """Store the Ritz pairs up to `top`. Return all preconditioned residuals, and what `has_converged` takes."""
+    def _measure(self, pencil: _Pencil, ritz: _Block, shift: float, top: int) -> tuple[Floats, Floats, Floats]:
+        """Store the Ritz pairs up to `top`. Return all residuals, their corrections, and what `has_converged` takes."""
         loads = ritz.vectors * pencil.ties
         norms = np.einsum("ij,ij->i", ritz.vectors, loads)
         levels = np.einsum("ij,ij->i", ritz.vectors, ritz.products) / norms
@@ -192,7 +218,7 @@ class _Slicing:
         residuals = np.zeros((2, len(self.values)))
         residuals[0, own] = np.linalg.norm(scaled, axis=1) / (np.sqrt(norms) * (1 + levels))[own]
         residuals[1, own] = 2 * np.linalg.norm(corrections[own], axis=1) / np.sqrt(norms * (1 + levels))[own]
-        return corrections, residuals
+        return remainders, corrections, residuals
 
     def _has_converged(self, residuals: Floats, shift: float, top: int, tolerance: float) -> Flags:
         """Return whether each pair from λ2 to `top` is accurate, as a pair of the shifted problem."""

@@ -47,6 +47,24 @@ def test_a_tail_below_the_crowded_values_of_a_wheel():
     assert values[[2, 4]] - 1 == pytest.approx(4 * np.sin(np.pi / 6000 * np.array([1, 2])) ** 2, rel=0.01)
 
 
+@pytest.mark.parametrize(
+    ("part", "node", "weight", "most"),
+    [
+        (nx.complete_graph(6), 5, 1e-5, 400),
+        (nx.complete_graph(6), 5, 1e-9, 100),
+        (nx.empty_graph(1), 0, 1e-25, 100),
+        (nx.random_regular_graph(8, 2000, seed=1), 5, 1e-25, 100),
+    ],
+    ids=["clique, light", "clique, lighter", "leaf at the hub", "large part"],
+)
+def test_a_part_on_a_light_link_to_a_wheel(part, node, weight, most):
+    graph = nx.disjoint_union(nx.wheel_graph(6001), part)
+    graph.add_edge(node, 6001, weight=weight)
+    values = with_few_iterations(gk.spectrum, graph, 5, most=most).values
+    assert values[1] == pytest.approx(weight * (1 / 6001 + 1 / len(part)), rel=1e-4, abs=0)
+    assert values[2:] - 1 == pytest.approx(4 * np.sin(np.pi / 6000 * np.array([1, 1, 2])) ** 2, rel=0.01)
+
+
 def test_a_caterpillar_is_clustered_along_its_spine():
     graph = nx.path_graph(3000)
     graph.add_edges_from((leaf % 3000, leaf) for leaf in range(3000, 15_000))
