@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphkit.model.edges import MAX_NODES
 from graphkit.runtime.arrays import Flags, Floats, Longs
 from graphkit.sparse.csr import Level
 
 _ROUNDING = 1e-12  # This lets 1.03 × 100 allow 103 despite rounding.
+_TOTAL_BITS = 49  # Weights in fixed point have a total of this many bits, unless they were whole and small already.
 _EARLY_SLACK = 0.3  # A block that will be split again may use this share of its allowed imbalance.
 
 
@@ -78,8 +80,13 @@ def to_fixed_point(weights: Floats, rescale: bool = False) -> tuple[Floats, floa
     whole weights get the usual total, which makes several constraints comparable.
     """
     total = float(weights.sum())
-    is_small = not rescale and total < 2**49
+    is_small = not rescale and total < 2**_TOTAL_BITS
     if is_small and (not len(weights) or weights.min() == 1 == weights.max() or are_whole(weights)):
         return weights, 1.0
-    exponent = max(math.frexp(total)[1] - 49, -1074)
+    exponent = max(math.frexp(total)[1] - _TOTAL_BITS, -1074)
     return np.where(weights > 0, np.maximum(np.ceil(np.ldexp(weights, -exponent)), 1), 0), 2.0**exponent
+
+
+def most_rounding(loads: Floats) -> Floats:
+    """Return the most that `to_fixed_point` can have added to any sum of loads, for each constraint."""
+    return np.where(loads.sum(axis=0) < 2 ** (_TOTAL_BITS - 1), 0.0, MAX_NODES)

@@ -4,7 +4,7 @@ import heapq
 
 import numpy as np
 
-from graphkit.partitioning.balance import BalanceConstraint
+from graphkit.partitioning.balance import BalanceConstraint, most_rounding
 from graphkit.runtime.arrays import Floats, Ints
 from graphkit.sparse.csr import FREE, Level
 from graphkit.sparse.groups import loads_by_group, pieces_of
@@ -12,7 +12,8 @@ from graphkit.sparse.groups import loads_by_group, pieces_of
 
 def why_impossible(level: Level, balance: BalanceConstraint) -> str | None:
     """Return a proof from the input that no contiguous, balanced partition exists, if a simple one is at hand."""
-    count, largest = len(level.pins), balance.limits.max(axis=0)
+    count = len(level.pins)
+    largest = balance.limits.max(axis=0) + most_rounding(level.loads)  # A proof must hold for the true weights.
     components, component_count = pieces_of(level.graph, np.zeros(count, np.int32))
     needed = int(_parts_needed(loads_by_group(components, level.loads, component_count), largest).sum())
     if needed > balance.parts:

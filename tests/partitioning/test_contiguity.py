@@ -168,3 +168,15 @@ def test_weights_that_span_sixty_orders_of_magnitude(options):
     assert np.bincount(result.labels, loads).max() <= 1.03 * loads.sum() / 6 * (1 + 1e-9)
     crossing = [weight for a, b, weight in grid.edges(data="weight") if result.labels[a] != result.labels[b]]
     assert result.edge_cut == pytest.approx(sum(crossing), rel=1e-9, abs=0)
+
+
+def test_components_that_just_fit_are_parts_whatever_the_rounding():
+    graph = nx.disjoint_union(nx.path_graph(10_300), nx.path_graph(9_700))
+    found = gk.partition(gk.read(graph, node_weight=np.full(20_000, 0.1)), 2, imbalance=0.03, contiguous=True)
+    assert found.edge_cut == 0
+
+
+def test_rounding_is_no_proof_that_a_request_is_impossible():
+    graph = gk.read(nx.path_graph(3000), node_weight=np.random.default_rng(0).random(3000))
+    with pytest.raises(gk.NotConverged, match="though one may exist"):
+        gk.partition(graph, 4, imbalance=0, contiguous=True)
