@@ -32,6 +32,7 @@ from graphkit.model.arrow import from_arrow
 from graphkit.model.edges import (
     Edges,
     assemble,
+    check_total,
     edge_weights,
     refuse_emptied,
     undirected,
@@ -135,10 +136,7 @@ def read(source: object, client: object, options: Mapping[str, object]) -> Distr
                 job.client, edgeless, bool(rules.directed), cluster_options.gather_edges
             )
         graph = _distribute(job, records, edgeless, cluster_options)
-        # An edge list declares a lone node by a self-loop of weight 0.
-        has_loops = graph.origin.notes["self_loops_dropped"] > 0
-        if not records.are_loops or records.transform == "neg-log10" or has_loops:
-            refuse_emptied(graph, records.transform)
+        refuse_emptied(graph, records.transform, records.are_loops)
         job.keep(graph.futures)
         return graph
 
@@ -202,8 +200,7 @@ def _distribute(job: Job, records: _Source, edgeless: Graph, options: ClusterOpt
     del assembled
     as_read, as_undirected = zip(*job.gather(totals, "Merging edges"), strict=True)
     parallel_edges = [future for future, own in zip(parallel_edges, as_read, strict=True) if own.has_parallel_edges]
-    if not math.isfinite(sum(each.weight for each in as_read)):
-        raise InvalidInput("The weights add up to more than a float holds; scale them down.")
+    check_total(np.array([each.weight for each in as_read]))
     layout = lay_out(job, BlockedGraph.of(job, undirected_rows, bounds, "Merging edges"), options.gather_edges)
     rows = layout.rows
     if rules.directed:

@@ -41,7 +41,7 @@ from graphkit.model.numbering import edgeless_error
 from graphkit.model.options import Option, check_options, named_options, options_of, split_options
 from graphkit.model.points import Points, Vectors, assemble_points
 from graphkit.model.provenance import Call, source_name
-from graphkit.model.read_options import InputRules, Transform
+from graphkit.model.read_options import InputRules
 from graphkit.model.result import Result
 from graphkit.model.tables import EDGE_ENDS, TableName, cells_of
 from graphkit.runtime import progress
@@ -78,9 +78,9 @@ def read(source: object, **options: object) -> Graph:
 def graph_of(edges: Edges, rules: InputRules) -> Graph:
     """Apply the input rules to a store's records. Raise if it had edges and the rules left none."""
     graph = assemble(edges, rules)
-    transform = with_format_defaults(rules, edges).transform
-    if not graph.edge_count and not _lists_only_nodes(edges, graph, transform):
-        refuse_emptied(graph, transform)
+    if not graph.edge_count:
+        transform = with_format_defaults(rules, edges).transform
+        refuse_emptied(graph, transform, are_loops=np.array_equal(edges.sources, edges.targets))
     return graph
 
 
@@ -101,12 +101,6 @@ def with_node_data(
     else:
         edges, table, is_in_order = _with_node_table(read_edges, rules)
     return _with_node_weights(edges, outside["node_weight"], is_in_order) if outside else edges, table
-
-
-def _lists_only_nodes(edges: Edges, graph: Graph, transform: Transform | None) -> bool:
-    """An edge list declares a lone node by a self-loop of weight 0, as our own abc files do."""
-    are_loops = np.array_equal(edges.sources, edges.targets)
-    return are_loops and transform != "neg-log10" and not graph.origin.notes["self_loops_dropped"]
 
 
 def _with_node_table(read_edges: Callable[[Request], Edges], rules: InputRules) -> tuple[Edges, JoinedTable, bool]:

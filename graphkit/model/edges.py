@@ -101,7 +101,7 @@ def assemble(edges: Edges, rules: InputRules) -> Graph:
     adds_reciprocals = edges.oriented and rules.reciprocal == "sum"
     arcs, repeated, distinct = merged_arcs(sources, targets, weights, node_count, merge, edges.oriented)
     rows = _merge_reciprocal(arcs, rules.reciprocal) if edges.oriented and not directed else arcs
-    _check_total(rows.weights, loops)
+    check_total(rows.weights, loops)
 
     parallel_edges = None
     if adds_reciprocals:
@@ -148,11 +148,14 @@ def assemble(edges: Edges, rules: InputRules) -> Graph:
     )
 
 
-def refuse_emptied(graph: Nodes, transform: Transform | None) -> None:
-    """Raise if the store had edges and the rules left none, since that is never what was meant."""
+def refuse_emptied(graph: Nodes, transform: Transform | None, are_loops: bool) -> None:
+    """Raise if the store had edges and the rules left none. `are_loops` says whether all its records are self-loops."""
     notes = graph.origin.notes
     zeros, loops = notes.get("zero_weights_dropped", 0), notes.get("self_loops_dropped", 0)
     if graph.origin.edge_count or not (zeros or loops):
+        return
+    # An edge list declares a lone node by a self-loop of weight 0, as our own abc files do.
+    if are_loops and not loops and transform != "neg-log10":
         return
     if not zeros:
         cause = "there are only self-loops. Check which columns hold the ends, or read it as directed"
@@ -253,7 +256,7 @@ def _node_weights(edges: Edges, names: Sequence[str]) -> tuple[NDArray[np.float6
     weights = np.column_stack([_numbers(column, lambda node: f"node {edges.ids[node]!r}") for column in columns])
     may_lack = (column for column in columns if not isinstance(column, np.ndarray) or column.dtype == object)
     lacking = sum(value is None for column in may_lack for value in column)
-    _check_total(weights)
+    check_total(weights)
     return weights[:, 0] if len(columns) == 1 else weights, lacking
 
 
@@ -297,7 +300,8 @@ def _loop_weights(
     return arcs.matrix().diagonal()
 
 
-def _check_total(weights: NDArray[np.float64], loops: NDArray[np.float64] | None = None) -> None:
+def check_total(weights: NDArray[np.float64], loops: NDArray[np.float64] | None = None) -> None:
+    """Raise if the weights, with each self-loop counted twice, add up to more than a float holds."""
     with np.errstate(over="ignore"):
         if not np.isfinite(weights.sum() + (0 if loops is None else 2 * loops.sum())):
             raise InvalidInput("The weights add up to more than a float holds; scale them down.")
