@@ -50,3 +50,10 @@ def test_scores_do_not_depend_on_the_scale(weight):
     for name in ("participation", "within_degree"):
         assert getattr(gk.roles(scaled, labels), name) == pytest.approx(getattr(gk.roles(plain, labels), name))
     assert gk.mcl(scaled).modularity == pytest.approx(gk.mcl(plain).modularity)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("weight", [1e-310, 1e300])
+def test_spectral_clusters_do_not_depend_on_the_scale(weight):
+    plain, scaled = (with_weights(nx.karate_club_graph(), each) for each in (1, weight))
+    assert gk.spectral_clustering(scaled, 2).labels.tolist() == gk.spectral_clustering(plain, 2).labels.tolist()

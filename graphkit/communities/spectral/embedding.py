@@ -86,7 +86,8 @@ def rayleigh_quotients(graph: Csr, vectors: Floats) -> Floats:
     """Return xᵀLx/xᵀDx for each column: how much it cuts, on one scale whatever the variant and τ."""
     matrix, degree = as_matrix(graph), degrees(graph)
     kept = np.array([column @ (matrix @ column) for column in vectors.T])
-    return 1 - ratios(kept, degree @ vectors**2)
+    volumes = np.array([column @ (degree * column) for column in vectors.T])  # A square alone could overflow.
+    return 1 - ratios(kept, volumes)
 
 
 def widest_gap(values: Floats, least: int, most: int) -> tuple[int, float | None]:

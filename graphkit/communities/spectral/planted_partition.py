@@ -46,8 +46,10 @@ def _conductances(graph: Csr, labels: Ints, count: int) -> Floats:
 
 def _beliefs(graph: Csr, labels: Ints, count: int) -> Singles:
     """Return a row for each cluster, with each node's chance of being in it."""
-    adjacency = (as_matrix(graph) / graph.weights.mean()).astype(np.float32)  # The model counts edges.
-    degrees = adjacency.sum(axis=1)
+    # The model counts edges. SciPy's own division would multiply by a reciprocal, which can overflow.
+    counts = graph._replace(weights=graph.weights / graph.weights.mean())
+    adjacency = as_matrix(counts).astype(np.float32)
+    degrees: Singles = adjacency.sum(axis=1)
     total, beliefs = float(degrees.sum(dtype=float)), np.zeros((count, len(labels)), np.float32)
     beliefs[labels, np.arange(len(labels))] = 1
     pieces, cluster_components = components(graph), np.zeros(count, np.int32)
