@@ -44,6 +44,7 @@ def blocks_of(page):
     blocks = []
     for prose, language, content in re.findall(r"(?ms)(.*?)^```(\w*)\n(.*?)^```", page.read_text("utf-8")):
         if language == "text":
+            assert blocks[-1].shown is None, f"{page.name} shows two outputs for one block"
             blocks[-1] = blocks[-1]._replace(shown=f"...{content.strip()}..." if prose.strip() else content)
         else:
             blocks.append(Block(language, content))

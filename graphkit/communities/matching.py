@@ -184,7 +184,7 @@ def _given(nodes: Nodes, previous: NodeValues, column: str | None) -> Labelling 
         return labelling(nodes, previous, "previous", column)
     labels, outside = whole.node_attributes[previous], whole.origin.outside_labels[previous]
     if not outside and all(label is None for label in labels):
-        logging.getLogger("graphkit").warning("No node has %r yet, so the communities are numbered afresh.", previous)
+        logging.getLogger("graphkit").warning("No node has %r yet, so there are no earlier numbers to keep.", previous)
         return None
     by_id = {node: -1 if label is None else label for node, label in zip(whole.ids, labels, strict=True)}
     given = labelling(nodes, by_id, "previous")
