@@ -105,7 +105,7 @@ class _Pencil:
         mass = (basis.vectors * self.ties) @ basis.vectors.T
         whitening = _whitening(basis.products @ basis.vectors.T + mass)
         inverses, rotation = np.linalg.eigh(whitening @ mass @ whitening.T)
-        kept = min(count, np.count_nonzero(inverses > _RESOLUTION * inverses[-1]))
+        kept = min(count, np.count_nonzero(inverses > _RESOLUTION * inverses.max(initial=0)))
         return np.asarray(rotation.T[::-1][:kept] @ whitening)
 
     def _work(self, rows: Floats) -> int:

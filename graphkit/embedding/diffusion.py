@@ -8,15 +8,24 @@ from graphkit.runtime.arrays import Floats
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr, as_csr, as_matrix, degrees
 
+_LARGEST_EXPONENT = 990
+
 
 def density_corrected(graph: Csr, alpha: float) -> tuple[Csr, Floats]:
     """Return Wᵢⱼ/(dᵢdⱼ)^α, and each node's factor, both up to a constant."""
     if not alpha or not len(graph.weights):
         return graph, np.ones(graph.node_count)
     degree = degrees(graph)
-    factors = np.where(degree > 0, degree / degree.max(), 1) ** -alpha
-    weights = graph.weights * np.repeat(factors, np.diff(graph.indptr)) * factors[graph.indices]
-    return as_csr(graph.indptr, graph.indices, weights), factors
+    # The reciprocal of a far outlier's degree could overflow, so the products are taken as sums of logarithms.
+    logs = alpha * (np.log2(degree.max()) - np.log2(np.where(degree > 0, degree, degree.max())))
+    log_weights = np.log2(graph.weights) + (np.repeat(logs, np.diff(graph.indptr)) + logs[graph.indices])
+    return as_csr(graph.indptr, graph.indices, _scaled_powers(log_weights)), _scaled_powers(logs)
+
+
+def _scaled_powers(exponents: Floats) -> Floats:
+    """Return 2 to each exponent, all scaled down if need be, so that their sum is finite. None becomes 0."""
+    excess = max(exponents.max() - _LARGEST_EXPONENT, 0)
+    return np.asarray(np.maximum(np.exp2(exponents - excess), np.finfo(float).smallest_subnormal))
 
 
 def squared_distance(graph: Csr, one: int, other: int, steps: int) -> float:

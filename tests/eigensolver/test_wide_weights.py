@@ -149,3 +149,14 @@ def test_edges_are_ranked_across_a_faint_link():
     assert losses.edges == [(0, 10)]
     assert losses.values == pytest.approx([2e-51], rel=1e-6, abs=0)
     assert gk.suggest_edges(graph, 1, new_weight=1e-50).values == pytest.approx([1e-50], rel=1e-6, abs=0)
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_density_correction_of_a_subnormal_degree():
+    weights = gaussian_kernel(np.append(np.linspace(-1, 0, 10), 26.8)[:, None])
+    degrees = weights.sum(axis=1)
+    assert 0 < degrees[-1] < 1e-310
+    corrected = weights / np.minimum.outer(degrees, degrees) / np.maximum.outer(degrees, degrees)
+    roots = corrected.sum(axis=1) ** 0.5
+    expected = (1 + np.linalg.eigvalsh(corrected / np.outer(roots, roots))[[-2, -3]]) / 2
+    assert gk.diffusion_map(gk.read(weights), alpha=1).eigenvalues == pytest.approx(expected)
