@@ -174,11 +174,12 @@ def spectral_clustering(
 def _cluster(graph: Graph, options: _ClusteringOptions) -> tuple[SpectralClustering, bool]:
     if options.clusters and options.clusters > graph.node_count:
         raise InvalidInput(f"{options.clusters:,} clusters need as many nodes; the graph has {graph.node_count:,}.")
-    pieces = components(rows_of(graph))
+    whole = stray_components.with_strays_detached(rows_of(graph), options.clusters)
+    pieces = components(whole)
     sizes = np.bincount(pieces)
     main = stray_components.main_count(sizes, options.clusters)
     is_main = pieces < main
-    rows = Subgraphs.of(rows_of(graph), (~is_main).astype(np.int32), 1 if is_main.all() else 2).subgraph(0)
+    rows = Subgraphs.of(whole, (~is_main).astype(np.int32), 1 if is_main.all() else 2).subgraph(0)
     with Workers(options.threads) as workers:
         if not options.clusters and main >= options.max_clusters:
             split = _whole_components(rows, pieces[is_main], sizes, options, workers)
@@ -242,7 +243,7 @@ def _whole_components(rows: Csr, pieces: Ints, sizes: Longs, options: _Clusterin
 
 
 def _stray_nodes(graph: Graph, clusters: int) -> int:
-    sizes = np.bincount(components(rows_of(graph)))
+    sizes = np.bincount(components(stray_components.with_strays_detached(rows_of(graph), clusters)))
     return int(sizes[stray_components.main_count(sizes, clusters) :].sum())
 
 

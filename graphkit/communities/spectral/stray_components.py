@@ -3,9 +3,50 @@
 import math
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from graphkit.communities.spectral.config import CLUSTERING
-from graphkit.runtime.arrays import Floats, Longs
+from graphkit.runtime.arrays import Floats, Ints, Longs
+from graphkit.sparse.csr import Csr, degrees
+from graphkit.sparse.groups import by_falling_size, without_crossing_edges
+
+_EPSILON = float(np.finfo(float).eps)
+
+
+def with_strays_detached(graph: Csr, clusters: int | None) -> Csr:
+    """Return the graph without the links of small groups that no walk leaves, to within rounding.
+
+    A Gaussian kernel joins every outlier to the rest, and a pair of outliers would otherwise take a cluster.
+    """
+    if not len(graph.weights) or graph.weights.min() >= _EPSILON * graph.node_count * graph.weights.max():
+        return graph
+    basins = _basins(graph)
+    sizes = np.bincount(basins)
+    main = main_count(sizes, clusters)
+    if clusters:  # Large groups stay joined even if they outnumber the clusters, as their links say which to merge.
+        main = max(main, int(np.count_nonzero(sizes >= CLUSTERING.stray_share * sizes[:main].sum() / clusters)))
+    return without_crossing_edges(graph, np.maximum(basins, main - 1)) if main < len(sizes) else graph
+
+
+def _basins(graph: Csr) -> Ints:
+    """Return the closed class to which each node's likeliest walk leads, with the largest basin first.
+
+    Steps whose chance is below rounding are not taken.
+    """
+    from scipy.sparse.csgraph import connected_components, dijkstra
+
+    sources = np.repeat(np.arange(graph.node_count, dtype=np.int32), np.diff(graph.indptr))
+    chances = graph.weights / degrees(graph)[sources]
+    is_taken = chances >= _EPSILON
+    sources = sources[is_taken]
+    targets = graph.indices[is_taken].astype(np.int32)
+    lengths = _EPSILON - np.log(chances[is_taken])
+    backwards = csr_array((lengths, (targets, sources)), shape=(graph.node_count,) * 2)
+    classes = connected_components(backwards, connection="strong")[1]
+    open_classes = classes[sources[classes[sources] != classes[targets]]]
+    closed = np.flatnonzero(~np.isin(classes, open_classes))
+    nearest = dijkstra(backwards, indices=closed, return_predecessors=True, min_only=True)[2]
+    return by_falling_size(classes[nearest])
 
 
 def main_count(sizes: Longs, clusters: int | None) -> int:

@@ -112,3 +112,27 @@ def test_a_regularization_far_above_the_degrees_still_finds_cliques(regularizati
 def test_a_regularization_that_drowns_the_edges_is_refused():
     with pytest.raises(gk.InvalidOption, match="drowns the edges"):
         gk.spectral_clustering(nx.ring_of_cliques(3, 5), 3, regularization=1e12)
+
+
+def kernel_of(*places):
+    line = np.concatenate(places)
+    return np.exp(-((line[:, None] - line) ** 2) / 2)
+
+
+@pytest.mark.parametrize("clusters", [2, None])
+def test_a_pair_of_far_outliers_takes_no_cluster(clusters):
+    blob = np.linspace(0, 1, 100)
+    labels = gk.spectral_clustering(kernel_of(blob, blob + 8, [30, 30.5], [-15]), clusters).labels
+    assert labels.tolist() == [*blocks(100, 100), -1, -1, 0]
+
+
+def test_far_blobs_that_outnumber_the_clusters_are_merged_with_the_nearest():
+    blob = np.linspace(0, 1, 40)
+    assert gk.spectral_clustering(kernel_of(blob, blob + 13, blob + 33), 2).labels.tolist() == blocks(80, 40)
+
+
+def test_a_heavy_edge_is_not_set_aside_from_its_clique():
+    graph = cliques(40, 30)
+    graph.add_edge(0, 40, weight=1e-30)
+    graph.edges[50, 51]["weight"] = 1e20
+    assert gk.spectral_clustering(graph, 2, regularization=0).labels.tolist() == blocks(40, 30)
