@@ -72,7 +72,7 @@ def test_a_rank_folder_is_replaced_by_the_same_text_files(tmp_path):
         assert released.point_data.keys() <= today.point_data.keys()
 
 
-@pytest.mark.parametrize(("rank", "cells"), enumerate([[0, 1, 2], [2, 3, 1, 4], [4, 5, 3]]))
+@pytest.mark.parametrize(("rank", "cells"), [(0, [0, 1, 2]), (1, [2, 3, 1, 4]), (2, [4, 5, 3])])
 def test_the_piece_of_a_rank_is_a_mesh(rank, cells):
     piece = gk.read(FILES / f"ranks/rank_{rank}.vtu", node_attributes=["GlobalCellIds", "rank"])
     assert list(piece.node_attributes["GlobalCellIds"]) == cells
