@@ -1,4 +1,4 @@
-"""With `vector_compiler`, all that graphkit asks of Numba and llvmlite.
+"""With `vector_compiler` and `loop_compiler`, all that graphkit asks of Numba and llvmlite.
 
 Some of it is private, so pyproject.toml caps their versions.
 """
@@ -23,7 +23,7 @@ from numba.core.caching import NullCache
 from numba.core.compiler import Compiler, CompileResult, Flags
 from numba.extending import intrinsic
 
-from graphkit.runtime import checks, kernel_cache, vector_compiler
+from graphkit.runtime import checks, kernel_cache, loop_compiler, vector_compiler
 from graphkit.runtime.lanes import LANES
 
 # Without Numba's runtime nothing can be allocated, and no array's references are counted in a hot loop.
@@ -31,6 +31,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 _INLINED = {"no_cpython_wrapper": True, "forceinline": True}
 _OPTIONS_BY_ROLE: dict[str, dict[str, Any]] = {
     "kernel": {},
+    "loop": {},
     "step": _INLINED,
     "intrinsic": _INLINED,
     "reordering_step": {"no_cpython_wrapper": True, "fastmath": {"reassoc", "contract"}},
@@ -44,6 +45,8 @@ _ZEROS = ir.Constant(_VECTOR, [0.0] * LANES)
 
 
 def compile_as(role: str, function: Callable[..., Any]) -> Any:
+    if role == "loop" and (numba.config.DISABLE_JIT or _CHECKS_BOUNDS):
+        return loop_compiler.plain_launcher(compile_as("kernel", function))
     if numba.config.DISABLE_JIT:
         # Compiled code wraps round and divides by zero without a warning, and kernels rely on that.
         return np.errstate(all="ignore")(function) if role == "kernel" else function
@@ -51,10 +54,11 @@ def compile_as(role: str, function: Callable[..., Any]) -> Any:
         return vector_compiler.compile_step(function, _CHECKS_BOUNDS)
     if role == "intrinsic" and not _CHECKS_BOUNDS:
         return _intrinsic(function)
+    source = loop_compiler.launcher(compile_as("step", function)) if role == "loop" else function
     compiled = numba.njit(
-        function, boundscheck=_CHECKS_BOUNDS, pipeline_class=_Compiler, **_OPTIONS, **_OPTIONS_BY_ROLE[role]
+        source, boundscheck=_CHECKS_BOUNDS, pipeline_class=_Compiler, **_OPTIONS, **_OPTIONS_BY_ROLE[role]
     )
-    if role == "kernel":
+    if role in ("kernel", "loop"):
         compiled._cache = _KernelCache(function)
     return compiled
 
@@ -121,17 +125,17 @@ def _source_digest(module: str) -> str:
     """Hash a module with those of graphkit that it imports, which hold its steps, records and constants."""
     source = Path(sys.modules[module].__file__ or "").read_bytes()
     imported = [name.decode() for name in re.findall(rb"(?m)^from (graphkit[\w.]*) import", source)]
-    own = Path(__file__).read_bytes() + Path(vector_compiler.__file__).read_bytes()
+    own = b"".join(Path(file).read_bytes() for file in (__file__, vector_compiler.__file__, loop_compiler.__file__))
     return hashlib.sha256(own + source + "".join(map(_source_digest, imported)).encode()).hexdigest()
 
 
 def _intrinsic(plain: Callable[..., Any]) -> Any:
-    """Return the instructions that stand for a step of `simd`."""
+    """Return the instructions that stand for a step that is marked as an intrinsic."""
     emit, returned, scalars = _INSTRUCTIONS[plain.__name__]
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         operands = [
-            _LaneRows(builder, context.make_array(kind)(context, builder, value).data)
+            _Array(builder, context.make_array(kind)(context, builder, value).data, kind.dtype)
             if isinstance(kind, numba.types.Array)
             else value
             for kind, value in zip(signature.args, arguments, strict=True)
@@ -147,11 +151,13 @@ def _intrinsic(plain: Callable[..., Any]) -> Any:
     return intrinsic(declare)
 
 
-class _LaneRows:
-    """Emits loads and stores of an array's rows. LLVM maps them to whatever vectors the processor has."""
+class _Array:
+    """An array operand. Indexing emits a load or a store of a row of lanes, in whatever vectors the processor has."""
 
-    def __init__(self, builder: Any, data: Any) -> None:
-        self._builder, self.data = builder, data
+    def __init__(self, builder: Any, data: Any, element: Any) -> None:
+        self._builder = builder
+        self.data = data
+        self.element = element
 
     def __getitem__(self, row: Any) -> Any:
         return self._builder.load(self._address(row), align=4)
@@ -164,14 +170,14 @@ class _LaneRows:
         return self._builder.gep(rows, [row])
 
 
-def _prefetch(builder: Any, array: _LaneRows, position: Any) -> None:
+def _prefetch(builder: Any, array: _Array, position: Any) -> None:
     address, word = builder.bitcast(builder.gep(array.data, [position]), ir.IntType(8).as_pointer()), ir.IntType(32)
     kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
     prefetch = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
     builder.call(prefetch, [address, word(0), word(3), word(1)])
 
 
-def _add_scaled(builder: Any, target: _LaneRows, row: Any, source: _LaneRows, source_row: Any, factor: Any) -> None:
+def _add_scaled(builder: Any, target: _Array, row: Any, source: _Array, source_row: Any, factor: Any) -> None:
     first = builder.insert_element(_ZEROS, factor, ir.IntType(32)(0))
     spread = builder.shuffle_vector(first, _ZEROS, ir.Constant(ir.VectorType(ir.IntType(32), LANES), [0] * LANES))
     target[row] = builder.fadd(target[row], builder.fmul(source[source_row], spread))
@@ -186,4 +192,11 @@ _INSTRUCTIONS: dict[str, tuple[Callable[..., Any], Any, tuple[Any, ...]]] = {
     "prefetch": (_prefetch, numba.void, (None, numba.int64)),
     "add_scaled": (_add_scaled, numba.void, (None, numba.int64, None, numba.int64, numba.float32)),
     "lowest_bit": (_lowest_bit, numba.int64, (numba.int64,)),
+    "atomic_load": (loop_compiler.atomic_load, numba.int64, (None, numba.int64)),
+    "atomic_add": (loop_compiler.atomic_add, numba.int64, (None, numba.int64, numba.int64)),
+    "compare_and_swap": (loop_compiler.compare_and_swap, numba.boolean, (None, *[numba.int64] * 3)),
+    "acquire_lock": (loop_compiler.acquire_lock, numba.void, (numba.int64,)),
+    "release_lock": (loop_compiler.release_lock, numba.void, (numba.int64,)),
+    "pause": (loop_compiler.pause, numba.void, ()),
+    "call_chunk": (loop_compiler.call_chunk, numba.void, (numba.int64,) * 6),
 }

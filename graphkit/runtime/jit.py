@@ -13,7 +13,7 @@ import numpy as np
 from graphkit.runtime import checks
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_Role = Literal["kernel", "step", "reordering_step", "intrinsic", "vector_step"]
+_Role = Literal["kernel", "loop", "step", "reordering_step", "intrinsic", "vector_step"]
 
 # These conversions are typed as what they give inside a kernel: plain numbers of a fixed width.
 signed = cast(Callable[[Any], int], np.int64)
@@ -24,30 +24,32 @@ single = cast(Callable[[Any], float], np.float32)
 
 def kernel(function: _Function) -> _Function:
     """Mark a function that Python calls. It is compiled at its first call, and cached on disk."""
-    return cast(_Function, _Deferred(function, "kernel"))
+    return cast(_Function, Deferred(function, "kernel"))
 
 
 def step(function: _Function) -> _Function:
     """Mark a function that only kernels call. It is inlined, so naming it costs nothing at run time."""
-    return cast(_Function, _Deferred(function, "step"))
+    return cast(_Function, Deferred(function, "step"))
 
 
 def reordering_step(function: _Function) -> _Function:
     """Mark a step whose sums may be reordered to use SIMD. The order is the same in every run."""
-    return cast(_Function, _Deferred(function, "reordering_step"))
+    return cast(_Function, Deferred(function, "reordering_step"))
 
 
 def intrinsic(function: _Function) -> _Function:
     """Mark the plain form of a step for which `compiler` emits machine instructions under the same name."""
-    return cast(_Function, _Deferred(function, "intrinsic"))
+    return cast(_Function, Deferred(function, "intrinsic"))
 
 
 def vector_step(function: _Function) -> _Function:
     """Mark the plain form of a step for which `vector_compiler` emits instructions, also under the debug checks."""
-    return cast(_Function, _Deferred(function, "vector_step"))
+    return cast(_Function, Deferred(function, "vector_step"))
 
 
-class _Deferred:
+class Deferred:
+    """A function that is compiled when it is first needed."""
+
     def __init__(self, function: Any, role: _Role) -> None:
         update_wrapper(self, function)
         self._function, self._role = function, role
@@ -64,7 +66,7 @@ class _Deferred:
         # Numba looks a function's steps up among its globals, so it gets a copy in which those are compiled too.
         function, names = self._function, dict(self._function.__globals__)
         for name in function.__code__.co_names:
-            if isinstance(names.get(name), _Deferred) and names[name] is not self:  # As in `where` and `np.where`.
+            if isinstance(names.get(name), Deferred) and names[name] is not self:  # As in `where` and `np.where`.
                 names[name] = names[name].compiled
         linked = FunctionType(function.__code__, names, argdefs=function.__defaults__)
         return compiler.compile_as(self._role, linked)

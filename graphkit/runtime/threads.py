@@ -12,10 +12,12 @@ from contextvars import ContextVar, copy_context
 from functools import cache, lru_cache
 from importlib.machinery import PathFinder
 from pathlib import Path
-from threading import Event, Lock
+from threading import Event, Lock, get_ident
 from typing import Any, Literal, Self, TypeVar
 
+from graphkit.runtime.arrays import Longs
 from graphkit.runtime.container import cpu_limit
+from graphkit.runtime.team import Job, Team
 
 _Item = TypeVar("_Item")
 _Outcome = TypeVar("_Outcome")
@@ -24,6 +26,7 @@ _WORTH_A_THREAD = 50_000  # steps of work that outweigh waking one
 _MOST_THREADS = 256  # more would only exhaust what the system allows a process
 
 _abandoned: ContextVar[Event | None] = ContextVar("abandoned", default=None)
+_current: ContextVar["Workers | None"] = ContextVar("workers", default=None)
 
 
 def usable_cores() -> int:
@@ -38,20 +41,47 @@ def _cpu_quota() -> float | None:
     return cpu_limit()
 
 
+def current_workers() -> "Workers | None":
+    """Return the workers of the innermost `with` block, on which parallel loops run."""
+    return _current.get()
+
+
 class Workers:
-    """Each task runs in a copy of its caller's context, so its timed phases nest under the caller's."""
+    """The threads of one call. They run Python tasks through `map`, and the parallel loops within the `with` block.
+
+    Each task runs in a copy of its caller's context, so its timed phases nest under the caller's.
+    """
 
     def __init__(self, threads: int | None) -> None:
-        self._helpers = min(threads or usable_cores(), _MOST_THREADS) - 1
-        self._pool = ThreadPoolExecutor(max(self._helpers, 1), "graphkit", initializer=_limit_own_blas)
+        self.threads = min(threads or usable_cores(), _MOST_THREADS)
+        self._pool = ThreadPoolExecutor(max(self.threads - 1, 1), "graphkit", initializer=_limit_own_blas)
         self._abandoned = Event()
+        self._assisting = set[int]()
+        self._team: Team | None = None
+        self._team_lock = Lock()
 
     def __enter__(self) -> Self:
+        self._token = _current.set(self)
         return self
 
     def __exit__(self, *_: object) -> None:
+        _current.reset(self._token)
         self._abandoned.set()
         self._pool.shutdown(cancel_futures=True)
+        if self._team:
+            self._team.dismiss()
+
+    def share(self, jobs: tuple[Job, ...], ends: Longs, threads: int) -> bool:
+        """Run compiled loops on at most so many threads. Return False, with nothing done, if no thread is free."""
+        threads = min(threads, self.threads - len(self._assisting))
+        if threads < 2 or self._abandoned.is_set() or not self._team_lock.acquire(blocking=False):
+            return False
+        try:
+            self._team = self._team or Team(self.threads, may_spin=self.threads <= usable_cores())
+            self._team.run(jobs, ends, threads)
+        finally:
+            self._team_lock.release()
+        return True
 
     def map(
         self, task: Callable[[_Item], _Outcome], items: Iterable[_Item], work: int = _WORTH_A_THREAD
@@ -75,9 +105,13 @@ class Workers:
 
         def assist() -> None:
             _abandoned.set(self._abandoned)
-            drain()
+            self._assisting.add(get_ident())
+            try:
+                drain()
+            finally:
+                self._assisting.discard(get_ident())
 
-        wanted = min(self._helpers, len(waiting) - 1) if work >= _WORTH_A_THREAD else 0
+        wanted = min(self.threads - 1, len(waiting) - 1) if work >= _WORTH_A_THREAD else 0
         helpers = [self._pool.submit(copy_context().run, assist) for _ in range(wanted)]
         drain()
         for helper in helpers:

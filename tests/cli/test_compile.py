@@ -25,7 +25,7 @@ def test_compile_reaches_every_kernel(tmp_path):
         ".".join([*file.relative_to(package.parent).with_suffix("").parts, name])
         for package in (ROOT / "graphkit", ROOT / "adapters/graphkit_adapters")
         for file in package.rglob("*.py")
-        for name in re.findall(r"(?m)^@kernel\ndef (\w+)", file.read_text("utf-8"))
+        for name in re.findall(r"(?m)^@(?:kernel|parallel)\ndef (\w+)", file.read_text("utf-8"))
     }
     assert {file.name.partition("-")[0] for file in used} == declared, "Add a job to graphkit/cli/warmup.py."
 
