@@ -37,7 +37,7 @@ def _levels(adjacency: Adjacency, resolution: float, seed: Random, last_only: bo
     if not len(rows.indices):
         return (np.arange(rows.node_count, dtype=np.int32),)
     loops = 2 * totals(adjacency.sources[is_loop], adjacency.weights[is_loop], rows.node_count)
-    with Workers(None) as workers:
-        run = Optimiser(rows, float(resolution), int(seed.random() * 2**53), workers, loops).from_singletons()
+    with Workers(None):
+        run = Optimiser(rows, float(resolution), int(seed.random() * 2**53), loops).from_singletons()
     labels = by_falling_size(run.labels)
     return (labels,) if last_only else nested_levels(rows, labels, run.parents)

@@ -80,7 +80,7 @@ def spectra() -> None:
 def communities() -> None:
     gk.analyze(_small())
     for graph in (_small(), _grid(150)):
-        gk.roles(graph, gk.leiden(graph).labels)
+        gk.roles(graph, gk.leiden(graph, threads=2).labels)
     gk.spectral_clustering(_small(), 3)
     gk.mcl(_small())
     gk.mcl(_random(600, 30), inflation=2, select=20, recover=30, tail=0.1)

@@ -23,7 +23,8 @@ from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import FREE, Csr, Level, as_csr
-from graphkit.sparse.groups import loads_by_group, pieces_of, totals
+from graphkit.sparse.groups import loads_by_group, totals
+from graphkit.sparse.pieces import pieces_of
 
 # These values are empirical, like those of PartitionConfig.
 _BAND_WIDTH = 3  # The band holds at most this many layers of nodes on each side of the cut.

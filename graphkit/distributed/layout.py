@@ -19,10 +19,10 @@ from graphkit.runtime.arrays import Indices, Ints, Longs
 from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr, as_csr
-from graphkit.sparse.groups import pieces_of
 from graphkit.sparse.kernels.propagation import LabelState, choices_of, move_nodes
 from graphkit.sparse.label_propagation import ClusterLevel, iterations_for, levels_above, nested_order, ordering_of
 from graphkit.sparse.orderings import renumbered
+from graphkit.sparse.pieces import pieces_of
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from graphkit.runtime.arrays import Flags, Floats, Indices, Ints, Longs
 from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr
-from graphkit.sparse.groups import Subgraphs, components, group_count, pieces_of
+from graphkit.sparse.groups import Subgraphs, components, group_count
+from graphkit.sparse.pieces import pieces_of
 
 _ENTRIES_A_BATCH = 1_000_000
 

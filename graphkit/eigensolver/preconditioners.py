@@ -14,7 +14,8 @@ from graphkit.eigensolver.kernels import factorisation, transfer
 from graphkit.eigensolver.rows import Rows
 from graphkit.runtime.arrays import Floats, Indices, Ints
 from graphkit.runtime.threads import Workers
-from graphkit.sparse.coarsening import Coarsening, coarsen
+from graphkit.sparse.coarsening import coarsen
+from graphkit.sparse.contraction import Coarsening
 from graphkit.sparse.csr import FREE, Csr, Level, as_matrix
 from graphkit.sparse.orderings import sorted_by_degree
 

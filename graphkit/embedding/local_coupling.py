@@ -13,7 +13,8 @@ from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
 from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import as_csr
-from graphkit.sparse.groups import pieces_of, totals
+from graphkit.sparse.groups import totals
+from graphkit.sparse.pieces import pieces_of
 
 LEAST_CLUSTER = 5
 

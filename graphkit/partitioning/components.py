@@ -7,7 +7,8 @@ import numpy as np
 from graphkit.partitioning.balance import BalanceConstraint, most_rounding
 from graphkit.runtime.arrays import Floats, Ints
 from graphkit.sparse.csr import FREE, Level
-from graphkit.sparse.groups import loads_by_group, pieces_of
+from graphkit.sparse.groups import loads_by_group
+from graphkit.sparse.pieces import pieces_of
 
 
 def why_impossible(level: Level, balance: BalanceConstraint) -> str | None:

@@ -15,7 +15,8 @@ from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import FREE, Csr, Level, as_matrix
-from graphkit.sparse.groups import pieces_of, totals, without_crossing_edges
+from graphkit.sparse.groups import totals, without_crossing_edges
+from graphkit.sparse.pieces import pieces_of
 
 _ABSORBING_ROUNDS = 12  # Each round absorbs one layer of fragments. Those left after this many join the nearest part.
 _INTERIOR_STEP = 10.0  # A corridor through a part may split it, so a step there counts as this many along a border.

@@ -15,7 +15,7 @@ from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import FREE, Csr, Level, as_matrix
-from graphkit.sparse.groups import pieces_of
+from graphkit.sparse.pieces import pieces_of
 
 
 @timed("diffusion")

@@ -17,7 +17,8 @@ from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime.arrays import Ints
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import FREE, Csr, Level
-from graphkit.sparse.groups import Subgraphs, group_weights, pieces_of
+from graphkit.sparse.groups import Subgraphs, group_weights
+from graphkit.sparse.pieces import pieces_of
 
 Solver = Callable[[MultilevelPartitioner, int], PartitionedGraph]
 Improver = Callable[[MultilevelPartitioner, PartitionedGraph, Ints], PartitionedGraph]

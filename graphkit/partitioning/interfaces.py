@@ -11,7 +11,7 @@ from graphkit.runtime.arrays import Flags, Ints, Longs
 from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr
-from graphkit.sparse.groups import pieces_of
+from graphkit.sparse.pieces import pieces_of
 
 
 class Interfaces(NamedTuple):

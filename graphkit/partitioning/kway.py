@@ -28,8 +28,9 @@ from graphkit.runtime.arrays import Floats, Ints
 from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import FREE, Csr, Level, as_csr
-from graphkit.sparse.groups import Subgraphs, pieces_of
+from graphkit.sparse.groups import Subgraphs
 from graphkit.sparse.orderings import localised
+from graphkit.sparse.pieces import pieces_of
 
 
 @dataclass(frozen=True)

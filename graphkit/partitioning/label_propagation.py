@@ -12,7 +12,8 @@ from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime.arrays import Ints, Longs
 from graphkit.runtime.threads import Workers, stop_if_abandoned
 from graphkit.runtime.timers import timed
-from graphkit.sparse.coarsening import Coarsening, coarsen, coarsen_by_propagation
+from graphkit.sparse.coarsening import coarsen, coarsen_by_propagation
+from graphkit.sparse.contraction import Coarsening
 from graphkit.sparse.csr import Level
 
 

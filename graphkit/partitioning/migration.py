@@ -23,7 +23,8 @@ from graphkit.runtime.timers import timed
 from graphkit.sparse.agreement import best_matching
 from graphkit.sparse.coarsening import coarsen
 from graphkit.sparse.csr import FREE, Level, as_csr, as_matrix
-from graphkit.sparse.groups import pieces_of, totals
+from graphkit.sparse.groups import totals
+from graphkit.sparse.pieces import pieces_of
 
 
 @timed("repartitioning")

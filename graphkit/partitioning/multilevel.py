@@ -22,7 +22,7 @@ from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Ints
 from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
-from graphkit.sparse.coarsening import Coarsening
+from graphkit.sparse.contraction import Coarsening
 from graphkit.sparse.csr import FREE, Level
 
 

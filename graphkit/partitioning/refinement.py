@@ -13,7 +13,7 @@ from graphkit.runtime import checks
 from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
 from graphkit.runtime.threads import Workers, stop_if_abandoned
 from graphkit.runtime.timers import timed
-from graphkit.sparse.coarsening import Coarsening
+from graphkit.sparse.contraction import Coarsening
 from graphkit.sparse.csr import Level
 from graphkit.sparse.groups import loads_by_group, members_by_group
 

@@ -12,7 +12,8 @@ from graphkit.partitioning.multilevel import MultilevelPartitioner, without_empt
 from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.sparse.agreement import best_matching
 from graphkit.sparse.csr import FREE, Level, as_matrix
-from graphkit.sparse.groups import Subgraphs, pieces_of, totals
+from graphkit.sparse.groups import Subgraphs, totals
+from graphkit.sparse.pieces import pieces_of
 
 
 def remapped(problem: MultilevelPartitioner, initial: Ints, labels: Ints) -> Ints:

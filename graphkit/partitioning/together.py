@@ -15,9 +15,10 @@ from graphkit.model.graph import Graph
 from graphkit.model.options import NodeValues
 from graphkit.partitioning.multilevel import MultilevelPartitioner
 from graphkit.runtime.arrays import Floats, Ints
-from graphkit.sparse.coarsening import contract
+from graphkit.sparse.contraction import contract
 from graphkit.sparse.csr import FREE, as_csr
-from graphkit.sparse.groups import group_count, loads_by_group, pieces_of
+from graphkit.sparse.groups import group_count, loads_by_group
+from graphkit.sparse.pieces import pieces_of
 
 
 def groups_of(graph: Graph, given: NodeValues) -> Ints | None:
@@ -92,7 +93,7 @@ def check_groups(graph: Graph, groups: Ints, pins: Ints, weights: Floats, limits
 
 def contracted(problem: MultilevelPartitioner, groups: Ints) -> MultilevelPartitioner:
     """Return the problem that has a node for each group. Its cuts and its balance are those of the original."""
-    coarse = contract(problem.finest, groups, group_count(groups), problem.workers).coarse
+    coarse = contract(problem.finest, groups, group_count(groups)).coarse
     return replace(problem, finest=coarse._replace(pins=_group_pins(groups, problem.finest.pins)))
 
 

@@ -10,6 +10,7 @@ from graphkit.runtime import checks, progress
 from graphkit.runtime.arrays import Floats, Ints
 from graphkit.runtime.threads import Workers, spans
 from graphkit.runtime.timers import timed
+from graphkit.sparse.contraction import Coarsening, contract
 from graphkit.sparse.csr import Csr, Level, as_csr
 from graphkit.sparse.groups import without_crossing_edges, without_gaps
 from graphkit.sparse.kernels import contraction, propagation
@@ -24,23 +25,6 @@ _ARCS_FOR_TWO_SPANS = 60_000  # A level with fewer arcs is coarsened in one task
 _ARCS_A_SPAN = 4_000_000  # A task gets at most about this many arcs.
 _BATCHES = 8  # A round of label propagation has this many batches.
 _NODE_WORK = 4  # Visiting a node takes as long as visiting this many arcs.
-
-
-class Coarsening(NamedTuple):
-    fine: Level
-    coarse: Level
-    parents: Ints
-    """Each fine node's coarse node."""
-    members: Ints
-    """One fine node for each coarse node."""
-
-    def validate(self) -> None:
-        fine, coarse = self.fine, self.coarse
-        is_between = np.repeat(self.parents, np.diff(fine.graph.indptr)) != self.parents[fine.graph.indices]
-        keeps_edges = np.isclose(coarse.graph.weights.sum(), fine.graph.weights[is_between].sum(), atol=0)
-        checks.require(keeps_edges, "contraction keeps the edge weight between clusters")
-        keeps_nodes = np.allclose(coarse.loads.sum(axis=0), fine.loads.sum(axis=0), atol=0)
-        checks.require(keeps_nodes, "contraction keeps the total node weight")
 
 
 @timed("coarsening")
@@ -104,10 +88,10 @@ def coarsen_by_propagation(
     max_size = int(_TOTAL_SIZE * min(_HEAVIEST_NODE / contraction_limit, growth / count, 1))
     state = propagation.LabelState(nodes.copy(), sizes, sizes.copy(), nodes, max_size)
     _propagate(graph, state, rounds, seed, workers)
-    parents, clusters = without_gaps(state.clusters)
+    parents, clusters = without_gaps(state.clusters, count)
     if clusters > _LEAST_SHRINKAGE * count:  # Matching also merges nodes that have no edges.
         return coarsen(level, zones, contraction_limit, 1.0, seed, workers)
-    return contract(level, parents, clusters, workers)
+    return contract(level, parents, clusters)
 
 
 def _propagate(graph: Csr, state: propagation.LabelState, rounds: int, seed: int, workers: Workers) -> None:
@@ -130,24 +114,6 @@ def _propagate(graph: Csr, state: propagation.LabelState, rounds: int, seed: int
             workers.map(partial(choose, seed + (number << 32)), range(first, first + width))
             batch = slice(bounds[first], bounds[first + width])
             propagation.move_batch(order[batch], choices[batch], state, two_hop_clusters)
-
-
-@timed("contraction")
-def contract(level: Level, parents: Ints, count: int, workers: Workers) -> Coarsening:
-    """Contract the given clusters, which are numbered from 0 to `count` - 1. Edges within a cluster are dropped."""
-    clusters, arcs = Clustering.of(len(parents))._replace(of_node=parents), np.zeros(count + 1, np.int64)
-    members = clusters.first[:count]
-    members.fill(contraction.NONE)
-    contraction.link_members(level.graph, clusters, arcs[1:])
-    arcs, bounds = arcs.cumsum(), [0, count]
-    if (total := int(arcs[-1])) >= _ARCS_FOR_TWO_SPANS:
-        shares = np.linspace(0, total, _span_count(total), endpoint=False)
-        bounds = sorted({*arcs.searchsorted(shares).tolist(), count})
-    tasks = [_Task(number, number, end, int(arcs[number])) for number, end in pairwise(bounds)]
-    step = Coarsening(level, _contracted(level, clusters, tasks, level.pins.take(members), workers), parents, members)
-    if checks.ENABLED:
-        step.validate()
-    return step
 
 
 def _node_weights(level: Level) -> Floats:

@@ -9,6 +9,8 @@ from scipy.sparse import csr_array
 from graphkit.model.errors import InvalidInput
 from graphkit.runtime import checks
 from graphkit.runtime.arrays import Floats, Indices, Ints
+from graphkit.runtime.jit import index
+from graphkit.runtime.parallel import Chunk, parallel, row_chunks
 
 _MAX_INDEX = 2**31 - 1  # SciPy reads the same arrays as signed.
 
@@ -78,4 +80,16 @@ def as_matrix(graph: Csr) -> "csr_array[np.float64]":
 
 
 def degrees(graph: Csr) -> Floats:
-    return np.asarray(as_matrix(graph) @ np.ones(graph.node_count))
+    """Return the sum of each row's weights."""
+    sums = np.empty(graph.node_count)
+    _add_rows(row_chunks(graph.indptr), graph, sums)
+    return sums
+
+
+@parallel
+def _add_rows(chunk: Chunk, graph: Csr, sums: Floats) -> None:
+    for node in range(index(chunk.first), index(chunk.stop)):
+        total = 0.0
+        for edge in range(graph.indptr[node], graph.indptr[node + 1]):
+            total += graph.weights[edge]
+        sums[node] = total

@@ -7,37 +7,68 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphkit.runtime import checks
-from graphkit.runtime.arrays import Flags, Floats, Indices, Ints, Longs
+from graphkit.runtime.arrays import Flags, Floats, Indices, Ints, Longs, read_only
+from graphkit.runtime.atomics import atomic_load, compare_and_swap
+from graphkit.runtime.jit import index
+from graphkit.runtime.parallel import Chunk, chunks, is_one_chunk, parallel, row_chunks
+from graphkit.runtime.primitives import add_by_key, gather, prefix_sum, zeros
 from graphkit.sparse.csr import Csr, as_csr
 from graphkit.sparse.kernels import traversal
+from graphkit.sparse.pieces import pieces_of
 
 
 def by_falling_size(labels: NDArray[np.integer[Any]]) -> Ints:
-    """Renumber groups from 0: the largest first, and among equals the one with the first node."""
+    """Renumber groups from 0: the largest first, and among equals the one with the first node. No label is -1."""
     count = int(labels.max(initial=-1)) + 1
-    sizes, first_nodes = np.bincount(labels, minlength=count), np.zeros(count, np.int64)
-    first_nodes[labels[::-1]] = np.arange(len(labels))[::-1]
+    labels = labels.astype(np.int32, copy=False)
     numbers = np.empty(count, np.int32)
-    numbers[np.argsort(first_nodes - sizes * len(labels))] = np.arange(count)
-    return numbers.take(labels)
+    numbers[np.argsort(first_members(labels, count) - group_sizes(labels, count) * len(labels))] = np.arange(count)
+    return gather(numbers, labels)
 
 
-def without_gaps(labels: NDArray[np.integer[Any]]) -> tuple[Ints, int]:
-    """Renumber groups from 0, in the same order, and return how many there are."""
-    is_used = np.zeros(int(labels.max(initial=0)) + 1, np.bool_)
-    is_used[labels] = True
-    numbers = is_used.cumsum(dtype=np.int32)
-    return (numbers - 1).take(labels), int(numbers[-1])
+def group_sizes(labels: Ints, count: int) -> Longs:
+    """Return the number of nodes in each group."""
+    return add_by_key(labels, np.ones(1, np.int64), count)
+
+
+def first_members(labels: Ints, count: int) -> Longs:
+    """Return each group's first node, or the number of nodes for an empty group."""
+    firsts = np.full(count, len(labels), np.int64)
+    if is_one_chunk(len(labels)):
+        np.minimum.at(firsts, labels, np.arange(len(labels)))
+    else:
+        _find_first_members(chunks(len(labels)), read_only(labels), firsts)
+    return firsts
+
+
+@parallel
+def _find_first_members(chunk: Chunk, labels: Ints, firsts: Longs) -> None:
+    for node in range(chunk.first, chunk.stop):
+        first = atomic_load(firsts, labels[node])
+        while node < first and not compare_and_swap(firsts, labels[node], first, node):
+            first = atomic_load(firsts, labels[node])
+
+
+def without_gaps(labels: Ints, bound: int) -> tuple[Ints, int]:
+    """Renumber groups from 0, in the same order, and return how many there are. The labels are below `bound`."""
+    numbers = zeros(bound + 1, np.uint32)
+    if is_one_chunk(len(labels)):
+        numbers[labels] = 1
+    else:
+        _mark_used(chunks(len(labels)), labels, numbers)
+    prefix_sum(numbers)
+    return gather(numbers.view(np.int32), labels), int(numbers[-1])
+
+
+@parallel
+def _mark_used(chunk: Chunk, labels: Ints, is_used: Indices) -> None:
+    for node in range(index(chunk.first), index(chunk.stop)):
+        if not is_used[index(labels[node])]:  # Threads that only read an entry can share its cache line.
+            is_used[index(labels[node])] = 1
 
 
 def group_count(labels: Ints) -> int:
     return int(labels.max(initial=-1)) + 1
-
-
-def pieces_of(graph: Csr, groups: Ints) -> tuple[Ints, int]:
-    """Return each node's connected piece of its group, and how many pieces there are."""
-    pieces = np.empty(len(groups), np.int32)
-    return pieces, traversal.label_pieces(graph, groups, pieces)
 
 
 def components(graph: Csr) -> Ints:
@@ -104,6 +135,20 @@ def group_weights(graph: Csr, labels: Ints, count: int) -> tuple[Floats, Floats]
             "each arc stays inside or leaves",
         )
     return inside, leaving
+
+
+def crossing_weight(graph: Csr, labels: Ints) -> float:
+    """Return the weight of the arcs between groups."""
+    return float(_add_crossing_arcs(row_chunks(graph.indptr), graph, labels).sum())
+
+
+@parallel
+def _add_crossing_arcs(chunk: Chunk, graph: Csr, labels: Ints) -> float:
+    total = 0.0
+    for node in range(index(chunk.first), index(chunk.stop)):
+        for edge in range(graph.indptr[node], graph.indptr[node + 1]):
+            total += graph.weights[edge] * (labels[graph.indices[edge]] != labels[node])
+    return total
 
 
 def totals(labels: Ints, amounts: Floats, count: int = 0) -> Floats:

@@ -17,10 +17,11 @@ from graphkit.runtime import progress
 from graphkit.runtime.arrays import Indices, Ints, Longs
 from graphkit.runtime.threads import Workers, spans
 from graphkit.runtime.timers import timed
-from graphkit.sparse.coarsening import contract
+from graphkit.sparse.contraction import contract
 from graphkit.sparse.csr import FREE, Csr, Level
-from graphkit.sparse.groups import group_count, members_by_group, pieces_of
+from graphkit.sparse.groups import group_count, members_by_group
 from graphkit.sparse.kernels.propagation import CONFIG, LabelState, choices_of, move_nodes
+from graphkit.sparse.pieces import pieces_of
 
 _ARCS_FOR_TWO_TASKS = 100_000
 
@@ -80,7 +81,7 @@ def levels_above(level: ClusterLevel, graph: Csr, workers: Workers) -> Iterator[
     while len(graph.indices):
         level = _level_above(level, graph, workers)
         fine = Level(graph, np.ones((graph.node_count, 1)), np.full(graph.node_count, FREE, np.int32))
-        graph = contract(fine, level.parents, len(level.sizes), workers).coarse.graph
+        graph = contract(fine, level.parents, len(level.sizes)).coarse.graph
         yield level
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from graphkit.runtime.arrays import Floats, Longs
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr, as_matrix
-from graphkit.sparse.groups import members_by_group, pieces_of, totals
+from graphkit.sparse.groups import members_by_group, totals
+from graphkit.sparse.pieces import pieces_of
 from graphkit.walks import kernels
 from graphkit.walks.rates import tails_of
 

@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 import graphkit as gk
 from graphkit.partitioning import contiguity, packing
 from graphkit.partitioning.kernels import branches, ejection_chains
-from graphkit.sparse.groups import pieces_of
+from graphkit.sparse.pieces import pieces_of
 from tests.graphs import delaunay, giant, with_loads
 
 

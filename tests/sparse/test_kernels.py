@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from graphkit.sparse.agreement import heaviest_matching
 from graphkit.sparse.csr import as_csr, as_matrix
 from graphkit.sparse.kernels import traversal
+from graphkit.sparse.pieces import pieces_of
 
 SIZE = 12
 
@@ -62,11 +63,11 @@ def test_renumber_breadth_first(case):
     assert np.array_equal(as_matrix(as_csr(*buffers)).toarray(), dense[order][:, order])
 
 
-def test_label_pieces(case):
+def test_pieces(case):
     dense, graph, labels = case
     count, expected = connected_components(dense * (labels[:, None] == labels))
-    pieces = np.empty(SIZE, np.int32)
-    assert traversal.label_pieces(graph, labels, pieces) == count
+    pieces, found = pieces_of(graph, labels)
+    assert found == count
     assert pieces.tolist() == expected.tolist()
 
 

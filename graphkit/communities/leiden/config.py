@@ -10,16 +10,15 @@ class LeidenConfig(NamedTuple):
     iteration_tolerance: float = 1e-2  # Another iteration needs this share to be gained on the way down.
     max_sweeps: int = 30  # Concurrent moves can undo one another, so sweeps need a limit.
     max_iterations: int = 2  # A large graph gets at most this many iterations.
-    small_arcs: int = 40_000  # A level with fewer arcs is moved to a local optimum, in one task.
+    small_arcs: int = 40_000  # A level with fewer arcs is moved to a local optimum, node by node.
     small_iterations: int = 4  # A graph with so few arcs gets this many iterations.
-    unrest_share: float = 0.5  # A move counts this much against the lead of a neighbour in a third community.
+    bound_share: float = 0.5  # A move counts this much against the lead of a neighbour in a third community.
     least_gain: float = 1e-12  # A move must gain this share of the node's volume, which is more than rounding does.
 
-    rounds: int = 8  # The tasks of a sweep exchange their moves this many times, if each then has enough arcs.
-    min_task_arcs: int = 40_000  # This many pay for starting a task.
-    max_task_arcs: int = 4_000_000  # This many end soon enough for Ctrl-C.
-    arcs_per_pair: int = 2**25  # Two tasks move nodes side by side, and two more for each time this many arcs.
-    max_tasks: int = 8  # Each holds a copy of the partition.
+    sub_rounds: int = 8  # The chunks of a sweep exchange their moves this many times.
+    chunks: int = 1_024  # A level is cut into about this many chunks.
+    chunk_arcs: tuple[int, int] = (2_048, 8_192)  # These are the least and the most arcs of a chunk.
+    visit_steps: int = 2  # Visiting an arc takes this many of the steps by which threads are woken.
 
     inertia: tuple[float, ...] = (0.05, 0.01, 0.0, 0.0)  # From earlier labels, moves must gain these shares of volume.
     tolerated_loss: float = 0.01  # Earlier labels may cost this share of the modularity that a fresh start reaches.

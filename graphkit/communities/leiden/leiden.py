@@ -1,15 +1,16 @@
 """Communities of high modularity, Q = Σ over communities (w_in/m - γ·(vol/2m)²), by the Leiden algorithm.
 
 An iteration moves nodes between communities, refines each community into connected subcommunities, contracts those,
-and repeats that on the smaller graph. multilevel.py runs the iterations, phases.py cuts a phase into tasks, and
-kernels.py moves the nodes. graphkit departs from the paper in these ways, whose constants are in config.py:
+and repeats that on the smaller graph. multilevel.py runs the iterations, local_moving.py and refinement.py are the two
+phases, and schedule.py orders their visits. graphkit departs from the paper in these ways, whose constants are in
+config.py:
 
 1. Refinement takes the best merge, not a random one, and does not test that a subcommunity is well connected.
 2. Nodes move again at each level on the way back down (multilevel refinement; Rotta and Noack 2011). Those moves can
    disconnect a community, so each is split into its connected pieces at the end. The pieces that were cut off, and
    nodes that are alone, then join a neighbour if that gains (fragments.py).
-3. On a large level, tasks move nodes side by side and exchange their moves at fixed points. They stop when a sweep
-   gains little, which is short of a local optimum.
+3. On a large level, chunks of nodes move side by side, and exchange their moves after each sub-round (Gottesbüren and
+   Hamann 2022). They stop when a sweep gains little, which is short of a local optimum.
 
 References:
     V. A. Traag, L. Waltman and N. J. van Eck, From Louvain to Leiden: guaranteeing well-connected communities,
@@ -34,8 +35,9 @@ from graphkit.model.result import result_class
 from graphkit.runtime.arrays import Ints
 from graphkit.runtime.threads import Workers
 from graphkit.sparse.csr import Csr
-from graphkit.sparse.groups import by_falling_size, group_count, pieces_of
+from graphkit.sparse.groups import by_falling_size, group_count, group_sizes
 from graphkit.sparse.metrics import modularity
+from graphkit.sparse.pieces import pieces_of
 
 Resolution = Annotated[float, Range(above=0, at_most=1e9)]
 
@@ -98,11 +100,13 @@ def leiden(
     """
     graph = undirected_graph(graph_with_previous(graph, previous))
     earlier = earlier_labels(graph, previous)
-    run = _optimised(graph, resolution, earlier, seed, threads)
-    labels = by_falling_size(run.labels)
-    sizes = np.bincount(labels)
+    with Workers(threads):
+        run = _optimised(graph, resolution, earlier, seed)
+        labels = by_falling_size(run.labels)
+        sizes = group_sizes(labels, group_count(labels))
     count = int(np.count_nonzero(sizes >= min_size))
-    labels[labels >= count] = -1
+    if count < len(sizes):
+        labels[labels >= count] = -1
     labels, history = matched(labels, earlier)
     return LeidenClustering(
         source=graph,
@@ -116,19 +120,16 @@ def leiden(
     )
 
 
-def _optimised(graph: Graph, resolution: float, earlier: Earlier | None, seed: int, threads: int | None) -> Run:
+def _optimised(graph: Graph, resolution: float, earlier: Earlier | None, seed: int) -> Run:
     if not graph.edge_count:
         alone = np.arange(graph.node_count, dtype=np.int32)
         return Run(alone, 0.0, modularity(rows_of(graph), alone, directed=False, loops=graph.loops), ())
-    with Workers(threads) as workers:
-        optimiser = Optimiser(
-            rows_of(graph), resolution, seed, workers, 0.0 if graph.loops is None else 2 * graph.loops
-        )
-        if earlier is None:
-            return optimiser.from_singletons()
-        labels, is_new = earlier.groups.copy(), earlier.groups < 0
-        labels[is_new] = group_count(labels) + np.arange(np.count_nonzero(is_new))
-        return optimiser.from_labels(labels)
+    optimiser = Optimiser(rows_of(graph), resolution, seed, 0.0 if graph.loops is None else 2 * graph.loops)
+    if earlier is None:
+        return optimiser.from_singletons()
+    labels, is_new = earlier.groups.copy(), earlier.groups < 0
+    labels[is_new] = group_count(labels) + np.arange(np.count_nonzero(is_new))
+    return optimiser.from_labels(labels)
 
 
 def nested_levels(graph: Csr, labels: Ints, parents_by_level: tuple[Ints, ...]) -> tuple[Ints, ...]:

@@ -7,16 +7,19 @@ import numpy as np
 
 from graphkit.communities.leiden.config import CONFIG
 from graphkit.communities.leiden.fragments import connected_communities
-from graphkit.communities.leiden.kernels import Objective
-from graphkit.communities.leiden.phases import Phases
+from graphkit.communities.leiden.local_moving import move_nodes
+from graphkit.communities.leiden.ratings import TOTAL_VOLUME, Objective
+from graphkit.communities.leiden.refinement import refine
+from graphkit.communities.leiden.schedule import Schedule
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Ints
-from graphkit.runtime.threads import Workers, stop_if_abandoned
+from graphkit.runtime.primitives import add_by_key, gather
+from graphkit.runtime.threads import stop_if_abandoned
 from graphkit.runtime.timers import timed
 from graphkit.sparse.agreement import split_join_distance
-from graphkit.sparse.coarsening import contract
+from graphkit.sparse.contraction import contract
 from graphkit.sparse.csr import FREE, Csr, Level, as_csr, degrees
-from graphkit.sparse.groups import group_count, group_weights
+from graphkit.sparse.groups import crossing_weight, group_count
 
 _LARGEST_EXPONENT = 900  # The total weight is kept within so many factors of two from 1.
 
@@ -36,15 +39,16 @@ class _Iteration(NamedTuple):
     labels: Ints
     parents: tuple[Ints, ...]
     quality: float
-    """An estimate, from the gains that the tasks saw."""
+    """An estimate, from the gains that the chunks saw."""
     gain_going_down: float
 
 
 class Optimiser:
     """Maximises the modularity of a graph that has an edge. `loops` is what self-loops add to the degrees."""
 
-    def __init__(self, graph: Csr, resolution: float, seed: int, workers: Workers, loops: Floats | float = 0.0) -> None:
-        volumes = degrees(graph) + loops
+    def __init__(self, graph: Csr, resolution: float, seed: int, loops: Floats | float = 0.0) -> None:
+        volumes = degrees(graph)
+        volumes += loops
         # The penalty is a reciprocal of the total weight, which must neither overflow nor underflow.
         exponent = math.frexp(volumes.sum())[1]
         if shift := int(np.clip(exponent, -_LARGEST_EXPONENT, _LARGEST_EXPONENT)) - exponent:
@@ -52,7 +56,7 @@ class Optimiser:
             volumes = np.ldexp(volumes, shift)
         self._finest = Level(graph, volumes[:, None], np.full(len(volumes), FREE, np.int32))
         self._resolution, self._volume = resolution, float(volumes.sum())
-        self._rng, self._workers = np.random.default_rng(seed), workers
+        self._rng = np.random.default_rng(seed)
 
     def from_singletons(self) -> Run:
         labels, quality = np.arange(self._finest.graph.node_count, dtype=np.int32), 0.0
@@ -88,40 +92,45 @@ class Optimiser:
         Neither step lowers the modularity.
         """
         graph = self._finest.graph
-        volumes = self._finest.loads[:, 0]
-        labels = connected_communities(graph, self._objective(self._finest, CONFIG.least_gain), iteration.labels)
-        _, leaving = group_weights(graph, labels, group_count(labels))
-        coverage = 1 - float(leaving.sum()) / self._volume
-        expected = float(np.square(np.bincount(labels, volumes) / self._volume).sum())
+        objective = self._objective(self._finest, CONFIG.least_gain)
+        labels = connected_communities(graph, objective, iteration.labels, self._rng)
+        coverage = 1 - crossing_weight(graph, labels) / self._volume
+        shares = add_by_key(labels, objective.fixed_volumes, group_count(labels)) / TOTAL_VOLUME
+        expected = float(np.square(shares).sum())
         return Run(labels, coverage - self._resolution * expected, coverage - expected, iteration.parents)
 
     def _objective(self, level: Level, least_gain: float) -> Objective:
-        return Objective(level.loads.ravel(), self._resolution / self._volume, least_gain)
+        return Objective.of(level.loads.ravel(), self._volume, self._resolution, least_gain)
 
     def _iterate(self, labels: Ints, quality: float, least_gain: float, is_settled: bool) -> _Iteration:
         """Improve labels of about that `quality`. They are settled if the finest level's nodes have just moved."""
-        level, below = self._finest, list[tuple[Phases, Ints]]()
+        level = self._finest
+        below: list[tuple[Csr, Objective, Schedule, Ints, float]] = []
 
-        def moved(phases: Phases, labels: Ints) -> Ints:
+        def moved(graph: Csr, objective: Objective, schedule: Schedule, labels: Ints) -> Ints:
             nonlocal quality
             stop_if_abandoned()
             progress.report("Finding communities")
-            labels, gain = phases.move_nodes(labels, quality * self._volume / 2)
+            labels, gain = move_nodes(graph, objective, schedule, labels, quality * self._volume / 2)
             quality += 2 * gain / self._volume
             return labels
 
         while True:
             objective = self._objective(level, least_gain)
-            phases = Phases(level.graph, objective, int(self._rng.integers(2**62)), self._workers)
+            schedule = Schedule.of(level.graph, self._rng)
             if below or not is_settled:
-                labels = moved(phases, labels)
-            parents, count = phases.refine(labels)
+                labels = moved(level.graph, objective, schedule, labels)
+            parents, count = refine(level.graph, objective, schedule, labels)
             if count == len(labels):
                 break
-            step = contract(level, parents, count, self._workers)
-            below.append((phases, parents))
-            level, labels = step.coarse, labels.take(step.members)
+            step = contract(level, parents, count)
+            below.append((level.graph, objective, schedule, parents, quality))
+            level = step.coarse
+            labels = gather(labels, step.members)
         at_the_top = quality
-        for phases, parents in reversed(below):
-            labels = moved(phases, labels.take(parents))
-        return _Iteration(labels, tuple(parents for _, parents in below), quality, quality - at_the_top)
+        for graph, objective, schedule, parents, quality_on_leaving in reversed(below):
+            labels = gather(labels, parents)
+            # Nodes that moved one by one are at a local optimum, unless a coarser level has changed the labels.
+            if quality != quality_on_leaving or not schedule.is_in_turn:
+                labels = moved(graph, objective, schedule, labels)
+        return _Iteration(labels, tuple(parents for *_, parents, _ in below), quality, quality - at_the_top)

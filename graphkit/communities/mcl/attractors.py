@@ -12,7 +12,8 @@ from graphkit.communities.mcl.kernels.expansion import Flow
 from graphkit.runtime.arrays import Flags, Floats, Indices, Ints, Longs
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import as_csr
-from graphkit.sparse.groups import by_falling_size, group_count, members_by_group, pieces_of, totals
+from graphkit.sparse.groups import by_falling_size, group_count, members_by_group, totals
+from graphkit.sparse.pieces import pieces_of
 
 OverPieces = Callable[..., list[Any]]
 """Calls task(piece, its first column, *arguments) for each piece of the flow."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphkit.runtime.arrays import Floats, Indices, Ints, Longs
+from graphkit.runtime.arrays import Floats, Indices, Ints
 from graphkit.runtime.jit import index, kernel, signed, step
 from graphkit.runtime.rng import uniform
 from graphkit.runtime.simd import prefetch
@@ -59,8 +59,8 @@ def _degree_class(graph: Csr, node: int) -> int:
     return min(signed(graph.indptr[node + 1]) - signed(graph.indptr[node]), DEGREE_CLASSES - 1)
 
 
-@kernel
-def order_by_degree(graph: Csr, first: int, last: int, seed: int, bounds: Ints, order: Indices) -> None:
+@step
+def sort_by_degree(graph: Csr, first: int, last: int, seed: int, bounds: Ints, order: Indices) -> None:
     """Sort by degree, since low degrees have the fewest partners, within windows that fit in the cache.
 
     Ties are shuffled, unless the seed is 0. `bounds` is scratch space of shape (2, DEGREE_CLASSES).
@@ -81,6 +81,11 @@ def order_by_degree(graph: Csr, first: int, last: int, seed: int, bounds: Ints, 
             order[ends[degree]] = order[place]
             order[place] = node
             ends[degree] += 1
+
+
+@kernel
+def order_by_degree(graph: Csr, first: int, last: int, seed: int, bounds: Ints, order: Indices) -> None:
+    sort_by_degree(graph, first, last, seed, bounds, order)
 
 
 @step
@@ -157,15 +162,6 @@ def cluster_nodes(graph: Csr, matching: Matching, order: Indices, first: int, la
                 clusters.two_hop[favoured] = cluster
         _join(clusters, cluster, node, matching.node_weight[node])
     return count - first
-
-
-@kernel
-def link_members(graph: Csr, clusters: Clustering, arcs: Longs) -> None:
-    """Fill `first`, which starts as NONE, and `following` from `of_node`. Add each cluster's arcs to `arcs`."""
-    for node in range(len(clusters.of_node) - 1, -1, -1):
-        cluster = clusters.of_node[node]
-        clusters.following[node], clusters.first[cluster] = clusters.first[cluster], node
-        arcs[cluster] += signed(graph.indptr[node + 1]) - signed(graph.indptr[node])
 
 
 class CoarseRows(NamedTuple):

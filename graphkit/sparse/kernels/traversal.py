@@ -79,26 +79,3 @@ def renumber_breadth_first(
             indices[used], weights[used] = numbers[neighbour] - 1, graph.weights[edge]
             used += 1
         indptr[row + 1] = used
-
-
-@kernel
-def label_pieces(graph: Csr, groups: Ints, pieces: Ints) -> int:
-    """Number the connected pieces of all groups, by first node, and return how many there are.
-
-    This is a union-find in which a parent always comes before its child.
-    """
-    for node in range(len(pieces)):
-        pieces[node] = root = node
-        for edge in range(graph.indptr[node], graph.indptr[node + 1]):
-            other = signed(graph.indices[edge])
-            if other < node and pieces[other] != root and groups[other] == groups[node]:
-                while pieces[other] != other:
-                    pieces[other] = pieces[pieces[other]]
-                    other = signed(pieces[other])
-                pieces[max(root, other)], root = min(root, other), min(root, other)
-    count = 0
-    for node in range(len(pieces)):
-        is_root = pieces[node] == node
-        pieces[node] = count if is_root else pieces[pieces[node]]
-        count += is_root
-    return count

@@ -6,13 +6,16 @@ import pytest
 
 import graphkit as gk
 from graphkit.arguments.graphs import rows_of
-from graphkit.communities.leiden import phases
-from graphkit.communities.leiden.kernels import Objective
-from graphkit.runtime.threads import Workers
-from graphkit.sparse import coarsening
+from graphkit.communities.leiden import schedule
+from graphkit.communities.leiden.local_moving import move_nodes
+from graphkit.communities.leiden.ratings import Objective
+from graphkit.communities.leiden.refinement import refine
+from graphkit.runtime import parallel
+from graphkit.sparse.contraction import contract
 from graphkit.sparse.csr import FREE, Level, as_matrix, degrees
-from graphkit.sparse.groups import pieces_of, without_gaps
+from graphkit.sparse.groups import by_falling_size, crossing_weight, without_gaps
 from graphkit.sparse.metrics import modularity
+from graphkit.sparse.pieces import pieces_of
 
 pytestmark = pytest.mark.parametrize("seed", range(3))
 
@@ -23,40 +26,58 @@ def random_rows(seed):
     return rows_of(gk.read(graph))
 
 
-def phases_of(rows, workers):
-    return phases.Phases(rows, Objective(degrees(rows), 1 / rows.weights.sum(), 1e-12), 1, workers)
+def objective_of(rows):
+    return Objective.of(degrees(rows), rows.weights.sum(), 1.0, 1e-12)
+
+
+@pytest.fixture(params=[6, 10**6], ids=["many chunks", "one chunk"])
+def _chunk_work(request, monkeypatch):
+    monkeypatch.setattr(parallel, "_CHUNK_WORK", request.param)
 
 
 @pytest.mark.parametrize("groups", [1, 5, 50])
 def test_the_gain_is_the_change_in_modularity(seed, groups):
-    rows, start = random_rows(seed), np.arange(50, dtype=np.int32) % groups
-    with Workers(1) as workers:
-        labels, gain = phases_of(rows, workers).move_nodes(start, 0.0)
+    rows = random_rows(seed)
+    start = np.arange(50, dtype=np.int32) % groups
+    labels, gain = move_nodes(
+        rows, objective_of(rows), schedule.Schedule.of(rows, np.random.default_rng(1)), start, 0.0
+    )
     change = modularity(rows, labels, False) - modularity(rows, start, False)
     assert 2 * gain / rows.weights.sum() == pytest.approx(change, abs=1e-12)
 
 
-def test_tasks_side_by_side_improve_and_refine(seed, monkeypatch):
-    monkeypatch.setattr(phases, "CONFIG", phases.CONFIG._replace(small_arcs=0, min_task_arcs=20))
+def test_chunks_side_by_side_improve_and_refine(seed, monkeypatch):
+    monkeypatch.setattr(schedule, "CONFIG", schedule.CONFIG._replace(small_arcs=0, chunk_arcs=(12, 12)))
     rows = random_rows(seed)
-    with Workers(1) as workers:
-        level = phases_of(rows, workers)
-        labels, _ = level.move_nodes(np.arange(50, dtype=np.int32), 0.0)
-        parts, count = level.refine(labels)
+    level = rows, objective_of(rows), schedule.Schedule.of(rows, np.random.default_rng(1))
+    labels, _ = move_nodes(*level, np.arange(50, dtype=np.int32), 0.0)
+    parts, count = refine(*level, labels)
     assert modularity(rows, labels, False) > 0.3
     assert len(set(zip(parts, labels, strict=True))) == pieces_of(rows, parts)[1] == count < 35
 
 
-@pytest.mark.parametrize("arcs_for_two_spans", [1, 10**6])
-def test_contraction_sums_the_edges_between_clusters(seed, arcs_for_two_spans, monkeypatch):
-    monkeypatch.setattr(coarsening, "_ARCS_FOR_TWO_SPANS", arcs_for_two_spans)
-    rows, (parents, count) = random_rows(seed), without_gaps(np.random.default_rng(seed).integers(20, size=50))
-    with Workers(1) as workers:
-        step = coarsening.contract(Level(rows, np.ones((50, 1)), np.full(50, FREE, np.int32)), parents, count, workers)
+@pytest.mark.usefixtures("_chunk_work")
+def test_contraction_sums_the_edges_between_clusters(seed):
+    rows = random_rows(seed)
+    parents, count = without_gaps(np.random.default_rng(seed).integers(20, size=50, dtype=np.int32), 20)
+    step = contract(Level(rows, np.ones((50, 1)), np.full(50, FREE, np.int32)), parents, count)
     members = np.eye(count)[parents]
     expected = members.T @ as_matrix(rows).toarray() @ members * (1 - np.eye(count))
     np.testing.assert_allclose(as_matrix(step.coarse.graph).toarray(), expected)
     assert step.coarse.loads[:, 0].tolist() == np.bincount(parents).tolist()
+    assert crossing_weight(rows, parents) == pytest.approx(expected.sum())
+
+
+@pytest.mark.usefixtures("_chunk_work")
+def test_pieces_are_the_components_of_the_groups(seed):
+    rows = random_rows(seed)
+    groups = np.random.default_rng(seed).integers(4, size=50, dtype=np.int32)
+    inner = nx.from_numpy_array(as_matrix(rows).toarray() * (groups[:, None] == groups))
+    expected = sorted(map(sorted, nx.connected_components(inner)))
+    pieces, count = pieces_of(rows, groups)
+    assert [np.flatnonzero(pieces == piece).tolist() for piece in range(count)] == expected
+    ranks = by_falling_size(pieces)
+    assert [np.flatnonzero(ranks == rank).tolist() for rank in range(count)] == sorted(expected, key=len, reverse=True)
 
 
 def test_karate_club_optimum(seed):

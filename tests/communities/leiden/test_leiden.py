@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 import graphkit as gk
-from tests.graphs import random_graphs, with_weights
+from tests.graphs import delaunay, random_graphs, with_weights
 
 
 def sets_of(result, labels):
@@ -50,6 +50,25 @@ def test_a_large_graph_gets_igraphs_modularity_on_any_number_of_threads(make):
     assert result.modularity == pytest.approx(graph.modularity(result.labels.tolist()))
     assert all(graph.subgraph(group).is_connected() for group in sets_of(result, result.labels))
     np.testing.assert_equal(gk.leiden(graph, threads=3).levels, pickle.loads(pickle.dumps(result)).levels)
+
+
+@pytest.mark.parametrize("family", ["mesh", "network"])
+def test_the_labels_are_the_same_on_any_number_of_threads(family):
+    """These graphs are large enough that every loop is shared."""
+    ends = (np.random.default_rng(0).random((2, 250_000)) ** 2 * 60_000).astype(int)
+    graph = gk.read(delaunay(70_000) if family == "mesh" else csr_array((np.ones(250_000), tuple(ends)), (60_000,) * 2))
+    alone, *others = (gk.leiden(graph, threads=threads) for threads in (1, 2, 3, 16, 64))
+    for result in others:
+        assert np.array_equal(result.labels, alone.labels)
+        assert result.modularity == alone.modularity
+
+
+@pytest.mark.parametrize(("resolution", "size"), [(1_000, 5), (1e9, 1)])
+def test_a_high_resolution_on_a_graph_of_many_chunks(resolution, size):
+    graph = gk.read(nx.ring_of_cliques(4_000, 5))
+    for previous in (None, np.arange(20_000) // 500):
+        labels = gk.leiden(graph, resolution, previous=previous).labels
+        assert set(np.unique(labels, return_counts=True)[1]) == {size}
 
 
 def merging_gains(result, resolution=1.0):
