@@ -21,6 +21,7 @@ SUITES = [
     "command",
     "robustness",
     "scaling",
+    "cores",
     "neo4j",
     "gds",
 ]

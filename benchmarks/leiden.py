@@ -36,7 +36,7 @@ def beside_peers():
             graph = generated(family, edges, chosen_set())
             ours, peer = _ours(graph), _as_igraph(graph)
             leiden = measure(lambda peer=peer: _igraph_leiden(peer).membership)
-            plm = measure(partial(_plm, _as_networkit(graph)))
+            plm = measure(partial(_plm, as_networkit(graph)))
             qualities = [ours.value / peer.modularity(each.value) for each in (leiden, plm)]
             ratios.append([*qualities, leiden.seconds / ours.seconds, plm.seconds / ours.seconds])
             row(family, f"{graph.edge_count:,}", ours, ours.value, *ratios[-1])
@@ -142,7 +142,7 @@ def _igraph_leiden(graph):
     return graph.community_leiden("modularity", n_iterations=2)
 
 
-def _as_networkit(graph):
+def as_networkit(graph):
     networkit.setNumberOfThreads(1)  # OpenMP's threads would not survive the fork in `measure`.
     peer = networkit.Graph(graph.node_count)
     peer.addEdges(tuple(np.ascontiguousarray(_ends(graph).T, np.uint64)))
