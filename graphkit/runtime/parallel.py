@@ -68,13 +68,12 @@ def is_one_chunk(count: int) -> bool:
     return count < 2 * _CHUNK_WORK
 
 
-def chunks(count: int, steps: int = 1, most: int = _MOST_CHUNKS) -> Chunks:
-    """Cut `count` items that each take about so many steps into at most `most` equal chunks."""
-    work = count * steps
-    pieces = min(work // _CHUNK_WORK, count, most)
+def chunks(count: int, most: int = _MOST_CHUNKS) -> Chunks:
+    """Cut `count` items of one step each into at most `most` equal chunks."""
+    pieces = min(count // _CHUNK_WORK, most)
     if pieces <= 1:
         return Chunks.one(count)
-    return Chunks.between(np.arange(pieces + 1) * count // pieces, work)
+    return Chunks.between(np.arange(pieces + 1) * count // pieces, count)
 
 
 def row_chunks(starts: Indices, chunk_work: int = _CHUNK_WORK) -> Chunks:
@@ -110,7 +109,7 @@ def _cut_rows(starts: Indices, work: int, bounds: Longs) -> int:
     return count
 
 
-class Call(NamedTuple):
+class BoundLoop(NamedTuple):
     """A loop with its arguments."""
 
     launch: Callable[..., Any]
@@ -128,14 +127,14 @@ class Loop(Generic[_Arguments]):
     def __call__(self, chunks: Chunks, /, *arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> Floats:
         return in_sub_rounds(chunks, None, self.bind(*arguments, **keywords))
 
-    def bind(self, *arguments: _Arguments.args, **_: _Arguments.kwargs) -> Call:
+    def bind(self, *arguments: _Arguments.args, **_: _Arguments.kwargs) -> BoundLoop:
         """Return the loop with its arguments, for `in_sub_rounds`."""
         if checks.ENABLED:
             checks.check_arguments(self._body, (Chunk(0, 0, 0, 0), *arguments))
-        return Call(self._launcher.compiled, arguments)
+        return BoundLoop(self._launcher.compiled, arguments)
 
 
-def in_sub_rounds(chunks: Chunks, ends: Longs | None, *calls: Call) -> Floats:
+def in_sub_rounds(chunks: Chunks, ends: Longs | None, *loops: BoundLoop) -> Floats:
     """Run the loops in turn on each sub-round's chunks, as one that decides and one that applies.
 
     `ends` has the number of chunks up to the end of each sub-round, or is None for a single one. Return what the
@@ -145,7 +144,7 @@ def in_sub_rounds(chunks: Chunks, ends: Longs | None, *calls: Call) -> Floats:
     # One chunk runs at once, which spares a small graph the cost of setting up the jobs.
     runs_at_once = len(spans) == 1
     jobs = []
-    for launch, arguments in calls:
+    for launch, arguments in loops:
         copy = np.empty(ARGUMENT_BYTES // 8, np.int64)
         outcomes = np.zeros(len(spans))
         jobs.append(Job(launch(copy, spans, outcomes, 0, int(runs_at_once), arguments), copy, spans, outcomes))
@@ -154,7 +153,7 @@ def in_sub_rounds(chunks: Chunks, ends: Longs | None, *calls: Call) -> Floats:
     ends = np.array([len(spans)], np.int64) if ends is None else ends
     if jobs[0].function is None:  # The loops run in Python, or under the debug checks.
         for first, end in pairwise([0, *ends.tolist()]):
-            for job, (launch, arguments) in zip(jobs, calls, strict=True):
+            for job, (launch, arguments) in zip(jobs, loops, strict=True):
                 launch(job.arguments, spans, job.outcomes, first, end, arguments)
     else:
         workers = current_workers()

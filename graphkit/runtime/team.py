@@ -22,7 +22,7 @@ _CACHE_LINE = 16  # Counters lie this many entries apart, so that no two share a
 _NEXT_CHUNK, _GATE, _JOB_NUMBER = range(0, 3 * _CACHE_LINE, _CACHE_LINE)
 _OPEN = 1 << 32  # The gate holds this while it is open, plus the number of helpers inside.
 _DISMISSED = -1  # This job number ends the helpers.
-_SPINS = 4_000
+_SPINS = 4_000  # A waiting thread pauses this many times before it sleeps.
 _FAN_OUT = 4  # Each thread wakes this many others.
 
 _FUNCTION, _ARGUMENTS, _OUTCOMES, _SPANS, _END, _THREADS = range(6)

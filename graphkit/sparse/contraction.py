@@ -69,9 +69,10 @@ def contract(level: Level, parents: Ints, count: int) -> Coarsening:
     pieces = row_chunks(nodes.fine_arcs)
     room = len(level.graph.indices) + len(pieces.spans) + 1
     spread = _Rows(zeros(count + 1, np.uint32), np.empty(room, np.uint32), np.empty(room))
-    table_size = count + _PADDING if count <= MOST_DIRECT_LABELS else slot_count(min(most_arcs, count))
+    is_direct = count <= MOST_DIRECT_LABELS
+    table_size = count + _PADDING if is_direct else slot_count(min(most_arcs, count))
     slots = tables(pieces.threads, table_size, np.uint32)
-    before = offsets(_merge_rows(pieces, level, parents, clusters, nodes.fine_arcs, slots, spread))
+    before = offsets(_merge_rows(pieces, level, parents, clusters, nodes.fine_arcs, is_direct, slots, spread))
     if len(pieces.spans) == 1:
         rows = _Rows(spread.indptr, spread.indices[1 : before[-1] + 1], spread.weights[1 : before[-1] + 1])
     else:
@@ -107,16 +108,22 @@ def _merge_nodes(chunk: Chunk, fine: Level, clusters: Buckets, nodes: _Nodes) ->
 
 @parallel
 def _merge_rows(
-    chunk: Chunk, fine: Level, parents: Ints, clusters: Buckets, fine_arcs: Indices, tables: Indices, rows: _Rows
+    chunk: Chunk,
+    fine: Level,
+    parents: Ints,
+    clusters: Buckets,
+    fine_arcs: Indices,
+    is_direct: bool,
+    tables: Indices,
+    rows: _Rows,
 ) -> float:
     """Write each cluster's row, with its end counted from the chunk's first arc. Return the number of arcs.
 
     A slot holds the place in `rows` of a neighbour. One that lies outside the current row is free, so no table needs
-    clearing.
+    clearing. With `is_direct`, each neighbour has the slot of its own number.
     """
     graph = fine.graph
     slots = tables[chunk.thread]
-    is_direct = len(fine_arcs) - 1 <= MOST_DIRECT_LABELS
     last_item = len(clusters.items) - 1
     chunk_start = index(fine_arcs[chunk.first] + chunk.number + 1)
     used = chunk_start

@@ -46,6 +46,7 @@ def test_the_gain_is_the_change_in_modularity(seed, groups):
     assert 2 * gain / rows.weights.sum() == pytest.approx(change, abs=1e-12)
 
 
+@pytest.mark.usefixtures("_chunk_work")
 def test_chunks_side_by_side_improve_and_refine(seed, monkeypatch):
     monkeypatch.setattr(schedule, "CONFIG", schedule.CONFIG._replace(small_arcs=0, chunk_arcs=(12, 12)))
     rows = random_rows(seed)
@@ -78,6 +79,15 @@ def test_pieces_are_the_components_of_the_groups(seed):
     assert [np.flatnonzero(pieces == piece).tolist() for piece in range(count)] == expected
     ranks = by_falling_size(pieces)
     assert [np.flatnonzero(ranks == rank).tolist() for rank in range(count)] == sorted(expected, key=len, reverse=True)
+
+
+def test_hash_tables_give_what_direct_slots_give(seed, monkeypatch):
+    """The star's row is long enough for its labels to collide."""
+    graph = gk.read(nx.compose(nx.gnm_random_graph(600, 500, seed), nx.star_graph(range(0, 600, 3))))
+    direct = gk.leiden(graph, 3, seed=seed)
+    monkeypatch.setattr("graphkit.communities.leiden.ratings.MOST_DIRECT_LABELS", 0)
+    monkeypatch.setattr("graphkit.sparse.contraction.MOST_DIRECT_LABELS", 0)
+    assert np.array_equal(gk.leiden(graph, 3, seed=seed).labels, direct.labels)
 
 
 def test_karate_club_optimum(seed):
