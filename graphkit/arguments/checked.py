@@ -15,7 +15,7 @@ from graphkit.model.options import check_options, options_of
 from graphkit.model.provenance import Call
 from graphkit.model.read_options import InputRules
 from graphkit.model.result import Result
-from graphkit.runtime.threads import single_threaded
+from graphkit.runtime.threads import Workers, single_threaded
 from graphkit.runtime.timers import timed
 
 _Parameters = ParamSpec("_Parameters")
@@ -25,7 +25,8 @@ _Returned = TypeVar("_Returned")
 def checked(function: Callable[_Parameters, _Returned]) -> Callable[_Parameters, _Returned]:
     """Validate the options against the signature before any work starts, and note them in the result.
 
-    The call is a timed phase. BLAS is held to one thread, so that no result depends on the number of cores.
+    The call is a timed phase, whose parallel loops run on its `threads`. BLAS is held to one thread, so that no result
+    depends on the number of cores.
     """
     signature, name = inspect.signature(function), function.__name__
     input_name = next(iter(signature.parameters))
@@ -41,7 +42,7 @@ def checked(function: Callable[_Parameters, _Returned]) -> Callable[_Parameters,
             _refuse_read_options(name, unknown)
         options = check_options(options_of(function), given, name)
         used = options | {"seed": _in_range(options["seed"])} if "seed" in options else options
-        with timed(name), single_threaded("blas"):
+        with timed(name), single_threaded("blas"), Workers(options.get("threads")):
             outcome = function(*source, **used)
         return replace(outcome, call=Call.of(name, options)) if isinstance(outcome, Result) else outcome
 

@@ -53,7 +53,8 @@ class Workers:
     """
 
     def __init__(self, threads: int | None) -> None:
-        self.threads = min(threads or usable_cores(), _MOST_THREADS)
+        outer = current_workers()
+        self.threads = min(threads or (outer.threads if outer else usable_cores()), _MOST_THREADS)
         self._pool = ThreadPoolExecutor(max(self.threads - 1, 1), "graphkit", initializer=_limit_own_blas)
         self._abandoned = Event()
         self._assisting = set[int]()
@@ -118,6 +119,14 @@ class Workers:
             if not helper.cancel():
                 helper.result()
         return [outcomes[position] for position in range(len(outcomes))]
+
+
+def side_by_side(
+    task: Callable[[_Item], _Outcome], items: Iterable[_Item], work: int = _WORTH_A_THREAD
+) -> list[_Outcome]:
+    """Run a Python task on each item, on the threads of the current call. See `Workers.map`."""
+    workers = current_workers()
+    return workers.map(task, items, work) if workers else [task(item) for item in items]
 
 
 def stop_if_abandoned() -> None:
