@@ -10,11 +10,13 @@ from graphkit.runtime import checks
 from graphkit.runtime.arrays import Flags, Floats, Indices, Ints, Longs, read_only
 from graphkit.runtime.atomics import atomic_load, compare_and_swap
 from graphkit.runtime.jit import index
-from graphkit.runtime.parallel import Chunk, chunks, is_one_chunk, parallel, row_chunks
-from graphkit.runtime.primitives import add_by_key, gather, prefix_sum, zeros
+from graphkit.runtime.parallel import Chunk, Chunks, chunks, is_one_chunk, parallel, row_chunks
+from graphkit.runtime.primitives import add_by_key, bucket_sort, gather, offsets, prefix_sum, zeros
 from graphkit.sparse.csr import Csr, as_csr
 from graphkit.sparse.kernels import traversal
 from graphkit.sparse.pieces import pieces_of
+
+_ITEMS_A_SUM = 16  # `totals` has so few chunks that adding up their sums, on one thread, is this much less work.
 
 
 def by_falling_size(labels: NDArray[np.integer[Any]]) -> Ints:
@@ -72,20 +74,24 @@ def group_count(labels: Ints) -> int:
 
 
 def components(graph: Csr) -> Ints:
-    labels, count = pieces_of(graph, np.zeros(graph.node_count, np.int32))
+    """Return each node's connected component, numbered by falling size."""
+    labels, count = pieces_of(graph, zeros(graph.node_count, np.int32))
     return by_falling_size(labels) if count > 1 else labels
 
 
 def without_crossing_edges(graph: Csr, labels: Ints) -> Csr:
+    """Return the graph with only the edges inside groups. The nodes keep their numbers."""
     nodes = np.arange(graph.node_count, dtype=np.uint32)
     return inner_edges(graph, labels, nodes, nodes)
 
 
 def members_by_group(labels: Ints, count: int) -> tuple[Longs, Indices, Indices]:
     """Return where each group starts, the nodes group by group, and each node's rank in its group."""
-    starts = np.zeros(count + 1, np.int64)
-    members, ranks = np.empty(len(labels), np.uint32), np.empty(len(labels), np.uint32)
-    traversal.group_members(labels, starts, members, ranks)
+    buckets = bucket_sort(labels, int(count))
+    starts = buckets.starts.astype(np.int64)
+    members = buckets.items
+    ranks = np.empty(len(labels), np.uint32)
+    traversal.rank_members(chunks(len(labels)), read_only(labels), starts, members, ranks)
     if checks.ENABLED:
         checks.require(
             np.array_equal(members[starts[labels] + ranks], np.arange(len(labels))), "each node is listed once"
@@ -115,17 +121,59 @@ class Subgraphs:
     def subgraph(self, group: int) -> Csr:
         indptr = self.rows.indptr[self.starts[group] : self.starts[group + 1] + 1]
         entries = slice(indptr[0], indptr[-1])
-        return as_csr(indptr - indptr[0], self.rows.indices[entries], self.rows.weights[entries])
+        if indptr[0]:
+            indptr = indptr - indptr[0]
+        return as_csr(indptr, self.rows.indices[entries], self.rows.weights[entries])
 
 
 def induced(graph: Csr, is_inside: Flags) -> Csr:
-    return Subgraphs.of(graph, (~is_inside).astype(np.int32), 1 if is_inside.all() else 2).subgraph(0)
+    """Return the subgraph of the marked nodes, which keep their order."""
+    if is_inside.all():
+        return graph
+    ranks = is_inside.astype(np.uint32)
+    prefix_sum(ranks)
+    return inner_edges(graph, is_inside.astype(np.int32), np.flatnonzero(is_inside).astype(np.uint32), ranks)
+
+
+def inner_edges(graph: Csr, labels: Ints, members: Indices, ranks: Indices) -> Csr:
+    """Return a row for each of the members, with its edges inside its group. Neighbours are named by their `ranks`."""
+    members = read_only(members)
+    # Each chunk writes its rows where all its members' arcs would lie. Then the gaps close.
+    room = zeros(len(members) + 1, np.uint32)
+    if is_one_chunk(len(graph.indices)):
+        pieces = Chunks.one(len(members))
+        room[-1] = len(graph.indices)
+    else:
+        traversal.count_arcs(chunks(len(members)), graph.indptr, members, room)
+        prefix_sum(room)
+        pieces = row_chunks(room)
+    is_uniform = graph.weights.strides == (0,)  # Such weights are views of one number, and need no copy.
+
+    def buffers(indptr: Indices, arcs: int) -> traversal.RowBuffers:
+        return traversal.RowBuffers(indptr, np.empty(arcs, np.uint32), np.empty(0 if is_uniform else arcs))
+
+    rows = buffers(zeros(len(members) + 1, np.uint32), room[-1])
+    kept = traversal.copy_inner_edges(pieces, graph, read_only(labels), members, read_only(ranks), room, rows)
+    arcs = int(kept.sum())
+    if len(kept) > 1 and arcs < room[-1]:
+        spread = rows
+        rows = buffers(spread.indptr, arcs)
+        traversal.close_gaps(pieces, room, spread, offsets(kept), rows)
+    weights = graph.weights if is_uniform else rows.weights
+    return as_csr(rows.indptr, rows.indices[:arcs], weights[:arcs])
+
+
+def split_degrees(graph: Csr, labels: Ints) -> tuple[Floats, Floats]:
+    """Return for each node the weight of its arcs that stay inside its group and of those that leave it."""
+    inside = np.empty(len(labels))
+    leaving = np.empty(len(labels))
+    traversal.split_degrees(row_chunks(graph.indptr[: len(labels) + 1]), graph, read_only(labels), inside, leaving)
+    return inside, leaving
 
 
 def group_weights(graph: Csr, labels: Ints, count: int) -> tuple[Floats, Floats]:
     """Return for each group the weight of the arcs that stay inside it and of those that leave it."""
-    inside, leaving = np.zeros(count), np.zeros(count)
-    traversal.add_group_weights(graph, labels, inside, leaving)
+    inside, leaving = (totals(labels, weights, count) for weights in split_degrees(graph, labels))
     if checks.ENABLED:
         checks.require(
             np.isclose(
@@ -152,16 +200,18 @@ def _add_crossing_arcs(chunk: Chunk, graph: Csr, labels: Ints) -> float:
 
 
 def totals(labels: Ints, amounts: Floats, count: int = 0) -> Floats:
+    """Return the sum of the amounts of each label, for at least `count` labels. The order of the sums is fixed."""
+    if not is_one_chunk(len(labels)):
+        count = max(count, group_count(labels))
+        pieces = chunks(len(labels), most=len(labels) // (_ITEMS_A_SUM * max(count, 1)))
+        if len(pieces.spans) > 1:
+            sums = np.zeros((len(pieces.spans), count))
+            labels = read_only(np.ascontiguousarray(labels, np.int32))
+            traversal.add_by_label(pieces, labels, read_only(np.ascontiguousarray(amounts, np.float64)), sums)
+            return np.asarray(sums.sum(axis=0))
     return np.bincount(labels, amounts, count).astype(np.float64, copy=False)
 
 
 def loads_by_group(labels: Ints, loads: Floats, count: int) -> Floats:
     """Return each group's total of each column of `loads`."""
     return np.column_stack([totals(labels, column, count) for column in loads.T])
-
-
-def inner_edges(graph: Csr, labels: Ints, members: Indices, ranks: Indices) -> Csr:
-    indptr = np.empty(len(members) + 1, np.uint32)
-    indices, weights = np.empty(len(graph.indices), np.uint32), np.empty(len(graph.indices))
-    traversal.inner_edges(graph, labels, members, ranks, indptr, indices, weights)
-    return as_csr(indptr, indices[: indptr[-1]], weights[: indptr[-1]])

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkit.runtime.arrays import Floats, Ints
+from graphkit.runtime.primitives import gather
 from graphkit.sparse.csr import Csr
-from graphkit.sparse.groups import group_count, group_weights, totals
+from graphkit.sparse.groups import group_count, group_sizes, group_weights, totals
 
 
 class CutScores(NamedTuple):
@@ -17,7 +18,8 @@ class CutScores(NamedTuple):
 
 
 def cut_scores(graph: Csr, sides: Ints, node_weights: Floats | None = None) -> CutScores:
-    sizes = totals(sides, np.ones(len(sides)) if node_weights is None else node_weights, 2)
+    """Return the scores of a cut into the sides 0 and 1."""
+    sizes = group_sizes(sides, 2).astype(np.float64) if node_weights is None else totals(sides, node_weights, 2)
     return scores_of_sides(*group_weights(graph, sides, 2), sizes)
 
 
@@ -47,7 +49,7 @@ def modularity(graph: Csr, labels: Ints, directed: bool, loops: Floats | None = 
     count = group_count(labels)
     inside, leaving = group_weights(graph, labels, count)
     sent = inside + leaving
-    received = totals(labels[graph.indices], graph.weights, count) if directed else sent
+    received = totals(gather(labels, graph.indices.view(np.int32)), graph.weights, count) if directed else sent
     return modularity_of(inside, sent, received, loop_volumes(labels, loops))
 
 

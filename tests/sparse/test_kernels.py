@@ -6,6 +6,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
+from graphkit.runtime import parallel
+from graphkit.sparse import groups
 from graphkit.sparse.agreement import heaviest_matching
 from graphkit.sparse.csr import as_csr, as_matrix
 from graphkit.sparse.kernels import traversal
@@ -26,28 +28,51 @@ def _buffers(graph):
     return np.zeros(SIZE + 1, np.uint32), np.zeros(len(graph.indices), np.uint32), np.zeros(len(graph.indices))
 
 
-def test_group_members(case):
+@pytest.fixture(params=[2, 8_192])
+def chunk_work(request, monkeypatch):
+    """Run a test with many chunks, and with one."""
+    monkeypatch.setattr(parallel, "_CHUNK_WORK", request.param)
+
+
+def test_members_by_group(case, chunk_work):
     labels = case[2]
-    starts, members, ranks = np.zeros(4, np.int64), np.empty(SIZE, np.uint32), np.empty(SIZE, np.uint32)
-    traversal.group_members(labels, starts, members, ranks)
+    starts, members, ranks = groups.members_by_group(labels, 3)
     assert starts.tolist() == [(labels < group).sum() for group in range(4)]
     assert members.tolist() == sorted(range(SIZE), key=labels.__getitem__)
     assert ranks.tolist() == [(labels[:node] == labels[node]).sum() for node in range(SIZE)]
 
 
-def test_inner_edges(case):
+@pytest.mark.parametrize("is_one_group", [False, True])
+def test_inner_edges(case, chunk_work, is_one_group):
     dense, graph, labels = case
-    order, buffers = np.arange(SIZE, dtype=np.uint32)[::-1].copy(), _buffers(graph)
-    traversal.inner_edges(graph, labels, order, order, *buffers)
-    assert np.array_equal(as_matrix(as_csr(*buffers)).toarray(), (dense * (labels[:, None] == labels))[::-1, ::-1])
+    labels = labels * (not is_one_group)
+    order = np.arange(SIZE, dtype=np.uint32)[::-1].copy()
+    inner = groups.inner_edges(graph, labels, order, order)
+    assert np.array_equal(as_matrix(inner).toarray(), (dense * (labels[:, None] == labels))[::-1, ::-1])
 
 
-def test_add_group_weights(case):
+def test_a_subgraph_of_an_unweighted_graph_stores_no_weights(case, chunk_work):
     dense, graph, labels = case
-    inside, leaving = np.zeros(3), np.zeros(3)
-    traversal.add_group_weights(graph, labels, inside, leaving)
+    unweighted = as_csr(graph.indptr, graph.indices, np.broadcast_to(1.0, len(graph.indices)))
+    is_inside = labels > 0
+    subgraph = groups.induced(unweighted, is_inside)
+    assert subgraph.weights.strides == (0,) or not len(subgraph.weights)
+    assert np.array_equal(as_matrix(subgraph).toarray(), dense[is_inside][:, is_inside] > 0)
+
+
+def test_group_weights(case, chunk_work):
+    dense, graph, labels = case
+    inside, leaving = groups.group_weights(graph, labels, 3)
     assert inside.tolist() == [dense[labels == group][:, labels == group].sum() for group in range(3)]
     assert leaving.tolist() == [dense[labels == group][:, labels != group].sum() for group in range(3)]
+
+
+@pytest.mark.parametrize(("labels_used", "count"), [(3, 0), (3, 5), (150, 0)])
+def test_totals(chunk_work, labels_used, count):
+    random = np.random.default_rng(0)
+    labels = random.integers(0, labels_used, 300)
+    amounts = random.random((300, 2))[:, 0]
+    assert groups.totals(labels, amounts, count) == pytest.approx(np.bincount(labels, amounts, count))
 
 
 def test_renumber_breadth_first(case):
