@@ -1,15 +1,16 @@
-"""The threads that run a parallel loop. Between loops they sleep inside a kernel, so waking them needs no Python.
+"""The threads that run parallel loops. Between loops they sleep inside a kernel, so waking them needs no Python.
 
-The calling thread leads: it posts a job, opens the gate and wakes its first helpers, each of which wakes a few more.
-All then draw chunks from one counter. When none is left, the leader closes the gate and waits only for the helpers
-that are still inside, so one that wakes late delays nobody.
+The calling thread leads: it posts a job, opens its gate and wakes a few helpers, each of which wakes a few more. All
+then draw chunks from one counter. When none is left, the leader closes the gate and waits only for the helpers that
+are still inside, so one that wakes late delays nobody. Tasks that run side by side each lead their own job, and the
+helpers go from one to the next.
 
 Waking a thread takes as long as a short loop. So where each thread has a core of its own, it spins for about 0.1 ms
 before it sleeps, which bridges the Python between two loops.
 """
 
 import ctypes
-from threading import Thread
+from threading import Lock, Thread
 from typing import NamedTuple
 
 import numpy as np
@@ -19,13 +20,16 @@ from graphkit.runtime.atomics import atomic_add, atomic_load, compare_and_swap
 from graphkit.runtime.jit import intrinsic, kernel, step
 
 _CACHE_LINE = 16  # Counters lie this many entries apart, so that no two share a cache line.
-_NEXT_CHUNK, _GATE, _JOB_NUMBER = range(0, 3 * _CACHE_LINE, _CACHE_LINE)
-_OPEN = 1 << 32  # The gate holds this while it is open, plus the number of helpers inside.
+_OPEN = 1 << 32  # A gate holds this while it is open, plus the number of helpers inside.
 _DISMISSED = -1  # This job number ends the helpers.
 _SPINS = 4_000  # A waiting thread pauses this many times before it sleeps.
 _FAN_OUT = 4  # Each thread wakes this many others.
 
-_FUNCTION, _ARGUMENTS, _OUTCOMES, _SPANS, _END, _THREADS = range(6)
+# The board's counters are the number of jobs so far, of helpers that may work, and of postings that were ever used.
+_JOB_NUMBER, _HELPERS, _POSTINGS = range(3)
+# A posting describes one leader's job. The gate and the counter of chunks change all the time.
+_FUNCTION, _ARGUMENTS, _OUTCOMES, _SPANS, _END, _THREADS, _IS_WIDE, _LOCK = range(8)
+_GATE, _SEATS, _NEXT_CHUNK = _CACHE_LINE, _CACHE_LINE + 1, 2 * _CACHE_LINE
 
 
 class Job(NamedTuple):
@@ -41,36 +45,59 @@ class Job(NamedTuple):
 
 
 class _Board(NamedTuple):
-    """What the threads share. Thread 0 is the leader."""
+    """What the threads share. The helpers are numbered from 1."""
 
     counters: Longs
-    job: Longs
+    postings: Longs
+    """A row for each thread that may lead."""
     locks: Longs
-    """By thread: the address of the lock on which it sleeps."""
+    """By helper: the address of the lock on which it sleeps."""
     is_asleep: Longs
-    """By thread: 1 from just before it sleeps until one thread takes on waking it."""
+    """By helper: 1 from just before it sleeps until one thread takes on waking it."""
     spins: int
 
 
 class Team:
-    """A leader and its helpers, which start when a job first needs them. It runs one job at a time."""
+    """The helpers of one call, which start when a job first needs them."""
 
     def __init__(self, threads: int, may_spin: bool) -> None:
         self._board = _board(threads, _SPINS if may_spin else 0)
         self._helpers: list[Thread] = []
-        self._board.locks[0] = _held_lock()
+        self._free_postings = list(reversed(range(threads)))
+        self._lock = Lock()
         # This call returns at once. It loads the helpers' kernel, which each of them would otherwise do.
         self._board.counters[_JOB_NUMBER] = _DISMISSED
         _serve(self._board, 0)
         self._board.counters[_JOB_NUMBER] = 0
 
-    def run(self, jobs: tuple[Job, ...], ends: Longs, threads: int) -> None:
-        """Run the jobs in turn on the chunks up to each of the `ends`, on at most so many threads."""
-        for thread in range(len(self._helpers) + 1, threads):
-            self._board.locks[thread] = _held_lock()
-            self._helpers.append(Thread(target=_serve, args=(self._board, thread), name="graphkit", daemon=True))
+    def run(self, jobs: tuple[Job, ...], ends: Longs, threads: int, helpers: int) -> bool:
+        """Run the jobs in turn on the chunks up to each of the `ends`, on at most so many threads.
+
+        At most `helpers` helpers work for all the leaders together. Return False, with nothing done, if there are more
+        leaders than threads, as when another library's threads inherit the caller's context.
+        """
+        board = self._board
+        with self._lock:
+            if not self._free_postings:
+                return False
+            number = self._free_postings.pop()
+            if number == board.counters[_POSTINGS]:
+                board.postings[number, _LOCK] = _held_lock()
+                board.counters[_POSTINGS] += 1
+            self._start_helpers(min(helpers, (threads - 1) * int(board.counters[_POSTINGS])))
+            board.counters[_HELPERS] = helpers
+        try:
+            _lead(board, number, jobs, ends, threads)
+        finally:
+            with self._lock:
+                self._free_postings.append(number)
+        return True
+
+    def _start_helpers(self, count: int) -> None:
+        for helper in range(len(self._helpers) + 1, count + 1):
+            self._board.locks[helper] = _held_lock()
+            self._helpers.append(Thread(target=_serve, args=(self._board, helper), name="graphkit", daemon=True))
             self._helpers[-1].start()
-        _lead(self._board, jobs, ends, threads)
 
     def dismiss(self) -> None:
         """End the helpers. The team cannot be used again."""
@@ -78,19 +105,24 @@ class Team:
         for helper in self._helpers:
             if helper.is_alive():
                 helper.join()
-        for lock in self._board.locks[self._board.locks != 0].tolist():
-            _free_lock(lock)
+        for lock in self._board.locks.tolist() + self._board.postings[:, _LOCK].tolist():
+            if lock:
+                _free_lock(lock)
 
 
 def run_alone(jobs: tuple[Job, ...], ends: Longs) -> None:
     """Do as `Team.run` does, on the calling thread."""
-    _lead(_board(1, 0), jobs, ends, 1)
+    _lead(_board(1, 0), 0, jobs, ends, 1)
 
 
 def _board(threads: int, spins: int) -> _Board:
-    counters = np.zeros(3 * _CACHE_LINE, np.int64)
-    locks, is_asleep = np.zeros((2, threads), np.int64)
-    return _Board(counters, np.zeros(_THREADS + 1, np.int64), locks, is_asleep, spins)
+    return _Board(
+        counters=np.zeros(_CACHE_LINE, np.int64),
+        postings=np.zeros((threads, 3 * _CACHE_LINE), np.int64),
+        locks=np.zeros(threads, np.int64),
+        is_asleep=np.zeros(threads, np.int64),
+        spins=spins,
+    )
 
 
 # CPython's own locks exist on every platform, and need no GIL. Any thread may release one.
@@ -126,83 +158,101 @@ def call_chunk(function: int, arguments: int, spans: int, outcomes: int, number:
 
 
 @step
-def _wake(board: _Board, first: int, stop: int) -> None:
-    for thread in range(first, stop):
-        if compare_and_swap(board.is_asleep, thread, 1, 0):
-            release_lock(board.locks[thread])
+def _wake(board: _Board, count: int) -> None:
+    """Wake up to so many of the sleeping helpers that may work."""
+    for helper in range(1, board.counters[_HELPERS] + 1):
+        if count <= 0:
+            return
+        if atomic_load(board.is_asleep, helper) and compare_and_swap(board.is_asleep, helper, 1, 0):
+            release_lock(board.locks[helper])
+            count -= 1
 
 
 @step
-def _work(board: _Board, thread: int) -> None:
-    """Wake this thread's share of the helpers, and run chunks until none is left."""
-    job = board.job
-    first_helper = _FAN_OUT * thread + 1
-    _wake(board, first_helper, min(first_helper + _FAN_OUT, job[_THREADS]))
+def _work(board: _Board, posting: Longs, seat: int, helper: int) -> None:
+    """Wake this thread's share of the helpers, and run chunks until none is left. `seat` counts the earlier threads."""
+    _wake(board, min(_FAN_OUT, posting[_THREADS] - 1 - _FAN_OUT * seat))
+    # Where there is a workspace for every thread, each keeps its own, which is in its cache.
+    thread = helper if posting[_IS_WIDE] else seat
     while True:
-        number = atomic_add(board.counters, _NEXT_CHUNK, 1)
-        if number >= job[_END]:
+        number = atomic_add(posting, _NEXT_CHUNK, 1)
+        if number >= posting[_END]:
             return
-        call_chunk(job[_FUNCTION], job[_ARGUMENTS], job[_SPANS], job[_OUTCOMES], number, thread)
+        call_chunk(posting[_FUNCTION], posting[_ARGUMENTS], posting[_SPANS], posting[_OUTCOMES], number, thread)
 
 
 @kernel
-def _lead(board: _Board, jobs: tuple[Job, ...], ends: Longs, threads: int) -> None:
+def _lead(board: _Board, number: int, jobs: tuple[Job, ...], ends: Longs, threads: int) -> None:
     first = 0
     for end in ends:
         for job in jobs:
-            _post(board, job, first, end, min(threads, end - first))
+            _post(board, board.postings[number], job, first, end, min(threads, end - first))
         first = end
 
 
 @step
-def _post(board: _Board, job: Job, first: int, end: int, threads: int) -> None:
+def _post(board: _Board, posting: Longs, job: Job, first: int, end: int, threads: int) -> None:
     """Post some of a job's chunks, work on them, and return when they are done."""
-    board.job[_FUNCTION] = job.function
-    board.job[_ARGUMENTS] = job.arguments.ctypes.data
-    board.job[_SPANS] = job.spans.ctypes.data
-    board.job[_OUTCOMES] = job.outcomes.ctypes.data
-    board.job[_END] = end
-    board.job[_THREADS] = threads
-    board.counters[_NEXT_CHUNK] = first
-    atomic_add(board.counters, _GATE, _OPEN)
+    posting[_FUNCTION] = job.function
+    posting[_ARGUMENTS] = job.arguments.ctypes.data
+    posting[_SPANS] = job.spans.ctypes.data
+    posting[_OUTCOMES] = job.outcomes.ctypes.data
+    posting[_END] = end
+    posting[_THREADS] = threads
+    posting[_IS_WIDE] = len(job.spans) >= len(board.locks)
+    posting[_SEATS] = 1
+    posting[_NEXT_CHUNK] = first
+    atomic_add(posting, _GATE, _OPEN)
     atomic_add(board.counters, _JOB_NUMBER, 1)
-    _work(board, 0)
-    if atomic_add(board.counters, _GATE, -_OPEN) != _OPEN:
+    _work(board, posting, 0, 0)
+    if atomic_add(posting, _GATE, -_OPEN) != _OPEN:
         for _ in range(board.spins):
-            if not atomic_load(board.counters, _GATE):
+            if not atomic_load(posting, _GATE):
                 break
             pause()
-        acquire_lock(board.locks[0])
+        acquire_lock(posting[_LOCK])
+
+
+@step
+def _help(board: _Board, posting: Longs, helper: int) -> None:
+    """Work on the posted job, if its gate is open and it has a seat left."""
+    while True:
+        gate = atomic_load(posting, _GATE)
+        if gate < _OPEN:
+            return
+        if compare_and_swap(posting, _GATE, gate, gate + 1):
+            break
+    seat = atomic_add(posting, _SEATS, 1)
+    if seat < posting[_THREADS]:
+        _work(board, posting, seat, helper)
+    if atomic_add(posting, _GATE, -1) == 1:
+        release_lock(posting[_LOCK])
 
 
 @kernel
-def _serve(board: _Board, thread: int) -> None:
+def _serve(board: _Board, helper: int) -> None:
     """Help with each job until the team is dismissed."""
     counters = board.counters
     while True:
         job_number = atomic_load(counters, _JOB_NUMBER)
         if job_number == _DISMISSED:
             return
-        gate = atomic_load(counters, _GATE)
-        if gate >= _OPEN:
-            if not compare_and_swap(counters, _GATE, gate, gate + 1):
-                continue
-            if thread < board.job[_THREADS]:
-                _work(board, thread)
-            if atomic_add(counters, _GATE, -1) == 1:
-                release_lock(board.locks[0])
-        for _ in range(board.spins):
-            if atomic_load(counters, _JOB_NUMBER) != job_number:
-                break
-            pause()
+        if helper <= counters[_HELPERS]:
+            for number in range(counters[_POSTINGS]):
+                _help(board, board.postings[(helper + number) % counters[_POSTINGS]], helper)
+            for _ in range(board.spins):
+                if atomic_load(counters, _JOB_NUMBER) != job_number:
+                    break
+                pause()
         # A job that is posted from here on either finds this thread marked as asleep, or is seen by it.
-        atomic_add(board.is_asleep, thread, 1)
+        atomic_add(board.is_asleep, helper, 1)
         has_news = atomic_load(counters, _JOB_NUMBER) != job_number
-        if not (has_news and compare_and_swap(board.is_asleep, thread, 1, 0)):
-            acquire_lock(board.locks[thread])
+        if not (has_news and compare_and_swap(board.is_asleep, helper, 1, 0)):
+            acquire_lock(board.locks[helper])
 
 
 @kernel
 def _dismiss(board: _Board) -> None:
+    board.counters[_HELPERS] = len(board.locks) - 1
     atomic_add(board.counters, _JOB_NUMBER, _DISMISSED - board.counters[_JOB_NUMBER])
-    _wake(board, 1, len(board.locks))
+    _wake(board, len(board.locks))

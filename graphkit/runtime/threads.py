@@ -1,4 +1,4 @@
-"""A thread pool that lasts one call. Tasks never depend on the thread count, so neither do results."""
+"""The threads of one call. Tasks never depend on the thread count, so neither do results."""
 
 import ctypes
 import math
@@ -6,14 +6,14 @@ import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache, lru_cache
 from importlib.machinery import PathFinder
 from pathlib import Path
-from threading import Event, Lock, get_ident
-from typing import Any, Literal, Self, TypeVar
+from threading import Event, Lock
+from typing import Any, Literal, TypeVar
 
 from graphkit.runtime.arrays import Longs
 from graphkit.runtime.container import cpu_limit
@@ -25,7 +25,7 @@ _Outcome = TypeVar("_Outcome")
 _WORTH_A_THREAD = 50_000  # steps of work that outweigh waking one
 _MOST_THREADS = 256  # more would only exhaust what the system allows a process
 
-_abandoned: ContextVar[Event | None] = ContextVar("abandoned", default=None)
+_failures: ContextVar[tuple[Event, ...]] = ContextVar("failures", default=())  # One for each enclosing `map`.
 _current: ContextVar["Workers | None"] = ContextVar("workers", default=None)
 
 
@@ -49,76 +49,100 @@ def current_workers() -> "Workers | None":
 class Workers:
     """The threads of one call. They run Python tasks through `map`, and the parallel loops within the `with` block.
 
-    Each task runs in a copy of its caller's context, so its timed phases nest under the caller's.
+    Within another block, `threads` defaults to that block's number, and an equal number means the same threads.
     """
 
     def __init__(self, threads: int | None) -> None:
         outer = current_workers()
         self.threads = min(threads or (outer.threads if outer else usable_cores()), _MOST_THREADS)
-        self._pool = ThreadPoolExecutor(max(self.threads - 1, 1), "graphkit", initializer=_limit_own_blas)
-        self._abandoned = Event()
-        self._assisting = set[int]()
+        self._owner = outer if outer and outer.threads == self.threads else self
+        self._pool: ThreadPoolExecutor | None = None
         self._team: Team | None = None
-        self._team_lock = Lock()
+        self._lock = Lock()
+        self._leaders = 1  # So many threads run Python tasks, and leave that many fewer to help with loops.
 
-    def __enter__(self) -> Self:
-        self._token = _current.set(self)
-        return self
+    def __enter__(self) -> "Workers":
+        self._token = _current.set(self._owner)
+        return self._owner
 
     def __exit__(self, *_: object) -> None:
         _current.reset(self._token)
-        self._abandoned.set()
-        self._pool.shutdown(cancel_futures=True)
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
         if self._team:
             self._team.dismiss()
 
     def share(self, jobs: tuple[Job, ...], ends: Longs, threads: int) -> bool:
         """Run compiled loops on at most so many threads. Return False, with nothing done, if no thread is free."""
-        threads = min(threads, self.threads - len(self._assisting))
-        if threads < 2 or self._abandoned.is_set() or not self._team_lock.acquire(blocking=False):
+        stop_if_abandoned()
+        helpers = self.threads - max(self._leaders, 1)
+        if threads < 2 or helpers < 1:
             return False
-        try:
+        with self._lock:
             self._team = self._team or Team(self.threads, may_spin=self.threads <= usable_cores())
-            self._team.run(jobs, ends, threads)
-        finally:
-            self._team_lock.release()
-        return True
+        return self._team.run(jobs, ends, min(threads, self.threads), helpers)
 
     def map(
         self, task: Callable[[_Item], _Outcome], items: Iterable[_Item], work: int = _WORTH_A_THREAD
     ) -> list[_Outcome]:
         """Run `task` on each item. The caller works too, so tasks may call `map` themselves.
 
-        `work` is a rough count of steps in all; little work stays on the calling thread.
+        `work` is a rough count of steps in all; little work stays on the calling thread. Each task runs in a copy of
+        the caller's context, so its timed phases nest under the caller's.
         """
         waiting = deque(enumerate(items))
         outcomes: dict[int, _Outcome] = {}
 
         def drain() -> None:
             while True:
-                if self._abandoned.is_set():  # after Ctrl-C, helpers stop at their next task
-                    raise InterruptedError
+                stop_if_abandoned()
                 try:
                     position, item = waiting.popleft()
                 except IndexError:
                     return
                 outcomes[position] = task(item)
 
-        def assist() -> None:
-            _abandoned.set(self._abandoned)
-            self._assisting.add(get_ident())
-            try:
-                drain()
-            finally:
-                self._assisting.discard(get_ident())
-
-        wanted = min(self.threads - 1, len(waiting) - 1) if work >= _WORTH_A_THREAD else 0
-        helpers = [self._pool.submit(copy_context().run, assist) for _ in range(wanted)]
-        drain()
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
+        assistants = min(self.threads, len(waiting)) - 1 if work >= _WORTH_A_THREAD else 0
+        if assistants > 0:
+            self._with_assistants(drain, assistants)
+        else:
+            drain()
         return [outcomes[position] for position in range(len(outcomes))]
+
+    def _with_assistants(self, drain: Callable[[], None], count: int) -> None:
+        """Call `drain` here and on so many other threads. If this one fails, the others stop at their next step."""
+        failed = Event()
+
+        def assist() -> None:
+            _failures.set((*_failures.get(), failed))
+            with self._counting_leaders(1):
+                drain()
+
+        with self._lock:
+            self._pool = self._pool or ThreadPoolExecutor(self.threads - 1, "graphkit", initializer=_limit_own_blas)
+        assistants = []
+        try:
+            for _ in range(count):
+                assistants.append(self._pool.submit(copy_context().run, assist))
+            drain()
+            with self._counting_leaders(-1):
+                for assistant in assistants:
+                    if not assistant.cancel():
+                        assistant.result()
+        except BaseException:
+            failed.set()
+            wait([assistant for assistant in assistants if not assistant.cancel()])
+            raise
+
+    @contextmanager
+    def _counting_leaders(self, change: int) -> Iterator[None]:
+        with self._lock:
+            self._leaders += change
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._leaders -= change
 
 
 def side_by_side(
@@ -130,9 +154,10 @@ def side_by_side(
 
 
 def stop_if_abandoned() -> None:
-    """A long task calls this between its steps, as Ctrl-C itself reaches only the main thread."""
-    if (abandoned := _abandoned.get()) and abandoned.is_set():
-        raise InterruptedError
+    """Raise if this task's caller has failed. A long task calls it between steps, as Ctrl-C reaches one thread."""
+    for failed in _failures.get():
+        if failed.is_set():
+            raise InterruptedError
 
 
 @contextmanager

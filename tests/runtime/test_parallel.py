@@ -63,6 +63,43 @@ def test_loops_run_within_tasks_and_from_several_python_threads():
     assert {*in_tasks, *in_calls} == {total_on(1)}
 
 
+def test_idle_threads_help_each_task_that_runs_beside_another():
+    both_run = threading.Barrier(2)
+
+    def most_threads(_):
+        both_run.wait(60)
+        totals, counts = zip(*(total_and_threads() for _ in range(60)), strict=True)
+        both_run.wait(60)
+        assert set(totals) == {expected}
+        return max(counts)
+
+    expected = total_on(1)
+    with Workers(5) as workers:
+        assert all(2 <= count <= 4 for count in workers.map(most_threads, range(2)))
+
+
+def test_a_block_within_another_shares_its_threads():
+    with Workers(3) as outer, Workers(None) as unstated, Workers(3) as equal, Workers(1) as fewer:
+        assert outer is unstated is equal
+        assert fewer.threads == 1
+
+
+def test_a_failure_stops_the_other_tasks_and_leaves_the_threads_usable():
+    both_run = threading.Barrier(2)
+    caller = threading.current_thread()
+
+    def task(_):
+        both_run.wait(60)
+        while threading.current_thread() is not caller:
+            total_and_threads()
+        raise ValueError("in the caller")
+
+    with Workers(3) as workers:
+        with pytest.raises(ValueError, match="in the caller"):
+            workers.map(task, range(2))
+        assert workers.map(abs, [-1, -2, -3]) == [1, 2, 3]
+
+
 @pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="the states of threads are read from Linux's /proc")
 def test_helpers_sleep_between_loops():
     def are_asleep(helpers):
