@@ -18,6 +18,7 @@ from graphkit.model.network import Attributes, Network
 from graphkit.model.parallel_edges import ParallelEdges
 from graphkit.model.read_options import InputRules, Merge, Transform
 from graphkit.model.snapshots import detached
+from graphkit.runtime.arrays import repeated as repeated_
 
 RawWeights = Sequence[object] | NDArray[Any]
 
@@ -125,7 +126,7 @@ def assemble(edges: Edges, rules: InputRules) -> Graph:
         ids=edges.ids,
         indptr=rows.indptr,
         indices=rows.indices,
-        weights=rows.weights,
+        weights=repeated_(1.0, len(rows.weights)) if (rows.weights == 1).all() else rows.weights,
         node_weights=node_weights,
         node_attributes={
             name: _frozen(values) for name, values in edges.node_attributes.items() if name not in weight_names

@@ -13,6 +13,7 @@ from graphkit.model.network import Network
 from graphkit.model.node_rows import JoinedTable
 from graphkit.model.parallel_edges import ParallelEdges
 from graphkit.model.provenance import Call
+from graphkit.runtime.arrays import read_only, stored
 
 Ids = Sequence[Hashable]
 
@@ -87,7 +88,7 @@ class Graph(Nodes):
         ids: Each node's id. Every array with a value for each node is in this order.
         indptr: The row pointers of the weight matrix in CSR form. `adjacency` gives the matrix itself.
         indices: Its column indices.
-        weights: Its values.
+        weights: Its values. If they are all 1, one number stands for them, and they take no memory.
         node_weights: None, a weight for each node, or a row of them for several balance constraints.
         node_attributes: The attributes that were read, with None where a node has no value.
         directed: Whether the matrix has the edges' directions, and the self-loops on its diagonal.
@@ -106,7 +107,8 @@ class Graph(Nodes):
     @property
     def adjacency(self) -> "csr_array[np.float64]":
         """Return the weight matrix, with a row for each source. It shares the graph's read-only arrays."""
-        return csr_array((self.weights, self.indices, self.indptr), shape=(self.node_count, self.node_count))
+        weights = read_only(np.ascontiguousarray(self.weights))  # SciPy would spell equal weights out at each use.
+        return csr_array((weights, self.indices, self.indptr), shape=(self.node_count, self.node_count))
 
     @property
     def edge_count(self) -> int:
@@ -114,7 +116,8 @@ class Graph(Nodes):
 
     @property
     def weight_range(self) -> tuple[float, float]:
-        return float(self.weights.min()), float(self.weights.max())
+        weights = stored(self.weights)
+        return float(weights.min()), float(weights.max())
 
     def subgraph(self, nodes: object) -> "Graph":
         """Return these nodes, in the graph's order, and the edges among them. Results on it write back to the store.

@@ -1,5 +1,6 @@
 """The array types that kernels take. Importing this loads no Numba."""
 
+from abc import ABC
 from typing import Any, TypeVar
 
 import numpy as np
@@ -21,3 +22,22 @@ def read_only(array: _Array) -> _Array:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def repeated(value: float, count: int) -> Floats:
+    """Return a read-only array of `count` equal values, which stores one."""
+    return np.ndarray(count, np.float64, np.float64(value).tobytes(), strides=(0,))
+
+
+def is_repeated(values: Floats) -> bool:
+    """Return whether the array stores a single value for all its entries, as `repeated` makes it."""
+    return len(values) > 0 and values.strides == (0,)
+
+
+def stored(values: Floats) -> Floats:
+    """Return the values that the array stores, which are enough to find their range."""
+    return values[:1] if is_repeated(values) else values
+
+
+class StridedWeights(ABC):  # noqa: B024
+    """A kernel reads the `weights` of a record that is registered here with any stride, so they may be `repeated`."""

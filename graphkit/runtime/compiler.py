@@ -21,9 +21,10 @@ from llvmlite import ir
 from numba.core import serialize
 from numba.core.caching import NullCache
 from numba.core.compiler import Compiler, CompileResult, Flags
-from numba.extending import intrinsic
+from numba.extending import intrinsic, typeof_impl
 
 from graphkit.runtime import checks, kernel_cache, loop_compiler, vector_compiler
+from graphkit.runtime.arrays import StridedWeights
 from graphkit.runtime.lanes import LANES
 
 # Without Numba's runtime nothing can be allocated, and no array's references are counted in a hot loop.
@@ -61,6 +62,14 @@ def compile_as(role: str, function: Callable[..., Any]) -> Any:
     if role in ("kernel", "loop"):
         compiled._cache = _KernelCache(function)
     return compiled
+
+
+@typeof_impl.register(StridedWeights)  # type: ignore[untyped-decorator]
+def _record_type(record: Any, context: Any) -> Any:
+    """Return one type for a record whatever the stride of its weights, so that its kernels compile once."""
+    kinds = {name: typeof_impl(value, context) for name, value in record._asdict().items()}
+    kinds["weights"] = kinds["weights"].copy(layout="A")
+    return numba.types.NamedTuple(list(kinds.values()), type(record))
 
 
 class _Flags(Flags):  # type: ignore[misc]
@@ -135,7 +144,7 @@ def _intrinsic(plain: Callable[..., Any]) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         operands = [
-            _Array(builder, context.make_array(kind)(context, builder, value).data, kind.dtype)
+            _Array(builder, context.make_array(kind)(context, builder, value), kind)
             if isinstance(kind, numba.types.Array)
             else value
             for kind, value in zip(signature.args, arguments, strict=True)
@@ -154,10 +163,11 @@ def _intrinsic(plain: Callable[..., Any]) -> Any:
 class _Array:
     """An array operand. Indexing emits a load or a store of a row of lanes, in whatever vectors the processor has."""
 
-    def __init__(self, builder: Any, data: Any, element: Any) -> None:
+    def __init__(self, builder: Any, array: Any, kind: Any) -> None:
         self._builder = builder
-        self.data = data
-        self.element = element
+        self.data = array.data
+        self.element = kind.dtype
+        self.stride = builder.extract_value(array.strides, 0) if kind.layout == "A" else None
 
     def __getitem__(self, row: Any) -> Any:
         return self._builder.load(self._address(row), align=4)
@@ -171,7 +181,12 @@ class _Array:
 
 
 def _prefetch(builder: Any, array: _Array, position: Any) -> None:
-    address, word = builder.bitcast(builder.gep(array.data, [position]), ir.IntType(8).as_pointer()), ir.IntType(32)
+    word = ir.IntType(32)
+    byte_address = ir.IntType(8).as_pointer()
+    if array.stride is None:
+        address = builder.bitcast(builder.gep(array.data, [position]), byte_address)
+    else:
+        address = builder.gep(builder.bitcast(array.data, byte_address), [builder.mul(position, array.stride)])
     kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
     prefetch = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
     builder.call(prefetch, [address, word(0), word(3), word(1)])

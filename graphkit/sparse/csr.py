@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from graphkit.model.errors import InvalidInput
 from graphkit.runtime import checks
-from graphkit.runtime.arrays import Floats, Indices, Ints
+from graphkit.runtime.arrays import Floats, Indices, Ints, StridedWeights
 from graphkit.runtime.jit import index
 from graphkit.runtime.parallel import Chunk, parallel, row_chunks
 
@@ -20,12 +20,14 @@ else:  # The debug checks also accept the bytes that `orderings.narrowed` makes.
     _Weights = Floats | NDArray[np.uint8]
 
 
+@StridedWeights.register
 class Csr(NamedTuple):
     """A graph's rows. Make one with `as_csr`, so that every kernel keeps a single signature."""
 
     indptr: Indices
     indices: Indices
     weights: _Weights
+    """Those of an unweighted graph are `repeated`."""
 
     @property
     def node_count(self) -> int:
@@ -75,7 +77,7 @@ FREE = -1
 
 
 def as_matrix(graph: Csr) -> "csr_array[np.float64]":
-    arrays = (graph.weights, graph.indices.view(np.int32), graph.indptr.view(np.int32))
+    arrays = (np.ascontiguousarray(graph.weights), graph.indices.view(np.int32), graph.indptr.view(np.int32))
     return csr_array(arrays, shape=(graph.node_count, graph.node_count))
 
 
