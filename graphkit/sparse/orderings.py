@@ -3,12 +3,14 @@
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from graphkit.runtime.arrays import Indices
+from graphkit.runtime.arrays import Indices, Ints
+from graphkit.runtime.parallel import Chunk, Chunks, parallel
+from graphkit.runtime.primitives import gather
 from graphkit.sparse.csr import Csr, as_csr
-from graphkit.sparse.groups import inner_edges
-from graphkit.sparse.kernels import contraction, traversal
+from graphkit.sparse.kernels.contraction import DEGREE_CLASSES, WINDOW, sort_by_degree
+from graphkit.sparse.regions import order_by_regions
+from graphkit.sparse.renumbering import renumber
 
 _FITS_IN_CACHE = 30_000  # A graph with fewer nodes is taken to fit in the processor's cache.
 _SAMPLE = 256  # `crossing_share` looks at this many arcs.
@@ -23,24 +25,16 @@ def crossing_share(graph: Csr, spans: int) -> float:
 
 
 def localised(graph: Csr) -> tuple[Csr, Indices | None]:
-    """Return a large, badly numbered graph in breadth-first order with its old numbers, and any other with None."""
-    count, arcs = graph.node_count, len(graph.indices)
-    if count < _FITS_IN_CACHE or not arcs or crossing_share(graph, 2) < 0.1:
+    """Return a large, badly numbered graph in compact regions with its old numbers, and any other with None."""
+    if graph.node_count < _FITS_IN_CACHE or not len(graph.indices) or crossing_share(graph, 2) < 0.1:
         return graph, None
-    order, indptr = np.empty(count, np.uint32), np.zeros(count + 1, np.uint32)
-    indices, weights = np.empty(arcs, np.uint32), np.empty(arcs)
-    traversal.renumber_breadth_first(graph, np.zeros(count, np.uint32), order, indptr, indices, weights)
-    return as_csr(indptr, indices, weights), order
+    order = order_by_regions(graph)
+    return renumber(graph, order)[0], order
 
 
 def renumbered(graph: Csr, order: Indices) -> Csr:
     """Return the graph with its nodes in that order, and each row sorted."""
-    ranks = np.empty(len(order), np.int32)
-    ranks[order] = np.arange(len(order))
-    matrix = csr_array((graph.weights, ranks.take(graph.indices), graph.indptr.view(np.int32)), shape=(len(order),) * 2)
-    matrix = matrix[order.view(np.int32)]
-    matrix.sort_indices()
-    return as_csr(matrix.indptr, matrix.indices, matrix.data)
+    return renumber(graph, order, sorts_rows=True)[0]
 
 
 def sorted_by_degree(graph: Csr) -> tuple[Csr, Indices, Indices]:
@@ -49,10 +43,16 @@ def sorted_by_degree(graph: Csr) -> tuple[Csr, Indices, Indices]:
     Returns the graph, each node's old number, and each old node's new number.
     """
     count = graph.node_count
-    order, ranks = np.empty(count, np.uint32), np.empty(count, np.uint32)
-    contraction.order_by_degree(graph, 0, count, 0, np.empty((2, contraction.DEGREE_CLASSES), np.int32), order)
-    ranks[order] = np.arange(count, dtype=np.uint32)
-    return inner_edges(graph, np.zeros(count, np.int32), order, ranks), order, ranks
+    windows = Chunks.between(np.append(np.arange(0, count, WINDOW), count), 2 * count)
+    order = np.empty(count, np.uint32)
+    _sort_windows(windows, graph, np.empty((windows.threads, 2, DEGREE_CLASSES), np.int32), order)
+    graph, ranks = renumber(graph, order)
+    return graph, order, ranks
+
+
+@parallel
+def _sort_windows(chunk: Chunk, graph: Csr, bounds: Ints, order: Indices) -> None:
+    sort_by_degree(graph, chunk.first, chunk.stop, 0, bounds[chunk.thread], order)
 
 
 def arranged_for_products(graph: Csr, is_mesh: bool) -> tuple[Csr, Indices]:
@@ -61,7 +61,9 @@ def arranged_for_products(graph: Csr, is_mesh: bool) -> tuple[Csr, Indices]:
         return graph, np.arange(graph.node_count, dtype=np.uint32)
     graph, first_order = localised(graph) if is_mesh else (graph, None)
     graph, order, _ = sorted_by_degree(graph)
-    return graph, order if first_order is None else first_order[order]
+    if first_order is not None:
+        order = gather(first_order.view(np.int32), order.view(np.int32)).view(np.uint32)
+    return graph, order
 
 
 def narrowed(graph: Csr) -> Csr:
