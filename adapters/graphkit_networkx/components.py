@@ -5,8 +5,8 @@ from collections.abc import Hashable, Iterator
 import networkx as nx
 import numpy as np
 
-from graphkit.robustness.kernels.union_find import label_components
 from graphkit.runtime.arrays import Ints
+from graphkit.sparse import pieces
 from graphkit.sparse.groups import group_count
 from graphkit.walks.classes import ClosedClasses
 from graphkit_networkx.adjacency import Adjacency, NxGraph, read
@@ -54,7 +54,7 @@ def _weak_labels(graph: NxGraph) -> tuple[Adjacency, Ints]:
     """Components are numbered in the order of their first nodes."""
     adjacency = read(graph)
     rows = adjacency.simple_rows(add_reverse=True) if graph.is_directed() else adjacency.rows()
-    return adjacency, label_components(rows)[0]
+    return adjacency, pieces.connected_components(rows)[0]
 
 
 def _strong_labels(graph: NxGraph) -> tuple[Adjacency, Ints]:

@@ -8,10 +8,10 @@ import numpy as np
 from graphkit.eigensolver.components import Spectra, component_spectra
 from graphkit.eigensolver.config import CONFIG
 from graphkit.eigensolver.lobpcg import Accuracy
-from graphkit.robustness.kernels.union_find import label_components
 from graphkit.runtime.arrays import Floats
 from graphkit.runtime.threads import Workers
 from graphkit.sparse.csr import Csr, degrees
+from graphkit.sparse.pieces import connected_components
 from graphkit_networkx.adjacency import NxGraph, read
 
 
@@ -44,14 +44,14 @@ def spectral_ordering(graph: NxGraph, weight: Hashable, normalized: bool, tol: f
     adjacency = read(graph, weight)
     rows = adjacency.simple_rows(add_reverse=graph.is_directed())
     vectors = _unit_vectors(_spectra(rows, normalized, tol))
-    return adjacency.nodes_at(np.lexsort((vectors, label_components(rows)[0])))
+    return adjacency.nodes_at(np.lexsort((vectors, connected_components(rows)[0])))
 
 
 def _connected_rows(graph: NxGraph, weight: Hashable) -> Csr | None:
     if len(graph) < 2:
         raise nx.NetworkXError("graph has less than two nodes.")
     rows = read(graph, weight).simple_rows()
-    return rows if len(label_components(rows)[1]) == 1 else None
+    return rows if connected_components(rows)[1] == 1 else None
 
 
 def _spectra(rows: Csr, normalized: bool, tol: float) -> Spectra:

@@ -7,7 +7,7 @@ import numpy as np
 
 from graphkit.robustness.kernels.biconnected import depth_first
 from graphkit.robustness.kernels.subtrees import subtrees_of
-from graphkit.robustness.kernels.union_find import label_components
+from graphkit.sparse.pieces import connected_components
 from graphkit_networkx.adjacency import NxGraph, read
 
 
@@ -20,7 +20,7 @@ def bridges(graph: NxGraph, root: Hashable) -> Iterator[tuple[Hashable, Hashable
     # An edge that has a parallel one is no bridge.
     bridge_to_parent &= np.bincount(sources[search.parent[sources] == targets], minlength=len(graph)) == 1
     if root is not None:
-        labels = label_components(rows)[0]
+        labels = connected_components(rows)[0]
         bridge_to_parent &= labels == labels[adjacency.position_of(root)]
     bridged = np.where(bridge_to_parent, search.parent, -1)
     is_listed = (sources < targets) & ((bridged[sources] == targets) | (bridged[targets] == sources))

@@ -10,10 +10,12 @@ from graphkit.arguments.graphs import rows_of, undirected_graph
 from graphkit.model.graph import Nodes
 from graphkit.model.options import Seed, Threads
 from graphkit.model.result import Column, Groups, Result, result_class
-from graphkit.robustness.kernels.union_find import label_components
 from graphkit.runtime.arrays import Ints
+from graphkit.runtime.primitives import gather
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr
+from graphkit.sparse.groups import group_sizes
+from graphkit.sparse.pieces import connected_components
 
 
 @result_class
@@ -52,12 +54,12 @@ def components(graph: object, *, seed: Seed = 0, threads: Threads = None) -> Com
 @timed("union-find")
 def component_labels(graph: Csr) -> Ints:
     """Number the components from 0: the largest first, and among equals the one with the first node."""
-    labels, sizes = label_components(graph)
-    if len(sizes) < 2:
+    labels, count = connected_components(graph)
+    if count < 2:
         return labels
-    numbers = np.empty(len(sizes), np.int32)
-    numbers[np.argsort(-sizes, kind="stable")] = np.arange(len(sizes))
-    return numbers.take(labels)
+    numbers = np.empty(count, np.int32)
+    numbers[np.argsort(-group_sizes(labels, count), kind="stable")] = np.arange(count)
+    return gather(numbers, labels)
 
 
 def describe_components(graph: Nodes, labels: Ints) -> Components:

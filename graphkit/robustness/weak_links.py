@@ -8,11 +8,11 @@ from scipy.sparse import coo_array
 from graphkit.model.graph import Nodes
 from graphkit.robustness.kernels.biconnected import DepthFirst, depth_first, label_blocks
 from graphkit.robustness.kernels.subtrees import Subtrees, chained_bridges, subtrees_of
-from graphkit.robustness.kernels.union_find import label_components
 from graphkit.runtime.arrays import Flags, Ints, Longs
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr, as_csr
 from graphkit.sparse.groups import members_by_group
+from graphkit.sparse.pieces import connected_components
 
 
 class Bridges(NamedTuple):
@@ -67,7 +67,7 @@ def ranked_bridges(search: DepthFirst, subtrees: Subtrees, bridge_to_parent: Fla
     ranks = np.empty(count, np.int32)
     ranks[children[order]] = np.arange(len(order))
     links = ranks[np.stack(chained_bridges(search, subtrees, bridge_to_parent))]
-    chains = label_components(graph_of(links, len(order)))[0]
+    chains = connected_components(graph_of(links, len(order)))[0]
     return Bridges(np.column_stack([lows, highs])[order], cut_off[order], chains)
 
 
