@@ -65,7 +65,7 @@ _CONTIGUOUS_MULTIPLIERS = MultiplierConfig(
 @dataclass(frozen=True)
 class PartitionConfig:
     # Coarsening
-    join_threshold: float = 0.6  # Higher values coarsen in fewer, rougher steps: see `contraction.Matching`.
+    join_threshold: float = 0.6  # Higher values coarsen in fewer, rougher steps: see `matching.Matching`.
     rough_part_size: float = math.inf  # A level with more nodes per part than this takes the roughest steps.
     contraction_limit: int = 45  # Coarsening stops at this many nodes per part.
     v_cycle_contraction_limit: int = 4  # A V-cycle, which needs no initial partition, goes down to this many.

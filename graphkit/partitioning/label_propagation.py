@@ -21,7 +21,7 @@ def coarsened(
     level: Level, zones: Ints, limit: int, config: PartitionConfig, seed: int, workers: Workers
 ) -> Coarsening | None:
     if config.irregular:
-        return coarsen_by_propagation(level, zones, limit, config.cluster_growth, config.cluster_rounds, seed, workers)
+        return coarsen_by_propagation(level, zones, limit, config.cluster_growth, config.cluster_rounds, seed)
     return coarsen(level, zones, limit, config.join_threshold, seed, workers)
 
 

@@ -16,7 +16,7 @@ class BisectionConfig(NamedTuple):
     v_cycles: int = 3  # Refinement runs at most this many V-cycles,
     worth_a_cycle: float = 0.01  # and stops after one that lowers the objective by less than this share.
     contraction_limit: int = 24  # A V-cycle coarsens to this many nodes,
-    join_threshold: float = 1.05  # in the rough steps of `contraction.Matching`.
+    join_threshold: float = 1.05  # in the rough steps of `matching.Matching`.
     fm_passes: int = 8  # A level gets at most this many passes of FM.
     fruitless_moves: int = 100  # A pass makes this many moves past its best cut,
     fruitless_share: float = 0.002  # plus this share of the level's nodes.

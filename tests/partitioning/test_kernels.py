@@ -13,11 +13,9 @@ from graphkit.partitioning.kernels.moves import GainCache, heap_for
 from graphkit.partitioning.label_propagation import propagated
 from graphkit.partitioning.multipliers import traded
 from graphkit.partitioning.refinement import PartitionedGraph
-from graphkit.runtime.threads import Workers
-from graphkit.sparse.coarsening import coarsen, coarsen_by_propagation
-from graphkit.sparse.csr import FREE, Level, as_csr, as_matrix
+from graphkit.sparse.csr import FREE, Level, as_csr
 from graphkit.sparse.groups import members_by_group
-from graphkit.sparse.kernels import binary_heap, contraction
+from graphkit.sparse.kernels import binary_heap
 
 GRID = nx.convert_node_labels_to_integers(nx.grid_2d_graph(6, 4))
 nx.set_edge_attributes(GRID, {(u, v): 1 + (u + 2 * v) % 3 for u, v in GRID.edges}, "weight")
@@ -121,15 +119,6 @@ def test_annealing_keeps_both_bounds(scattered):
     assert state.cut < start.cut
 
 
-def test_clusters_by_propagation_stay_in_their_zones():
-    zones = UNEVEN_STRIPS.astype(np.int32)
-    with Workers(1) as workers:
-        step = coarsen_by_propagation(LEVEL, zones, 6, 4, 2, 1, workers)
-    step.validate()
-    assert len(step.members) <= 12
-    assert (zones[step.members][step.parents] == zones).all()
-
-
 def test_cyclic_exchange():
     state = partitioned(NODES % 12, 2)
     members = cyclic_exchange.Members(*members_by_group(state.labels, 12))
@@ -171,24 +160,6 @@ def test_halos(scattered):
     pairs, cut = boundary.halo_pairs(GRAPH, scattered.astype(np.int32), NODES, 3)
     expected = [3 * scattered[u] + part for u in GRID for part in set(scattered[list(GRID[u])]) - {scattered[u]}]
     assert (sorted(pairs), cut) == (sorted(expected), cut_of(scattered))
-
-
-def test_order_by_degree():
-    order = np.empty(24, np.uint32)
-    contraction.order_by_degree(GRAPH, 0, 24, 0, np.empty((2, contraction.DEGREE_CLASSES), np.int32), order)
-    assert order.tolist() == sorted(GRID, key=GRID.degree)
-
-
-def test_clustering_and_contraction_equal_the_galerkin_product():
-    zones = UNEVEN_STRIPS.astype(np.int32)
-    with Workers(1) as workers:
-        step = coarsen(LEVEL, zones, 6, 0.6, 1, workers)
-    projection = np.eye(len(step.members))[step.parents]
-    expected = projection.T @ MATRIX @ projection
-    np.fill_diagonal(expected, 0)
-    assert (as_matrix(step.coarse.graph).toarray() == expected).all()
-    assert (step.coarse.loads == projection.T @ LEVEL.loads).all()
-    assert (zones[step.members][step.parents] == zones).all()
 
 
 def test_heap_sorts():

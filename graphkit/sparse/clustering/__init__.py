@@ -1,0 +1,1 @@
+"""The clusterings by which a level is coarsened."""
