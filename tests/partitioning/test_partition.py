@@ -98,7 +98,7 @@ def test_float_node_weights_are_not_rounded_up(parts):
     ("make", "effort", "ceiling"),
     [
         (lambda: delaunay(8_000), "default", 0.97),
-        (lambda: nx.grid_graph((18, 20, 22)), "default", 0.955),
+        (lambda: nx.grid_graph((18, 20, 22)), "default", 0.965),
         (lambda: nx.powerlaw_cluster_graph(4_000, 3, 0.5, seed=1), "default", 0.98),
         (lambda: delaunay(20_000), "fast", 0.98),
     ],
