@@ -32,15 +32,15 @@ class ApproximateCholesky:
             remaining, queue, star, factor = factorisation.workspace(graph, 3 * arcs // 2)
             factorisation.load(graph, remaining, queue)
             eliminate = partial(factorisation.eliminate, remaining, queue, star, 16 if arcs < 3 * nodes else 3)
-        self._factor = _completed(factor, eliminate, seed, lambda done: _COLUMNS_A_CALL)
+        self.factor = _completed(factor, eliminate, seed, lambda done: _COLUMNS_A_CALL)
 
     def __sizeof__(self) -> int:
         """Return the factor's bytes, by which Dask places and spills it."""
-        return sum(array.nbytes for array in self._factor)
+        return sum(array.nbytes for array in self.factor)
 
     def solve(self, vector: Floats) -> float:
         """Overwrite b with about L⁺b, up to a constant, and return about bᵀL⁺b."""
-        return factorisation.solve(self._factor, vector)
+        return factorisation.solve(self.factor, vector)
 
 
 class GroundedCholesky:

@@ -1,20 +1,30 @@
 """The lowest eigenpairs of every component, each by the solver that suits it."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from graphkit.eigensolver import connected, dense, lobpcg
 from graphkit.eigensolver.config import CONFIG
+from graphkit.eigensolver.second_value import second_value
 from graphkit.runtime import progress
-from graphkit.runtime.arrays import Flags, Floats, Indices, Ints, Longs
-from graphkit.runtime.threads import Workers
+from graphkit.runtime.arrays import Flags, Floats, Indices, Ints, Longs, read_only
+from graphkit.runtime.jit import index
+from graphkit.runtime.parallel import Chunk, chunks, parallel, row_chunks
+from graphkit.runtime.primitives import zeros
+from graphkit.runtime.threads import Workers, side_by_side
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr
-from graphkit.sparse.groups import Subgraphs, components, group_count
+from graphkit.sparse.groups import Subgraphs, components, first_members, group_count, totals
 from graphkit.sparse.pieces import pieces_of
 
 _ENTRIES_A_BATCH = 1_000_000
+_FEW_NODES = 5_000
+_MOST_ARCS_IN_ONE_KERNEL = 150_000  # On more arcs the main solver is faster, and Python takes little of its time.
+_CLEAR_SHARE = 1e-3  # An entry is clearly not zero if it has this share of the largest one's size.
 
 
 @dataclass(frozen=True)
@@ -41,7 +51,8 @@ class Spectra:
 
     @property
     def node_values(self) -> Floats:
-        return self.values[:, 0].take(self.labels)
+        """Return λ2 of each node's component."""
+        return np.full(len(self.labels), self.values[0, 0]) if self.count == 1 else self.values[:, 0].take(self.labels)
 
     def pairs_in(self, component: int) -> lobpcg.Eigenpairs:
         vectors = self.vectors[:, self.labels == component]
@@ -63,28 +74,24 @@ def component_spectra(
     """Solve Lx = λMx for `count` pairs above the zero one, in each component. Those are numbered by falling size."""
     labels = components(graph)
     masses = np.ones(graph.node_count) if masses is None else masses
-    spectra = _empty_spectra(labels, masses, count + 1, graph.node_count)
+    spectra = _empty_spectra(labels, masses, count + 1)
     blocks = Subgraphs.of(graph, labels, spectra.count)
-    sizes, dense_limit = np.diff(blocks.starts), max(CONFIG.max_dense_nodes, 12 * count)
+    sizes = np.diff(blocks.starts)
 
-    def solve_batch(batch: Longs) -> Longs:
-        progress.report("Solving small components")
+    def solve_batch(batch: Longs) -> Flags:
         nodes = blocks.members[blocks.starts[batch, None] + np.arange(sizes[batch[0]])]
         pairs = dense.lowest_pairs(blocks.rows, blocks.starts[batch], masses[nodes], count + 1)
-        spectra.values[batch], spectra.vectors[:, nodes] = pairs.values, pairs.vectors.swapaxes(0, 1)
-        return batch[~pairs.is_accurate]
+        spectra.values[batch] = pairs.values
+        spectra.vectors[:, nodes] = pairs.vectors.swapaxes(0, 1)
+        return pairs.is_accurate
 
     def solve_alone(component: int) -> None:
-        nodes = blocks.nodes(component) if spectra.count > 1 else slice(None)
+        own_masses = masses.take(blocks.nodes(component)) if spectra.count > 1 else masses
         wanted = min(count, int(sizes[component]) - 1)
-        values, vectors, converged, _ = connected.lowest_pairs(
-            blocks.subgraph(component), masses[nodes], wanted, seed, workers, accuracy
-        )
-        spectra.values[component, : wanted + 1], spectra.vectors[: wanted + 1, nodes] = values, vectors
-        spectra.converged[component] = converged
+        pairs = connected.lowest_pairs(blocks.subgraph(component), own_masses, wanted, seed, workers, accuracy)
+        _store(pairs, blocks, component, spectra)
 
-    ill_conditioned = workers.map(solve_batch, _batches(sizes, dense_limit), work=20 * graph.node_count)
-    workers.map(solve_alone, np.concatenate([np.flatnonzero(sizes > dense_limit), *ill_conditioned]))
+    _solve_each(sizes, max(CONFIG.max_dense_nodes, 12 * count), solve_batch, solve_alone)
     for vector in spectra.vectors[:count]:
         fix_signs(vector, blocks.starts, blocks.members)
     return spectra
@@ -94,25 +101,62 @@ def component_spectra(
 def piece_values(
     graph: Csr, pieces: Ints, seed: int, workers: Workers, accuracy: lobpcg.Accuracy = lobpcg.EXACT
 ) -> Spectra:
-    """Return λ2 of each connected piece's own subgraph. A small piece gets no next value, and zeros for vectors."""
-    spectra = _empty_spectra(pieces, np.ones(graph.node_count), 2, graph.node_count)
+    """Return λ2 of each connected piece's own subgraph. A piece may get no next value, and zeros for vectors."""
+    spectra = _empty_spectra(pieces, np.ones(graph.node_count), 2)
     blocks = Subgraphs.of(graph, pieces, spectra.count)
-    sizes, dense_limit = np.diff(blocks.starts), 2 * CONFIG.max_dense_nodes
+    sizes = np.diff(blocks.starts)
 
-    def solve_batch(batch: Longs) -> Longs:
-        progress.report("Solving small components")
+    def solve_batch(batch: Longs) -> Flags:
         size = int(sizes[batch[0]])
         spectra.values[batch, 0], is_accurate = dense.second_values(blocks.rows, blocks.starts[batch], size)
-        return batch[~is_accurate]
+        return is_accurate
 
     def solve_alone(piece: int) -> None:
-        pairs = connected.lowest_pairs(blocks.subgraph(piece), np.ones(sizes[piece]), 1, seed, workers, accuracy)
-        spectra.values[piece], spectra.converged[piece] = pairs.values, pairs.converged
-        spectra.vectors[:, blocks.nodes(piece)] = pairs.vectors
+        subgraph = blocks.subgraph(piece)
+        # The first piece gets its vectors, since the fringe of the largest component is found from them.
+        is_mid_sized = sizes[piece] > CONFIG.max_dense_nodes and len(subgraph.indices) <= _MOST_ARCS_IN_ONE_KERNEL
+        if piece and is_mid_sized and (value := second_value(subgraph, seed)):
+            spectra.values[piece, 0] = value
+        else:
+            pairs = connected.lowest_pairs(subgraph, spectra.masses[: sizes[piece]], 1, seed, workers, accuracy)
+            _store(pairs, blocks, piece, spectra)
 
-    ill_conditioned = workers.map(solve_batch, _batches(sizes, dense_limit), work=20 * graph.node_count)
-    workers.map(solve_alone, np.concatenate([np.flatnonzero(sizes > dense_limit), *ill_conditioned]))
+    # A few pieces would not repay compiling the iterative solvers.
+    dense_limit = CONFIG.max_dense_nodes * (2 if graph.node_count < _FEW_NODES else 1)
+    _solve_each(sizes, dense_limit, solve_batch, solve_alone)
     return spectra
+
+
+def _solve_each(
+    sizes: Longs, dense_limit: int, solve_batch: Callable[[Longs], Flags], solve_alone: Callable[[int], None]
+) -> None:
+    """Solve the components of up to `dense_limit` nodes in batches of one size, and then the others, largest first.
+
+    `solve_batch` returns which of its results are accurate. The rest are solved again, alone.
+    """
+
+    def inaccurate(batch: Longs) -> Longs:
+        progress.report("Solving small components")
+        return batch[~solve_batch(batch)]
+
+    ill_conditioned = side_by_side(inaccurate, _batches(sizes, dense_limit), work=20 * int(sizes.sum()))
+    large = np.flatnonzero(sizes > dense_limit)
+    largest_first = large[np.argsort(-sizes[large], kind="stable")]
+    side_by_side(solve_alone, np.concatenate([largest_first, *ill_conditioned]).tolist())
+
+
+def _store(pairs: lobpcg.Eigenpairs, blocks: Subgraphs, component: int, spectra: Spectra) -> None:
+    """Write one component's pairs into the spectra."""
+    spectra.values[component, : len(pairs.values)] = pairs.values
+    spectra.converged[component] = pairs.converged
+    for found, vector in zip(pairs.vectors, spectra.vectors, strict=False):
+        _scatter(chunks(len(found)), np.ascontiguousarray(found), blocks.nodes(component), vector)
+
+
+@parallel
+def _scatter(chunk: Chunk, entries: Floats, nodes: Indices, vector: Floats) -> None:
+    for place in range(index(chunk.first), index(chunk.stop)):
+        vector[nodes[place]] = entries[place]
 
 
 def group_connectivity(
@@ -121,8 +165,7 @@ def group_connectivity(
     """Return λ2 of each group's own subgraph, which is 0 for a group in pieces, and the spectra of the pieces."""
     pieces, count = pieces_of(graph, groups)
     spectra = piece_values(graph, pieces, seed, workers, accuracy)
-    group_of = np.empty(count, np.int32)
-    group_of[pieces] = groups
+    group_of = groups[first_members(pieces, count)]
     values = np.zeros(group_count(groups))
     values[group_of] = np.where(np.bincount(group_of)[group_of] == 1, spectra.values[:, 0], 0)
     return values, spectra
@@ -130,15 +173,34 @@ def group_connectivity(
 
 def largest_residual(lx: Floats, spectra: Spectra) -> float:
     """Return the largest ‖Lx − λMx‖ of any component, in the norm of M⁻¹."""
-    residuals = np.abs(lx - spectra.node_values * spectra.masses * spectra.vectors[0]) / np.sqrt(spectra.masses)
-    unit = residuals.max(initial=0.0)
-    return float(unit * np.sqrt(np.bincount(spectra.labels, (residuals / unit) ** 2).max())) if unit else 0.0
+    squares = np.empty(len(lx))
+    arrays = map(read_only, (lx, spectra.vectors[0], spectra.masses, spectra.values[:, 0].copy(), spectra.labels))
+    square = partial(_square_residuals, chunks(len(lx)), *arrays, squares)
+    # In units of the largest entry, no square overflows or underflows.
+    if not (unit := float(square(1.0).max())):
+        return 0.0
+    square(unit)
+    return unit * math.sqrt(totals(spectra.labels, squares).max())
 
 
-def _empty_spectra(labels: Ints, masses: Floats, width: int, node_count: int) -> Spectra:
+@parallel
+def _square_residuals(
+    chunk: Chunk, lx: Floats, vector: Floats, masses: Floats, values: Floats, labels: Ints, squares: Floats, unit: float
+) -> float:
+    """Write the square of each node's residual in the given unit, and return the largest residual."""
+    largest = 0.0
+    for node in range(index(chunk.first), index(chunk.stop)):
+        residual = abs(lx[node] - values[index(labels[node])] * masses[node] * vector[node]) / math.sqrt(masses[node])
+        squares[node] = (residual / unit) * (residual / unit)
+        largest = max(largest, residual)
+    return largest
+
+
+def _empty_spectra(labels: Ints, masses: Floats, width: int) -> Spectra:
     values = np.full((group_count(labels), width), np.inf)
     values[:, 0] = 0
-    return Spectra(labels, masses, values, np.zeros((width, node_count)), np.ones(len(values), bool))
+    vectors = zeros(width * len(labels), np.float64).reshape(width, len(labels))
+    return Spectra(labels, masses, values, vectors, np.ones(len(values), bool))
 
 
 def _batches(sizes: Longs, limit: int) -> list[Longs]:
@@ -153,13 +215,21 @@ def _batches(sizes: Longs, limit: int) -> list[Longs]:
 
 def fix_signs(vector: Floats, bounds: Longs, members: Indices) -> None:
     """Make the first entry that is clearly not zero negative, in each component."""
-    if len(bounds) == 2:
-        sizes = np.abs(vector)
-        if vector[np.argmax(sizes >= 1e-3 * sizes.max())] > 0:
-            vector *= -1
-    elif len(vector):
-        entries, starts, counts = vector[members], bounds[:-1], np.diff(bounds)
-        peaks = np.repeat(np.maximum.reduceat(np.abs(entries), starts), counts)
-        clear = np.flatnonzero(np.abs(entries) >= 1e-3 * peaks)
-        leading = entries[clear[np.searchsorted(clear, starts)]]
-        vector[members] = np.where(np.repeat(leading > 0, counts), -entries, entries)
+    _fix_signs(row_chunks(bounds.astype(np.uint32)), vector, bounds, members)
+
+
+@parallel
+def _fix_signs(chunk: Chunk, vector: Floats, bounds: Longs, members: Indices) -> None:
+    for component in range(chunk.first, chunk.stop):
+        nodes = members[bounds[component] : bounds[component + 1]]
+        peak = 0.0
+        for node in nodes:
+            peak = max(peak, abs(vector[node]))
+        leading = 0.0
+        for node in nodes:
+            leading = vector[node]
+            if abs(leading) >= _CLEAR_SHARE * peak:
+                break
+        if leading > 0:
+            for node in nodes:
+                vector[node] = -vector[node]

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphkit.runtime import checks
-from graphkit.runtime.arrays import Flags, Floats, Indices, Ints, Longs, read_only
+from graphkit.runtime.arrays import Flags, Floats, Indices, Ints, Longs, is_repeated, read_only
 from graphkit.runtime.atomics import atomic_load, compare_and_swap
 from graphkit.runtime.jit import index
 from graphkit.runtime.parallel import Chunk, Chunks, chunks, is_one_chunk, parallel, row_chunks
 from graphkit.runtime.primitives import add_by_key, bucket_sort, gather, offsets, prefix_sum, zeros
 from graphkit.sparse.csr import Csr, as_csr
 from graphkit.sparse.kernels import traversal
-from graphkit.sparse.pieces import pieces_of
+from graphkit.sparse.pieces import connected_components
 
 _ITEMS_A_SUM = 16  # `totals` has so few chunks that adding up their sums, on one thread, is this much less work.
 
@@ -23,8 +23,13 @@ def by_falling_size(labels: NDArray[np.integer[Any]]) -> Ints:
     """Renumber groups from 0: the largest first, and among equals the one with the first node. No label is -1."""
     count = int(labels.max(initial=-1)) + 1
     labels = labels.astype(np.int32, copy=False)
-    numbers = np.empty(count, np.int32)
-    numbers[np.argsort(first_members(labels, count) - group_sizes(labels, count) * len(labels))] = np.arange(count)
+    return _renumbered(labels, np.argsort(first_members(labels, count) - group_sizes(labels, count) * len(labels)))
+
+
+def _renumbered(labels: Ints, order: Longs) -> Ints:
+    """Return the labels with the groups numbered in the given order."""
+    numbers = np.empty(len(order), np.int32)
+    numbers[order] = np.arange(len(order), dtype=np.int32)
     return gather(numbers, labels)
 
 
@@ -74,9 +79,9 @@ def group_count(labels: Ints) -> int:
 
 
 def components(graph: Csr) -> Ints:
-    """Return each node's connected component, numbered by falling size."""
-    labels, count = pieces_of(graph, zeros(graph.node_count, np.int32))
-    return by_falling_size(labels) if count > 1 else labels
+    """Number an undirected graph's components: the largest first, and among equals the one with the first node."""
+    labels, count = connected_components(graph)
+    return _renumbered(labels, np.argsort(-group_sizes(labels, count), kind="stable")) if count > 1 else labels
 
 
 def without_crossing_edges(graph: Csr, labels: Ints) -> Csr:
@@ -147,7 +152,7 @@ def inner_edges(graph: Csr, labels: Ints, members: Indices, ranks: Indices) -> C
         traversal.count_arcs(chunks(len(members)), graph.indptr, members, room)
         prefix_sum(room)
         pieces = row_chunks(room)
-    is_uniform = graph.weights.strides == (0,)  # Such weights are views of one number, and need no copy.
+    is_uniform = is_repeated(graph.weights)
 
     def buffers(indptr: Indices, arcs: int) -> traversal.RowBuffers:
         return traversal.RowBuffers(indptr, np.empty(arcs, np.uint32), np.empty(0 if is_uniform else arcs))

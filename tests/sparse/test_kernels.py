@@ -10,7 +10,6 @@ from graphkit.runtime import parallel
 from graphkit.sparse import groups
 from graphkit.sparse.agreement import heaviest_matching
 from graphkit.sparse.csr import as_csr, as_matrix
-from graphkit.sparse.kernels import traversal
 from graphkit.sparse.pieces import pieces_of
 
 SIZE = 12
@@ -22,10 +21,6 @@ def case(request):
     upper = np.triu(random.integers(1, 9, (SIZE, SIZE)) * (random.random((SIZE, SIZE)) < request.param / 7), 1)
     matrix = csr_array(upper + upper.T, dtype=float)
     return matrix.toarray(), as_csr(matrix.indptr, matrix.indices, matrix.data), random.integers(0, 3, SIZE, np.int32)
-
-
-def _buffers(graph):
-    return np.zeros(SIZE + 1, np.uint32), np.zeros(len(graph.indices), np.uint32), np.zeros(len(graph.indices))
 
 
 @pytest.fixture(params=[2, 8_192])
@@ -73,19 +68,6 @@ def test_totals(chunk_work, labels_used, count):
     labels = random.integers(0, labels_used, 300)
     amounts = random.random((300, 2))[:, 0]
     assert groups.totals(labels, amounts, count) == pytest.approx(np.bincount(labels, amounts, count))
-
-
-def test_renumber_breadth_first(case):
-    dense, graph, _ = case
-    expected = []
-    for row in range(SIZE):
-        if row == len(expected):
-            expected.append(min(set(range(SIZE)) - set(expected)))
-        expected += [node for node in np.flatnonzero(dense[expected[row]]) if node not in expected]
-    order, buffers = np.empty(SIZE, np.uint32), _buffers(graph)
-    traversal.renumber_breadth_first(graph, np.zeros(SIZE, np.uint32), order, *buffers)
-    assert order.tolist() == expected
-    assert np.array_equal(as_matrix(as_csr(*buffers)).toarray(), dense[order][:, order])
 
 
 def test_pieces(case):

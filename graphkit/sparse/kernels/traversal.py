@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from graphkit.runtime.arrays import Floats, Indices, Ints, Longs
-from graphkit.runtime.jit import index, kernel, signed, unsigned
+from graphkit.runtime.jit import index, signed, unsigned
 from graphkit.runtime.parallel import Chunk, parallel
 from graphkit.runtime.simd import prefetch
 from graphkit.sparse.csr import Csr
@@ -46,7 +46,7 @@ def copy_inner_edges(
         prefetch(graph.indptr, signed(members[min(row + 2 * _LOOKAHEAD, last_row)]))
         ahead = signed(graph.indptr[members[min(row + _LOOKAHEAD, last_row)]])
         prefetch(graph.indices, ahead)
-        prefetch(graph.weights, ahead if len(rows.weights) else 0)
+        prefetch(graph.weights, ahead)
         node = members[row]
         own = labels[node]
         for edge in range(graph.indptr[node], graph.indptr[node + 1]):
@@ -95,33 +95,3 @@ def add_by_label(chunk: Chunk, labels: Ints, amounts: Floats, sums: Floats) -> N
     own = sums[chunk.number]
     for item in range(index(chunk.first), index(chunk.stop)):
         own[index(labels[item])] += amounts[item]
-
-
-@kernel
-def renumber_breadth_first(
-    graph: Csr, numbers: Indices, order: Indices, indptr: Indices, indices: Indices, weights: Floats
-) -> None:
-    """Write the graph in breadth-first order. `numbers` starts as zeros, and ends as each new number plus one."""
-    size, root, used = 0, 0, 0
-    for row in range(len(order)):
-        if row == size:
-            while numbers[root]:
-                root += 1
-            order[size], numbers[root] = root, size + 1
-            size += 1
-        # The queue tells which rows come next, so memory can be asked for them in time.
-        prefetch(graph.indptr, signed(order[min(row + 16, size - 1)]))
-        ahead = signed(graph.indptr[order[min(row + 8, size - 1)]])
-        prefetch(graph.indices, ahead)
-        prefetch(graph.weights, ahead)
-        next_node = order[min(row + 4, size - 1)]
-        for edge in range(graph.indptr[next_node], graph.indptr[next_node + 1]):
-            prefetch(numbers, signed(graph.indices[edge]))
-        for edge in range(graph.indptr[order[row]], graph.indptr[order[row] + 1]):
-            neighbour = graph.indices[edge]
-            if not numbers[neighbour]:
-                order[size], numbers[neighbour] = neighbour, size + 1
-                size += 1
-            indices[used], weights[used] = numbers[neighbour] - 1, graph.weights[edge]
-            used += 1
-        indptr[row + 1] = used
