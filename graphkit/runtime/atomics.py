@@ -1,7 +1,6 @@
 """Steps that read and change one entry of an array of integers as a single act, which no other thread can divide.
 
-The bodies here say what each computes. They run in place of the instructions where Numba is off and under the debug
-checks. A parallel loop then stays on one thread.
+The bodies here say what each computes. They run where Numba is off, and a parallel loop then stays on one thread.
 """
 
 from typing import Any

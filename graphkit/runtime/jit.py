@@ -13,7 +13,7 @@ import numpy as np
 from graphkit.runtime import checks
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_Role = Literal["kernel", "loop", "step", "reordering_step", "intrinsic", "vector_step"]
+_Role = Literal["kernel", "loop", "step", "reordering_step", "intrinsic"]
 
 # These conversions are typed as what they give inside a kernel: plain numbers of a fixed width.
 signed = cast(Callable[[Any], int], np.int64)
@@ -38,13 +38,8 @@ def reordering_step(function: _Function) -> _Function:
 
 
 def intrinsic(function: _Function) -> _Function:
-    """Mark the plain form of a step for which `compiler` emits machine instructions under the same name."""
+    """Mark the plain form of a step for which `instructions` emits machine instructions under the same name."""
     return cast(_Function, Deferred(function, "intrinsic"))
-
-
-def vector_step(function: _Function) -> _Function:
-    """Mark the plain form of a step for which `vector_compiler` emits instructions, also under the debug checks."""
-    return cast(_Function, Deferred(function, "vector_step"))
 
 
 class Deferred:

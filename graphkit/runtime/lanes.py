@@ -1,4 +1,4 @@
-"""The rows of single-precision numbers that the steps in `simd` and `vectors` work on."""
+"""The rows of single-precision numbers that the steps in `vectors` work on."""
 
 import numpy as np
 

@@ -1,20 +1,17 @@
-"""Makes the body of a parallel loop callable by address, and emits the instructions that threads share work with."""
+"""Makes the body of a parallel loop callable by address, so that any thread can run its chunks."""
 
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from graphkit.runtime.chunk import ARGUMENT_BYTES, Chunk
+from graphkit.runtime.instructions import CHUNK_ENTRY
 
 _WORD = ir.IntType(64)
-_INT = ir.IntType(32)
-_ADDRESS = ir.IntType(8).as_pointer()
-# An entry takes the addresses of the arguments, the spans and the outcomes, a chunk's number and a thread's.
-_ENTRY = ir.FunctionType(ir.VoidType(), [_WORD] * 5)
 
 
 def launcher(body: Any) -> Callable[..., Any]:
@@ -64,7 +61,7 @@ def plain_launcher(body: Any) -> Callable[..., None]:
 
 def _entry(context: Any, module: Any, compiled: Any, layout: Any) -> Any:
     """Emit a function that loads the copied arguments, calls the compiled body on one chunk, and stores its outcome."""
-    entry = ir.Function(module, _ENTRY, module.get_unique_name("entry"))
+    entry = ir.Function(module, CHUNK_ENTRY, module.get_unique_name("entry"))
     entry.linkage = "internal"
     entry.attributes.add("noinline")
     builder = ir.IRBuilder(entry.append_basic_block())
@@ -81,51 +78,3 @@ def _entry(context: Any, module: Any, compiled: Any, layout: Any) -> Any:
         builder.store(context.cast(builder, outcome, signature.return_type, types.float64), place)
     builder.ret_void()
     return entry
-
-
-def call_chunk(
-    builder: Any, function: Any, arguments: Any, spans: Any, outcomes: Any, number: Any, thread: Any
-) -> None:
-    builder.call(builder.inttoptr(function, _ENTRY.as_pointer()), [arguments, spans, outcomes, number, thread])
-
-
-def acquire_lock(builder: Any, lock: Any) -> None:
-    kind = ir.FunctionType(_INT, [_ADDRESS, _INT])
-    acquire = cgutils.get_or_insert_function(builder.module, kind, "PyThread_acquire_lock")
-    builder.call(acquire, [builder.inttoptr(lock, _ADDRESS), _INT(1)])
-
-
-def release_lock(builder: Any, lock: Any) -> None:
-    kind = ir.FunctionType(ir.VoidType(), [_ADDRESS])
-    release = cgutils.get_or_insert_function(builder.module, kind, "PyThread_release_lock")
-    builder.call(release, [builder.inttoptr(lock, _ADDRESS)])
-
-
-def pause(builder: Any) -> None:
-    if binding.get_process_triple().startswith("x86"):
-        kind = ir.FunctionType(ir.VoidType(), [])
-        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.sse2.pause"), [])
-
-
-def atomic_load(builder: Any, array: Any, position: Any) -> Any:
-    entry = builder.gep(array.data, [position])
-    return _widened(builder, array, builder.load_atomic(entry, "seq_cst", array.element.bitwidth // 8))
-
-
-def atomic_add(builder: Any, array: Any, position: Any, amount: Any) -> Any:
-    entry = builder.gep(array.data, [position])
-    return _widened(builder, array, builder.atomic_rmw("add", entry, _narrowed(builder, array, amount), "seq_cst"))
-
-
-def compare_and_swap(builder: Any, array: Any, position: Any, expected: Any, value: Any) -> Any:
-    entry = builder.gep(array.data, [position])
-    outcome = builder.cmpxchg(entry, _narrowed(builder, array, expected), _narrowed(builder, array, value), "seq_cst")
-    return builder.extract_value(outcome, 1)
-
-
-def _narrowed(builder: Any, array: Any, word: Any) -> Any:
-    return builder.trunc(word, ir.IntType(array.element.bitwidth))
-
-
-def _widened(builder: Any, array: Any, entry: Any) -> Any:
-    return (builder.sext if array.element.signed else builder.zext)(entry, _WORD)

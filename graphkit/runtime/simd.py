@@ -1,16 +1,10 @@
-"""Steps that compile to single instructions.
-
-The bodies here say what each computes. They run in place of the instructions where Numba is off, and under the debug
-checks, which then see their indices.
-"""
+"""Steps that compile to single instructions. The bodies here say what each computes, and run where Numba is off."""
 
 from typing import Any
 
 from numpy.typing import NDArray
 
-from graphkit.runtime.arrays import Singles
-from graphkit.runtime.jit import intrinsic, single
-from graphkit.runtime.lanes import LANES
+from graphkit.runtime.jit import intrinsic
 
 
 @intrinsic
@@ -19,13 +13,8 @@ def prefetch(array: NDArray[Any], position: int) -> None:
 
 
 @intrinsic
-def add_scaled(target: Singles, row: int, source: Singles, source_row: int, factor: float) -> None:
-    for lane in range(LANES):
-        target[row, lane] += source[source_row, lane] * single(factor)
-
-
-@intrinsic
 def lowest_bit(bits: int) -> int:
+    """Return the position of the lowest bit that is set."""
     position = 0
     while not bits >> position & 1:
         position += 1

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphkit.runtime.arrays import Flags, Singles
-from graphkit.runtime.jit import single, step, vector_step
+from graphkit.runtime.jit import intrinsic, single, step
 from graphkit.runtime.lanes import LANES
 
 Vector = NDArray[Any]  # Its numbers are single, but NumPy's type stubs widen them in arithmetic.
@@ -23,60 +23,60 @@ _LN_2 = math.log(2)
 _TWO_OVER_LN_2 = 2 / _LN_2
 
 
-@vector_step
+@intrinsic
 def load(rows: Singles, row: int) -> Vector:
     return np.array(rows[row])
 
 
-@vector_step
+@intrinsic
 def store(rows: Singles, row: int, vector: Vector) -> None:
     rows[row] = vector
 
 
-@vector_step
+@intrinsic
 def spread(number: float) -> Vector:
     return np.full(LANES, number, np.float32)
 
 
-@vector_step
+@intrinsic
 def where(mask: Mask, if_set: Vector | float, otherwise: Vector | float) -> Vector:
     return np.where(mask, if_set, otherwise).astype(np.float32)
 
 
-@vector_step
+@intrinsic
 def larger(one: Vector, other: Vector | float) -> Vector:
     return np.where(one > other, one, other).astype(np.float32)
 
 
-@vector_step
+@intrinsic
 def smaller(one: Vector, other: Vector | float) -> Vector:
     return np.where(one < other, one, other).astype(np.float32)
 
 
-@vector_step
+@intrinsic
 def square_root(vector: Vector) -> Vector:
     return np.sqrt(vector)
 
 
-@vector_step
+@intrinsic
 def exponent_of(vector: Vector) -> Vector:
     """Return ⌊log₂ x⌋ for positive numbers, and -127 for zero."""
     return ((vector.view(np.int32) >> 23) - 127).astype(np.float32)
 
 
-@vector_step
+@intrinsic
 def two_to(exponents: Vector) -> Vector:
     """Return 2ˣ for whole numbers from -126 to 127."""
     return (exponents.astype(np.int32) + 127 << 23).view(np.float32)
 
 
-@vector_step
+@intrinsic
 def largest_lane(vector: Vector) -> float:
     """Return the largest of numbers that are not negative."""
     return single(vector.max())
 
 
-@vector_step
+@intrinsic
 def bits_of(mask: Mask) -> int:
     """Return a bit for each lane that is set."""
     return int(mask @ (1 << np.arange(LANES)))

@@ -3,8 +3,9 @@
 import numpy as np
 
 from graphkit.runtime.arrays import Floats, Longs, Singles
-from graphkit.runtime.jit import index, kernel, signed, single, step, unsigned
-from graphkit.runtime.simd import add_scaled, prefetch
+from graphkit.runtime.jit import index, kernel, single, step, unsigned
+from graphkit.runtime.simd import prefetch
+from graphkit.runtime.vectors import load, store
 from graphkit.sparse.csr import Csr
 
 AHEAD = 12_000  # In breadth-first order, a neighbour is at most about this many nodes away.
@@ -57,9 +58,10 @@ def add_lane_products(
 ) -> None:
     """Add factor·(diagonal − shift − W)·source to these rows of `target`. W has the entries `scaled_weights`."""
     for node in range(first, last):
-        add_scaled(target, node, source, node, single(factor * (diagonal[node] - shift)))
+        total = load(target, node) + load(source, node) * single(factor * (diagonal[node] - shift))
         for edge in range(graph.indptr[node], graph.indptr[node + 1]):
-            add_scaled(target, node, source, signed(graph.indices[edge]), single(-factor) * scaled_weights[edge])
+            total = total + load(source, graph.indices[edge]) * (single(-factor) * scaled_weights[edge])
+        store(target, node, total)
 
 
 @kernel
