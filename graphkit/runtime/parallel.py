@@ -42,12 +42,25 @@ class Chunks(NamedTuple):
     """A row for each chunk, with its first item and its end."""
     work: int
     """A rough count of the steps in all, which decides how many threads are woken."""
+    most_threads: int = _MOST_CHUNKS
 
     @property
     def threads(self) -> int:
         """The most threads that may run these chunks, and so the number of workspaces that a loop needs."""
         workers = current_workers()
-        return min(workers.threads, len(self.spans)) if workers else 1
+        return min(workers.threads, len(self.spans), self.most_threads) if workers else 1
+
+    def limited_by(self, longest_row: int) -> "Chunks":
+        """Return the chunks for no more threads than can be kept busy while one handles the longest row.
+
+        Workspaces that grow with the longest row then grow, all together, no faster than the work.
+        """
+        return self._replace(most_threads=self.work // max(longest_row, 1) + 1)
+
+    def some(self, chosen: slice) -> "Chunks":
+        """Return the chosen chunks, with their share of the work."""
+        spans = np.ascontiguousarray(self.spans[chosen])
+        return Chunks(spans, self.work * len(spans) // len(self.spans), self.most_threads)
 
     @classmethod
     def one(cls, count: int) -> "Chunks":
@@ -76,11 +89,11 @@ def chunks(count: int, most: int = _MOST_CHUNKS) -> Chunks:
     return Chunks.between(np.arange(pieces + 1) * count // pieces, count)
 
 
-def row_chunks(starts: Indices, chunk_work: int = _CHUNK_WORK) -> Chunks:
+def row_chunks(starts: Indices, chunk_work: int | None = None) -> Chunks:
     """Cut rows into chunks of about equal work, given where each row's entries start, and where the last ends."""
     count = len(starts) - 1
     work = int(starts[-1]) - int(starts[0]) + _ROW_WORK * count
-    pieces = min(work // chunk_work, _MOST_CHUNKS)
+    pieces = min(work // (chunk_work or _CHUNK_WORK), _MOST_CHUNKS)
     if pieces <= 1:
         return Chunks.one(count)
     bounds = np.empty(pieces + 1, np.int64)
@@ -157,8 +170,8 @@ def in_sub_rounds(chunks: Chunks, ends: Longs | None, *loops: BoundLoop) -> Floa
                 launch(job.arguments, spans, job.outcomes, first, end, arguments)
     else:
         workers = current_workers()
-        threads = min(len(spans), chunks.work // len(ends) // _THREAD_WORK)
-        if not (workers and workers.share(tuple(jobs), ends, threads)):
+        threads = min(chunks.threads, chunks.work // len(ends) // _THREAD_WORK)
+        if not (workers and workers.share(tuple(jobs), ends, threads, chunks.threads)):
             run_alone(tuple(jobs), ends)
     return jobs[0].outcomes
 

@@ -70,11 +70,12 @@ class Team:
         _serve(self._board, 0)
         self._board.counters[_JOB_NUMBER] = 0
 
-    def run(self, jobs: tuple[Job, ...], ends: Longs, threads: int, helpers: int) -> bool:
+    def run(self, jobs: tuple[Job, ...], ends: Longs, threads: int, helpers: int, is_wide: bool) -> bool:
         """Run the jobs in turn on the chunks up to each of the `ends`, on at most so many threads.
 
-        At most `helpers` helpers work for all the leaders together. Return False, with nothing done, if there are more
-        leaders than threads, as when another library's threads inherit the caller's context.
+        At most `helpers` helpers work for all the leaders together. `is_wide` says that the jobs have a workspace for
+        each of the team's threads. Return False, with nothing done, if there are more leaders than threads, as when
+        another library's threads inherit the caller's context.
         """
         board = self._board
         with self._lock:
@@ -86,6 +87,7 @@ class Team:
                 board.counters[_POSTINGS] += 1
             self._start_helpers(min(helpers, (threads - 1) * int(board.counters[_POSTINGS])))
             board.counters[_HELPERS] = helpers
+            board.postings[number, _IS_WIDE] = is_wide
         try:
             _lead(board, number, jobs, ends, threads)
         finally:
@@ -199,7 +201,6 @@ def _post(board: _Board, posting: Longs, job: Job, first: int, end: int, threads
     posting[_OUTCOMES] = job.outcomes.ctypes.data
     posting[_END] = end
     posting[_THREADS] = threads
-    posting[_IS_WIDE] = len(job.spans) >= len(board.locks)
     posting[_SEATS] = 1
     posting[_NEXT_CHUNK] = first
     atomic_add(posting, _GATE, _OPEN)

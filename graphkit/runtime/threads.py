@@ -46,6 +46,12 @@ def current_workers() -> "Workers | None":
     return _current.get()
 
 
+def has_threads() -> bool:
+    """Return whether the current call may use more than one thread."""
+    workers = current_workers()
+    return workers is not None and workers.threads > 1
+
+
 class Workers:
     """The threads of one call. They run Python tasks through `map`, and the parallel loops within the `with` block.
 
@@ -54,7 +60,7 @@ class Workers:
 
     def __init__(self, threads: int | None) -> None:
         outer = current_workers()
-        self.threads = min(threads or (outer.threads if outer else usable_cores()), _MOST_THREADS)
+        self.threads: int = min(threads or (outer.threads if outer else usable_cores()), _MOST_THREADS)
         self._owner = outer if outer and outer.threads == self.threads else self
         self._pool: ThreadPoolExecutor | None = None
         self._team: Team | None = None
@@ -72,7 +78,7 @@ class Workers:
         if self._team:
             self._team.dismiss()
 
-    def share(self, jobs: tuple[Job, ...], ends: Longs, threads: int) -> bool:
+    def share(self, jobs: tuple[Job, ...], ends: Longs, threads: int, workspaces: int) -> bool:
         """Run compiled loops on at most so many threads. Return False, with nothing done, if no thread is free."""
         stop_if_abandoned()
         helpers = self.threads - max(self._leaders, 1)
@@ -80,7 +86,7 @@ class Workers:
             return False
         with self._lock:
             self._team = self._team or Team(self.threads, may_spin=self.threads <= usable_cores())
-        return self._team.run(jobs, ends, min(threads, self.threads), helpers)
+        return self._team.run(jobs, ends, threads, helpers, is_wide=workspaces == self.threads)
 
     def map(
         self, task: Callable[[_Item], _Outcome], items: Iterable[_Item], work: int = _WORTH_A_THREAD

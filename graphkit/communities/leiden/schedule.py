@@ -53,6 +53,7 @@ class Schedule(NamedTuple):
         bounds = np.empty((chunks.threads, 2, DEGREE_CLASSES), np.int32)
         seed = int(rng.integers(2**62)) | 1
         max_degree = int(_order_chunk(chunks, graph, seed, bounds, order).max())
+        chunks = chunks.limited_by(max_degree)
         return cls(order, chunks, Workspaces.of(graph.node_count, max_degree, chunks.threads), rng)
 
     @property
@@ -66,7 +67,9 @@ class Schedule(NamedTuple):
         numbers = self.rng.permutation(len(self.chunks.spans)) % CONFIG.sub_rounds + 1
         # Within a sub-round, the chunks come in the order of memory.
         order = numbers.astype(np.uint8).argsort(kind="stable")
-        chunks = Chunks(self.chunks.spans.take(order, axis=0), CONFIG.visit_steps * self.chunks.work)
+        chunks = Chunks(
+            self.chunks.spans.take(order, axis=0), CONFIG.visit_steps * self.chunks.work, self.chunks.most_threads
+        )
         return SubRounds(chunks, numbers.take(order), np.bincount(numbers)[1:].cumsum())
 
 

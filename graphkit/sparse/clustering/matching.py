@@ -78,7 +78,7 @@ def match(graph: Csr, matching: Matching, max_size: int) -> Ints:
 
 def _dealt_chunks(graph: Csr, seed: int) -> Chunks:
     """Return the chunks by sub-round. Each run of consecutive ones is dealt out at random, so few that meet touch."""
-    spans, work = sub_round_chunks(graph.indptr)
+    spans, work, _ = sub_round_chunks(graph.indptr)
     runs = np.arange(len(spans)).reshape(-1, SUB_ROUNDS)
     return Chunks(spans.take(np.random.default_rng(seed).permuted(runs, axis=1).T.ravel(), axis=0), work)
 
