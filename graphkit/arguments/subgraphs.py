@@ -25,7 +25,7 @@ from graphkit.model.read_options import DRILL_DOWN, InputRules
 from graphkit.model.snapshots import Snapshot
 from graphkit.runtime.arrays import Flags, Longs
 from graphkit.sparse.cores import core_numbers
-from graphkit.sparse.groups import components
+from graphkit.sparse.groups import components, induced
 
 
 def drill_down(graph: Graph, **choice: Any) -> Graph:
@@ -103,10 +103,11 @@ def _spelling(value: Hashable) -> str:
 
 def _induced(graph: Graph, is_kept: Flags, option: str, value: object) -> Graph:
     nodes, origin = np.flatnonzero(is_kept), graph.origin
-    matrix, places = graph.adjacency[nodes][:, nodes], nodes.tolist()
+    rows = induced(rows_of(graph), is_kept)
+    places = nodes.tolist()
     ids, whole, table = tuple(graph.ids[node] for node in places), whole_of(graph), origin.node_table
     in_whole: Longs = origin.evidence.positions[nodes] if isinstance(origin.evidence, Excerpt) else nodes
-    edge_count = matrix.nnz if graph.directed else matrix.nnz // 2
+    edge_count = len(rows.indices) if graph.directed else len(rows.indices) // 2
     left_out = {
         "nodes_outside_subgraph": whole.node_count - len(ids),
         "edges_outside_subgraph": origin.notes.get("edges_outside_subgraph", 0) + graph.edge_count - edge_count,
@@ -114,9 +115,9 @@ def _induced(graph: Graph, is_kept: Flags, option: str, value: object) -> Graph:
     original = origin.original and partial(_network_on, origin.original, ids)
     return Graph(
         ids=ids,
-        indptr=matrix.indptr.astype(np.int32, copy=False),
-        indices=matrix.indices.astype(np.int32, copy=False),
-        weights=matrix.data,
+        indptr=rows.indptr.view(np.int32),
+        indices=rows.indices.view(np.int32),
+        weights=rows.weights,
         node_weights=None if graph.node_weights is None else graph.node_weights[nodes],
         node_attributes=_taken(graph.node_attributes, places),
         directed=graph.directed,

@@ -82,6 +82,7 @@ def communities() -> None:
     for graph in (_small(), _grid(150)):
         gk.roles(graph, gk.leiden(graph, threads=2).labels)
     gk.spectral_clustering(_small(), 3)
+    gk.leiden(_random(20_000, 8) > 0)
     gk.mcl(_small())
     gk.mcl(_random(600, 30), inflation=2, select=20, recover=30, tail=0.1)
     gk.evaluate(_grid(40), np.arange(1600) // 4, truth=np.arange(1600) // 5)
@@ -109,6 +110,7 @@ def walks() -> None:
 
 def pictures_and_files() -> None:
     gk.plot(gk.components(_small()))
+    gk.read(_grid(400))
     with TemporaryDirectory() as folder:
         for name in ("graph.graphml", "graph.mci"):
             gk.write(_small(), path := Path(folder, name))

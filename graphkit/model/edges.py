@@ -11,14 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array, diags_array, triu
 
-from graphkit.model.arcs import Arcs, merged_arcs
+from graphkit.model.arc_keys import Records
+from graphkit.model.arcs import Merging, merged_arcs
 from graphkit.model.errors import InvalidInput, InvalidOption
 from graphkit.model.graph import Graph, Ids, Nodes, Origin
 from graphkit.model.network import Attributes, Network
 from graphkit.model.parallel_edges import ParallelEdges
 from graphkit.model.read_options import InputRules, Merge, Transform
 from graphkit.model.snapshots import detached
-from graphkit.runtime.arrays import repeated as repeated_
+from graphkit.runtime.arrays import is_repeated, repeated, repeated_if_ones, stored
 
 RawWeights = Sequence[object] | NDArray[Any]
 
@@ -90,34 +91,41 @@ def assemble(edges: Edges, rules: InputRules) -> Graph:
     sources, targets = np.asarray(edges.sources, np.int32), np.asarray(edges.targets, np.int32)
     rules = with_format_defaults(rules, edges)
     edges = with_missing_weights(edges, rules)
-    weights = edge_weights(edges, rules)
+    weights = repeated_if_ones(edge_weights(edges, rules))
 
-    zero = weights == 0
-    loop = np.zeros_like(zero) if directed else (sources == targets) & ~zero
+    is_kept = np.ones(len(sources), bool) if is_repeated(weights) else weights != 0
+    zero_count = len(sources) - int(np.count_nonzero(is_kept))
+    loop_records = np.flatnonzero(sources == targets)
+    loop_records = loop_records[is_kept[loop_records]]
+    dropped_loops = loop_records[:0] if directed else loop_records
+    is_kept[dropped_loops] = False
+    kept_count = len(sources) - zero_count - len(dropped_loops)
     merge = rules.parallel or "sum"
-    loops = _loop_weights(sources[loop], weights[loop], node_count, merge) if edges.counts_loops else None
-    if not (kept := ~(zero | loop)).all():
-        sources, targets, weights = sources[kept], targets[kept], weights[kept]
+    loops = None
+    if edges.counts_loops:
+        loops = _loop_weights(sources[dropped_loops], weights[dropped_loops], node_count, merge)
+
+    merging = Merging(merge, edges.oriented, rules.reciprocal if edges.oriented and not directed else None)
+    rows = merged_arcs(Records(sources, targets, weights, is_kept), node_count, merging)
+    check_total(stored(rows.weights), loops)
+    distinct = rows.distinct
+    if not (edges.oriented and directed):  # Each record gave two arcs, but for a self-loop.
+        distinct = (distinct + (len(np.unique(sources[loop_records])) if directed else 0)) // 2
 
     adds_reciprocals = edges.oriented and rules.reciprocal == "sum"
-    arcs, repeated, distinct = merged_arcs(sources, targets, weights, node_count, merge, edges.oriented)
-    rows = _merge_reciprocal(arcs, rules.reciprocal) if edges.oriented and not directed else arcs
-    check_total(rows.weights, loops)
-
     parallel_edges = None
     if adds_reciprocals:
-        parallel_edges = _parallel_edges(edges.ids, sources, targets, merge == "sum", adds_reciprocals)
-    elif merge == "sum" and distinct < len(sources):
-        parallel_edges = _parallel_edges(edges.ids, *repeated, True, adds_reciprocals)
+        parallel_edges = _parallel_edges(edges.ids, sources[is_kept], targets[is_kept], merge == "sum", True)
+    elif merge == "sum" and distinct < kept_count:
+        parallel_edges = _parallel_edges(edges.ids, *rows.repeats, True, False)
 
-    is_symmetric = not edges.oriented or np.array_equal(arcs.weights, rows.weights)
-    lost_arcs = rules.directed is None and (bool(loop.any()) or not is_symmetric)
+    lost_arcs = rules.directed is None and (len(dropped_loops) > 0 or not rows.is_symmetric)
     edge_count = len(rows.indices) if directed else len(rows.indices) // 2
     changes = {
-        "parallel_edges_merged": len(sources) - distinct,
+        "parallel_edges_merged": kept_count - distinct,
         "reciprocal_edges_merged": 0 if directed else distinct - edge_count,
-        "self_loops_dropped": int(np.count_nonzero(loop)),
-        "zero_weights_dropped": int(np.count_nonzero(zero)),
+        "self_loops_dropped": len(dropped_loops),
+        "zero_weights_dropped": zero_count,
     }
     node_weights, lacking = _node_weights(edges, weight_names)
     if lacking:
@@ -126,7 +134,7 @@ def assemble(edges: Edges, rules: InputRules) -> Graph:
         ids=edges.ids,
         indptr=rows.indptr,
         indices=rows.indices,
-        weights=repeated_(1.0, len(rows.weights)) if (rows.weights == 1).all() else rows.weights,
+        weights=rows.weights,
         node_weights=node_weights,
         node_attributes={
             name: _frozen(values) for name, values in edges.node_attributes.items() if name not in weight_names
@@ -233,7 +241,7 @@ def edge_weights(edges: Edges, rules: InputRules) -> NDArray[np.float64]:
     if edges.weights is None:
         if rules.transform == "neg-log10":
             raise InvalidOption("transform='neg-log10' needs weights, and none were read.")
-        return np.ones(len(edges.sources))
+        return repeated(1.0, len(edges.sources))
     weights, ceiling = _numbers(edges.weights, edges.describe, rules.transform in ("abs", "pattern")), rules.ceiling
     if rules.transform == "neg-log10":  # an E-value of 0 gets the ceiling, and one of 1 or more is no edge
         with np.errstate(divide="ignore"):
@@ -273,9 +281,8 @@ def _numbers(raw: RawWeights, describe: Callable[[int], str], drops_signs: bool 
     else:
         numbers = np.array([_number(value) for value in raw], dtype=np.float64)
     numbers = np.abs(numbers) if drops_signs else numbers
-    valid = np.isfinite(numbers) & (numbers >= 0)
-    if not valid.all():
-        first = int(valid.argmin())
+    if not (numbers.min(initial=0) >= 0 and numbers.max(initial=0) < np.inf):
+        first = int((np.isfinite(numbers) & (numbers >= 0)).argmin())
         value = raw[first]
         shown = value.item() if isinstance(value, np.generic) else value
         hint = " For signed edges, set transform to abs or pattern." if -np.inf < numbers[first] < 0 else ""
@@ -297,8 +304,10 @@ def _loop_weights(
     """Return the weight of each node's self-loop, or None if there is none. Repeats merge as parallel edges do."""
     if not len(nodes):
         return None
-    arcs, _, _ = merged_arcs(nodes, nodes, weights, node_count, merge, oriented=True)
-    return arcs.matrix().diagonal()
+    arcs = merged_arcs(Records(nodes, nodes, weights, np.ones(len(nodes), bool)), node_count, Merging(merge))
+    loops = np.zeros(node_count)
+    loops[arcs.indices] = arcs.weights
+    return loops
 
 
 def check_total(weights: NDArray[np.float64], loops: NDArray[np.float64] | None = None) -> None:
@@ -322,8 +331,3 @@ def _parallel_edges(
     several = counts.data > 1
     ends = np.column_stack([counts.row[several], counts.col[several]])
     return ParallelEdges(ids, ends, counts.data[several].astype(np.int32)) if len(ends) else None
-
-
-def _merge_reciprocal(arcs: Arcs, merge: Merge) -> Arcs:
-    matrix = arcs.matrix()
-    return Arcs.of(csr_array(matrix + matrix.T if merge == "sum" else matrix.maximum(matrix.T)))

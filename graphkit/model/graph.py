@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -13,7 +14,7 @@ from graphkit.model.network import Network
 from graphkit.model.node_rows import JoinedTable
 from graphkit.model.parallel_edges import ParallelEdges
 from graphkit.model.provenance import Call
-from graphkit.runtime.arrays import read_only, stored
+from graphkit.runtime.arrays import read_only, repeated_if_ones, stored
 
 Ids = Sequence[Hashable]
 
@@ -104,11 +105,24 @@ class Graph(Nodes):
     directed: bool
     loops: NDArray[np.float64] | None = None
 
+    def __post_init__(self) -> None:
+        vars(self)["weights"] = repeated_if_ones(self.weights)
+        super().__post_init__()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_matrix_weights"}
+
     @property
     def adjacency(self) -> "csr_array[np.float64]":
-        """Return the weight matrix, with a row for each source. It shares the graph's read-only arrays."""
-        weights = read_only(np.ascontiguousarray(self.weights))  # SciPy would spell equal weights out at each use.
-        return csr_array((weights, self.indices, self.indptr), shape=(self.node_count, self.node_count))
+        """Return the weight matrix, with a row for each source. It shares the graph's read-only arrays.
+
+        SciPy needs a stored weight for each entry, so an unweighted graph makes those at the first use.
+        """
+        return csr_array((self._matrix_weights, self.indices, self.indptr), shape=(self.node_count, self.node_count))
+
+    @cached_property
+    def _matrix_weights(self) -> NDArray[np.float64]:
+        return read_only(np.ascontiguousarray(self.weights))
 
     @property
     def edge_count(self) -> int:

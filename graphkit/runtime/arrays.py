@@ -39,5 +39,12 @@ def stored(values: Floats) -> Floats:
     return values[:1] if is_repeated(values) else values
 
 
+def repeated_if_ones(values: Floats) -> Floats:
+    """Return the values as `repeated` if all are 1, and else with a place in memory for each."""
+    if len(values) and values[0] == 1 and (stored(values) == 1).all():
+        return repeated(1.0, len(values))
+    return values.copy() if is_repeated(values) else values
+
+
 class StridedWeights(ABC):  # noqa: B024
     """A kernel reads the `weights` of a record that is registered here with any stride, so they may be `repeated`."""

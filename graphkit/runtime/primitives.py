@@ -1,6 +1,8 @@
 """Passes over whole arrays on the parallel loop: clearing, a prefix sum, a gather, sums by key and a bucket sort."""
 
-from typing import NamedTuple, TypeVar
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +11,7 @@ from graphkit.runtime.arrays import Floats, Indices, Ints, Longs, read_only
 from graphkit.runtime.atomics import atomic_add
 from graphkit.runtime.jit import index, signed, unsigned
 from graphkit.runtime.parallel import Chunk, Chunks, chunks, is_one_chunk, parallel
+from graphkit.runtime.threads import side_by_side
 
 _Number = TypeVar("_Number", bound=np.generic)
 
@@ -39,6 +42,20 @@ def zeros(count: int, dtype: type[_Number]) -> NDArray[_Number]:
 def _clear(chunk: Chunk, memory: NDArray[np.uint8]) -> None:
     for place in range(unsigned(8 * chunk.first), unsigned(8 * chunk.stop)):
         memory[place] = 0
+
+
+def concatenated(parts: Sequence[NDArray[Any]], dtype: type[_Number]) -> NDArray[_Number]:
+    """Return the parts in one new array, into which they are copied side by side."""
+    starts = [0, *accumulate(map(len, parts))]
+    if len(parts) == 1:
+        return parts[0].astype(dtype)
+    whole = np.empty(starts[-1], dtype)
+
+    def copy(number: int) -> None:
+        whole[starts[number] : starts[number + 1]] = parts[number]
+
+    side_by_side(copy, range(len(parts)), work=len(whole) // 16)
+    return whole
 
 
 def prefix_sum(counts: Indices) -> None:

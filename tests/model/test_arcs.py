@@ -1,41 +1,35 @@
-"""Sorting and merging records, against a dict."""
-
-from collections import defaultdict
+"""Building the rows of large graphs."""
 
 import numpy as np
 import pytest
+from scipy.sparse import coo_array
 
-from graphkit.model.arcs import merged_arcs
-
-
-@pytest.mark.parametrize("seed", range(48))
-def test_records_merge_as_in_a_dict(seed):
-    random, merge, oriented = np.random.default_rng(seed), ["sum", "max"][seed % 2], seed % 4 < 2
-    ends = random.integers(5, size=(2, random.integers(40)), dtype=np.int32)
-    if seed % 8 < 4:
-        ends = ends[:, np.lexsort(ends[::-1])]
-    size = ends.shape[1]
-    weights = [np.ones(size), random.integers(1, 9, size).astype(float), random.random(size)][seed % 3]
-    truth = defaultdict(list)
-    for source, target, weight in zip(*ends.tolist(), weights, strict=True):
-        for arc in {(source, target), (source, target) if oriented else (target, source)}:
-            truth[arc].append(weight)
-
-    arcs, repeated, distinct = merged_arcs(*ends, weights, 5, merge, oriented)
-    found = arcs.matrix().tocoo()
-    assert list(zip(found.row, found.col, strict=True)) == sorted(truth)
-    assert found.data == pytest.approx([(sum if merge == "sum" else max)(truth[arc]) for arc in sorted(truth)])
-    assert list(zip(*repeated, strict=True)) == [arc for arc in sorted(truth) for _ in truth[arc] if truth[arc][1:]]
-    assert distinct == sum(oriented or source <= target for source, target in truth)
-    assert not np.shares_memory(arcs.weights, weights)
-    assert np.array_equal(merged_arcs(*ends[:, ::-1], weights[::-1], 5, merge, oriented)[0].weights, arcs.weights)
+from graphkit.model.arc_keys import Records
+from graphkit.model.arcs import Merging, merged_arcs
+from graphkit.runtime.threads import Workers
 
 
-@pytest.mark.parametrize("count", [2**17 - 1, 2**18 - 1, 2**18])
-def test_keys_and_record_numbers_that_fill_or_pass_64_bits(count):
-    node_count, random = 2**22 + 1, np.random.default_rng(0)
-    sources = random.choice(node_count - 1, count, replace=False).astype(np.int32)
-    targets, weights = np.full(count, node_count - 1, np.int32), sources + 0.5
-    arcs = merged_arcs(sources, targets, weights, node_count, "sum", False)[0]
+@pytest.mark.parametrize("count", [2**16 - 1, 2**16, 2**17])
+def test_keys_and_places_that_fill_or_pass_64_bits(count):
+    node_count = 2**22 + 1
+    sources = np.random.default_rng(0).choice(node_count - 1, count, replace=False).astype(np.int32)
+    weights = sources + 0.5
+    records = Records(sources, np.full(count, node_count - 1, np.int32), weights, np.ones(count, bool))
+    arcs = merged_arcs(records, node_count, Merging("sum", is_oriented=False))
     assert np.array_equal(arcs.indices[count:], np.sort(sources))
     assert np.array_equal(arcs.weights, np.tile(np.sort(weights), 2))
+
+
+@pytest.mark.parametrize("threads", [1, 2, 3, 16, 64])
+def test_skewed_records_give_scipys_rows_on_any_number_of_threads(threads):
+    random = np.random.default_rng(0)
+    sources, targets = (50_000 * random.random((2, 400_000)) ** 4).astype(np.int32)
+    weights = random.integers(1, 9, len(sources)).astype(float)
+    is_kept = sources != targets
+    matrix = coo_array((weights[is_kept], (sources[is_kept], targets[is_kept])), shape=(50_000, 50_000)).tocsr()
+    truth = matrix.maximum(matrix.T)
+    with Workers(threads):
+        arcs = merged_arcs(Records(sources, targets, weights, is_kept), 50_000, Merging("sum", reciprocal="max"))
+    assert np.array_equal(arcs.indptr, truth.indptr)
+    assert np.array_equal(arcs.indices, truth.indices)
+    assert np.array_equal(arcs.weights, truth.data)
