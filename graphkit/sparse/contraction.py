@@ -5,17 +5,23 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkit.runtime import checks
-from graphkit.runtime.arrays import Floats, Indices, Ints, Longs
-from graphkit.runtime.jit import index, signed
-from graphkit.runtime.parallel import Chunk, parallel, row_chunks
+from graphkit.runtime.arrays import Floats, Indices, Ints, Longs, is_repeated, read_only, repeated
+from graphkit.runtime.jit import index, signed, step, unsigned
+from graphkit.runtime.parallel import Chunk, Chunks, parallel, row_chunks
 from graphkit.runtime.primitives import Buckets, bucket_sort, offsets, prefix_sum, zeros
 from graphkit.runtime.simd import prefetch
+from graphkit.runtime.threads import spans
 from graphkit.runtime.timers import timed
-from graphkit.sparse.csr import Level, as_csr
+from graphkit.sparse.csr import Csr, Level, as_csr
 from graphkit.sparse.kernels.contraction import prefetch_row
 from graphkit.sparse.kernels.hashing import MOST_DIRECT_LABELS, first_slot, next_slot, slot_count, slot_mask, tables
 
 _LOOKAHEAD = 8
+_SLABS = 32  # A large level's rows pass through a buffer in so many slabs, which keeps the buffer small.
+_LEAST_SLAB_ARCS = 2**23
+_FEWEST_SAMPLED_CHUNKS = 32  # A level with fewer chunks is always merged.
+_SAMPLE_STEP = 32  # One of so many chunks shows how many arcs merging would save.
+_LEAST_SHRINKING = 1.3  # Arcs that are merged need weights, so that pays only where they become this many times fewer.
 _PADDING = 16  # This keeps the threads' tables on separate cache lines.
 
 
@@ -50,11 +56,28 @@ class _Rows(NamedTuple):
     indptr: Indices
     indices: Indices
     weights: Floats
+    """This is empty if parallel arcs are not merged."""
+
+
+class _Source(NamedTuple):
+    """What the coarse rows are made from."""
+
+    graph: Csr
+    parents: Ints
+    clusters: Buckets
+    fine_arcs: Indices
+    """By cluster: the number of fine arcs of those before it."""
+    most_arcs: int
+    """The most fine arcs that one cluster has."""
 
 
 @timed("contraction")
-def contract(level: Level, parents: Ints, count: int) -> Coarsening:
-    """Contract the clusters, which are numbered from 0 to `count` - 1 without gaps. Their inner edges are dropped."""
+def contract(level: Level, parents: Ints, count: int, may_repeat_arcs: bool = False) -> Coarsening:
+    """Contract the clusters, which are numbered from 0 to `count` - 1 without gaps. Their inner edges are dropped.
+
+    With `may_repeat_arcs`, an unweighted level in which few arcs become parallel stays unweighted, and a row may name a
+    neighbour several times. That takes a third of the memory.
+    """
     clusters = bucket_sort(parents, count)
     nodes = _Nodes(
         loads=np.empty((count, level.loads.shape[1])),
@@ -64,25 +87,62 @@ def contract(level: Level, parents: Ints, count: int) -> Coarsening:
     )
     most_arcs = int(_merge_nodes(row_chunks(clusters.starts), level, clusters, nodes).max())
     prefix_sum(nodes.fine_arcs)
-
-    # Each chunk writes its rows where its fine arcs would lie, and one more place is its spare. Then the gaps close.
-    pieces = row_chunks(nodes.fine_arcs)
-    room = len(level.graph.indices) + len(pieces.spans) + 1
-    spread = _Rows(zeros(count + 1, np.uint32), np.empty(room, np.uint32), np.empty(room))
-    is_direct = count <= MOST_DIRECT_LABELS
-    table_size = count + _PADDING if is_direct else slot_count(min(most_arcs, count))
-    slots = tables(pieces.threads, table_size, np.uint32)
-    before = offsets(_merge_rows(pieces, level, parents, clusters, nodes.fine_arcs, is_direct, slots, spread))
-    if len(pieces.spans) == 1:
-        rows = _Rows(spread.indptr, spread.indices[1 : before[-1] + 1], spread.weights[1 : before[-1] + 1])
-    else:
-        rows = _Rows(spread.indptr, np.empty(before[-1], np.uint32), np.empty(before[-1]))
-        _close_gaps(pieces._replace(work=count + int(before[-1])), nodes.fine_arcs, spread, before, rows)
-
-    step = Coarsening(level, Level(as_csr(*rows), nodes.loads, nodes.pins), parents, nodes.members)
+    source = _Source(level.graph, read_only(parents), clusters, nodes.fine_arcs, most_arcs)
+    pieces = row_chunks(nodes.fine_arcs).limited_by(most_arcs)
+    merges = not (may_repeat_arcs and is_repeated(level.graph.weights)) or _is_worth_merging(source, pieces)
+    coarse = Level(_coarse_graph(source, pieces, merges), nodes.loads, nodes.pins)
+    coarsening = Coarsening(level, coarse, parents, nodes.members)
     if checks.ENABLED:
-        step.validate()
-    return step
+        coarsening.validate()
+    return coarsening
+
+
+def _is_worth_merging(source: _Source, pieces: Chunks) -> bool:
+    """Return whether merging the parallel arcs would leave far fewer, as a sample of the chunks shows."""
+    if len(pieces.spans) < _FEWEST_SAMPLED_CHUNKS:
+        return True
+    sample = pieces.some(slice(_SAMPLE_STEP // 2, None, _SAMPLE_STEP))
+    indptr = np.empty(len(source.fine_arcs), np.uint32)
+    merged, unmerged = (_spread_rows(source, sample, merges, indptr)[2].sum() for merges in (True, False))
+    return bool(unmerged >= _LEAST_SHRINKING * merged)
+
+
+def _coarse_graph(source: _Source, pieces: Chunks, merges: bool) -> Csr:
+    """Build the rows slab by slab, and close the gaps between the chunks."""
+    indptr = np.empty(len(source.fine_arcs), np.uint32)
+    indptr[0] = 0
+    fine_count = len(source.graph.indices)
+    slab_count = min(fine_count // _LEAST_SLAB_ARCS + 1, _SLABS, len(pieces.spans))
+    if len(pieces.spans) == 1 and merges:
+        spread, _, sizes = _spread_rows(source, pieces, merges, indptr)
+        return as_csr(indptr, spread.indices[1 : int(sizes[0]) + 1], spread.weights[1 : int(sizes[0]) + 1])
+    # The system backs only the part of these arrays that is used.
+    rows = _Rows(indptr, np.empty(fine_count, np.uint32), np.empty(fine_count * merges))
+    arc_count = 0
+    for first, stop in spans(len(pieces.spans), -(-len(pieces.spans) // slab_count)):
+        slab = pieces.some(slice(first, stop))
+        spread, starts, sizes = _spread_rows(source, slab, merges, indptr)
+        targets = arc_count + offsets(sizes)
+        _close_gaps(slab._replace(work=int(sizes.sum())), spread, starts, targets, rows)
+        arc_count = int(targets[-1])
+        del spread
+    weights = rows.weights[:arc_count] if merges else repeated(source.graph.weights[0], arc_count)
+    return as_csr(indptr, rows.indices[:arc_count], weights)
+
+
+def _spread_rows(source: _Source, pieces: Chunks, merges: bool, indptr: Indices) -> tuple[_Rows, Longs, Floats]:
+    """Write the chunks' rows with gaps between them. Also return where each chunk's arcs start, and their number."""
+    # Each chunk has room for its fine arcs, and one more place as its spare.
+    bounds = source.fine_arcs[pieces.spans]
+    starts = offsets(bounds[:, 1] - bounds[:, 0] + 1) + 1
+    spread = _Rows(indptr, np.empty(starts[-1], np.uint32), np.empty(starts[-1] * merges))
+    if not merges:
+        return spread, starts, _copy_rows(pieces, source, starts, spread)
+    count = len(indptr) - 1
+    is_direct = count <= MOST_DIRECT_LABELS
+    table_size = count + _PADDING if is_direct else slot_count(min(source.most_arcs, count))
+    slots = tables(pieces.threads, table_size, np.uint32)
+    return spread, starts, _merge_rows(pieces, source, starts, is_direct, slots, spread)
 
 
 @parallel
@@ -106,34 +166,31 @@ def _merge_nodes(chunk: Chunk, fine: Level, clusters: Buckets, nodes: _Nodes) ->
     return most_arcs
 
 
+@step
+def _member(source: _Source, item: int) -> int:
+    """Return the node at this place among the clusters' members, and fetch the rows of later ones."""
+    items = source.clusters.items
+    prefetch(source.graph.indptr, signed(items[min(item + 2 * _LOOKAHEAD, len(items) - 1)]))
+    prefetch_row(source.graph, signed(items[min(item + _LOOKAHEAD, len(items) - 1)]))
+    return index(items[item])
+
+
 @parallel
-def _merge_rows(
-    chunk: Chunk,
-    fine: Level,
-    parents: Ints,
-    clusters: Buckets,
-    fine_arcs: Indices,
-    is_direct: bool,
-    tables: Indices,
-    rows: _Rows,
-) -> float:
+def _merge_rows(chunk: Chunk, source: _Source, starts: Longs, is_direct: bool, tables: Indices, rows: _Rows) -> float:
     """Write each cluster's row, with its end counted from the chunk's first arc. Return the number of arcs.
 
     A slot holds the place in `rows` of a neighbour. One that lies outside the current row is free, so no table needs
     clearing. With `is_direct`, each neighbour has the slot of its own number.
     """
-    graph = fine.graph
+    graph, parents, clusters, fine_arcs, _ = source
     slots = tables[chunk.thread]
-    last_item = len(clusters.items) - 1
-    chunk_start = index(fine_arcs[chunk.first] + chunk.number + 1)
+    chunk_start = index(starts[chunk.number])
     used = chunk_start
     for cluster in range(index(chunk.first), index(chunk.stop)):
         row_start = used
         mask = slot_mask(min(signed(fine_arcs[cluster + 1]) - signed(fine_arcs[cluster]), len(fine_arcs) - 1))
         for item in range(clusters.starts[cluster], clusters.starts[cluster + 1]):
-            prefetch(graph.indptr, signed(clusters.items[min(item + 2 * _LOOKAHEAD, last_item)]))
-            prefetch_row(graph, signed(clusters.items[min(item + _LOOKAHEAD, last_item)]))
-            node = clusters.items[item]
+            node = _member(source, signed(item))
             for edge in range(graph.indptr[node], graph.indptr[node + 1]):
                 other = index(parents[graph.indices[edge]])
                 # Whether a neighbour is new is too hard to predict, so each is first written to the spare place.
@@ -155,11 +212,31 @@ def _merge_rows(
 
 
 @parallel
-def _close_gaps(chunk: Chunk, fine_arcs: Indices, spread: _Rows, before: Longs, rows: _Rows) -> None:
-    source = index(fine_arcs[chunk.first] + chunk.number + 1)
-    target = index(before[chunk.number])
-    for arc in range(index(before[chunk.number + 1] - target)):
-        rows.indices[target + arc] = spread.indices[source + arc]
-        rows.weights[target + arc] = spread.weights[source + arc]
+def _copy_rows(chunk: Chunk, source: _Source, starts: Longs, rows: _Rows) -> float:
+    """Do as `_merge_rows` does, but keep parallel arcs apart."""
+    graph, parents, clusters, _, _ = source
+    chunk_start = index(starts[chunk.number])
+    used = chunk_start
+    for cluster in range(index(chunk.first), index(chunk.stop)):
+        for item in range(clusters.starts[cluster], clusters.starts[cluster + 1]):
+            node = _member(source, signed(item))
+            for edge in range(graph.indptr[node], graph.indptr[node + 1]):
+                other = index(parents[graph.indices[edge]])
+                rows.indices[used] = other
+                used = index(used + index(other != cluster))
+        rows.indptr[cluster + 1] = used - chunk_start
+    return used - chunk_start
+
+
+@parallel
+def _close_gaps(chunk: Chunk, spread: _Rows, starts: Longs, targets: Longs, rows: _Rows) -> None:
+    start = unsigned(starts[chunk.number])
+    target = unsigned(targets[chunk.number])
+    size = unsigned(targets[chunk.number + 1]) - target
+    for arc in range(size):
+        rows.indices[target + arc] = spread.indices[start + arc]
+    if len(rows.weights):
+        for arc in range(size):
+            rows.weights[target + arc] = spread.weights[start + arc]
     for cluster in range(index(chunk.first), index(chunk.stop)):
         rows.indptr[cluster + 1] += target

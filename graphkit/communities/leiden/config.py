@@ -20,6 +20,9 @@ class LeidenConfig(NamedTuple):
     chunk_arcs: tuple[int, int] = (2_048, 8_192)  # These are the least and the most arcs of a chunk.
     visit_steps: int = 2  # Visiting an arc takes this many of the steps by which threads are woken.
 
+    kept_level_bytes: int = 2**29  # A larger coarse level is freed, and contracted again on the way down,
+    kept_level_share: float = 0.5  # unless it takes no more than this share of the graph's memory.
+
     inertia: tuple[float, ...] = (0.05, 0.01, 0.0, 0.0)  # From earlier labels, moves must gain these shares of volume.
     tolerated_loss: float = 0.01  # Earlier labels may cost this share of the modularity that a fresh start reaches.
     negligible_loss: float = 0.003  # They may always cost this much, as seeds differ by that where structure is weak.

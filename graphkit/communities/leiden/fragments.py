@@ -6,9 +6,9 @@ from scipy.sparse import csr_array
 from graphkit.communities.leiden.ratings import Objective
 from graphkit.communities.leiden.refinement import refine
 from graphkit.communities.leiden.schedule import Schedule
-from graphkit.runtime.arrays import Flags, Ints
-from graphkit.runtime.primitives import gather
-from graphkit.sparse.csr import Csr, as_csr, as_matrix
+from graphkit.runtime.arrays import Flags, Ints, Longs
+from graphkit.runtime.primitives import gather, offsets
+from graphkit.sparse.csr import Csr, as_csr
 from graphkit.sparse.groups import first_members, group_count, group_sizes
 from graphkit.sparse.pieces import pieces_of
 
@@ -22,16 +22,24 @@ def connected_communities(graph: Csr, objective: Objective, communities: Ints, r
     is_fragment = _are_fragments(graph, labels, count, communities)
     while is_fragment.any():
         nodes = np.flatnonzero(gather(is_fragment.astype(np.int32), labels))
-        rows = as_matrix(graph)[nodes]
-        ends = labels[nodes].repeat(np.diff(rows.indptr)), labels[rows.indices]
-        between = csr_array((rows.data, ends), shape=(count, count))
+        between = _edges_of(graph, nodes, labels, count)
         of_pieces = objective.of_groups(labels, count)
-        parents, count = _merged(as_csr(between.indptr, between.indices, between.data), of_pieces, is_fragment, rng)
+        parents, count = _merged(between, of_pieces, is_fragment, rng)
         if count == len(parents):
             break
         labels = gather(parents, labels)
         is_fragment = np.bincount(parents[~is_fragment], minlength=count) == 0
     return labels
+
+
+def _edges_of(graph: Csr, nodes: Longs, pieces: Ints, count: int) -> Csr:
+    """Return the graph of the pieces, with only the arcs that leave these nodes."""
+    starts = graph.indptr[nodes]
+    lengths = (graph.indptr[nodes + 1] - starts).astype(np.int64)
+    arcs = np.arange(lengths.sum()) + (starts - offsets(lengths)[:-1]).repeat(lengths)
+    ends = pieces[nodes].repeat(lengths), pieces[graph.indices[arcs]]
+    between = csr_array((graph.weights[arcs], ends), shape=(count, count))
+    return as_csr(between.indptr, between.indices, between.data)
 
 
 def _are_fragments(graph: Csr, pieces: Ints, count: int, communities: Ints) -> Flags:

@@ -1,6 +1,7 @@
 """The iterations of the Leiden algorithm, each of which goes up through the levels and down again."""
 
 import math
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from graphkit.communities.leiden.ratings import TOTAL_VOLUME, Objective
 from graphkit.communities.leiden.refinement import refine
 from graphkit.communities.leiden.schedule import Schedule
 from graphkit.runtime import progress
-from graphkit.runtime.arrays import Floats, Ints
+from graphkit.runtime.arrays import Floats, Ints, stored
 from graphkit.runtime.primitives import add_by_key, gather
 from graphkit.runtime.threads import stop_if_abandoned
 from graphkit.runtime.timers import timed
@@ -41,6 +42,18 @@ class _Iteration(NamedTuple):
     quality: float
     """An estimate, from the gains that the chunks saw."""
     gain_going_down: float
+
+
+class _Passed(NamedTuple):
+    """A level that the iteration has left on its way up, and will visit again on its way down."""
+
+    graph: Csr | None
+    """It is None where it was given up to save memory."""
+    objective: Objective
+    schedule: Schedule
+    parents: Ints
+    quality: float
+    """The quality when the level was left."""
 
 
 class Optimiser:
@@ -105,32 +118,55 @@ class Optimiser:
     def _iterate(self, labels: Ints, quality: float, least_gain: float, is_settled: bool) -> _Iteration:
         """Improve labels of about that `quality`. They are settled if the finest level's nodes have just moved."""
         level = self._finest
-        below: list[tuple[Csr, Objective, Schedule, Ints, float]] = []
-
-        def moved(graph: Csr, objective: Objective, schedule: Schedule, labels: Ints) -> Ints:
-            nonlocal quality
-            stop_if_abandoned()
-            progress.report("Finding communities")
-            labels, gain = move_nodes(graph, objective, schedule, labels, quality * self._volume / 2)
-            quality += 2 * gain / self._volume
-            return labels
-
+        passed: list[_Passed] = []
         while True:
             objective = self._objective(level, least_gain)
             schedule = Schedule.of(level.graph, self._rng)
-            if below or not is_settled:
-                labels = moved(level.graph, objective, schedule, labels)
+            if passed or not is_settled:
+                labels, quality = self._move(level.graph, objective, schedule, labels, quality)
             parents, count = refine(level.graph, objective, schedule, labels)
             if count == len(labels):
                 break
-            step = contract(level, parents, count)
-            below.append((level.graph, objective, schedule, parents, quality))
-            level = step.coarse
-            labels = gather(labels, step.members)
+            is_kept = not passed or self._is_cheap_to_keep(level.graph)
+            passed.append(_Passed(level.graph if is_kept else None, objective, schedule, parents, quality))
+            level, labels = _contracted(level, parents, count, labels)
         at_the_top = quality
-        for graph, objective, schedule, parents, quality_on_leaving in reversed(below):
+        all_parents = tuple(each.parents for each in passed)
+        while passed:
+            graph, objective, schedule, parents, quality_on_leaving = passed.pop()
             labels = gather(labels, parents)
+            if graph is None:
+                graph = self._contracted_again(all_parents[: len(passed)], len(labels))
+                schedule = Schedule.of(graph, self._rng)
             # Nodes that moved one by one are at a local optimum, unless a coarser level has changed the labels.
             if quality != quality_on_leaving or not schedule.is_in_turn:
-                labels = moved(graph, objective, schedule, labels)
-        return _Iteration(labels, tuple(parents for *_, parents, _ in below), quality, quality - at_the_top)
+                labels, quality = self._move(graph, objective, schedule, labels, quality)
+        return _Iteration(labels, all_parents, quality, quality - at_the_top)
+
+    def _move(
+        self, graph: Csr, objective: Objective, schedule: Schedule, labels: Ints, quality: float
+    ) -> tuple[Ints, float]:
+        """Move a level's nodes, and return their labels with the new quality."""
+        stop_if_abandoned()
+        progress.report("Finding communities")
+        labels, gain = move_nodes(graph, objective, schedule, labels, quality * self._volume / 2)
+        return labels, quality + 2 * gain / self._volume
+
+    def _is_cheap_to_keep(self, coarse: Csr) -> bool:
+        """Return whether a coarse level may stay in memory. A network's first levels can each outweigh the graph."""
+        return _bytes(coarse) <= max(CONFIG.kept_level_bytes, CONFIG.kept_level_share * _bytes(self._finest.graph))
+
+    def _contracted_again(self, parents_by_level: tuple[Ints, ...], count: int) -> Csr:
+        """Return the level of `count` nodes to which these parents lead from the finest."""
+        ancestors = reduce(lambda nodes, parents: gather(parents, nodes), parents_by_level)
+        return contract(self._finest, ancestors, count, may_repeat_arcs=True).coarse.graph
+
+
+def _contracted(level: Level, parents: Ints, count: int, labels: Ints) -> tuple[Level, Ints]:
+    """Return the next level, and the labels of its nodes."""
+    coarsening = contract(level, parents, count, may_repeat_arcs=True)
+    return coarsening.coarse, gather(labels, coarsening.members)
+
+
+def _bytes(graph: Csr) -> int:
+    return graph.indices.nbytes + stored(graph.weights).nbytes

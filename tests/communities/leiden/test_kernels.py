@@ -6,11 +6,13 @@ import pytest
 
 import graphkit as gk
 from graphkit.arguments.graphs import rows_of
-from graphkit.communities.leiden import schedule
+from graphkit.communities.leiden import multilevel, schedule
 from graphkit.communities.leiden.local_moving import move_nodes
 from graphkit.communities.leiden.ratings import Objective
 from graphkit.communities.leiden.refinement import refine
 from graphkit.runtime import parallel
+from graphkit.runtime.arrays import is_repeated
+from graphkit.sparse import contraction
 from graphkit.sparse.contraction import contract
 from graphkit.sparse.csr import FREE, Level, as_matrix, degrees
 from graphkit.sparse.groups import by_falling_size, crossing_weight, without_gaps
@@ -67,6 +69,28 @@ def test_contraction_sums_the_edges_between_clusters(seed):
     np.testing.assert_allclose(as_matrix(step.coarse.graph).toarray(), expected)
     assert step.coarse.loads[:, 0].tolist() == np.bincount(parents).tolist()
     assert crossing_weight(rows, parents) == pytest.approx(expected.sum())
+
+
+@pytest.mark.parametrize(("clusters", "stays_unweighted"), [(4, False), (45, True)])
+def test_contraction_in_slabs_merges_arcs_where_that_pays(seed, clusters, stays_unweighted, monkeypatch):
+    monkeypatch.setattr(parallel, "_CHUNK_WORK", 6)
+    for name, value in {"_LEAST_SLAB_ARCS": 70, "_FEWEST_SAMPLED_CHUNKS": 2, "_SAMPLE_STEP": 2}.items():
+        monkeypatch.setattr(contraction, name, value)
+    rows = rows_of(gk.read(nx.gnm_random_graph(50, 120, seed)))
+    parents = np.random.default_rng(seed).permutation(50).astype(np.int32) % clusters
+    level = Level(rows, np.ones((50, 1)), np.full(50, FREE, np.int32))
+    coarse = contract(level, parents, clusters, may_repeat_arcs=True).coarse.graph
+    members = np.eye(clusters)[parents]
+    expected = members.T @ as_matrix(rows).toarray() @ members * (1 - np.eye(clusters))
+    assert np.array_equal(as_matrix(coarse).toarray(), expected)
+    assert is_repeated(coarse.weights) == stays_unweighted
+
+
+def test_levels_that_are_freed_and_contracted_again_lose_no_quality(seed, monkeypatch):
+    graph = gk.read(nx.ring_of_cliques(40, 4))
+    kept = gk.leiden(graph, seed=seed)
+    monkeypatch.setattr(multilevel, "CONFIG", multilevel.CONFIG._replace(kept_level_bytes=0, kept_level_share=0))
+    assert gk.leiden(graph, seed=seed).modularity == pytest.approx(kept.modularity, abs=0.004)
 
 
 @pytest.mark.usefixtures("_chunk_work")
