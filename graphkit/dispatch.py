@@ -19,9 +19,10 @@ from graphkit.model.arrow import from_arrow
 from graphkit.model.errors import InvalidOption
 from graphkit.model.graph import Graph, Remote
 from graphkit.model.help_text import full_docstring, plain_signature
-from graphkit.model.options import options_of, split_options, with_options_of
+from graphkit.model.options import Threads, options_of, split_options, with_options_of
 from graphkit.model.read_options import DRILL_DOWN, ClusterOptions, InputRules
 from graphkit.runtime.notebook import showing_progress
+from graphkit.runtime.threads import Workers
 
 if TYPE_CHECKING:
     from graphkit.distributed import DistributedGraph
@@ -36,14 +37,16 @@ class _DaskCollection(Protocol):
 
 @overload
 def read(  # type: ignore[overload-overlap]  # A source is told by its type, and any type is also an `object`.
-    source: Remote | _DaskCollection, *, client: object = None, **options: object
+    source: Remote | _DaskCollection, *, client: object = None, threads: Threads = None, **options: object
 ) -> "DistributedGraph": ...
 @overload
-def read(source: object, *, client: None = None, **options: object) -> Graph: ...
+def read(source: object, *, client: None = None, threads: Threads = None, **options: object) -> Graph: ...
 @overload
-def read(source: object, *, client: object, **options: object) -> "DistributedGraph": ...
+def read(source: object, *, client: object, threads: Threads = None, **options: object) -> "DistributedGraph": ...
 @with_options_of(InputRules, ClusterOptions)
-def read(source: object, *, client: object = None, **options: object) -> "Graph | DistributedGraph":
+def read(
+    source: object, *, client: object = None, threads: Threads = None, **options: object
+) -> "Graph | DistributedGraph":
     """Read a graph from a file, a database or a Python object.
 
     Args:
@@ -51,6 +54,7 @@ def read(source: object, *, client: object = None, **options: object) -> "Graph 
             edges, an adjacency list, an AnnData object, a Neo4j driver or URI, or the path of a file. A `Graph` is
             returned as it is.
         client: A Dask client. Tables of edges and METIS graphs are then read into a `DistributedGraph` on its workers.
+        threads: The most threads that reading may use on this machine. By default it uses every core.
         options: The store's own options, such as `node_labels` for Neo4j.
 
     >>> import networkx as nx
@@ -67,7 +71,8 @@ def read(source: object, *, client: object = None, **options: object) -> "Graph 
             names = options_of(InputRules, skip=0)["node_attributes"].check(options.get("node_attributes")) or []
             options["node_attributes"] = list(dict.fromkeys([*names, condition[0]]))
         source = from_arrow(source)
-        return drill_down(stores.read(source, **with_weights_file(source, options)), **choice)
+        with Workers(threads if threads is None else options_of(read)["threads"].check(threads)):
+            return drill_down(stores.read(source, **with_weights_file(source, options)), **choice)
     if choice:
         raise InvalidOption(f"A graph on a cluster has no subgraphs, so it cannot be read with {min(choice)}.")
     with _requiring_dask():

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from graphkit.model.network import Network
 from graphkit.model.points import Vectors
 from graphkit.model.snapshots import Snapshot, detached
 from graphkit_adapters.headers import are_default_names, column_notes, edge_columns, feature_columns
-from graphkit_adapters.ordering import in_id_order
+from graphkit_adapters.ordering import in_id_order, numbered_integers
 from graphkit_adapters.squares import is_adjacency, labels_are_ids, matrix_edges
 
 if TYPE_CHECKING:
@@ -52,14 +52,17 @@ def read(store: "pd.DataFrame", request: Request, *, ends: Sequence[str] | None 
             f"Row {store.index[row]}: edge {ids[sources[row]], ids[targets[row]]} has weight nan. "
             "Say what an empty weight stands for with the option missing_weight."
         )
+    row_labels = store.index  # The frame itself may be freed before the graph is built.
     return Edges(
         ids=ids,
         sources=sources,
         targets=targets,
         weights=None if weight is None else store.iloc[:, weight].to_numpy(),
-        place=lambda record: f"Row {store.index[record]}",
+        place=lambda record: f"Row {row_labels[record]}",
         notes=column_notes(names, numeric, used),
-        original=Snapshot(partial(_network, ids, sources, targets, _other_columns(store, source, target))),
+        original=Snapshot(
+            partial(_network, ids, sources, targets, _other_columns(store, source, target)), has_node_attributes=False
+        ),
     )
 
 
@@ -117,6 +120,11 @@ def _numbered(store: "pd.DataFrame", source: int, target: int) -> tuple[Ids, NDA
     import pandas as pd
 
     sources, targets = store.iloc[:, source], store.iloc[:, target]
+    if all(isinstance(end.dtype, np.dtype) and end.dtype.kind in "iu" for end in (sources, targets)):
+        common = np.promote_types(cast(Any, sources.dtype), cast(Any, targets.dtype))
+        if common.kind != "f":
+            ids, ends = numbered_integers([sources.to_numpy(common), targets.to_numpy(common)])
+            return ids, ends[0], ends[1]
     if sources.dtype != targets.dtype:  # a common type would turn the id 1 into 1.0
         sources, targets = sources.astype(object), targets.astype(object)
     try:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -30,10 +31,13 @@ from graphkit.cli.supervision import supervised
 from graphkit.cli.tables import chosen_table, format_head, lists_rows_of, rows_for_json, table_parameters
 from graphkit.io import atomic, stores
 from graphkit.model.errors import InvalidOption, StoreError
+from graphkit.model.graph import Graph
 from graphkit.model.options import Option, check_options, named_attributes
 from graphkit.model.read_options import DRILL_DOWN
 from graphkit.model.result import Result
+from graphkit.model.snapshots import serves_exports_alone
 from graphkit.model.tables import TableName
+from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
 
 _FILE_OPTIONS = ("output", "report", "plot")
@@ -126,9 +130,22 @@ def _run(
     if given["scheduler"] is None:
         if cluster_options:
             raise InvalidOption(f"{' and '.join(map(flag_of, CLUSTER_OPTIONS))} go with --scheduler.")
-        return algorithm.run(read(), **options)
+        with Workers(options.get("threads")):
+            return algorithm.run(_without_unused_records(read(), given["output"]), **options)
     with dispatch.connect(given["scheduler"], algorithm.name) as client:
         return algorithm.run(read(client=client, **cluster_options), **options)
+
+
+def _without_unused_records(source: object, output: Path | None) -> object:
+    """Free a graph's copy of its table's rows, which is as large as the graph, unless the output may export them."""
+    if not (isinstance(source, Graph) and serves_exports_alone(source.origin.original)):
+        return source
+    try:
+        if output:
+            stores.row_writer_for(output, "edges", {})
+    except InvalidOption:  # It is no table.
+        return source
+    return replace(source, origin=replace(source.origin, original=None))
 
 
 def _input_rules(algorithm: Algorithm, options: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:

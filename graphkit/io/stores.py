@@ -45,6 +45,7 @@ from graphkit.model.read_options import InputRules
 from graphkit.model.result import Result
 from graphkit.model.tables import EDGE_ENDS, TableName, cells_of
 from graphkit.runtime import progress
+from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
 
 Properties = str | Sequence[str] | Mapping[str, str] | None
@@ -65,7 +66,7 @@ def read(source: object, **options: object) -> Graph:
     known = options_of(InputRules, skip=0) | read_options(adapter)  # A mistyped name may be meant as either kind.
     own = check_options(known, store_options, "Reading this source")
     progress.report("Reading")
-    with timed("read"):
+    with timed("read"), Workers(None):
         edges, table = with_node_data(partial(adapter.read, source, **own), rules, outside)
         graph = graph_of(edges, rules)
     given = rules.changed() | outside | own
@@ -178,7 +179,7 @@ def read_points(source: object, *, features: Sequence[str] | None = None, **opti
         return assemble_points(Vectors(range(count), {"the features": rows}, {}))
     if not isinstance(source, Graph) and isinstance(adapter := adapter_for(source), PointReader):
         own = check_options(named_options(adapter.read_points, skip=2), options, "Reading these points")
-        with timed("read"):
+        with timed("read"), Workers(None):
             points = assemble_points(adapter.read_points(source, names or None, **own))
         return _with_provenance(points, source, own | {"features": names or ["*"]})
     if not names:

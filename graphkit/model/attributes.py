@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from graphkit.model.errors import InvalidOption, suggestion
 from graphkit.model.graph import Graph, Nodes
 from graphkit.model.node_rows import name_attributes
+from graphkit.model.snapshots import serves_exports_alone
 
 
 def all_attributes(nodes: Nodes) -> dict[str, Sequence[Any]]:
     """Return the attributes that were read, and the store's others where it can be asked for them."""
     stored: dict[str, Sequence[Any]] = {}
-    if nodes.origin.original:
+    if nodes.origin.original and not serves_exports_alone(nodes.origin.original):
         network = nodes.origin.original()
         if network.node_attributes:
             places = {node: row for row, node in enumerate(network.ids)}

@@ -23,6 +23,7 @@ class Snapshot:
     """An `Edges.original` that may be far larger than the graph, and so comes out of a pickle as None."""
 
     network: Callable[[], Network]
+    has_node_attributes: bool = True
 
     def __call__(self) -> Network:
         return self.network()
@@ -32,6 +33,11 @@ class Snapshot:
 
     def __deepcopy__(self, memo: object) -> "Snapshot":
         return self
+
+
+def serves_exports_alone(original: Callable[[], Network] | None) -> bool:
+    """Return whether an `Edges.original` holds only edges, which nothing but an export of the graph needs."""
+    return isinstance(original, Snapshot) and not original.has_node_attributes
 
 
 class Records:

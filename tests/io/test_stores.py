@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 
@@ -106,3 +107,17 @@ def test_import_and_help_load_no_heavy_library():
         "assert not {'numba', 'networkx', 'igraph', 'neo4j', 'pandas'} & sys.modules.keys()"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=False).returncode == 0
+
+
+def test_an_unweighted_graph_stores_one_weight_however_it_was_made():
+    graph = gk.read(nx.petersen_graph())
+    assert graph.adjacency.data.flags.c_contiguous
+    for each in (graph, pickle.loads(pickle.dumps(graph)), graph.core(2), gk.read(graph.adjacency)):
+        assert each.weights.tolist() == [1] * 30
+        assert each.weights.strides == (0,)
+
+
+def test_reading_takes_a_bound_on_its_threads():
+    assert gk.read(nx.petersen_graph(), threads=3).edge_count == 15
+    with pytest.raises(gk.InvalidOption, match="threads"):
+        gk.read(nx.petersen_graph(), threads=0)

@@ -14,6 +14,7 @@ import pyarrow.csv as arrow_csv
 from numpy.typing import NDArray
 
 from graphkit.model.errors import InvalidInput
+from graphkit.runtime.threads import has_threads
 from graphkit_adapters.files.unpacking import open_text
 
 MAX_LINE_LENGTH = 2**24
@@ -80,7 +81,7 @@ def plain_columns(
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(content),
-            arrow_csv.ReadOptions(column_names=names),
+            arrow_csv.ReadOptions(column_names=names, use_threads=has_threads()),
             arrow_csv.ParseOptions(delimiter=separator),
             arrow_csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()), include_columns=kept, check_utf8=False

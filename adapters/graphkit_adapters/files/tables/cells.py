@@ -15,10 +15,11 @@ from numpy.typing import NDArray
 
 from graphkit.model.edges import RawWeights
 from graphkit.model.errors import InvalidInput
+from graphkit.model.graph import Ids
 from graphkit_adapters.files.tables.layout import MISSING
-from graphkit_adapters.files.tables.numbering import numbered, numbered_integers
+from graphkit_adapters.files.tables.numbering import as_integers, numbered
 from graphkit_adapters.files.text import flags
-from graphkit_adapters.ordering import in_id_order, positions_after
+from graphkit_adapters.ordering import in_id_order, numbered_integers, positions_after
 
 _PRINTS_BACK = r"^(0|-?[1-9][0-9]*)$"
 _PRINTED_NUMBER = r"^-?(0|[1-9][0-9]{0,30})(\.[0-9]{1,30})?([eE][+-][0-9]{2})?$"
@@ -29,7 +30,7 @@ _THOUSANDS = r"^[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?$"
 
 def parse_ids(
     *columns: list[pa.Array], notes: MutableMapping[str, int] | None = None
-) -> tuple[tuple[Hashable, ...], list[NDArray[np.int32]]]:
+) -> tuple[Ids, list[NDArray[np.int32]]]:
     """Return the ids in order, and for each column its cells' positions among them. The columns' chunks are used up.
 
     Ids are integers if all would print back the same. `notes` gets the number of second spellings.
@@ -38,9 +39,9 @@ def parse_ids(
     for column in columns:
         column.clear()
     bounds = np.cumsum(lengths)[:-1]
-    if small := numbered_integers(chunks):
+    if (integers := as_integers(chunks)) is not None:
         pa.default_memory_pool().release_unused()
-        return tuple(small[0].tolist()), np.split(small[1], bounds)
+        return numbered_integers(np.split(integers, bounds))
     distinct, codes = numbered(chunks)
     pa.default_memory_pool().release_unused()
     if not (are_integers := _are_integers(distinct)):

@@ -1,6 +1,6 @@
 """Edge lists and tables in text files, as people save them."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from graphkit.adapter import Default, Request
 from graphkit.model.edges import Edges, RawWeights
 from graphkit.model.errors import InvalidInput, StoreError
+from graphkit.model.graph import Ids
 from graphkit.model.network import Network
 from graphkit_adapters.files.tables import conditions
 from graphkit_adapters.files.tables.cells import parse_ids, parse_weights, typed_values, with_nan
@@ -55,7 +56,7 @@ def read_edge_list(table: TextTable, request: Request, ends: Sequence[str] | Non
 
 def _records(
     table: TextTable, places: list[int]
-) -> tuple[tuple[Hashable, ...], NDArray[np.int32], NDArray[np.int32], list[pa.ChunkedArray], NDArray[np.int64]]:
+) -> tuple[Ids, NDArray[np.int32], NDArray[np.int32], list[pa.ChunkedArray], NDArray[np.int64]]:
     """Return the ids, and each edge's ends, further cells and line. The first two of `places` are the ends'."""
     columns, lines = table.columns(places, has_ends=True)[:2]
     lone = []

@@ -50,7 +50,7 @@ def load_import_files(path: Path, options: TableOptions) -> Network:
     ids, (sources, targets, listed) = parse_ids(joined(links, 0), joined(links, 1), joined(nodes, 0))
     mentions = np.bincount(listed, minlength=len(ids))
     if nodes and (mentions != 1).any():
-        node = np.argmax(mentions != 1)
+        node = int(np.argmax(mentions != 1))
         raise InvalidInput(f"the node {ids[node]!r} is in {mentions[node]} rows of the node files, not in one.")
     order = np.argsort(listed).tolist()
     return Network(

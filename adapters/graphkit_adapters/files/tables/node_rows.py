@@ -14,6 +14,7 @@ from graphkit.model.edges import is_missing
 from graphkit.model.errors import InvalidInput
 from graphkit.model.network import by_attribute
 from graphkit.model.node_rows import ID_WORDS, INDEX, NAME_WORDS, NodeRows, distinct_names, word_of
+from graphkit.runtime.threads import has_threads
 from graphkit_adapters.files.parsing import parsing
 from graphkit_adapters.files.record import InputFile
 from graphkit_adapters.files.tables import value_rows
@@ -70,7 +71,7 @@ def _head_and_tail(lines: list[str], separator: str) -> tuple[list[Row], list[li
         # The last top row is parsed again, to see that no column was left out as empty.
         table = csv.read_csv(
             pa.BufferReader("".join(lines[_HEAD_LINES - 1 :]).encode()),
-            csv.ReadOptions(column_names=names),
+            csv.ReadOptions(column_names=names, use_threads=has_threads()),
             csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
             csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         ).slice(1)

@@ -4,7 +4,6 @@ One hash table of a million texts misses the processor's cache at every look-up.
 buckets, whose tables fit, and which threads can share out.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -12,6 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+
+from graphkit.runtime.threads import side_by_side
 
 _TEXTS_A_BUCKET = 2**18
 _MOST_BUCKETS = 64
@@ -48,19 +49,15 @@ def numbered(chunks: list[pa.Array]) -> tuple[pa.Array, NDArray[np.int32]]:
         own = [pieces[chunk] + np.int32(first) for pieces, first in zip(bucket_codes, firsts, strict=False)]
         codes[starts[chunk] : starts[chunk + 1]][bucketed[chunk].order] = np.concatenate(own)
 
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        bucketed = list(pool.map(split_by_bucket, range(len(chunks))))
-        distinct, bucket_codes = zip(*pool.map(encode, range(bucket_count)), strict=True)
-        firsts = [0, *accumulate(map(len, distinct))]
-        list(pool.map(collect, range(len(chunks))))
+    bucketed = side_by_side(split_by_bucket, range(len(chunks)), len(codes))
+    distinct, bucket_codes = zip(*side_by_side(encode, range(bucket_count), len(codes)), strict=True)
+    firsts = [0, *accumulate(map(len, distinct))]
+    side_by_side(collect, range(len(chunks)), len(codes))
     return pa.concat_arrays(distinct), codes
 
 
-def numbered_integers(chunks: list[pa.Array]) -> tuple[NDArray[np.int64], NDArray[np.int32]] | None:
-    """Return the distinct values in order, and each text's position among them, without any hash table.
-
-    The result is None unless all texts are plain numerals that are small enough to index an array.
-    """
+def as_integers(chunks: list[pa.Array]) -> NDArray[np.int32] | None:
+    """Return the texts' values and empty `chunks`, or return None unless all are plain numerals of 32 bits."""
     starts = [0, *accumulate(map(len, chunks))]
     values = np.empty(starts[-1], np.int32)
 
@@ -81,13 +78,10 @@ def numbered_integers(chunks: list[pa.Array]) -> tuple[NDArray[np.int64], NDArra
     # A failing cast is slow, so a few texts of each chunk are tried first.
     if not len(values) or not all(text.isdigit() for chunk in chunks for text in chunk[:8].to_pylist()):
         return None
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        if not all(pool.map(convert, range(len(chunks)))) or values.max() > 4 * len(values):
-            return None
+    if not all(side_by_side(convert, range(len(chunks)), len(values))):
+        return None
     chunks.clear()
-    is_used = np.zeros(int(values.max()) + 1, bool)
-    is_used[values] = True
-    return np.flatnonzero(is_used), (np.cumsum(is_used, dtype=np.int32) - 1)[values]
+    return values
 
 
 def _checksums(texts: pa.Array) -> NDArray[np.uint8]:

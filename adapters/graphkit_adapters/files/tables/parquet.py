@@ -17,6 +17,7 @@ from graphkit.io.patterns import matching_files
 from graphkit.model.edges import Edges, check_size
 from graphkit.model.errors import InvalidInput
 from graphkit.model.points import Vectors
+from graphkit.runtime.threads import has_threads
 from graphkit_adapters import frames
 from graphkit_adapters.files.parsing import parsing
 from graphkit_adapters.files.unpacking import check_ratio, plain_suffix
@@ -33,7 +34,10 @@ def is_parquet(path: Path) -> bool:
 
 
 def read_parquet(path: Path, request: Request, ends: Sequence[str] | None = None) -> Edges:
+    import pyarrow as pa
+
     edges = frames.read(load_frame(path), request, ends=ends)
+    pa.default_memory_pool().release_unused()  # Arrow would keep the table's memory for itself.
     others = [file for file in visible_files(path) if not is_parquet_file(file)]
     return replace(edges, notes={**edges.notes, "other_files_skipped": len(others)}) if others else edges
 
@@ -44,7 +48,7 @@ def read_points(path: Path, features: Sequence[str] | None, **_text_options: obj
 
 def load_frame(path: Path) -> "pd.DataFrame":
     with parsing("Parquet"):
-        frame: pd.DataFrame = load_table(path).to_pandas()
+        frame: pd.DataFrame = load_table(path).to_pandas(split_blocks=True, self_destruct=True, use_threads=False)
         return frame
 
 
@@ -66,4 +70,4 @@ def _load(path: Path) -> "pa.Table":
         groups = [parquet.metadata.row_group(group) for group in range(parquet.num_row_groups)]
         check_size(0, rows := sum(group.num_rows for group in groups))
         check_ratio(max(4 * rows, sum(group.total_byte_size for group in groups)), path.stat().st_size)
-        return parquet.read()
+        return parquet.read(use_threads=has_threads())
