@@ -1,12 +1,10 @@
-"""`analyze` runs the main algorithms in one call, and shares one eigensolve among them."""
+"""`analyze` runs the main algorithms in one call. They share one eigensolve, and run side by side."""
 
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any, ClassVar, Literal, TypeVar, cast
-
-import numpy as np
+from typing import Any, ClassVar, Literal, NamedTuple, TypeVar, cast
 
 from graphkit.arguments.checked import checked
 from graphkit.arguments.graphs import graph_with_previous, rows_of, undirected_graph
@@ -16,10 +14,11 @@ from graphkit.communities.matching import Communities, History
 from graphkit.communities.mcl.budget import OverBudget
 from graphkit.communities.mcl.cost import is_slow
 from graphkit.communities.mcl.mcl import Inflation, MarkovClustering, mcl
-from graphkit.eigensolver.components import component_spectra, group_connectivity, piece_values
+from graphkit.eigensolver.components import Spectra, component_spectra, group_connectivity, piece_values
 from graphkit.eigensolver.convergence import require_converged
 from graphkit.io.stores import read_values
 from graphkit.model.errors import NotConverged
+from graphkit.model.graph import Graph
 from graphkit.model.options import NodeValues, Seed, Threads
 from graphkit.model.result import Column, Groups, Result, result_class
 from graphkit.model.tables import Table
@@ -27,7 +26,10 @@ from graphkit.partitioning.partition import PartCount, Partition, partition
 from graphkit.robustness.connectivity import Connectivity, describe_connectivity
 from graphkit.robustness.weak_links import weak_links
 from graphkit.runtime.arrays import Floats, Ints
+from graphkit.runtime.steps import run_steps
 from graphkit.runtime.threads import Workers
+from graphkit.sparse.groups import first_members
+from graphkit.sparse.labels import distinct_labels
 from graphkit.spectral.bisect import Bisection, default_bisection
 from graphkit.spectral.fiedler import Fiedler, fiedler_from
 from graphkit.spectral.laplacians import masses_of
@@ -107,7 +109,8 @@ class Analysis(Result):
         return self.connectivity.edge_columns()
 
     def group_columns(self) -> Table:
-        members = np.unique(self.labels, return_index=True)[1]
+        labels, _, groups = distinct_labels(self.labels)
+        members = first_members(groups, len(labels))
         return {"algebraic_connectivity": self.community_connectivity[members], **self.communities.group_columns()}
 
     def figures(self) -> dict[str, Any]:
@@ -157,62 +160,114 @@ def analyze(
     graph = undirected_graph(as_given, least_nodes=2, purpose="An analysis")
     method = communities or ("leiden" if inflation is None else "mcl")
     for_leiden, for_mcl = _previous_of_each(previous, method)
-    rows = rows_of(graph)
-    failures: list[str] = []
+    size = graph.node_count + len(graph.indices)
+    misses = _Misses()
 
-    def best_effort(run: Callable[[], _Result]) -> _Result:
-        """Return the result even if it missed a bound, so that the other algorithms still run."""
-        try:
-            return run()
-        except NotConverged as failure:
-            failures.append(str(failure))
-            best: _Result = failure.best
-            return best
-
+    # MCL runs by itself, since its budget is the memory that is free when it starts.
     run_mcl = partial(mcl, as_given, inflation or 2.0, previous=for_mcl, threads=threads)
-    clustering = leiden(graph, resolution, previous=for_leiden, seed=seed, threads=threads)
     is_asked_for = method == "mcl" or inflation is not None
-    markov, obstacle = None, None if is_asked_for or not is_slow(rows_of(as_given)) else _SLOW_MCL
+    mcl_left_out = None if is_asked_for or not is_slow(rows_of(as_given)) else _SLOW_MCL
+    markov = None
     try:
-        markov = None if obstacle else best_effort(run_mcl)
+        markov = None if mcl_left_out else misses.best_of("mcl", run_mcl)
     except OverBudget as error:
-        obstacle = f"{error} Those are options of mcl."
+        mcl_left_out = f"{error} Those are options of mcl."
         if method == "mcl":
-            raise OverBudget(f"{obstacle} With communities set to leiden, analyze can do without it.") from None
-    labels = (markov if markov and method == "mcl" else clustering).labels
-    groups = np.unique(labels, return_inverse=True)[1].astype(np.int32)
-    with Workers(threads) as workers:
-        spectra = unweighted_spectra = component_spectra(rows, seed, workers, masses_of(graph, "combinatorial"))
-        if graph.node_weights is not None:
-            unweighted_spectra = piece_values(rows, spectra.labels, seed, workers)
-        sides = best_effort(lambda: default_bisection(graph, spectra, seed, workers))
-        community_connectivity, community_spectra = group_connectivity(rows, groups, seed, workers)
-    links, vector = (
-        describe_connectivity(graph, unweighted_spectra, weak_links(rows, graph)),
-        fiedler_from(graph, spectra),
-    )
-    if spectra is unweighted_spectra:  # A summary then solves the 2-core only once.
-        vector = replace(vector, fringe=links.fringe)
-    # This comes last, so that on the command's first run another process has time to compile its kernels.
-    split = None if parts is None else best_effort(lambda: partition(graph, parts, seed=seed, threads=threads))
+            raise OverBudget(f"{mcl_left_out} With communities set to leiden, analyze can do without it.") from None
+
+    def find_communities() -> _Communities:
+        clustering = leiden(graph, resolution, previous=for_leiden, seed=seed, threads=threads)
+        groups = distinct_labels((markov if markov and method == "mcl" else clustering).labels).groups
+        with Workers(None) as workers:
+            values, spectra = group_connectivity(rows_of(graph), groups, seed, workers)
+        return _Communities(clustering, values.take(groups), spectra)
+
+    steps: dict[str, Callable[[], object]] = {
+        "communities": find_communities,
+        "spectral methods": lambda: _spectral_results(graph, seed, size, misses),
+    }
+    if parts is not None:
+        # This comes last, so that on the command's first run another process has time to compile its kernels.
+        steps["parts"] = lambda: misses.best_of(
+            "partition", lambda: partition(graph, parts, seed=seed, threads=threads)
+        )
+    found: _Communities
+    spectral: _SpectralResults
+    found, spectral, *partitions = run_steps(steps, size)
     result = Analysis(
         source=graph,
-        connectivity=links,
-        fiedler=vector,
-        bisect=sides,
+        connectivity=spectral.connectivity,
+        fiedler=spectral.fiedler,
+        bisect=spectral.bisection,
         method=method,
-        leiden=clustering,
+        leiden=found.leiden,
         finished_mcl=markov,
-        mcl_left_out=obstacle,
-        partition=split,
-        community_connectivity=community_connectivity[groups],
+        mcl_left_out=mcl_left_out,
+        partition=partitions[0] if partitions else None,
+        community_connectivity=found.node_values,
         _run_mcl=None if markov else run_mcl,
     )
-    if failures:
-        raise NotConverged(" ".join(failures), best=result)
-    for solved in (spectra, unweighted_spectra, community_spectra):
-        require_converged(result, graph, solved)
+    misses.raise_any(result)
+    for spectra in (*spectral.spectra, found.spectra):
+        require_converged(result, graph, spectra)
     return result
+
+
+class _Misses:
+    """The bounds that methods missed. They are raised together at the end, so that the other methods still run."""
+
+    def __init__(self) -> None:
+        self._messages: dict[str, str] = {}
+
+    def best_of(self, method: str, run: Callable[[], _Result]) -> _Result:
+        """Return the method's result, even if it missed a bound."""
+        try:
+            return run()
+        except NotConverged as miss:
+            self._messages[method] = str(miss)
+            best: _Result = miss.best
+            return best
+
+    def raise_any(self, best: Analysis) -> None:
+        """Raise if any bound was missed. The messages are sorted, as the methods may end in any order."""
+        if self._messages:
+            raise NotConverged(" ".join(message for _, message in sorted(self._messages.items())), best=best)
+
+
+class _Communities(NamedTuple):
+    leiden: LeidenClustering
+    node_values: Floats
+    """For each node, λ2 of its community by the chosen method."""
+    spectra: Spectra
+
+
+class _SpectralResults(NamedTuple):
+    bisection: Bisection
+    connectivity: Connectivity
+    fiedler: Fiedler
+    spectra: tuple[Spectra, Spectra]
+    """These were solved with the node weights as masses, and without."""
+
+
+def _spectral_results(graph: Graph, seed: int, size: int, misses: _Misses) -> _SpectralResults:
+    """Solve for the Fiedler vectors once, and find all that starts from them."""
+    rows = rows_of(graph)
+    with Workers(None) as workers:
+        spectra = component_spectra(rows, seed, workers, masses_of(graph, "combinatorial"))
+
+    def find_connectivity() -> tuple[Connectivity, Spectra]:
+        unweighted = spectra if graph.node_weights is None else piece_values(rows, spectra.labels, seed, workers)
+        return describe_connectivity(graph, unweighted, weak_links(rows, graph)), unweighted
+
+    steps: dict[str, Callable[[], object]] = {
+        "bisect": lambda: misses.best_of("bisect", lambda: default_bisection(graph, spectra, seed, workers)),
+        "connectivity": find_connectivity,
+        "fiedler": lambda: fiedler_from(graph, spectra),
+    }
+    bisection, (connectivity, unweighted), fiedler = run_steps(steps, size)
+    if unweighted is spectra:  # A summary then solves the 2-core only once.
+        fiedler = replace(fiedler, fringe=connectivity.fringe)
+    return _SpectralResults(bisection, connectivity, fiedler, (spectra, unweighted))
 
 
 def _previous_of_each(previous: NodeValues | None, method: Method) -> tuple[NodeValues | None, NodeValues | None]:

@@ -1,6 +1,6 @@
 """Score anyone's labels."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,16 +14,18 @@ from graphkit.communities.part_counts import labelling_with_parts
 from graphkit.eigensolver.components import group_connectivity
 from graphkit.eigensolver.convergence import require_converged
 from graphkit.model.errors import InvalidOption
+from graphkit.model.graph import Graph
 from graphkit.model.node_sets import plain
 from graphkit.model.options import NodeValues, Seed, Threads
 from graphkit.model.result import Column, Groups, Result, result_class
 from graphkit.model.tables import Table
 from graphkit.partitioning.interfaces import interfaces
 from graphkit.runtime.arrays import Floats, Ints, Longs
+from graphkit.runtime.steps import run_steps
 from graphkit.runtime.threads import Workers
-from graphkit.runtime.timers import timed
 from graphkit.sparse.agreement import agreement
-from graphkit.sparse.groups import group_count, group_weights, loads_by_group
+from graphkit.sparse.groups import group_count, group_sizes, loads_by_group, split_degrees, totals
+from graphkit.sparse.labels import with_own_groups
 from graphkit.sparse.metrics import conductances, loop_volumes, modularity_of, ratios
 
 _GROUPS_IN_A_SUMMARY = 20
@@ -159,24 +161,33 @@ def evaluate(
     graph = undirected_graph(graph, 1, "An evaluation", needs=(labels, truth))
     given, parts = labelling_with_parts(graph, labels)
     rows = rows_of(graph)
-    comparison = {} if truth is None else _comparison(given.groups, cover(graph, truth, "truth"))
-    count, groups, is_alone = len(given.names), given.groups.copy(), given.groups < 0
-    groups[is_alone] = count + np.arange(np.count_nonzero(is_alone))
+    true_groups = None if truth is None else _true_groups(graph, truth, given.groups)
+    count = len(given.names)
+    groups = with_own_groups(given.groups, count)
+    group_bound = group_count(groups)
+    inner_degrees, outer_degrees = split_degrees(rows, groups)
     with Workers(threads) as workers:
-        connectivities, spectra = group_connectivity(rows, groups, seed, workers)
-        between = interfaces(rows, np.minimum(groups, count), np.ones(len(groups), bool), count + 1, workers)
-    inside, leaving = group_weights(rows, groups, group_count(groups))
-    loads = loads_by_group(groups, node_weights_of(graph), group_count(groups))[:count]
-    volumes, weights = inside + leaving, loads[:, 0]
+        steps: dict[str, Callable[[], object]] = {
+            "group connectivity": lambda: group_connectivity(rows, groups, seed, workers),
+            # The nodes without a label count as one more part here.
+            "halos": lambda: interfaces(rows, np.minimum(groups, count), outer_degrees > 0, count + 1, workers),
+            "comparison": lambda: {} if true_groups is None else _comparison(given.groups, true_groups),
+            "loads": lambda: loads_by_group(groups, node_weights_of(graph), group_bound)[:count],
+        }
+        (connectivities, spectra), between, comparison, loads = run_steps(steps, len(groups) + len(rows.indices))
+    inside = totals(groups, inner_degrees, group_bound)
+    leaving = totals(groups, outer_degrees, group_bound)
+    volumes = inside + leaving
+    sizes = group_sizes(groups, group_bound)[:count]
     # Each load is measured against the mean over all parts, of which some may be empty.
     relative_loads = np.array([each / each.sum() * parts for each in loads.T if each.any()] or [1.0])
     result = Evaluation(
         source=graph,
         count=count,
-        labelled_nodes=int(np.count_nonzero(~is_alone)),
+        labelled_nodes=int(sizes.sum()),
         labels_outside=len(given.outside),
         edge_cut=float(leaving.sum() / 2),
-        ratio_cut=float(ratios(leaving[:count], weights).sum()),
+        ratio_cut=float(ratios(leaving[:count], loads[:, 0]).sum()),
         normalized_cut=float(ratios(leaving, volumes)[:count].sum()),
         balance=float(relative_loads.max()),
         lightest=float(relative_loads.min()) if parts == count else 0.0,
@@ -186,20 +197,26 @@ def evaluate(
         modularity=modularity_of(inside, volumes, volumes, loop_volumes(groups, graph.loops)),
         **comparison,
         groups=given.names,
-        sizes=np.bincount(groups)[:count],
+        sizes=sizes,
         conductances=conductances(inside, leaving)[:count],
         connectivities=connectivities[:count],
-        node_values=connectivities[groups],
-        labels=np.append(given.numbers(), np.int32(-1))[given.groups],
+        node_values=connectivities.take(groups),
+        labels=np.append(given.numbers(), np.int32(-1)).take(given.groups),
     )
     return require_converged(result, graph, spectra)
 
 
-@timed("comparison")
-def _comparison(groups: Ints, truth: Cover) -> dict[str, Any]:
-    is_shared = groups[truth.nodes] >= 0
-    if not is_shared.any():
+def _true_groups(graph: Graph, truth: NodeValues, groups: Ints) -> Cover:
+    """Read the true groups, and refuse them if they share no node with the labelled ones."""
+    true_groups = cover(graph, truth, "truth")
+    if groups[true_groups.nodes].max(initial=-1) < 0:
         raise InvalidOption("No node has a value in both labels and truth, so there is nothing to compare.")
+    return true_groups
+
+
+def _comparison(groups: Ints, truth: Cover) -> dict[str, Any]:
+    """Return the fields of an `Evaluation` that compare the groups with the true ones."""
+    is_shared = groups[truth.nodes] >= 0
     overlaps = Overlaps.of(groups, truth)
     best_sets, best_scores = best_matches(overlaps)
     fields: dict[str, Any] = {

@@ -1,6 +1,7 @@
 """The columns that every group table shares."""
 
 from collections.abc import Collection
+from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -14,11 +15,12 @@ from graphkit.model.graph import Graph, Nodes
 from graphkit.model.points import Points
 from graphkit.model.result import Result
 from graphkit.model.tables import Table, objects
-from graphkit.runtime.arrays import Floats, Ints
+from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.runtime.threads import Workers, single_threaded
 from graphkit.runtime.timers import timed
-from graphkit.sparse.csr import Csr, degrees
-from graphkit.sparse.groups import group_count, group_weights, loads_by_group, without_crossing_edges
+from graphkit.sparse.csr import Csr
+from graphkit.sparse.groups import loads_by_group, split_degrees, totals
+from graphkit.sparse.labels import distinct_labels, leading_members, with_own_groups
 from graphkit.sparse.metrics import conductances
 
 _LEADING_MEMBERS = 3
@@ -27,37 +29,43 @@ _LEADING_MEMBERS = 3
 @timed("group table")
 def group_table(result: Result, columns: Collection[str], by: object) -> Table:
     """Compute the wanted columns that the result does not know already. A measure that needs absent edges is NaN."""
-    labels = result.group_labels()
-    is_member = labels >= 0
-    rows = np.full(len(labels), -1, np.int32)
-    groups, rows[is_member], sizes = np.unique(labels[is_member], return_inverse=True, return_counts=True)
-    count, nodes = len(groups), result.source
-    table = {"group": groups, "size": sizes, **result.group_columns()}
-    if by is not None:
-        table |= make_up(values_by(result, by), rows, count)
-    lacking = set(columns) - table.keys()
-    graph = rows_of(undirected(nodes)) if lacking and isinstance(nodes, Graph) else None
-    # Kernels need a group for every node, and a node alone costs the eigensolver nothing.
-    filled = np.where(is_member, rows, count + np.cumsum(~is_member) - 1).astype(np.int32)
-    if "conductance" in lacking:
-        values = conductances(*group_weights(graph, filled, group_count(filled))) if graph else np.full(count, np.nan)
-        table["conductance"] = values[:count]
-    if "algebraic_connectivity" in lacking:
-        threads = result.call.options.get("threads") if result.call else None
-        values = _connectivities(graph, filled, threads)[:count] if graph and count else np.full(count, np.nan)
-        table["algebraic_connectivity"] = values
-    if "leading_members" in lacking:
-        scores = degrees(without_crossing_edges(graph, filled)) if graph else _centralities(nodes, filled)
-        table["leading_members"] = objects(_leading_members(nodes, scores, rows, count))
+    threads = result.call.options.get("threads") if result.call else None
+    with Workers(threads), single_threaded("blas"):
+        labels, sizes, rows = distinct_labels(result.group_labels())
+        table = {"group": labels, "size": sizes, **result.group_columns()}
+        if by is not None:
+            table |= make_up(values_by(result, by), rows, len(labels))
+        if lacking := set(columns) - table.keys():
+            table |= _measures(result.source, rows, len(labels), lacking)
     return table
 
 
-def _connectivities(graph: Csr, labels: Ints, threads: int | None) -> Floats:
+def _measures(nodes: Nodes, rows: Ints, count: int, wanted: set[str]) -> Table:
+    """Return the wanted measures of the groups. `rows` holds each node's row in the table, or -1."""
+    graph = rows_of(undirected(nodes)) if isinstance(nodes, Graph) else None
+    # Kernels need a group for every node, and a node alone costs the eigensolver nothing.
+    groups = with_own_groups(rows, count)
+    weights = split_degrees(graph, groups) if graph else None
+    table: Table = {}
+    if "conductance" in wanted:
+        values = conductances(*(totals(groups, each) for each in weights)) if weights else np.full(count, np.nan)
+        table["conductance"] = values[:count]
+    if "algebraic_connectivity" in wanted:
+        values = _connectivities(graph, groups) if graph and count else np.full(count, np.nan)
+        table["algebraic_connectivity"] = values[:count]
+    if "leading_members" in wanted:
+        scores = weights[0] if weights else _centralities(nodes, groups)
+        table["leading_members"] = objects(_names(nodes, leading_members(rows, count, scores, _LEADING_MEMBERS)))
+    return table
+
+
+def _connectivities(graph: Csr, labels: Ints) -> Floats:
     """Return λ2 of each group's own subgraph, or NaN where the solver did not converge."""
-    with Workers(threads) as workers, single_threaded("blas"):
+    with Workers(None) as workers:
         values, pieces = group_connectivity(graph, labels, 0, workers)
-    doubtful = labels[~pieces.converged[pieces.labels]]
-    values[doubtful[values[doubtful] > 0]] = np.nan
+    if not pieces.converged.all():
+        doubtful = labels[~pieces.converged[pieces.labels]]
+        values[doubtful[values[doubtful] > 0]] = np.nan
     return values
 
 
@@ -77,16 +85,8 @@ def _centralities(nodes: Nodes, labels: Ints) -> Floats:
     return np.asarray(-np.linalg.norm(rows - means[labels], axis=1))
 
 
-def _leading_members(nodes: Nodes, scores: Floats, rows: Ints, count: int) -> list[str]:
-    """Name each group's members with the highest scores. A pass for each rank is faster than sorting all nodes."""
-    left, names = np.flatnonzero(rows >= 0), [list[str]() for _ in range(count)]
-    for _ in range(_LEADING_MEMBERS):
-        own_rows, own_scores, best = rows[left], scores[left], np.full(count, -np.inf)
-        np.maximum.at(best, own_rows, own_scores)
-        tied, firsts = np.flatnonzero(own_scores == best[own_rows]), np.full(count, len(left))
-        np.minimum.at(firsts, own_rows[tied], tied)
-        firsts = firsts[firsts < len(left)]
-        for row, name in zip(own_rows[firsts].tolist(), names_at(nodes, left[firsts]), strict=True):
-            names[row].append(name)
-        left = np.delete(left, firsts)
-    return ["; ".join(own) for own in names]
+def _names(nodes: Nodes, members: Longs) -> list[str]:
+    """Return the names in each row of `members` as one text. A row may be filled up with -1."""
+    is_member = members >= 0
+    names = names_at(nodes, members[is_member])
+    return ["; ".join(names[start:stop]) for start, stop in pairwise([0, *is_member.sum(axis=1).cumsum().tolist()])]

@@ -10,6 +10,7 @@ from graphkit.runtime import parallel
 from graphkit.sparse import groups
 from graphkit.sparse.agreement import heaviest_matching
 from graphkit.sparse.csr import as_csr, as_matrix
+from graphkit.sparse.labels import distinct_labels, leading_members
 from graphkit.sparse.pieces import pieces_of
 
 SIZE = 12
@@ -94,3 +95,16 @@ def test_a_long_augmenting_path_is_found():
     """Each row prefers the next row's only other column, until the last row pushes them all back."""
     dense = np.eye(100) + np.eye(100, k=1) * 1.001
     assert heaviest_matching(csr_array(dense))[1].tolist() == list(range(100))
+
+
+@pytest.mark.parametrize("values", [[0, 1, 2], [-1, 0, 5, 7], [-3, -1, 4, 2**31 - 1], [-1]])
+def test_distinct_labels_and_their_leading_members(chunk_work, values):
+    random = np.random.default_rng(0)
+    labels = np.array([values[-1], *random.choice(values[:-1] or values, 40)], np.int32)
+    scores = random.integers(0, 6, len(labels)).astype(float)
+    distinct, sizes, rows = distinct_labels(labels)
+    assert distinct.tolist() == [value for value in values if value >= 0]
+    assert sizes.tolist() == [np.count_nonzero(labels == value) for value in distinct]
+    assert rows.tolist() == [distinct.tolist().index(label) if label >= 0 else -1 for label in labels]
+    ranked = [sorted(np.flatnonzero(labels == value), key=lambda node: -scores[node]) for value in distinct]
+    assert leading_members(rows, len(distinct), scores, 3).tolist() == [[*nodes, -1, -1][:3] for nodes in ranked]

@@ -98,7 +98,7 @@ def draw_groups(ax: Axes, graph: Graph, groups: Groups) -> str:
     discs.set(facecolor=style.group_colours(graph, groups)[shown], edgecolor="white", zorder=2)
     ax.add_collection(discs)
     ax.update_datalim(extent := np.vstack([places - radii[:, None], places + radii[:, None]]))
-    named, hubs = shown[: 2 * _MOST_NAMES].tolist(), leaders(graph, groups)[:, 0]
+    named, hubs = shown[: 2 * _MOST_NAMES].tolist(), leaders(graph, groups)
     names = [str(groups.number_of(group)) for group in named]
     for place, group in enumerate(named[:_GROUPS_WITH_A_NAME]):
         hub = name_of(graph, hubs[group])
@@ -118,7 +118,7 @@ def worth_naming(scene: Scene) -> Longs:
     hubs = by_strength = np.argsort(-strengths(graph), kind="stable")
     if groups:
         largest = np.argsort(-groups.sizes, kind="stable")
-        hubs = leaders(graph, groups)[largest[groups.sizes[largest] > 2], 0]
+        hubs = leaders(graph, groups)[largest[groups.sizes[largest] > 2]]
     count = graph.node_count if graph.node_count <= _ALL_NAMED else _MOST_NAMES
     marked = [*scene.marked_nodes[:count], *scene.marked_edges[:count, 0]]
     others = [*hubs[:count], *by_strength[:count]] if count == graph.node_count or not marked else []

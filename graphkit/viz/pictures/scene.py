@@ -15,6 +15,7 @@ from graphkit.model.graph import Graph
 from graphkit.model.palette import COLOURS, GREY
 from graphkit.model.result import Result
 from graphkit.runtime.arrays import Floats, Longs
+from graphkit.sparse.labels import distinct_labels
 from graphkit.viz.layout import node_places
 from graphkit.viz.pictures import style
 from graphkit.viz.pictures.subject import Groups, graph_of, groups_of, marked_edges, marked_nodes
@@ -116,7 +117,11 @@ def _by_values(name: str, values: Sequence[Any], graph: Graph | None) -> Colouri
         return _by_amounts(name, np.array([as_number(key) for key in keys]))
     codes = {kind: code for code, kind in enumerate(kinds)}
     labels = np.array([codes.get(key, -1) for key in keys], np.int32)
-    return _by_groups(Groups(labels, name, name), graph, [shortened(kind, 24) for kind in kinds[: len(COLOURS)]])
+    return _by_groups(
+        Groups(labels, distinct_labels(labels).sizes, name, name),
+        graph,
+        [shortened(kind, 24) for kind in kinds[: len(COLOURS)]],
+    )
 
 
 def _by_groups(groups: Groups, graph: Graph | None, names: list[str]) -> Colouring:

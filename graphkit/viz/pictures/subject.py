@@ -3,10 +3,11 @@
 from collections.abc import Hashable
 from functools import lru_cache
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from graphkit.analysis import Analysis
 from graphkit.arguments.graphs import rows_of
@@ -21,8 +22,10 @@ from graphkit.robustness.connectivity import Connectivity
 from graphkit.robustness.critical_edges import CriticalEdges
 from graphkit.robustness.critical_nodes import CriticalNodes
 from graphkit.runtime.arrays import Floats, Ints, Longs
-from graphkit.sparse.csr import degrees
+from graphkit.sparse.contraction import contract
+from graphkit.sparse.csr import FREE, Level, as_matrix, degrees
 from graphkit.sparse.groups import group_count
+from graphkit.sparse.labels import distinct_labels, leading_members
 
 _MOST_MARKED = 2_000
 _MOST_RANKED = 10
@@ -39,20 +42,17 @@ _GROUP_COLUMNS = {
 class Groups(NamedTuple):
     labels: Ints
     """-1 for a node in none."""
+    sizes: Longs
     one: str
     many: str
-    numbers: Ints | None = None
+    numbers: NDArray[np.integer[Any]] | None = None
     """The result's own label for each group, where those have gaps."""
-
-    @property
-    def sizes(self) -> Longs:
-        return np.bincount(self.labels + 1, minlength=1)[1:]
 
     def number_of(self, group: int) -> int:
         return group if self.numbers is None else int(self.numbers[group])
 
     def __str__(self) -> str:
-        return counted(group_count(self.labels), self.one, self.many)
+        return counted(len(self.sizes), self.one, self.many)
 
 
 def groups_of(result: Result) -> Groups | None:
@@ -61,8 +61,8 @@ def groups_of(result: Result) -> Groups | None:
     labels, words = (result.labels, ("group", "groups")) if isinstance(result, Roles) else next(named, (None, ("", "")))
     if labels is None:
         return None
-    numbers = np.unique(labels[labels >= 0])
-    return Groups(np.where(labels < 0, -1, np.searchsorted(numbers, labels)).astype(np.int32), *words, numbers)
+    numbers, sizes, groups = distinct_labels(labels)
+    return Groups(groups, sizes, *words, numbers)
 
 
 def communities_of(result: Result) -> Communities | None:
@@ -97,7 +97,8 @@ def ranked_nodes(result: Result) -> Longs:
     if not isinstance(result, Roles | CriticalNodes | Connectivity):
         return np.zeros(0, np.int64)
     scores = result.brokerage if isinstance(result, Roles) else result.node_cut_off
-    return np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
+    ranked = np.flatnonzero(scores)
+    return ranked[np.argsort(-scores[ranked], kind="stable")]
 
 
 def graph_of(result: Result) -> Graph | None:
@@ -121,15 +122,14 @@ def strengths(graph: Graph) -> Floats:
     return degrees(rows_of(graph))
 
 
-def leaders(graph: Graph, groups: Groups, count: int = 1) -> Longs:
-    """Return a row for each group: its best-connected nodes, filled up with -1."""
-    order = np.lexsort((-strengths(graph), groups.labels))
-    starts, ranks = np.searchsorted(groups.labels[order], np.arange(len(groups.sizes))), np.arange(count)
-    return np.where(ranks < groups.sizes[:, None], order.take(starts[:, None] + ranks, mode="clip"), -1)
+def leaders(graph: Graph, groups: Groups) -> Longs:
+    """Return each group's best-connected node."""
+    return leading_members(groups.labels, len(groups.sizes), strengths(graph), 1)[:, 0]
 
 
 def links_between(graph: Graph, groups: Groups) -> "csr_array[np.float64]":
     """Return the weight that joins each two groups."""
-    ones, others = np.repeat(groups.labels, np.diff(graph.indptr)), groups.labels[graph.indices]
-    crosses, count = (ones != others) & (ones >= 0) & (others >= 0), len(groups.sizes)
-    return coo_array((graph.weights[crosses], (ones[crosses], others[crosses])), shape=(count, count)).tocsr()
+    count = len(groups.sizes)
+    level = Level(rows_of(graph), np.ones((graph.node_count, 1)), np.full(graph.node_count, FREE, np.int32))
+    parents = np.where(groups.labels < 0, np.int32(count), groups.labels)
+    return as_matrix(contract(level, parents, group_count(parents)).coarse.graph)[:count, :count]

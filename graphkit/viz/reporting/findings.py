@@ -18,6 +18,7 @@ from graphkit.robustness.connectivity import Connectivity
 from graphkit.robustness.critical_edges import CriticalEdges
 from graphkit.robustness.critical_nodes import CriticalNodes
 from graphkit.robustness.suggest_edges import SuggestedEdges
+from graphkit.sparse.labels import distinct_labels
 from graphkit.spectral.bisect import Bisection
 from graphkit.spectral.fiedler import Fiedler
 from graphkit.viz.pictures.subject import communities_of, ranked_nodes
@@ -94,7 +95,7 @@ def findings_of(result: Result, structure: Structure | None = None) -> list[Find
 
 
 def _communities(result: Communities, structure: Structure | None) -> Iterator[Finding]:
-    sizes = np.unique(result.labels[result.labels >= 0], return_counts=True)[1]
+    sizes = distinct_labels(result.labels).sizes
     if structure and structure.is_absent:
         yield Finding(structure.verdict, "", "A random graph splits as well as this one, so the groups mean little.")
     method = "spectral clustering"
