@@ -2,8 +2,6 @@
 
 import time
 
-import numpy as np
-
 import graphkit as gk
 from benchmarks.families import FAMILIES, chosen_set, generated
 from benchmarks.measure import header, row
@@ -12,6 +10,7 @@ from graphkit.eigensolver.components import component_spectra
 from graphkit.runtime.threads import Workers
 from graphkit.sparse.metrics import cut_scores
 from graphkit.spectral.bisect import DEFAULT_RULE
+from graphkit.spectral.components import Components
 from graphkit.spectral.cuts import SweepGraph, spectral_sides
 
 
@@ -19,7 +18,9 @@ def one_sweep(graph):
     rows = rows_of(graph)
     with Workers(None) as workers:
         spectra = component_spectra(rows, 0, workers)
-        return spectral_sides(SweepGraph.of(rows), spectra, np.ones(graph.node_count), DEFAULT_RULE, workers)[0]
+        swept = SweepGraph.of(rows)
+        components = Components.of(spectra.labels, spectra.count, None, swept.degrees)
+        return spectral_sides(swept, spectra, components, DEFAULT_RULE)[0]
 
 
 METHODS = {

@@ -260,7 +260,7 @@ def _spectral_results(graph: Graph, seed: int, size: int, misses: _Misses) -> _S
         return describe_connectivity(graph, unweighted, weak_links(rows, graph)), unweighted
 
     steps: dict[str, Callable[[], object]] = {
-        "bisect": lambda: misses.best_of("bisect", lambda: default_bisection(graph, spectra, seed, workers)),
+        "bisect": lambda: misses.best_of("bisect", lambda: default_bisection(graph, spectra, seed)),
         "connectivity": find_connectivity,
         "fiedler": lambda: fiedler_from(graph, spectra),
     }

@@ -42,9 +42,9 @@ from graphkit.sparse.label_propagation import Ordering
 from graphkit.sparse.metrics import loop_volumes, modularity_of, scores_of_sides
 from graphkit.spectral.bisect import Bisection, bisect, describe_bisection
 from graphkit.spectral.cut_edges import CutEdges
-from graphkit.spectral.cuts import CutRule
 from graphkit.spectral.fiedler import Fiedler, describe_fiedler, fiedler
 from graphkit.spectral.laplacians import masses_of
+from graphkit.spectral.problem import CutRule
 
 _TASKS_SHARE = 0.5  # Tasks may hold this share of a worker's memory; Dask spills the rest to disk
 _UNLIMITED_WORKER = 8e9  # A worker without a memory limit is taken to have this many bytes.
@@ -91,8 +91,8 @@ def _bisect(job: Job, graph: DistributedGraph, options: SimpleNamespace) -> Bise
     layout = graph.layout
     rule = CutRule(options.cut, options.objective, options.min_share)
     spectra = _spectra(job, graph, options.objective == "normalized_cut", options.seed)
-    with Workers(options.threads) as workers:
-        search = DistributedSearch(job, graph, options.seed, workers)
+    with Workers(options.threads):
+        search = DistributedSearch(job, graph, options.seed)
         sides = search.sides(spectra, rule, options.refine)
     inside, leaving, _ = measures.group_flows(job, layout.rows, sides.labels[layout.order])
     scores = scores_of_sides(inside, leaving, totals(sides.labels, node_weights_of(graph.edgeless)[:, 0].copy()))

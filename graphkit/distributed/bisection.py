@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphkit.arguments.graphs import node_weights_of
 from graphkit.distributed import measures
 from graphkit.distributed.blocks import RowBlock
 from graphkit.distributed.cluster import Job
@@ -15,27 +14,25 @@ from graphkit.distributed.spectra import spectra_of
 from graphkit.eigensolver.components import Spectra
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Flags, Floats, Ints
-from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
 from graphkit.sparse.groups import induced, totals
 from graphkit.spectral.config import CONFIG
 from graphkit.spectral.cut_edges import CutEdges, cut_edges
-from graphkit.spectral.cuts import SweepGraph, quotients
-from graphkit.spectral.laplacians import masses_of
-from graphkit.spectral.refinement import CutProblem, multilevel_sides, refined_sides
+from graphkit.spectral.cuts import SweepGraph
+from graphkit.spectral.problem import CutProblem, quotients
+from graphkit.spectral.refinement import refined_sides
 from graphkit.spectral.search import Search, spread
 
 
 class DistributedSearch(Search):
-    def __init__(self, job: Job, graph: DistributedGraph, seed: int, workers: Workers) -> None:
+    def __init__(self, job: Job, graph: DistributedGraph, seed: int) -> None:
         self._job, self._layout, self._weight_range = job, graph.layout, graph.weight_range
         layout = graph.layout
         sweep_graph = SweepGraph(
             measures.degrees_of(job, layout.rows)[layout.ranks],
             lambda positions: measures.threshold_cuts(job, layout.rows, positions[layout.order]),
         )
-        weights, masses = node_weights_of(graph.edgeless)[:, 0].copy(), masses_of(graph.edgeless, "combinatorial")
-        super().__init__(sweep_graph, weights, masses, seed, workers)
+        super().__init__(graph.edgeless, sweep_graph, seed)
 
     def cut_edges(self, sides: Ints) -> CutEdges | None:
         """Return the cut's edges, unless they are more than may be brought to one place."""
@@ -72,8 +69,7 @@ class DistributedSearch(Search):
         graph = induced(layout.coarse, np.isin(np.arange(layout.coarse.node_count), used))
         coarse = replace(problem, weights=totals(parents, problem.weights), volumes=totals(parents, problem.volumes))
         starts = [(2 * totals(parents, sides * problem.weights) > coarse.weights).astype(np.int32) for sides in starts]
-        starts = [*starts, multilevel_sides(graph, coarse.weights, self._seed, self._workers)]
-        return [refined_sides(graph, coarse, starts, self._seed, self._workers)[parents]]
+        return [refined_sides(graph, coarse, starts, self._seed, also_afresh=True)[parents]]
 
     def _moved(self, is_inside: Flags, problem: CutProblem, sides: Ints) -> Ints:
         """Let the sides take turns to give up nodes, for as long as that lowers the objective."""

@@ -5,7 +5,7 @@ import numpy as np
 from graphkit.distributed.blocks import BlockedGraph, RowBlock
 from graphkit.distributed.cluster import Job
 from graphkit.eigensolver.kernels import matvec
-from graphkit.runtime.arrays import Floats, Ints, Longs
+from graphkit.runtime.arrays import Floats, Ints
 from graphkit.sparse.csr import degrees
 from graphkit.sparse.groups import group_count, group_weights, totals
 from graphkit.spectral.kernels import sweep
@@ -27,7 +27,7 @@ def group_flows(job: Job, rows: BlockedGraph, labels: Ints) -> Floats:
     return flows
 
 
-def threshold_cuts(job: Job, rows: BlockedGraph, positions: Longs) -> Floats:
+def threshold_cuts(job: Job, rows: BlockedGraph, positions: Ints) -> Floats:
     """Return the cut after each position of a sweep, given each node's position."""
     cuts: Floats = job.gather([job.fold(sum, job.map(_cuts, rows.blocks, positions=job.share(positions)))])[0]
     return cuts
@@ -48,5 +48,5 @@ def _group_flows(block: RowBlock, labels: Ints, count: int) -> Floats:
     )
 
 
-def _cuts(block: RowBlock, positions: Longs) -> Floats:
+def _cuts(block: RowBlock, positions: Ints) -> Floats:
     return sweep.threshold_cuts(block.graph, positions.take(block.nodes), len(positions)).copy()

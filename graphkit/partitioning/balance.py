@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkit.model.edges import MAX_NODES
-from graphkit.runtime.arrays import Flags, Floats, Longs
+from graphkit.runtime.arrays import Flags, Floats, Longs, read_only
+from graphkit.runtime.jit import index
+from graphkit.runtime.parallel import Chunk, chunks, parallel
 from graphkit.sparse.csr import Level
 
 _ROUNDING = 1e-12  # This lets 1.03 × 100 allow 103 despite rounding.
@@ -84,7 +86,15 @@ def to_fixed_point(weights: Floats, rescale: bool = False) -> tuple[Floats, floa
     if is_small and (not len(weights) or weights.min() == 1 == weights.max() or are_whole(weights)):
         return weights, 1.0
     exponent = max(math.frexp(total)[1] - _TOTAL_BITS, -1074)
-    return np.where(weights > 0, np.maximum(np.ceil(np.ldexp(weights, -exponent)), 1), 0), 2.0**exponent
+    rounded = np.empty(weights.shape)
+    _round_up(chunks(weights.size), read_only(weights.ravel()), 2.0**exponent, rounded.ravel())
+    return rounded, 2.0**exponent
+
+
+@parallel
+def _round_up(chunk: Chunk, weights: Floats, unit: float, rounded: Floats) -> None:
+    for item in range(index(chunk.first), index(chunk.stop)):
+        rounded[item] = max(np.ceil(weights[item] / unit), 1.0) if weights[item] > 0 else 0.0
 
 
 def most_rounding(loads: Floats) -> Floats:

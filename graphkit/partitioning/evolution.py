@@ -56,7 +56,7 @@ def _first_population(problem: MultilevelPartitioner, seeds: list[int]) -> list[
     """Label propagation suits irregular graphs, except those with small separators, where matching may do better."""
     graph, config = problem.finest.graph, problem.config
     population, work = [], 20 * len(graph.indices)
-    if problem.finest.loads.shape[1] == 1 and _is_irregular(graph, config):
+    if problem.finest.loads.shape[1] == 1 and is_irregular(graph, config):
         repetitions = min(config.repetitions, config.irregular_repetitions)
         own = replace(config, irregular=True, fm=config.irregular_fm, repetitions=repetitions)
         irregular = replace(problem, config=own)
@@ -70,7 +70,7 @@ def _first_population(problem: MultilevelPartitioner, seeds: list[int]) -> list[
     return population + problem.workers.map(problem.solve, seeds, work)
 
 
-def _is_irregular(graph: Csr, config: PartitionConfig) -> bool:
+def is_irregular(graph: Csr, config: PartitionConfig) -> bool:
     """The highest degrees are clipped, since a mesh with a few hubs is still a mesh."""
     degrees = np.diff(graph.indptr)
     if degrees.max() <= (1 + config.irregular_degree_variation**2) * len(graph.indices) / len(degrees):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphkit.arguments.checked import checked
-from graphkit.arguments.graphs import node_weights_of, rows_of, undirected_graph
+from graphkit.arguments.graphs import rows_of, undirected_graph
 from graphkit.eigensolver.components import Spectra, component_spectra
 from graphkit.eigensolver.convergence import require_converged
 from graphkit.model.errors import NotConverged
@@ -18,9 +18,9 @@ from graphkit.runtime.arrays import Ints
 from graphkit.runtime.threads import Workers
 from graphkit.sparse.metrics import CutScores, cut_scores
 from graphkit.spectral.cut_edges import CutEdges, cut_edges
-from graphkit.spectral.cuts import Cut, CutRule, Objective
 from graphkit.spectral.laplacians import degree_masses, masses_of
-from graphkit.spectral.search import LocalSearch, Sides
+from graphkit.spectral.problem import Cut, CutRule, Objective
+from graphkit.spectral.search import LocalSearch, Sides, first_weights
 
 DEFAULT_SHARE = 0.25
 
@@ -74,10 +74,9 @@ def bisect(
 ) -> Bisection:
     """Split the graph into two sides with little edge weight between them.
 
-    By default this compares the sweep cuts of the combinatorial and normalised Fiedler vectors with a multilevel
-    partition, refines each by local moves, and keeps the best. In a disconnected graph, the large components are
-    assigned whole to the two sides if that gives each side its minimum share. Otherwise the largest component is
-    bisected on its own.
+    By default this compares sweep cuts of Fiedler vectors with multilevel partitions, refines each by local moves,
+    and keeps the best. In a disconnected graph, the large components are assigned whole to the two sides if that
+    gives each side its minimum share. Otherwise the largest component is bisected on its own.
 
     Args:
         cut: How the Fiedler vector is split: at the best threshold (sweep), at zero (sign) or at its median (median).
@@ -94,23 +93,20 @@ def bisect(
     with Workers(threads) as workers:
         masses = degree_masses(graph) if objective == "normalized_cut" else masses_of(graph, "combinatorial")
         spectra = component_spectra(rows_of(graph), seed, workers, masses)
-        result = _bisection(graph, spectra, CutRule(cut, objective, min_share), refine, seed, workers)
+    result = _bisection(graph, spectra, CutRule(cut, objective, min_share), refine, seed)
     return require_converged(result, graph, spectra)
 
 
-def default_bisection(graph: Graph, spectra: Spectra, seed: int, workers: Workers) -> Bisection:
+def default_bisection(graph: Graph, spectra: Spectra, seed: int) -> Bisection:
     """Return what `bisect` does by default, given the spectra of the combinatorial Laplacian."""
-    return _bisection(graph, spectra, DEFAULT_RULE, None, seed, workers)
+    return _bisection(graph, spectra, DEFAULT_RULE, None, seed)
 
 
-def _bisection(
-    graph: Graph, spectra: Spectra, rule: CutRule, refine: bool | None, seed: int, workers: Workers
-) -> Bisection:
-    rows, weights = rows_of(graph), node_weights_of(graph)[:, 0].copy()
-    sides = LocalSearch(graph, seed, workers).sides(spectra, rule, refine)
-    return describe_bisection(
-        graph, sides, cut_scores(rows, sides.labels, weights), cut_edges(rows, sides.labels), rule
-    )
+def _bisection(graph: Graph, spectra: Spectra, rule: CutRule, refine: bool | None, seed: int) -> Bisection:
+    rows = rows_of(graph)
+    sides = LocalSearch(graph, seed).sides(spectra, rule, refine)
+    scores = cut_scores(rows, sides.labels, first_weights(graph))
+    return describe_bisection(graph, sides, scores, cut_edges(rows, sides.labels), rule)
 
 
 def describe_bisection(graph: Nodes, sides: Sides, scores: CutScores, edges: CutEdges, rule: CutRule) -> Bisection:

@@ -11,6 +11,7 @@ from graphkit.arguments.checked import checked
 from graphkit.arguments.graphs import largest_component, rows_of, undirected_graph
 from graphkit.eigensolver.components import component_spectra
 from graphkit.eigensolver.convergence import require_converged
+from graphkit.model.graph import Graph
 from graphkit.model.node_sets import IN_A_SUMMARY, NodeSets, plain
 from graphkit.model.options import Seed, Threads
 from graphkit.model.result import Column, Groups, Result, result_class
@@ -18,12 +19,14 @@ from graphkit.runtime.arrays import Ints
 from graphkit.runtime.threads import Workers
 from graphkit.sparse.groups import by_falling_size
 from graphkit.sparse.metrics import cut_scores
-from graphkit.spectral.bisect import DEFAULT_RULE
-from graphkit.spectral.cut_edges import CutEdges, cut_edges
-from graphkit.spectral.cuts import CutRule, SweepGraph, spectral_sides
+from graphkit.spectral.bisect import DEFAULT_RULE, Bisection
+from graphkit.spectral.components import Components
+from graphkit.spectral.cut_edges import CutEdges, cut_edges, cut_pairs
+from graphkit.spectral.cuts import SweepGraph, swept_component
 from graphkit.spectral.laplacians import masses_of
 from graphkit.spectral.minimum_cut import minimum_cut
-from graphkit.spectral.refinement import CutProblem, refined_sides
+from graphkit.spectral.problem import CutProblem, CutRule
+from graphkit.spectral.refinement import refined_sides
 from graphkit.spectral.search import LocalSearch
 
 
@@ -92,31 +95,51 @@ def bottleneck(graph: object, *, exact: bool = False, seed: Seed = 0, threads: T
     [(3, 4)]
     """
     graph = undirected_graph(graph, 2, "A bottleneck")
-    rows, nodes = largest_component(graph, "A bottleneck")
     with Workers(threads) as workers:
-        sweep_graph, ones = SweepGraph.of(rows), np.ones(len(nodes))
+        spectra = component_spectra(rows_of(graph), seed, workers, masses_of(graph, "combinatorial"))
+    return _bottleneck(graph, LocalSearch(graph, seed).sides(spectra, DEFAULT_RULE, None).labels, seed, exact)
+
+
+def bottleneck_beside(bisection: Bisection, graph: Graph, seed: int) -> Bottleneck:
+    """Return what `bottleneck` does, given the graph's default bisection with that seed."""
+    return _bottleneck(graph, bisection.labels, seed, exact=False)
+
+
+def _bottleneck(graph: Graph, bisected: Ints, seed: int, exact: bool) -> Bottleneck:
+    rows, nodes = largest_component(graph, "A bottleneck")
+    sweep_graph = SweepGraph.of(rows)
+    with Workers(None) as workers:
         spectra = component_spectra(rows, seed, workers, sweep_graph.degrees)
-        swept, _ = spectral_sides(sweep_graph, spectra, ones, CutRule("sweep", "conductance", 0), workers)
-        plain_spectra = component_spectra(rows_of(graph), seed, workers, masses_of(graph, "combinatorial"))
-        bisected = LocalSearch(graph, seed, workers).sides(plain_spectra, DEFAULT_RULE, None).labels[nodes]
-        problem = CutProblem(ones, sweep_graph.degrees, "conductance", 1)
-        sides = by_falling_size(refined_sides(rows, problem, [swept, bisected], seed, workers))
-    labels = np.full(graph.node_count, -1, np.int32)
-    labels[nodes] = sides
-    scores, lightest = cut_scores(rows, sides), minimum_cut(rows) if exact else None
-    cuts = [cut_edges(rows, each).among(nodes) for each in (sides, lightest) if each is not None]
+    components = Components.of(spectra.labels, 1, None, sweep_graph.degrees)
+    swept = swept_component(sweep_graph, spectra, components, 0, CutRule("sweep", "conductance", 0))
+    problem = CutProblem(components.node_weights, sweep_graph.degrees, "conductance", 1)
+    is_connected = len(nodes) == graph.node_count
+    starts = [swept, bisected if is_connected else bisected[nodes]]
+    sides = by_falling_size(refined_sides(rows, problem, starts, seed, also_afresh=False))
+
+    def on_all_nodes(inner: Ints) -> Ints:
+        if is_connected:
+            return inner
+        labels = np.full(graph.node_count, -1, np.int32)
+        labels[nodes] = inner
+        return labels
+
+    scores = cut_scores(rows, sides)
+    cuts = [on_all_nodes(each) for each in ([sides, minimum_cut(rows)] if exact else [sides])]
+    edges = tuple(cut_edges(rows_of(graph), labels) for labels in cuts)
+    pairs = [NodeSets.of_edges(graph.ids, cut_pairs(rows_of(graph), labels)) for labels in cuts]
     result = Bottleneck(
         source=graph,
         component_size=len(nodes),
-        smaller_side_size=int(sides.sum()),
+        smaller_side_size=int(np.count_nonzero(sides)),
         edge_cut=scores.edge_cut,
         conductance=scores.conductance,
         cheeger_lower=spectra.algebraic_connectivity / 2,
         cheeger_upper=math.sqrt(2 * spectra.algebraic_connectivity),
-        minimum_cut=None if lightest is None else cut_scores(rows, lightest).edge_cut,
-        labels=labels,
-        edges=NodeSets.of_edges(graph.ids, cuts[0].pairs()),
-        minimum_cut_edges=NodeSets.of_edges(graph.ids, cuts[1].pairs()) if exact else None,
-        cuts=tuple(cuts),
+        minimum_cut=float(edges[1].weight.sum()) if exact else None,
+        labels=cuts[0],
+        edges=pairs[0],
+        minimum_cut_edges=pairs[1] if exact else None,
+        cuts=edges,
     )
     return require_converged(result, graph, spectra, nodes)

@@ -4,8 +4,7 @@ import numpy as np
 
 from graphkit.runtime.arrays import Ints
 from graphkit.sparse.csr import Csr, as_matrix
-from graphkit.spectral.cuts import quotients
-from graphkit.spectral.refinement import CutProblem
+from graphkit.spectral.problem import CutProblem, quotients
 
 
 def optimal_sides(graph: Csr, problem: CutProblem) -> Ints:

@@ -1,113 +1,90 @@
-"""Multilevel refinement of two sides under a quotient of the cut.
-
-The first V-cycle merges only nodes on which all the starting cuts agree, so each of them can take over whole regions
-of another (Sanders, Schulz 2012).
-"""
+"""Refine cuts into two sides under a quotient of the cut."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from graphkit.partitioning.balance import to_fixed_point
-from graphkit.partitioning.config import config_for
-from graphkit.partitioning.kway import PartitionRequest, find_parts
 from graphkit.runtime import progress
-from graphkit.runtime.arrays import Floats, Ints
-from graphkit.runtime.threads import Workers
+from graphkit.runtime.arrays import Floats, Indices, Ints, is_repeated, read_only, repeated
+from graphkit.runtime.jit import index
+from graphkit.runtime.parallel import Chunk, chunks, parallel
+from graphkit.runtime.primitives import gather
+from graphkit.runtime.sorting import positions_in
 from graphkit.runtime.timers import timed
-from graphkit.sparse.coarsening import coarsen
 from graphkit.sparse.csr import FREE, Csr, Level, as_csr
-from graphkit.sparse.groups import group_weights, totals
 from graphkit.sparse.orderings import localised
 from graphkit.spectral.config import CONFIG
-from graphkit.spectral.cuts import Objective, quotients
-from graphkit.spectral.kernels.fm import SIZE, Quotient, TwoWayCut, fm_pass
+from graphkit.spectral.kernels.quotient import SIZE, WEIGHT, Quotient
+from graphkit.spectral.multilevel import MultilevelSearch, is_large, partitioned
+from graphkit.spectral.problem import CutProblem
 
-_IMBALANCE = 0.03  # This is `partition`'s default, so its answer is among the candidates.
-
-
-@dataclass(frozen=True)
-class CutProblem:
-    """The least objective is sought among the cuts that leave `needed` of the weight on each side."""
-
-    weights: Floats
-    volumes: Floats
-    objective: Objective
-    needed: float
-
-    @property
-    def sizes(self) -> Floats:
-        return self.weights if self.objective == "ratio_cut" else self.volumes
-
-    def rank(self, sides: Ints, cut: float) -> tuple[float, float]:
-        """Return the weight that the lighter side lacks, and the objective."""
-        shortfall = max(self.needed - totals(sides, self.weights, 2).min(), 0)
-        return shortfall, float(quotients(self.objective, np.array(cut), *totals(sides, self.sizes, 2)))
-
-    def rank_in(self, graph: Csr, sides: Ints) -> tuple[float, float]:
-        return self.rank(sides, group_weights(graph, sides, 2)[1][0])
-
-    def slope(self, cut: float, sizes: Floats) -> float:
-        """Return how much more cut a unit of size is worth, to first order, if it goes to side 1."""
-        first, second = sizes.tolist()
-        if min(first, second) <= 0:
-            return 0.0
-        if self.objective == "conductance":
-            return float(cut / second if second < first else -cut / first)
-        return float(cut / second - cut / first)
-
-
-def multilevel_sides(graph: Csr, weights: Floats, seed: int, workers: Workers) -> Ints:
-    """Return the partitioner's halves. They find the cuts that no eigenvector shows, as on a network with hubs."""
-    pins = np.full(graph.node_count, FREE, np.int32)
-    request = PartitionRequest(weights[:, None].copy(), np.full(2, 0.5), _IMBALANCE, pins, None, False, False, False)
-    return find_parts(graph, request, config_for("default", len(graph.indices), 2), seed, workers).labels
+_COMBINED = 2  # This many of the fresh cuts of a large graph go on to the V-cycles.
 
 
 @timed("cut refinement")
-def refined_sides(graph: Csr, problem: CutProblem, starts: Sequence[Ints], seed: int, workers: Workers) -> Ints:
-    """Return the best cut that local moves reach from any of the starts. It is no worse than they are."""
-    nearby, order = localised(graph)
-    places = np.arange(graph.node_count) if order is None else order
-    weights, unit = to_fixed_point(problem.weights, rescale=True)
-    loads = np.column_stack([weights, to_fixed_point(problem.sizes, rescale=True)[0]])[places]
-    rows = as_csr(nearby.indptr, nearby.indices, to_fixed_point(nearby.weights)[0])
-    level = Level(rows, loads, np.full(graph.node_count, FREE, np.int32))
-    quotient = Quotient(problem.objective == "conductance", problem.needed / unit)
+def refined_sides(graph: Csr, problem: CutProblem, starts: Sequence[Ints], seed: int, also_afresh: bool) -> Ints:
+    """Return the best cut that local moves reach from any of the starts. It is no worse than they are.
 
-    ranked = [(problem.rank_in(graph, sides), sides) for sides in starts]
+    With `also_afresh`, partitions join the starts. They find the cuts that no eigenvector shows, as among hubs.
+    """
+    nearby, order = localised(graph)
+    positions = None if order is None else positions_in(order)
+    search = _search_of(nearby, order, problem)
+
+    def inward(sides: Ints) -> Ints:
+        return sides if order is None else gather(sides, order.view(np.int32))
+
+    def ranked(found: list[Ints]) -> list[tuple[tuple[float, float], Ints]]:
+        """Rank by the true weights, of which fixed point may have rounded off the lightest."""
+        outward = [sides if positions is None else gather(sides, positions) for sides in found]
+        return [(problem.rank_in(graph, sides), sides) for sides in outward]
+
+    if also_afresh and not is_large(graph):
+        starts = [*starts, partitioned(graph, problem.weights, seed)]
+    cuts = [(problem.rank_in(graph, sides), sides) for sides in starts]
+    if also_afresh and is_large(graph):
+        cuts += ranked(search.afresh(seed)[:_COMBINED])
+    best = min(cuts, key=_rank)
+    if not search.is_narrow(inward(best[1])):
+        found = [inward(best[1])] if also_afresh else search.v_cycle([inward(sides) for _, sides in cuts], seed)
+        return min([best, *ranked([search.annealed(found[0], seed)])], key=_rank)[1]
     for cycle in range(CONFIG.v_cycles):
         progress.report("Refining the cut", cycle / CONFIG.v_cycles)
-        shortfall, score = min(rank for rank, _ in ranked)
-        for found in _v_cycle(level, [sides[places] for _, sides in ranked], problem, quotient, seed + cycle, workers):
-            sides = np.empty_like(found)
-            sides[places] = found
-            ranked.append((problem.rank_in(graph, sides), sides))
-        ranked = [min(ranked, key=lambda each: each[0])]
-        if ranked[0][0] >= (shortfall, score * (1 - CONFIG.worth_a_cycle)):
+        lacking, value = best[0]
+        found = search.v_cycle([inward(sides) for _, sides in cuts], seed + cycle)
+        best = min([best, *ranked(found[:1])], key=_rank)
+        cuts = [best]
+        if best[0] >= (lacking, value * (1 - CONFIG.worth_a_cycle)):
             break
-    return ranked[0][1]
+    return best[1]
 
 
-def _v_cycle(
-    level: Level, starts: list[Ints], problem: CutProblem, quotient: Quotient, seed: int, workers: Workers
-) -> list[Ints]:
-    zones = np.asarray(sum(sides << bit for bit, sides in enumerate(starts)), np.int32)
-    if step := coarsen(level, zones, CONFIG.contraction_limit, CONFIG.join_threshold, seed, workers):
-        coarse = [sides.take(step.members) for sides in starts]
-        starts = [sides.take(step.parents) for sides in _v_cycle(step.coarse, coarse, problem, quotient, seed, workers)]
-    return workers.map(lambda sides: _local_search(level, sides, problem, quotient), starts, len(level.graph.indices))
+def _rank(cut: tuple[tuple[float, float], Ints]) -> tuple[float, float]:
+    return cut[0]
 
 
-def _local_search(level: Level, sides: Ints, problem: CutProblem, quotient: Quotient) -> Ints:
-    """Conductance has a kink at equal volumes, where its slope misleads, so every other pass goes by the cut alone."""
-    cut, idle = TwoWayCut.of(level.graph, level.loads, sides), 0
-    fruitless_moves = CONFIG.fruitless_moves + int(CONFIG.fruitless_share * len(sides))
-    for number in range(CONFIG.fm_passes):
-        progress.report("Refining the cut")
-        slope = 0.0 if number % 2 else problem.slope(cut.external.sum() / 2, cut.totals[:, SIZE])
-        idle = 0 if fm_pass(level.graph, cut, quotient, slope, fruitless_moves) else idle + 1
-        if idle == 2:
-            break
-    return cut.sides
+def _search_of(graph: Csr, order: Indices | None, problem: CutProblem) -> MultilevelSearch:
+    """Return the search in fixed point. The graph's nodes are the problem's in that order."""
+    arcs = len(graph.indices)
+    edge_weights = repeated(1.0, arcs) if is_repeated(graph.weights) else to_fixed_point(graph.weights, rescale=True)[0]
+    weights, unit = to_fixed_point(problem.weights, rescale=True)
+    sizes = to_fixed_point(problem.sizes, rescale=True)[0]
+    count = graph.node_count
+    level = Level(as_csr(graph.indptr, graph.indices, edge_weights), np.empty((count, 2)), np.empty(count, np.int32))
+    order = np.empty(0, np.uint32) if order is None else order
+    total_weight = _fill_level(chunks(count), weights, sizes, read_only(order), level).sum()
+    return MultilevelSearch(level, Quotient(problem.objective == "conductance", problem.needed / unit), total_weight)
+
+
+@parallel
+def _fill_level(chunk: Chunk, weights: Floats, sizes: Floats, order: Indices, level: Level) -> float:
+    """Write the loads in that order, or as they are if it is empty. Return their weight."""
+    total = 0.0
+    for node in range(index(chunk.first), index(chunk.stop)):
+        source = order[node] if len(order) else node
+        level.loads[node, WEIGHT] = weights[source]
+        level.loads[node, SIZE] = sizes[source]
+        level.pins[node] = FREE
+        total += weights[source]
+    return total

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +13,15 @@ from graphkit.eigensolver.lobpcg import Accuracy
 from graphkit.model.graph import Graph
 from graphkit.runtime.arrays import Flags, Floats, Ints
 from graphkit.runtime.threads import Workers
-from graphkit.sparse.groups import by_falling_size, group_weights, induced
+from graphkit.sparse.groups import by_falling_size, crossing_weight, induced
+from graphkit.spectral.components import Components, sides_of_components
 from graphkit.spectral.config import CONFIG
-from graphkit.spectral.cuts import CutRule, SweepGraph, needed_weight, spectral_sides, swept_component
+from graphkit.spectral.cuts import SweepGraph, spectral_sides, swept_component
 from graphkit.spectral.enumeration import optimal_sides
-from graphkit.spectral.fragments import sides_of_components
 from graphkit.spectral.laplacians import masses_of
-from graphkit.spectral.refinement import CutProblem, multilevel_sides, refined_sides
+from graphkit.spectral.multilevel import is_large
+from graphkit.spectral.problem import CutProblem, CutRule
+from graphkit.spectral.refinement import refined_sides
 
 
 class Sides(NamedTuple):
@@ -33,8 +36,11 @@ class Search(ABC):
     `is_inside` marks the whole components that a problem is about. Its arrays and sides cover only their nodes.
     """
 
-    def __init__(self, graph: SweepGraph, weights: Floats, masses: Floats, seed: int, workers: Workers) -> None:
-        self._graph, self._weights, self._masses, self._seed, self._workers = graph, weights, masses, seed, workers
+    def __init__(self, nodes: Graph, graph: SweepGraph, seed: int) -> None:
+        """`nodes` has the node weights, and need not have the edges."""
+        self._nodes = nodes
+        self._graph = graph
+        self._seed = seed
 
     @abstractmethod
     def _rough_spectra(self, masses: Floats) -> Spectra: ...
@@ -46,67 +52,77 @@ class Search(ABC):
     @abstractmethod
     def _refined(self, is_inside: Flags, problem: CutProblem, starts: Sequence[Ints], also_afresh: bool) -> Ints: ...
 
+    def _refines_one_sweep(self) -> bool:
+        """Return whether refinement gains nothing from the sweep of a second vector."""
+        return False
+
     def sides(self, spectra: Spectra, rule: CutRule, refine: bool | None) -> Sides:
-        graph, weights, workers = self._graph, self._weights, self._workers
+        """Return the two sides, the larger first."""
+        graph = self._graph
+        components = Components.of(spectra.labels, spectra.count, first_weights(self._nodes), graph.degrees)
         is_sweep = rule.cut == "sweep"
         refine = is_sweep if refine is None else refine
-        solved = [spectra]
 
-        def vectors() -> list[Spectra]:
+        @cache
+        def other_spectra() -> list[Spectra]:
             """The second solve waits until a component has to be cut."""
-            if is_sweep and len(solved) == 1:
-                solved.extend(map(self._rough_spectra, self._other_masses(spectra)))
-            return solved
+            is_needed = is_sweep and not (refine and self._refines_one_sweep())
+            return [self._rough_spectra(masses) for masses in self._other_masses(spectra)] if is_needed else []
 
         def cut(component: int) -> Ints:
-            starts = [swept_component(graph, each, component, weights, rule, workers) for each in vectors()]
-            return self._best(spectra.labels == component, starts, rule, refine)[0]
+            is_inside = spectra.labels == component
+            starts = [swept_component(graph, each, components, component, rule) for each in (spectra, *other_spectra())]
+            needed = components.needed(rule, np.arange(spectra.count) == component)
+            problem = CutProblem(components.node_weights[is_inside], graph.degrees[is_inside], rule.objective, needed)
+            return self._best(is_inside, problem, [sides[is_inside] for sides in starts], is_sweep, refine)
 
-        if is_sweep and spectra.count > 1:
-            found = sides_of_components(spectra.labels, weights, graph.degrees, rule, cut)
-            if found:
-                return Sides(by_falling_size(found[0]), True, found[1])
-        first, has_share = spectral_sides(graph, spectra, weights, rule, workers)
+        if is_sweep and spectra.count > 1 and (found := sides_of_components(components, rule, cut)):
+            return Sides(by_falling_size(found[0]), True, found[1])
+        first, has_share = spectral_sides(graph, spectra, components, rule)
         if not (is_sweep or refine) or (spectra.count > 1 and not self._cut(first)):
             return Sides(first, has_share, 0)
-        starts = [first, *(spectral_sides(graph, each, weights, rule, workers)[0] for each in vectors()[1:])]
-        labels, has_share = self._best(np.ones(len(weights), bool), starts, rule, refine)
-        return Sides(by_falling_size(labels), has_share or not is_sweep, 0)
+        starts = [first, *(spectral_sides(graph, each, components, rule)[0] for each in other_spectra())]
+        problem = CutProblem(components.node_weights, graph.degrees, rule.objective, components.needed(rule))
+        labels = self._best(np.ones(len(first), bool), problem, starts, is_sweep, refine)
+        return Sides(by_falling_size(labels), not is_sweep or not problem.shortfall(labels), 0)
 
     def _other_masses(self, spectra: Spectra) -> list[Floats]:
         """Return the other Laplacian's masses, unless it has the same vectors, as on a regular graph."""
         degrees = np.where(self._graph.degrees > 0, self._graph.degrees, 1)
-        both = (self._masses, degrees)
+        both = (masses_of(self._nodes, "combinatorial"), degrees)
         return [masses for masses in both if np.ptp(np.log(masses) - np.log(spectra.masses)) > 1e-9]
 
-    def _best(self, is_inside: Flags, starts: Sequence[Ints], rule: CutRule, refine: bool) -> tuple[Ints, bool]:
-        weights = self._weights[is_inside]
-        problem = CutProblem(weights, self._graph.degrees[is_inside], rule.objective, needed_weight(weights, rule))
+    def _best(self, is_inside: Flags, problem: CutProblem, starts: list[Ints], is_sweep: bool, refine: bool) -> Ints:
         if refine:
-            best = self._refined(is_inside, problem, starts, also_afresh=rule.cut == "sweep")
-        else:
-            best = min(starts, key=lambda sides: problem.rank(sides, self._cut(spread(sides, is_inside))))
-        return best, not problem.rank(best, 0)[0]
+            return self._refined(is_inside, problem, starts, also_afresh=is_sweep)
+        return min(starts, key=lambda sides: problem.rank(sides, self._cut(spread(sides, is_inside))))
 
 
 class LocalSearch(Search):
-    def __init__(self, graph: Graph, seed: int, workers: Workers) -> None:
-        self._rows, weights = rows_of(graph), node_weights_of(graph)[:, 0].copy()
-        super().__init__(SweepGraph.of(self._rows), weights, masses_of(graph, "combinatorial"), seed, workers)
+    def __init__(self, graph: Graph, seed: int) -> None:
+        self._rows = rows_of(graph)
+        super().__init__(graph, SweepGraph.of(self._rows), seed)
 
     def _rough_spectra(self, masses: Floats) -> Spectra:
-        return component_spectra(self._rows, self._seed, self._workers, masses, accuracy=Accuracy(CONFIG.rough_error))
+        with Workers(None) as workers:
+            return component_spectra(self._rows, self._seed, workers, masses, accuracy=Accuracy(CONFIG.rough_error))
 
     def _cut(self, sides: Ints) -> float:
-        return float(group_weights(self._rows, sides, 2)[1][0])
+        return crossing_weight(self._rows, sides) / 2
+
+    def _refines_one_sweep(self) -> bool:
+        return is_large(self._rows)
 
     def _refined(self, is_inside: Flags, problem: CutProblem, starts: Sequence[Ints], also_afresh: bool) -> Ints:
         rows = induced(self._rows, is_inside)
         if also_afresh and rows.node_count <= CONFIG.max_enumerated_nodes:
             return min([*starts, optimal_sides(rows, problem)], key=lambda sides: problem.rank_in(rows, sides))
-        if also_afresh:
-            starts = [*starts, multilevel_sides(rows, problem.weights, self._seed, self._workers)]
-        return refined_sides(rows, problem, starts, self._seed, self._workers)
+        return refined_sides(rows, problem, starts, self._seed, also_afresh)
+
+
+def first_weights(graph: Graph) -> Floats | None:
+    """Return the node weights that count towards a side's share, or None if each node weighs 1."""
+    return None if graph.node_weights is None else node_weights_of(graph)[:, 0].copy()
 
 
 def spread(sides: Ints, is_inside: Flags) -> Ints:
