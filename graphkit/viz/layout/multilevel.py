@@ -10,90 +10,122 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, shortest_path
 
 from graphkit.runtime import progress
-from graphkit.runtime.arrays import Floats, Ints, Longs
-from graphkit.runtime.threads import Workers, spans
-from graphkit.sparse.csr import Csr, as_csr, as_matrix
-from graphkit.sparse.label_propagation import contracted
+from graphkit.runtime.arrays import Floats, Ints
+from graphkit.runtime.parallel import Chunks, row_chunks
+from graphkit.runtime.primitives import bucket_sort
+from graphkit.runtime.threads import spans
+from graphkit.sparse.contraction import contract
+from graphkit.sparse.csr import FREE, Csr, Level, as_matrix
+from graphkit.sparse.groups import components, group_count, induced, totals
 from graphkit.viz.layout import kernels
 from graphkit.viz.layout.config import CONFIG
 
+_SUBTREES = 64  # One thread splits the nodes until no cell has more than one in so many. All threads do the rest.
+_CHUNK_NODES = 100
+_BUILDING_WORK = 60  # Building the trees takes about so many steps for each node,
+_MOVING_WORK = 400  # and finding its forces so many.
 
-def spring_places(springs: "csr_array[np.float64]", masses: Floats, workers: Workers) -> Floats:
+
+def spring_places(graph: Csr, masses: Floats) -> Floats:
+    """Return x and y for each node. The weights are the springs' strengths, and a node with no edge lies at 0."""
     places = np.zeros((len(masses), 2))
-    if not len(joined := np.flatnonzero(np.diff(springs.indptr))):
+    is_joined = np.diff(graph.indptr) > 0
+    if not is_joined.any():
         return places
-    springs, masses = springs[joined][:, joined], masses[joined]
-    graph, rng = as_csr(springs.indptr, springs.indices, springs.data), np.random.default_rng(0)
-    if len(joined) <= CONFIG.coarsest_nodes:
-        start = _classical_scaling(graph, masses)
-    else:
-        count, parents = _clusters(graph, masses, rng)
-        coarse_masses = np.asarray(np.bincount(parents, masses), float)
-        start = spring_places(contracted(graph, 0, parents, count), coarse_masses, workers)[parents]
-        start = (start + springs @ start / springs.sum(axis=1)[:, None]) / 2
-    # Nodes with the same neighbours would never part.
-    lengths = np.linalg.norm(np.repeat(start, np.diff(springs.indptr), axis=0) - start[springs.indices], axis=1)
-    components = connected_components(springs, directed=False)[1].astype(np.int64)
-    owners = components[springs.indices]
-    typical = np.bincount(owners, lengths) / np.bincount(owners)
-    start += rng.normal(size=start.shape) * 0.1 * np.where(typical > 1e-6, typical, 1)[components, None]
-    places[joined] = _relaxed(graph, masses, components, start, workers)
+    graph = induced(graph, is_joined)
+    masses = masses[is_joined]
+    rng = np.random.default_rng(0)
+    start = (
+        _classical_scaling(graph, masses) if len(masses) <= CONFIG.coarsest_nodes else _prolonged(graph, masses, rng)
+    )
+    # Nodes with the same neighbours would never part without some noise.
+    labels = components(graph)
+    typical = totals(labels, _edge_sums(graph, start).lengths) / totals(labels, np.diff(graph.indptr).astype(float))
+    start += rng.normal(size=start.shape) * 0.1 * np.where(typical > 1e-6, typical, 1)[labels, None]
+    places[is_joined] = _relaxed(graph, masses, labels, start)
     return places
+
+
+def _prolonged(graph: Csr, masses: Floats, rng: np.random.Generator) -> Floats:
+    """Lay out a graph of clusters, and place each node halfway between its cluster and those of its neighbours."""
+    count, parents = _clusters(graph, masses, rng)
+    level = Level(graph, masses.reshape(-1, 1), np.full(len(masses), FREE, np.int32))
+    coarse = contract(level, parents, count).coarse
+    places = spring_places(coarse.graph, coarse.loads[:, 0]).take(parents, axis=0)
+    return (places + _edge_sums(graph, places).neighbour_means) / 2
 
 
 def _clusters(graph: Csr, masses: Floats, rng: np.random.Generator) -> tuple[int, Ints]:
     """Join each node to the neighbour that pulls most for its mass. Unlike a matching, this also shrinks a star."""
-    count, starts = graph.node_count, graph.indptr[:-1].astype(np.int64)
-    scores = graph.weights / (masses * rng.uniform(1, 1.2, count))[graph.indices]
-    is_best = scores == np.repeat(np.maximum.reduceat(scores, starts), np.diff(graph.indptr))
-    chosen = np.maximum.reduceat(graph.indices * is_best, starts).astype(np.int32)
+    count = graph.node_count
+    chosen = np.empty(count, np.int32)
+    kernels.choose_neighbours(row_chunks(graph.indptr), graph, masses * rng.uniform(1, 1.2, count), chosen)
     return connected_components(csr_array((np.ones(count), chosen, np.arange(count + 1)), (count, count)), False)
+
+
+def _edge_sums(graph: Csr, places: Floats) -> kernels.EdgeSums:
+    sums = kernels.EdgeSums(np.empty_like(places), np.empty(len(places)), np.empty(len(places)))
+    kernels.add_up_edges(row_chunks(graph.indptr), graph, places, sums)
+    return sums
 
 
 def _classical_scaling(graph: Csr, masses: Floats) -> Floats:
     """Place nodes by their distances along paths, which leaves no folds for the forces to be caught in."""
-    radii, places = np.sqrt(masses), np.zeros((len(masses), 2))
+    radii = np.sqrt(masses)
     lengths = as_matrix(graph._replace(weights=np.repeat(radii, np.diff(graph.indptr)) + radii[graph.indices]))
     distances = shortest_path(lengths)
-    count, components = connected_components(lengths, directed=False)
-    for nodes in (np.flatnonzero(components == each) for each in range(count)):
-        centring = np.eye(len(nodes)) - 1 / len(nodes)
-        values, vectors = np.linalg.eigh(-centring @ distances[np.ix_(nodes, nodes)] ** 2 @ centring)
+    labels = components(graph)
+    places = np.zeros((len(masses), 2))
+    for nodes in (np.flatnonzero(labels == each) for each in range(group_count(labels))):
+        squares = distances[np.ix_(nodes, nodes)] ** 2
+        squares -= squares.mean(axis=0)
+        values, vectors = np.linalg.eigh(squares.mean(axis=1, keepdims=True) - squares)
         places[nodes] = vectors[:, -2:] * np.sqrt(np.abs(values[-2:]))
     return places
 
 
-def _relaxed(graph: Csr, masses: Floats, components: Longs, places: Floats, workers: Workers) -> Floats:
-    """Move each node by its force over its stiffness, with momentum."""
-    count = len(masses)
-    starts = np.concatenate([[0], np.bincount(components).cumsum()])
-    forces, velocities = np.empty((count, 4)), np.zeros((count, 2))
+def _relaxed(graph: Csr, masses: Floats, labels: Ints, places: Floats) -> Floats:
+    """Return the places after some iterations under the forces. `labels` has each node's component."""
     # At rest, Σ wd³ over the edges equals Σ mᵢmⱼ over the pairs, which gives each component's scale.
-    kernels.set_attraction(graph, places, forces)
-    pairs = np.bincount(components, masses) ** 2 - np.bincount(components, masses**2)
-    places = places * np.cbrt(pairs / np.bincount(components, forces[:, 3]))[components, None]
-    iterations = min(max(CONFIG.node_moves // count, CONFIG.least_iterations), CONFIG.most_iterations)
+    pairs = totals(labels, masses) ** 2 - totals(labels, masses**2)
+    places = places * np.cbrt(pairs / totals(labels, _edge_sums(graph, places).energies))[labels, None]
+    system = SpringSystem(graph, masses, labels, places)
+    iterations = min(max(CONFIG.node_moves // len(masses), CONFIG.least_iterations), CONFIG.most_iterations)
     for iteration in range(iterations):
         progress.report("Placing nodes")
-        kernels.set_attraction(graph, places, forces)
-        _repel(places, masses, components, starts, forces, workers)
-        cooling = min(1, 3 * (1 - iteration / iterations))
-        velocities = cooling * (CONFIG.momentum * velocities + forces[:, :2] / forces[:, 2:3])
-        places += velocities
-    return places
+        system.move(cooling=min(1.0, 3 * (1 - iteration / iterations)))
+    return system.places
 
 
-def _repel(places: Floats, masses: Floats, components: Longs, starts: Longs, forces: Floats, workers: Workers) -> None:
-    count = len(masses)
-    keys, ranges, tree = np.empty(count, np.int64), np.empty((2 * count, 2), np.int64), np.empty((2 * count, 4))
-    cells = (places - places.min()) * ((2**kernels.GRID_BITS - 1) / np.ptp(places))
-    kernels.z_order(cells.astype(np.int64), components, keys)
-    order = np.argsort(keys, kind="stable")
-    bodies, roots = np.column_stack([places, masses]).take(order, axis=0), 2 * starts[components[order]]
-    kernels.build_trees(keys[order], bodies, starts, ranges, tree)
+class SpringSystem:
+    """Nodes that attract their neighbours and repel all the others of their component."""
 
-    def task(span: tuple[int, int]) -> None:
-        some = slice(*span)
-        kernels.add_repulsion(tree, ranges, bodies[some], roots[some], CONFIG.opening, order[some], forces)
+    def __init__(self, graph: Csr, masses: Floats, labels: Ints, places: Floats) -> None:
+        count = len(masses)
+        self.places = places.copy()
+        self._graph = graph
+        self._moved = np.empty((count, 2))
+        self._velocities = np.zeros((count, 2))
+        bounds, nodes = bucket_sort(labels, group_count(labels))
+        starts = bounds[:-1].astype(np.int64)
+        self._trees = kernels.Trees(
+            nodes=nodes,
+            bodies=np.column_stack([places, masses]).take(nodes, axis=0),
+            roots=np.repeat(2 * starts, np.diff(bounds)),
+            ranges=np.empty((2 * count, 2), np.int64),
+            cells=np.empty((2 * count, 4)),
+        )
+        self._trees.ranges[2 * starts] = np.column_stack([starts, bounds[1:]])
+        self._roots = np.full(count, kernels.NO_CELL)
+        self._roots[starts] = 2 * starts
+        self._chunks = Chunks(np.array(spans(count, _CHUNK_NODES)), _MOVING_WORK * count)
 
-    workers.map(task, spans(count, CONFIG.task_nodes))
+    def move(self, cooling: float) -> None:
+        """Move every node once. `cooling` scales the velocities."""
+        count = len(self.places)
+        unbuilt = self._roots.copy()
+        kernels.build_trees(Chunks.one(count), unbuilt, count // _SUBTREES + 1, self._trees)
+        kernels.build_trees(self._chunks._replace(work=_BUILDING_WORK * count), unbuilt, 0, self._trees)
+        motion = kernels.Motion(self._velocities, CONFIG.momentum, cooling, CONFIG.opening)
+        kernels.move_nodes(self._chunks, self._graph, self.places, self._trees, motion, self._moved)
+        self.places, self._moved = self._moved, self.places

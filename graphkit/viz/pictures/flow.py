@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from scipy.sparse import csc_array
 
+from graphkit.arguments.graphs import rows_of
 from graphkit.communities.mcl.mcl import MarkovClustering, mcl
 from graphkit.model.edges import undirected
 from graphkit.model.errors import InvalidInput
@@ -31,7 +32,8 @@ def draw_flow(ax: Axes, graph: Graph, result: MarkovClustering, groups: Groups) 
     options["previous"] = None
     mcl(graph, **options)
     plain = undirected(graph)
-    places, colours = node_places(plain.adjacency, groups.labels), style.group_colours(plain, groups)[groups.labels]
+    places = node_places(rows_of(plain), groups.labels)
+    colours = style.group_colours(plain, groups)[groups.labels]
     # The early rounds change most.
     rounds = np.unique(np.round(1 + (len(flows) - 1) * np.linspace(0, 1, _ROWS * _COLUMNS) ** 1.5).astype(int))
     rounds = rounds[: len(flows)]  # A graph without nodes takes no round.

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array, triu
 from graphkit.model.formatting import counted, shortened
 from graphkit.model.graph import Graph
 from graphkit.runtime.arrays import Floats, Longs
+from graphkit.sparse.csr import as_csr
 from graphkit.viz.layout import node_places
 from graphkit.viz.pictures import style
 from graphkit.viz.pictures.geometry import without_overlap
@@ -88,7 +89,8 @@ def draw_groups(ax: Axes, graph: Graph, groups: Groups) -> str:
     """Draw a disc for each of the largest groups, and lines for its strongest links. Returns what was left out."""
     shown = np.argsort(-groups.sizes, kind="stable")[:_MOST_GROUPS]
     sizes, links = groups.sizes[shown], _strongest(links_between(graph, groups)[shown][:, shown].toarray())
-    places = node_places(csr_array(links))
+    matrix = csr_array(links)
+    places = node_places(as_csr(matrix.indptr, matrix.indices, matrix.data))
     area = np.prod(np.maximum(np.ptp(places, axis=0), 1))
     radii = np.sqrt(np.maximum(_FILLED_SHARE * area * sizes / sizes.sum(), area / 20_000) / np.pi)
     places, ends = without_overlap(places, radii), np.argwhere(np.triu(links))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphkit.arguments.graphs import rows_of
 from graphkit.io.node_files import as_number, in_node_order
 from graphkit.io.value_tables import table_rows
 from graphkit.model.errors import InvalidOption, listing
@@ -48,7 +49,7 @@ def scene_of(result: Result, graph: Graph, pos: object, color: str | None, *, by
     """`by_group` lets the layout draw each group together."""
     groups, colouring = groups_of(result), colouring_of(result, color)
     labels = groups.labels if groups and by_group else None
-    places = node_places(graph.adjacency, labels) if pos is None else given_places(result, pos)
+    places = node_places(rows_of(graph), labels) if pos is None else given_places(result, pos)
     return Scene(graph, groups, places, colouring, marked_edges(result), marked_nodes(result))
 
 
