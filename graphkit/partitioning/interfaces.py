@@ -41,6 +41,7 @@ def interfaces(graph: Csr, labels: Ints, maybe_boundary: Flags, parts: int, work
 
 def neighbour_lists(pairs: Longs, parts: int) -> tuple[tuple[int, ...], ...]:
     """Return the parts that each part touches. `pairs` encodes two touching parts p and q as p × parts + q."""
-    ones, others = np.divmod(np.unique(pairs), parts)
+    ordered = np.sort(pairs)  # np.unique hashes integers, which takes many times as long.
+    ones, others = np.divmod(ordered[np.diff(ordered, prepend=-1) > 0], parts)
     bounds, touching = np.searchsorted(ones, np.arange(parts + 1)).tolist(), others.tolist()
     return tuple(tuple(touching[start:stop]) for start, stop in pairwise(bounds))

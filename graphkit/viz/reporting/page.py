@@ -4,6 +4,7 @@ import base64
 import hashlib
 import io
 import warnings
+from collections.abc import Callable
 from importlib.metadata import version
 from importlib.resources import files
 from typing import NamedTuple
@@ -19,6 +20,8 @@ from graphkit.embedding.similarity_graph import SimilarityGraph
 from graphkit.model.formatting import counted, readable
 from graphkit.model.result import Result
 from graphkit.runtime import progress
+from graphkit.runtime.steps import run_steps
+from graphkit.runtime.threads import Workers
 from graphkit.spectral.bottleneck import Bottleneck
 from graphkit.viz.pictures import View, figure_of, flow, views_of
 from graphkit.viz.pictures.scene import scene_of
@@ -43,22 +46,36 @@ class Picture(NamedTuple):
 
 
 def filled_page(result: Result, title: str | None, pos: object, color: str | None) -> bytes:
+    """Return the result's page, computed on as many threads as its call had."""
+    with Workers(result.call.options.get("threads") if result.call else None):
+        return _filled_page(result, title, pos, color)
+
+
+def _filled_page(result: Result, title: str | None, pos: object, color: str | None) -> bytes:
     graph = graph_of(result)
     has_own_edges = graph is not None and graph.edge_count > 0 and not isinstance(graph, SimilarityGraph)
-    template, *scripts = (files(__package__).joinpath(name).read_text("utf-8") for name in _FILES)
-    script, structure, scene = "\n".join(scripts), structure_of(result), None
+    has_bottleneck = has_own_edges and isinstance(result, Analysis | Bottleneck)
+    # The pictures are not among these steps, since matplotlib's settings are shared by all threads.
+    steps: dict[str, Callable[[], object]] = {
+        "comparison with chance": lambda: structure_of(result),
+        "thinnest place": lambda: tables.bottleneck_of(graph, result) if graph and has_bottleneck else None,
+        "tables": lambda: tables.heads_of(result, color),
+    }
+    structure, weak_spot, heads = run_steps(steps, graph.node_count + len(graph.indices) if graph else 0)
     views = _views(result, has_own_edges)
     if pos is not None or color is not None:
         views = list(dict.fromkeys([(result, "network"), *views]))
+    scene = None
     if graph and (result, "network") in views and is_drawn_by_node(result, pos):
         # Drawing chance groups together would show a structure that is not there.
         scene = scene_of(result, graph, pos, color, by_group=not (structure and structure.is_absent))
         views.remove((result, "network"))
+    template, *scripts = (files(__package__).joinpath(name).read_text("utf-8") for name in _FILES)
+    script = "\n".join(scripts)
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
     environment.globals.update(counted=counted, readable=readable)
-    has_bottleneck = has_own_edges and isinstance(result, Analysis | Bottleneck)
     looks = {(result, "network"): (pos, color)}
     sections = {
         "title": title or result.origin.call.name or "Graph report",
@@ -69,8 +86,8 @@ def filled_page(result: Result, title: str | None, pos: object, color: str | Non
         "reading": reading_of(result.origin),
         "colouring": scene and scene.colouring,
         "pictures": [_picture(*pair, *looks.get(pair, (None, None))) for pair in views],
-        "heads": tables.heads_of(result, color),
-        "bottleneck": graph and has_bottleneck and tables.bottleneck_of(graph, result),
+        "heads": heads,
+        "bottleneck": weak_spot,
         "command": recipe.command_of(result),
         "program": recipe.program_of(result),
         "script": script,

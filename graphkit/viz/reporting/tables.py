@@ -16,6 +16,7 @@ from graphkit.model.graph import Graph, Nodes
 from graphkit.model.palette import COLOURS, GREY
 from graphkit.model.result import Result
 from graphkit.model.tables import Table, ids_at
+from graphkit.sparse.labels import leading_members
 from graphkit.spectral.bottleneck import Bottleneck, bottleneck
 from graphkit.viz.pictures.style import colour_choices
 from graphkit.viz.pictures.subject import communities_of, graph_of, groups_of, name_of, ranked_nodes, strengths
@@ -25,6 +26,7 @@ _Result = TypeVar("_Result", bound=Result)
 
 _MOST_GROUPS = 200
 _MOST_EDGES = 20
+_MOST_MEMBERS = 6
 _NAME_LENGTH = 40
 _CELL_LENGTH = 120
 _DOWNLOAD_ROWS = 50_000
@@ -159,16 +161,13 @@ def _short_names(nodes: Nodes, some: Any) -> Any:
 
 def bottleneck_of(graph: Graph, result: Result) -> WeakSpot:
     found = result if isinstance(result, Bottleneck) else _or_best(lambda: bottleneck(graph))
-    side = np.flatnonzero(found.labels == 1)
-    best = side[np.argsort(-strengths(graph)[side], kind="stable")[:6]].tolist()
-    ends = {node for edge in found.edges[:_MOST_EDGES] for node in edge}
-    places = {node: place for place, node in enumerate(graph.ids) if node in ends}
-    edges = (
-        sorted(map(places.__getitem__, edge), key=lambda end: -found.labels[end]) for edge in found.edges[:_MOST_EDGES]
-    )
+    best = leading_members(np.where(found.labels == 1, np.int32(0), np.int32(-1)), 1, strengths(graph), _MOST_MEMBERS)[
+        0
+    ]
+    edges = (sorted(ends, key=lambda end: -found.labels[end]) for ends in found.cuts[0].pairs()[:_MOST_EDGES].tolist())
     return WeakSpot(
         found,
-        _names(graph, best, len(side)),
+        _names(graph, best[best >= 0].tolist(), found.smaller_side_size),
         [(short_name(graph, one), short_name(graph, other)) for one, other in edges],
     )
 
