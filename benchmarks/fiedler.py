@@ -16,6 +16,7 @@ from benchmarks.measure import header, measure, row
 from graphkit.arguments.graphs import rows_of
 from graphkit.eigensolver.kernels import matvec
 from graphkit.robustness.weak_links import weak_links as find_weak_links
+from graphkit.runtime.parallel import row_chunks
 from graphkit.runtime.threads import usable_cores
 from graphkit.sparse.orderings import arranged_for_products
 
@@ -130,7 +131,9 @@ def bandwidth():
             return cores * size / 1e9 / min(timeit.repeat(lambda: list(pool.map(task, arrays)), number=1, repeat=9))
 
     ours = rate(
-        lambda pair: matvec.apply(graph, False, *pair), vectors, sum(a.nbytes for a in graph) + vectors[0].nbytes
+        lambda pair: matvec.multiply(row_chunks(graph.indptr), graph, *pair),
+        vectors,
+        sum(a.nbytes for a in graph) + vectors[0].nbytes,
     )
     limit = rate(lambda pair: np.add(*pair, out=pair[0]), streams, 1.5 * streams[0].nbytes)
     header("product, GB/s", "memory, GB/s", "share")

@@ -17,7 +17,6 @@ from graphkit.eigensolver.lobpcg import unit_of
 from graphkit.eigensolver.preconditioners import Method, Solve
 from graphkit.runtime.arrays import Floats, Ints
 from graphkit.sparse.csr import Csr, as_csr, as_matrix
-from graphkit.sparse.orderings import narrowed
 
 
 class BlockOperator:
@@ -33,7 +32,7 @@ class BlockOperator:
             rows = BlockedGraph(blocks, bounds, rows.indptr[first : last + 1] - rows.indptr[first])
         self._rows, self.arc_count, self.degrees = rows, rows.arc_count, degrees_of(job, rows)
         self._latest = threading.local()
-        self._narrow = job.map(_narrow_graph, rows.blocks)
+        self._graphs = job.map(_graph_of, rows.blocks)
         has_small_halos = sum(job.gather(job.map(_halo_size, rows.blocks))) <= rows.node_count
         self._halos = job.gather(job.map(_halo, rows.blocks)) if has_small_halos else None
         span = slice(layout.parents[first], layout.parents[last - 1] + 1)
@@ -58,9 +57,9 @@ class BlockOperator:
             if np.array_equal(values, vector[self._rows.spans[block]]):
                 owns[block] = future
         halos = [vector.take(halo) for halo in self._halos]
-        np.concatenate(self._job.gather(self._job.map(_block_product, self._narrow, owns, halos)), out=lx)
+        np.concatenate(self._job.gather(self._job.map(_block_product, self._graphs, owns, halos)), out=lx)
 
-    def preconditioner(self, method: Method, seed: int, shifts: Floats) -> Solve:
+    def preconditioner(self, method: Method, seed: int, shift: float, masses: Floats) -> Solve:
         if method == "jacobi":
             return preconditioners.jacobi(self.degrees)
         cycle = multigrid(self._job, self._rows, self._gather_edges, seed) if method == "multigrid" else None
@@ -87,8 +86,8 @@ def _crossing_arcs(block: RowBlock) -> int:
     return int(np.count_nonzero(block.graph.indices >= block.size))
 
 
-def _narrow_graph(block: RowBlock) -> Csr:
-    return narrowed(block.graph)
+def _graph_of(block: RowBlock) -> Csr:
+    return block.graph
 
 
 def _halo_size(block: RowBlock) -> int:

@@ -12,22 +12,35 @@ from graphkit.distributed.cluster import Job
 from graphkit.eigensolver.cholesky import ApproximateCholesky
 from graphkit.eigensolver.config import CONFIG
 from graphkit.eigensolver.kernels import matvec, transfer
-from graphkit.eigensolver.preconditioners import MultigridLevel, aggregates, cholesky
+from graphkit.eigensolver.multigrid import aggregates, dampings
+from graphkit.eigensolver.preconditioners import cholesky
 from graphkit.runtime import progress
-from graphkit.runtime.arrays import Floats, Indices, Ints
-from graphkit.runtime.threads import Workers
+from graphkit.runtime.arrays import Floats, Ints, Singles
+from graphkit.runtime.parallel import row_chunks
 from graphkit.sparse.csr import Csr, as_csr, degrees
 from graphkit.sparse.label_propagation import contracted
-from graphkit.sparse.orderings import narrowed
 
 SolveOnBlocks = Callable[[Floats], list[Future]]
 """Given b, it starts computing about L⁺b, up to a constant, and returns a future for each block."""
 
 
+_SWEEPS = 3  # The cycle smooths only on its way up, which halves the messages.
+
+
+class _Grid(NamedTuple):
+    """One block of a level."""
+
+    graph: Csr
+    degrees: Floats
+    """By own node."""
+    parents: Ints
+    """By own node, and then by node of the halo."""
+
+
 class _BlockedLevel(NamedTuple):
     grids: list[Future]
     spans: list[slice]
-    parents: Indices
+    parents: Ints
     coarse_count: int
 
 
@@ -48,17 +61,16 @@ def multigrid(job: Job, rows: BlockedGraph, gather_edges: int, seed: int) -> Sol
             return None
         parents = np.concatenate([piece + first for piece, first in zip(pieces, bounds, strict=False)]).astype(np.int32)
         shared = {"parents": job.share(parents), "count": count}
-        levels.append(_BlockedLevel(job.map(_grid, rows.blocks, **shared), rows.spans, parents.view(np.uint32), count))
+        levels.append(_BlockedLevel(job.map(_grid, rows.blocks, **shared), rows.spans, parents, count))
         rows = BlockedGraph.of(job, job.map(_contracted, rows.blocks, **shared), bounds, "Coarsening")
     coarsest = cholesky(subgraph(job.gather(rows.blocks), 0, count, count), seed)
 
     def solve(rhs: Floats) -> list[Future]:
         right_hand_sides = [rhs]
         for level in levels:
-            transfer.restrict(right_hand_sides[-1], level.parents, coarse := np.empty(level.coarse_count))
-            right_hand_sides.append(coarse)
+            right_hand_sides.append(np.bincount(level.parents, right_hand_sides[-1], level.coarse_count))
         coarsest(right_hand_sides.pop(), coarse_solution := np.empty(count))
-        pieces = [job.share(coarse_solution)]
+        pieces = [job.share(coarse_solution - coarse_solution.mean())]
         for level, own in zip(reversed(levels), reversed(right_hand_sides), strict=True):
             rounded = [own[span].astype(np.float32) for span in level.spans]  # This is precise enough for smoothing.
             pieces = job.map(_prolonged, level.grids, rounded, [pieces] * len(rounded))
@@ -86,16 +98,13 @@ def schwarz(job: Job, rows: BlockedGraph, parents: Ints, coarse: Csr, seed: int)
 def _aggregates(block: RowBlock, seed: int) -> Ints:
     """Return the aggregate of each of the block's own nodes, numbered from 0."""
     is_halo = (np.arange(len(block.nodes)) >= block.size).astype(np.int32)
-    with Workers(1) as workers:
-        step = aggregates(block.graph, is_halo, seed, workers)
+    step = aggregates(block.graph, is_halo, seed)
     own = step.parents[: block.size] if step else np.arange(block.size)
     return (np.cumsum(np.bincount(own) > 0, dtype=np.int32) - 1).take(own)
 
 
-def _grid(block: RowBlock, parents: Ints, count: int) -> MultigridLevel:
-    return MultigridLevel(
-        narrowed(block.graph), 1 / degrees(block.graph)[: block.size], parents.take(block.nodes).view(np.uint32), count
-    )
+def _grid(block: RowBlock, parents: Ints, count: int) -> _Grid:
+    return _Grid(block.graph, degrees(block.graph)[: block.size], parents.take(block.nodes))
 
 
 def _contracted(block: RowBlock, parents: Ints, count: int) -> RowBlock:
@@ -103,10 +112,16 @@ def _contracted(block: RowBlock, parents: Ints, count: int) -> RowBlock:
     return RowBlock.of(contracted(block.rows(), block.first, parents, count)[own.min() : own.max() + 1], int(own.min()))
 
 
-def _prolonged(grid: MultigridLevel, rhs: Floats, coarse: list[Floats]) -> Floats:
-    solution = np.empty(len(grid.parents))
-    grid.prolong(rhs.astype(np.float64), np.concatenate(coarse), solution)
-    return solution[: len(rhs)]
+def _prolonged(grid: _Grid, rhs: Singles, coarse: list[Floats]) -> Floats:
+    """Return the block's share of the coarse solution, smoothed with its halo held still."""
+    solution = (CONFIG.overcorrection * np.concatenate(coarse).take(grid.parents)).astype(np.complex64)
+    spare = solution.copy()
+    own_rows = row_chunks(grid.graph.indptr[: len(rhs) + 1])
+    paired_rhs = rhs.astype(np.complex64)
+    for damping in dampings(_SWEEPS):
+        transfer.relax(own_rows, grid.graph, grid.degrees, paired_rhs, damping, solution, spare)
+        solution, spare = spare, solution
+    return solution[: len(rhs)].real.astype(np.float64)
 
 
 def _factor(block: RowBlock, parents: Ints, seed: int) -> _Subdomain:

@@ -61,8 +61,8 @@ def spectra_of(
             pairs: lobpcg.Eigenpairs = job.gather([task])[0]
             return pairs
         operator = BlockOperator(job, layout, first, last, weight_range)
-        with Workers(2) as workers:  # Two vectors of LOBPCG's block are with the cluster at a time.
-            pairs = lobpcg.pairs_of(operator, own_masses, operator.method(), wanted, seed, workers, error)
+        with Workers(2):  # Two vectors of LOBPCG's block are with the cluster at a time.
+            pairs = lobpcg.pairs_of(operator, own_masses, operator.method(), wanted, seed, lobpcg.Accuracy(error))
         return pairs._replace(values=pairs.values * operator.unit)
 
     for first, last in large:

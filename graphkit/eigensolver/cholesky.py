@@ -131,11 +131,3 @@ def _completed(factor: Factor, eliminate: _Eliminate, seed: int, stride: Callabl
         sums = np.bincount(np.repeat(np.arange(nodes), np.diff(factor.starts)), factor.multipliers[: factor.starts[-1]])
         checks.require(np.allclose(sums[sums != 0], 1), "the multipliers of a column sum to 1")
     return factor
-
-
-def incomplete_factor(graph: Csr, degrees: Floats, shifts: Floats) -> Factor:
-    """Factorise L − diag(shifts) so that only the pivots change (Meijerink, van der Vorst 1977)."""
-    factor = Factor.empty(graph.node_count, len(graph.indices) // 2 + 1)
-    np.subtract(degrees, shifts, out=factor.pivots)
-    ordered_factorisation.eliminate_without_fill(graph, CONFIG.least_pivot * degrees, factor)
-    return factor

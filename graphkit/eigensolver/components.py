@@ -88,7 +88,7 @@ def component_spectra(
     def solve_alone(component: int) -> None:
         own_masses = masses.take(blocks.nodes(component)) if spectra.count > 1 else masses
         wanted = min(count, int(sizes[component]) - 1)
-        pairs = connected.lowest_pairs(blocks.subgraph(component), own_masses, wanted, seed, workers, accuracy)
+        pairs = connected.lowest_pairs(blocks.subgraph(component), own_masses, wanted, seed, accuracy)
         _store(pairs, blocks, component, spectra)
 
     _solve_each(sizes, max(CONFIG.max_dense_nodes, 12 * count), solve_batch, solve_alone)
@@ -118,7 +118,7 @@ def piece_values(
         if piece and is_mid_sized and (value := second_value(subgraph, seed)):
             spectra.values[piece, 0] = value
         else:
-            pairs = connected.lowest_pairs(subgraph, spectra.masses[: sizes[piece]], 1, seed, workers, accuracy)
+            pairs = connected.lowest_pairs(subgraph, spectra.masses[: sizes[piece]], 1, seed, accuracy)
             _store(pairs, blocks, piece, spectra)
 
     # A few pieces would not repay compiling the iterative solvers.

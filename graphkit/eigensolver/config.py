@@ -33,14 +33,21 @@ class EigensolverConfig(NamedTuple):
     jacobi_iterations: int = 1_500  # Cholesky takes over from Jacobi, which serves on Dask, after these.
     jacobi_min_value: float = 0.005  # It does so at once where λ2 over the mean degree is lower.
     incomplete_iterations: int = 700  # It takes over from the incomplete factor after these.
-    slowest_relaxation: float = 0.6  # A network gets the incomplete factor if no trial sweep keeps more of the noise,
-    slowest_relaxation_without_fringe: float = 0.9  # or this much where no degree is below 3 and the fill is dear,
-    relaxed_norm: float = 1e-3  # until this is left. It is about the chance that a slow eigenvector goes unseen.
+    trial_steps: int = 20  # A network gets the incomplete factor if so many steps with it wipe out random noise,
+    trial_risk: float = 1e-3  # so far that a slow eigenvector goes unseen with about this chance.
+    network_multigrid_arcs: int = 1_000_000  # Other networks get AMG from this size on, and Cholesky below it.
+    incomplete_sub_rounds: int = (
+        8  # The incomplete factor lacks up to one in this many edges, so that threads share it.
+    )
     shift_share: float = 0.85  # The incomplete factor is that of L − σM, with σ this share of the lowest Ritz value.
     least_pivot: float = 0.05  # Its pivots are at least this share of the degrees.
     expander_probe_nodes: int = 20_000  # The test for an expander grows a ball to this size.
-    multigrid_levels: int = 3  # AMG aggregates this many times, and factorises what is left.
-    overcorrection: float = 1.7  # AMG scales its coarse-grid correction by this.
+    bottom_share: float = 0.007  # AMG factorises the first level with at most this share of the arcs,
+    bottom_arcs: int = 8_000  # or at most this many.
+    two_sweeps_share: float = 0.3  # A level with at most this share of the arcs is smoothed twice, and others once.
+    smoothed_up_to: float = 1.7  # The smoother is made for eigenvalues of D⁻¹L up to this, and converges up to 2.
+    overcorrection: float = 1.7  # AMG scales its coarse-grid correction by this on a mesh,
+    network_overcorrection: float = 1.2  # and by this on a network.
 
     filter_guard_vectors: int = 6  # Chebyshev filtering carries at least this many more vectors than are sought.
     filter_rounds: int = 12  # It alternates with Rayleigh-Ritz at most this often.

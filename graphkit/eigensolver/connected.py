@@ -2,24 +2,23 @@
 
 import numpy as np
 
-from graphkit.eigensolver import lobpcg, slicing
+from graphkit.eigensolver import lobpcg, preparation, slicing
 from graphkit.eigensolver.config import CONFIG
 from graphkit.eigensolver.light_nodes import recompute_light_entries
 from graphkit.eigensolver.lobpcg import Accuracy, Eigenpairs
 from graphkit.runtime.arrays import Floats
-from graphkit.runtime.threads import Workers
 from graphkit.sparse.csr import Csr
 
 
-def lowest_pairs(graph: Csr, masses: Floats, count: int, seed: int, workers: Workers, accuracy: Accuracy) -> Eigenpairs:
+def lowest_pairs(graph: Csr, masses: Floats, count: int, seed: int, accuracy: Accuracy) -> Eigenpairs:
     """Return the `count` pairs of Lx = λMx above the zero one."""
     pairs = None
     # Past the range of double precision, the result is simply not converged.
     with np.errstate(all="ignore"):
         if _suits_lobpcg(masses, count, accuracy):
-            pairs = lobpcg.lowest_pairs(graph, masses, count, seed, workers, accuracy)
+            pairs = preparation.lowest_pairs(graph, masses, count, seed, accuracy)
         if pairs is None or not (pairs.converged or pairs.is_exhausted):
-            pairs = slicing.lowest_pairs(graph, masses, count, seed, workers, accuracy)
+            pairs = slicing.lowest_pairs(graph, masses, count, seed, accuracy)
         if pairs.converged and not accuracy.method:
             recompute_light_entries(graph, masses, pairs, accuracy.error or CONFIG.residual_tolerance, seed)
     return pairs

@@ -12,25 +12,23 @@ from graphkit.eigensolver.kernels import matvec
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Singles
 from graphkit.runtime.lanes import LANES, lane_rows
-from graphkit.runtime.threads import Workers, spans
+from graphkit.runtime.parallel import row_chunks
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr
 
-_ARCS_A_TASK = 2**18
 
-
-def suits(diagonal: Floats, count: int) -> bool:
-    """Return whether several vectors are sought, and `diagonal`, M⁻¹D, is so even that Jacobi would not help."""
-    is_even = diagonal.max() <= CONFIG.filter_diagonal_spread * diagonal.mean()
-    return count > 2 and len(diagonal) > 50 * count and is_even
+def suits(degrees: Floats, masses: Floats, count: int) -> bool:
+    """Return whether several vectors are sought, and the diagonal M⁻¹D is so even that Jacobi would not help."""
+    if count <= 2 or len(masses) <= 50 * count:
+        return False
+    diagonal = degrees / masses
+    return bool(diagonal.max() <= CONFIG.filter_diagonal_spread * diagonal.mean())
 
 
 @timed("Chebyshev filtering")
-def starting_vectors(
-    graph: Csr, masses: Floats, diagonal: Floats, count: int, error: float, seed: int, workers: Workers
-) -> Floats:
+def starting_vectors(graph: Csr, masses: Floats, diagonal: Floats, count: int, error: float, seed: int) -> Floats:
     """Return rows for `count` pairs above the zero one, aiming at the relative residual `error`; then guard vectors."""
-    matrix, lanes = _ScaledLaplacian(graph, masses, diagonal, workers), LANES
+    matrix, lanes = _ScaledLaplacian(graph, masses, diagonal), LANES
     stack, cutoff = _zeros((math.ceil((count + CONFIG.filter_guard_vectors) / lanes), graph.node_count, lanes)), 0.25
     stack += np.random.default_rng(seed).random(stack.shape, np.float32) - 0.5
     worst = math.inf
@@ -48,12 +46,13 @@ def starting_vectors(
 class _ScaledLaplacian:
     """M^-½ L M^-½, divided so that its eigenvalues lie in [0, 1]. Vectors come as a stack of node × lane arrays."""
 
-    def __init__(self, graph: Csr, masses: Floats, diagonal: Floats, workers: Workers) -> None:
+    def __init__(self, graph: Csr, masses: Floats, diagonal: Floats) -> None:
         scales = (2 * diagonal.max() * masses) ** -0.5
-        self._graph, self._workers, self._diagonal = graph, workers, diagonal / (2 * diagonal.max())
+        self._graph = graph
+        self._diagonal = diagonal / (2 * diagonal.max())
         scaled = graph.weights * np.repeat(scales, np.diff(graph.indptr)) * scales[graph.indices]
         self._scaled_weights = scaled.astype(np.float32)
-        self._spans = spans(graph.node_count, graph.node_count * _ARCS_A_TASK // len(graph.indices) + 1)
+        self._chunks = row_chunks(graph.indptr)
 
     def times(self, stack: Singles) -> Singles:
         return self._add_product(stack, 0.0, 1.0, _zeros(stack.shape))
@@ -69,13 +68,10 @@ class _ScaledLaplacian:
         return last
 
     def _add_product(self, stack: Singles, shift: float, factor: float, target: Singles) -> Singles:
-        def task(piece: tuple[int, tuple[int, int]]) -> None:
-            layer, span = piece
+        for source, sums in zip(stack, target, strict=True):
             matvec.add_lane_products(
-                self._graph, self._scaled_weights, self._diagonal, shift, factor, stack[layer], target[layer], *span
+                self._chunks, self._graph, self._scaled_weights, self._diagonal, shift, factor, source, sums
             )
-
-        self._workers.map(task, [(layer, span) for layer in range(len(stack)) for span in self._spans])
         return target
 
 

@@ -12,7 +12,7 @@ from graphkit.eigensolver.localisation import fiedler_shares, fringe_of
 from graphkit.model.graph import Graph, Nodes
 from graphkit.runtime.arrays import Flags, Longs
 from graphkit.runtime.threads import Workers, single_threaded
-from graphkit.sparse.cores import core_numbers
+from graphkit.sparse.cores import in_core
 from graphkit.sparse.csr import Csr, as_csr, degrees
 from graphkit.sparse.groups import induced
 
@@ -35,7 +35,7 @@ class Fringe:
         """λ2 of the component's 2-core. It is None for a tree, on Dask, and where the solver misses its tolerance."""
         if (rows := self._rows) is None:
             return None
-        is_core = self._is_inside & (core_numbers(rows) >= 2)
+        is_core = self._is_inside & in_core(rows, 2)
         if not is_core.any():
             return None
         if np.array_equal(is_core, self._is_inside):

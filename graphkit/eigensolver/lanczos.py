@@ -12,7 +12,7 @@ from graphkit.eigensolver.config import CONFIG
 from graphkit.eigensolver.kernels import factorisation
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats
-from graphkit.runtime.threads import Workers, spans
+from graphkit.runtime.threads import side_by_side, spans
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr
 
@@ -27,11 +27,9 @@ def suits(graph: Csr, count: int) -> bool:
 
 
 @timed("Lanczos")
-def starting_vectors(
-    factor: factorisation.Factor, masses: Floats, count: int, seed: int, workers: Workers
-) -> Floats | None:
+def starting_vectors(factor: factorisation.Factor, masses: Floats, count: int, seed: int) -> Floats | None:
     """Return rows for `count` pairs above the zero one, and then guard vectors; or None if it cannot vouch for them."""
-    space = _KrylovSpace(factor, np.sqrt(masses / masses.max()), 5 * count + 12 * _BLOCK, workers)
+    space = _KrylovSpace(factor, np.sqrt(masses / masses.max()), 5 * count + 12 * _BLOCK)
     block = np.random.default_rng(seed).random((_BLOCK, len(masses))) - 0.5
     tolerances = np.append(np.full(count, CONFIG.residual_tolerance / 2), CONFIG.repeated_within)
     while space.add(block):
@@ -54,8 +52,9 @@ def starting_vectors(
 class _KrylovSpace:
     """An orthonormal basis for M^½ L⁺ M^½, as rows. The first is its null vector."""
 
-    def __init__(self, factor: factorisation.Factor, roots: Floats, room: int, workers: Workers) -> None:
-        self._factor, self._roots, self._workers = factor, roots, workers
+    def __init__(self, factor: factorisation.Factor, roots: Floats, room: int) -> None:
+        self._factor = factor
+        self._roots = roots
         self.basis, self.size = np.empty((room, len(roots))), 1
         self.basis[0] = roots / math.sqrt(roots @ roots)
         self.hessenberg = np.zeros((room, room))
@@ -69,7 +68,7 @@ class _KrylovSpace:
             factorisation.solve(self._factor, row)
             row *= self._roots
 
-        self._workers.map(solve, block, 2 * len(self._roots))
+        side_by_side(solve, block, 2 * len(self._roots))
         return block
 
     def add(self, block: Floats) -> bool:
@@ -98,15 +97,15 @@ class _KrylovSpace:
         def combine(tile: slice) -> None:
             np.divide(coefficients @ self.basis[1 : self.size, tile], self._roots[tile], out=vectors[:, tile])
 
-        self._workers.map(combine, self._tiles)
+        side_by_side(combine, self._tiles)
         return vectors
 
     def _project_out(self, rows: Floats, block: Floats) -> Floats:
-        parts = self._workers.map(lambda tile: rows[:, tile] @ block[:, tile].T, self._tiles, rows.size // 4)
+        parts = side_by_side(lambda tile: rows[:, tile] @ block[:, tile].T, self._tiles, rows.size // 4)
         overlaps: Floats = sum(parts[1:], parts[0])
 
         def subtract(tile: slice) -> None:
             block[:, tile] -= overlaps.T * rows[:, tile] if len(rows) == 1 else overlaps.T @ rows[:, tile]
 
-        self._workers.map(subtract, self._tiles, rows.size // 4)
+        side_by_side(subtract, self._tiles, rows.size // 4)
         return overlaps

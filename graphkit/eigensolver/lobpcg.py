@@ -11,20 +11,17 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from graphkit.eigensolver import filtering, lanczos, networks, preconditioners
-from graphkit.eigensolver.cholesky import exact_factor
 from graphkit.eigensolver.config import CONFIG
 from graphkit.eigensolver.hubs import count_below_crowd
-from graphkit.eigensolver.kernels import block_algebra
 from graphkit.eigensolver.operator import LocalOperator, Operator
+from graphkit.eigensolver.paired import PairedPreconditioner
+from graphkit.eigensolver.preconditioners import Method
 from graphkit.eigensolver.search_space import SearchSpace
 from graphkit.eigensolver.stopping import Stall, are_orthonormal, has_converged, share_done
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Flags, Floats
-from graphkit.runtime.threads import Workers
+from graphkit.runtime.threads import side_by_side
 from graphkit.runtime.timers import timed
-from graphkit.sparse.csr import Csr, as_csr
-from graphkit.sparse.orderings import arranged_for_products
 
 _MARGINS = np.array([[1.0], [CONFIG.soft_lock_margin]])
 _TRIAL_ITERATIONS = {
@@ -39,7 +36,7 @@ _Ending = Literal["converged", "stalled", "exhausted"]
 class Accuracy(NamedTuple):
     error: float | None = None
     """Where rough vectors are enough, this loosely bounds the relative residual and the next value's error."""
-    method: preconditioners.Method | None = None
+    method: Method | None = None
     residual: float = CONFIG.residual_tolerance
     """Otherwise this bounds the relative residual. The values have a tolerance of their own."""
 
@@ -58,52 +55,21 @@ class Eigenpairs(NamedTuple):
     """Whether the iterations ran out while they still made progress, which another method would not mend."""
 
 
-def lowest_pairs(
-    graph: Csr, masses: Floats, count: int, seed: int, workers: Workers, accuracy: Accuracy = EXACT
-) -> Eigenpairs:
-    """Return the `count` pairs above the zero one. The graph must be connected."""
-    method = accuracy.method or preconditioners.choose(graph)
-    is_network = method == "incomplete"
-    tree_nodes = 0
-    if is_network:
-        graph, order, tree_nodes = networks.in_elimination_order(graph, seed)
-    else:
-        graph, order = arranged_for_products(graph, is_mesh=method == "multigrid")
-    if (unit := unit_of(graph.weights.max())) != 1:
-        graph = as_csr(graph.indptr, graph.indices, graph.weights / unit)
-    laplacian, masses, starts = LocalOperator(graph, workers, is_network), masses[order], None
-    if is_network and not accuracy.method and not networks.suits_incomplete_factor(laplacian.rows, tree_nodes, seed):
-        method = "cholesky"
-    if method == "incomplete" and filtering.suits(diagonal := laplacian.degrees / masses, count):
-        error = accuracy.error or CONFIG.residual_tolerance
-        starts = filtering.starting_vectors(graph, masses, diagonal, count, error, seed, workers)
-    elif accuracy == EXACT and lanczos.suits(graph, count) and (factor := exact_factor(graph)):
-        method, laplacian.exact_factor = "cholesky", factor
-        with np.errstate(all="ignore"):
-            starts = lanczos.starting_vectors(factor, masses, count, seed, workers)
-    pairs = pairs_of(laplacian, masses, method, count, seed, workers, accuracy.error, starts, accuracy.residual)
-    vectors = np.empty_like(pairs.vectors)
-    vectors[:, order] = pairs.vectors
-    return pairs._replace(values=pairs.values * unit, vectors=vectors)
-
-
 @timed("LOBPCG")
 def pairs_of(
     laplacian: Operator,
     masses: Floats,
-    method: preconditioners.Method,
+    method: Method,
     count: int,
     seed: int,
-    workers: Workers,
-    error: float | None = None,
+    accuracy: Accuracy,
     starts: Floats | None = None,
-    residual_tolerance: float = CONFIG.residual_tolerance,
 ) -> Eigenpairs:
+    """Return the `count` pairs above the zero one, beginning with this preconditioner and any rows of `starts`."""
     unit = unit_of(masses.max())
     # Past double precision, the result is simply not converged.
     with np.errstate(all="ignore"):
-        solver = _Lobpcg(laplacian, masses / unit, method, error, residual_tolerance, seed, workers)
-        pairs = solver.solve(count, starts)
+        pairs = _Lobpcg(laplacian, masses if unit == 1 else masses / unit, method, accuracy, seed).solve(count, starts)
     return pairs if unit == 1 else pairs._replace(values=pairs.values / unit, vectors=pairs.vectors / math.sqrt(unit))
 
 
@@ -119,35 +85,36 @@ def unit_of(largest: float) -> float:
 
 
 class _Lobpcg:
-    def __init__(
-        self,
-        laplacian: Operator,
-        masses: Floats,
-        method: preconditioners.Method,
-        error: float | None,
-        residual_tolerance: float,
-        seed: int,
-        workers: Workers,
-    ) -> None:
-        self._laplacian, self._masses, self._workers = laplacian, masses, workers
-        self._random, self._error, self._residual_tolerance = np.random.default_rng(seed), error, residual_tolerance
+    def __init__(self, laplacian: Operator, masses: Floats, method: Method, accuracy: Accuracy, seed: int) -> None:
+        self._laplacian = laplacian
+        self._masses = masses
+        self._error = accuracy.error
+        self._residual_tolerance = accuracy.residual
+        self._random = np.random.default_rng(seed)
         diagonal = laplacian.degrees / masses
-        self._largest, self._typical = 2 * float(diagonal.max()), float(diagonal.mean())
+        self._largest = 2 * float(diagonal.max())
+        self._typical = float(diagonal.mean())
         self._least_diagonal = float(diagonal.min())
-        self._is_ill_conditioned = laplacian.weight_spread > 1e4 or (masses.max() > 1e6 * masses.min() and not error)
+        has_light_nodes = not accuracy.error and masses.max() > 1e6 * masses.min()
+        self._is_ill_conditioned = laplacian.weight_spread > 1e4 or has_light_nodes
         self._use(method, self._least_diagonal / 2)
 
     def solve(self, count: int, starts: Floats | None) -> Eigenpairs:
-        space = SearchSpace(self._laplacian, self._masses, block_width(count), self._workers)
+        space = SearchSpace(self._laplacian, self._masses, block_width(count))
         ending = self._iterate(space, count, starts)
         vectors = space.ritz_vectors[: count + 1] / np.sqrt(space.norms[: count + 1, None])
         converged = ending == "converged" and are_orthonormal(vectors[:count], self._masses)
         return Eigenpairs(_or_infinity(space.values[: count + 1]), vectors, converged, ending == "exhausted")
 
-    def _use(self, method: preconditioners.Method, shift: float = 0.0) -> None:
-        self._method, self._shift, seed = method, shift, int(self._random.integers(2**62))
+    def _use(self, method: Method, shift: float = 0.0) -> None:
+        """Set up this preconditioner."""
+        self._method = method
+        self._shift = shift
         with timed("preconditioner setup"):
-            self._precondition = self._laplacian.preconditioner(method, seed, shift * self._masses)
+            self._precondition = self._laplacian.preconditioner(method, self._next_seed(), shift, self._masses)
+
+    def _next_seed(self) -> int:
+        return int(self._random.integers(2**62))
 
     def _adapt(self, value: float, iteration: int) -> None:
         """Change to Cholesky where a cheaper preconditioner proves weak, and keep the shift just below λ2."""
@@ -161,10 +128,11 @@ class _Lobpcg:
 
     def _iterate(self, space: SearchSpace, wanted: int, starts: Floats | None) -> _Ending:
         """Improve the search space until the `wanted` pairs converge, and return how the iteration ended."""
-        residuals, everything = np.full((2, space.width), np.inf), np.ones(space.width, bool)
+        residuals = np.full((2, space.width), np.inf)
+        everything = np.ones(space.width, bool)
         is_active = everything
         if starts is None:
-            self._precondition_residuals(space, is_active, residuals)
+            self._fill_empty_rows(space)
         else:
             space.begin_with(starts)
         may_shift = True
@@ -189,7 +157,7 @@ class _Lobpcg:
                 self._is_ill_conditioned = True
             if self._is_ill_conditioned or iteration % CONFIG.refresh_every == CONFIG.refresh_every - 1:
                 space.refresh()
-            self._precondition_residuals(space, is_active, residuals)
+            self._correct(space, is_active, residuals)
             values = _or_infinity(space.values)
             is_converged, is_well_converged = self._has_converged(values, wanted, residuals[:, None] * _MARGINS)
             is_done = is_converged[: wanted + 1].all()
@@ -200,13 +168,16 @@ class _Lobpcg:
                 if self._is_ill_conditioned or self._true_residuals_pass(space, wanted, residuals):
                     return "converged"
                 self._is_ill_conditioned = True
+                self._correct(space, everything, residuals)
             if stall.is_reached(values[: wanted + 1], residuals[:, : wanted + 1], is_converged[: wanted + 1]):
                 if self._method == "cholesky":
                     return "stalled"
                 self._use("cholesky")
                 stall = Stall()
             # A converged vector is soft-locked: it stays in the basis, but gets no correction.
-            is_active = everything if self._is_ill_conditioned else ~is_well_converged
+            # One of a pair would save no work by that.
+            is_pair = space.width == 2 and isinstance(self._precondition, PairedPreconditioner)
+            is_active = everything if self._is_ill_conditioned or is_pair else ~is_well_converged
             progress.report("Finding eigenvectors", share_done(float(residuals[1, :wanted].max())))
             self._adapt(float(values[0]), iteration)
         return "exhausted"
@@ -217,73 +188,75 @@ class _Lobpcg:
         return bool(is_too_small or values[-1] > CONFIG.max_block_range * values[0])
 
     def _true_residuals_pass(self, space: SearchSpace, sought: int, residuals: Floats) -> bool:
-        """Only true residuals may end the search: those so far come from recurrences."""
-        values, norms = space.values, space.norms
-
-        def residual(row: int) -> float:
-            lx = np.empty(len(self._masses))
-            self._laplacian.apply(space.basis[row], lx)
-            squares = block_algebra.residual(space.basis[row], lx, self._masses, values[row], lx)
-            return float(math.sqrt(squares / norms[row]) / values[row])
-
+        """Return whether the pairs pass by their true residuals too. Those so far come from recurrences."""
+        space.recompute_residuals(sought)
+        relative, errors = residuals[:, :sought]
+        true = space.relative_residuals[:sought]
         recomputed = residuals.copy()
-        recomputed[0, :sought] = self._workers.map(residual, range(sought))
-        recomputed[1, :sought] = np.fmin(
-            recomputed[0, :sought], residuals[1, :sought] * np.fmax(recomputed[0, :sought] / residuals[0, :sought], 1)
-        )
-        return bool(self._has_converged(_or_infinity(values), sought, recomputed)[:sought].all())
+        recomputed[:, :sought] = true, np.fmin(true, errors * np.fmax(true / relative, 1))
+        return bool(self._has_converged(_or_infinity(space.values), sought, recomputed)[:sought].all())
 
-    def _precondition_residuals(self, space: SearchSpace, is_active: Flags, residuals: Floats) -> None:
-        """Put the preconditioned residual of each active Ritz vector in the search space.
+    def _correct(self, space: SearchSpace, is_active: Flags, residuals: Floats) -> None:
+        """Put a correction for each active Ritz vector in the search space.
 
         `residuals` takes the residuals relative to the values, and bounds on the values' relative errors. With Cholesky
         the bound is the residual in the norm of L⁺, which rounding does not swamp when weights differ vastly.
         """
-        values, norms, width = space.values, space.norms, space.width
-        is_active = is_active | ~(values > 0)
-        (rows,), (space.soft_locked,) = is_active.nonzero(), (~is_active).nonzero()
-        seed = int(self._random.integers(2**62))
+        values = space.values
+        if not values.min() > 0:
+            self._fill_empty_rows(space)
+            is_active = is_active & (values > 0)
+        space.soft_locked = (~is_active & (values > 0)).nonzero()[0].tolist()
+        (rows,) = is_active.nonzero()
+        energies = self._precondition_rows(space, rows.tolist())
+        relative = space.relative_residuals[rows]
+        residuals[0, rows] = relative
+        residuals[1, rows] = np.fmin(relative, 2 * np.sqrt(energies / (space.norms * values)[rows]))
 
-        def correct(row: int) -> tuple[float, float]:
-            rhs, correction = space.l_basis[2 * width + row], space.corrections[row]
-            if values[row] > 0:
-                squares = block_algebra.residual(space.basis[row], space.l_basis[row], self._masses, values[row], rhs)
-                energy = self._precondition(rhs, correction)
-                if self._error and self._method == "multigrid":  # This estimate is enough for a rough vector.
-                    energy = abs(float(np.einsum("i,i", rhs, correction)))
-            else:
-                squares = energy = math.inf
-                self._randomise(correction, seed + row, is_smooth=not values[0] > 0)
-            if self._is_ill_conditioned:
-                correction -= np.average(correction, weights=self._masses)
-                correction /= np.abs(correction).max() or 1
-            space.apply_laplacian(2 * width + row)
-            return squares, energy
+    def _fill_empty_rows(self, space: SearchSpace) -> None:
+        """Give random corrections to the rows that hold no Ritz vector.
+
+        They are smoothed at the start, and raw later on, when smoothing has given nothing new.
+        """
+        rows = np.flatnonzero(~(space.values > 0)).tolist()
+        # An eigenvector that lies on light nodes would otherwise be all but absent from the start.
+        light_mass = CONFIG.light_mass * float(self._masses.mean())
+        for row in rows:
+            space.draw_noise(row, self._next_seed(), light_mass)
+        if space.values[0] > 0:
+            for row in rows:
+                space.multiply_correction(row, self._is_ill_conditioned)
+        else:
+            self._precondition_rows(space, rows)
+
+    def _precondition_rows(self, space: SearchSpace, rows: list[int]) -> Floats:
+        """Turn these residuals r into corrections. Return each rᵀL⁺r, or infinity where it is unknown."""
+        precondition = self._precondition
+        # For a rough vector, multigrid's estimate is good enough.
+        trusts_estimate = self._error and self._method == "multigrid"
+        if isinstance(precondition, PairedPreconditioner):
+            estimates = space.correct_in_pairs(precondition, rows)
+            return np.abs(estimates) if trusts_estimate else np.full(len(rows), np.inf)
+
+        def correct(row: int) -> float:
+            energy = precondition(space.residuals[row], space.corrections[row])
+            if trusts_estimate:
+                energy = abs(float(np.einsum("i,i", space.residuals[row], space.corrections[row])))
+            space.multiply_correction(row, self._is_ill_conditioned)
+            return energy
 
         work = (self._laplacian.arc_count + 4 * len(self._masses)) * len(rows) // 4
-        squares, energies = np.array(self._workers.map(correct, rows.tolist(), work)).reshape(-1, 2).T / norms[rows]
-        relative = np.sqrt(squares) / values[rows]
-        residuals[:, rows] = relative, np.fmin(relative, 2 * np.sqrt(energies / values[rows]))
-
-    def _randomise(self, correction: Floats, seed: int, is_smooth: bool) -> None:
-        """Write a random vector: a smoothed one at the start, and a raw one where smoothing gave nothing new."""
-        noise = np.random.default_rng(seed).random(len(self._masses))
-        # An eigenvector that lies on light nodes would otherwise be all but absent from the start.
-        noise /= np.sqrt(np.minimum(self._masses / (CONFIG.light_mass * self._masses.mean()), 1))
-        noise -= (noise * self._masses).sum() / self._masses.sum()
-        if is_smooth:
-            self._precondition(noise * self._masses, correction)
-        else:
-            correction[:] = noise
+        return np.array(side_by_side(correct, rows, work))
 
     def _shift_past_hubs(self, space: SearchSpace, below: int) -> None:
         """Precondition with a shift just under the crowded values, which follow the `below` lowest."""
         if not isinstance(self._laplacian, LocalOperator):
             return
         lower = space.ritz_vectors[:below] / np.sqrt(space.norms[:below, None])
-        seed = int(self._random.integers(2**62))
+        seed = self._next_seed()
         if solve := self._laplacian.shifted_past_hubs(self._masses, lower, space.values[below], self._error, seed):
-            self._method, self._precondition = "cholesky", solve
+            self._method = "cholesky"
+            self._precondition = solve
 
     def _has_converged(self, values: Floats, sought: int, residuals: Floats) -> Flags:
         return has_converged(values, sought, residuals, self._error, self._residual_tolerance, self._largest)

@@ -1,90 +1,67 @@
-"""A network's order of elimination, and the measurement that chooses its preconditioner."""
+"""A network's order of elimination."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from graphkit.eigensolver.config import CONFIG
-from graphkit.eigensolver.kernels import transfer
-from graphkit.eigensolver.rows import Rows
-from graphkit.runtime.arrays import Indices, Longs
-from graphkit.runtime.threads import stop_if_abandoned
-from graphkit.runtime.timers import timed
-from graphkit.sparse.csr import Csr, as_csr, as_matrix
-from graphkit.sparse.groups import inner_edges
+from graphkit.runtime.arrays import Indices, Ints, Longs
+from graphkit.runtime.atomics import atomic_add
+from graphkit.runtime.jit import index, signed
+from graphkit.runtime.parallel import Chunk, chunks, parallel
+from graphkit.runtime.primitives import bucket_sort
+from graphkit.sparse.csr import Csr
+from graphkit.sparse.renumbering import renumber
 
 _PEELING_ROUNDS = 20  # Deeper trees are rare in networks, and their stumps count as core.
+_EXACT_DEGREES = 256  # Higher degrees are sorted by their logarithms,
+_KEYS_AN_OCTAVE = 8  # in steps this fine.
+_KEY_COUNT = _PEELING_ROUNDS + _EXACT_DEGREES + 24 * _KEYS_AN_OCTAVE
 
 
 class OrderedNetwork(NamedTuple):
     graph: Csr
     order: Indices
     """Each node's old number."""
-    tree_nodes: int
-    """This many nodes come first, and lie in dangling trees. The others are the core."""
+    tree_ends: Longs
+    """Where each layer of the dangling trees ends. They come first, and the other nodes are the core."""
 
 
-def in_elimination_order(graph: Csr, seed: int) -> OrderedNetwork:
+def in_elimination_order(graph: Csr) -> OrderedNetwork:
     """Renumber the dangling trees from their leaves inwards, which makes no fill, and then the core by rising degree.
 
-    Ties are broken at random, which keeps the fill low.
+    Ties keep their order, and with it whatever locality the numbering had.
     """
-    count = graph.node_count
-    edge_counts = np.diff(graph.indptr).astype(np.int64)
-    rounds = _peel(graph, edge_counts)
-    keys = np.where(rounds < _PEELING_ROUNDS, rounds, _PEELING_ROUNDS + edge_counts)
-    keys = np.minimum(keys, 2**16 - 1).astype(np.uint16)  # NumPy sorts these in linear time.
-    shuffled = np.random.default_rng(seed).permutation(count)
-    order = shuffled[np.argsort(keys[shuffled], kind="stable")].astype(np.uint32)
-    ranks = np.empty(count, np.uint32)
-    ranks[order] = np.arange(count, dtype=np.uint32)
-    renumbered = inner_edges(graph, np.zeros(count, np.int32), order, ranks)
-    return OrderedNetwork(renumbered, order, int(np.count_nonzero(rounds < _PEELING_ROUNDS)))
+    pieces = chunks(graph.node_count)
+    edge_counts = np.diff(graph.indptr.view(np.int32))
+    keys = np.full(graph.node_count, _PEELING_ROUNDS, np.int32)
+    keys[edge_counts == 1] = 0
+    layers = 0
+    while layers < _PEELING_ROUNDS and _peel(pieces, graph, layers, edge_counts, keys).any():
+        layers += 1
+    _add_degrees(pieces, edge_counts, keys)
+    starts, order = bucket_sort(keys, _KEY_COUNT)
+    return OrderedNetwork(renumber(graph, order)[0], order, starts[1 : layers + 1].astype(np.int64))
 
 
-def _peel(graph: Csr, edge_counts: Longs) -> Longs:
-    """Remove all leaves again and again, lowering `edge_counts`. Return the round in which each node went, if any."""
-    rounds = np.full(graph.node_count, _PEELING_ROUNDS)
-    leaves = np.flatnonzero(edge_counts == 1)
-    for number in range(_PEELING_ROUNDS):
-        if not len(leaves):
-            break
-        rounds[leaves] = number
-        neighbours = as_matrix(graph)[leaves].indices
-        np.subtract.at(edge_counts, neighbours, 1)
-        leaves = np.unique(neighbours[(edge_counts[neighbours] == 1) & (rounds[neighbours] == _PEELING_ROUNDS)])
-    return rounds
+@parallel
+def _peel(chunk: Chunk, graph: Csr, layer: int, edge_counts: Ints, layers: Ints) -> float:
+    """Remove the nodes of one layer, and put those that become leaves in the next. Return how many were removed."""
+    removed = 0
+    for node in range(index(chunk.first), index(chunk.stop)):
+        if layers[node] == layer:
+            removed += 1
+            for edge in range(graph.indptr[node], graph.indptr[node + 1]):
+                if atomic_add(edge_counts, signed(graph.indices[edge]), -1) == 2:
+                    layers[graph.indices[edge]] = layer + 1
+    return removed
 
 
-@timed("trial relaxation")
-def suits_incomplete_factor(rows: Rows, tree_nodes: int, seed: int) -> bool:
-    """Return whether the network has no loosely attached part but dangling trees, on which that factor is exact."""
-    graph = rows.graph
-    has_low_degrees = graph.indptr[1] < 3
-    slowest = CONFIG.slowest_relaxation if has_low_degrees else CONFIG.slowest_relaxation_without_fringe
-    if _relaxes_quickly(rows, slowest, seed):
-        return True
-    if not 0 < tree_nodes < graph.node_count - 2:
-        return False
-    core = as_matrix(graph)[tree_nodes:, tree_nodes:]
-    return _relaxes_quickly(Rows.of(as_csr(core.indptr, core.indices, core.data.astype(float))), slowest, seed)
-
-
-def _relaxes_quickly(rows: Rows, slowest: float, seed: int) -> bool:
-    """Return whether symmetric Gauss-Seidel on Lx = 0 wipes out random noise, keeping at most `slowest` in each sweep.
-
-    Each eigenvector of D⁻¹L begins with a coefficient of about 1, and that of a loosely attached part hardly decays.
-    Where nothing is left, there is no such part for the incomplete factor to overlook.
-    """
-    graph, is_unweighted, degrees = rows
-    count, inverse_degrees, volume = graph.node_count, 1 / degrees, degrees.sum()
-    noise = np.random.default_rng([seed, 1]).standard_normal(count) * np.sqrt(inverse_degrees)
-    zeros, nodes, squares = np.zeros(count), np.arange(count, dtype=np.uint32), float(count)
-    while squares > CONFIG.relaxed_norm**2:
-        stop_if_abandoned()
-        transfer.prolong(graph, is_unweighted, inverse_degrees, zeros, nodes, noise, 1.0, noise)
-        noise -= degrees @ noise / volume
-        before, squares = squares, float((degrees * noise) @ noise)
-        if not squares <= slowest**2 * before:
-            return False
-    return True
+@parallel
+def _add_degrees(chunk: Chunk, edge_counts: Ints, keys: Ints) -> None:
+    """Raise the key of each node of the core by its degree there."""
+    for node in range(index(chunk.first), index(chunk.stop)):
+        degree = signed(edge_counts[node])
+        if degree > _EXACT_DEGREES:
+            degree = _EXACT_DEGREES + signed(_KEYS_AN_OCTAVE * math.log(degree / _EXACT_DEGREES) / math.log(2))
+        keys[node] += degree * (keys[node] == _PEELING_ROUNDS)

@@ -1,15 +1,19 @@
 """All that the eigensolver asks of a connected graph's Laplacian."""
 
+from functools import cached_property
 from typing import Protocol
 
 from graphkit.eigensolver import hubs, preconditioners
+from graphkit.eigensolver.config import CONFIG
+from graphkit.eigensolver.incomplete import IncompleteCholesky
 from graphkit.eigensolver.kernels import matvec
 from graphkit.eigensolver.kernels.factorisation import Factor
+from graphkit.eigensolver.multigrid import Multigrid
+from graphkit.eigensolver.paired import PairedPreconditioner
 from graphkit.eigensolver.preconditioners import Method, Solve
-from graphkit.eigensolver.rows import Rows
-from graphkit.runtime.arrays import Floats
-from graphkit.runtime.threads import Workers
-from graphkit.sparse.csr import Csr
+from graphkit.runtime.arrays import Floats, Longs, stored
+from graphkit.runtime.parallel import row_chunks
+from graphkit.sparse.csr import Csr, degrees
 
 
 class Operator(Protocol):
@@ -20,18 +24,21 @@ class Operator(Protocol):
 
     def apply(self, vector: Floats, lx: Floats) -> None: ...
 
-    def preconditioner(self, method: Method, seed: int, shifts: Floats) -> Solve:
-        """Return about L⁺. Only the incomplete factor is that of L − diag(shifts)."""
+    def preconditioner(self, method: Method, seed: int, shift: float, masses: Floats) -> Solve | PairedPreconditioner:
+        """Return about L⁺. Only the incomplete factor is that of L − σM, for the shift σ."""
 
 
 class LocalOperator:
-    def __init__(self, graph: Csr, workers: Workers, is_ordered: bool = False) -> None:
-        """A graph `is_ordered` if its nodes are numbered in their order of elimination."""
-        self._is_ordered = is_ordered
+    def __init__(self, graph: Csr, tree_ends: Longs | None = None) -> None:
+        """A network comes in its order of elimination, with the `tree_ends` of `OrderedNetwork`."""
+        self._graph = graph
+        self._tree_ends = tree_ends
+        self._chunks = row_chunks(graph.indptr)
         self.exact_factor: Factor | None = None
-        self._graph, self.rows, self._workers = graph, Rows.of(graph), workers
-        self.arc_count, self.degrees = len(graph.indices), self.rows.degrees
-        self.weight_spread = 1.0 if self.rows.is_unweighted else float(graph.weights.max()) / float(graph.weights.min())
+        self.arc_count = len(graph.indices)
+        self.degrees = degrees(graph)
+        weights = stored(graph.weights)
+        self.weight_spread = float(weights.max()) / float(weights.min())
 
     def shifted_past_hubs(
         self, masses: Floats, lower_vectors: Floats, value: float, error: float | None, seed: int
@@ -39,13 +46,24 @@ class LocalOperator:
         return hubs.shifted_cholesky(self._graph, masses, lower_vectors, value, error, seed)
 
     def apply(self, vector: Floats, lx: Floats) -> None:
-        matvec.apply(self.rows.graph, self.rows.is_unweighted, vector, lx)
+        matvec.multiply(self._chunks, self._graph, vector, lx)
 
-    def preconditioner(self, method: Method, seed: int, shifts: Floats) -> Solve:
+    def preconditioner(self, method: Method, seed: int, shift: float, masses: Floats) -> Solve | PairedPreconditioner:
         if method == "incomplete":
-            return preconditioners.incomplete(self._graph, self.degrees, shifts)
+            return self.incomplete_factor(shift, masses)
         if method == "multigrid":
-            return preconditioners.multigrid(self._graph, self.rows, seed, self._workers)
+            overcorrection = CONFIG.overcorrection if self._tree_ends is None else CONFIG.network_overcorrection
+            return Multigrid(self._graph, self.degrees, overcorrection, seed)
         if self.exact_factor:
             return preconditioners.exact(self.exact_factor)
-        return preconditioners.cholesky(self._graph, seed, self._is_ordered)
+        return preconditioners.cholesky(self._graph, seed, is_ordered=self._tree_ends is not None)
+
+    def incomplete_factor(self, shift: float, masses: Floats) -> IncompleteCholesky:
+        """Return the incomplete factor of L − σM, in place of any earlier one."""
+        self._incomplete.factorise(shift, masses)
+        return self._incomplete
+
+    @cached_property
+    def _incomplete(self) -> IncompleteCholesky:
+        assert self._tree_ends is not None
+        return IncompleteCholesky(self._graph, self.degrees, self._tree_ends)

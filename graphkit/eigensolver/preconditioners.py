@@ -3,34 +3,27 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphkit.eigensolver.cholesky import ApproximateCholesky, incomplete_factor
+from graphkit.eigensolver.cholesky import ApproximateCholesky
 from graphkit.eigensolver.config import CONFIG
-from graphkit.eigensolver.kernels import factorisation, transfer
-from graphkit.eigensolver.rows import Rows
-from graphkit.runtime.arrays import Floats, Indices, Ints
-from graphkit.runtime.threads import Workers
-from graphkit.sparse.coarsening import coarsen
-from graphkit.sparse.contraction import Coarsening
-from graphkit.sparse.csr import FREE, Csr, Level, as_matrix
-from graphkit.sparse.orderings import sorted_by_degree
+from graphkit.eigensolver.kernels import factorisation
+from graphkit.runtime.arrays import Floats, stored
+from graphkit.sparse.csr import Csr, as_matrix
 
 Solve = Callable[[Floats, Floats], float]
 """It writes about L⁺b, up to a constant, and may overwrite the right-hand side b. It returns bᵀL⁺b or infinity."""
 
 Method = Literal["cholesky", "incomplete", "jacobi", "multigrid"]
 
-_JOIN_THRESHOLD = 100.0  # This is so high that aggregates grow as large as they can.
-
 
 def choose(graph: Csr) -> Method:
     """Return the method to begin with. Networks begin with the incomplete factor, which takes no time to make."""
-    heaviest = float(graph.weights.max())
-    spread = heaviest / float(graph.weights.min())
+    heaviest = float(stored(graph.weights).max())
+    spread = heaviest / float(stored(graph.weights).min())
     if (
         CONFIG.max_weight_spread < spread <= CONFIG.max_weight_spread**2
     ):  # A few light edges, as to outliers, do no harm.
@@ -68,11 +61,6 @@ def jacobi(diagonal: Floats) -> Solve:
     return solve
 
 
-def incomplete(graph: Csr, diagonal: Floats, shifts: Floats) -> Solve:
-    """With shifts near λ2·M, this tells apart the many close eigenvalues that a network's fringe brings."""
-    return _on_a_copy(partial(factorisation.solve, incomplete_factor(graph, diagonal, shifts)), gives_energy=False)
-
-
 def exact(factor: factorisation.Factor) -> Solve:
     return _on_a_copy(partial(factorisation.solve, factor), gives_energy=True)
 
@@ -88,61 +76,6 @@ def _on_a_copy(solve_in_place: Callable[[Floats], float], gives_energy: bool) ->
         return energy if gives_energy else math.inf
 
     return solve
-
-
-class MultigridLevel(NamedTuple):
-    graph: Csr
-    inverse_degrees: Floats
-    parents: Indices
-    coarse_count: int
-    is_unweighted: bool = False
-
-    def prolong(self, rhs: Floats, coarse: Floats, solution: Floats) -> None:
-        """A constant on each aggregate overstates a smooth vector's energy, so the coarse solution is scaled up."""
-        transfer.prolong(
-            self.graph,
-            self.is_unweighted,
-            self.inverse_degrees,
-            rhs,
-            self.parents,
-            coarse,
-            CONFIG.overcorrection,
-            solution,
-        )
-
-
-def aggregates(graph: Csr, zones: Ints, seed: int, workers: Workers) -> Coarsening | None:
-    level = Level(graph, np.ones((len(zones), 1)), np.full(len(zones), FREE, np.int32))
-    return coarsen(level, zones, 200, _JOIN_THRESHOLD, seed, workers)
-
-
-def multigrid(graph: Csr, rows: Rows, seed: int, workers: Workers) -> Solve:
-    """Return a V-cycle of unsmoothed aggregation AMG (Braess 1995), with post-smoothing only and Cholesky below."""
-    grids = []
-    for _ in range(CONFIG.multigrid_levels):
-        if (step := aggregates(graph, np.zeros(graph.node_count, np.int32), seed, workers)) is None:
-            break
-        coarse, _, ranks = sorted_by_degree(step.coarse.graph)
-        grids.append(
-            MultigridLevel(
-                rows.graph, 1 / rows.degrees, ranks.take(step.parents), coarse.node_count, rows.is_unweighted
-            )
-        )
-        graph, rows = coarse, Rows.of(coarse)
-    coarsest = cholesky(graph, seed)
-
-    def cycle(rhs: Floats, solution: Floats, depth: int = 0) -> float:
-        if depth == len(grids):
-            coarsest(rhs, solution)
-            return math.inf
-        grid = grids[depth]
-        coarse_rhs, coarse_solution = np.empty((2, grid.coarse_count))
-        transfer.restrict(rhs, grid.parents, coarse_rhs)
-        cycle(coarse_rhs, coarse_solution, depth + 1)
-        grid.prolong(rhs, coarse_solution, solution)
-        return math.inf
-
-    return cycle
 
 
 def _is_expander(graph: Csr) -> bool:

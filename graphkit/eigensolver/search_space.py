@@ -8,91 +8,188 @@ from graphkit.eigensolver.config import CONFIG
 from graphkit.eigensolver.kernels import block_algebra
 from graphkit.eigensolver.kernels.ritz import ritz_rows, store_grams
 from graphkit.eigensolver.operator import Operator
-from graphkit.runtime.arrays import Floats, Longs
-from graphkit.runtime.threads import Workers, spans
+from graphkit.eigensolver.paired import PairedPreconditioner
+from graphkit.runtime.arrays import Floats
+from graphkit.runtime.parallel import chunks
+from graphkit.runtime.primitives import zeros
+from graphkit.runtime.threads import side_by_side, spans
 
-_ENTRIES_A_TASK = 2**19
+_ENTRIES_A_TASK = 2**17
 _ENTRIES_A_TILE = 2**14
+_MOST_CHUNKS = 256  # One thread adds up the chunks' Gram matrices.
+_STEPS_A_NODE = 8  # A pass over a block of two vectors takes as long at each node as this many arcs.
 
 
 class SearchSpace:
-    """It keeps LS and the Gram matrices SLSᵀ and SMSᵀ by recurrence, until `refresh` recomputes them."""
+    """It keeps LS and the Gram matrices SLSᵀ and SMSᵀ by recurrence, until `refresh` recomputes them.
 
-    def __init__(self, laplacian: Operator, masses: Floats, width: int, workers: Workers) -> None:
-        self.laplacian, self.masses, self.width, self.workers = laplacian, masses, width, workers
-        self.basis, self.l_basis = np.zeros((3 * width, len(masses))), np.zeros((3 * width, len(masses)))
-        self.ritz_vectors, self.corrections = self.basis[:width], self.basis[2 * width :]
+    A block of two vectors runs on the parallel loop. A wider one goes to BLAS, a span of the nodes at a time.
+    """
+
+    def __init__(self, laplacian: Operator, masses: Floats, width: int) -> None:
+        count = len(masses)
+        self.width = width
+        self._laplacian = laplacian
+        self._masses = masses
         self._total_mass = float(masses.sum())
-        min_tasks = 1 if len(masses) * width < _ENTRIES_A_TASK // 4 else 2
-        self._spans = spans(len(masses), min(_ENTRIES_A_TASK // width, len(masses) // min_tasks + 1))
-        self._grams = np.zeros((2, 3 * width, 3 * width))
-        self._means, self._zeros = np.zeros(3 * width), np.zeros(2 * width)
-        self._measure()
-        self.soft_locked: Longs = np.empty(0, np.int64)
+        steps = chunks(count * _STEPS_A_NODE, most=_MOST_CHUNKS)
+        self._chunks = steps._replace(spans=steps.spans // _STEPS_A_NODE)
+        self._spans = spans(count, max(_ENTRIES_A_TASK // width, 512))
+        self._basis = zeros(3 * width * count, np.float64).reshape(-1, count)
+        self._l_basis = zeros(3 * width * count, np.float64).reshape(-1, count)
+        self.ritz_vectors = self._basis[:width]
+        self.corrections = self._basis[2 * width :]
+        self.residuals = self._l_basis[2 * width :]
+        """The residuals LX − MXΘ lie here from each step until the corrections' products with L replace them."""
+        self._squared_residuals = np.full(width, np.inf)
+        self.soft_locked: list[int] = []
         """These Ritz vectors get no correction in the next step. Those below the first active one lose their search
         directions too, which soon depend on the others and magnify rounding until spurious eigenvalues appear."""
+        self._grams = np.zeros((2, 3 * width, 3 * width))
+        self._means = np.zeros(3 * width)
+        self._measure()
 
     def _measure(self) -> None:
         """Set the norms xᵀMx and the Ritz values, θ = xᵀLx / xᵀMx."""
         self.norms: Floats = np.maximum(self._grams[1].diagonal()[: self.width], 1e-300)
         self.values: Floats = self._grams[0].diagonal()[: self.width] / self.norms
 
-    def apply_laplacian(self, row: int) -> None:
-        self.laplacian.apply(self.basis[row], self.l_basis[row])
+    @property
+    def relative_residuals(self) -> Floats:
+        """‖Lx − θMx‖ / θ for each Ritz vector, scaled to xᵀMx = 1 and measured in the norm of M⁻¹."""
+        return np.sqrt(self._squared_residuals / self.norms) / self.values
+
+    def multiply_correction(self, row: int, normalises: bool = False) -> None:
+        """Find a correction's product with L. If it `normalises`, it first gets the mean 0 and the largest entry 1."""
+        correction = self.corrections[row]
+        if normalises:
+            correction -= np.average(correction, weights=self._masses)
+            correction /= np.abs(correction).max() or 1
+        self._laplacian.apply(correction, self.residuals[row])
+
+    def correct_in_pairs(self, preconditioner: PairedPreconditioner, rows: list[int]) -> Floats:
+        """Turn the residuals r of these rows into corrections w, with their products. Return each rᵀw."""
+        dots = np.empty(len(rows))
+        for place in range(0, len(rows), 2):
+            pair = rows[place : place + 2]
+            residuals = self.residuals[pair[0]], self.residuals[pair[-1]]
+            corrections = self.corrections[pair[0]], self.corrections[pair[-1]]
+            dots[place : place + 2] = preconditioner.correct(residuals, corrections)[: len(pair)]
+        return dots
+
+    def draw_noise(self, row: int, seed: int, light_mass: float) -> None:
+        """Make a correction a random vector x of mean 0, and its residual Mx. See `block_algebra.draw_noise`."""
+        outputs = self.corrections[row], self.residuals[row]
+        total = block_algebra.draw_noise(self._chunks, seed, self._masses, light_mass, 0.0, *outputs).sum()
+        block_algebra.draw_noise(self._chunks, seed, self._masses, light_mass, total / self._total_mass, *outputs)
 
     def begin_with(self, starts: Floats) -> None:
-        starts = starts[: self.width]
-        self.corrections[: len(starts)] = starts - (starts @ self.masses)[:, None] / self._total_mass
-        self.workers.map(self.apply_laplacian, range(2 * self.width, 3 * self.width), self.laplacian.arc_count)
+        """Make these rows the corrections."""
+
+        def store(row: int) -> None:
+            np.subtract(starts[row], starts[row] @ self._masses / self._total_mass, out=self.corrections[row])
+            self.multiply_correction(row)
+
+        side_by_side(store, range(min(len(starts), self.width)), self._laplacian.arc_count)
 
     def refresh(self) -> None:
         """Shed the rounding that the recurrences have gathered."""
-        self.workers.map(self.apply_laplacian, range(2 * self.width), self.laplacian.arc_count)
+        self._multiply(2 * self.width)
         self._update_grams(0, 2 * self.width)
         self._measure()
+        self._find_residuals(self.values)
+
+    def recompute_residuals(self, count: int) -> None:
+        """Replace the first residuals, which come from recurrences, by the true ones."""
+        self._multiply(count)
+        self._find_residuals(self.values)
 
     def rayleigh_ritz(self) -> None:
         """Solve (SLSᵀ)c = θ(SMSᵀ)c, and set X = CS and P = X less its part in the old X."""
-        width, soft_locked = self.width, self.soft_locked.tolist()
-        locked = sum(row == place for place, row in enumerate(soft_locked))
+        width = self.width
+        locked = sum(row == place for place, row in enumerate(self.soft_locked))
         self._update_grams(2 * width + locked, 3 * width)
-        for dropped in [*range(width, width + locked), *(2 * width + row for row in soft_locked)]:
+        for dropped in [*range(width, width + locked), *(2 * width + row for row in self.soft_locked)]:
             self._grams[:, dropped] = self._grams[:, :, dropped] = 0
-        ritz = _ritz_coefficients(self._grams[0], self._grams[1], width)
-        coefficients = np.concatenate([ritz, ritz])
+        self._step(_ritz_coefficients(self._grams[0], self._grams[1], width), is_eigenproblem=True)
+
+    def take_corrections(self) -> None:
+        """Set X = W, as the start for `lower_energy`."""
+        self._update_grams(2 * self.width, 3 * self.width)
+        self._step(np.eye(3 * self.width)[2 * self.width :], is_eigenproblem=False)
+        self._grams[:, self.width :] = self._grams[:, :, self.width :] = 0
+
+    def lower_energy(self) -> None:
+        """Take a step of block conjugate gradients on LX = 0: add to each x what lowers xᵀLx most, from P and W."""
+        width = self.width
+        self._update_grams(2 * width, 3 * width)
+        stiffness = self._grams[0]
+        whitening = _whitening(stiffness[width:, width:])
+        steps = np.eye(width, 3 * width)
+        steps[:, width:] = -stiffness[:width, width:] @ whitening @ whitening.T
+        self._step(steps, is_eigenproblem=False)
+
+    def _step(self, steps: Floats, is_eigenproblem: bool) -> None:
+        """Make these combinations of the basis the new X, and find their residuals."""
+        width = self.width
+        coefficients = np.concatenate([steps, steps])
         coefficients[width:, :width] = 0
-        means = coefficients @ self._means
-        self.workers.map(lambda span: self._combine(ritz, means, *span), self._spans)
+        means = np.zeros((2, 2 * width))
+        means[0] = coefficients @ self._means
         self._grams[:, : 2 * width, : 2 * width] = coefficients @ self._grams @ coefficients.T
         self._means[:] = 0
         self._measure()
+        values = self.values if is_eigenproblem else np.zeros(width)
+        if width == 2:
+            sums = np.zeros((len(self._chunks.spans), width))
+            block_algebra.update_pair(
+                self._chunks, self._basis, self._l_basis, self._masses, steps, means, values, sums
+            )
+            self._squared_residuals = sums.sum(axis=0)
+        else:
+            side_by_side(lambda span: self._combine(steps, means, *span), self._spans)
+            self._find_residuals(values)
+
+    def _multiply(self, count: int) -> None:
+        """Recompute the first rows of LS."""
+        basis, l_basis = self._basis, self._l_basis
+        side_by_side(
+            lambda row: self._laplacian.apply(basis[row], l_basis[row]), range(count), self._laplacian.arc_count
+        )
+
+    def _find_residuals(self, values: Floats) -> None:
+        sums = np.zeros((len(self._chunks.spans), self.width))
+        block_algebra.find_residuals(self._chunks, self._basis, self._l_basis, self._masses, values, sums)
+        self._squared_residuals = sums.sum(axis=0)
 
     def _update_grams(self, first_row: int, last_row: int) -> None:
         """Compute these rows of the Gram matrices as if each vector had lost its mean, which is L's null space."""
-        pieces = self.workers.map(lambda span: self._grams_of(first_row, last_row, *span), self._spans)
-        store_grams(sum(pieces[1:], pieces[0]), first_row, self._total_mass, self._means, self._grams)
+        if self.width == 2:
+            sums = np.zeros((len(self._chunks.spans), 2, 6, 7))
+            block_algebra.add_grams(self._chunks, self._basis, self._l_basis, self._masses, first_row, last_row, sums)
+            total = sums[:, :, :last_row].sum(axis=0)
+        else:
+            pieces = side_by_side(lambda span: self._grams_of(first_row, last_row, *span), self._spans)
+            total = sum(pieces[1:], pieces[0])
+        store_grams(total, first_row, self._total_mass, self._means, self._grams)
 
     def _grams_of(self, first_row: int, last_row: int, first: int, last: int) -> Floats:
         grams = np.zeros((2, last_row, last_row + 1))
-        if self.width == 2:
-            block_algebra.add_grams(self.basis[:last_row], self.l_basis, self.masses, first_row, first, last, grams)
-            return grams
         for tile in self._tiles(first, last):
-            basis, masses = self.basis[:last_row, tile], self.masses[tile]
-            grams[0, first_row:, :-1] += self.l_basis[first_row:last_row, tile] @ basis.T
+            basis = self._basis[:last_row, tile]
+            masses = self._masses[tile]
+            grams[0, first_row:, :-1] += self._l_basis[first_row:last_row, tile] @ basis.T
             grams[1, first_row:, :-1] += (basis[first_row:] * masses) @ basis.T
             grams[1, first_row:, -1] += basis[first_row:] @ masses
         return grams
 
-    def _combine(self, ritz: Floats, means: Floats, first: int, last: int) -> None:
+    def _combine(self, steps: Floats, means: Floats, first: int, last: int) -> None:
         width = self.width
-        for rows, shifts in ((self.basis, means), (self.l_basis, self._zeros)):
-            if width == 2:
-                block_algebra.update_pair(ritz, shifts, rows, first, last)
-                continue
+        for rows, own_means in zip((self._basis, self._l_basis), means, strict=True):
             for tile in self._tiles(first, last):
-                directions, kept = ritz[:, width:] @ rows[width:, tile], ritz[:, :width] @ rows[:width, tile]
-                block_algebra.store_block(kept, directions, shifts, rows, tile.start)
+                kept = steps[:, :width] @ rows[:width, tile]
+                directions = steps[:, width:] @ rows[width:, tile]
+                block_algebra.store_block(kept, directions, own_means, rows, tile.start)
 
     def _tiles(self, first: int, last: int) -> list[slice]:
         """Cut a span into pieces that stay in the cache from one product to the next."""
@@ -111,12 +208,17 @@ def _ritz_coefficients(stiffness: Floats, mass: Floats, count: int) -> Floats:
         if not math.isfinite(inverse_values.sum()):
             raise np.linalg.LinAlgError("The Gram matrices are not finite.")
         return np.asarray(rows.take((-inverse_values.diagonal()).argsort()[:count], axis=0))
-    energies = stiffness.diagonal()
-    scale = np.where(energies > 1e-290, np.maximum(energies, 1e-290) ** -0.5, 0)
-    lengths, eigenvectors = np.linalg.eigh(stiffness * scale * scale[:, None])
-    independent = lengths > CONFIG.drop_tolerance
-    whitening = scale[:, None] * eigenvectors[:, independent] / np.sqrt(lengths[independent])
+    whitening = _whitening(stiffness)
     best = np.linalg.eigh(whitening.T @ mass @ whitening)[1][:, ::-1][:, :count]
-    coefficients = np.zeros((count, len(energies)))  # The solver randomises a row that stays zero.
+    coefficients = np.zeros((count, len(stiffness)))  # The solver randomises a row that stays zero.
     coefficients[: best.shape[1]] = (whitening @ best).T
     return coefficients
+
+
+def _whitening(gram: Floats) -> Floats:
+    """Return orthonormal combinations, a column each, of the vectors with this Gram matrix. Dependent ones go."""
+    squares = gram.diagonal()
+    scales = np.where(squares > 1e-290, np.maximum(squares, 1e-290) ** -0.5, 0)
+    lengths, directions = np.linalg.eigh(gram * scales * scales[:, None])
+    is_independent = lengths > CONFIG.drop_tolerance
+    return np.asarray(scales[:, None] * directions[:, is_independent] / np.sqrt(lengths[is_independent]))

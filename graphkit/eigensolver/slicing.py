@@ -22,7 +22,8 @@ from graphkit.eigensolver.preconditioners import Solve
 from graphkit.eigensolver.stopping import Stall, are_orthonormal, has_converged, share_done
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Flags, Floats
-from graphkit.runtime.threads import Workers, stop_if_abandoned
+from graphkit.runtime.parallel import row_chunks
+from graphkit.runtime.threads import side_by_side, stop_if_abandoned
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr, as_csr, degrees
 from graphkit.sparse.metrics import ratios
@@ -36,12 +37,12 @@ _MAX_NEXT_ERROR = 0.1  # The value after the last one sought is found at least t
 
 
 @timed("spectrum slicing")
-def lowest_pairs(graph: Csr, masses: Floats, count: int, seed: int, workers: Workers, accuracy: Accuracy) -> Eigenpairs:
+def lowest_pairs(graph: Csr, masses: Floats, count: int, seed: int, accuracy: Accuracy) -> Eigenpairs:
     """Return the `count` pairs above the zero one. The graph must be connected."""
     weight_unit = _even_power_near(math.sqrt(graph.weights.min()) * math.sqrt(graph.weights.max()))
     mass_unit = _even_power_near(masses.max())
     scaled = as_csr(graph.indptr, graph.indices, graph.weights / weight_unit)
-    solver = _Slicing(scaled, masses / mass_unit, count, seed, workers, accuracy)
+    solver = _Slicing(scaled, masses / mass_unit, count, seed, accuracy)
     converged = solver.solve()
     return Eigenpairs(solver.values[1:] * weight_unit / mass_unit, solver.vectors[1:] / math.sqrt(mass_unit), converged)
 
@@ -63,15 +64,15 @@ class _Block(NamedTuple):
 class _Pencil:
     """The problem (L + σM)x = (1 + λ/σ)σMx, with its factor. A level is an eigenvalue over the shift, λ/σ."""
 
-    def __init__(self, graph: Csr, masses: Floats, shift: float, seed: int, workers: Workers) -> None:
+    def __init__(self, graph: Csr, masses: Floats, shift: float, seed: int) -> None:
         self._graph = graph
-        self._workers = workers
+        self._chunks = row_chunks(graph.indptr)
         self.ties = shift * masses
         self._factor = GroundedCholesky(graph, self.ties, seed)
 
     def coordinates_for(self, right_hand_sides: Floats) -> Floats:
         """Return the coordinates of about (L + σM)⁻¹b, for each row b."""
-        return np.array(self._workers.map(self._factor.forward, right_hand_sides, self._work(right_hand_sides)))
+        return np.array(side_by_side(self._factor.forward, right_hand_sides, self._work(right_hand_sides)))
 
     def corrections_by(self, solve: Solve, remainders: Floats, lengths: Floats) -> Floats:
         """Return the coordinates of another preconditioner's corrections, scaled to these lengths."""
@@ -86,9 +87,9 @@ class _Pencil:
 
         def fill(row: int) -> None:
             vectors[row] = self._factor.back(coordinates[row])
-            matvec.apply(self._graph, False, vectors[row], products[row])
+            matvec.multiply(self._chunks, self._graph, vectors[row], products[row])
 
-        self._workers.map(fill, range(len(coordinates)), self._work(coordinates))
+        side_by_side(fill, range(len(coordinates)), self._work(coordinates))
         return _Block(coordinates, vectors, products)
 
     def drop_unseen(self, vectors: Floats, *coordinates: Floats) -> None:
@@ -115,12 +116,11 @@ class _Pencil:
 class _Slicing:
     """`values` and `vectors` begin with the zero pair, and end with a rough one after those that are sought."""
 
-    def __init__(self, graph: Csr, masses: Floats, count: int, seed: int, workers: Workers, accuracy: Accuracy) -> None:
+    def __init__(self, graph: Csr, masses: Floats, count: int, seed: int, accuracy: Accuracy) -> None:
         self._graph = graph
         self._masses = masses
         self._count = count
         self._random = np.random.default_rng(seed)
-        self._workers = workers
         self._accuracy = accuracy
         self._diagonal = degrees(graph) / masses
         self.values: Floats = np.full(count + 2, np.inf)
@@ -146,7 +146,7 @@ class _Slicing:
         Once the residuals are small in the energy norm, the values are accurate. Shorter steps then lower the plain
         residuals as far as rounding allows, and the last accurate pairs are kept in case those steps go astray.
         """
-        pencil = _Pencil(self._graph, self._masses, shift, int(self._random.integers(2**62)), self._workers)
+        pencil = _Pencil(self._graph, self._masses, shift, int(self._random.integers(2**62)))
         width = 1 + block_width(top)
         basis = pencil.block_at(_orthonormal(pencil.coordinates_for(self._noise(width) * np.sqrt(pencil.ties))))
         old_count = len(basis.coordinates)

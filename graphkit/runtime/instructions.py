@@ -25,6 +25,8 @@ _I64 = ir.IntType(64)
 _ADDRESS = ir.IntType(8).as_pointer()
 _SINGLE_LANES = ir.VectorType(ir.FloatType(), LANES)
 _I32_LANES = ir.VectorType(_I32, LANES)
+_TWO_SINGLES = ir.VectorType(ir.FloatType(), 2)
+_TWO_DOUBLES = ir.VectorType(ir.DoubleType(), 2)
 _EXPONENT_SHIFT = _I32_LANES([23] * LANES)
 _EXPONENT_BIAS = _I32_LANES([127] * LANES)
 
@@ -33,11 +35,13 @@ CHUNK_ENTRY = ir.FunctionType(ir.VoidType(), [_I64] * 5)
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
-    """A vector or a mask."""
+    """A vector, a mask or a pair."""
 
 
 _VECTOR = _LanesType("vector")
 _MASK = _LanesType("mask")
+_PAIR = _LanesType("pair")
+_MACHINE_TYPES = {_VECTOR: _SINGLE_LANES, _MASK: ir.VectorType(ir.IntType(1), LANES), _PAIR: _TWO_DOUBLES}
 _WORD = types.int64
 _ARRAY = None  # An array keeps its own type.
 
@@ -45,14 +49,16 @@ _ARRAY = None  # An array keeps its own type.
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _SINGLE_LANES if kind == _VECTOR else ir.VectorType(ir.IntType(1), LANES))
+        super().__init__(manager, kind, _MACHINE_TYPES[kind])
 
 
 @lower_cast(types.Number, _LanesType)  # type: ignore[untyped-decorator]
-def _number_to_vector(context: Any, builder: Any, kind: Any, _: Any, number: Any) -> Any:
-    """Spread a number over the lanes, wherever it stands for a vector."""
-    first = builder.insert_element(_SINGLE_LANES(None), context.cast(builder, number, kind, types.float32), _I32(0))
-    return builder.shuffle_vector(first, first, _I32_LANES(None))
+def _number_to_vector(context: Any, builder: Any, kind: Any, wanted: Any, number: Any) -> Any:
+    """Spread a number over the lanes, wherever it stands for a vector or a pair."""
+    lanes = _MACHINE_TYPES[wanted]
+    number = context.cast(builder, number, kind, types.float64 if wanted == _PAIR else types.float32)
+    first = builder.insert_element(lanes(None), number, _I32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_I32, lanes.count)(None))
 
 
 class _Array:
@@ -265,6 +271,31 @@ def _bits_of(builder: Any, mask: Any) -> Any:
     return builder.zext(builder.bitcast(mask, ir.IntType(LANES)), _I64)
 
 
+# The intrinsics of the eigensolver's pairs.py.
+
+
+@_instruction(_ARRAY, _WORD, returns=_PAIR)
+def _load_pair(builder: Any, pairs: _Array, position: Any) -> Any:
+    singles = builder.load(builder.bitcast(pairs.entry(position), _TWO_SINGLES.as_pointer()), align=4)
+    return builder.fpext(singles, _TWO_DOUBLES)
+
+
+@_instruction(_ARRAY, _WORD, _PAIR)
+def _store_pair(builder: Any, pairs: _Array, position: Any, pair: Any) -> None:
+    address = builder.bitcast(pairs.entry(position), _TWO_SINGLES.as_pointer())
+    builder.store(builder.fptrunc(pair, _TWO_SINGLES), address, align=4)
+
+
+@_instruction(types.float64, types.float64, returns=_PAIR)
+def _pair_of(builder: Any, first: Any, second: Any) -> Any:
+    return builder.insert_element(builder.insert_element(_TWO_DOUBLES(None), first, _I32(0)), second, _I32(1))
+
+
+@_instruction(_PAIR, _WORD, returns=types.float64)
+def _entry_of(builder: Any, pair: Any, place: Any) -> Any:
+    return builder.extract_element(pair, place)
+
+
 def _add_operator(function: Any, emit: _Emitter, returned: Any, *operands: Any) -> None:
     """Teach Numba an operator on vectors or masks. One of two operands may be a number."""
 
@@ -276,7 +307,7 @@ def _add_operator(function: Any, emit: _Emitter, returned: Any, *operands: Any) 
             return returned(*operands) if fits else None
 
     infer_global(function, types.Function(Template))
-    lower_builtin(function, *[_LanesType] * len(operands))(partial(_generate, emit))
+    lower_builtin(function, *operands)(partial(_generate, emit))
 
 
 def _compare(relation: str, builder: Any, one: Any, other: Any) -> Any:
@@ -285,7 +316,8 @@ def _compare(relation: str, builder: Any, one: Any, other: Any) -> Any:
 
 def _add_operators() -> None:
     for name, instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
-        _add_operator(getattr(operator, name), getattr(ir.IRBuilder, instruction), _VECTOR, _VECTOR, _VECTOR)
+        for kind in (_VECTOR, _PAIR):
+            _add_operator(getattr(operator, name), getattr(ir.IRBuilder, instruction), kind, kind, kind)
     for name, relation in {"lt": "<", "le": "<=", "eq": "==", "ge": ">=", "gt": ">"}.items():
         _add_operator(getattr(operator, name), partial(_compare, relation), _MASK, _VECTOR, _VECTOR)
     _add_operator(operator.and_, ir.IRBuilder.and_, _MASK, _MASK, _MASK)

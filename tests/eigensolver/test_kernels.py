@@ -6,11 +6,16 @@ import pytest
 
 import graphkit as gk
 from graphkit.arguments.graphs import rows_of
-from graphkit.eigensolver import lobpcg, slicing
-from graphkit.eigensolver.cholesky import ApproximateCholesky, GroundedCholesky, exact_factor, incomplete_factor
+from graphkit.eigensolver import lobpcg, multigrid, preparation, slicing
+from graphkit.eigensolver.cholesky import ApproximateCholesky, GroundedCholesky, exact_factor
+from graphkit.eigensolver.config import EigensolverConfig
+from graphkit.eigensolver.incomplete import IncompleteCholesky
 from graphkit.eigensolver.kernels import batched_eigenvalues, block_algebra, factorisation, matvec, ritz, transfer
+from graphkit.eigensolver.networks import in_elimination_order
+from graphkit.runtime import parallel
 from graphkit.runtime.lanes import LANES, lane_rows
-from graphkit.runtime.threads import Workers
+from graphkit.runtime.parallel import Chunks
+from graphkit.runtime.primitives import bucket_sort
 
 
 def rows_and_laplacian(graph):
@@ -33,11 +38,26 @@ def test_product_and_dense_laplacian():
     assert matvec.product(rows, normal(10)) == pytest.approx(laplacian @ normal(10))
 
 
-def test_product_without_weights():
+def paired(rows):
+    return (rows[0] + 1j * rows[1]).astype(np.complex64)
+
+
+def unpaired(pairs):
+    return np.array([pairs.real, pairs.imag], float)
+
+
+@pytest.fixture
+def small_chunks(monkeypatch):
+    monkeypatch.setattr(parallel, "_CHUNK_WORK", 16)
+
+
+def test_product_with_a_pair():
     graph = nx.lollipop_graph(5, 3)
-    lx = np.empty(8)
-    matvec.apply(rows_of(gk.read(graph)), True, normal(8), lx)
-    assert lx == pytest.approx(nx.laplacian_matrix(graph) @ normal(8))
+    pairs, vectors, rows, dots = paired(normal(2, 8)), np.empty((2, 8)), np.ones((2, 8)), np.empty((1, 2))
+    matvec.multiply_pair(Chunks.one(8), rows_of(gk.read(graph)), pairs, tuple(vectors), tuple(rows), dots)
+    np.testing.assert_array_equal(vectors, unpaired(pairs))
+    assert rows == pytest.approx(vectors @ nx.laplacian_matrix(graph), abs=1e-14)
+    assert dots[0] == pytest.approx(vectors.sum(axis=1))
 
 
 def test_lane_products():
@@ -45,7 +65,7 @@ def test_lane_products():
     source, target = lane_rows(10), lane_rows(10)
     source[:], target[:] = normal(10, LANES), 1
     weights = rows.weights.astype(np.float32)
-    matvec.add_lane_products(rows, weights, laplacian.diagonal().copy(), 0.5, 2.0, source, target, 0, 10)
+    matvec.add_lane_products(Chunks.one(10), rows, weights, laplacian.diagonal().copy(), 0.5, 2.0, source, target)
     assert target == pytest.approx(1 + 2 * (laplacian @ source - 0.5 * source), abs=1e-4)
 
 
@@ -57,22 +77,35 @@ def test_batched_second_eigenvalues():
     assert (bounds >= spectrum[-1]).all()
 
 
-def test_gram_matrices_and_residual():
-    (basis, l_basis), masses, grams = normal(2, 3, 300), np.exp(normal(300)), np.zeros((2, 3, 4))
-    block_algebra.add_grams(basis, l_basis, masses, 0, 0, 300, grams)
-    assert grams[0, :, :3] == pytest.approx(np.tril(l_basis @ basis.T))
-    assert grams[1] == pytest.approx(np.column_stack([np.tril(basis * masses @ basis.T), basis @ masses]))
-    residual, expected = np.empty(300), l_basis[0] - 0.3 * masses * basis[0]
-    squares = block_algebra.residual(basis[0], l_basis[0], masses, 0.3, residual)
-    assert residual == pytest.approx(expected)
-    assert squares == pytest.approx(expected @ (expected / masses))
+def test_gram_matrices_are_those_of_centred_vectors():
+    (basis, l_basis), masses, sums = normal(2, 6, 30), np.exp(normal(30)), np.zeros((1, 2, 6, 7))
+    block_algebra.add_grams(Chunks.one(30), basis, l_basis, masses, 0, 6, sums)
+    means, grams = np.zeros(6), np.zeros((2, 6, 6))
+    ritz.store_grams(sums[0], 0, float(masses.sum()), means, grams)
+    centred = basis - np.average(basis, axis=1, weights=masses)[:, None]
+    assert np.tril(grams[0]) == pytest.approx(np.tril(l_basis @ basis.T))
+    assert grams[1] == pytest.approx(centred * masses @ centred.T)
 
 
-def test_update_of_a_pair():
-    ritz, means, rows = normal(2, 6), normal(4), normal(6, 9)
-    expected = np.vstack([ritz @ rows, ritz[:, 2:] @ rows[2:]]) - means[:, None]
-    block_algebra.update_pair(ritz, means, rows, 0, 9)
-    assert rows[:4] == pytest.approx(expected)
+def test_update_of_a_pair_and_its_residuals():
+    steps, means, (basis, l_basis), masses = normal(2, 6), normal(2, 4), normal(2, 6, 9), np.exp(normal(9))
+    expected = [np.vstack([steps @ rows, steps[:, 2:] @ rows[2:]]) for rows in (basis, l_basis)] - means[:, :, None]
+    residuals = expected[1, :2] - normal(2)[:, None] * masses * expected[0, :2]
+    squares, again = np.zeros((2, 1, 2))
+    block_algebra.update_pair(Chunks.one(9), basis, l_basis, masses, steps, means, normal(2), squares)
+    assert basis[:4] == pytest.approx(expected[0])
+    assert l_basis == pytest.approx(np.vstack([expected[1], residuals]))
+    block_algebra.find_residuals(Chunks.one(9), basis, l_basis, masses, normal(2), again)
+    assert squares[0] == pytest.approx((residuals**2 / masses).sum(axis=1))
+    assert again == pytest.approx(squares)
+
+
+def test_noise_is_stronger_at_light_nodes():
+    masses, (noise, loads) = np.repeat([0.01, 5.0], 1000), np.empty((2, 2000))
+    total = block_algebra.draw_noise(Chunks.one(2000), 1, masses, 1.0, 0.0, noise, loads)
+    assert noise.reshape(2, -1).var(axis=1) == pytest.approx([100, 1], rel=0.15)
+    assert loads == pytest.approx(masses * noise)
+    assert total[0] == pytest.approx(loads.sum())
 
 
 def test_storing_a_block():
@@ -80,15 +113,6 @@ def test_storing_a_block():
     block_algebra.store_block(kept, directions, means, rows, 3)
     assert rows[:6, 3:] == pytest.approx(np.vstack([kept + directions, directions]) - means[:, None])
     assert not rows[:, :3].any()
-
-
-def test_stored_grams_are_those_of_centred_vectors():
-    basis, masses, sums = normal(3, 20), np.exp(normal(20)), np.zeros((2, 3, 4))
-    block_algebra.add_grams(basis, basis, masses, 0, 0, 20, sums)
-    means, grams = np.zeros(3), np.zeros((2, 3, 3))
-    ritz.store_grams(sums, 0, float(masses.sum()), means, grams)
-    centred = basis - np.average(basis, axis=1, weights=masses)[:, None]
-    assert grams == pytest.approx(np.array([basis @ basis.T, centred * masses @ centred.T]))
 
 
 def test_ritz_rows_drop_a_dependent_direction():
@@ -102,16 +126,39 @@ def test_ritz_rows_drop_a_dependent_direction():
     assert rows @ mass @ rows.T == pytest.approx(matrix, abs=1e-9)
 
 
-def test_restriction_and_prolongation():
+def test_smoothing_and_the_residual():
     rows, laplacian = rows_and_laplacian(nx.petersen_graph())
-    parents, rhs, coarse, solution = np.arange(10, dtype=np.uint32) // 4, normal(10), np.empty(3), np.empty(10)
-    transfer.restrict(rhs, parents, coarse)
-    assert coarse == pytest.approx(np.bincount(parents, rhs))
-    transfer.prolong(rows, False, 1 / laplacian.diagonal(), rhs, parents, coarse, 1.5, solution)
-    expected = 1.5 * coarse[parents]
-    for triangle in (np.tril(laplacian), np.triu(laplacian)):
-        expected += np.linalg.solve(triangle, rhs - laplacian @ expected)
-    assert solution == pytest.approx(expected)
+    everything, degrees, rhs = Chunks.one(10), laplacian.diagonal().copy(), normal(2, 10)
+    packed, first, second, residual = np.empty((4, 10), np.complex64)
+    transfer.pack(everything, tuple(rhs), packed)
+    transfer.relax_from_zero(everything, degrees, packed, 0.5, first)
+    transfer.relax(everything, rows, degrees, packed, 0.7, first, second)
+    transfer.find_residual(everything, rows, packed, second, residual)
+    expected = 0.5 * rhs / degrees
+    expected += 0.7 * (rhs - expected @ laplacian) / degrees
+    assert unpaired(second) == pytest.approx(expected, abs=1e-5)
+    assert unpaired(residual) == pytest.approx(rhs - expected @ laplacian, abs=1e-5)
+
+
+def test_restriction_and_prolongation():
+    parents, fine, coarse = np.arange(10, dtype=np.int32) % 3, paired(normal(2, 10)), np.empty(3, np.complex64)
+    transfer.restrict(Chunks.between(np.array([0, 1, 3]), 0), bucket_sort(parents, 3), parents, fine, coarse)
+    assert coarse == pytest.approx(fine @ np.eye(3)[parents], abs=1e-5)
+    expected = fine + 1.5 * coarse[parents]
+    transfer.prolong(Chunks.one(10), parents, coarse, 1.5, fine)
+    assert fine == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_multigrid_cycle_is_symmetric_and_spectrally_close(monkeypatch):
+    monkeypatch.setattr(multigrid, "CONFIG", EigensolverConfig(bottom_arcs=100, two_sweeps_share=0.9))
+    monkeypatch.setattr(multigrid, "_LEAST_AGGREGATES", 5)
+    rows, laplacian = rows_and_laplacian(nx.grid_2d_graph(8, 9))
+    cycle = multigrid.Multigrid(rows, laplacian.diagonal().copy(), 1.5, 0)
+    values, vectors = np.linalg.eigh(laplacian)
+    halves = np.ascontiguousarray((vectors[:, 1:9] * np.sqrt(values[1:9])).T)
+    preconditioned = np.vstack([unpaired(cycle.solve(tuple(two))) for two in halves.reshape(4, 2, -1)]) @ halves.T
+    assert preconditioned == pytest.approx(preconditioned.T, abs=1e-4)
+    assert 0.4 < np.linalg.eigvalsh(preconditioned)[0] <= np.linalg.eigvalsh(preconditioned)[-1] < 2.5
 
 
 @pytest.mark.parametrize(
@@ -143,12 +190,32 @@ def test_exact_factor_merges_its_fill():
 
 def test_incomplete_factor_changes_only_the_pivots():
     rows, laplacian = rows_and_laplacian(nx.petersen_graph())
-    factor = incomplete_factor(rows, laplacian.diagonal().copy(), np.full(10, 0.1))
-    lower = np.tril(laplacian, -1) + np.diag(factor.pivots)
-    product, solution = lower / factor.pivots @ lower.T, normal(10)
-    assert product.diagonal() == pytest.approx(laplacian.diagonal() - 0.1)
-    factorisation.solve(factor, solution)
-    assert product @ solution == pytest.approx(normal(10))
+    factor = IncompleteCholesky(rows, laplacian.diagonal().copy(), np.zeros(0, np.int64))
+    factor.factorise(0.1, np.ones(10))
+    inverse = np.vstack([unpaired(factor.solve(tuple(two))) for two in np.eye(10).reshape(5, 2, 10)])
+    product = np.linalg.inv(inverse)
+    lower = np.linalg.cholesky(product)
+    assert product.diagonal() == pytest.approx(laplacian.diagonal() - 0.1, abs=1e-4)
+    assert np.tril(lower * lower.diagonal(), -1) == pytest.approx(np.tril(laplacian, -1), abs=1e-4)
+
+
+def test_incomplete_factor_in_sub_rounds_is_exact_on_a_tree(small_chunks):
+    rows, laplacian = rows_and_laplacian(nx.balanced_tree(3, 4))
+    network = in_elimination_order(rows)
+    assert network.tree_ends.tolist() == [81, 108, 117, 120, 121]
+    shifted = laplacian[np.ix_(network.order, network.order)] + np.eye(121)
+    factor = IncompleteCholesky(network.graph, shifted.diagonal() - 1, network.tree_ends)
+    factor.factorise(-1.0, np.ones(121))
+    assert unpaired(factor.solve(tuple(normal(2, 121)))) @ shifted == pytest.approx(normal(2, 121), abs=1e-4)
+
+
+def test_a_core_is_ordered_by_rising_degree():
+    graph = nx.compose(nx.wheel_graph(700), nx.wheel_graph(range(1, 301)))
+    graph.add_edges_from([(5, 700), (700, 701)])
+    network = in_elimination_order(rows_of(gk.read(graph)))
+    assert network.order[[0, 1, -2, -1]].tolist() == [701, 700, 1, 0]
+    core = graph.subgraph(range(700))
+    assert (np.diff([core.degree[node] for node in network.order[2:]]) >= 0).all()
 
 
 @pytest.mark.parametrize("is_ordered", [False, True])
@@ -165,8 +232,7 @@ def test_sampled_cholesky_is_spectrally_close(is_ordered):
 @pytest.mark.parametrize("count", [1, 3])
 def test_lobpcg_agrees_with_lapack(method, count):
     rows, laplacian = rows_and_laplacian(nx.random_regular_graph(6, 40, seed=0))
-    with Workers(1) as workers:
-        pairs = lobpcg.lowest_pairs(rows, np.ones(40), count, 0, workers, lobpcg.Accuracy(method=method))
+    pairs = preparation.lowest_pairs(rows, np.ones(40), count, 0, lobpcg.Accuracy(method=method))
     assert pairs.values[:count] == pytest.approx(np.linalg.eigvalsh(laplacian)[1 : count + 1])
 
 
@@ -189,6 +255,5 @@ def test_back_substitution_leaves_no_rounding_across_heavy_edges():
 
 def test_slicing_agrees_with_lapack():
     rows, laplacian = rows_and_laplacian(nx.petersen_graph())
-    with Workers(1) as workers:
-        pairs = slicing.lowest_pairs(rows, np.ones(10), 3, 0, workers, lobpcg.EXACT)
+    pairs = slicing.lowest_pairs(rows, np.ones(10), 3, 0, lobpcg.EXACT)
     assert pairs.values == pytest.approx(np.linalg.eigvalsh(laplacian)[1:5])

@@ -2,10 +2,9 @@ import numpy as np
 
 import graphkit as gk
 from graphkit.arguments.graphs import rows_of
-from graphkit.eigensolver import lobpcg
+from graphkit.eigensolver import preparation
 from graphkit.eigensolver.stopping import Stall, are_orthonormal
 from graphkit.runtime import progress
-from graphkit.runtime.threads import Workers
 from tests.graphs import barbell
 
 
@@ -29,6 +28,6 @@ def test_a_pair_that_is_found_twice_is_noticed():
 def test_lobpcg_gives_up_at_once_on_a_value_below_its_rounding():
     rows = rows_of(gk.read(barbell(1e-60, 40)))
     stages = []
-    with Workers(1) as workers, progress.listening(lambda stage, _: stages.append(stage)):
-        assert not lobpcg.lowest_pairs(rows, np.ones(80), 1, 0, workers).converged
+    with progress.listening(lambda stage, _: stages.append(stage)):
+        assert not preparation.lowest_pairs(rows, np.ones(80), 1, 0).converged
     assert stages.count("Finding eigenvectors") < 5

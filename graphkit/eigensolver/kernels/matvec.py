@@ -1,51 +1,58 @@
-"""The Laplacian L = D − W, applied and written out."""
+"""The Laplacian L = D − W, applied and written out.
+
+A product is summed as (Lx)ᵢ = Σ wᵢⱼ(xᵢ − xⱼ), which keeps its digits when the vector is smooth.
+"""
 
 import numpy as np
 
+from graphkit.eigensolver.kernels.pairs import Pairs, TwoRows, entry_of, load_pair, pair_of, read_rows, write_rows
 from graphkit.runtime.arrays import Floats, Longs, Singles
-from graphkit.runtime.jit import index, kernel, single, step, unsigned
-from graphkit.runtime.simd import prefetch
+from graphkit.runtime.jit import index, kernel, signed, single
+from graphkit.runtime.parallel import Chunk, parallel, row_chunks
 from graphkit.runtime.vectors import load, store
 from graphkit.sparse.csr import Csr
-
-AHEAD = 12_000  # In breadth-first order, a neighbour is at most about this many nodes away.
 
 
 def product(graph: Csr, vector: Floats) -> Floats:
     """Return Lx in a new array."""
     lx = np.empty(graph.node_count)
-    apply(graph, False, vector, lx)
+    multiply(row_chunks(graph.indptr), graph, vector, lx)
     return lx
 
 
-@step
-def add_inflow(graph: Csr, is_unweighted: bool, vector: Floats, node: int, own: float, total: float) -> float:
-    """Return total + Σ wᵢⱼ(xⱼ − own). Without weights, two sums that do not wait for each other halve the time."""
-    edge, last = unsigned(graph.indptr[node]), unsigned(graph.indptr[node + index(1)])
-    if not is_unweighted:
-        for each in range(edge, last):
-            total += graph.weights[each] * (vector[graph.indices[each]] - own)
-        return total
-    other = 0.0
-    while edge + unsigned(1) < last:
-        total += vector[graph.indices[edge]] - own
-        other += vector[graph.indices[edge + unsigned(1)]] - own
-        edge += unsigned(2)
-    if edge < last:
-        total += vector[graph.indices[edge]] - own
-    return total + other
+@parallel
+def multiply(chunk: Chunk, graph: Csr, vector: Floats, lx: Floats) -> None:
+    """Write Lx."""
+    for node in range(index(chunk.first), index(chunk.stop)):
+        own = vector[node]
+        total = 0.0
+        for edge in range(graph.indptr[node], graph.indptr[node + index(1)]):
+            total += graph.weights[edge] * (own - vector[graph.indices[edge]])
+        lx[node] = total
 
 
-@kernel
-def apply(graph: Csr, is_unweighted: bool, vector: Floats, lx: Floats) -> None:
-    """Set (Lx)ᵢ = Σ wᵢⱼ(xᵢ − xⱼ). That form keeps its digits when the vector is smooth."""
-    for node in range(len(vector)):
-        prefetch(vector, node + AHEAD)
-        lx[node] = 0.0 - add_inflow(graph, is_unweighted, vector, index(node), vector[node], 0.0)
+@parallel
+def multiply_pair(chunk: Chunk, graph: Csr, pairs: Pairs, vectors: TwoRows, rows: TwoRows, dots: Floats) -> None:
+    """Copy the pair's two vectors x to `vectors`, and overwrite each b of `rows` with Lx.
+
+    The chunk's row of `dots` takes its share of each bᵀx.
+    """
+    dot = pair_of(0.0, 0.0)
+    for node in range(index(chunk.first), index(chunk.stop)):
+        own = load_pair(pairs, node)
+        total = pair_of(0.0, 0.0)
+        for edge in range(graph.indptr[node], graph.indptr[node + index(1)]):
+            total = total + (own - load_pair(pairs, graph.indices[edge])) * graph.weights[edge]
+        dot = dot + read_rows(rows, node) * own
+        write_rows(vectors, node, own)
+        write_rows(rows, node, total)
+    dots[chunk.number, 0] = entry_of(dot, 0)
+    dots[chunk.number, 1] = entry_of(dot, 1)
 
 
-@kernel
+@parallel
 def add_lane_products(
+    chunk: Chunk,
     graph: Csr,
     scaled_weights: Singles,
     diagonal: Floats,
@@ -53,15 +60,13 @@ def add_lane_products(
     factor: float,
     source: Singles,
     target: Singles,
-    first: int,
-    last: int,
 ) -> None:
-    """Add factor·(diagonal − shift − W)·source to these rows of `target`. W has the entries `scaled_weights`."""
-    for node in range(first, last):
-        total = load(target, node) + load(source, node) * single(factor * (diagonal[node] - shift))
+    """Add factor·(diagonal − shift − W)·source to `target`. W has the entries `scaled_weights`."""
+    for node in range(chunk.first, chunk.stop):
+        total = load(source, node) * single(diagonal[node] - shift)
         for edge in range(graph.indptr[node], graph.indptr[node + 1]):
-            total = total + load(source, graph.indices[edge]) * (single(-factor) * scaled_weights[edge])
-        store(target, node, total)
+            total = total - load(source, signed(graph.indices[edge])) * scaled_weights[edge]
+        store(target, node, load(target, node) + total * single(factor))
 
 
 @kernel

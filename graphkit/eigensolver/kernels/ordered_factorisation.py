@@ -9,7 +9,7 @@ import numpy as np
 
 from graphkit.eigensolver.kernels.factorisation import NONE, Factor, Star, sample_heavier, sort_star
 from graphkit.runtime.arrays import Floats, Ints, Longs
-from graphkit.runtime.jit import kernel, signed, step, unsigned
+from graphkit.runtime.jit import kernel, signed, step
 from graphkit.runtime.rng import uniform
 from graphkit.sparse.csr import Csr
 
@@ -95,22 +95,3 @@ def eliminate(graph: Csr, fill: Fill, star: Star, factor: Factor, first: int, la
                 partner = signed(star.halves[sample_heavier(star, place, count, (draw + place * _GOLDEN_RATIO) % 1.0)])
                 _add_edge(fill, neighbour, partner, weight * (star.suffix_sums[place + 1] / pivot))
     return last
-
-
-@kernel
-def eliminate_without_fill(graph: Csr, least_pivots: Floats, factor: Factor) -> None:
-    """Factorise a matrix with the graph's pattern, whose diagonal `factor.pivots` holds, and drop all the fill.
-
-    The matrix may be indefinite, so each pivot is made positive. The factor needs room for one entry too many.
-    """
-    end = unsigned(0)
-    for node in range(len(least_pivots)):
-        start, pivot = end, max(abs(factor.pivots[node]), least_pivots[node])
-        for entry in range(graph.indptr[node], graph.indptr[node + 1]):
-            factor.neighbours[end], factor.multipliers[end] = graph.indices[entry], graph.weights[entry]
-            end += unsigned(signed(graph.indices[entry]) > node)
-        factor.pivots[node], factor.starts[node + 1], inverse = pivot, end, 1 / pivot
-        for place in range(start, end):
-            weight = factor.multipliers[place]
-            factor.multipliers[place] = weight * inverse
-            factor.pivots[factor.neighbours[place]] -= weight * inverse * weight

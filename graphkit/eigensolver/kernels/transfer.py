@@ -1,48 +1,64 @@
-"""The passes of a multigrid cycle for Lx = b."""
+"""The passes of a multigrid cycle for Lx = b, each on a pair of vectors."""
 
-from graphkit.eigensolver.kernels.matvec import AHEAD, add_inflow
-from graphkit.runtime.arrays import Floats, Indices
-from graphkit.runtime.jit import index, kernel, step
-from graphkit.runtime.simd import prefetch
+from graphkit.eigensolver.kernels.pairs import Pair, Pairs, TwoRows, load_pair, pair_of, read_rows, store_pair
+from graphkit.runtime.arrays import Floats, Ints
+from graphkit.runtime.jit import index, step
+from graphkit.runtime.parallel import Chunk, parallel
+from graphkit.runtime.primitives import Buckets
 from graphkit.sparse.csr import Csr
 
 
+@parallel
+def pack(chunk: Chunk, rows: TwoRows, pairs: Pairs) -> None:
+    for node in range(index(chunk.first), index(chunk.stop)):
+        store_pair(pairs, node, read_rows(rows, node))
+
+
 @step
-def _relax(graph: Csr, is_unweighted: bool, inverse_degrees: Floats, rhs: Floats, solution: Floats, node: int) -> None:
-    """Take one Gauss-Seidel step: xᵢ = (bᵢ + Σ wᵢⱼxⱼ) / dᵢ."""
-    solution[node] = add_inflow(graph, is_unweighted, solution, node, 0.0, rhs[node]) * inverse_degrees[node]
+def _residual_at(graph: Csr, rhs: Pairs, solution: Pairs, node: int) -> Pair:
+    own = load_pair(solution, node)
+    total = load_pair(rhs, node)
+    for edge in range(graph.indptr[node], graph.indptr[node + index(1)]):
+        total = total + (load_pair(solution, graph.indices[edge]) - own) * graph.weights[edge]
+    return total
 
 
-@kernel
-def restrict(rhs: Floats, parents: Indices, coarse_rhs: Floats) -> None:
-    """Compute Pᵀb, the sum of the right-hand side over each aggregate."""
-    for coarse in range(len(coarse_rhs)):
-        coarse_rhs[coarse] = 0.0
-    for node in range(len(rhs)):
-        coarse_rhs[parents[node]] += rhs[node]
+@parallel
+def relax_from_zero(chunk: Chunk, degrees: Floats, rhs: Pairs, damping: float, target: Pairs) -> None:
+    """Write ωD⁻¹b, which is what `relax` makes of zeros."""
+    for node in range(index(chunk.first), index(chunk.stop)):
+        store_pair(target, node, load_pair(rhs, node) * (damping / degrees[node]))
 
 
-@kernel
-def prolong(
-    graph: Csr,
-    is_unweighted: bool,
-    inverse_degrees: Floats,
-    rhs: Floats,
-    parents: Indices,
-    coarse: Floats,
-    overcorrection: float,
-    solution: Floats,
-) -> None:
-    """Set x = overcorrection·P·coarse, and post-smooth it with one sweep of symmetric Gauss-Seidel.
+@parallel
+def relax(chunk: Chunk, graph: Csr, degrees: Floats, rhs: Pairs, damping: float, source: Pairs, target: Pairs) -> None:
+    """Write x + ωD⁻¹(b − Lx), a sweep of Jacobi's method with the damping ω."""
+    for node in range(index(chunk.first), index(chunk.stop)):
+        change = _residual_at(graph, rhs, source, node) * (damping / degrees[node])
+        store_pair(target, node, load_pair(source, node) + change)
 
-    Nodes past the end of `rhs` are a block's halo, which is not smoothed.
-    """
-    count = len(rhs)
-    for node in range(len(parents)):
-        solution[node] = overcorrection * coarse[parents[node]]
-    for node in range(count):
-        prefetch(solution, node + AHEAD)
-        _relax(graph, is_unweighted, inverse_degrees, rhs, solution, index(node))
-    for place in range(count):
-        prefetch(solution, count - place - AHEAD)
-        _relax(graph, is_unweighted, inverse_degrees, rhs, solution, index(count - 1 - place))
+
+@parallel
+def find_residual(chunk: Chunk, graph: Csr, rhs: Pairs, solution: Pairs, residual: Pairs) -> None:
+    """Write b − Lx."""
+    for node in range(index(chunk.first), index(chunk.stop)):
+        store_pair(residual, node, _residual_at(graph, rhs, solution, node))
+
+
+@parallel
+def restrict(chunk: Chunk, members: Buckets, parents: Ints, residual: Pairs, coarse_rhs: Pairs) -> None:
+    """Add up the residual over each aggregate. A loop for each would end where the processor cannot foresee it."""
+    total = pair_of(0.0, 0.0)
+    latest = -1
+    for place in range(members.starts[chunk.first], members.starts[chunk.stop]):
+        node = members.items[place]
+        total = total * (1 - min(parents[node] - latest, 1)) + load_pair(residual, node)
+        latest = parents[node]
+        store_pair(coarse_rhs, index(latest), total)
+
+
+@parallel
+def prolong(chunk: Chunk, parents: Ints, coarse: Pairs, scale: float, solution: Pairs) -> None:
+    """Add to each node a multiple of its aggregate's entry."""
+    for node in range(index(chunk.first), index(chunk.stop)):
+        store_pair(solution, node, load_pair(solution, node) + load_pair(coarse, index(parents[node])) * scale)
