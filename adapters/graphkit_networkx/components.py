@@ -8,7 +8,7 @@ import numpy as np
 from graphkit.runtime.arrays import Ints
 from graphkit.sparse import pieces
 from graphkit.sparse.groups import group_count
-from graphkit.walks.classes import ClosedClasses
+from graphkit.walks.strong_components import StrongComponents
 from graphkit_networkx.adjacency import Adjacency, NxGraph, read
 
 
@@ -60,7 +60,7 @@ def _weak_labels(graph: NxGraph) -> tuple[Adjacency, Ints]:
 def _strong_labels(graph: NxGraph) -> tuple[Adjacency, Ints]:
     """Components are numbered in the order in which Tarjan's search completes them."""
     adjacency = read(graph)
-    return adjacency, ClosedClasses(adjacency.rows(), is_symmetric=False, lazy=False).components
+    return adjacency, StrongComponents.of(adjacency.rows()).labels
 
 
 def _is_one(count: int) -> bool:

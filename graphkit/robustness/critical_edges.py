@@ -14,7 +14,6 @@ from graphkit.model.node_sets import NodeSets
 from graphkit.model.options import Seed, Threads
 from graphkit.model.result import Column, result_class
 from graphkit.model.tables import Table, ids_at
-from graphkit.robustness.components import component_labels
 from graphkit.robustness.config import CONFIG
 from graphkit.robustness.cut_pairs import CutPairs, best_of_each_class, cut_pairs
 from graphkit.robustness.edge_changes import EdgeTrials
@@ -25,7 +24,7 @@ from graphkit.robustness.weak_links import clear_parallel_edges, multiplicity, r
 from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
 from graphkit.runtime.threads import Workers
 from graphkit.sparse.csr import Csr, as_matrix
-from graphkit.sparse.groups import Subgraphs, group_count
+from graphkit.sparse.groups import Subgraphs, components, group_count
 
 
 @result_class
@@ -103,7 +102,7 @@ def critical_edges(graph: object, count: EdgeCount = 5, *, seed: Seed = 0, threa
     weights = weights / copies  # Parallel edges are lost one at a time.
     pairs = cut_pairs(search, subtrees, ends, copies)
 
-    labels = component_labels(rows)
+    labels = components(rows)
     blocks, owners = Subgraphs.of(rows, labels, group_count(labels)), labels[ends[:, 0]]
     nodes = blocks.nodes(0).astype(np.int64)
     with Workers(threads) as workers:

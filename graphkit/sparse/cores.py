@@ -9,13 +9,11 @@ from graphkit.runtime.arrays import Flags, Indices, Ints, Longs
 from graphkit.runtime.atomics import atomic_add
 from graphkit.runtime.jit import index, signed
 from graphkit.runtime.parallel import Chunk, chunks, parallel
-from graphkit.runtime.simd import prefetch
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr
-from graphkit.sparse.frontier import Frontier, Queues, add_node, take_nodes
+from graphkit.sparse.frontier import Frontier, Queues, add_node, next_node, take_nodes
 
 _NO_DEGREE = 2**31  # This is above every degree.
-_AHEAD = 4  # A node's row is asked for this many places before its turn.
 
 
 @timed("core numbers")
@@ -89,13 +87,10 @@ def _queue_lowest(
 @parallel
 def _remove(chunk: Chunk, graph: Csr, level: int, degrees: Ints, queues: Queues) -> None:
     """Lower the degrees of the queued nodes' neighbours, and queue those that reach the level."""
-    own = queues.own[chunk.thread]
     end = take_nodes(queues, chunk)
     place = 0
     while place < end:
-        prefetch(graph.indptr, signed(own[min(place + 2 * _AHEAD, end - 1)]))
-        prefetch(graph.indices, signed(graph.indptr[own[min(place + _AHEAD, end - 1)]]))
-        node = own[place]
+        node = next_node(queues, chunk, graph, place, end)
         place += 1
         for edge in range(graph.indptr[node], graph.indptr[node + 1]):
             neighbour = signed(graph.indices[edge])

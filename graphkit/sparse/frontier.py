@@ -4,17 +4,17 @@ A thread takes a few nodes from the shared queue into a short one of its own, an
 from them. Only when its own queue is full does it hand them to the next round. So a long path takes few rounds.
 
     @parallel
-    def _visit(chunk: Chunk, queues: Queues, ...) -> None:
+    def _visit(chunk: Chunk, graph: Csr, queues: Queues, ...) -> None:
         end = take_nodes(queues, chunk)
         place = 0
         while place < end:
-            node = queues.own[chunk.thread, place]
+            node = next_node(queues, chunk, graph, place, end)
             place += 1
             ...
             end = add_node(queues, chunk, end, found)
 
     for nodes in frontier.rounds():
-        _visit(nodes, frontier.queues, ...)
+        _visit(nodes, graph, frontier.queues, ...)
 """
 
 from collections.abc import Iterator
@@ -24,13 +24,16 @@ import numpy as np
 
 from graphkit.runtime.arrays import Indices, Longs
 from graphkit.runtime.atomics import atomic_add
-from graphkit.runtime.jit import index, step
+from graphkit.runtime.jit import index, signed, step
 from graphkit.runtime.parallel import Chunk, Chunks
+from graphkit.runtime.simd import prefetch
 from graphkit.runtime.threads import current_workers, stop_if_abandoned
+from graphkit.sparse.csr import Csr
 
 _OWN_NODES = 2_048  # A thread's own queue holds this many nodes.
 _FEWEST_NODES = 16  # A chunk starts with so many nodes at least, and with a quarter of its queue at most.
 _CHUNKS = 256  # Within those limits, a round has this many chunks.
+_AHEAD = 4  # A node's row is asked for this many places before its turn.
 _NODE_WORK = 256  # With the nodes that it leads to, a node takes roughly this many steps.
 
 
@@ -44,12 +47,13 @@ class Queues(NamedTuple):
 
 
 class Frontier:
-    """The queues of one traversal."""
+    """The queues of one traversal, which begins with the `sources`."""
 
-    def __init__(self, node_count: int) -> None:
+    def __init__(self, node_count: int, sources: Longs | tuple[()] = ()) -> None:
         workers = current_workers()
         own = np.empty((workers.threads if workers else 1, _OWN_NODES), np.uint32)
-        self.queues = Queues(np.empty(node_count, np.uint32), np.zeros(1, np.int64), own)
+        self.queues = Queues(np.empty(node_count, np.uint32), np.array([len(sources)], np.int64), own)
+        self.queues.shared[: len(sources)] = sources
         self._done = 0
 
     def rounds(self) -> Iterator[Chunks]:
@@ -69,6 +73,15 @@ def take_nodes(queues: Queues, chunk: Chunk) -> int:
     for place in range(chunk.stop - chunk.first):
         queues.own[chunk.thread, place] = queues.shared[chunk.first + place]
     return chunk.stop - chunk.first
+
+
+@step
+def next_node(queues: Queues, chunk: Chunk, graph: Csr, place: int, end: int) -> int:
+    """Return the node at this place of the thread's own queue, and start loading the rows of later ones."""
+    own = queues.own[chunk.thread]
+    prefetch(graph.indptr, signed(own[min(place + 2 * _AHEAD, end - 1)]))
+    prefetch(graph.indices, signed(graph.indptr[own[min(place + _AHEAD, end - 1)]]))
+    return index(own[place])
 
 
 @step

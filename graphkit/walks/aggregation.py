@@ -7,11 +7,10 @@ from scipy.sparse import csr_array
 
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Ints
-from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
 from graphkit.sparse.groups import totals
 from graphkit.walks.bounds import TOLERANCE, error_bound
-from graphkit.walks.config import WALK
+from graphkit.walks.config import STAGE, WALK
 from graphkit.walks.elimination import dense_stationary
 from graphkit.walks.rates import tails_of
 
@@ -27,7 +26,7 @@ class _AggregationLevel(NamedTuple):
 
 
 @timed("multilevel aggregation")
-def iterate(jumps: "csr_array[np.float64]", max_stalls: int, workers: Workers) -> Floats | None:
+def iterate(jumps: "csr_array[np.float64]", max_stalls: int) -> Floats | None:
     """Return a stationary vector whose error bound holds, or None after `max_stalls` hierarchies that gain little."""
     vector, least_change = np.ones(jumps.shape[0]), np.inf
     with np.errstate(all="ignore"):  # A vector that leaves the range of floats is given up below.
@@ -37,8 +36,8 @@ def iterate(jumps: "csr_array[np.float64]", max_stalls: int, workers: Workers) -
             residuals: list[Floats] = []
             iterates: list[Floats] = []
             for _ in range(WALK.cycles_per_hierarchy):
-                progress.report("Iterating towards the stationary distribution")
-                factors = _cycle(_flows(jumps, vector), levels, workers)
+                progress.report(STAGE)
+                factors = _cycle(_flows(jumps, vector), levels)
                 vector = vector * (factors / factors.mean())
                 if not (vector.min() > _LEAST_FLOW and np.isfinite(vector).all()):
                     return None
@@ -93,19 +92,19 @@ def _jacobi(rates: "csr_array[np.float64]", exit_rates: Floats, vector: Floats) 
     return vector
 
 
-def _cycle(flows: "csr_array[np.float64]", levels: list[_AggregationLevel], workers: Workers) -> Floats:
+def _cycle(flows: "csr_array[np.float64]", levels: list[_AggregationLevel]) -> Floats:
     """Return a factor for each state's flows that brings them nearer to balance."""
     if flows.shape[0] == 1:
         return np.ones(1)
     exit_rates = np.asarray(flows @ np.ones(flows.shape[0]))
     if not levels:
-        shares = dense_stationary(flows.toarray() / exit_rates[:, None], workers)[0]
+        shares = dense_stationary(flows.toarray() / exit_rates[:, None])[0]
         return np.asarray(shares / exit_rates * exit_rates.min())
     level, factors = levels[0], _jacobi(flows, exit_rates, np.ones(len(exit_rates)))
     coarse = _with_values(level.coarse, totals(level.coarse_arcs, _flows(flows, factors).data)[: level.coarse.nnz])
-    correction = _cycle(coarse, levels[1:], workers)
+    correction = _cycle(coarse, levels[1:])
     if len(levels) > 1 and 2.5 * coarse.nnz < flows.nnz:  # A W-cycle is affordable where the levels shrink fast.
-        correction *= _cycle(_flows(coarse, correction), levels[1:], workers)
+        correction *= _cycle(_flows(coarse, correction), levels[1:])
     return _jacobi(flows, exit_rates, factors * (correction / correction.max())[level.labels])
 
 

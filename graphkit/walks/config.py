@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+TOLERANCE = 1e-9  # PageRank and the steps may be this far off, in total variation.
+STAGE = "Iterating towards the stationary distribution"  # This is how every iteration reports its progress.
+
 
 class WalkConfig(NamedTuple):
     few_states: int = 1_500  # A chain this small is solved by dense GTH at once.
@@ -17,11 +20,15 @@ class WalkConfig(NamedTuple):
     anderson_depth: int = 20  # Anderson acceleration mixes this many earlier iterates.
     cycles_per_hierarchy: int = 40  # The aggregates are then chosen afresh.
     bound_sweeps: int = 30  # These sweeps take the rounding error out of the error bound.
+    many_arcs: int = 30_000  # From this size on, PageRank's parallel iterations repay their calls from Python.
+    giant_share: float = 0.02  # A strong component with this share of the states is a giant.
+    early_share: float = 0.3  # A search that has reached this share of the states goes on, even past a giant.
+    most_power_steps: int = 500  # Gauss–Seidel takes over from a power iteration that would take more steps.
     small_component: int = 1_000  # Up to this many states, PageRank's plain sweeps cost less than calls from Python.
     most_plain_visits: int = 150_000  # A small component that takes more visits of a state is extrapolated too.
     sweeps_per_mix: int = 7  # PageRank extrapolates from this many sweeps at a time.
     steps_before_transposing: int = 8  # A longer walk repays a transposed matrix, which threads can share.
-    states_per_task: int = 25_000  # One call of a kernel steps or settles this many states.
+    states_per_call: int = 25_000  # One call of a kernel settles this many states.
     max_squared_states: int = 6_000  # The transition matrix of a larger chain is never squared.
     steps_per_check: int = 256  # A walk is compared with its limit cycle this often.
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from graphkit.runtime import checks
 from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
-from graphkit.runtime.threads import Workers, spans
+from graphkit.runtime.threads import side_by_side, spans
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import as_csr
 from graphkit.walks import kernels
@@ -55,7 +55,7 @@ def independent_states(chain: Chain, counts: Longs, limit: float) -> Flags:
 
 
 @timed("sparse elimination")
-def eliminate(chain: Chain, is_eliminated: Flags, workers: Workers) -> tuple[Chain, EliminationRound]:
+def eliminate(chain: Chain, is_eliminated: Flags) -> tuple[Chain, EliminationRound]:
     """Return the censored chain on the other states, and what back substitution needs."""
     numbers, size = np.where(is_eliminated, -1, np.cumsum(~is_eliminated) - 1), int((~is_eliminated).sum())
     if checks.ENABLED:
@@ -79,7 +79,7 @@ def eliminate(chain: Chain, is_eliminated: Flags, workers: Workers) -> tuple[Cha
         )
         return heads[:used].copy(), Scaled.of(mantissas[:used], exponents[:used])
 
-    heads, new_rates = zip(*workers.map(censor, pairwise([*cuts, chain.size])), strict=True)
+    heads, new_rates = zip(*side_by_side(censor, pairwise([*cuts, chain.size])), strict=True)
     entered = chain.heads[entering]
     return (
         Chain(np.cumsum(counts).astype(np.int32), np.concatenate(heads), Scaled.joined(*new_rates)),
@@ -93,7 +93,7 @@ def eliminate(chain: Chain, is_eliminated: Flags, workers: Workers) -> tuple[Cha
 
 
 @timed("dense elimination")
-def dense_stationary(rates: Floats, workers: Workers) -> tuple[Floats, bool]:
+def dense_stationary(rates: Floats) -> tuple[Floats, bool]:
     """Return a stationary vector by blocked GTH, and whether underflow left it unharmed. `rates` is overwritten."""
     from scipy.linalg import solve_triangular
 
@@ -117,7 +117,7 @@ def dense_stationary(rates: Floats, workers: Workers) -> tuple[Floats, bool]:
             rest = rates[end + span[0] : end + span[1]]
             rest[:, end:] += rest[:, first:end] @ rates[first:end, end:]
 
-        workers.map(update, spans(size - end, 4 * WALK.block_size))
+        side_by_side(update, spans(size - end, 4 * WALK.block_size))
     for state in range(size - 2, -1, -1):
         vector[state] = vector[state + 1 :] @ rates[state + 1 :, state] / pivots[state]
         if vector[state] > 1:

@@ -5,7 +5,6 @@ import numpy as np
 from graphkit.model.errors import NotConverged
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Flags
-from graphkit.runtime.threads import Workers
 from graphkit.walks.aggregation import iterate
 from graphkit.walks.bounds import detailed_balance
 from graphkit.walks.config import WALK
@@ -20,15 +19,15 @@ from graphkit.walks.rates import Chain
 from graphkit.walks.scaled import Scaled
 
 
-def stationary_vector(chain: Chain, workers: Workers) -> Scaled:
+def stationary_vector(chain: Chain) -> Scaled:
     """Eliminate the states that cost next to nothing, solve the core that is left, and substitute back."""
     rounds: list[EliminationRound] = []
     vector = None
     for limit in WALK.markowitz_limits:
-        chain = _without_cheap_states(chain, limit, rounds, workers)
-        if chain.size <= WALK.few_states or (vector := detailed_balance(chain) or _by_iteration(chain, 1, workers)):
+        chain = _without_cheap_states(chain, limit, rounds)
+        if chain.size <= WALK.few_states or (vector := detailed_balance(chain) or _by_iteration(chain, 1)):
             break
-    vector = vector or _by_elimination(chain, workers) or _by_iteration(chain, 15, workers)
+    vector = vector or _by_elimination(chain) or _by_iteration(chain, 15)
     if vector is None:
         raise NotConverged(
             f"The stationary distribution could not be brought within 1e-8: {chain.size:,} states mix too slowly to "
@@ -37,7 +36,7 @@ def stationary_vector(chain: Chain, workers: Workers) -> Scaled:
     return _substitute(rounds, vector)
 
 
-def _without_cheap_states(chain: Chain, limit: int, rounds: list[EliminationRound], workers: Workers) -> Chain:
+def _without_cheap_states(chain: Chain, limit: int, rounds: list[EliminationRound]) -> Chain:
     """Eliminate states with at most `limit` paths through them, and add the rounds to `rounds`."""
     work_left, most_arcs = 100 * len(chain.heads), max(WALK.max_arcs, 2 * len(chain.heads))
     while chain.size > 1 and work_left > 0:
@@ -47,7 +46,7 @@ def _without_cheap_states(chain: Chain, limit: int, rounds: list[EliminationRoun
         if not is_eliminated.any() or len(chain.heads) + counts[is_eliminated].sum() > most_arcs:
             break
         work_left -= len(chain.heads)
-        chain, elimination = eliminate(chain, is_eliminated, workers)
+        chain, elimination = eliminate(chain, is_eliminated)
         rounds.append(elimination)
     return chain
 
@@ -65,12 +64,12 @@ def _substitute(rounds: list[EliminationRound], vector: Scaled) -> Scaled:
     return vector
 
 
-def _by_iteration(chain: Chain, max_stalls: int, workers: Workers) -> Scaled | None:
-    flows = iterate(chain.jumps(), max_stalls, workers)
+def _by_iteration(chain: Chain, max_stalls: int) -> Scaled | None:
+    flows = iterate(chain.jumps(), max_stalls)
     return None if flows is None else Scaled.of(flows) / chain.exit_rates
 
 
-def _by_elimination(chain: Chain, workers: Workers) -> Scaled | None:
+def _by_elimination(chain: Chain) -> Scaled | None:
     """Return None if the chain fills in too much."""
     rounds: list[EliminationRound] = []
     dense_limit, most_arcs = WALK.max_dense_states, max(WALK.max_arcs, 3 * len(chain.heads))
@@ -78,7 +77,7 @@ def _by_elimination(chain: Chain, workers: Workers) -> Scaled | None:
         progress.report("Eliminating states")
         if chain.size <= dense_limit and (chain.size <= WALK.few_states or 60 * len(chain.heads) > chain.size**2):
             with np.errstate(all="ignore"):
-                flows, is_in_range = dense_stationary(chain.jumps().toarray(), workers)
+                flows, is_in_range = dense_stationary(chain.jumps().toarray())
             if is_in_range:
                 return _substitute(rounds, Scaled.of(flows) / chain.exit_rates)
             dense_limit = chain.size // 2  # The sparse rounds are slower, but they cannot underflow.
@@ -86,6 +85,6 @@ def _by_elimination(chain: Chain, workers: Workers) -> Scaled | None:
         is_eliminated = independent_states(chain, counts, max(float(np.median(counts)), 2 * counts.min()))
         if min(len(chain.heads) + counts[is_eliminated].sum() // 4, chain.size**2) > most_arcs:
             return None
-        chain, elimination = eliminate(chain, is_eliminated, workers)
+        chain, elimination = eliminate(chain, is_eliminated)
         rounds.append(elimination)
     return _substitute(rounds, Scaled.of(np.ones(1)))

@@ -3,7 +3,8 @@
 import numpy as np
 
 from graphkit.runtime.arrays import Floats, Ints, Longs
-from graphkit.runtime.threads import Workers
+from graphkit.runtime.jit import index
+from graphkit.runtime.parallel import Chunk, chunks, parallel
 from graphkit.sparse.csr import Csr, as_matrix
 from graphkit.sparse.groups import totals
 from graphkit.walks.classes import ClosedClasses
@@ -12,7 +13,21 @@ from graphkit.walks.rates import Chain, tails_of
 from graphkit.walks.scaled import Scaled
 
 
-def without_restarts(graph: Csr, classes: ClosedClasses, start: Floats, workers: Workers) -> Floats:
+def by_degrees(degrees: Floats, classes: ClosedClasses, start: Floats) -> Floats:
+    """Return the share of time spent in each state on symmetric weights, where each class keeps its start's share."""
+    masses = totals(classes.labels, start) if classes.count > 1 else 1
+    shares = np.empty(len(start))
+    _scale_degrees(chunks(len(start)), degrees, classes.labels, masses / totals(classes.labels, degrees), shares)
+    return shares
+
+
+@parallel
+def _scale_degrees(chunk: Chunk, degrees: Floats, labels: Ints, factors: Floats, shares: Floats) -> None:
+    for state in range(index(chunk.first), index(chunk.stop)):
+        shares[state] = degrees[state] * factors[index(labels[state])]
+
+
+def without_restarts(graph: Csr, classes: ClosedClasses, start: Floats) -> Floats:
     """Return the share of time spent in each state, from `start`."""
     tails, heads, weights, degrees = _arcs(graph)
     members, labels, matrix = classes.members, classes.labels[classes.members], as_matrix(graph)
@@ -24,18 +39,18 @@ def without_restarts(graph: Csr, classes: ClosedClasses, start: Floats, workers:
             roots, hubs, rates = numbers[classes.roots], np.full(classes.count, len(members)), degrees[classes.roots]
             arcs += [(roots, hubs, rates), (hubs, roots, rates)]
         chain = Chain.of(len(members) + (classes.count > 1), *arcs)
-        vector = vector * stationary_vector(chain, workers)[: len(members)]
+        vector = vector * stationary_vector(chain)[: len(members)]
     shares = np.zeros(len(start))
-    shares[members] = vector.shares(labels) * _absorption(graph, classes, start, workers)[labels]
+    shares[members] = vector.shares(labels) * _absorption(graph, classes, start)[labels]
     return np.asarray(shares / shares.sum())
 
 
-def with_restarts(graph: Csr, start: Floats, restart: float, from_dead_ends: bool, workers: Workers) -> Floats:
+def with_restarts(graph: Csr, start: Floats, restart: float, from_dead_ends: bool) -> Floats:
     """Return the stationary distribution of a walker who returns to `start` with a chance below 1."""
     tails, heads, weights, degrees = _arcs(graph)
     odds = restart / (1 - restart) + (from_dead_ends & (np.diff(graph.indptr) == 0))
     states = np.arange(len(start))
-    vector = _time_between_returns((tails, heads, weights), (states, degrees * Scaled.of(odds)), start, workers)
+    vector = _time_between_returns((tails, heads, weights), (states, degrees * Scaled.of(odds)), start)
     return (vector * degrees).shares()
 
 
@@ -47,7 +62,7 @@ def _arcs(graph: Csr) -> tuple[Ints, Ints, Scaled, Scaled]:
     return tails, graph.indices.view(np.int32), weights, degrees
 
 
-def _absorption(graph: Csr, classes: ClosedClasses, start: Floats, workers: Workers) -> Floats:
+def _absorption(graph: Csr, classes: ClosedClasses, start: Floats) -> Floats:
     """Return the chance of ending in each closed class."""
     is_transient = classes.labels < 0
     if classes.count == 1:
@@ -58,13 +73,11 @@ def _absorption(graph: Csr, classes: ClosedClasses, start: Floats, workers: Work
     merged = np.where(is_transient, np.arange(len(start)), classes.roots[classes.labels]).astype(np.int32)
     leaves = is_transient[tails]
     arcs, returns = (tails[leaves], merged[heads[leaves]], weights[leaves]), Scaled.of(np.ones(classes.count))
-    vector = _time_between_returns(arcs, (classes.roots, returns), totals(merged, start, len(start)), workers)
+    vector = _time_between_returns(arcs, (classes.roots, returns), totals(merged, start, len(start)))
     return vector[classes.roots].shares()
 
 
-def _time_between_returns(
-    arcs: tuple[Ints, Ints, Scaled], returns: tuple[Longs, Scaled], start: Floats, workers: Workers
-) -> Scaled:
+def _time_between_returns(arcs: tuple[Ints, Ints, Scaled], returns: tuple[Longs, Scaled], start: Floats) -> Scaled:
     """Return the stationary vector when some states also lead back to `start`, at the rates in `returns`."""
     from scipy.sparse.csgraph import breadth_first_order
 
@@ -77,5 +90,5 @@ def _time_between_returns(
         numbers, kept = np.cumsum(is_reached) - 1, is_reached[chain.tails]
         chain = Chain.of(numbers[-1] + 1, (numbers[chain.tails[kept]], numbers[chain.heads[kept]], chain.rates[kept]))
     vector = Scaled.of(np.zeros(hub + 1))
-    vector[is_reached] = stationary_vector(chain, workers)
+    vector[is_reached] = stationary_vector(chain)
     return vector[:hub]

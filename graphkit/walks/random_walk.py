@@ -8,8 +8,6 @@ Leutenegger 1994) or more elimination. An iterate is accepted only with an error
 from collections.abc import Mapping
 from typing import Annotated, ClassVar, Literal
 
-import numpy as np
-
 from graphkit.arguments.checked import checked
 from graphkit.arguments.graphs import directed_graph, rows_of
 from graphkit.arguments.node_values import distribution
@@ -18,12 +16,13 @@ from graphkit.model.graph import Graph
 from graphkit.model.options import Node, Range, Seed, Threads
 from graphkit.model.result import Column, Result, result_class
 from graphkit.runtime import checks
-from graphkit.runtime.arrays import Floats
-from graphkit.runtime.threads import Workers, single_threaded
+from graphkit.runtime.arrays import Flags, Floats, repeated
+from graphkit.sparse.groups import group_sizes
 from graphkit.walks import long_run
-from graphkit.walks.classes import ClosedClasses
+from graphkit.walks.classes import ClosedClasses, count_closed_classes
 from graphkit.walks.pagerank import pagerank
-from graphkit.walks.stepping import Walker, chances
+from graphkit.walks.stepping import Walker, total_variation
+from graphkit.walks.transitions import Transitions
 
 
 @result_class
@@ -85,44 +84,55 @@ def random_walk(
     graph = directed_graph(graph)
     if not graph.node_count:
         raise InvalidInput("A walk needs a node; the graph has 0.")
-    first, rows = distribution(graph, start, "start"), rows_of(graph)
-    _check_dead_ends(graph, dead_ends, restart)
-    classes, from_dead_ends = ClosedClasses(rows, not graph.directed, lazy), dead_ends == "restart"
-    with Workers(threads) as workers, single_threaded("blas"):
-        matrix = chances(rows)
-        if restart:
-            # A lazy walker moves half as often, which doubles the odds of a restart.
-            chance = 2 * restart / (1 + restart) if lazy else restart
-            stationary = pagerank(matrix, classes, first, chance, not from_dead_ends)
-            if stationary is None:
-                stationary = long_run.with_restarts(rows, first, chance, from_dead_ends, workers)
+    transitions = Transitions(graph)
+    _check_dead_ends(graph, transitions.is_dead_end, dead_ends, restart)
+    first = repeated(1 / graph.node_count, graph.node_count) if start is None else distribution(graph, start, "start")
+    walker = Walker(transitions, first, float(restart), lazy, stays=dead_ends != "restart")
+    if restart:
+        stationary = _stationary_with_restarts(graph, walker)
+        after = walker.after(steps, lambda _now, _left: stationary.copy())
+        closed_class_count = count_closed_classes(transitions)
+        period = 1
+    else:
+        classes = ClosedClasses(transitions, lazy)
+        if transitions.is_symmetric:
+            stationary = long_run.by_degrees(transitions.degrees, classes, first)
         else:
-            stationary = long_run.without_restarts(rows, classes, first, workers)
-        after = Walker(matrix, lazy, first, restart, not from_dead_ends, workers).after(
-            steps, lambda now, left: stationary.copy() if restart else classes.limit_cycle(now, stationary, left)
-        )
+            stationary = long_run.without_restarts(rows_of(graph), classes, first)
+        after = walker.after(steps, lambda now, left: classes.limit_cycle(now, stationary, left))
+        closed_class_count = classes.count
+        period = classes.period
     if checks.ENABLED:
         checks.require(abs(after.sum() - 1) < 1e-6 and after.min() >= 0, "the walker's chances sum to 1")
         checks.require(abs(stationary.sum() - 1) < 1e-6 and stationary.min() >= 0, "the stationary chances sum to 1")
     return RandomWalk(
         source=graph,
         steps=steps,
-        distance_from_stationary=float(np.abs(after - stationary).sum() / 2),
-        closed_class_count=classes.count,
-        period=1 if restart else classes.period,
+        distance_from_stationary=total_variation(after, stationary),
+        closed_class_count=closed_class_count,
+        period=period,
         distribution=after,
         stationary=stationary,
     )
 
 
-def _check_dead_ends(graph: Graph, dead_ends: str, restart: float) -> None:
-    is_dead_end = (np.diff(graph.indptr) == 0) & (dead_ends == "refuse")
-    if is_dead_end.any():
-        is_dead_end &= np.bincount(graph.indices, minlength=graph.node_count) > 0
-    if is_dead_end.any():
-        raise InvalidInput(
-            f"Node {graph.ids[int(is_dead_end.argmax())]!r} has no way out ({is_dead_end.sum():,} in all). "
-            "Say what a walker does there with dead_ends: stay or restart."
-        )
+def _stationary_with_restarts(graph: Graph, walker: Walker) -> Floats:
+    # A lazy walker moves half as often, which doubles the odds of a restart.
+    restart = 2 * walker.restart / (1 + walker.restart) if walker.lazy else walker.restart
+    stationary = pagerank(walker.transitions, walker.start, restart, walker.stays)
+    if stationary is None:
+        return long_run.with_restarts(rows_of(graph), walker.start, restart, from_dead_ends=not walker.stays)
+    return stationary
+
+
+def _check_dead_ends(graph: Graph, is_dead_end: Flags, dead_ends: str, restart: float) -> None:
     if dead_ends == "restart" and not restart:
         raise InvalidOption("dead_ends='restart' needs a restart chance above zero.")
+    if dead_ends != "refuse" or not graph.directed or not is_dead_end.any():
+        return
+    is_trap = is_dead_end & (group_sizes(graph.indices, graph.node_count) > 0)
+    if is_trap.any():
+        raise InvalidInput(
+            f"Node {graph.ids[int(is_trap.argmax())]!r} has no way out ({is_trap.sum():,} in all). "
+            "Say what a walker does there with dead_ends: stay or restart."
+        )

@@ -1,41 +1,45 @@
 """A walk taken step by step."""
 
 from collections.abc import Callable
-from functools import cached_property
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats
-from graphkit.runtime.threads import Workers, spans
+from graphkit.runtime.jit import index, kernel
+from graphkit.runtime.parallel import Chunk, chunks, parallel, row_chunks
+from graphkit.runtime.threads import side_by_side
 from graphkit.runtime.timers import timed
-from graphkit.sparse.csr import Csr, as_csr, as_matrix
-from graphkit.walks import kernels
-from graphkit.walks.config import WALK
-from graphkit.walks.rates import tails_of
-from graphkit.walks.scaled import Scaled
-
-TOLERANCE = 1e-9  # This is in total variation.
+from graphkit.sparse.csr import Csr
+from graphkit.walks.config import TOLERANCE, WALK
+from graphkit.walks.inflows import prefetch_ahead
+from graphkit.walks.states import States
+from graphkit.walks.transitions import Transitions
 
 
-def chances(graph: Csr) -> "csr_array[np.float64]":
-    """Return the weights divided by their row's sum."""
-    matrix = as_matrix(graph)
-    matrix.data = np.empty(len(graph.weights))
-    if not kernels.divide_rows(graph, matrix.data):
-        matrix.data = Scaled.of(graph.weights).shares(tails_of(matrix.indptr))
-    return matrix
+class _Mix(NamedTuple):
+    """The factors of the terms of a state's next chance."""
+
+    inflow: float
+    own: float
+    """This multiplies the state's present chance."""
+    own_at_dead_end: float
+    """This does so as well at a dead end."""
+    start: float
 
 
+@dataclass(frozen=True)
 class Walker:
-    """A walker who returns to `start` with the chance `restart`, and from dead ends unless it stays there."""
+    """A walker who returns to `start` with the chance `restart`, and from dead ends unless it `stays` there."""
 
-    def __init__(
-        self, matrix: "csr_array[np.float64]", lazy: bool, start: Floats, restart: float, stays: bool, workers: Workers
-    ) -> None:
-        self._matrix, self._dead_ends, self._stays = matrix, np.flatnonzero(np.diff(matrix.indptr) == 0), stays
-        self._lazy, self._start, self._restart, self._workers = lazy, np.array(start), restart, workers
+    transitions: Transitions
+    start: Floats
+    restart: float
+    lazy: bool
+    stays: bool
 
     @timed("steps")
     def after(self, count: int, limit: Callable[[Floats, int], Floats]) -> Floats:
@@ -44,56 +48,109 @@ class Walker:
         `limit(now, steps)` is the limit cycle nearest to `now`, moved on by `steps`. A walker never moves away from
         such a cycle, so once it is there the remaining steps are known. A small change in one step proves nothing.
         """
-        now, size = self._start.copy(), len(self._start)
-        squaring_cost = count.bit_length() * size**3 // (30 * (self._matrix.nnz + 10_000))  # This is in steps.
+        size = self.transitions.size
+        states = States.of(self.transitions, self.start)
+        nodes = chunks(size)
+        now = np.empty(size)
+        outflows, at_dead_ends = states.first_outflows(copy=now)
+        flows = np.empty(size)
+        add_inflows = self._inflow_method(count)
+        squaring_cost = count.bit_length() * size**3 // (30 * (len(self.transitions.rows.indices) + 10_000))  # in steps
         for step in range(count):
             progress.report("Walking", step / count)
             if step % WALK.steps_per_check == WALK.steps_per_check - 1:
-                now /= now.sum()
-                if np.abs(now - limit(now, 0)).sum() <= 4 * TOLERANCE:
+                total = now.sum()  # Rounding makes it drift.
+                now /= total
+                outflows /= total
+                if total_variation(now, limit(now, 0)) <= 2 * TOLERANCE:
                     return limit(now, count - step)
                 if size <= WALK.max_squared_states and count - step > squaring_cost < 4 * step:
                     return self._by_squaring(now, count - step)
-            now = self._step(now, count > WALK.steps_before_transposing)
+            add_inflows(outflows, flows)
+            at_dead_ends = float(_update_chances(nodes, states, self._mix(at_dead_ends), now, flows).sum())
+            outflows, flows = flows, outflows
         return now
 
-    @cached_property
-    def _arrivals(self) -> Csr:
-        transposed = self._matrix.tocsc()
-        return as_csr(transposed.indptr, transposed.indices, transposed.data)
+    def _inflow_method(self, count: int) -> Callable[[Floats, Floats], object]:
+        """Return a function that turns outflows into inflows, and keeps the relative accuracy of each.
 
-    def _step(self, before: Floats, is_long_walk: bool) -> Floats:
-        if is_long_walk:
-            now, arrivals = np.empty(len(before)), self._arrivals
-            self._workers.map(
-                lambda span: kernels.advance(arrivals, before, now, *span), spans(len(now), WALK.states_per_task)
-            )
-        else:
-            now = np.asarray(self._matrix.T @ before)
-        dead_ends = self._dead_ends
-        if self._stays:
-            now[dead_ends] += before[dead_ends]
-        elif len(dead_ends):
-            now += before[dead_ends].sum() * self._start
-        if self._lazy:
-            now = (now + before) / 2
-        return (1 - self._restart) * now + self._restart * self._start if self._restart else now
+        Pulling runs on all threads, but needs the reversed arcs. Pushing adds the same terms in the same order.
+        """
+        if self.transitions.suits_parallel_iteration or count > WALK.steps_before_transposing:
+            return partial(_pull, row_chunks(self.transitions.arrivals.indptr), self.transitions.arrivals)
+        return partial(_push, self.transitions.rows)
+
+    def _mix(self, at_dead_ends: float) -> _Mix:
+        """Return the factors of the next step, given the walker's chance of being at a dead end."""
+        rests = (1 - self.restart) / 2 if self.lazy else 0.0
+        moves = 1 - self.restart - rests
+        if self.stays:
+            return _Mix(inflow=moves, own=rests, own_at_dead_end=moves, start=self.restart)
+        return _Mix(inflow=moves, own=rests, own_at_dead_end=0.0, start=self.restart + moves * at_dead_ends)
 
     def _by_squaring(self, now: Floats, count: int) -> Floats:
-        power, dead_ends = self._matrix.toarray(), self._dead_ends
-        if self._stays:
+        power = self.transitions.matrix().toarray()
+        dead_ends = np.flatnonzero(self.transitions.is_dead_end)
+        if self.stays:
             power[dead_ends, dead_ends] = 1
         else:
-            power[dead_ends] = self._start
-        if self._lazy:
+            power[dead_ends] = self.start
+        if self.lazy:
             power = (power + np.eye(len(now))) / 2
-        power *= 1 - self._restart
-        power += self._restart * self._start
+        power *= 1 - self.restart
+        power += self.restart * self.start
         for bit in range(count.bit_length()):
             progress.report("Walking", bit / count.bit_length())
             if bit:
-                power = np.vstack(self._workers.map(power.__rmatmul__, np.array_split(power, -(-len(now) // 128))))
+                power = np.vstack(side_by_side(power.__rmatmul__, np.array_split(power, -(-len(now) // 128))))
             power /= power.sum(axis=1, keepdims=True)  # Rounding would otherwise double with every squaring.
             if count >> bit & 1:
                 now = now @ power
         return now
+
+
+def total_variation(one: Floats, other: Floats) -> float:
+    """Return the total variation distance between two distributions."""
+    return float(_add_differences(chunks(len(one)), one, other).sum() / 2)
+
+
+@parallel
+def _pull(chunk: Chunk, arrivals: Csr, outflows: Floats, inflows: Floats) -> None:
+    for state in range(index(chunk.first), index(chunk.stop)):
+        inflow = 0.0
+        for arc in range(arrivals.indptr[state], arrivals.indptr[state + 1]):
+            prefetch_ahead(arrivals, arc, outflows)
+            inflow += arrivals.weights[arc] * outflows[arrivals.indices[arc]]
+        inflows[state] = inflow
+
+
+@kernel
+def _push(graph: Csr, outflows: Floats, inflows: Floats) -> None:
+    for state in range(len(inflows)):
+        inflows[state] = 0
+    for state in range(len(outflows)):
+        outflow = outflows[state]
+        for arc in range(graph.indptr[state], graph.indptr[state + 1]):
+            inflows[graph.indices[arc]] += graph.weights[arc] * outflow
+
+
+@parallel
+def _update_chances(chunk: Chunk, states: States, mix: _Mix, chances: Floats, flows: Floats) -> float:
+    """Finish a step, and replace the inflows in `flows` by the next outflows. Return the chance at dead ends."""
+    at_dead_ends = 0.0
+    for state in range(index(chunk.first), index(chunk.stop)):
+        is_dead_end = np.uint8(states.is_dead_end[state])
+        own = (mix.own + mix.own_at_dead_end * is_dead_end) * chances[state]
+        chance = mix.inflow * flows[state] + own + mix.start * states.weights[state]
+        at_dead_ends += chance * is_dead_end
+        chances[state] = chance
+        flows[state] = chance / states.degrees[state]
+    return at_dead_ends
+
+
+@parallel
+def _add_differences(chunk: Chunk, one: Floats, other: Floats) -> float:
+    total = 0.0
+    for state in range(index(chunk.first), index(chunk.stop)):
+        total += abs(one[state] - other[state])
+    return total
