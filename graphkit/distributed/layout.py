@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
-from graphkit.communities.mcl.rounds import batch_bounds, first_schedule
+from graphkit.communities.mcl.batches import batch_bounds, first_schedule
 from graphkit.distributed.blocks import BlockedGraph, RowBlock, even_bounds, subgraph
 from graphkit.distributed.cluster import Job
 from graphkit.runtime.arrays import Indices, Ints, Longs

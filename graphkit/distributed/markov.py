@@ -14,17 +14,21 @@ from typing import Any, NamedTuple
 import numpy as np
 from distributed import Future, get_worker
 
+from graphkit.communities.mcl.batches import BatchSchedule, batch_bounds, first_schedule
 from graphkit.communities.mcl.budget import BYTES_AN_ENTRY, Budget
 from graphkit.communities.mcl.config import CONFIG
-from graphkit.communities.mcl.kernels.expansion import BatchSchedule, ColumnMeasures, Flow, first_flow
+from graphkit.communities.mcl.kernels.expansion import Flow
+from graphkit.communities.mcl.kernels.first_flow import first_flow
 from graphkit.communities.mcl.kernels.prefixes import Prefixes, PrefixRequest, left_factor, prefix_request, prefixes_of
+from graphkit.communities.mcl.kernels.product import ColumnMeasures
 from graphkit.communities.mcl.kernels.pruning import Pruning
 from graphkit.communities.mcl.process import Loops, MarkovProcess, Settings
-from graphkit.communities.mcl.rounds import Multiplier, Product, batch_bounds, first_schedule, joined
+from graphkit.communities.mcl.rounds import Multiplier, Product
 from graphkit.distributed.blocks import BlockedGraph, RowBlock, even_bounds
 from graphkit.distributed.cluster import Job, await_spilling
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Flags, Longs, Singles
+from graphkit.runtime.primitives import offsets
 from graphkit.sparse.label_propagation import Ordering
 
 
@@ -237,7 +241,10 @@ def _span(flows: list[Flow], first: int, last: int) -> Flow:
         entries, indptr = slice(flow.indptr[start], flow.indptr[stop]), flow.indptr[start : stop + 1]
         pieces.append(Flow(indptr - indptr[0], flow.rows[entries], flow.values[entries], flow.peaks[start:stop]))
         first, last = first - len(flow.peaks), last - len(flow.peaks)
-    return joined(pieces)
+    starts = offsets(np.array([len(piece.rows) for piece in pieces]))
+    indptrs, rows, values, peaks = zip(*pieces, strict=True)
+    ends = [indptr[1:] + start for indptr, start in zip(indptrs, starts, strict=False)]
+    return Flow(np.concatenate([[0], *ends]), np.concatenate(rows), np.concatenate(values), np.concatenate(peaks))
 
 
 def _serve(
@@ -271,6 +278,6 @@ def _product(
     left = left_factor([by_block[first] for first in sorted(by_block)], peaks)
     # The prefixes are held twice: as they came, and joined.
     remaining = Budget(budget, held=len(left.rows) * BYTES_AN_ENTRY + left.indptr.nbytes + peaks.nbytes)
-    pieces, measures = Multiplier(len(peaks), remaining, 1).multiply(left, flow, schedule, pruning, "")
+    pieces, measures = Multiplier(len(peaks), remaining).multiply(left, flow, schedule, pruning, "")
     del left
-    return joined(pieces), measures
+    return pieces.joined(), measures

@@ -46,6 +46,19 @@ def renumber(graph: Csr, order: Indices, sorts_rows: bool = False) -> tuple[Csr,
     return as_csr(indptr, rows.indices, graph.weights[:arcs] if shares_weight else rows.weights), ranks
 
 
+def inverse(order: Indices) -> Indices:
+    """Return each node's place in the order."""
+    ranks = np.empty(len(order), np.uint32)
+    _invert(chunks(len(order)), read_only(order), ranks)
+    return ranks
+
+
+@parallel
+def _invert(chunk: Chunk, order: Indices, ranks: Indices) -> None:
+    for rank in range(index(chunk.first), index(chunk.stop)):
+        ranks[order[rank]] = rank
+
+
 @parallel
 def _rank_nodes(chunk: Chunk, graph: Csr, order: Indices, ranks: Indices, lengths: Indices) -> float:
     """Note each node's new number, and the length of its row. Return the largest length."""

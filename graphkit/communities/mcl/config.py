@@ -27,16 +27,16 @@ class MclConfig(NamedTuple):
     modularity_share: float = 0.8  # Auto needs this share of the best modularity, as trivial clusterings are stable.
 
     # These change only time and memory.
-    min_task_products: int = 1_500_000  # This many multiplications pay for starting a task.
-    max_task_products: int = 60_000_000  # This many end soon enough for Ctrl-C.
-    tasks_per_round: int = 16  # Within those limits, a product is cut into this many tasks.
-    max_task_columns: int = 32_768
-    column_overhead: int = 200  # Pruning and inflating a column counts as this many multiplications.
+    chunk_products: int = 32_768  # A chunk of columns takes about this many multiplications at least.
+    most_chunks: int = 4_096
+    column_overhead: int = 16  # Even a column that has settled counts as this many multiplications.
+    products_a_launch: int = 400_000_000  # A thread does this many in time to see Ctrl-C.
     unbudgeted_nodes: int = 256  # So few take about a megabyte, and asking what is free would slow them by a fifth.
     sampled_batches: int = 64  # They estimate the size of a product that might not fit the budget.
     first_slots: int = 2_048  # An accumulator starts at this size, and doubles when it overflows.
-    piece_entries: int = 2**18  # A thread's output buffer holds at most this many entries beyond one batch.
-    pieces_per_budget: int = 64  # That buffer also takes at most one such part of the budget.
+    pool_entries: int = 2**21  # A pool holds at most this many entries for each thread, beyond one batch.
+    pools_per_budget: int = 32  # A pool also takes at most one such part of the budget.
+    block_entries: int = 4_096  # A thread takes room for this many entries at once from a pool.
     blocks_per_budget: int = 12  # On Dask, a block of columns should take one such part of a task's budget.
     prefix_share: float = 0.24  # On Dask, prefixes get this share of it: a task copies them, which Dask cannot foresee.
     min_block_columns: int = 256  # On Dask, the number of tasks grows with the square of the number of blocks.

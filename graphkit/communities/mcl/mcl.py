@@ -168,7 +168,7 @@ def mcl(
     with Workers(threads_for_ordering(budget, nodes, len(graph.indices), graph.directed, threads)) as workers:
         ordering = similar_nodes_together(rows_of(undirected(graph)), workers)
     budget = budget.holding(bytes_beside_rounds(nodes, len(inflations)))
-    process = LocalProcess(rows_of(graph), ordering, settings, budget, threads, on_round)
+    process = LocalProcess(rows_of(graph), ordering, settings, budget, on_round)
     runs = [process.run(value) for value in inflations]
     scores = [modularity(rows_of(graph), run.labels, graph.directed) for run in runs]
     with_loops = None

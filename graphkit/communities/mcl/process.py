@@ -10,14 +10,17 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from graphkit.communities.mcl.attractors import clusters_of
+from graphkit.communities.mcl.batches import BatchSchedule, first_schedule
 from graphkit.communities.mcl.budget import BYTES_AN_ENTRY, Budget, bytes_to_read_off
 from graphkit.communities.mcl.config import CONFIG
 from graphkit.communities.mcl.convergence import Convergence
-from graphkit.communities.mcl.kernels.expansion import BatchSchedule, Flow, first_flow
+from graphkit.communities.mcl.kernels.expansion import Flow
+from graphkit.communities.mcl.kernels.first_flow import first_flow
+from graphkit.communities.mcl.kernels.pools import ScatteredFlow
 from graphkit.communities.mcl.kernels.pruning import Pruning
-from graphkit.communities.mcl.rounds import Multiplier, Product, first_schedule, joined
+from graphkit.communities.mcl.rounds import Multiplier, Product
 from graphkit.model.edges import MAX_NODES
-from graphkit.runtime.arrays import Ints, Longs
+from graphkit.runtime.arrays import Ints
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr
 from graphkit.sparse.label_propagation import Ordering
@@ -43,7 +46,7 @@ class Settings:
 
 class MclRun(NamedTuple):
     labels: Ints
-    attractors: Longs
+    attractors: Ints
     rounds: int
     converged: bool
     pruned: float
@@ -60,7 +63,7 @@ class MarkovProcess(ABC, Generic[_Flow]):
     def run(self, inflation: float) -> MclRun:
         settings, flow = self._settings, self._first
         if not len(self._order):
-            return MclRun(np.empty(0, np.int32), np.empty(0, np.int64), 0, True, 0.0)
+            return MclRun(np.empty(0, np.int32), np.empty(0, np.int32), 0, True, 0.0)
         tails = _default_tails(inflation)
         select = min(settings.select or MAX_NODES, MAX_NODES)
         recover = min(settings.recover, MAX_NODES)
@@ -103,18 +106,18 @@ class MarkovProcess(ABC, Generic[_Flow]):
 
 class LocalProcess(MarkovProcess[Flow]):
     def __init__(
-        self, graph: Csr, ordering: Ordering, settings: Settings, budget: Budget, threads: int, watch: Watcher | None
+        self, graph: Csr, ordering: Ordering, settings: Settings, budget: Budget, watch: Watcher | None
     ) -> None:
         with timed("first flow"):
             super().__init__(ordering, first_flow(renumbered(graph, ordering.nodes), 0, settings.loops), settings)
         self._budget, self._watch = budget.holding(len(self._first.rows) * BYTES_AN_ENTRY), watch
-        self._multiplier = Multiplier(graph.node_count, self._budget, threads)
+        self._multiplier = Multiplier(graph.node_count, self._budget)
 
     def _multiply(self, left: Flow, flow: Flow, schedule: BatchSchedule, pruning: Pruning, stage: str) -> Product:
         return self._multiplier.multiply(left, flow, schedule, pruning, stage)
 
-    def _joined(self, pieces: list[Flow]) -> Flow:
-        return pieces[0] if len(pieces) == 1 else joined(pieces)
+    def _joined(self, pieces: ScatteredFlow) -> Flow:
+        return pieces.joined()
 
     def _over_pieces(self, flow: Flow, task: Callable[..., Any], *arguments: object) -> list[Any]:
         self._make_room_to_read(flow)

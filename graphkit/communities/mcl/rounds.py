@@ -1,207 +1,169 @@
-"""One product of flow matrices, in tasks and within a memory budget."""
+"""One product of flow matrices, on the parallel loop and within a memory budget."""
 
-from collections import deque
-from itertools import pairwise
-from threading import Lock
-from traceback import clear_frames
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphkit.communities.mcl.budget import BYTES_AN_ENTRY, Budget, OverBudget
+from graphkit.communities.mcl.batches import BatchSchedule
+from graphkit.communities.mcl.budget import BYTES_AN_ENTRY, Budget
 from graphkit.communities.mcl.config import CONFIG
 from graphkit.communities.mcl.hubs import with_short_columns
-from graphkit.communities.mcl.kernels import expansion
-from graphkit.communities.mcl.kernels.expansion import BatchSchedule, ColumnMeasures, Flow
+from graphkit.communities.mcl.kernels.expansion import Flow
+from graphkit.communities.mcl.kernels.pools import Piece, Places, Pool, ScatteredFlow
+from graphkit.communities.mcl.kernels.product import HAS_OVERFLOWED, IS_FULL, ColumnMeasures, Launch, expand_and_inflate
 from graphkit.communities.mcl.kernels.pruning import Pruning
-from graphkit.communities.mcl.kernels.workspace import ExpansionWorkspace, workspace_bytes
-from graphkit.runtime import checks, lanes, progress
+from graphkit.communities.mcl.kernels.workspace import Workspaces, workspace_bytes
+from graphkit.runtime import progress
 from graphkit.runtime.arrays import Longs
-from graphkit.runtime.threads import Workers
+from graphkit.runtime.lanes import LANES
+from graphkit.runtime.parallel import Chunks
+from graphkit.runtime.threads import Workers, current_workers
 
 
 class Product(NamedTuple):
     pieces: Any
+    """The columns, in a form that its process can join."""
     measures: ColumnMeasures
 
 
-_Buffers = tuple[ExpansionWorkspace, Flow]
+class _Factors(NamedTuple):
+    """What is to be multiplied, and how."""
+
+    left: Flow
+    flow: Flow
+    schedule: BatchSchedule
+    pruning: Pruning
+
+    @property
+    def width(self) -> int:
+        return len(self.flow.peaks)
+
+    @property
+    def longest_column(self) -> int:
+        return min(self.pruning.longest_column, len(self.left.peaks))
+
+    def peak_bytes(self, pooled: float, written: float) -> float:
+        """Return the peak memory of a product with `written` entries, in pools that have room for `pooled`.
+
+        The pools lie beside the factors, and then beside the joined flow. Only a round's last product, the inflated
+        one, frees its factors before that is made.
+        """
+        factors = len(self.left.rows) + (0 if self.flow is self.left else len(self.flow.rows))
+        beside = max(written, factors) if self.pruning.inflation > 1 else written + factors
+        return (pooled + beside) * BYTES_AN_ENTRY
 
 
 class Multiplier:
-    """Multiplies flows on as many threads as the budget has room for. Their buffers last until `release`."""
+    """Multiplies flows on as many threads as the budget has room for. Memory is counted before it is taken.
 
-    def __init__(self, node_count: int, budget: Budget, threads: int) -> None:
-        self._budget, self._threads, self._slots = budget, threads, min(CONFIG.first_slots, node_count + 1)
-        self._idle: deque[_Buffers] = deque()
+    The threads' workspaces and one pool last until `release`, so a product must be joined before the next is made.
+    """
+
+    def __init__(self, node_count: int, budget: Budget) -> None:
+        workers = current_workers()
+        self._threads = workers.threads if workers else 1
+        self._node_count = node_count
+        self._budget = budget
+        self._slots = min(CONFIG.first_slots, node_count + 1)
+        self._spaces: Workspaces | None = None
+        self._first_pool: Pool | None = None
 
     def release(self) -> None:
-        self._idle.clear()
+        self._spaces = self._first_pool = None
 
     def multiply(self, left: Flow, flow: Flow, schedule: BatchSchedule, pruning: Pruning, stage: str) -> Product:
         """Return left × flow, pruned and inflated. `flow` and `schedule` may cover only some of the columns."""
         if pruning.tail and not pruning.drop_tolerance:  # Later rounds have only pruned columns.
             left = with_short_columns(left, max(CONFIG.longest_read, pruning.longest_column))
-        spans, threads = _spans(left, flow, schedule), self._threads
-        while len(self._idle) > len(spans):
-            self._idle.pop()
-        work = _Multiplication(left, flow, schedule, pruning, self._budget, self._slots, self._idle)
-        work.refuse_early()
-        finished: dict[tuple[int, int], list[Flow]] = {}
+        factors = _Factors(left, flow, schedule, pruning)
+        chunks = _column_chunks(left, flow)
+        most_entries = factors.width * factors.longest_column
+        if factors.peak_bytes(most_entries, most_entries) > self._budget.free:
+            self._refuse_early(factors, chunks.work, stage)
+        return self._compute(factors, chunks, stage)
 
-        def task(span: tuple[int, int]) -> None:
-            progress.report(stage, span[0] / len(flow.peaks))
-            finished[span] = work.columns(*span)
+    def _refuse_early(self, factors: _Factors, work: int, stage: str) -> None:
+        """Estimate the product's size from a sample of its batches, before any time goes into one that cannot fit."""
+        stride = max(factors.width // CONFIG.sampled_batches, LANES)
+        spans = np.minimum(np.arange(0, factors.width, stride)[:, None] + (0, LANES), factors.width)
+        pieces = self._compute(factors, Chunks(spans, work * LANES // stride), stage).pieces.pieces
+        columns = sum(_column_count(piece.spans) for piece in pieces)
+        estimate = sum(int(piece.entries.sum()) for piece in pieces) * factors.width / columns
+        self._budget.require(factors.peak_bytes(estimate, estimate))
 
-        if len(spans) == 1:  # A pool would take longer to set up than a small round takes.
-            task(spans[0])
-        while waiting := [span for span in spans if span not in finished]:
-            threads = min(threads, len(waiting))
-            try:
-                with Workers(threads) as workers:
-                    workers.map(task, waiting)
-            except OverBudget as error:
-                if threads == 1:
-                    raise
-                clear_frames(error.__traceback__)  # They hold the failed task's buffers.
-                threads -= max(threads // 4, 1)
-                work.start_over(sum(len(piece.rows) for pieces in finished.values() for piece in pieces))
-        self._slots = work.slots
-        return Product([piece for span in spans for piece in finished.pop(span)], work.measures)
+    def _compute(self, factors: _Factors, chunks: Chunks, stage: str) -> Product:
+        """Launch the loop until it has written all the chunks' batches."""
+        product = ScatteredFlow(Places.empty(factors.width))
+        measures = ColumnMeasures(np.empty(factors.width, np.float32), np.empty(factors.width, np.float32))
+        capacity = self._pool_entries(factors)
+        block = min(CONFIG.block_entries, capacity // (8 * self._threads)) if len(chunks.spans) > 1 else 0
+        pool = None
+        pooled = written = 0
+        progress.report(stage, 0.0)
+        while True:
+            pooled += capacity if pool is None else 0
+            spaces, threads = self._workspaces(chunks.threads, factors.peak_bytes(pooled, written))
+            pool = pool or self._new_pool(capacity, is_first=not product.pieces)
+            launch = Launch.of(len(chunks.spans), threads, CONFIG.products_a_launch, block)
+            with Workers(threads) if threads < chunks.threads else nullcontext():
+                entries = expand_and_inflate(chunks, *factors, spaces, launch, pool, product.places, measures)
+            del spaces
+            product.pieces.append(Piece(pool, launch.finished, entries.astype(np.int64)))
+            written += int(entries.sum())
+            if launch.signals[HAS_OVERFLOWED]:
+                self._spaces = None
+                self._slots = min(2 * self._slots, self._node_count + 1)
+            if launch.signals[IS_FULL]:
+                pool = None
+            is_unfinished = launch.finished[:, 1] < chunks.spans[:, 1]
+            if not is_unfinished.any():
+                self._workspaces(1, factors.peak_bytes(pooled, written))
+                return Product(product, measures)
+            rest = np.column_stack([launch.finished[:, 1], chunks.spans[:, 1]])[is_unfinished]
+            chunks = chunks._replace(spans=rest)
+            progress.report(stage, 1 - _column_count(rest) / factors.width)
 
+    def _pool_entries(self, factors: _Factors) -> int:
+        """Return the size of a pool, which has room for the longest batch at least."""
+        affordable = self._budget.limit / BYTES_AN_ENTRY / CONFIG.pools_per_budget
+        spare = min(CONFIG.pool_entries * self._threads, affordable, factors.width * factors.longest_column)
+        return LANES * factors.longest_column + int(spare)
 
-class _Multiplication:
-    """The state that the tasks of one product share. Memory is counted before it is taken."""
+    def _new_pool(self, entries: int, is_first: bool) -> Pool:
+        """Return an empty pool. A product's first is that of the product before, whose pages need not be cleared again."""
+        if not is_first:
+            return Pool.empty(entries, self._threads)
+        if self._first_pool is None or len(self._first_pool.rows) != entries:
+            self._first_pool = None
+            self._first_pool = Pool.empty(entries, self._threads)
+        self._first_pool.cursors.fill(0)
+        return self._first_pool
 
-    def __init__(
-        self,
-        left: Flow,
-        flow: Flow,
-        schedule: BatchSchedule,
-        pruning: Pruning,
-        budget: Budget,
-        slots: int,
-        idle: deque[_Buffers],
-    ) -> None:
-        self._left, self._flow, self._schedule, self._pruning, self._budget = left, flow, schedule, pruning, budget
-        self.slots, self._idle = slots, idle
-        self.measures = ColumnMeasures(np.zeros(len(flow.peaks), np.float32), np.zeros(len(flow.peaks), np.float32))
-        self._longest = min(pruning.longest_column, len(left.peaks))
-        affordable = budget.limit / BYTES_AN_ENTRY / CONFIG.pieces_per_budget
-        spare = int(min(CONFIG.piece_entries, affordable, len(flow.peaks) * self._longest))
-        self._capacity = lanes.LANES * self._longest + spare
-        self._lock, self._written = Lock(), 0
-        self._buffer_bytes = sum(
-            workspace_bytes(len(left.peaks), len(workspace.sums.lanes)) + len(out.rows) * BYTES_AN_ENTRY
-            for workspace, out in idle
-        )
-
-    def start_over(self, written: int) -> None:
-        """Free the threads' buffers, and count only the entries of finished tasks."""
-        self._idle.clear()
-        self._written, self._buffer_bytes = written, 0
-
-    def refuse_early(self) -> None:
-        """Where the product might not fit, estimate its size from a sample before any time goes into it."""
-        width = len(self._flow.peaks)
-        if self._bytes(width * self._longest) > self._budget.free:
-            self.start_over(0)
-            bounds = np.append(self._schedule.opens_batch.nonzero()[0], width)
-            stride = max(len(bounds) // CONFIG.sampled_batches, 1)
-            firsts, lasts = bounds[:-1:stride], bounds[1::stride]
-            for first, last in zip(firsts.tolist(), lasts.tolist(), strict=True):
-                self.columns(first, last)
-            estimate = self._written * width / int((lasts - firsts).sum())
-            self.start_over(0)
-            self._budget.require(self._bytes(estimate))
-
-    def columns(self, first: int, last: int) -> list[Flow]:
-        """Return those columns of the product, in pieces."""
-        try:
-            workspace, out = self._idle.pop()
-        except IndexError:
-            self._count(buffer_bytes=self._capacity * BYTES_AN_ENTRY)
-            workspace, out = self._new_workspace(), Flow.empty(0, self._capacity)
-        pieces = []
-        while first < last:
-            out = Flow(np.zeros(last - first + 1, np.int64), out.rows, out.values, np.empty(last - first, np.float32))
-            done, has_overflowed = expansion.expand_and_inflate(
-                self._left, self._flow, first, self._schedule, self._pruning, workspace, out, self.measures
-            )
-            self._count(entries=(used := int(out.indptr[done])))
-            parts = out.indptr[: done + 1].copy(), out.rows[:used].copy(), out.values[:used].copy()
-            pieces.append(Flow(*parts, out.peaks[:done].copy()))
-            if checks.ENABLED:
-                pieces[-1].require_stochastic()
-            first += done
-            if has_overflowed:
-                slots = len(workspace.sums.lanes)
-                del workspace
-                self._count(buffer_bytes=-workspace_bytes(len(self._left.peaks), slots))
-                workspace = self._new_workspace(2 * slots)
-        self._idle.append((workspace, out))
-        return pieces
-
-    def _new_workspace(self, least_slots: int = 0) -> ExpansionWorkspace:
-        node_count = len(self._left.peaks)
-        with self._lock:
-            self.slots = slots = min(max(self.slots, least_slots), node_count + 1)
-        self._count(buffer_bytes=workspace_bytes(node_count, slots))
-        return ExpansionWorkspace.empty(node_count, slots)
-
-    def _count(self, entries: int = 0, buffer_bytes: int = 0) -> None:
-        with self._lock:
-            self._written += entries
-            self._buffer_bytes += buffer_bytes
-            self._budget.require(self._bytes(self._written) + self._buffer_bytes)
-
-    def _bytes(self, written: float) -> float:
-        """Return the peak memory of a product with `written` entries. Its pieces lie beside the factors, and then
-        beside their joined copy. Only a round's last product, the inflated one, frees its factors before that copy."""
-        factors = len(self._left.rows) + (0 if self._flow is self._left else len(self._flow.rows))
-        beside = max(written, factors) if self._pruning.inflation > 1 else written + factors
-        return (written + beside) * BYTES_AN_ENTRY
+    def _workspaces(self, wanted: int, other_bytes: float) -> tuple[Workspaces, int]:
+        """Return workspaces for as many of the wanted threads as fit beside the other memory, and that number."""
+        each = workspace_bytes(self._node_count, self._slots)
+        self._budget.require(other_bytes + each)
+        affordable = (self._budget.free - other_bytes) / each
+        threads = max(int(min(wanted, affordable)), 1)
+        if self._spaces is None or not threads <= len(self._spaces.figures) <= affordable:
+            self._spaces = None
+            self._spaces = Workspaces.empty(threads, self._node_count, self._slots)
+        return self._spaces, threads
 
 
-def first_schedule(component_bounds: Longs) -> BatchSchedule:
-    schedule = BatchSchedule(*np.zeros((2, component_bounds[-1]), bool))
-    expansion.mark_batches(component_bounds, schedule.opens_batch)
-    return schedule
-
-
-def batch_bounds(bounds: Longs, schedule: BatchSchedule) -> Longs:
-    """Move each bound back to the start of its batch. No sum's order then depends on where the columns are cut."""
-    count = len(schedule.opens_batch)
-    candidates = np.maximum(bounds[:, None] - np.arange(lanes.LANES), 0)
-    opens = schedule.opens_batch.take(candidates, mode="clip") | (candidates == count)
-    return np.array(sorted({*(bounds - opens.argmax(axis=1)).tolist()}))
-
-
-def _spans(left: Flow, flow: Flow, schedule: BatchSchedule) -> list[tuple[int, int]]:
-    """Cut the columns into tasks of about equal work, judged by one column in each LANES."""
+def _column_chunks(left: Flow, flow: Flow) -> Chunks:
+    """Cut the columns into chunks, none of which has a large share of the columns or of their entries."""
     width = len(flow.peaks)
-    if len(flow.rows) * len(left.peaks) + width * CONFIG.column_overhead <= CONFIG.min_task_products:
-        return [(0, width)]
-    products = np.empty(-(-width // lanes.LANES), np.int64)
-    expansion.count_products(left, flow, lanes.LANES, products)
-    done = ((products + CONFIG.column_overhead) * lanes.LANES).cumsum()
-    total = int(done[-1])
-    count = max(min(total // CONFIG.min_task_products, CONFIG.tasks_per_round), total // CONFIG.max_task_products)
-    if count < 2 and width <= CONFIG.max_task_columns:
-        return [(0, width)]
-    by_work = np.searchsorted(done, np.arange(1, count) * (total // max(count, 1))) * lanes.LANES
-    bounds = np.concatenate([by_work, np.arange(0, width, CONFIG.max_task_columns), [width]])
-    return list(pairwise(batch_bounds(bounds, schedule).tolist()))
+    products = len(flow.rows) * len(left.rows) // len(left.peaks)
+    work = products + CONFIG.column_overhead * width
+    count = min(work // CONFIG.chunk_products, width // (2 * LANES), CONFIG.most_chunks) // 2
+    if count < 1:
+        return Chunks.one(width)
+    shares = np.arange(count + 1)
+    by_entries = flow.indptr.searchsorted(shares[1:-1] * len(flow.rows) // count)
+    return Chunks.between(np.sort(np.concatenate([shares * width // count, by_entries])), work)
 
 
-def joined(pieces: list[Flow]) -> Flow:
-    """Return the pieces side by side. The list is emptied on the way, so that the flow is never held twice."""
-    flow = Flow.empty(sum(len(piece.peaks) for piece in pieces), sum(len(piece.rows) for piece in pieces))
-    last, end = len(flow.peaks), len(flow.rows)
-    while pieces:
-        piece = pieces.pop()
-        first, start = last - len(piece.peaks), end - len(piece.rows)
-        flow.indptr[first : last + 1], flow.peaks[first:last] = piece.indptr + start, piece.peaks
-        flow.rows[start:end], flow.values[start:end] = piece.rows, piece.values
-        last, end = first, start
-    return flow
+def _column_count(spans: Longs) -> int:
+    return int((spans[:, 1] - spans[:, 0]).sum())

@@ -1,5 +1,7 @@
 """Take a batch from its sums, through pruning and inflation, back to sparse columns."""
 
+import numpy as np
+
 from graphkit.communities.mcl.config import CONFIG
 from graphkit.communities.mcl.kernels.pruning import Pruning, find_floors, find_tails, inflate, limit_entries
 from graphkit.communities.mcl.kernels.workspace import (
@@ -9,8 +11,9 @@ from graphkit.communities.mcl.kernels.workspace import (
     OCTAVES,
     PRUNED,
     SCALE,
-    ExpansionWorkspace,
     SparseAccumulator,
+    Workspace,
+    forget_row,
 )
 from graphkit.runtime.arrays import Indices, Longs, Singles
 from graphkit.runtime.jit import index, signed, step, unsigned
@@ -29,8 +32,9 @@ def _apply_floors(sums: SparseAccumulator, size: int, floors: Vector) -> tuple[i
     """
     kept, counts = 0, spread(0)
     for slot in range(1, size):
-        row, values = sums.rows[slot], load(sums.lanes, slot)
-        sums.slots[row], sums.rows[unsigned(kept)] = 0, row
+        values = load(sums.lanes, slot)
+        forget_row(sums, slot)
+        sums.rows[unsigned(kept)] = sums.rows[slot]
         store(sums.lanes, slot, spread(0))
         store(sums.lanes, kept, where(values >= floors, values, 0))
         counts = where(values >= floors, counts + 1, counts)
@@ -39,9 +43,7 @@ def _apply_floors(sums: SparseAccumulator, size: int, floors: Vector) -> tuple[i
 
 
 @step
-def prune_and_inflate(
-    workspace: ExpansionWorkspace, size: int, pruning: Pruning, least_ratio: float
-) -> tuple[int, int]:
+def prune_and_inflate(workspace: Workspace, size: int, pruning: Pruning, least_ratio: float) -> tuple[int, int]:
     """Turn the sums into Γ_r(prune(x)), short of its division by Σ x^r. Returns the slots in use and the survivors.
 
     A column's chaos is (max x − Σ x²) times the number of its entries.
@@ -73,9 +75,7 @@ def prune_and_inflate(
 
 
 @step
-def write_survivors(
-    workspace: ExpansionWorkspace, survivors: int, starts: Longs, rows: Indices, values: Singles
-) -> None:
+def write_survivors(workspace: Workspace, survivors: int, starts: Longs, rows: Indices, values: Singles) -> None:
     """Normalise the batch into the columns that begin at `starts`. A counting sort orders the long ones."""
     cursors, figures = workspace.cursors, workspace.figures
     is_long = bits_of(load(figures, DEPTH) > 0)
@@ -84,7 +84,7 @@ def write_survivors(
             for octave in range(int(figures[DEPTH, lane]) + 1):
                 cursors[unsigned(octave * LANES + lane)] = 0
         for survivor in range(survivors):
-            cursors[_key(workspace.bits, workspace.survivors[survivor], is_long)] += 1
+            cursors[_key(workspace.sums.lanes, workspace.survivors[survivor], is_long)] += 1
         for lane in range(len(starts)):
             ahead = starts[lane]
             for octave in range(int(figures[DEPTH, lane]) + 1):
@@ -95,15 +95,18 @@ def write_survivors(
             cursors[lane] = starts[lane]
     for survivor in range(survivors):
         place = workspace.survivors[survivor]
-        key = _key(workspace.bits, place, is_long)
+        key = _key(workspace.sums.lanes, place, is_long)
         entry = unsigned(cursors[key])
         cursors[key] += 1
-        rows[entry] = workspace.sums.rows[place // index(LANES)]
-        values[entry] = workspace.values[place] * figures[SCALE, place % index(LANES)]
+        slot, own_lane = place // index(LANES), place % index(LANES)
+        rows[entry] = workspace.sums.rows[slot]
+        values[entry] = workspace.sums.lanes[slot, own_lane] * figures[SCALE, own_lane]
 
 
 @step
-def _key(bits: Indices, place: int, is_long: int) -> int:
+def _key(batch: Singles, place: int, is_long: int) -> int:
     """Combine an entry's lane with its octave, the factors of two from it up to 1. A short column has one octave."""
-    lane, octave = signed(place) % LANES, OCTAVES - 1 - signed(bits[place] >> _OCTAVE_SHIFT)
+    lane = signed(place) % LANES
+    bits = np.float32(batch[place // index(LANES), unsigned(lane)]).view(np.uint32)
+    octave = OCTAVES - 1 - signed(bits >> _OCTAVE_SHIFT)
     return unsigned((octave & -(is_long >> lane & 1)) * LANES + lane)
