@@ -13,8 +13,8 @@ from scipy.sparse import coo_array, csr_array, vstack
 from graphkit.distributed.cluster import Job
 from graphkit.distributed.shuffle import Records, block_of, shuffled
 from graphkit.runtime.arrays import Floats, Ints, Longs
-from graphkit.sparse.csr import Csr, as_csr
-from graphkit.sparse.label_propagation import contracted
+from graphkit.sparse.csr import Csr, as_csr, as_matrix
+from graphkit.sparse.label_propagation import contract_graph
 
 
 class RowBlock(NamedTuple):
@@ -50,6 +50,12 @@ class RowBlock(NamedTuple):
     def matrix(self, node_count: int) -> "csr_array[np.float64]":
         indptr, indices, weights = self.rows()
         return csr_array((weights, indices.view(np.int32), indptr.view(np.int32)), shape=(self.size, node_count))
+
+    def contracted(self, parents: Ints, count: int) -> "coo_array[np.float64, tuple[int, int]]":
+        """Return the weights between the whole graph's `count` clusters, summed over the block's own rows."""
+        clusters, own_parents = np.unique(parents.take(self.nodes), return_inverse=True)
+        arcs = as_matrix(contract_graph(self.graph, own_parents.astype(np.int32), len(clusters))).tocoo()
+        return coo_array((arcs.data, (clusters.take(arcs.row), clusters.take(arcs.col))), shape=(count, count))
 
     def symmetric(self) -> Csr:
         """Return the block's graph with the halo's edges back into the block added."""
@@ -114,7 +120,7 @@ class BlockedGraph:
 
     def contracted(self, job: Job, parents: Ints, node_count: int, block_count: int) -> "BlockedGraph":
         bounds = even_bounds(np.arange(node_count + 1), block_count)
-        return self.regrouped(job, _contracted, parents, bounds, "Coarsening")
+        return self.regrouped(job, RowBlock.contracted, parents, bounds, "Coarsening")
 
 
 def subgraph(blocks: Sequence[RowBlock], first: int, last: int, node_count: int) -> Csr:
@@ -141,10 +147,6 @@ def _renumbered(
     arcs = renumber(block, numbers, int(bounds[-1]))
     sources, targets = (ends.astype(np.int32, copy=False) for ends in arcs.coords)
     return Records.of(block_of(sources, bounds), sources, targets, arcs.data)
-
-
-def _contracted(block: RowBlock, parents: Ints, count: int) -> "coo_array[np.float64, tuple[int, int]]":
-    return contracted(block.rows(), block.first, parents, count).tocoo()
 
 
 def _summed(sources: Ints, targets: Ints, weights: Floats, first: int, last: int, node_count: int) -> RowBlock:

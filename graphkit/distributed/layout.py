@@ -16,13 +16,13 @@ from graphkit.communities.mcl.batches import batch_bounds, first_schedule
 from graphkit.distributed.blocks import BlockedGraph, RowBlock, even_bounds, subgraph
 from graphkit.distributed.cluster import Job
 from graphkit.runtime.arrays import Indices, Ints, Longs
-from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr, as_csr
 from graphkit.sparse.kernels.propagation import LabelState, choices_of, move_nodes
-from graphkit.sparse.label_propagation import ClusterLevel, iterations_for, levels_above, nested_order, ordering_of
+from graphkit.sparse.label_propagation import ClusterLevel, levels_above, nested_order, ordering_of
 from graphkit.sparse.orderings import renumbered
 from graphkit.sparse.pieces import pieces_of
+from graphkit.sparse.renumbering import inverse
 
 
 @dataclass(frozen=True)
@@ -55,12 +55,10 @@ def lay_out(job: Job, rows: BlockedGraph, gather_edges: int) -> Layout:
         count = math.ceil(len(rows.blocks) * graph.arc_count / rows.arc_count)
         graph = graph.contracted(job, level.parents, len(level.sizes), count)
     coarse = subgraph(job.gather(graph.blocks), 0, graph.node_count, graph.node_count)
-    with Workers(None) as workers:
-        gathered = lower[-1]._replace(parents=np.arange(coarse.node_count, dtype=np.int32))
-        upper = [gathered, *levels_above(lower[-1], coarse, workers)]
-    (order, component_bounds), coarse_order = ordering_of(lower + upper), nested_order(upper)
-    ranks, coarse_ranks = _inverse(order), _inverse(coarse_order)
-    parents = reduce(lambda nodes, level: level.parents.take(nodes), lower, order.view(np.int32))
+    upper = [lower[-1], *levels_above(lower[-1], coarse)]
+    (order, component_bounds), coarse_order = ordering_of(lower + upper[1:]), nested_order(upper)
+    ranks, coarse_ranks = inverse(order).view(np.int32), inverse(coarse_order).view(np.int32)
+    parents = reduce(lambda nodes, level: level.parents.take(nodes), lower[1:], order.view(np.int32))
     loads = np.concatenate([[0], np.diff(rows.indptr)[order] + 1]).cumsum()
     bounds = batch_bounds(even_bounds(loads, len(rows.blocks)), first_schedule(component_bounds))
     return Layout(
@@ -101,36 +99,30 @@ def _merged(labels: Ints, block: RowBlock) -> Ints:
     return pieces_of(graph, np.zeros(count, np.int32))[0]
 
 
-def _inverse(order: Indices) -> Ints:
-    ranks = np.empty(len(order), np.int32)
-    ranks[order] = np.arange(len(order))
-    return ranks
-
-
 @timed("label propagation")
 def _level_above(job: Job, level: ClusterLevel, graph: BlockedGraph) -> ClusterLevel:
     """The clusters pass from task to task, so no iteration waits for the client."""
     state, rows, firsts = level.singletons(), job.map(RowBlock.rows, graph.blocks), graph.bounds[:-1].tolist()
     start = job.share(state)
     clusters = job.submit(_clusters_of, start)
-    for iteration in iterations_for(state.max_size):
+    for iteration in state.iterations:
         choices = job.map(_choose, rows, firsts, start=start, clusters=clusters, iteration=iteration)
-        clusters = job.submit(_moved, choices, start, clusters)
+        clusters = job.submit(_moved, choices, start, clusters, iteration)
     return ClusterLevel.of_state(state._replace(**job.gather([clusters], "Grouping neighbours")[0]))
 
 
 def _clusters_of(state: LabelState) -> dict[str, Any]:
     """Return a copy of the fields that an iteration changes."""
-    return {"clusters": state.clusters.copy(), "cluster_sizes": state.cluster_sizes.copy()}
+    return {"labels": state.labels.copy(), "cluster_sizes": state.cluster_sizes.copy()}
 
 
 def _choose(rows: Csr, first: int, start: LabelState, clusters: dict[str, Any], iteration: int) -> Ints:
     return choices_of(rows, first, start._replace(**clusters), iteration)
 
 
-def _moved(choices: list[Ints], start: LabelState, clusters: dict[str, Any]) -> dict[str, Any]:
+def _moved(choices: list[Ints], start: LabelState, clusters: dict[str, Any], iteration: int) -> dict[str, Any]:
     moved = _clusters_of(start._replace(**clusters))  # A task must leave its inputs as they are.
-    move_nodes(np.concatenate(choices), start._replace(**moved))
+    move_nodes(np.concatenate(choices), start._replace(**moved), iteration)
     return moved
 
 

@@ -62,7 +62,7 @@ def _is_arc(flow: Flow, column: int, entry: int) -> bool:
 
 
 def _inflow(flow: Flow, _: int, count: int) -> _Inflow:
-    """Return what each row receives from a piece, and whether by an arc. Of a part of the flow, list only those rows."""
+    """Return what each row receives from a piece, and whether by an arc. A part of the flow lists its rows."""
     units = np.empty(len(flow.rows), np.int64)
     is_attractor = zeros(count, np.bool_)
     _count_units(_column_chunks(flow), flow, units, is_attractor)

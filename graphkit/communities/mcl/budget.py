@@ -32,12 +32,11 @@ class Budget(NamedTuple):
             )
 
 
-def threads_for_ordering(budget: Budget, nodes: int, arcs: int, directed: bool, threads: int) -> int:
-    """Refuse a graph that cannot be ordered within the budget. Returns how many threads can share that work."""
+def require_room_to_order(budget: Budget, nodes: int, arcs: int, directed: bool) -> None:
+    """Refuse a graph that cannot be ordered within the budget."""
     # Contraction holds a few copies of the arcs, and a directed graph is first copied with each arc both ways.
-    shared, own = 64 * nodes + (128 if directed else 48) * arcs, 8 * nodes
-    budget.require(shared + own, "The graph's size alone needs that: use a Dask cluster, or raise")
-    return int(min(threads, (budget.free - shared) / max(own, 1))) or 1
+    needed = 96 * nodes + (128 if directed else 48) * arcs
+    budget.require(needed, "The graph's size alone needs that: use a Dask cluster, or raise")
 
 
 def bytes_beside_rounds(nodes: int, runs: int) -> int:

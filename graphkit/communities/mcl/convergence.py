@@ -14,6 +14,8 @@ import numpy as np
 
 from graphkit.communities.mcl.config import CONFIG
 from graphkit.runtime.arrays import Flags, Longs, Singles
+from graphkit.runtime.jit import index, single
+from graphkit.runtime.parallel import Chunk, chunks, parallel
 
 
 class Convergence:
@@ -24,7 +26,10 @@ class Convergence:
     """
 
     def __init__(self, component_bounds: Longs, inflation: float) -> None:
+        self._bounds = component_bounds
         self._starts = component_bounds[:-1]
+        self._chunks = chunks(int(component_bounds[-1]))
+        self._first_components = component_bounds.searchsorted(self._chunks.spans[:, 0], "right") - 1
         self._sizes = np.diff(component_bounds)
         self._inflation = inflation
         self._patience = _patience(inflation)
@@ -34,6 +39,8 @@ class Convergence:
         self._chaos_at_start: Singles | None = None
         self._has_recurred = np.zeros(component_bounds[-1], np.bool_)
         self._has_repeated = np.zeros(len(self._starts), np.bool_)
+        self._is_stopped = np.zeros(len(self._starts), np.bool_)
+        self._stopped_columns = np.zeros(component_bounds[-1], np.bool_)
         self.rounds = 0
         self.has_given_up = False
 
@@ -45,11 +52,12 @@ class Convergence:
     def stopped_columns(self, chaos: Singles) -> Flags:
         """Count a round, and return which columns are in a component that stops. Those have no chaos from then on."""
         self.rounds += 1
-        is_stopped = np.maximum.reduceat(chaos, self._starts) < CONFIG.max_chaos
+        is_stopped = np.ones(len(self._starts), np.bool_)
+        _find_chaos(self._chunks, chaos, self._bounds, self._first_components, is_stopped)
         before = self._chaos_at_start
         # Early in a window, even a column that drifts is still near where it was.
         if before is not None and 2 * self.rounds > self._window_start + self._window_end:
-            self._has_recurred |= np.abs(chaos - before) <= self._tolerance * before
+            _find_recurrences(self._chunks, before, chaos, self._tolerance, self._has_recurred)
         if self.rounds == self._window_end:
             if before is not None:
                 # One window is no proof: chaos that rises and falls passes each value twice.
@@ -63,7 +71,10 @@ class Convergence:
         if self.rounds == CONFIG.max_rounds and not is_stopped.all():
             self.has_given_up = True
             is_stopped[:] = True
-        return is_stopped.repeat(self._sizes)
+        if (is_stopped != self._is_stopped).any():
+            self._is_stopped = is_stopped
+            self._stopped_columns = is_stopped.repeat(self._sizes)
+        return self._stopped_columns
 
     def _start_window(self, chaos: Singles) -> None:
         self._window_start = self.rounds
@@ -79,6 +90,24 @@ class Convergence:
         fall = np.add.reduceat(before, self._starts, dtype=np.float64) - left
         windows_left = (CONFIG.max_rounds - self.rounds) / (self.rounds - self._window_start)
         return np.asarray(fall * windows_left < left)
+
+
+@parallel
+def _find_chaos(chunk: Chunk, chaos: Singles, bounds: Longs, first_components: Longs, is_calm: Flags) -> None:
+    """Clear the flag of each component that has a column with too much chaos."""
+    component = first_components[chunk.number]
+    while bounds[component] < chunk.stop:
+        for column in range(index(max(bounds[component], chunk.first)), index(min(bounds[component + 1], chunk.stop))):
+            if not chaos[column] < single(CONFIG.max_chaos):
+                is_calm[component] = False
+                break
+        component += 1
+
+
+@parallel
+def _find_recurrences(chunk: Chunk, before: Singles, chaos: Singles, tolerance: float, has_recurred: Flags) -> None:
+    for column in range(index(chunk.first), index(chunk.stop)):
+        has_recurred[column] |= abs(chaos[column] - before[column]) <= single(tolerance) * before[column]
 
 
 def _patience(inflation: float) -> float:

@@ -4,7 +4,7 @@ M starts as the column-stochastic matrix of the graph with loops added. Each rou
 pruning, then inflation, M ← Γ_r M, which raises each entry to the power r and rescales each column to sum to 1. The
 limit is doubly idempotent, and each of its attractor systems, with the nodes that flow to it, is a cluster.
 
-process.py runs the rounds, rounds.py cuts a product into tasks, kernels/ computes it, and attractors.py interprets the
+process.py runs the rounds, rounds.py finds a product's memory, kernels/ computes it, and attractors.py interprets the
 limit. graphkit departs from the exact process in these ways, whose constants are in config.py:
 
 1. Columns are pruned as by the program `mcl`, with its cutoff (1/P), selection (S) and recovery (R, pct). A column
@@ -39,7 +39,7 @@ import numpy as np
 from graphkit.arguments.checked import checked
 from graphkit.arguments.graphs import graph_with_previous, rows_of
 from graphkit.communities.matching import Communities, Earlier, earlier_labels, matched
-from graphkit.communities.mcl.budget import Budget, bytes_beside_rounds, threads_for_ordering
+from graphkit.communities.mcl.budget import Budget, bytes_beside_rounds, require_room_to_order
 from graphkit.communities.mcl.config import CONFIG
 from graphkit.communities.mcl.process import LocalProcess, Loops, MclRun, Settings, Watcher
 from graphkit.model.edges import undirected
@@ -48,7 +48,6 @@ from graphkit.model.graph import Nodes
 from graphkit.model.options import NodeValues, Range, Seed, Threads
 from graphkit.model.result import result_class
 from graphkit.runtime.memory import usable_bytes
-from graphkit.runtime.threads import Workers, usable_cores
 from graphkit.sparse.agreement import split_join_distance
 from graphkit.sparse.label_propagation import similar_nodes_together
 from graphkit.sparse.metrics import modularity
@@ -164,9 +163,9 @@ def mcl(
     earlier = earlier_labels(graph, previous, "mcl_community")
     budget = Budget(_default_bytes(graph.node_count) if memory_budget is None else memory_budget * 1e9)
     settings = Settings(expansion, loops, cutoff, select, recover, least_mass, tail, budget.limit)
-    nodes, threads = graph.node_count, threads or usable_cores()
-    with Workers(threads_for_ordering(budget, nodes, len(graph.indices), graph.directed, threads)) as workers:
-        ordering = similar_nodes_together(rows_of(undirected(graph)), workers)
+    nodes = graph.node_count
+    require_room_to_order(budget, nodes, len(graph.indices), graph.directed)
+    ordering = similar_nodes_together(rows_of(undirected(graph)))
     budget = budget.holding(bytes_beside_rounds(nodes, len(inflations)))
     process = LocalProcess(rows_of(graph), ordering, settings, budget, on_round)
     runs = [process.run(value) for value in inflations]

@@ -1,6 +1,5 @@
 """One product of flow matrices, on the parallel loop and within a memory budget."""
 
-from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +17,7 @@ from graphkit.runtime import progress
 from graphkit.runtime.arrays import Longs
 from graphkit.runtime.lanes import LANES
 from graphkit.runtime.parallel import Chunks
-from graphkit.runtime.threads import Workers, current_workers
+from graphkit.runtime.threads import current_workers
 
 
 class Product(NamedTuple):
@@ -106,8 +105,8 @@ class Multiplier:
             spaces, threads = self._workspaces(chunks.threads, factors.peak_bytes(pooled, written))
             pool = pool or self._new_pool(capacity, is_first=not product.pieces)
             launch = Launch.of(len(chunks.spans), threads, CONFIG.products_a_launch, block)
-            with Workers(threads) if threads < chunks.threads else nullcontext():
-                entries = expand_and_inflate(chunks, *factors, spaces, launch, pool, product.places, measures)
+            limited = chunks._replace(most_threads=threads)
+            entries = expand_and_inflate(limited, *factors, spaces, launch, pool, product.places, measures)
             del spaces
             product.pieces.append(Piece(pool, launch.finished, entries.astype(np.int64)))
             written += int(entries.sum())
@@ -131,7 +130,7 @@ class Multiplier:
         return LANES * factors.longest_column + int(spare)
 
     def _new_pool(self, entries: int, is_first: bool) -> Pool:
-        """Return an empty pool. A product's first is that of the product before, whose pages need not be cleared again."""
+        """Return an empty pool. A product's first is the same each time, which spares the system clearing pages."""
         if not is_first:
             return Pool.empty(entries, self._threads)
         if self._first_pool is None or len(self._first_pool.rows) != entries:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkit.runtime.arrays import Indices, Ints, Longs
+from graphkit.runtime.atomics import atomic_add
 from graphkit.runtime.jit import index, signed, step
 from graphkit.runtime.parallel import Chunk, Chunks, parallel, row_chunks
 from graphkit.runtime.primitives import zeros
@@ -129,3 +130,13 @@ def admit_applicants(chunk: Chunk, applications: Applications, clusters: Cluster
         for place in range(applications.starts[row, bucket], applications.starts[row, bucket + 1]):
             filed = applications.filed[row, place]
             admit(clusters, chunk.number, filed[NODE], signed(filed[SIZE]), signed(filed[TARGET]), signed(filed[SPARE]))
+
+
+@parallel
+def leave_clusters(chunk: Chunk, applications: Applications, clusters: Clusters) -> None:
+    """Take the nodes that were admitted elsewhere off the sizes of the clusters that they left."""
+    row = chunk.number % len(applications.starts)
+    for place in range(applications.starts[row, -1]):
+        draft = applications.drafts[row, place]
+        if clusters.labels[index(draft[NODE])] != draft[HOME]:
+            atomic_add(clusters.sizes, draft[HOME], -draft[SIZE])

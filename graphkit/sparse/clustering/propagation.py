@@ -7,13 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphkit.runtime.arrays import Floats, Indices, Ints
-from graphkit.runtime.atomics import atomic_add
+from graphkit.runtime.arrays import Indices, Ints
 from graphkit.runtime.jit import index, signed, step
 from graphkit.runtime.parallel import Chunk, chunks, in_sub_rounds, parallel
 from graphkit.runtime.primitives import bucket_sort, prefix_sum, zeros
 from graphkit.runtime.rng import uniform
-from graphkit.runtime.simd import prefetch
 from graphkit.runtime.threads import stop_if_abandoned
 from graphkit.sparse.clustering.admission import (
     HOME,
@@ -27,17 +25,17 @@ from graphkit.sparse.clustering.admission import (
     Clusters,
     admit_applicants,
     file_applications,
+    leave_clusters,
     sub_round_chunks,
     sub_round_ends,
 )
+from graphkit.sparse.clustering.ratings import Ratings, own_ratings, rate_clusters, take_rating
 from graphkit.sparse.csr import Csr
 from graphkit.sparse.kernels.contraction import prefetch_row
-from graphkit.sparse.kernels.hashing import first_slot, next_slot, slot_count, slot_mask, tables
 
 _DEGREE_CLASSES = 256
 _JITTER = 1e-3  # Ratings are perturbed by this share, which breaks their ties.
 _LOOKAHEAD = 4
-_PADDING = 16  # This keeps the threads' rows on separate cache lines.
 
 
 class _Round(NamedTuple):
@@ -49,16 +47,6 @@ class _Round(NamedTuple):
     seed: int
     is_last: bool
     """In the last round, lone nodes that a cluster turns away merge with each other."""
-
-
-class _Ratings(NamedTuple):
-    """Each thread has a hash table of the clusters next to the visited node."""
-
-    keys: Indices
-    """By slot: the cluster plus one."""
-    weights: Floats
-    slots: Indices
-    """By edge of the node: its cluster's slot."""
 
 
 def propagate_labels(graph: Csr, node_sizes: Ints, zones: Ints, max_size: int, rounds: int, seed: int) -> Ints:
@@ -74,11 +62,7 @@ def propagate_labels(graph: Csr, node_sizes: Ints, zones: Ints, max_size: int, r
     prefix_sum(arcs_before)
     pieces = sub_round_chunks(arcs_before)
     applications = Applications.of(pieces.spans, len(pieces.spans) // SUB_ROUNDS)
-    ratings = _Ratings(
-        keys=tables(pieces.threads, slot_count(max_degree), np.uint32),
-        weights=tables(pieces.threads, slot_count(max_degree), np.float64),
-        slots=np.empty((pieces.threads, max_degree + _PADDING), np.uint32),
-    )
+    ratings = Ratings.of(pieces.threads, max_degree)
     for number in range(rounds):
         stop_if_abandoned()
         this_round = _Round(order, node_sizes, zones, choices, seed + (number << 32), number == rounds - 1)
@@ -88,7 +72,7 @@ def propagate_labels(graph: Csr, node_sizes: Ints, zones: Ints, max_size: int, r
             _choose_clusters.bind(graph, this_round, clusters, ratings, applications),
             _break_swaps.bind(choices, applications),
             admit_applicants.bind(applications, clusters),
-            _leave_clusters.bind(applications, clusters),
+            leave_clusters.bind(applications, clusters),
         )
     return clusters.labels
 
@@ -113,32 +97,14 @@ def _list_degrees(chunk: Chunk, graph: Csr, order: Indices, degrees: Indices) ->
 
 
 @step
-def _best_cluster(graph: Csr, this_round: _Round, clusters: Clusters, ratings: _Ratings, node: int) -> int:
+def _best_cluster(graph: Csr, this_round: _Round, clusters: Clusters, ratings: Ratings, node: int) -> int:
     """Return the cluster with room to which the node has the most edge weight, or else the best full one."""
-    keys, weights, slots = ratings
-    start = graph.indptr[node]
-    degree = index(graph.indptr[node + 1] - start)
-    mask = slot_mask(signed(degree))
-    # The labels are loaded in a loop of their own, so that the cache misses overlap.
-    for edge in range(degree):
-        slots[edge] = clusters.labels[graph.indices[start + edge]] + 1
-    for edge in range(degree):
-        key = slots[edge]
-        prefetch(clusters.sizes, signed(key))
-        slot = first_slot(key, mask)
-        while min(keys[slot], index(keys[slot] ^ key)):  # The slot is neither free nor this cluster's.
-            slot = next_slot(slot, mask)
-        slots[edge] = slot
-        keys[slot] = key
-        weights[slot] += graph.weights[start + edge]
     best = favoured = own = signed(clusters.labels[node])
     best_rating = favoured_rating = 0.0
     room = clusters.max_size - this_round.node_sizes[node]
-    for edge in range(degree):
-        cluster = signed(keys[slots[edge]]) - 1
-        rating = weights[slots[edge]]
-        keys[slots[edge]] = 0
-        weights[slots[edge]] = 0.0
+    start = graph.indptr[node]
+    for edge in range(rate_clusters(graph, node, clusters.labels, clusters.sizes, ratings)):
+        cluster, rating = take_rating(ratings, edge)
         if rating * (1 + _JITTER) <= best_rating:
             continue
         rating *= 1 + _JITTER * uniform(this_round.seed + signed(node), cluster)
@@ -153,9 +119,9 @@ def _best_cluster(graph: Csr, this_round: _Round, clusters: Clusters, ratings: _
 
 @parallel
 def _choose_clusters(
-    chunk: Chunk, graph: Csr, this_round: _Round, clusters: Clusters, ratings: _Ratings, applications: Applications
+    chunk: Chunk, graph: Csr, this_round: _Round, clusters: Clusters, ratings: Ratings, applications: Applications
 ) -> None:
-    own_ratings = _Ratings(ratings.keys[chunk.thread], ratings.weights[chunk.thread], ratings.slots[chunk.thread])
+    own = own_ratings(ratings, chunk.thread)
     row = chunk.number % len(applications.starts)
     drafts = applications.drafts[row]
     applied = 0
@@ -163,7 +129,7 @@ def _choose_clusters(
         node = this_round.order[index(place)]
         prefetch_row(graph, signed(this_round.order[index(min(place + _LOOKAHEAD, chunk.stop - 1))]))
         home = clusters.labels[node]
-        target = _best_cluster(graph, this_round, clusters, own_ratings, node)
+        target = _best_cluster(graph, this_round, clusters, own, node)
         this_round.choices[node] = target
         if target != home:
             is_alone = clusters.sizes[index(home)] == this_round.node_sizes[node]
@@ -189,13 +155,3 @@ def _break_swaps(chunk: Chunk, choices: Ints, applications: Applications) -> Non
             drafts[kept, column] = drafts[place, column]
         kept += not (node < target < len(choices) and choices[index(target)] == node)
     file_applications(applications, row, kept)
-
-
-@parallel
-def _leave_clusters(chunk: Chunk, applications: Applications, clusters: Clusters) -> None:
-    """Take the nodes that were admitted elsewhere off the sizes of the clusters that they left."""
-    row = chunk.number % len(applications.starts)
-    for place in range(applications.starts[row, -1]):
-        draft = applications.drafts[row, place]
-        if clusters.labels[index(draft[NODE])] != draft[HOME]:
-            atomic_add(clusters.sizes, draft[HOME], -draft[SIZE])

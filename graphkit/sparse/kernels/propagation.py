@@ -1,6 +1,6 @@
-"""Label propagation in two halves: nodes choose side by side, and then they are moved one by one.
+"""Iterations of label propagation in which half of the nodes choose, and then each cluster admits them in their order.
 
-No choice depends on how the rows are cut into spans or blocks, nor on any other component.
+No choice depends on how the rows are cut into chunks or blocks, nor on any other component.
 """
 
 from typing import NamedTuple
@@ -8,14 +8,27 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkit.runtime import checks
-from graphkit.runtime.arrays import Floats, Indices, Ints
-from graphkit.runtime.jit import kernel, signed, step
+from graphkit.runtime.arrays import Ints, Longs
+from graphkit.runtime.jit import index, signed, step
+from graphkit.runtime.parallel import BoundLoop, Chunk, Chunks, chunks, in_sub_rounds, parallel
+from graphkit.runtime.primitives import zeros
 from graphkit.runtime.rng import uniform
 from graphkit.runtime.simd import prefetch
+from graphkit.sparse.clustering.admission import (
+    HOME,
+    NODE,
+    NONE,
+    SIZE,
+    SPARE,
+    TARGET,
+    Applications,
+    Clusters,
+    admit_applicants,
+    file_applications,
+    leave_clusters,
+)
+from graphkit.sparse.clustering.ratings import Ratings, own_ratings, rate_clusters, take_rating
 from graphkit.sparse.csr import Csr
-from graphkit.sparse.kernels.contraction import prefetch_row
-
-_LOOKAHEAD = 4
 
 
 class PropagationConfig(NamedTuple):
@@ -26,112 +39,171 @@ class PropagationConfig(NamedTuple):
     first_iterations: int = 6  # The finest level gets this many iterations, each of which moves half of the nodes.
     iterations: int = 4  # Each other level gets this many.
     jitter: float = 1e-3  # Ratings are perturbed by far more than rounding, so that no sum's order breaks a tie.
-    prefetch_distance: int = 24  # It is counted in edges.
-    task_nodes: int = 2**18  # A thread takes at most this many nodes at once.
+    most_chunks: int = 128  # Each chunk looks into the applications of every other.
+    arcs_a_call: int = 2**25  # Iterations over so many arcs in all run with no Python between them.
 
 
 CONFIG = PropagationConfig()
 
+_LOOKAHEAD = 24  # Labels are asked for this many edges in advance.
+
 
 class LabelState(NamedTuple):
-    """A cluster is named after the node that it began as."""
+    """The clusters of a level's n nodes. Node v starts in cluster v, and has n + v as its spare."""
 
-    clusters: Ints
-    sizes: Ints
-    """By node: how many of the finest level's nodes it stands for."""
+    labels: Ints
     cluster_sizes: Ints
-    """By cluster: its members' sizes."""
+    node_sizes: Ints
+    """By node: how many of the finest level's nodes it stands for."""
     keys: Ints
     """By node: the number that its random draws are made from."""
     max_size: int
 
+    @classmethod
+    def singletons(cls, node_sizes: Ints, keys: Ints, max_size: int) -> "LabelState":
+        count = len(node_sizes)
+        cluster_sizes = zeros(2 * count, np.int32)
+        cluster_sizes[:count] = node_sizes
+        return cls(np.arange(count, dtype=np.int32), cluster_sizes, node_sizes, keys, max_size)
+
+    @property
+    def iterations(self) -> range:
+        """The numbers of the level's iterations, which seed their random draws."""
+        first = 8 * self.max_size.bit_length()
+        is_finest = self.max_size == CONFIG.first_max_size
+        return range(first, first + (CONFIG.first_iterations if is_finest else CONFIG.iterations))
+
     def validate(self) -> None:
-        sums = np.bincount(self.clusters, self.sizes, len(self.cluster_sizes))
+        sums = np.bincount(self.labels, self.node_sizes, len(self.cluster_sizes))
         checks.require(np.array_equal(sums, self.cluster_sizes), "a cluster's size is the sum of its members' sizes")
 
 
-def choices_of(rows: Csr, first: int, state: LabelState, iteration: int) -> Ints:
-    """Return the cluster that each node wants to be in. `rows` begin at node `first`."""
-    choices = np.empty(rows.node_count, np.int32)
-    _choose(rows, first, state, iteration, np.zeros(len(state.cluster_sizes)), choices)
-    return choices
-
-
-def move_nodes(choices: Ints, state: LabelState) -> None:
-    _move(choices, state, np.full(len(choices), -1, np.int32))
+def propagate(graph: Csr, state: LabelState) -> None:
+    """Run all of a level's iterations."""
+    pieces = _node_chunks(graph)
+    count = len(pieces.spans)
+    ratings = _ratings(graph, pieces)
+    choices = np.empty(graph.node_count, np.int32)
+    at_once = max(CONFIG.arcs_a_call // len(graph.indices), 1)
+    for first in state.iterations[::at_once]:
+        repeats = min(at_once, state.iterations.stop - first)
+        in_sub_rounds(
+            Chunks(np.tile(pieces.spans, (repeats, 1)), pieces.work * repeats, pieces.threads),
+            np.arange(1, repeats + 1) * count,
+            _choose.bind(graph, 0, state, first, count, ratings, choices),
+            *_moves(choices, state, first, pieces.spans),
+        )
     if checks.ENABLED:
         state.validate()
 
 
+def choices_of(rows: Csr, first: int, state: LabelState, iteration: int) -> Ints:
+    """Return the cluster that each node wants to be in. `rows` begin at node `first`."""
+    pieces = _node_chunks(rows)
+    choices = np.empty(rows.node_count, np.int32)
+    _choose(pieces, rows, first, state, iteration, len(pieces.spans), _ratings(rows, pieces), choices)
+    return choices
+
+
+def move_nodes(choices: Ints, state: LabelState, iteration: int) -> None:
+    """Finish an iteration, given the `choices_of` all the rows."""
+    pieces = chunks(len(choices), CONFIG.most_chunks)
+    in_sub_rounds(pieces, None, *_moves(choices, state, iteration, pieces.spans))
+
+
+def _node_chunks(rows: Csr) -> Chunks:
+    """Return chunks of equally many nodes, since each has room for as many applications as the longest."""
+    by_work = chunks(2 * len(rows.indices) + 4 * rows.node_count, CONFIG.most_chunks)
+    count = len(by_work.spans)
+    return Chunks.between(np.arange(count + 1) * rows.node_count // count, by_work.work)
+
+
+def _ratings(rows: Csr, pieces: Chunks) -> Ratings:
+    return Ratings.of(pieces.threads, int(np.diff(rows.indptr).max(initial=0)))
+
+
+def _moves(choices: Ints, state: LabelState, first_iteration: int, spans: Longs) -> list[BoundLoop]:
+    """Return the loops that move the nodes to their choices."""
+    applications = Applications.of(spans, len(spans))
+    clusters = Clusters.of(state.labels, state.cluster_sizes, state.max_size, state.max_size)
+    return [
+        _apply.bind(choices, state, state.iterations.stop - first_iteration, applications),
+        admit_applicants.bind(applications, clusters),
+        leave_clusters.bind(applications, clusters),
+    ]
+
+
+@parallel
+def _choose(
+    chunk: Chunk,
+    rows: Csr,
+    first: int,
+    state: LabelState,
+    first_iteration: int,
+    chunks_an_iteration: int,
+    ratings: Ratings,
+    choices: Ints,
+) -> None:
+    """Let a random half of the nodes choose, since neighbours that all chose at once would trade places.
+
+    The other half chooses in the next iteration.
+    """
+    iteration = first_iteration + chunk.number // chunks_an_iteration
+    own = own_ratings(ratings, chunk.thread)
+    for row in range(chunk.first, chunk.stop):
+        node = index(first + row)
+        if (uniform(iteration // 2, signed(state.keys[node])) < 0.5) == (iteration % 2 == 0):
+            choices[index(row)] = _best_cluster(rows, index(row), node, state, iteration << 32, own)
+        else:
+            choices[index(row)] = state.labels[node]
+
+
 @step
-def _best_cluster(rows: Csr, row: int, node: int, state: LabelState, seed: int, ratings: Floats) -> int:
+def _best_cluster(rows: Csr, row: int, node: int, state: LabelState, seed: int, ratings: Ratings) -> int:
     """Return the cluster C with room that maximises the rating Σ w(node, v) over v in C, or else the best full one."""
-    own, edges = signed(state.clusters[node]), range(rows.indptr[row], rows.indptr[row + 1])
-    for edge in edges:
-        prefetch(state.clusters, signed(rows.indices[min(edge + CONFIG.prefetch_distance, len(rows.indices) - 1)]))
-        ratings[state.clusters[rows.indices[edge]]] += rows.weights[edge]
-    best, best_rating, favoured, favoured_rating = own, 0.0, own, 0.0
-    for edge in edges:
-        cluster = signed(state.clusters[rows.indices[edge]])
-        rating, ratings[cluster] = ratings[cluster], 0.0
+    count = len(state.labels)
+    best = favoured = own = signed(state.labels[node])
+    best_rating = favoured_rating = 0.0
+    room = state.max_size - state.node_sizes[node]
+    for edge in range(rate_clusters(rows, row, state.labels, state.cluster_sizes, ratings)):
+        ahead = min(signed(rows.indptr[row]) + signed(edge) + _LOOKAHEAD, len(rows.indices) - 1)
+        prefetch(state.labels, signed(rows.indices[index(ahead)]))
+        cluster, rating = take_rating(ratings, edge)
         if rating * (1 + CONFIG.jitter) <= best_rating:
             continue
-        rating *= 1 + CONFIG.jitter * uniform(seed + signed(state.keys[node]), signed(state.keys[cluster]))
+        key = state.keys[index(cluster)] if cluster < count else ~state.keys[index(cluster - count)]
+        rating *= 1 + CONFIG.jitter * uniform(seed + signed(state.keys[node]), signed(key))
         if rating > favoured_rating:
             favoured, favoured_rating = cluster, rating
-        if rating > best_rating and (
-            cluster == own or state.cluster_sizes[cluster] <= state.max_size - state.sizes[node]
-        ):
+        if rating > best_rating and (cluster == own or state.cluster_sizes[index(cluster)] <= room):
             best, best_rating = cluster, rating
     return best if best_rating > 0 else favoured
 
 
-@kernel
-def _choose(rows: Csr, first: int, state: LabelState, iteration: int, ratings: Floats, choices: Ints) -> None:
-    """A random half of the nodes choose, since neighbours that all chose at once would trade places."""
-    for row in range(len(choices)):
-        node = first + row
-        is_active = (uniform(iteration // 2, signed(state.keys[node])) < 0.5) == (iteration % 2 == 0)
-        choices[row] = (
-            _best_cluster(rows, row, node, state, iteration << 32, ratings) if is_active else state.clusters[node]
-        )
+@parallel
+def _apply(chunk: Chunk, choices: Ints, state: LabelState, iterations_left: int, applications: Applications) -> None:
+    """File the nodes' applications. Of two that want the clusters named after each other, the first one stays.
 
-
-@step
-def _join(state: LabelState, two_hop_clusters: Ints, node: int, wanted: int) -> None:
-    """Move the node if its choice has room. Singletons that favour the same full cluster join one another instead
-    (two-hop clustering), so that the leaves of a hub merge too."""
-    own, size = signed(state.clusters[node]), state.sizes[node]
-    if wanted == own or state.cluster_sizes[wanted] == 0:
-        return
-    if state.cluster_sizes[wanted] > state.max_size - size:
-        if state.cluster_sizes[own] > size:
-            return
-        waiting = signed(two_hop_clusters[wanted])
-        if waiting < 0 or not 0 < state.cluster_sizes[waiting] <= state.max_size - size:
-            two_hop_clusters[wanted] = waiting = own
-        wanted = waiting
-    state.clusters[node] = wanted
-    state.cluster_sizes[own] -= size
-    state.cluster_sizes[wanted] += size
-
-
-@kernel
-def _move(choices: Ints, state: LabelState, two_hop_clusters: Ints) -> None:
-    for node in range(len(choices)):
-        _join(state, two_hop_clusters, node, signed(choices[node]))
-
-
-@kernel
-def choose_batch(graph: Csr, nodes: Indices, state: LabelState, seed: int, ratings: Floats, choices: Ints) -> None:
-    """Let each of `nodes` choose. Threads may share `state`, which is only read."""
-    for place in range(len(nodes)):
-        node = signed(nodes[place])
-        prefetch_row(graph, signed(nodes[min(place + _LOOKAHEAD, len(nodes) - 1)]))
-        choices[place] = _best_cluster(graph, node, node, state, seed, ratings)
-
-
-@kernel
-def move_batch(nodes: Indices, choices: Ints, state: LabelState, two_hop_clusters: Ints) -> None:
-    for place in range(len(nodes)):
-        _join(state, two_hop_clusters, signed(nodes[place]), signed(choices[place]))
+    At its last choice, a lone node offers its spare cluster, so that the leaves of a full hub merge too.
+    """
+    count = len(choices)
+    row = chunk.number % len(applications.starts)
+    is_last_choice = iterations_left - chunk.number // len(applications.starts) <= 2
+    drafts = applications.drafts[row]
+    applied = 0
+    for node in range(index(chunk.first), index(chunk.stop)):
+        drafts[applied, NODE] = node
+        applied += choices[node] != state.labels[node]
+    kept = 0
+    for place in range(applied):
+        node = index(drafts[place, NODE])
+        home = state.labels[node]
+        target = choices[node]
+        is_alone = state.cluster_sizes[index(home)] == state.node_sizes[node]
+        drafts[kept, NODE] = node
+        drafts[kept, SIZE] = state.node_sizes[node]
+        drafts[kept, HOME] = home
+        drafts[kept, TARGET] = target
+        drafts[kept, SPARE] = count + node if is_alone and is_last_choice else NONE
+        kept += not (node < target < count and choices[index(target)] == node == home)
+    file_applications(applications, row, kept)

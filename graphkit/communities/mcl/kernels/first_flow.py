@@ -1,4 +1,4 @@
-"""The first flow: M[i, j] = A[i, j] / Σ_k A[k, j], where A is the graph's matrix with loops in place of its diagonal."""
+"""The first flow: M[i, j] = A[i, j] / Σ_k A[k, j], where A is the graph's matrix with loops as its diagonal."""
 
 from graphkit.communities.mcl.kernels.expansion import Flow
 from graphkit.runtime import checks
@@ -27,12 +27,10 @@ def first_flow(rows: Csr, first: int, loops: str) -> Flow:
 def _count_entries(chunk: Chunk, graph: Csr, first: int, loop_weight: float) -> float:
     entries = 0
     for row in range(chunk.first, chunk.stop):
-        has_outlet = False
+        outlets = 0
         for edge in range(graph.indptr[row], graph.indptr[row + 1]):
-            is_outlet = signed(graph.indices[edge]) != first + row and graph.weights[edge] > 0
-            entries += is_outlet
-            has_outlet |= is_outlet
-        entries += loop_weight != 0 or not has_outlet
+            outlets += signed(graph.indices[edge]) != first + row
+        entries += outlets + (loop_weight != 0 or outlets == 0)
     return entries
 
 
@@ -58,7 +56,7 @@ def _add_loops_and_normalise(
             flow.values[unsigned(used)] = loop / unit / total
             used += 1
         for edge in edges:
-            if graph.indices[edge] != node and graph.weights[edge] > 0:
+            if graph.indices[edge] != node:
                 flow.rows[unsigned(used)] = graph.indices[edge]
                 flow.values[unsigned(used)] = graph.weights[edge] / unit / total
                 used += 1

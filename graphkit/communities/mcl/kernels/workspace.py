@@ -46,7 +46,7 @@ class Workspace(NamedTuple):
 
 
 class Workspaces(NamedTuple):
-    """The arrays of `Workspace`, with a first axis for the threads. Those of the accumulators have two rows a thread."""
+    """The arrays of `Workspace`, with a first axis for the threads. The accumulators have two rows a thread."""
 
     accumulators: SparseAccumulator
     survivors: Indices
@@ -75,7 +75,7 @@ class Workspaces(NamedTuple):
 
 
 def workspace_bytes(node_count: int, slots: int) -> int:
-    """Count the four-byte numbers of a workspace: two a bucket, two a cursor, and by slot four and three more a lane."""
+    """Count a workspace's four-byte numbers: two a bucket, two a cursor, and by slot four and three more a lane."""
     return 4 * (2 * _bucket_count(node_count, slots) + 2 * OCTAVES * LANES + (4 + 3 * LANES) * (slots + LANES))
 
 
