@@ -8,6 +8,7 @@ from graphkit.arguments.graphs import largest_component
 from graphkit.model.graph import Graph
 from graphkit.model.palette import COLOURS, GREY
 from graphkit.runtime.arrays import Floats, Longs
+from graphkit.runtime.sorting import stable_order
 from graphkit.spectral.cuts import sweep_conductances
 from graphkit.viz.pictures import style
 
@@ -17,13 +18,14 @@ _CURVE_POINTS = 2_000
 
 def draw_fiedler(ax: Axes, graph: Graph, vector: Floats) -> None:
     rows, nodes = largest_component(graph, "A sweep curve")
-    order = np.argsort(vector[nodes], kind="stable")
+    values = vector[nodes]
+    order = stable_order(values).astype(np.int64)
     conductances = sweep_conductances(rows, order)
     best, ranks = int(conductances.argmin()), _evenly(len(order), _CURVE_POINTS)
-    ax.plot(ranks + 1, vector[nodes][order[ranks]], "." if len(order) < 300 else "-", color=COLOURS[0])
+    ax.plot(ranks + 1, values[order[ranks]], "." if len(order) < 300 else "-", color=COLOURS[0])
     style.as_chart(ax, "nodes, in the order of their values", "Fiedler value")
     ax.yaxis.label.set_color(COLOURS[0])
-    if (sizes := np.abs(vector[nodes])).max() > 50 * np.quantile(sizes, 0.9) > 0:  # a few nodes would flatten the rest
+    if (sizes := np.abs(values)).max() > 50 * np.quantile(sizes, 0.9) > 0:  # a few nodes would flatten the rest
         ax.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(np.quantile(sizes, 0.9))))
     curve, cuts = _second_axis(ax, "conductance of a cut here"), np.union1d(ranks[:-1], [best])
     curve.semilogy(cuts + 1.5, conductances[cuts], color=COLOURS[1], linewidth=1.2)

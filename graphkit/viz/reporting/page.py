@@ -54,11 +54,16 @@ def filled_page(result: Result, title: str | None, pos: object, color: str | Non
 def _filled_page(result: Result, title: str | None, pos: object, color: str | None) -> bytes:
     graph = graph_of(result)
     has_own_edges = graph is not None and graph.edge_count > 0 and not isinstance(graph, SimilarityGraph)
-    has_bottleneck = has_own_edges and isinstance(result, Analysis | Bottleneck)
+
+    def find_weak_spot() -> tables.WeakSpot | None:
+        if graph and has_own_edges and isinstance(result, Analysis | Bottleneck):
+            return tables.bottleneck_of(graph, result)
+        return None
+
     # The pictures are not among these steps, since matplotlib's settings are shared by all threads.
     steps: dict[str, Callable[[], object]] = {
         "comparison with chance": lambda: structure_of(result),
-        "thinnest place": lambda: tables.bottleneck_of(graph, result) if graph and has_bottleneck else None,
+        "thinnest place": find_weak_spot,
         "tables": lambda: tables.heads_of(result, color),
     }
     structure, weak_spot, heads = run_steps(steps, graph.node_count + len(graph.indices) if graph else 0)

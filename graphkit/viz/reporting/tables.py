@@ -17,7 +17,7 @@ from graphkit.model.palette import COLOURS, GREY
 from graphkit.model.result import Result
 from graphkit.model.tables import Table, ids_at
 from graphkit.sparse.labels import leading_members
-from graphkit.spectral.bottleneck import Bottleneck, bottleneck
+from graphkit.spectral.bottleneck import Bottleneck, bottleneck_beside
 from graphkit.viz.pictures.style import colour_choices
 from graphkit.viz.pictures.subject import communities_of, graph_of, groups_of, name_of, ranked_nodes, strengths
 from graphkit.viz.reporting.payload import packed
@@ -159,12 +159,14 @@ def _short_names(nodes: Nodes, some: Any) -> Any:
     return np.array([short_name(nodes, node) for node in some.tolist()], object)
 
 
-def bottleneck_of(graph: Graph, result: Result) -> WeakSpot:
-    found = result if isinstance(result, Bottleneck) else _or_best(lambda: bottleneck(graph))
+def bottleneck_of(graph: Graph, result: Analysis | Bottleneck) -> WeakSpot:
+    """Describe the bottleneck. For an analysis, the search for one starts from its bisection."""
+    found = result if isinstance(result, Bottleneck) else _or_best(lambda: bottleneck_beside(result.bisect, graph, 0))
     best = leading_members(np.where(found.labels == 1, np.int32(0), np.int32(-1)), 1, strengths(graph), _MOST_MEMBERS)[
         0
     ]
-    edges = (sorted(ends, key=lambda end: -found.labels[end]) for ends in found.cuts[0].pairs()[:_MOST_EDGES].tolist())
+    cut = found.cuts[0]
+    edges = zip(cut.target[:_MOST_EDGES].tolist(), cut.source[:_MOST_EDGES].tolist(), strict=True)
     return WeakSpot(
         found,
         _names(graph, best[best >= 0].tolist(), found.smaller_side_size),
