@@ -77,6 +77,7 @@ def random_walk(
             stays there, or it restarts.
         seed: Has no effect: the distributions are computed, not sampled.
 
+    >>> import numpy as np
     >>> walk = random_walk(np.array([[0.4, 0.6], [0.2, 0.8]]), 2, start=0)
     >>> walk.distribution.round(6).tolist(), walk.stationary.round(6).tolist()
     ([0.28, 0.72], [0.25, 0.75])
