@@ -164,6 +164,13 @@ def _lowest_bit(builder: Any, bits: Any) -> Any:
     return builder.cttz(bits, ir.IntType(1)(0))
 
 
+@_instruction(types.boolean, _WORD, _WORD, returns=_WORD)
+def _select(builder: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    chosen = builder.select(condition, if_true, if_false)
+    chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+    return chosen
+
+
 # The intrinsics of atomics.py.
 
 

@@ -26,7 +26,7 @@ from graphkit.runtime.arrays import Floats, Indices, Longs, read_only
 from graphkit.runtime.chunk import ARGUMENT_BYTES
 from graphkit.runtime.chunk import Chunk as Chunk
 from graphkit.runtime.jit import Deferred, kernel, signed
-from graphkit.runtime.team import Job, run_alone
+from graphkit.runtime.team import Jobs, run_alone
 from graphkit.runtime.threads import current_workers
 
 _Arguments = ParamSpec("_Arguments")
@@ -138,6 +138,8 @@ class Loop(Generic[_Arguments]):
         self._launcher = Deferred(body, "loop")
 
     def __call__(self, chunks: Chunks, /, *arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> Floats:
+        if len(chunks.spans) == 1 and not checks.ENABLED:
+            return _run_one_chunk(chunks.spans, self._launcher.compiled, arguments)
         return in_sub_rounds(chunks, None, self.bind(*arguments, **keywords))
 
     def bind(self, *arguments: _Arguments.args, **_: _Arguments.kwargs) -> BoundLoop:
@@ -147,33 +149,58 @@ class Loop(Generic[_Arguments]):
         return BoundLoop(self._launcher.compiled, arguments)
 
 
+class Prepared:
+    """Loops over the same chunks, whose arguments are copied once, so that they run again and again at little cost.
+
+    Between runs the arguments' entries may change, and so may the order of the chunks.
+    """
+
+    def __init__(self, chunks: Chunks, *loops: BoundLoop) -> None:
+        self._chunks = chunks
+        self._loops = loops  # These keep the arrays alive.
+        copies = np.empty((len(loops), ARGUMENT_BYTES // 8), np.int64)
+        outcomes = np.zeros((len(loops), len(chunks.spans)))
+        functions = [
+            launch(copies[number], chunks.spans, outcomes[number], 0, 0, arguments) or 0
+            for number, (launch, arguments) in enumerate(loops)
+        ]
+        self._jobs = Jobs(np.array(functions, np.int64), copies, outcomes, chunks.spans)
+
+    def run(self, ends: Longs | None = None) -> Floats:
+        """Do as `in_sub_rounds` does. The next run overwrites what this one returns."""
+        jobs = self._jobs
+        ends = np.array([len(jobs.spans)], np.int64) if ends is None else ends
+        if not jobs.functions[0]:  # The loops run in Python, or under the debug checks.
+            for first, end in pairwise([0, *ends.tolist()]):
+                for number, (launch, arguments) in enumerate(self._loops):
+                    launch(jobs.arguments[number], jobs.spans, jobs.outcomes[number], first, end, arguments)
+        else:
+            workers = current_workers()
+            workspaces = self._chunks.threads
+            threads = min(workspaces, self._chunks.work // len(ends) // _THREAD_WORK)
+            if not (workers and workers.share(jobs, ends, threads, workspaces)):
+                run_alone(jobs, ends)
+        first_outcomes: Floats = jobs.outcomes[0]
+        return first_outcomes
+
+
 def in_sub_rounds(chunks: Chunks, ends: Longs | None, *loops: BoundLoop) -> Floats:
     """Run the loops in turn on each sub-round's chunks, as one that decides and one that applies.
 
     `ends` has the number of chunks up to the end of each sub-round, or is None for a single one. Return what the
     first loop gave for each chunk.
     """
-    spans = chunks.spans
-    # One chunk runs at once, which spares a small graph the cost of setting up the jobs.
-    runs_at_once = len(spans) == 1
-    jobs = []
-    for launch, arguments in loops:
-        copy = np.empty(ARGUMENT_BYTES // 8, np.int64)
-        outcomes = np.zeros(len(spans))
-        jobs.append(Job(launch(copy, spans, outcomes, 0, int(runs_at_once), arguments), copy, spans, outcomes))
-    if runs_at_once:
-        return jobs[0].outcomes
-    ends = np.array([len(spans)], np.int64) if ends is None else ends
-    if jobs[0].function is None:  # The loops run in Python, or under the debug checks.
-        for first, end in pairwise([0, *ends.tolist()]):
-            for job, (launch, arguments) in zip(jobs, loops, strict=True):
-                launch(job.arguments, spans, job.outcomes, first, end, arguments)
-    else:
-        workers = current_workers()
-        threads = min(chunks.threads, chunks.work // len(ends) // _THREAD_WORK)
-        if not (workers and workers.share(tuple(jobs), ends, threads, chunks.threads)):
-            run_alone(tuple(jobs), ends)
-    return jobs[0].outcomes
+    if len(chunks.spans) == 1:
+        outcomes = [_run_one_chunk(chunks.spans, *loop) for loop in loops]
+        return outcomes[0]
+    return Prepared(chunks, *loops).run(ends)
+
+
+def _run_one_chunk(spans: Longs, launch: Callable[..., Any], arguments: tuple[Any, ...]) -> Floats:
+    """Run a loop at once, which spares a small graph the cost of preparing it."""
+    outcomes = np.zeros(1)
+    launch(np.empty(ARGUMENT_BYTES // 8, np.int64), spans, outcomes, 0, 1, arguments)
+    return outcomes
 
 
 def parallel(body: Callable[Concatenate[Chunk, _Arguments], float | None]) -> Loop[_Arguments]:

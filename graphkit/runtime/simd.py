@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from graphkit.runtime.jit import intrinsic
+from graphkit.runtime.jit import intrinsic, signed
 
 
 @intrinsic
@@ -19,3 +19,9 @@ def lowest_bit(bits: int) -> int:
     while not bits >> position & 1:
         position += 1
     return position
+
+
+@intrinsic
+def select(condition: bool, if_true: int, if_false: int) -> int:
+    """Return one of two integers without a branch. LLVM turns a conditional expression in a loop into one."""
+    return signed(if_true if condition else if_false)

@@ -32,16 +32,17 @@ _FUNCTION, _ARGUMENTS, _OUTCOMES, _SPANS, _END, _THREADS, _IS_WIDE, _LOCK = rang
 _GATE, _SEATS, _NEXT_CHUNK = _CACHE_LINE, _CACHE_LINE + 1, 2 * _CACHE_LINE
 
 
-class Job(NamedTuple):
-    """A compiled loop, ready to run."""
+class Jobs(NamedTuple):
+    """Compiled loops over the same chunks, ready to run in turn."""
 
-    function: int
-    """The address of the code that runs one chunk."""
+    functions: Longs
+    """By loop: the address of the code that runs one chunk."""
     arguments: Longs
-    """A copy of the loop's arguments, as that code reads them."""
+    """By loop: a copy of its arguments, as that code reads them."""
+    outcomes: Floats
+    """By loop: what it gave for each chunk."""
     spans: Longs
     """A row for each chunk, with its first item and its end."""
-    outcomes: Floats
 
 
 class _Board(NamedTuple):
@@ -70,7 +71,7 @@ class Team:
         _serve(self._board, 0)
         self._board.counters[_JOB_NUMBER] = 0
 
-    def run(self, jobs: tuple[Job, ...], ends: Longs, threads: int, helpers: int, is_wide: bool) -> bool:
+    def run(self, jobs: Jobs, ends: Longs, threads: int, helpers: int, is_wide: bool) -> bool:
         """Run the jobs in turn on the chunks up to each of the `ends`, on at most so many threads.
 
         At most `helpers` helpers work for all the leaders together. `is_wide` says that the jobs have a workspace for
@@ -112,7 +113,7 @@ class Team:
                 _free_lock(lock)
 
 
-def run_alone(jobs: tuple[Job, ...], ends: Longs) -> None:
+def run_alone(jobs: Jobs, ends: Longs) -> None:
     """Do as `Team.run` does, on the calling thread."""
     _lead(_board(1, 0), 0, jobs, ends, 1)
 
@@ -184,21 +185,21 @@ def _work(board: _Board, posting: Longs, seat: int, helper: int) -> None:
 
 
 @kernel
-def _lead(board: _Board, number: int, jobs: tuple[Job, ...], ends: Longs, threads: int) -> None:
+def _lead(board: _Board, number: int, jobs: Jobs, ends: Longs, threads: int) -> None:
     first = 0
     for end in ends:
-        for job in jobs:
-            _post(board, board.postings[number], job, first, end, min(threads, end - first))
+        for loop in range(len(jobs.functions)):
+            _post(board, board.postings[number], jobs, loop, first, end, min(threads, end - first))
         first = end
 
 
 @step
-def _post(board: _Board, posting: Longs, job: Job, first: int, end: int, threads: int) -> None:
-    """Post some of a job's chunks, work on them, and return when they are done."""
-    posting[_FUNCTION] = job.function
-    posting[_ARGUMENTS] = job.arguments.ctypes.data
-    posting[_SPANS] = job.spans.ctypes.data
-    posting[_OUTCOMES] = job.outcomes.ctypes.data
+def _post(board: _Board, posting: Longs, jobs: Jobs, loop: int, first: int, end: int, threads: int) -> None:
+    """Post some of a loop's chunks, work on them, and return when they are done."""
+    posting[_FUNCTION] = jobs.functions[loop]
+    posting[_ARGUMENTS] = jobs.arguments[loop].ctypes.data
+    posting[_SPANS] = jobs.spans.ctypes.data
+    posting[_OUTCOMES] = jobs.outcomes[loop].ctypes.data
     posting[_END] = end
     posting[_THREADS] = threads
     posting[_SEATS] = 1

@@ -17,7 +17,7 @@ from typing import Any, Literal, TypeVar
 
 from graphkit.runtime.arrays import Longs
 from graphkit.runtime.container import cpu_limit
-from graphkit.runtime.team import Job, Team
+from graphkit.runtime.team import Jobs, Team
 
 _Item = TypeVar("_Item")
 _Outcome = TypeVar("_Outcome")
@@ -78,7 +78,7 @@ class Workers:
         if self._team:
             self._team.dismiss()
 
-    def share(self, jobs: tuple[Job, ...], ends: Longs, threads: int, workspaces: int) -> bool:
+    def share(self, jobs: Jobs, ends: Longs, threads: int, workspaces: int) -> bool:
         """Run compiled loops on at most so many threads. Return False, with nothing done, if no thread is free."""
         stop_if_abandoned()
         helpers = self.threads - max(self._leaders, 1)
@@ -106,7 +106,11 @@ class Workers:
                     position, item = waiting.popleft()
                 except IndexError:
                     return
-                outcomes[position] = task(item)
+                try:
+                    outcomes[position] = task(item)
+                except BaseException:
+                    waiting.clear()
+                    raise
 
         assistants = min(self.threads, len(waiting)) - 1 if work >= _WORTH_A_THREAD else 0
         if assistants > 0:

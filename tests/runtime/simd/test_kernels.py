@@ -6,13 +6,13 @@ import pytest
 from graphkit.runtime.arrays import Longs
 from graphkit.runtime.jit import kernel
 from graphkit.runtime.lanes import LANES, lane_rows
-from graphkit.runtime.simd import lowest_bit, prefetch
+from graphkit.runtime.simd import lowest_bit, prefetch, select
 
 
 @kernel
 def apply_each(bits: Longs) -> int:
     prefetch(bits, 10**9)
-    return lowest_bit(bits[0])
+    return select(bits[0] > 0, lowest_bit(bits[0]), -1)
 
 
 @pytest.mark.parametrize("lane", range(LANES))
