@@ -23,10 +23,9 @@ from graphkit.communities.leiden.schedule import Schedule
 from graphkit.runtime.arrays import Flags, Indices, Ints, Longs
 from graphkit.runtime.atomics import atomic_add
 from graphkit.runtime.jit import index, kernel, signed, step
-from graphkit.runtime.parallel import Chunk, Chunks, chunks, in_sub_rounds, parallel
+from graphkit.runtime.parallel import Chunk, Chunks, Prepared, chunks, parallel
 from graphkit.runtime.primitives import add_by_key, zeros
 from graphkit.runtime.simd import prefetch
-from graphkit.runtime.threads import stop_if_abandoned
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr
 from graphkit.sparse.groups import without_gaps
@@ -63,37 +62,34 @@ def move_nodes(
         raises=zeros(count, np.int64),
         visited_in=np.empty(count, np.uint8),
         moved=np.empty(count, np.uint32),
-        move_counts=np.zeros(len(schedule.chunks.spans), np.int64),
+        move_counts=np.empty(len(schedule.sub_rounds.numbers), np.int64),
     )
-    spaces = schedule.spaces
     if schedule.is_in_turn:
         partition.labels[:] = labels
         is_queued = np.ones(count, np.bool_)
-        gain = _drain_queue(graph, objective, schedule.order.copy(), is_queued, partition, spaces)
+        gain = _drain_queue(graph, objective, schedule.order.copy(), is_queued, partition, schedule.spaces)
     else:
         _copy_labels(chunks(count), labels, partition.labels)
-        gain = _sweep_until_settled(graph, objective, schedule, partition, spaces, gained_before)
+        gain = _sweep_until_settled(graph, objective, schedule, partition, gained_before)
     return without_gaps(partition.labels[1].view(np.int32), 2 * count)[0], gain
 
 
 def _sweep_until_settled(
-    graph: Csr,
-    objective: Objective,
-    schedule: Schedule,
-    partition: _Partition,
-    spaces: Workspaces,
-    gained_before: float,
+    graph: Csr, objective: Objective, schedule: Schedule, partition: _Partition, gained_before: float
 ) -> float:
     """Sweep over the nodes until a sweep gains little. Return the gain."""
+    dealt, sub_rounds, ends = schedule.sub_rounds
+    # From singletons nearly every node moves, so the first sweep tracks no bounds, and the next visits all.
+    tracks_bounds = np.array([gained_before > 0])
+    plan = Prepared(Chunks(dealt.spans, 2 * graph.node_count), _plan_visits.bind(sub_rounds, partition))
+    choose = _choose_moves.bind(graph, objective, schedule.order, sub_rounds, tracks_bounds, partition, schedule.spaces)
+    sweep = Prepared(dealt, choose, _apply_moves.bind(objective, partition))
     total = 0.0
-    for sweep in range(CONFIG.max_sweeps):
-        stop_if_abandoned()
-        # From singletons nearly every node moves, so the next sweep visits all.
-        tracks_bounds = sweep > 0 or gained_before > 0
-        dealt, sub_rounds, ends = schedule.deal()
-        _plan_visits(Chunks(dealt.spans, 2 * graph.node_count), sub_rounds, partition)
-        choose = _choose_moves.bind(graph, objective, schedule.order, sub_rounds, tracks_bounds, partition, spaces)
-        gain = in_sub_rounds(dealt, ends, choose, _apply_moves.bind(objective, partition)).sum()
+    for _ in range(CONFIG.max_sweeps):
+        schedule.deal()
+        plan.run()
+        gain = sweep.run(ends).sum()
+        tracks_bounds[0] = True
         total += gain
         if gain <= CONFIG.sweep_tolerance * (gained_before + total):
             break
@@ -152,7 +148,7 @@ def _choose_moves(
     objective: Objective,
     order: Indices,
     sub_rounds: Longs,
-    tracks_bounds: bool,
+    tracks_bounds: Flags,
     partition: _Partition,
     spaces: Workspaces,
 ) -> float:
@@ -172,7 +168,7 @@ def _choose_moves(
         total += _choose(graph, objective, partition, space, node, chunk.first, chunk.stop)
         left = partition.labels[0, node]
         joined = partition.labels[1, node]
-        if not tracks_bounds:
+        if not tracks_bounds[0]:
             partition.gain_bounds[node] = 0
         if joined != left:
             nodes[index(moves)] = node
@@ -180,7 +176,7 @@ def _choose_moves(
             volume = objective.fixed_volumes[node]
             note_volume_change(space, left, -volume)
             note_volume_change(space, joined, volume)
-            if tracks_bounds:
+            if tracks_bounds[0]:
                 _raise_neighbours(graph, objective, partition, space, node, sub_rounds[chunk.number])
     for node in nodes[:moves]:
         forget_volume_change(space, partition.labels[0, node])

@@ -70,6 +70,7 @@ class Optimiser:
         self._finest = Level(graph, volumes[:, None], np.full(len(volumes), FREE, np.int32))
         self._resolution, self._volume = resolution, float(volumes.sum())
         self._rng = np.random.default_rng(seed)
+        self._finest_objective = Objective.of(volumes, self._volume, resolution, CONFIG.least_gain)
 
     def from_singletons(self) -> Run:
         labels, quality = np.arange(self._finest.graph.node_count, dtype=np.int32), 0.0
@@ -105,31 +106,31 @@ class Optimiser:
         Neither step lowers the modularity.
         """
         graph = self._finest.graph
-        objective = self._objective(self._finest, CONFIG.least_gain)
+        objective = self._finest_objective
         labels = connected_communities(graph, objective, iteration.labels, self._rng)
         coverage = 1 - crossing_weight(graph, labels) / self._volume
         shares = add_by_key(labels, objective.fixed_volumes, group_count(labels)) / TOTAL_VOLUME
         expected = float(np.square(shares).sum())
         return Run(labels, coverage - self._resolution * expected, coverage - expected, iteration.parents)
 
-    def _objective(self, level: Level, least_gain: float) -> Objective:
-        return Objective.of(level.loads.ravel(), self._volume, self._resolution, least_gain)
-
     def _iterate(self, labels: Ints, quality: float, least_gain: float, is_settled: bool) -> _Iteration:
         """Improve labels of about that `quality`. They are settled if the finest level's nodes have just moved."""
         level = self._finest
         passed: list[_Passed] = []
+        objective = self._finest_objective._replace(least_gain=least_gain)
         while True:
-            objective = self._objective(level, least_gain)
-            schedule = Schedule.of(level.graph, self._rng)
+            schedule = Schedule.of(level.graph, self._rng, passed[-1].schedule if passed else None)
             if passed or not is_settled:
                 labels, quality = self._move(level.graph, objective, schedule, labels, quality)
+            if schedule.is_in_turn and group_count(labels) == len(labels):  # No two nodes could merge.
+                break
             parents, count = refine(level.graph, objective, schedule, labels)
             if count == len(labels):
                 break
             is_kept = not passed or self._is_cheap_to_keep(level.graph)
             passed.append(_Passed(level.graph if is_kept else None, objective, schedule, parents, quality))
             level, labels = _contracted(level, parents, count, labels)
+            objective = Objective.of(level.loads.ravel(), self._volume, self._resolution, least_gain)
         at_the_top = quality
         all_parents = tuple(each.parents for each in passed)
         while passed:
@@ -137,7 +138,7 @@ class Optimiser:
             labels = gather(labels, parents)
             if graph is None:
                 graph = self._contracted_again(all_parents[: len(passed)], len(labels))
-                schedule = Schedule.of(graph, self._rng)
+                schedule = Schedule.of(graph, self._rng, schedule)
             # Nodes that moved one by one are at a local optimum, unless a coarser level has changed the labels.
             if quality != quality_on_leaving or not schedule.is_in_turn:
                 labels, quality = self._move(graph, objective, schedule, labels, quality)

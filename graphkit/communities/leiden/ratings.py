@@ -11,7 +11,7 @@ from graphkit.runtime.arrays import Floats, Indices, Ints, Longs
 from graphkit.runtime.jit import index, signed, step, unsigned
 from graphkit.runtime.parallel import Chunk, chunks, is_one_chunk, parallel
 from graphkit.runtime.primitives import add_by_key
-from graphkit.runtime.simd import prefetch
+from graphkit.runtime.simd import prefetch, select
 from graphkit.sparse.csr import Csr
 from graphkit.sparse.kernels.contraction import prefetch_row
 from graphkit.sparse.kernels.hashing import MOST_DIRECT_LABELS, first_slot, next_slot, slot_count, slot_mask, tables
@@ -76,12 +76,15 @@ class Workspaces(NamedTuple):
     """
 
     @classmethod
-    def of(cls, node_count: int, max_degree: int, threads: int) -> "Workspaces":
+    def of(cls, node_count: int, max_degree: int, threads: int, earlier: "Workspaces | None") -> "Workspaces":
+        """Return workspaces for a level. Its visits leave the weights at zero, so an `earlier` level's serve again."""
         # The padding keeps the threads' rows on separate cache lines.
         adjacent, slots = np.empty((2, threads, max_degree + 64), np.uint32)
         is_direct = node_count <= MOST_DIRECT_LABELS
         keys = tables(threads, 0 if is_direct else slot_count(max_degree), np.uint32)
-        weights = tables(threads, 2 * node_count + 8 if is_direct else slot_count(max_degree), np.float64)
+        size = 2 * node_count + 8 if is_direct else slot_count(max_degree)
+        fits = earlier is not None and len(earlier.weights) >= threads and earlier.weights.shape[1] >= size
+        weights = earlier.weights if earlier and fits else tables(threads, size, np.float64)
         return cls(adjacent, keys, weights, slots, np.zeros((threads, _CHANGE_SLOTS), np.int64))
 
 
@@ -105,7 +108,7 @@ def in_fixed_point(objective: Objective, weight: float) -> int:
 def volume_change(space: Workspaces, label: int) -> int:
     """Return what the chunk's moves have added to a group's volume, or 0 if the cache has lost that."""
     entry = space.volume_changes[index(label & (_CHANGE_SLOTS - 1))] ^ (signed(label) // _CHANGE_SLOTS)
-    return signed(entry * (entry & _LABEL_MASK == 0))
+    return select(entry & _LABEL_MASK == 0, entry, 0)
 
 
 @step
@@ -154,8 +157,6 @@ def add_up_by_group(graph: Csr, node: int, space: Workspaces) -> int:
         space.slots[edge] = slot
         space.keys[slot] = key
         space.weights[slot] += graph.weights[start + edge]
-    for edge in range(degree):
-        space.keys[space.slots[edge]] = 0
     return degree
 
 
@@ -178,7 +179,9 @@ def best_groups(
         gain = space.weights[slot] - cost * (volumes[label] + volume_change(space, label))
         gain = gain if label != own else -np.inf
         space.weights[slot] = 0.0
+        if len(space.keys):
+            space.keys[slot] = 0
         second_gain = max(second_gain, min(gain, best_gain))
-        best = label if gain > best_gain else best
+        best = index(select(gain > best_gain, label, best))
         best_gain = max(gain, best_gain)
     return best, best_gain, second_gain

@@ -20,7 +20,7 @@ from graphkit.communities.leiden.schedule import Schedule
 from graphkit.runtime.arrays import Flags, Indices, Ints, Longs
 from graphkit.runtime.atomics import atomic_add
 from graphkit.runtime.jit import index, signed
-from graphkit.runtime.parallel import Chunk, in_sub_rounds, parallel
+from graphkit.runtime.parallel import Chunk, chunks, in_sub_rounds, parallel
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr
 from graphkit.sparse.groups import without_gaps
@@ -50,8 +50,9 @@ def refine(
         may_leave=np.ones(count, np.bool_) if may_leave is None else may_leave.copy(),
         left_in=np.empty(count, np.uint8),
     )
-    _start_alone(schedule.chunks._replace(work=count), objective, groups)
-    dealt, sub_rounds, ends = schedule.deal()
+    _start_alone(chunks(count), objective, groups)
+    schedule.deal()
+    dealt, sub_rounds, ends = schedule.sub_rounds
     choose = _choose_merges.bind(graph, objective, schedule.order, communities, sub_rounds, groups, schedule.spaces)
     in_sub_rounds(dealt, ends, choose, _apply_merges.bind(objective, sub_rounds, groups))
     return without_gaps(groups.labels[0].view(np.int32), count)

@@ -26,51 +26,54 @@ class SubRounds(NamedTuple):
     ends: Longs
 
 
+_ONE = np.ones(1, np.int64)
+
+
 class Schedule(NamedTuple):
     order: Indices
     """Each chunk's nodes, in the chunk's own places."""
-    chunks: Chunks
+    sub_rounds: SubRounds
     spaces: Workspaces
     rng: np.random.Generator
 
     @classmethod
-    def of(cls, graph: Csr, rng: np.random.Generator) -> "Schedule":
-        """Return the schedule that suits the graph's size."""
+    def of(cls, graph: Csr, rng: np.random.Generator, earlier: "Schedule | None" = None) -> "Schedule":
+        """Return the schedule that suits the graph's size. It may share workspaces with an `earlier` one."""
         arcs = len(graph.indices)
         if arcs < CONFIG.small_arcs:
             return cls.in_turn(graph, rng)
-        chunk_arcs = int(np.clip(arcs // CONFIG.chunks, *CONFIG.chunk_arcs))
-        return cls._ordered(graph, rng, row_chunks(graph.indptr, chunk_arcs))
+        least, most = CONFIG.chunk_arcs
+        chunks = row_chunks(graph.indptr, min(max(arcs // CONFIG.chunks, least), most))
+        return cls._ordered(graph, rng, chunks, earlier.spaces if earlier else None)
 
     @classmethod
     def in_turn(cls, graph: Csr, rng: np.random.Generator) -> "Schedule":
         """Return a schedule of one chunk, in which each node sees all earlier moves."""
-        return cls._ordered(graph, rng, Chunks.one(graph.node_count))
+        return cls._ordered(graph, rng, Chunks.one(graph.node_count), None)
 
     @classmethod
-    def _ordered(cls, graph: Csr, rng: np.random.Generator, chunks: Chunks) -> "Schedule":
+    def _ordered(cls, graph: Csr, rng: np.random.Generator, chunks: Chunks, earlier: Workspaces | None) -> "Schedule":
         order = np.empty(graph.node_count, np.uint32)
         bounds = np.empty((chunks.threads, 2, DEGREE_CLASSES), np.int32)
-        seed = int(rng.integers(2**62)) | 1
-        max_degree = int(_order_chunk(chunks, graph, seed, bounds, order).max())
-        chunks = chunks.limited_by(max_degree)
-        return cls(order, chunks, Workspaces.of(graph.node_count, max_degree, chunks.threads), rng)
+        seed = rng.bit_generator.random_raw() >> 2 | 1
+        degrees = _order_chunk(chunks, graph, seed, bounds, order)
+        count = len(chunks.spans)
+        if count == 1:
+            return cls(order, SubRounds(chunks, _ONE, _ONE), Workspaces.of(len(order), int(degrees[0]), 1, None), rng)
+        max_degree = int(degrees.max())
+        chunks = chunks.limited_by(max_degree)._replace(work=CONFIG.visit_steps * chunks.work)
+        numbers = np.arange(count) * min(CONFIG.sub_rounds, count) // count + 1
+        sub_rounds = SubRounds(chunks, numbers, np.bincount(numbers)[1:].cumsum())
+        return cls(order, sub_rounds, Workspaces.of(len(order), max_degree, chunks.threads, earlier), rng)
 
     @property
     def is_in_turn(self) -> bool:
-        return len(self.chunks.spans) == 1
+        return len(self.sub_rounds.numbers) == 1
 
-    def deal(self) -> SubRounds:
-        """Deal the chunks out at random. Each sweep deals anew, so that two neighbours do not keep swapping places."""
-        if self.is_in_turn:
-            return SubRounds(self.chunks, np.ones(1, np.int64), np.ones(1, np.int64))
-        numbers = self.rng.permutation(len(self.chunks.spans)) % CONFIG.sub_rounds + 1
-        # Within a sub-round, the chunks come in the order of memory.
-        order = numbers.astype(np.uint8).argsort(kind="stable")
-        chunks = Chunks(
-            self.chunks.spans.take(order, axis=0), CONFIG.visit_steps * self.chunks.work, self.chunks.most_threads
-        )
-        return SubRounds(chunks, numbers.take(order), np.bincount(numbers)[1:].cumsum())
+    def deal(self) -> None:
+        """Shuffle the chunks in place. Each sweep deals anew, so that two neighbours do not keep swapping places."""
+        if not self.is_in_turn:
+            self.rng.shuffle(self.sub_rounds.chunks.spans.view("V16").ravel())  # A span is 16 bytes.
 
 
 @parallel
