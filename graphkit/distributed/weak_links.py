@@ -14,10 +14,11 @@ from graphkit.distributed.forms import form_of
 from graphkit.distributed.graph import DistributedGraph, joined
 from graphkit.model.graph import Nodes, Origin
 from graphkit.model.parallel_edges import ParallelEdges
+from graphkit.robustness.bridges import graph_of
 from graphkit.robustness.components import Components, components, describe_components
 from graphkit.robustness.critical_nodes import CriticalNodes, critical_nodes, describe_critical_nodes
-from graphkit.robustness.kernels.biconnected import depth_first
-from graphkit.robustness.weak_links import WeakLinks, graph_of, weak_links
+from graphkit.robustness.depth_first import depth_first
+from graphkit.robustness.weak_links import WeakLinks, weak_links
 from graphkit.runtime.arrays import Indices, Ints
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr
@@ -72,12 +73,13 @@ def _weak_links(edges: Ints, parallel_edges: list[ParallelEdges], node_count: in
 
 def _certificate(graph: Csr) -> Ints:
     """Return the certificate's edges, as two rows with a column for each."""
-    search = depth_first(graph)[0]
-    children = np.flatnonzero(search.parent >= 0).astype(np.int32)
+    search = depth_first(graph)
+    has_parent = search.parent >= 0
+    children = search.nodes[has_parent]
     with_edges = np.flatnonzero(np.diff(graph.indptr))
     earliest = np.zeros(graph.node_count, np.int32)
     earliest[with_edges] = np.minimum.reduceat(
-        search.discovery.take(graph.indices), graph.indptr[with_edges].view(np.int32)
+        search.places.take(graph.indices), graph.indptr[with_edges].view(np.int32)
     )
-    ends = np.concatenate([search.parent[children], search.preorder[earliest[children] - 1]])
+    ends = search.nodes[np.concatenate([search.parent[has_parent], earliest[children]])]
     return np.stack([np.tile(children, 2), ends])

@@ -1,6 +1,6 @@
 """Components, and how well each holds together."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,8 +15,9 @@ from graphkit.model.node_sets import IN_A_SUMMARY, NodeSets, plain
 from graphkit.model.options import Seed, Threads
 from graphkit.model.result import Column, Groups, Result, result_class
 from graphkit.model.tables import Table, TableName
-from graphkit.robustness.weak_links import WeakLinks, weak_links, worst_nodes
+from graphkit.robustness.weak_links import WeakLinks, weak_links
 from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
+from graphkit.runtime.steps import run_steps
 from graphkit.runtime.threads import Workers
 from graphkit.sparse.groups import components
 
@@ -116,15 +117,19 @@ def connectivity(graph: object, *, seed: Seed = 0, threads: Threads = None) -> C
     (2, [5.0, 5.0, 5.0, 5.0, 5.0, 2.0, 2.0], [(5, 6)])
     """
     graph = undirected_graph(graph)
+    rows = rows_of(graph)
     with Workers(threads) as workers:
-        spectra = piece_values(rows_of(graph), components(rows_of(graph)), seed, workers)
-    links = weak_links(rows_of(graph), graph)
+        # The search for weak links runs on one thread, and ends long before the eigensolver.
+        steps: dict[str, Callable[[], object]] = {
+            "spectra": lambda: piece_values(rows, components(rows), seed, workers),
+            "weak links": lambda: weak_links(rows, graph),
+        }
+        spectra, links = run_steps(steps, graph.node_count + len(graph.indices))
     return require_converged(describe_connectivity(graph, spectra, links), graph, spectra)
 
 
 def describe_connectivity(graph: Nodes, spectra: Spectra, links: WeakLinks) -> Connectivity:
-    bridges, node_cut_off, block_starts, block_nodes = links
-    is_articulation = node_cut_off > 0
+    bridges, node_cut_off, articulation_points, block_starts, block_nodes = links
     return Connectivity(
         source=graph,
         algebraic_connectivity=spectra.algebraic_connectivity,
@@ -132,11 +137,11 @@ def describe_connectivity(graph: Nodes, spectra: Spectra, links: WeakLinks) -> C
         largest_component_size=int(np.count_nonzero(spectra.labels == 0)),
         largest_component_connectivity=float(spectra.values[0, 0]) if spectra.count else 0.0,
         bridge_count=len(bridges.ends),
-        articulation_point_count=int(is_articulation.sum()),
+        articulation_point_count=len(articulation_points),
         labels=spectra.labels,
         node_values=spectra.node_values,
         fringe=Fringe(graph, spectra),
-        is_articulation=is_articulation,
+        is_articulation=node_cut_off > 0,
         node_cut_off=node_cut_off,
         bridge_ends=bridges.ends,
         bridge_cut_off=bridges.cut_off,
@@ -144,5 +149,5 @@ def describe_connectivity(graph: Nodes, spectra: Spectra, links: WeakLinks) -> C
         bridges=NodeSets.of_edges(graph.ids, bridges.ends),
         block_count=len(block_starts) - 1,
         blocks=NodeSets(graph.ids, block_starts, block_nodes),
-        articulation_points=tuple(graph.ids[node] for node in worst_nodes(node_cut_off).tolist()),
+        articulation_points=tuple(map(graph.ids.__getitem__, articulation_points.tolist())),
     )

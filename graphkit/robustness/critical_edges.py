@@ -14,14 +14,13 @@ from graphkit.model.node_sets import NodeSets
 from graphkit.model.options import Seed, Threads
 from graphkit.model.result import Column, result_class
 from graphkit.model.tables import Table, ids_at
+from graphkit.robustness.bridges import clear_parallel_edges, multiplicity, ranked_bridges
 from graphkit.robustness.config import CONFIG
 from graphkit.robustness.cut_pairs import CutPairs, best_of_each_class, cut_pairs
+from graphkit.robustness.depth_first import DepthFirst, depth_first
 from graphkit.robustness.edge_changes import EdgeTrials
 from graphkit.robustness.edge_impact import EdgeCount, EdgeImpact
-from graphkit.robustness.kernels.biconnected import depth_first
-from graphkit.robustness.kernels.subtrees import subtrees_of
-from graphkit.robustness.weak_links import clear_parallel_edges, multiplicity, ranked_bridges
-from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
+from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.runtime.threads import Workers
 from graphkit.sparse.csr import Csr, as_matrix
 from graphkit.sparse.groups import Subgraphs, components, group_count
@@ -92,15 +91,14 @@ def critical_edges(graph: object, count: EdgeCount = 5, *, seed: Seed = 0, threa
     if not graph.edge_count:
         raise InvalidInput(f"Ranking edges needs an edge; the graph has {graph.node_count:,} nodes and none.")
     rows = rows_of(graph)
-    search, bridge_to_parent = depth_first(rows)
-    clear_parallel_edges(graph, search.parent, bridge_to_parent)
-    subtrees = subtrees_of(search)
-    bridges = ranked_bridges(search, subtrees, bridge_to_parent)
+    search = depth_first(rows)
+    clear_parallel_edges(graph, search)
+    bridges = ranked_bridges(search)
     heads = np.unique(bridges.chains, return_index=True)[1][:count]
-    ends, weights = _non_bridges(rows, search.parent, bridge_to_parent)
+    ends, weights = _non_bridges(rows, search)
     copies = multiplicity(graph, ends)
     weights = weights / copies  # Parallel edges are lost one at a time.
-    pairs = cut_pairs(search, subtrees, ends, copies)
+    pairs = cut_pairs(search, ends, copies)
 
     labels = components(rows)
     blocks, owners = Subgraphs.of(rows, labels, group_count(labels)), labels[ends[:, 0]]
@@ -149,9 +147,9 @@ def critical_edges(graph: object, count: EdgeCount = 5, *, seed: Seed = 0, threa
     return require_converged(result, graph, spectra, nodes)
 
 
-def _non_bridges(graph: Csr, parent: Ints, bridge_to_parent: Flags) -> tuple[Longs, Floats]:
+def _non_bridges(graph: Csr, search: DepthFirst) -> tuple[Longs, Floats]:
     edges = triu(as_matrix(graph), format="coo")
-    across = np.where(bridge_to_parent, parent, -1)
+    across = search.by_node(np.where(search.is_bridge, search.nodes[search.parent], -1))
     kept = (across[edges.row] != edges.col) & (across[edges.col] != edges.row)
     return np.column_stack([edges.row[kept], edges.col[kept]]).astype(np.int64), edges.data[kept]
 

@@ -9,11 +9,9 @@ from graphkit.model.graph import Nodes
 from graphkit.model.node_sets import plain
 from graphkit.model.options import Range, Seed, Threads
 from graphkit.model.result import Column, Result, result_class
-from graphkit.robustness.kernels.biconnected import depth_first
-from graphkit.robustness.kernels.subtrees import subtrees_of
+from graphkit.robustness.depth_first import depth_first
 from graphkit.robustness.weak_links import worst_nodes
 from graphkit.runtime.arrays import Ints
-from graphkit.runtime.timers import timed
 
 
 @result_class
@@ -56,9 +54,8 @@ def critical_nodes(
     ((0,), [6])
     """
     graph = undirected_graph(graph)
-    with timed("depth-first search"):
-        cut_off = subtrees_of(depth_first(rows_of(graph))[0]).cut_off
-    return describe_critical_nodes(graph, cut_off, count)
+    search = depth_first(rows_of(graph))
+    return describe_critical_nodes(graph, search.by_node(search.cut_off), count)
 
 
 def describe_critical_nodes(graph: Nodes, cut_off: Ints, count: int) -> CriticalNodes:

@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphkit.robustness.kernels.biconnected import DepthFirst
-from graphkit.robustness.kernels.subtrees import Subtrees
+from graphkit.robustness.depth_first import DepthFirst
 from graphkit.runtime.arrays import Ints, Longs
 from graphkit.runtime.timers import timed
 
@@ -26,20 +25,22 @@ class CutPairs(NamedTuple):
 
 
 @timed("cut pairs")
-def cut_pairs(search: DepthFirst, subtrees: Subtrees, ends: Longs, multiplicity: Ints) -> CutPairs:
+def cut_pairs(search: DepthFirst, ends: Longs, multiplicity: Ints) -> CutPairs:
     """`ends` has a row for each edge that is no bridge. A row stands for `multiplicity` parallel edges."""
-    is_first_lower = search.discovery[ends[:, 0]] > search.discovery[ends[:, 1]]
-    lower, upper = np.where(is_first_lower, ends.T, ends.T[::-1])
+    places = search.places[ends.T]
+    lower = places.max(axis=0)
+    upper = places.min(axis=0)
     in_tree = search.parent[lower] == upper
-    below = np.where(in_tree, subtrees.size[lower], 0).astype(np.int64)
+    below = np.where(in_tree, search.size[lower], 0).astype(np.int64)
 
     # The numbers have 64 bits and wrap around, so the seed has no bearing on the classes.
     random = np.random.default_rng(0)
     sums = random.integers(2**64, size=len(ends), dtype=np.uint64)
     running = np.zeros(len(search.parent) + 1, np.uint64)
-    np.add.at(running, search.discovery[lower[~in_tree]], sums[~in_tree])
-    np.subtract.at(running, search.discovery[upper[~in_tree]], sums[~in_tree])
-    running, firsts = running.cumsum(), search.discovery[lower[in_tree]] - 1
+    np.add.at(running, lower[~in_tree] + 1, sums[~in_tree])
+    np.subtract.at(running, upper[~in_tree] + 1, sums[~in_tree])
+    running = running.cumsum()
+    firsts = lower[in_tree]
     sums[in_tree] = running[firsts + below[in_tree]] - running[firsts]  # A subtree is a span of the preorder.
     # Parallel edges close a cycle of their own. Two of them are a cut pair if they lie on no other.
     doubled, parallel = np.flatnonzero((multiplicity == 2) & (sums == 0)), np.flatnonzero(multiplicity > 1)
@@ -48,10 +49,10 @@ def cut_pairs(search: DepthFirst, subtrees: Subtrees, ends: Longs, multiplicity:
 
     at_risk, partners = np.zeros(len(ends), np.int64), np.arange(len(ends))
     paired = np.flatnonzero(sizes[classes] > 1)
-    totals = subtrees.component_size[lower[paired]].astype(np.int64)
+    totals = search.component_size(lower[paired]).astype(np.int64)
     at_risk[paired], opposite = _opposite(classes[paired], below[paired], totals)
     partners[paired] = paired[opposite]
-    at_risk[doubled] = np.minimum(below[doubled], subtrees.component_size[lower[doubled]] - below[doubled])
+    at_risk[doubled] = np.minimum(below[doubled], search.component_size(lower[doubled]) - below[doubled])
     return CutPairs(classes, at_risk, partners)
 
 

@@ -1,5 +1,7 @@
 """Tarjan's search against networkx, and the secular equation against LAPACK."""
 
+from itertools import pairwise
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -7,8 +9,7 @@ import pytest
 import graphkit as gk
 from graphkit.arguments.graphs import rows_of
 from graphkit.robustness.edge_screening import WholeSpectrum
-from graphkit.robustness.kernels.biconnected import depth_first, label_blocks
-from graphkit.robustness.kernels.subtrees import subtrees_of
+from graphkit.robustness.weak_links import weak_links
 from tests.graphs import groups
 
 
@@ -23,13 +24,10 @@ def test_components(seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_bridges_articulation_points_and_blocks(seed):
     graph = nx.gnm_random_graph(16, 18, seed)
-    search, bridge_to_parent = depth_first(rows_of(gk.read(graph)))
-    assert set(np.flatnonzero(subtrees_of(search).cut_off)) == set(nx.articulation_points(graph))
-    bridges = {frozenset((node, search.parent[node])) for node in np.flatnonzero(bridge_to_parent)}
-    assert bridges == set(map(frozenset, nx.bridges(graph)))
-    labels, heads = label_blocks(search)
-    labels[search.parent < 0] = -1
-    blocks = {frozenset([head, *np.flatnonzero(labels == block)]) for block, head in enumerate(heads)}
+    links = weak_links(rows_of(gk.read(graph)))
+    assert set(links.articulation_points) == set(nx.articulation_points(graph))
+    assert set(map(frozenset, links.bridges.ends)) == set(map(frozenset, nx.bridges(graph)))
+    blocks = {frozenset(links.block_nodes[first:end]) for first, end in pairwise(links.block_starts)}
     assert blocks == set(map(frozenset, nx.biconnected_components(graph)))
 
 
