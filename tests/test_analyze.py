@@ -9,6 +9,7 @@ import graphkit as gk
 from graphkit.arguments.graphs import rows_of
 from graphkit.communities.mcl import cost
 from graphkit.communities.mcl import mcl as markov
+from graphkit.runtime import parallel, steps
 from tests.graphs import groups, random_graphs, with_loads
 from tests.reference.spectra import connectivity_by_node
 
@@ -107,3 +108,19 @@ def test_an_mcl_over_budget_leaves_the_rest(monkeypatch):
     assert "memory budget" in result.mcl_left_out
     with pytest.raises(gk.InvalidInput, match="communities set to leiden"):
         gk.analyze(cliques, inflation=2)
+
+
+def test_the_analysis_and_its_tables_are_the_same_on_any_number_of_threads(monkeypatch):
+    monkeypatch.setattr(steps, "_LEAST_SIZE", 0)
+    monkeypatch.setattr(parallel, "_CHUNK_WORK", 64)
+    monkeypatch.setattr(parallel, "_THREAD_WORK", 64)
+    graph = gk.read(nx.disjoint_union_all([nx.grid_2d_graph(70, 70), nx.ring_of_cliques(9, 6), nx.path_graph(400)]))
+
+    def outcome(threads):
+        result = gk.analyze(graph, 3, resolution=0.3, threads=threads)
+        scores = gk.evaluate(graph, result.labels, truth=result.mcl, threads=threads)
+        tables = [result.table(), result.table("groups"), result.leiden.table("groups"), scores.table("groups")]
+        return repr([[column.tolist() for column in table.values()] for table in tables]), scores.figures()
+
+    first = outcome(1)
+    assert all(outcome(threads) == first for threads in (2, 3, 16, 64))

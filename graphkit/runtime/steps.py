@@ -5,7 +5,7 @@ from typing import Any
 
 from graphkit.runtime.memory import usable_bytes
 from graphkit.runtime.threads import side_by_side
-from graphkit.runtime.timers import timed
+from graphkit.runtime.timers import list_in_order, timed
 
 _LEAST_SIZE = 200_000  # On less, the steps would mostly wait for each other's Python.
 _BYTES_AN_ITEM = 250  # The steps of an analysis together take less than this for each node and arc.
@@ -23,4 +23,5 @@ def run_steps(steps: Mapping[str, Callable[[], Any]], size: int) -> list[Any]:
 
     if size < _LEAST_SIZE or _BYTES_AN_ITEM * size > usable_bytes():
         return [run(name) for name in steps]
+    list_in_order(steps)
     return side_by_side(run, steps)

@@ -1,7 +1,7 @@
 """Where the time goes: the logger `graphkit` gets the time of each phase, at the level INFO."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from time import perf_counter
@@ -33,10 +33,18 @@ def timed(phase: str) -> Iterator[None]:
             _log(dict(times), path)
 
 
+def list_in_order(phases: Iterable[str]) -> None:
+    """Fix the order in which these children of the current phase are logged, whichever a thread starts first."""
+    if current := _current.get():
+        parents, times = current
+        for phase in phases:
+            times.setdefault((*parents, phase), [])
+
+
 def _log(times: _Times, path: tuple[str, ...]) -> None:
     runs = times[path]
     repeats = f" in {len(runs):,} runs" if len(runs) > 1 else ""
     _logger.info("%-40s %9.3f s%s", "  " * (len(path) - 1) + path[-1], sum(runs), repeats)
     for child in times:
-        if child[:-1] == path:
+        if child[:-1] == path and times[child]:
             _log(times, child)
