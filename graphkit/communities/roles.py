@@ -21,6 +21,7 @@ from graphkit.model.tables import Table, TableName
 from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.runtime.timers import timed
 from graphkit.sparse.cores import core_numbers
+from graphkit.sparse.csr import as_matrix
 from graphkit.sparse.groups import group_count, totals
 from graphkit.sparse.metrics import ratios
 
@@ -166,8 +167,10 @@ def _spread(graph: Graph, groups: Ints, count: int) -> tuple[Floats, Floats, Flo
 
     Edges to nodes without a group say nothing about roles, and are left out.
     """
-    nodes, members = graph.node_count, np.flatnonzero(groups >= 0)
-    by_group = graph.adjacency @ csr_array((np.ones(len(members)), (members, groups[members])), shape=(nodes, count))
+    nodes = graph.node_count
+    members = np.flatnonzero(groups >= 0)
+    membership = csr_array((np.ones(len(members)), (members, groups[members])), shape=(nodes, count))
+    by_group = as_matrix(rows_of(graph)) @ membership
     reached = np.diff(by_group.indptr).astype(np.int32)
     owners = np.repeat(np.arange(nodes, dtype=np.int32), reached)
     shares, is_own = by_group.data / totals(owners, by_group.data, nodes)[owners], by_group.indices == groups[owners]

@@ -15,7 +15,7 @@ from graphkit.runtime.arrays import Flags, Floats, Indices, Ints, Longs, read_on
 from graphkit.runtime.jit import index
 from graphkit.runtime.parallel import Chunk, chunks, parallel, row_chunks
 from graphkit.runtime.primitives import zeros
-from graphkit.runtime.threads import Workers, side_by_side
+from graphkit.runtime.threads import Workers, side_by_side, spans
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr
 from graphkit.sparse.groups import Subgraphs, components, first_members, group_count, totals
@@ -174,8 +174,8 @@ def group_connectivity(
 def largest_residual(lx: Floats, spectra: Spectra) -> float:
     """Return the largest ‖Lx − λMx‖ of any component, in the norm of M⁻¹."""
     squares = np.empty(len(lx))
-    arrays = map(read_only, (lx, spectra.vectors[0], spectra.masses, spectra.values[:, 0].copy(), spectra.labels))
-    square = partial(_square_residuals, chunks(len(lx)), *arrays, squares)
+    vector, masses, values = (read_only(each) for each in (spectra.vectors[0], spectra.masses, spectra.values))
+    square = partial(_square_residuals, chunks(len(lx)), lx, vector, masses, values, read_only(spectra.labels), squares)
     # In units of the largest entry, no square overflows or underflows.
     if not (unit := float(square(1.0).max())):
         return 0.0
@@ -190,7 +190,8 @@ def _square_residuals(
     """Write the square of each node's residual in the given unit, and return the largest residual."""
     largest = 0.0
     for node in range(index(chunk.first), index(chunk.stop)):
-        residual = abs(lx[node] - values[index(labels[node])] * masses[node] * vector[node]) / math.sqrt(masses[node])
+        value = values[index(labels[node]), 0]
+        residual = abs(lx[node] - value * masses[node] * vector[node]) / math.sqrt(masses[node])
         squares[node] = (residual / unit) * (residual / unit)
         largest = max(largest, residual)
     return largest
@@ -204,12 +205,16 @@ def _empty_spectra(labels: Ints, masses: Floats, width: int) -> Spectra:
 
 
 def _batches(sizes: Longs, limit: int) -> list[Longs]:
-    """Return the small components in batches of one size."""
+    """Return the small components in batches of one size, the largest first."""
     small = np.flatnonzero((sizes > 1) & (sizes <= limit))
     small = small[np.argsort(sizes[small].astype(np.uint16 if limit < 2**16 else np.int64), kind="stable")]
     batches = []
-    for alike in np.split(small, np.flatnonzero(np.diff(sizes[small])) + 1) if len(small) else []:
-        batches += np.array_split(alike, min(-(-len(alike) * sizes[alike[0]] ** 2 // _ENTRIES_A_BATCH), len(alike)))
+    start = 0
+    for size, count in enumerate(np.bincount(sizes[small]).tolist()):
+        if count:
+            alike = small[start : start + count]
+            batches += [alike[first:stop] for first, stop in spans(count, max(_ENTRIES_A_BATCH // size**2, 1))]
+            start += count
     return batches[::-1]
 
 

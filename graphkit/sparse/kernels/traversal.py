@@ -56,7 +56,7 @@ def copy_inner_edges(
                 rows.weights[used] = graph.weights[edge]
             used += unsigned(labels[neighbour] == own)  # A crossing edge is overwritten, which spares a branch.
         rows.indptr[row + 1] = used
-    return used - room[chunk.first]
+    return used - unsigned(room[chunk.first])
 
 
 @parallel

@@ -31,7 +31,7 @@ def _strengths(graph: Csr, labels: Ints | None) -> Floats:
         return repeated(1.0, len(graph.indices))
     crosses = np.repeat(labels, np.diff(graph.indptr)) != labels.take(graph.indices)
     # Groups that few edges join lie apart anyway, and slack edges would tear a map or a mesh.
-    pull = np.clip(CONFIG.crossing_pull * len(crosses) / max(np.count_nonzero(crosses), 1), 0.02, 1) ** 1.5
+    pull = np.clip(CONFIG.crossing_pull * len(crosses) / max(int(np.count_nonzero(crosses)), 1), 0.02, 1) ** 1.5
     return np.where(crosses, pull, 1.0)
 
 

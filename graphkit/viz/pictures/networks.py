@@ -7,10 +7,11 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
 from scipy.sparse import csr_array, triu
 
+from graphkit.arguments.graphs import rows_of
 from graphkit.model.formatting import counted, shortened
 from graphkit.model.graph import Graph
 from graphkit.runtime.arrays import Floats, Longs
-from graphkit.sparse.csr import as_csr
+from graphkit.sparse.csr import as_csr, as_matrix
 from graphkit.viz.layout import node_places
 from graphkit.viz.pictures import style
 from graphkit.viz.pictures.geometry import without_overlap
@@ -68,7 +69,8 @@ def add_legend(ax: Axes, colouring: Colouring) -> None:
 
 def drawn_edges(graph: Graph, most: int) -> Longs:
     """Return the ends of all edges, or of a sample that favours those of nodes with few, in the matrix's order."""
-    edges, ties = triu(graph.adjacency).tocoo(), np.diff(graph.indptr)
+    edges = triu(as_matrix(rows_of(graph))).tocoo()
+    ties = np.diff(graph.indptr)
     ends = np.column_stack([edges.row, edges.col]).astype(np.int64)
     if len(ends) <= most:
         return ends

@@ -11,10 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, triu
 
+from graphkit.arguments.graphs import rows_of
 from graphkit.model.graph import Graph
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.runtime.timers import timed
+from graphkit.sparse.csr import as_matrix, degrees
 from graphkit.sparse.metrics import ratios
 
 _EDGES_IN_ALL = 60_000  # Small graphs vary most, so they get more rewirings.
@@ -47,8 +49,10 @@ def by_chance(graph: Graph, modularity_of: Callable[[Graph], float]) -> Chance:
 
 def rewired(graph: Graph, seed: int) -> Graph:
     """Swap the ends of random pairs of edges, unless that makes a loop or a repeated edge, and deal out the weights."""
-    edges, count, rng = triu(graph.adjacency).tocoo(), graph.node_count, np.random.default_rng(seed)
-    keys, half = edges.row.astype(np.int64) << 32 | edges.col, edges.nnz // 2
+    edges = triu(as_matrix(rows_of(graph))).tocoo()
+    rng = np.random.default_rng(seed)
+    keys = edges.row.astype(np.int64) << 32 | edges.col
+    half = edges.nnz // 2
     for _ in range(int(np.clip(_SWAPPED_EDGES // edges.nnz, *_ROUNDS))):
         progress.report("Rewiring")
         rng.shuffle(keys)
@@ -63,15 +67,15 @@ def rewired(graph: Graph, seed: int) -> Graph:
     ends = (keys >> 32).astype(np.int32), (keys & 0xFFFFFFFF).astype(np.int32)
     weights = rng.permutation(edges.data)
     if _hubs_have_heavy_edges(np.diff(graph.indptr), edges.row, edges.col, edges.data):
-        weights = _scaled(weights, ends, graph.adjacency.sum(axis=1))
-    upper = csr_array((weights, ends), shape=(count, count))
+        weights = _scaled(weights, ends, degrees(rows_of(graph)))
+    upper = csr_array((weights, ends), shape=(graph.node_count, graph.node_count))
     matrix = csr_array(upper + upper.T)
     return replace(graph, indptr=matrix.indptr, indices=matrix.indices, weights=matrix.data)
 
 
-def _hubs_have_heavy_edges(degrees: Ints, ones: Ints, others: Ints, weights: Floats) -> bool:
+def _hubs_have_heavy_edges(edge_counts: Ints, ones: Ints, others: Ints, weights: Floats) -> bool:
     """Test if weights rise with their ends' degrees. If not, a shuffle is fair, and scaling would even them out."""
-    products = degrees[ones].astype(np.float64) * degrees[others]
+    products = edge_counts[ones].astype(np.float64) * edge_counts[others]
     if np.ptp(weights) == 0 or np.ptp(products) == 0:
         return False
     correlation = np.corrcoef(np.log(products), np.searchsorted(np.sort(weights), weights))[0, 1]
