@@ -1,58 +1,127 @@
-"""How the time of a call falls with more cores."""
+"""How the time of a call falls with more cores, and the memory of a large job."""
 
 import os
-from functools import partial
+import sys
+from functools import cache, partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import networkit
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 import graphkit as gk
 from benchmarks.families import chosen_set, generated
 from benchmarks.leiden import as_networkit
 from benchmarks.many_cores import estimate
-from benchmarks.measure import header, measure_here, row
+from benchmarks.measure import header, measure, measure_here, measure_program, row
 
-FAMILIES = "tetrahedra", "triangles", "roads", "knn", "coauthorship", "email", "hyperbolic", "rmat", "attachment"
+FAMILIES = "tetrahedra", "triangles", "roads", "coauthorship", "hyperbolic", "rmat"
+JOBS = {
+    "`leiden`": gk.leiden,
+    "PageRank": partial(gk.random_walk, restart=0.15, dead_ends="restart"),
+    "`mcl`": gk.mcl,
+    "`fiedler`": gk.fiedler,
+    "`bisect`": gk.bisect,
+    "`connectivity`": gk.connectivity,
+    "`analyze`": gk.analyze,
+}
 
+_TOO_DENSE_FOR_MCL = "hyperbolic", "rmat"
 _EDGES = 4e6
 _MANY = 16
+_GRAPHKIT = Path(sys.executable).with_name("graphkit")
 
 
-def leiden():
-    """Leiden beside NetworKit's PLM with refinement. The speed-up on 16 cores is measured where the machine has them.
-    Otherwise `many_cores.py` estimates it, which needs root and OMP_WAIT_POLICY=passive."""
-    on_many = f"speed-up on {_MANY}" if _has_many_cores() else f"estimated speed-up on {_MANY}"
-    header("graph", "edges", "1 thread", "speed-up on 2", on_many, "PLM: 1 thread", "on 2", f"on {_MANY}", "Q / PLM's")
-    for family in FAMILIES:
-        graph = generated(family, _EDGES, chosen_set())
-        ours = partial(_leiden, graph)
-        peer = partial(_plm, as_networkit(graph))
-        quality = ours(2).modularity / gk.evaluate(graph, peer(2).getVector()).modularity
-        row(family, f"{graph.edge_count:,}", *_scaling(ours), *_scaling(peer), f"{quality:.3f}")
+class Scaling(NamedTuple):
+    seconds: float
+    on_two: float
+    on_many: float
+
+    def __str__(self):
+        return f"{self.seconds:.2f} / {self.on_two:.1f} / {self.on_many:.1f}"
+
+    def lead_over(self, peer):
+        """Return how many times as fast as the peer the job is on one thread, on two and on many."""
+        alone = peer.seconds / self.seconds
+        return f"{alone:.1f} / {alone * self.on_two / peer.on_two:.1f} / {alone * self.on_many / peer.on_many:.1f}"
 
 
-def _leiden(graph, threads):
-    return gk.leiden(graph, threads=threads)
+def scaling():
+    """Seconds on one thread / speed-up on 2 / speed-up on 16. The last is measured where the machine has 16 cores.
+    Otherwise `many_cores.py` estimates it, which needs root."""
+    header("job", *FAMILIES)
+    row("edges", *(f"{_graph(family).edge_count / 1e6:.1f}M" for family in FAMILIES))
+    for name in JOBS:
+        is_left_out = [name == "`mcl`" and family in _TOO_DENSE_FOR_MCL for family in FAMILIES]
+        row(name, *("" if out else _own(name, family) for family, out in zip(FAMILIES, is_left_out, strict=True)))
+
+
+def beside_networkit():
+    """How many times as fast as NetworKit graphkit is, with 1 / 2 / 16 threads on each side. Its Louvain is PLM with
+    refinement. An estimate needs OMP_WAIT_POLICY=passive."""
+    header("job", *FAMILIES)
+    peers = {family: as_networkit(_graph(family)) for family in FAMILIES}
+    for name, job in {"`leiden`": _plm, "PageRank": _pagerank}.items():
+        row(name, *(_own(name, family).lead_over(_scaling(partial(job, peers[family]))) for family in FAMILIES))
+
+
+def memory():
+    """The peak memory of `graphkit leiden` on a Parquet file of distinct, unweighted edges, with its output."""
+    header("nodes", "edges", "command", "bytes an edge")
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "edges.parquet")
+        nodes, edges = measure(partial(_save_communities, path, 12_500_000), repeats=1).value
+        run = measure_program(_GRAPHKIT, "leiden", path, "--output", Path(folder, "nodes.parquet"))
+    row(f"{nodes:,}", f"{edges:,}", run, f"{run.megabytes * 2**20 / edges:.0f}")
+
+
+def _save_communities(path, nodes):
+    """Save 8 edges a node, of which 70% lie within groups of 200 scattered nodes. Return the counts of both."""
+    rng = np.random.default_rng(chosen_set())
+    sources = np.arange(nodes).repeat(8)
+    targets = sources // 200 * 200 + rng.integers(200, size=len(sources))
+    is_between = rng.random(len(sources)) < 0.3
+    targets[is_between] = rng.integers(nodes, size=np.count_nonzero(is_between))
+    pairs = np.sort((np.minimum(sources, targets) * nodes + np.maximum(sources, targets))[sources != targets])
+    ends = np.divmod(pairs[np.append(True, pairs[1:] != pairs[:-1])], nodes)
+    names = rng.permutation(nodes)
+    pq.write_table(pa.table({"source": names[ends[0]], "target": names[ends[1]]}), path)
+    return nodes, len(ends[0])
+
+
+@cache
+def _graph(family):
+    return generated(family, _EDGES, chosen_set())
+
+
+@cache
+def _own(name, family):
+    JOBS[name](generated(family, _EDGES / 20, chosen_set()))  # This loads the kernels.
+    return _scaling(lambda threads: JOBS[name](_graph(family), threads=threads))
 
 
 def _plm(graph, threads):
     networkit.setNumberOfThreads(threads)
-    return networkit.community.PLM(graph, refine=True).run().getPartition()
+    networkit.community.PLM(graph, refine=True).run()
+
+
+def _pagerank(graph, threads):
+    networkit.setNumberOfThreads(threads)
+    networkit.centrality.PageRank(graph).run()
 
 
 def _scaling(job):
-    """Return the time of `job(threads)` on one thread, and its speed-ups on two and on many."""
-
     def seconds(threads):
         return measure_here(partial(job, threads), repeats=3, patience=2.0).seconds
 
+    on_two = seconds(2)
     alone = seconds(1)
-    on_two = alone / seconds(2)
-    on_many = alone / seconds(_MANY) if _has_many_cores() else estimate(partial(job, _MANY)).speed_up(_MANY)
-    return f"{alone:.2f} s", f"{on_two:.1f}", f"{on_many:.1f}"
+    has_many_cores = len(os.sched_getaffinity(0)) >= _MANY
+    on_many = alone / seconds(_MANY) if has_many_cores else estimate(partial(job, _MANY)).speed_up(_MANY)
+    return Scaling(alone, alone / on_two, on_many)
 
 
-def _has_many_cores():
-    return len(os.sched_getaffinity(0)) >= _MANY
-
-
-TABLES = [leiden]
+TABLES = [scaling, beside_networkit, memory]
