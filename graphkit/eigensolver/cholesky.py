@@ -15,6 +15,7 @@ from graphkit.runtime.arrays import Floats
 from graphkit.runtime.threads import stop_if_abandoned
 from graphkit.sparse.csr import Csr, as_csr
 
+_MOST_EDGES = 2**30 - 1  # Half-edges are numbered in 32 bits.
 _COLUMNS_A_CALL = 20_000  # These are few enough for Ctrl-C to be seen promptly.
 
 _Eliminate = Callable[[Factor, int, int, int], int]
@@ -28,10 +29,9 @@ class ApproximateCholesky:
             fill, star, factor = ordered_factorisation.workspace(graph)
             eliminate = partial(ordered_factorisation.eliminate, graph, fill, star)
         else:
-            # What is left of a road network once its chains are gone is small and flat, and cheap to factor exactly.
-            remaining, queue, star, factor = factorisation.workspace(graph, 3 * arcs // 2)
-            factorisation.load(graph, remaining, queue)
-            eliminate = partial(factorisation.eliminate, remaining, queue, star, 16 if arcs < 3 * nodes else 3)
+            remaining, queue, star, factor = factorisation.workspace(graph, min(3 * arcs // 2, _MOST_EDGES))
+            factorisation.load(graph, remaining, queue, star, 0, nodes)
+            eliminate = partial(factorisation.eliminate, remaining, queue, star, exact_degree(graph))
         self.factor = _completed(factor, eliminate, seed, lambda done: _COLUMNS_A_CALL)
 
     def __sizeof__(self) -> int:
@@ -41,6 +41,14 @@ class ApproximateCholesky:
     def solve(self, vector: Floats) -> float:
         """Overwrite b with about L⁺b, up to a constant, and return about bᵀL⁺b."""
         return factorisation.solve(self.factor, vector)
+
+
+def exact_degree(graph: Csr) -> int:
+    """Return the degree up to which nodes are eliminated exactly.
+
+    What is left of a road network once its chains are gone is small and flat, and cheap to factor exactly.
+    """
+    return 16 if len(graph.indices) < 3 * graph.node_count else 3
 
 
 class GroundedCholesky:
@@ -54,8 +62,8 @@ class GroundedCholesky:
         nodes = graph.node_count
         exact_up_to = max(math.isqrt(CONFIG.exact_steps_work // nodes), 4)
         room = 3 * len(grounded.indices) // 2 + 2 * nodes * min(exact_up_to, nodes)
-        remaining, queue, star, factor = factorisation.workspace(grounded, room, has_ground=True)
-        factorisation.load(grounded, remaining, queue)
+        remaining, queue, star, factor = factorisation.workspace(grounded, min(room, _MOST_EDGES), has_ground=True)
+        factorisation.load(grounded, remaining, queue, star, 0, nodes + 1)
         eliminate = partial(factorisation.eliminate, remaining, queue, star, exact_up_to)
         factor = factor._replace(order=factor.order[:nodes], pivots=factor.pivots[:nodes], starts=factor.starts[:-1])
         self._factor = _completed(factor, eliminate, seed, lambda done: _COLUMNS_A_CALL)  # The ground has no column.
@@ -103,8 +111,9 @@ def with_ground(graph: Csr, ties: Floats) -> Csr:
 def exact_factor(graph: Csr) -> Factor | None:
     """Return the exact factor, or None once its fill outgrows that of a road network."""
     nodes = graph.node_count
-    remaining, queue, star, factor = factorisation.workspace(graph, CONFIG.max_exact_fill * len(graph.indices) // 2)
-    factorisation.load(graph, remaining, queue)
+    room = min(CONFIG.max_exact_fill * len(graph.indices) // 2, _MOST_EDGES)
+    remaining, queue, star, factor = factorisation.workspace(graph, room)
+    factorisation.load(graph, remaining, queue, star, 0, nodes)
     eliminate = partial(factorisation.eliminate, remaining, queue, star, min(math.isqrt(nodes) + 30, 1_000))
 
     def stride(done: int) -> int:

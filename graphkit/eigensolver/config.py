@@ -49,6 +49,10 @@ class EigensolverConfig(NamedTuple):
     overcorrection: float = 1.7  # AMG scales its coarse-grid correction by this on a mesh,
     network_overcorrection: float = 1.2  # and by this on a network.
 
+    subdomain_nodes: int = 8_192  # This is a multiple of the windows in which nodes are sorted by degree.
+    least_subdomains: int = 3  # Cholesky works in subdomains where there are this many,
+    max_crossing_share: float = 0.2  # and at most this share of the edges joins two of them.
+
     filter_guard_vectors: int = 6  # Chebyshev filtering carries at least this many more vectors than are sought.
     filter_rounds: int = 12  # It alternates with Rayleigh-Ritz at most this often.
     filter_rounding: float = 0.01  # A relative residual below this that stops falling is put down to rounding.

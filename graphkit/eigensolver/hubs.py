@@ -6,6 +6,7 @@ with ties to the ground, so approximate Cholesky applies. The inexact Noda itera
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -53,9 +54,9 @@ class _Inverse:
         return np.asarray(potentials[:-1] - potentials[-1])
 
 
-def count_below_crowd(values: Floats) -> int:
+def count_below_crowd(values: Sequence[float]) -> int:
     """Return how many of the rising Ritz values are not close to the highest."""
-    return int(np.count_nonzero(values * (1 + CONFIG.crowded_within) < values[-1])) if values[-1] > 0 else len(values)
+    return sum(value * (1 + CONFIG.crowded_within) < values[-1] for value in values)
 
 
 @timed("preconditioner setup")

@@ -17,13 +17,13 @@ from graphkit.eigensolver.operator import LocalOperator, Operator
 from graphkit.eigensolver.paired import PairedPreconditioner
 from graphkit.eigensolver.preconditioners import Method
 from graphkit.eigensolver.search_space import SearchSpace
-from graphkit.eigensolver.stopping import Stall, are_orthonormal, has_converged, share_done
+from graphkit.eigensolver.stopping import Accuracy as Accuracy
+from graphkit.eigensolver.stopping import Estimate, Stall, are_orthonormal, has_converged, share_done
 from graphkit.runtime import progress
-from graphkit.runtime.arrays import Flags, Floats
+from graphkit.runtime.arrays import Floats
 from graphkit.runtime.threads import side_by_side
 from graphkit.runtime.timers import timed
 
-_MARGINS = np.array([[1.0], [CONFIG.soft_lock_margin]])
 _TRIAL_ITERATIONS = {
     "multigrid": CONFIG.multigrid_iterations,
     "jacobi": CONFIG.jacobi_iterations,
@@ -31,14 +31,6 @@ _TRIAL_ITERATIONS = {
 }
 
 _Ending = Literal["converged", "stalled", "exhausted"]
-
-
-class Accuracy(NamedTuple):
-    error: float | None = None
-    """Where rough vectors are enough, this loosely bounds the relative residual and the next value's error."""
-    method: Method | None = None
-    residual: float = CONFIG.residual_tolerance
-    """Otherwise this bounds the relative residual. The values have a tolerance of their own."""
 
 
 EXACT = Accuracy()
@@ -69,7 +61,7 @@ def pairs_of(
     unit = unit_of(masses.max())
     # Past double precision, the result is simply not converged.
     with np.errstate(all="ignore"):
-        pairs = _Lobpcg(laplacian, masses if unit == 1 else masses / unit, method, accuracy, seed).solve(count, starts)
+        pairs = _Lobpcg(laplacian, masses if unit == 1 else masses / unit, method, count, accuracy, seed).solve(starts)
     return pairs if unit == 1 else pairs._replace(values=pairs.values / unit, vectors=pairs.vectors / math.sqrt(unit))
 
 
@@ -85,11 +77,13 @@ def unit_of(largest: float) -> float:
 
 
 class _Lobpcg:
-    def __init__(self, laplacian: Operator, masses: Floats, method: Method, accuracy: Accuracy, seed: int) -> None:
+    def __init__(
+        self, laplacian: Operator, masses: Floats, method: Method, count: int, accuracy: Accuracy, seed: int
+    ) -> None:
         self._laplacian = laplacian
         self._masses = masses
-        self._error = accuracy.error
-        self._residual_tolerance = accuracy.residual
+        self._count = count
+        self._accuracy = accuracy
         self._random = np.random.default_rng(seed)
         diagonal = laplacian.degrees / masses
         self._largest = 2 * float(diagonal.max())
@@ -98,13 +92,150 @@ class _Lobpcg:
         has_light_nodes = not accuracy.error and masses.max() > 1e6 * masses.min()
         self._is_ill_conditioned = laplacian.weight_spread > 1e4 or has_light_nodes
         self._use(method, self._least_diagonal / 2)
+        self._space = SearchSpace(laplacian, masses, block_width(count))
+        self._pairs = [Estimate(math.inf, math.inf, math.inf)] * self._space.width
+        self._earlier_error: float | None = math.inf
+        """The largest error bound when crowding was last looked for, or None once it has been dealt with."""
 
-    def solve(self, count: int, starts: Floats | None) -> Eigenpairs:
-        space = SearchSpace(self._laplacian, self._masses, block_width(count))
-        ending = self._iterate(space, count, starts)
-        vectors = space.ritz_vectors[: count + 1] / np.sqrt(space.norms[: count + 1, None])
+    def solve(self, starts: Floats | None) -> Eigenpairs:
+        space, count = self._space, self._count
+        if starts is None:
+            self._correct(list(range(space.width)))
+        else:
+            space.begin_with(starts)
+        ending = self._iterate()
+        vectors = space.ritz_vectors[: count + 1] / np.sqrt(space.norms[: count + 1])[:, None]
         converged = ending == "converged" and are_orthonormal(vectors[:count], self._masses)
-        return Eigenpairs(_or_infinity(space.values[: count + 1]), vectors, converged, ending == "exhausted")
+        return Eigenpairs(np.array(space.values[: count + 1]), vectors, converged, ending == "exhausted")
+
+    def _iterate(self) -> _Ending:
+        """Improve the search space until the sought pairs converge, and return how the iteration ended."""
+        space, count = self._space, self._count
+        active = list(range(space.width))
+        stall = Stall()
+        for iteration in range(CONFIG.max_iterations):
+            try:
+                self._step(iteration)
+            except np.linalg.LinAlgError:
+                return "stalled"
+            # Where the corrections do not help to judge the pairs, the last ones are spared.
+            is_corrected = self._bounds_errors()
+            self._estimate(active, self._correct(active) if is_corrected else {})
+            is_converged = self._has_converged(self._pairs)
+            is_done = all(is_converged)
+            # In the first iterations the higher values are still falling quickly.
+            if self._is_out_of_range(count if is_done or iteration >= CONFIG.patience else 1):
+                return "stalled"
+            if is_done:
+                if self._is_ill_conditioned or self._true_residuals_pass():
+                    return "converged"
+                self._is_ill_conditioned = True
+                is_corrected = False
+            if stall.is_reached(self._pairs, is_converged):
+                if self._method == "cholesky":
+                    return "stalled"
+                self._use("cholesky")
+                stall = Stall()
+            progress.report("Finding eigenvectors", share_done(self._largest_error()))
+            self._adapt(iteration)
+            active = self._active_rows()
+            if not is_corrected:
+                self._correct(active)
+        return "exhausted"
+
+    def _step(self, iteration: int) -> None:
+        """Take new Ritz vectors from the search space, and recompute their products if those may have drifted."""
+        space = self._space
+        before = space.values[: self._count]
+        space.rayleigh_ritz()
+        # Ritz values never rise, unless the recurrences have drifted.
+        if any(value > old * (1 + CONFIG.repeated_within) for old, value in zip(before, space.values, strict=False)):
+            self._is_ill_conditioned = True
+        if self._is_ill_conditioned or iteration % CONFIG.refresh_every == CONFIG.refresh_every - 1:
+            space.refresh()
+
+    def _bounds_errors(self) -> bool:
+        """Return whether the preconditioner gives rᵀL⁺r. For a rough vector, multigrid's estimate is good enough."""
+        if self._method == "multigrid":
+            return bool(self._accuracy.error)
+        return self._method == "cholesky"
+
+    def _estimate(self, active: list[int], energies: dict[int, float]) -> None:
+        """Renew what is known of the pairs, given rᵀL⁺r for some of their residuals r.
+
+        That bounds a value's error more closely than the residual, and rounding does not swamp it when weights differ
+        vastly. A soft-locked pair keeps its errors.
+        """
+        space = self._space
+        self._pairs = [pair._replace(value=value) for pair, value in zip(self._pairs, space.values, strict=True)]
+        for row in active:
+            value = space.values[row]
+            residual = space.relative_residual(row) if value < math.inf else math.inf
+            error = 2 * math.sqrt(energies.get(row, math.inf) / space.norms[row] / value)
+            self._pairs[row] = Estimate(value, residual, error if error < residual else residual)
+
+    def _has_converged(self, pairs: list[Estimate], margin: float = 1.0) -> list[bool]:
+        return has_converged(pairs, self._count, self._accuracy, self._largest, margin)
+
+    def _largest_error(self) -> float:
+        return max(pair.error for pair in self._pairs[: self._count])
+
+    def _is_out_of_range(self, count: int) -> bool:
+        """Return whether the first values are too small, or too far apart, for one block to resolve them."""
+        values = self._space.values
+        is_too_small = values[0] < CONFIG.min_value_ratio * self._largest
+        return is_too_small or values[count - 1] > CONFIG.max_block_range * values[0]
+
+    def _true_residuals_pass(self) -> bool:
+        """Return whether the pairs pass by their true residuals too. Those so far come from recurrences."""
+        self._space.recompute_residuals(self._count)
+        pairs = self._pairs.copy()
+        for row, (value, residual, error) in enumerate(pairs[: self._count]):
+            true = self._space.relative_residual(row)
+            growth = max(true / residual, 1) if residual else math.inf
+            pairs[row] = Estimate(value, true, min(true, error * growth))
+        return all(self._has_converged(pairs)[: self._count])
+
+    def _active_rows(self) -> list[int]:
+        """Return the rows that get a correction. The others are soft-locked: converged, but still in the basis."""
+        rows = range(self._space.width)
+        is_one_pair = len(rows) == 2 and isinstance(self._precondition, PairedPreconditioner)
+        if self._is_ill_conditioned or is_one_pair:
+            return list(rows)
+        is_locked = self._has_converged(self._pairs, CONFIG.soft_lock_margin)
+        return [row for row in rows if row > self._count or not is_locked[row] or self._pairs[row].value == math.inf]
+
+    def _correct(self, active: list[int]) -> dict[int, float]:
+        """Put corrections for these rows in the search space. Return rᵀL⁺r for their residuals r, where it is known.
+
+        A row that holds no Ritz vector gets noise: smoothed at the start, and raw once smoothing has given nothing new.
+        """
+        space = self._space
+        space.soft_locked = sorted(set(range(space.width)).difference(active))
+        empty = [row for row in active if space.values[row] == math.inf]
+        for row in empty:
+            # An eigenvector that lies on light nodes would otherwise be all but absent from the start.
+            space.draw_noise(row, self._next_seed(), CONFIG.light_mass * space.mean_mass)
+        raw = empty if space.values[0] < math.inf else []
+        for row in raw:
+            space.multiply_correction(row, self._is_ill_conditioned)
+        rows = [row for row in active if row not in raw]
+        return dict(zip(rows, map(abs, self._precondition_residuals(rows)), strict=True))
+
+    def _precondition_residuals(self, rows: list[int]) -> list[float]:
+        space, precondition = self._space, self._precondition
+        if isinstance(precondition, PairedPreconditioner):
+            return space.correct_in_pairs(precondition, rows)
+
+        def correct(row: int) -> float:
+            energy = precondition(space.residuals[row], space.corrections[row])
+            if self._method == "multigrid":
+                energy = float(np.einsum("i,i", space.residuals[row], space.corrections[row]))
+            space.multiply_correction(row, self._is_ill_conditioned)
+            return energy
+
+        work = (self._laplacian.arc_count + 4 * len(self._masses)) * len(rows) // 4
+        return side_by_side(correct, rows, work)
 
     def _use(self, method: Method, shift: float = 0.0) -> None:
         """Set up this preconditioner."""
@@ -113,11 +244,9 @@ class _Lobpcg:
         with timed("preconditioner setup"):
             self._precondition = self._laplacian.preconditioner(method, self._next_seed(), shift, self._masses)
 
-    def _next_seed(self) -> int:
-        return int(self._random.integers(2**62))
-
-    def _adapt(self, value: float, iteration: int) -> None:
-        """Change to Cholesky where a cheaper preconditioner proves weak, and keep the shift just below λ2."""
+    def _adapt(self, iteration: int) -> None:
+        """Change to Cholesky where a cheaper preconditioner proves weak, and keep any shift just below λ2."""
+        value = self._space.values[0]
         is_no_expander = self._method == "jacobi" and value < CONFIG.jacobi_min_value * self._typical
         if is_no_expander or iteration == _TRIAL_ITERATIONS.get(self._method):
             self._use("cholesky")
@@ -125,143 +254,26 @@ class _Lobpcg:
             shift = CONFIG.shift_share * value
             if value < self._least_diagonal and not 0.8 * shift <= self._shift <= 1.15 * shift:
                 self._use("incomplete", shift)
+        if (iteration + 1) % CONFIG.crowding_every == 0:
+            self._look_for_crowding(iteration + 1)
 
-    def _iterate(self, space: SearchSpace, wanted: int, starts: Floats | None) -> _Ending:
-        """Improve the search space until the `wanted` pairs converge, and return how the iteration ended."""
-        residuals = np.full((2, space.width), np.inf)
-        everything = np.ones(space.width, bool)
-        is_active = everything
-        if starts is None:
-            self._fill_empty_rows(space)
-        else:
-            space.begin_with(starts)
-        may_shift = True
-        worst = math.inf
-        stall = Stall()
-        for iteration in range(CONFIG.max_iterations):
-            if may_shift and iteration and iteration % CONFIG.crowding_every == 0:
-                earlier, worst = worst, float(residuals[1, :wanted].max())
-                below = count_below_crowd(space.values)
-                # Values below a crowd are common in networks, and there a shift seldom repays its cost.
-                most_below = wanted - 1 if iteration >= CONFIG.long_crowding else 0
-                if worst * CONFIG.least_progress > earlier and below <= most_below:
-                    may_shift = False
-                    self._shift_past_hubs(space, below)
-            before = _or_infinity(space.values[:wanted])
-            try:
-                space.rayleigh_ritz()
-            except np.linalg.LinAlgError:
-                return "stalled"
-            # Ritz values never rise, unless the recurrences have drifted.
-            if (space.values[:wanted] > before * (1 + CONFIG.repeated_within)).any():
-                self._is_ill_conditioned = True
-            if self._is_ill_conditioned or iteration % CONFIG.refresh_every == CONFIG.refresh_every - 1:
-                space.refresh()
-            self._correct(space, is_active, residuals)
-            values = _or_infinity(space.values)
-            is_converged, is_well_converged = self._has_converged(values, wanted, residuals[:, None] * _MARGINS)
-            is_done = is_converged[: wanted + 1].all()
-            # In the first iterations the higher values are still falling quickly.
-            if self._is_out_of_range(values[: wanted if is_done or iteration >= CONFIG.patience else 1]):
-                return "stalled"
-            if is_done:
-                if self._is_ill_conditioned or self._true_residuals_pass(space, wanted, residuals):
-                    return "converged"
-                self._is_ill_conditioned = True
-                self._correct(space, everything, residuals)
-            if stall.is_reached(values[: wanted + 1], residuals[:, : wanted + 1], is_converged[: wanted + 1]):
-                if self._method == "cholesky":
-                    return "stalled"
-                self._use("cholesky")
-                stall = Stall()
-            # A converged vector is soft-locked: it stays in the basis, but gets no correction.
-            # One of a pair would save no work by that.
-            is_pair = space.width == 2 and isinstance(self._precondition, PairedPreconditioner)
-            is_active = everything if self._is_ill_conditioned or is_pair else ~is_well_converged
-            progress.report("Finding eigenvectors", share_done(float(residuals[1, :wanted].max())))
-            self._adapt(float(values[0]), iteration)
-        return "exhausted"
-
-    def _is_out_of_range(self, values: Floats) -> bool:
-        """Return whether the values are too small, or too far apart, for one block to resolve them."""
-        is_too_small = values[0] < CONFIG.min_value_ratio * self._largest
-        return bool(is_too_small or values[-1] > CONFIG.max_block_range * values[0])
-
-    def _true_residuals_pass(self, space: SearchSpace, sought: int, residuals: Floats) -> bool:
-        """Return whether the pairs pass by their true residuals too. Those so far come from recurrences."""
-        space.recompute_residuals(sought)
-        relative, errors = residuals[:, :sought]
-        true = space.relative_residuals[:sought]
-        recomputed = residuals.copy()
-        recomputed[:, :sought] = true, np.fmin(true, errors * np.fmax(true / relative, 1))
-        return bool(self._has_converged(_or_infinity(space.values), sought, recomputed)[:sought].all())
-
-    def _correct(self, space: SearchSpace, is_active: Flags, residuals: Floats) -> None:
-        """Put a correction for each active Ritz vector in the search space.
-
-        `residuals` takes the residuals relative to the values, and bounds on the values' relative errors. With Cholesky
-        the bound is the residual in the norm of L⁺, which rounding does not swamp when weights differ vastly.
-        """
-        values = space.values
-        if not values.min() > 0:
-            self._fill_empty_rows(space)
-            is_active = is_active & (values > 0)
-        space.soft_locked = (~is_active & (values > 0)).nonzero()[0].tolist()
-        (rows,) = is_active.nonzero()
-        energies = self._precondition_rows(space, rows.tolist())
-        relative = space.relative_residuals[rows]
-        residuals[0, rows] = relative
-        residuals[1, rows] = np.fmin(relative, 2 * np.sqrt(energies / (space.norms * values)[rows]))
-
-    def _fill_empty_rows(self, space: SearchSpace) -> None:
-        """Give random corrections to the rows that hold no Ritz vector.
-
-        They are smoothed at the start, and raw later on, when smoothing has given nothing new.
-        """
-        rows = np.flatnonzero(~(space.values > 0)).tolist()
-        # An eigenvector that lies on light nodes would otherwise be all but absent from the start.
-        light_mass = CONFIG.light_mass * float(self._masses.mean())
-        for row in rows:
-            space.draw_noise(row, self._next_seed(), light_mass)
-        if space.values[0] > 0:
-            for row in rows:
-                space.multiply_correction(row, self._is_ill_conditioned)
-        else:
-            self._precondition_rows(space, rows)
-
-    def _precondition_rows(self, space: SearchSpace, rows: list[int]) -> Floats:
-        """Turn these residuals r into corrections. Return each rᵀL⁺r, or infinity where it is unknown."""
-        precondition = self._precondition
-        # For a rough vector, multigrid's estimate is good enough.
-        trusts_estimate = self._error and self._method == "multigrid"
-        if isinstance(precondition, PairedPreconditioner):
-            estimates = space.correct_in_pairs(precondition, rows)
-            return np.abs(estimates) if trusts_estimate else np.full(len(rows), np.inf)
-
-        def correct(row: int) -> float:
-            energy = precondition(space.residuals[row], space.corrections[row])
-            if trusts_estimate:
-                energy = abs(float(np.einsum("i,i", space.residuals[row], space.corrections[row])))
-            space.multiply_correction(row, self._is_ill_conditioned)
-            return energy
-
-        work = (self._laplacian.arc_count + 4 * len(self._masses)) * len(rows) // 4
-        return np.array(side_by_side(correct, rows, work))
-
-    def _shift_past_hubs(self, space: SearchSpace, below: int) -> None:
-        """Precondition with a shift just under the crowded values, which follow the `below` lowest."""
-        if not isinstance(self._laplacian, LocalOperator):
+    def _look_for_crowding(self, iterations: int) -> None:
+        """Precondition with a shift just under the highest values, if hubs have lifted them together."""
+        space = self._space
+        if self._earlier_error is None or space.values[-1] == math.inf:
             return
-        lower = space.ritz_vectors[:below] / np.sqrt(space.norms[:below, None])
-        seed = self._next_seed()
-        if solve := self._laplacian.shifted_past_hubs(self._masses, lower, space.values[below], self._error, seed):
-            self._method = "cholesky"
-            self._precondition = solve
+        is_slow = self._largest_error() * CONFIG.least_progress > self._earlier_error
+        self._earlier_error = self._largest_error()
+        below = count_below_crowd(space.values)
+        # Values below a crowd are common in networks, and there a shift seldom repays its cost.
+        most_below = self._count - 1 if iterations >= CONFIG.long_crowding else 0
+        if is_slow and below <= most_below and isinstance(self._laplacian, LocalOperator):
+            self._earlier_error = None
+            lower = space.ritz_vectors[:below] / np.sqrt(space.norms[:below])[:, None]
+            value, error = space.values[below], self._accuracy.error
+            if solve := self._laplacian.shifted_past_hubs(self._masses, lower, value, error, self._next_seed()):
+                self._method = "cholesky"
+                self._precondition = solve
 
-    def _has_converged(self, values: Floats, sought: int, residuals: Floats) -> Flags:
-        return has_converged(values, sought, residuals, self._error, self._residual_tolerance, self._largest)
-
-
-def _or_infinity(values: Floats) -> Floats:
-    """Replace the zeros that stand for Ritz values for which the search space has no room."""
-    return np.where(values > 0, values, np.inf)
+    def _next_seed(self) -> int:
+        return int(self._random.integers(2**62))

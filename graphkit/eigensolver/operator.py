@@ -11,6 +11,7 @@ from graphkit.eigensolver.kernels.factorisation import Factor
 from graphkit.eigensolver.multigrid import Multigrid
 from graphkit.eigensolver.paired import PairedPreconditioner
 from graphkit.eigensolver.preconditioners import Method, Solve
+from graphkit.eigensolver.subdomains import cholesky_in_subdomains
 from graphkit.runtime.arrays import Floats, Longs, stored
 from graphkit.runtime.parallel import row_chunks
 from graphkit.sparse.csr import Csr, degrees
@@ -56,7 +57,9 @@ class LocalOperator:
             return Multigrid(self._graph, self.degrees, overcorrection, seed)
         if self.exact_factor:
             return preconditioners.exact(self.exact_factor)
-        return preconditioners.cholesky(self._graph, seed, is_ordered=self._tree_ends is not None)
+        if self._tree_ends is not None:
+            return preconditioners.cholesky(self._graph, seed, is_ordered=True)
+        return cholesky_in_subdomains(self._graph, seed)
 
     def incomplete_factor(self, shift: float, masses: Floats) -> IncompleteCholesky:
         """Return the incomplete factor of L − σM, in place of any earlier one."""

@@ -27,7 +27,7 @@ def lowest_pairs(graph: Csr, masses: Floats, count: int, seed: int, accuracy: Ac
         if not accuracy.method and not suits_incomplete_factor(laplacian, seed):
             method = "multigrid" if laplacian.arc_count >= CONFIG.network_multigrid_arcs else "cholesky"
     else:
-        graph, order = arranged_for_products(graph, is_mesh=method == "multigrid")
+        graph, order = arranged_for_products(graph, is_mesh=True)
         laplacian = LocalOperator(graph)
     (masses,) = _in_order(masses[None], order, is_undone=False)
 

@@ -16,7 +16,7 @@ from graphkit.runtime.threads import side_by_side, spans
 
 _ENTRIES_A_TASK = 2**17
 _ENTRIES_A_TILE = 2**14
-_MOST_CHUNKS = 256  # One thread adds up the chunks' Gram matrices.
+_MOST_CHUNKS = 192  # One thread adds up the chunks' Gram matrices.
 _STEPS_A_NODE = 8  # A pass over a block of two vectors takes as long at each node as this many arcs.
 
 
@@ -32,6 +32,7 @@ class SearchSpace:
         self._laplacian = laplacian
         self._masses = masses
         self._total_mass = float(masses.sum())
+        self.mean_mass = self._total_mass / count
         steps = chunks(count * _STEPS_A_NODE, most=_MOST_CHUNKS)
         self._chunks = steps._replace(spans=steps.spans // _STEPS_A_NODE)
         self._spans = spans(count, max(_ENTRIES_A_TASK // width, 512))
@@ -41,7 +42,7 @@ class SearchSpace:
         self.corrections = self._basis[2 * width :]
         self.residuals = self._l_basis[2 * width :]
         """The residuals LX − MXΘ lie here from each step until the corrections' products with L replace them."""
-        self._squared_residuals = np.full(width, np.inf)
+        self._squared_residuals = [math.inf] * width
         self.soft_locked: list[int] = []
         """These Ritz vectors get no correction in the next step. Those below the first active one lose their search
         directions too, which soon depend on the others and magnify rounding until spurious eigenvalues appear."""
@@ -50,14 +51,15 @@ class SearchSpace:
         self._measure()
 
     def _measure(self) -> None:
-        """Set the norms xᵀMx and the Ritz values, θ = xᵀLx / xᵀMx."""
-        self.norms: Floats = np.maximum(self._grams[1].diagonal()[: self.width], 1e-300)
-        self.values: Floats = self._grams[0].diagonal()[: self.width] / self.norms
+        """Set the norms xᵀMx and the Ritz values θ = xᵀLx / xᵀMx, which are infinite for rows that hold no vector."""
+        energies, norms = self._grams.diagonal(axis1=1, axis2=2)[:, : self.width].tolist()
+        self.norms: list[float] = [max(norm, 1e-300) for norm in norms]
+        quotients = (energy / norm for energy, norm in zip(energies, self.norms, strict=True))
+        self.values: list[float] = [value if value > 0 else math.inf for value in quotients]
 
-    @property
-    def relative_residuals(self) -> Floats:
-        """‖Lx − θMx‖ / θ for each Ritz vector, scaled to xᵀMx = 1 and measured in the norm of M⁻¹."""
-        return np.sqrt(self._squared_residuals / self.norms) / self.values
+    def relative_residual(self, row: int) -> float:
+        """Return ‖Lx − θMx‖ / θ for a Ritz vector that is scaled to xᵀMx = 1, in the norm of M⁻¹."""
+        return math.sqrt(self._squared_residuals[row] / self.norms[row]) / self.values[row]
 
     def multiply_correction(self, row: int, normalises: bool = False) -> None:
         """Find a correction's product with L. If it `normalises`, it first gets the mean 0 and the largest entry 1."""
@@ -67,14 +69,14 @@ class SearchSpace:
             correction /= np.abs(correction).max() or 1
         self._laplacian.apply(correction, self.residuals[row])
 
-    def correct_in_pairs(self, preconditioner: PairedPreconditioner, rows: list[int]) -> Floats:
+    def correct_in_pairs(self, preconditioner: PairedPreconditioner, rows: list[int]) -> list[float]:
         """Turn the residuals r of these rows into corrections w, with their products. Return each rᵀw."""
-        dots = np.empty(len(rows))
+        dots: list[float] = []
         for place in range(0, len(rows), 2):
             pair = rows[place : place + 2]
             residuals = self.residuals[pair[0]], self.residuals[pair[-1]]
             corrections = self.corrections[pair[0]], self.corrections[pair[-1]]
-            dots[place : place + 2] = preconditioner.correct(residuals, corrections)[: len(pair)]
+            dots += preconditioner.correct(residuals, corrections)[: len(pair)].tolist()
         return dots
 
     def draw_noise(self, row: int, seed: int, light_mass: float) -> None:
@@ -97,12 +99,12 @@ class SearchSpace:
         self._multiply(2 * self.width)
         self._update_grams(0, 2 * self.width)
         self._measure()
-        self._find_residuals(self.values)
+        self._find_residuals(np.array(self.values))
 
     def recompute_residuals(self, count: int) -> None:
         """Replace the first residuals, which come from recurrences, by the true ones."""
         self._multiply(count)
-        self._find_residuals(self.values)
+        self._find_residuals(np.array(self.values))
 
     def rayleigh_ritz(self) -> None:
         """Solve (SLSᵀ)c = θ(SMSᵀ)c, and set X = CS and P = X less its part in the old X."""
@@ -139,13 +141,13 @@ class SearchSpace:
         self._grams[:, : 2 * width, : 2 * width] = coefficients @ self._grams @ coefficients.T
         self._means[:] = 0
         self._measure()
-        values = self.values if is_eigenproblem else np.zeros(width)
+        values = np.array(self.values) if is_eigenproblem else np.zeros(width)
         if width == 2:
             sums = np.zeros((len(self._chunks.spans), width))
             block_algebra.update_pair(
                 self._chunks, self._basis, self._l_basis, self._masses, steps, means, values, sums
             )
-            self._squared_residuals = sums.sum(axis=0)
+            self._squared_residuals = sums.sum(axis=0).tolist()
         else:
             side_by_side(lambda span: self._combine(steps, means, *span), self._spans)
             self._find_residuals(values)
@@ -160,7 +162,7 @@ class SearchSpace:
     def _find_residuals(self, values: Floats) -> None:
         sums = np.zeros((len(self._chunks.spans), self.width))
         block_algebra.find_residuals(self._chunks, self._basis, self._l_basis, self._masses, values, sums)
-        self._squared_residuals = sums.sum(axis=0)
+        self._squared_residuals = sums.sum(axis=0).tolist()
 
     def _update_grams(self, first_row: int, last_row: int) -> None:
         """Compute these rows of the Gram matrices as if each vector had lost its mean, which is L's null space."""

@@ -19,9 +19,9 @@ from graphkit.eigensolver.hubs import count_below_crowd, shifted_cholesky
 from graphkit.eigensolver.kernels import matvec
 from graphkit.eigensolver.lobpcg import Accuracy, Eigenpairs, block_width
 from graphkit.eigensolver.preconditioners import Solve
-from graphkit.eigensolver.stopping import Stall, are_orthonormal, has_converged, share_done
+from graphkit.eigensolver.stopping import Estimate, Stall, are_orthonormal, has_converged, share_done
 from graphkit.runtime import progress
-from graphkit.runtime.arrays import Flags, Floats
+from graphkit.runtime.arrays import Floats
 from graphkit.runtime.parallel import row_chunks
 from graphkit.runtime.threads import side_by_side, stop_if_abandoned
 from graphkit.runtime.timers import timed
@@ -167,12 +167,13 @@ class _Slicing:
                 if self.values[top] * _MARGIN > earlier or self.values[top] <= _RESOLUTION * shift:
                     return True
             else:
-                is_converged = self._has_converged(residuals, shift, top, self._accuracy.residual)
-                if is_converged.all():
+                pairs = list(map(Estimate._make, np.vstack([self.values + shift, residuals]).T[1:].tolist()))
+                is_converged = self._has_converged(pairs, top, self._accuracy)
+                if all(is_converged):
                     return True
-                if self._has_converged(residuals, shift, top, math.inf).all():
+                if all(self._has_converged(pairs, top, self._accuracy._replace(residual=math.inf))):
                     accurate = self.values.copy(), self.vectors.copy()
-                if stall.is_reached(self.values[1 : top + 1], residuals[:, 1 : top + 1], is_converged):
+                if stall.is_reached(pairs, is_converged):
                     break
             progress.report("Finding eigenvectors", share_done(float(residuals[1].max())))
             if iteration == CONFIG.slice_crowding:
@@ -191,7 +192,7 @@ class _Slicing:
 
     def _shifted_past_hubs(self, top: int) -> Solve | None:
         """Return a preconditioner that parts the values near `top`, if hubs have lifted several of them together."""
-        first = count_below_crowd(self.values[: top + 1])
+        first = count_below_crowd(self.values[: top + 1].tolist())
         if first == top:
             return None
         seed = int(self._random.integers(2**62))
@@ -205,7 +206,7 @@ class _Slicing:
         return self._random.random((2 * width, nodes)) - 0.5
 
     def _measure(self, pencil: _Pencil, ritz: _Block, shift: float, top: int) -> tuple[Floats, Floats, Floats]:
-        """Store the Ritz pairs up to `top`. Return all residuals, their corrections, and what `has_converged` takes."""
+        """Store the Ritz pairs up to `top`. Return all residuals, their corrections, and both rows of errors."""
         loads = ritz.vectors * pencil.ties
         norms = np.einsum("ij,ij->i", ritz.vectors, loads)
         levels = np.einsum("ij,ij->i", ritz.vectors, ritz.products) / norms
@@ -220,12 +221,10 @@ class _Slicing:
         residuals[1, own] = 2 * np.linalg.norm(corrections[own], axis=1) / np.sqrt(norms * (1 + levels))[own]
         return remainders, corrections, residuals
 
-    def _has_converged(self, residuals: Floats, shift: float, top: int, tolerance: float) -> Flags:
+    def _has_converged(self, pairs: list[Estimate], top: int, accuracy: Accuracy) -> list[bool]:
         """Return whether each pair from λ2 to `top` is accurate, as a pair of the shifted problem."""
-        error = self._accuracy.error
-        largest = 2 * self._diagonal.max()
-        is_converged = has_converged(self.values[1:] + shift, self._count, residuals[:, 1:], error, tolerance, largest)
-        is_converged[-1] &= residuals[1, -1] <= max(_MAX_NEXT_ERROR, math.sqrt(error or 0))
+        is_converged = has_converged(pairs, self._count, accuracy, 2 * float(self._diagonal.max()))
+        is_converged[-1] &= pairs[-1].error <= max(_MAX_NEXT_ERROR, math.sqrt(accuracy.error or 0))
         return is_converged[:top]
 
     def _orthonormalise(self) -> None:

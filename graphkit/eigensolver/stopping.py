@@ -1,39 +1,59 @@
 """When an eigensolver's iteration ends: its pairs are accurate, or it has stopped making progress."""
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from graphkit.eigensolver.config import CONFIG
-from graphkit.runtime.arrays import Flags, Floats
+from graphkit.eigensolver.preconditioners import Method
+from graphkit.runtime.arrays import Floats
 
 _EPSILON = float(np.finfo(float).eps)
-# To count as progress, a Ritz value and its two residuals must fall to these shares of their lowest so far.
-_NEXT_LOWS = np.array([[1 - 1e-9], [0.8], [0.8]])
+# To count as progress, a Ritz value and its two errors must fall to these shares of their lowest so far.
+_NEXT_LOWS = 1 - 1e-9, 0.8, 0.8
+
+
+class Accuracy(NamedTuple):
+    error: float | None = None
+    """Where rough vectors are enough, this loosely bounds the relative residual and the next value's error."""
+    method: Method | None = None
+    residual: float = CONFIG.residual_tolerance
+    """Otherwise this bounds the relative residual. The values have a tolerance of their own."""
+
+
+class Estimate(NamedTuple):
+    """What is known of a Ritz pair. These are plain numbers, as NumPy's calls would cost more than the arithmetic."""
+
+    value: float
+    """It is positive, and infinite where the search space has no room for the pair."""
+    residual: float
+    """The residual's norm, relative to the value."""
+    error: float
+    """A bound on the value's relative error."""
 
 
 def has_converged(
-    values: Floats, sought: int, residuals: Floats, error: float | None, residual_tolerance: float, largest: float
-) -> Flags:
-    """Return whether each Ritz pair is accurate enough. `error` and `residual_tolerance` are those of `Accuracy`.
+    pairs: Sequence[Estimate], sought: int, accuracy: Accuracy, largest: float, margin: float = 1.0
+) -> list[bool]:
+    """Return whether each of the `sought` pairs, and then the next one, beats its tolerances by the factor `margin`.
 
-    `residuals` holds the relative residuals, and then bounds on the values' relative errors. `largest` bounds λmax.
     A value errs by at most its bound, and by at most that squared over the gap to the first value that is not sought
-    (Kato-Temple). That value itself need only be known well enough to vouch for the gap.
+    (Kato-Temple). That value itself need only be known well enough to vouch for the gap. `largest` bounds λmax.
     """
-    relative, errors = residuals
-    if error:
-        bounds = np.repeat([error, math.sqrt(error), np.inf], [sought, 1, len(values) - sought - 1])
-        return np.asarray((errors <= bounds) | (np.isinf(values) & (bounds > error)))
-    gaps = 1 - values / values[sought]
-    last_gap = gaps[sought - 1]
-    is_accurate = errors**2 <= CONFIG.value_tolerance / 2 * np.maximum(gaps, 2 * CONFIG.value_tolerance)
-    rounding = 16 * _EPSILON * largest / values
-    is_converged = is_accurate & (relative <= np.maximum(residual_tolerance, rounding))
-    next_tolerance = max(last_gap / 4, 10 * CONFIG.value_tolerance)
-    is_converged[..., sought] = last_gap > 0.999 or errors[..., sought] <= next_tolerance
-    is_converged[..., sought + 1 :] = False
-    return np.asarray(is_converged)
+    following = pairs[sought]
+    if accuracy.error:
+        is_known = margin * following.error <= math.sqrt(accuracy.error) or following.value == math.inf
+        return [*(margin * pair.error <= accuracy.error for pair in pairs[:sought]), is_known]
+    flags = []
+    for value, residual, error in pairs[:sought]:
+        gap = 1 - value / following.value
+        allowed_square = CONFIG.value_tolerance / 2 * max(gap, 2 * CONFIG.value_tolerance)
+        is_accurate = (margin * error) * (margin * error) <= allowed_square
+        rounding = 16 * _EPSILON * largest / value
+        flags.append(is_accurate and margin * residual <= max(accuracy.residual, rounding))
+    return [*flags, gap > 0.999 or margin * following.error <= max(gap / 4, 10 * CONFIG.value_tolerance)]
 
 
 def are_orthonormal(vectors: Floats, masses: Floats) -> bool:
@@ -49,18 +69,19 @@ class Stall:
     """
 
     def __init__(self) -> None:
-        self._lows: Floats | float = math.inf
+        self._lows: dict[tuple[int, int], float] = {}
         self._steps = 0
         self._last_progress = 0
 
-    def is_reached(self, values: Floats, residuals: Floats, is_converged: Flags) -> bool:
-        """Record one step, and return whether the iteration has stalled."""
+    def is_reached(self, pairs: Sequence[Estimate], is_converged: Sequence[bool]) -> bool:
+        """Record one step, and return whether the iteration has stalled. Only the pairs that have a flag count."""
         self._steps += 1
-        figures = np.concatenate([values[None], residuals])
-        is_lower = figures < self._lows
-        if (is_lower & ~is_converged).any():
-            self._last_progress = self._steps
-        self._lows = np.where(is_lower, figures * _NEXT_LOWS, self._lows)
+        for row, is_done in enumerate(is_converged):
+            for column, figure in enumerate(pairs[row]):
+                if figure < self._lows.get((row, column), math.inf):
+                    self._lows[row, column] = figure * _NEXT_LOWS[column]
+                    if not is_done:
+                        self._last_progress = self._steps
         return self._steps - self._last_progress > max(CONFIG.patience, self._last_progress // 2)
 
 

@@ -26,12 +26,12 @@ def suits_incomplete_factor(laplacian: LocalOperator, seed: int) -> bool:
     space.take_corrections()
     # A vector that the steps ignore keeps less than this in both starts with about the chance `trial_risk`.
     goal = 2 * CONFIG.trial_risk * unit
-    squares = float(space.norms.sum())
+    squares = sum(space.norms)
     for steps_left in reversed(range(CONFIG.trial_steps)):
         stop_if_abandoned()
         space.correct_in_pairs(factor, [0, 1])
         space.lower_energy()
-        kept = float(space.norms.sum()) / squares
+        kept = sum(space.norms) / squares
         squares *= kept
         # The steps seldom speed up, so the trial ends as soon as this rate would not do.
         if not goal < squares or not squares * kept**steps_left <= goal:

@@ -3,14 +3,14 @@ import numpy as np
 import graphkit as gk
 from graphkit.arguments.graphs import rows_of
 from graphkit.eigensolver import preparation
-from graphkit.eigensolver.stopping import Stall, are_orthonormal
+from graphkit.eigensolver.stopping import Estimate, Stall, are_orthonormal
 from graphkit.runtime import progress
 from tests.graphs import barbell
 
 
 def steps_until_a_stall(residuals):
     stall = Stall()
-    reached = [stall.is_reached(np.ones(1), np.full((2, 1), each), np.zeros(1, bool)) for each in residuals]
+    reached = [stall.is_reached([Estimate(1.0, each, each)], [False]) for each in residuals]
     return reached.index(True) if any(reached) else None
 
 

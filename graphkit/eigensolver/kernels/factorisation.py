@@ -11,10 +11,12 @@ import numpy as np
 
 from graphkit.runtime.arrays import Floats, Indices, Ints, Longs
 from graphkit.runtime.jit import kernel, signed, step, unsigned
+from graphkit.runtime.primitives import zeros
 from graphkit.runtime.rng import uniform
 from graphkit.sparse.csr import Csr
 
 NONE = -1
+KEPT = 2**30  # A node whose degree is raised by this is never eliminated.
 _LEAST_MERGED = 5  # A smaller clique is added as parallel edges, which is quicker than looking for its old ones.
 
 
@@ -64,8 +66,9 @@ class Factor(NamedTuple):
 
     @classmethod
     def empty(cls, nodes: int, room: int) -> "Factor":
-        order, starts = np.arange(nodes, dtype=np.uint32), np.zeros(nodes + 1, np.int64)
-        return cls(order, np.empty(nodes), starts, np.empty(room, np.uint32), np.empty(room))
+        starts = np.empty(nodes + 1, np.int64)
+        starts[0] = 0
+        return cls(np.empty(nodes, np.uint32), np.empty(nodes), starts, np.empty(room, np.uint32), np.empty(room))
 
     def grown(self) -> "Factor":
         room = 2 * len(self.multipliers)
@@ -78,10 +81,9 @@ def workspace(graph: Csr, edges: int, has_ground: bool = False) -> tuple[SchurCo
     If the graph `has_ground`, that is its last node, and every other node is eliminated before it.
     """
     nodes, arcs = graph.node_count, len(graph.indices)
-    edges = min(edges, 2**30 - 1)
-    head, slot, halves, joining, before, after = np.full((6, nodes), NONE, np.int32)
-    degree = np.zeros(nodes, np.int32)
-    bucket = np.full(edges + 1 if has_ground else nodes, NONE, np.int32)
+    head, slot, halves, joining, before, after = np.empty((6, nodes), np.int32)
+    degree = zeros(nodes, np.int32)
+    bucket = np.empty(edges + 1 if has_ground else nodes, np.int32)
     if has_ground:
         degree[-1] = edges  # No other node can have so many edges.
     following, target = np.empty((2, 2 * edges), np.int32)
@@ -127,12 +129,19 @@ def _dequeue(queue: DegreeQueue, node: int) -> None:
 
 
 @kernel
-def load(source: Csr, graph: SchurComplement, queue: DegreeQueue) -> None:
+def load(source: Csr, graph: SchurComplement, queue: DegreeQueue, star: Star, first: int, stop: int) -> None:
+    """Load the subgraph of this range of nodes. Those that have a neighbour outside it are `KEPT`."""
+    for bucket in range(len(queue.bucket)):
+        queue.bucket[bucket] = NONE
+    for node in range(first, stop):
+        graph.head[node] = star.slot[node] = star.edges[node - first] = NONE
     edge = 0
-    for node in range(len(graph.head)):
+    for node in range(first, stop):
         for entry in range(source.indptr[node], source.indptr[node + 1]):
             neighbour = signed(source.indices[entry])
-            if neighbour > node:
+            if not first <= neighbour < stop:
+                queue.degree[node] |= KEPT
+            elif neighbour > node:
                 graph.weight[edge] = source.weights[entry]
                 _link(graph, node, 2 * edge, neighbour)
                 _link(graph, neighbour, 2 * edge + 1, node)
@@ -261,7 +270,7 @@ def eliminate(
     last: int,
     seed: int,
 ) -> int:
-    """Add the factor's columns from `first` on, until `last` or until its arrays may be too short.
+    """Add the factor's columns from `first` on, until `last`, a `KEPT` node, or its arrays may be too short.
 
     Return the number of columns that the factor then has.
     """
@@ -292,8 +301,9 @@ def eliminate(
     return last
 
 
-@step
-def _substitute_forward(factor: Factor, vector: Floats) -> float:
+@kernel
+def substitute_forward(factor: Factor, vector: Floats) -> float:
+    """Overwrite b with D⁻¹U⁻ᵀb, where L ≈ UᵀDU. Return the sum of squares that bᵀL⁺b is."""
     energy = 0.0
     for column in range(len(factor.order)):
         node, pivot = factor.order[column], factor.pivots[column]
@@ -305,22 +315,22 @@ def _substitute_forward(factor: Factor, vector: Floats) -> float:
     return energy
 
 
-@kernel
-def solve(factor: Factor, vector: Floats) -> float:
-    """Overwrite b with an x for which Lx ≈ b, and return bᵀx as a sum of squares."""
-    energy = _substitute_forward(factor, vector)
+@step
+def add_potentials(factor: Factor, vector: Floats) -> None:
+    """Overwrite z with U⁻¹z."""
     for column in range(len(factor.order) - 1, -1, -1):
         potential = 0.0
         for entry in range(unsigned(factor.starts[column]), unsigned(factor.starts[column + 1])):
             potential += factor.multipliers[entry] * vector[factor.neighbours[entry]]
         vector[factor.order[column]] += potential
-    return energy
 
 
 @kernel
-def substitute_forward(factor: Factor, vector: Floats) -> None:
-    """Overwrite b with D⁻¹U⁻ᵀb, where L ≈ UᵀDU."""
-    _substitute_forward(factor, vector)
+def solve(factor: Factor, vector: Floats) -> float:
+    """Overwrite b with an x for which Lx ≈ b, and return bᵀx as a sum of squares."""
+    energy = substitute_forward(factor, vector)
+    add_potentials(factor, vector)
+    return energy
 
 
 @kernel

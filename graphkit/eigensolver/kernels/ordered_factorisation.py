@@ -83,7 +83,9 @@ def eliminate(graph: Csr, fill: Fill, star: Star, factor: Factor, first: int, la
         count = _gather_star(graph, fill, star, node)
         sort_star(star, count)
         pivot, draw = star.suffix_sums[0], uniform(seed, node)
-        factor.pivots[node], factor.starts[node + 1] = pivot, start + count
+        factor.order[node] = node
+        factor.pivots[node] = pivot
+        factor.starts[node + 1] = start + count
         for place in range(count):
             neighbour, weight = signed(star.halves[place]), star.weights[place]
             factor.neighbours[start + place], factor.multipliers[start + place] = neighbour, weight / pivot
