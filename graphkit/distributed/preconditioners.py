@@ -18,7 +18,6 @@ from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Ints, Singles
 from graphkit.runtime.parallel import row_chunks
 from graphkit.sparse.csr import Csr, as_csr, degrees
-from graphkit.sparse.label_propagation import contracted
 
 SolveOnBlocks = Callable[[Floats], list[Future]]
 """Given b, it starts computing about L⁺b, up to a constant, and returns a future for each block."""
@@ -109,7 +108,7 @@ def _grid(block: RowBlock, parents: Ints, count: int) -> _Grid:
 
 def _contracted(block: RowBlock, parents: Ints, count: int) -> RowBlock:
     own = parents[block.first : block.first + block.size]
-    return RowBlock.of(contracted(block.rows(), block.first, parents, count)[own.min() : own.max() + 1], int(own.min()))
+    return RowBlock.of(block.contracted(parents, count).tocsr()[own.min() : own.max() + 1], int(own.min()))
 
 
 def _prolonged(grid: _Grid, rhs: Singles, coarse: list[Floats]) -> Floats:

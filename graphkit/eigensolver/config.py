@@ -36,9 +36,7 @@ class EigensolverConfig(NamedTuple):
     trial_steps: int = 20  # A network gets the incomplete factor if so many steps with it wipe out random noise,
     trial_risk: float = 1e-3  # so far that a slow eigenvector goes unseen with about this chance.
     network_multigrid_arcs: int = 1_000_000  # Other networks get AMG from this size on, and Cholesky below it.
-    incomplete_sub_rounds: int = (
-        8  # The incomplete factor lacks up to one in this many edges, so that threads share it.
-    )
+    incomplete_sub_rounds: int = 6  # Threads share that factor's solves in this many steps, and one for each layer.
     shift_share: float = 0.85  # The incomplete factor is that of L − σM, with σ this share of the lowest Ritz value.
     least_pivot: float = 0.05  # Its pivots are at least this share of the degrees.
     expander_probe_nodes: int = 20_000  # The test for an expander grows a ball to this size.
@@ -63,6 +61,9 @@ class EigensolverConfig(NamedTuple):
     crowding_every: int = 10  # LOBPCG looks this often, in iterations, whether hubs have lifted its values together.
     crowded_within: float = 0.1  # They may have if all its Ritz values are this close, relatively,
     least_progress: float = 10  # and the largest error bound has fallen by less than this factor since it last looked.
+    crowding_wait: float = (
+        5  # With the incomplete factor it first waits for this many iterations times the mean degree.
+    )
     long_crowding: int = 300  # After this many iterations, a few lower values may stand apart from the others.
     held_share: float = 1e-3  # The shift then holds still each node with this share of a lower value's vector,
     loose_ratio: float = 10  # and each part whose own lowest value lies this many times below the crowded ones.

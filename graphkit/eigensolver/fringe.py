@@ -1,17 +1,18 @@
 """On a network with hubs, the Fiedler vector often sits on a few dangling nodes, and λ2 then describes only them."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from graphkit.eigensolver.components import Spectra, component_spectra
+from graphkit.eigensolver.lobpcg import EXACT, VALUES_ONLY, Accuracy
 from graphkit.eigensolver.localisation import fiedler_shares, fringe_of
 from graphkit.model.graph import Graph, Nodes
 from graphkit.runtime.arrays import Flags, Longs
-from graphkit.runtime.threads import Workers, single_threaded
+from graphkit.runtime.threads import Workers, current_workers, single_threaded
 from graphkit.sparse.cores import in_core
 from graphkit.sparse.csr import Csr, as_csr, degrees
 from graphkit.sparse.groups import induced
@@ -24,6 +25,12 @@ class Fringe:
     _source: Nodes
     _spectra: Spectra
     _is_normalised: bool = False
+    _threads: int = field(default=1, init=False)
+    """Any later solve gets as many threads as the call that made the result."""
+
+    def __post_init__(self) -> None:
+        if workers := current_workers():
+            object.__setattr__(self, "_threads", workers.threads)
 
     @property
     def nodes(self) -> tuple[Hashable, ...]:
@@ -40,7 +47,7 @@ class Fringe:
             return None
         if np.array_equal(is_core, self._is_inside):
             return float(self._spectra.values[0, 0])
-        core = self._solved(rows, is_core)
+        core = self._solved(rows, is_core, accuracy=VALUES_ONLY)
         return core.algebraic_connectivity if core.converged.all() else None
 
     def figures(self) -> dict[str, Any]:
@@ -80,10 +87,10 @@ class Fringe:
             )
         return nodes[fringe_of(shares)]
 
-    def _solved(self, rows: Csr, is_inside: Flags, count: int = 1) -> Spectra:
-        """Return the spectra of a subgraph. One thread is within any limit that the call had."""
+    def _solved(self, rows: Csr, is_inside: Flags, count: int = 1, accuracy: Accuracy = EXACT) -> Spectra:
+        """Return the spectra of a subgraph."""
         graph = induced(rows, is_inside)
         by_degree = self._is_normalised and isinstance(self._source, Graph) and self._source.node_weights is None
         masses = degrees(graph) if by_degree else self._spectra.masses[is_inside]
-        with Workers(1) as workers, single_threaded("blas"):
-            return component_spectra(graph, 0, workers, masses, count)
+        with Workers(self._threads) as workers, single_threaded("blas"):
+            return component_spectra(graph, 0, workers, masses, count, accuracy)

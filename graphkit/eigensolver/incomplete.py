@@ -4,6 +4,7 @@ The rows are cut into chunks, and runs of chunks form sub-rounds. The factor lea
 chunks of one sub-round, so the threads can share each sub-round of a triangular solve.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,16 +14,15 @@ from graphkit.eigensolver.kernels.pairs import (
     Pair,
     Pairs,
     TwoRows,
-    empty_pairs,
     load_pair,
     pair_of,
     read_rows,
     store_pair,
 )
-from graphkit.eigensolver.paired import PairedPreconditioner
+from graphkit.eigensolver.paired import PairedPreconditioner, Stage
 from graphkit.runtime.arrays import Floats, Indices, Longs, is_repeated
 from graphkit.runtime.jit import index, step, unsigned
-from graphkit.runtime.parallel import Chunk, Chunks, in_sub_rounds, parallel, row_chunks
+from graphkit.runtime.parallel import Chunk, Chunks, Prepared, in_sub_rounds, parallel, row_chunks
 from graphkit.sparse.csr import Csr, as_csr
 
 
@@ -35,16 +35,15 @@ class _Triangles(NamedTuple):
 
 
 class IncompleteCholesky(PairedPreconditioner):
-    def __init__(self, graph: Csr, degrees: Floats, tree_ends: Longs) -> None:
-        """Lay out the factor, which `factorise` then fills in. A sub-round ends at each node of `tree_ends`."""
+    def __init__(self, graph: Csr, degrees: Floats, layer_ends: Longs) -> None:
+        """Lay out the factor, which `factorise` then fills in. A sub-round ends at each node of `layer_ends`."""
         self._degrees = degrees
-        self._forward, self._forward_ends = _sub_rounds(graph, tree_ends)
+        self._forward, self._forward_ends = _sub_rounds(graph, layer_ends)
         spans = self._forward.spans
         self._backward = self._forward._replace(spans=spans[::-1].copy())
         self._backward_ends = len(spans) - np.append(0, self._forward_ends[:-1])[::-1]
         self._triangles = _triangles(graph, self._forward, self._forward_ends)
         self._inverse_pivots = np.empty(graph.node_count)
-        self._solution = empty_pairs(graph.node_count)
         super().__init__(self._triangles.graph)
 
     def factorise(self, shift: float, masses: Floats) -> None:
@@ -54,23 +53,23 @@ class IncompleteCholesky(PairedPreconditioner):
         )
         in_sub_rounds(self._forward, self._forward_ends, loop)
 
-    def solve(self, rhs: TwoRows) -> Pairs:
+    def _stages(self, rhs: TwoRows) -> list[Stage]:
         factor = self._triangles, self._inverse_pivots
-        in_sub_rounds(self._forward, self._forward_ends, _substitute_forward.bind(*factor, rhs, self._solution))
-        in_sub_rounds(self._backward, self._backward_ends, _substitute_back.bind(*factor, self._solution))
-        return self._solution
+        forward = Prepared(self._forward, _substitute_forward.bind(*factor, rhs, self._solution))
+        backward = Prepared(self._backward, _substitute_back.bind(*factor, self._solution))
+        return [partial(forward.run, self._forward_ends), partial(backward.run, self._backward_ends)]
 
 
-def _sub_rounds(graph: Csr, tree_ends: Longs) -> tuple[Chunks, Longs]:
+def _sub_rounds(graph: Csr, layer_ends: Longs) -> tuple[Chunks, Longs]:
     """Return the chunks, and how many there are up to the end of each sub-round."""
     even = row_chunks(graph.indptr)
     stops = even.spans[:, 1]
     count = CONFIG.incomplete_sub_rounds
     if len(stops) <= count:
         return Chunks.one(graph.node_count), np.ones(1, np.int64)
-    last_nodes = np.union1d(tree_ends, stops[np.arange(1, count + 1) * len(stops) // count - 1])
-    stops = np.union1d(stops, tree_ends)
-    # The trees' sub-rounds are short, and must not lower the number of threads that the others get.
+    last_nodes = np.union1d(layer_ends, stops[np.arange(1, count + 1) * len(stops) // count - 1])
+    stops = np.union1d(stops, layer_ends)
+    # The layers' sub-rounds are short, and must not lower the number of threads that the others get.
     work = even.work * len(last_nodes) // count
     return Chunks.between(np.append(0, stops), work), np.searchsorted(stops, last_nodes) + 1
 

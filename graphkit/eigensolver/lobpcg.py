@@ -267,7 +267,10 @@ class _Lobpcg:
         below = count_below_crowd(space.values)
         # Values below a crowd are common in networks, and there a shift seldom repays its cost.
         most_below = self._count - 1 if iterations >= CONFIG.long_crowding else 0
-        if is_slow and below <= most_below and isinstance(self._laplacian, LocalOperator):
+        # The shift's factors fill in as a network gets denser, and then cost as much as many cheap iterations.
+        mean_degree = self._laplacian.arc_count / len(self._masses)
+        is_due = self._method != "incomplete" or iterations >= CONFIG.crowding_wait * mean_degree
+        if is_slow and is_due and below <= most_below and isinstance(self._laplacian, LocalOperator):
             self._earlier_error = None
             lower = space.ritz_vectors[:below] / np.sqrt(space.norms[:below])[:, None]
             value, error = space.values[below], self._accuracy.error

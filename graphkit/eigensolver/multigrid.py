@@ -5,6 +5,7 @@ only the sweep before them, so the threads can share the rows in any way.
 """
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -12,10 +13,10 @@ from graphkit.eigensolver.cholesky import ApproximateCholesky
 from graphkit.eigensolver.config import CONFIG
 from graphkit.eigensolver.kernels import transfer
 from graphkit.eigensolver.kernels.pairs import Pairs, TwoRows, empty_pairs
-from graphkit.eigensolver.paired import PairedPreconditioner
+from graphkit.eigensolver.paired import PairedPreconditioner, Stage
 from graphkit.runtime.arrays import Floats, Ints
-from graphkit.runtime.parallel import BoundLoop, chunks, in_sub_rounds, row_chunks
-from graphkit.runtime.primitives import bucket_sort, gather
+from graphkit.runtime.parallel import Prepared, chunks, row_chunks
+from graphkit.runtime.primitives import bucket_sort, gather, zeros
 from graphkit.sparse.coarsening import coarsen
 from graphkit.sparse.contraction import Coarsening
 from graphkit.sparse.csr import FREE, Csr, Level, degrees
@@ -37,80 +38,63 @@ def dampings(sweeps: int) -> list[float]:
     return [2 / (CONFIG.smoothed_up_to * (1 - math.cos(angle))) for angle in angles]
 
 
-class _Grid:
-    """One level above the bottom, with the arrays that a cycle writes."""
-
-    def __init__(self, graph: Csr, degrees: Floats, parents: Ints, coarse_count: int, sweeps: int) -> None:
-        self._graph = graph
-        self._degrees = degrees
-        self._parents = parents
-        self._members = bucket_sort(parents, coarse_count)
-        self._dampings = dampings(sweeps)
-        self._chunks = row_chunks(graph.indptr)
-        self._coarse_chunks = row_chunks(self._members.starts)
-        self._coarse_rhs = empty_pairs(coarse_count)
-        self._solution = empty_pairs(graph.node_count)
-        self._spare = empty_pairs(graph.node_count)
-
-    def descend(self, rhs: Pairs) -> Pairs:
-        """Smooth from zero, and return the right-hand side for the next level."""
-        loops = [transfer.relax_from_zero.bind(self._degrees, rhs, self._dampings[0], self._solution)]
-        loops += [self._next_sweep(rhs, damping) for damping in self._dampings[1:]]
-        loops.append(transfer.find_residual.bind(self._graph, rhs, self._solution, self._spare))
-        in_sub_rounds(self._chunks, None, *loops)
-        transfer.restrict(self._coarse_chunks, self._members, self._parents, self._spare, self._coarse_rhs)
-        return self._coarse_rhs
-
-    def ascend(self, rhs: Pairs, coarse_solution: Pairs, overcorrection: float) -> Pairs:
-        """Add the next level's correction, smooth again, and return the solution."""
-        loops = [transfer.prolong.bind(self._parents, coarse_solution, overcorrection, self._solution)]
-        loops += [self._next_sweep(rhs, damping) for damping in self._dampings]
-        in_sub_rounds(self._chunks, None, *loops)
-        return self._solution
-
-    def _next_sweep(self, rhs: Pairs, damping: float) -> BoundLoop:
-        """Return a sweep into the spare array, which thereby becomes the solution."""
-        self._solution, self._spare = self._spare, self._solution
-        return transfer.relax.bind(self._graph, self._degrees, rhs, damping, self._spare, self._solution)
-
-
 class Multigrid(PairedPreconditioner):
     def __init__(self, graph: Csr, own_degrees: Floats, overcorrection: float, seed: int) -> None:
-        """Build the levels. A constant on each aggregate overstates a smooth vector's energy, so each coarse solution
-        is multiplied by `overcorrection`."""
+        """Build the levels, and prepare the loops of a cycle.
+
+        A constant on each aggregate overstates a smooth vector's energy, so each coarse solution is multiplied by
+        `overcorrection`.
+        """
         super().__init__(graph)
         self._overcorrection = overcorrection
+        self._seed = seed
         self._rhs = empty_pairs(graph.node_count)
-        self._node_chunks = chunks(graph.node_count)
-        self._grids: list[_Grid] = []
-        arcs = len(graph.indices)
-        while len(graph.indices) > max(CONFIG.bottom_share * arcs, CONFIG.bottom_arcs):
-            step = aggregates(graph, np.zeros(graph.node_count, np.int32), seed)
-            if step is None:
-                break
-            coarse, _, ranks = sorted_by_degree(step.coarse.graph)
-            parents = gather(ranks.view(np.int32), step.parents)
-            sweeps = 2 if len(graph.indices) <= CONFIG.two_sweeps_share * arcs else 1
-            self._grids.append(_Grid(graph, own_degrees, parents, coarse.node_count, sweeps))
-            graph = coarse
-            own_degrees = degrees(coarse)
-        self._bottom = ApproximateCholesky(graph, seed)
+        self._cycle = self._cycle_on(graph, own_degrees, self._rhs, self._solution)
 
-    def solve(self, rhs: TwoRows) -> Pairs:
-        transfer.pack(self._node_chunks, rhs, self._rhs)
-        return self._cycle(self._rhs, 0)
+    def _stages(self, rhs: TwoRows) -> list[Stage]:
+        return [Prepared(chunks(len(self._rhs)), transfer.pack.bind(rhs, self._rhs)).run, *self._cycle]
 
-    def _cycle(self, rhs: Pairs, depth: int) -> Pairs:
-        if depth == len(self._grids):
-            return self._solve_at_bottom(rhs)
-        grid = self._grids[depth]
-        return grid.ascend(rhs, self._cycle(grid.descend(rhs), depth + 1), self._overcorrection)
+    def _cycle_on(self, graph: Csr, own_degrees: Floats, rhs: Pairs, solution: Pairs) -> list[Stage]:
+        """Return the stages of a cycle on this level and those below it."""
+        share = len(graph.indices) / len(self._graph.indices)
+        is_small = share <= CONFIG.bottom_share or len(graph.indices) <= CONFIG.bottom_arcs
+        step = None if is_small else aggregates(graph, zeros(graph.node_count, np.int32), self._seed)
+        if step is None:
+            return [partial(_solve_each, ApproximateCholesky(graph, self._seed), rhs, solution)]
+        coarse, _, ranks = sorted_by_degree(step.coarse.graph)
+        parents = gather(ranks.view(np.int32), step.parents)
+        del step  # The levels below can use its memory.
+        members = bucket_sort(parents, coarse.node_count)
+        coarse_rhs = empty_pairs(coarse.node_count)
+        coarse_solution = empty_pairs(coarse.node_count)
 
-    def _solve_at_bottom(self, rhs: Pairs) -> Pairs:
-        solution = empty_pairs(len(rhs))
-        for part, own_rhs in ((solution.real, rhs.real), (solution.imag, rhs.imag)):
-            vector = own_rhs.astype(np.float64)
-            self._bottom.solve(vector)
-            # A constant would take up the digits of single precision.
-            part[:] = vector - vector.sum() / len(vector)
-        return solution
+        # Each sweep reads one array and writes the other. After the first, their number is odd.
+        current = empty_pairs(graph.node_count)
+        spare = solution
+        sweeps = dampings(2 if share <= CONFIG.two_sweeps_share else 1)
+        down = [transfer.relax_from_zero.bind(own_degrees, rhs, sweeps[0], current)]
+        for damping in sweeps[1:]:
+            down.append(transfer.relax.bind(graph, own_degrees, rhs, damping, current, spare))
+            current, spare = spare, current
+        down.append(transfer.find_residual.bind(graph, rhs, current, spare))
+        restriction = transfer.restrict.bind(members, parents, spare, coarse_rhs)
+        up = [transfer.prolong.bind(parents, coarse_solution, self._overcorrection, current)]
+        for damping in sweeps:
+            up.append(transfer.relax.bind(graph, own_degrees, rhs, damping, current, spare))
+            current, spare = spare, current
+
+        rows = row_chunks(graph.indptr)
+        return [
+            Prepared(rows, *down).run,
+            Prepared(row_chunks(members.starts), restriction).run,
+            *self._cycle_on(coarse, degrees(coarse), coarse_rhs, coarse_solution),
+            Prepared(rows, *up).run,
+        ]
+
+
+def _solve_each(factor: ApproximateCholesky, rhs: Pairs, solution: Pairs) -> None:
+    for part, own_rhs in ((solution.real, rhs.real), (solution.imag, rhs.imag)):
+        vector = own_rhs.astype(np.float64)
+        factor.solve(vector)
+        # A constant would take up the digits of single precision.
+        part[:] = vector - vector.sum() / len(vector)

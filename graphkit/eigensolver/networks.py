@@ -14,6 +14,7 @@ from graphkit.sparse.csr import Csr
 from graphkit.sparse.renumbering import renumber
 
 _PEELING_ROUNDS = 20  # Deeper trees are rare in networks, and their stumps count as core.
+_CORE_LAYERS = 4  # This many of the core's lowest degrees are a layer each.
 _EXACT_DEGREES = 256  # Higher degrees are sorted by their logarithms,
 _KEYS_AN_OCTAVE = 8  # in steps this fine.
 _KEY_COUNT = _PEELING_ROUNDS + _EXACT_DEGREES + 24 * _KEYS_AN_OCTAVE
@@ -23,8 +24,10 @@ class OrderedNetwork(NamedTuple):
     graph: Csr
     order: Indices
     """Each node's old number."""
-    tree_ends: Longs
-    """Where each layer of the dangling trees ends. They come first, and the other nodes are the core."""
+    layer_ends: Longs
+    """Where each of the first layers ends: those of the dangling trees, and then those of the core's lowest degrees.
+
+    The low eigenvectors lie mostly there, so the incomplete factor should keep the edges between these layers."""
 
 
 def in_elimination_order(graph: Csr) -> OrderedNetwork:
@@ -41,7 +44,9 @@ def in_elimination_order(graph: Csr) -> OrderedNetwork:
         layers += 1
     _add_degrees(pieces, edge_counts, keys)
     starts, order = bucket_sort(keys, _KEY_COUNT)
-    return OrderedNetwork(renumber(graph, order)[0], order, starts[1 : layers + 1].astype(np.int64))
+    return OrderedNetwork(
+        renumber(graph, order)[0], order, np.unique(starts)[1 : layers + 1 + _CORE_LAYERS].astype(np.int64)
+    )
 
 
 @parallel

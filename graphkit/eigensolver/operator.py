@@ -30,10 +30,10 @@ class Operator(Protocol):
 
 
 class LocalOperator:
-    def __init__(self, graph: Csr, tree_ends: Longs | None = None) -> None:
-        """A network comes in its order of elimination, with the `tree_ends` of `OrderedNetwork`."""
+    def __init__(self, graph: Csr, layer_ends: Longs | None = None) -> None:
+        """A network comes in its order of elimination, with the `layer_ends` of `OrderedNetwork`."""
         self._graph = graph
-        self._tree_ends = tree_ends
+        self._layer_ends = layer_ends
         self._chunks = row_chunks(graph.indptr)
         self.exact_factor: Factor | None = None
         self.arc_count = len(graph.indices)
@@ -53,11 +53,11 @@ class LocalOperator:
         if method == "incomplete":
             return self.incomplete_factor(shift, masses)
         if method == "multigrid":
-            overcorrection = CONFIG.overcorrection if self._tree_ends is None else CONFIG.network_overcorrection
+            overcorrection = CONFIG.overcorrection if self._layer_ends is None else CONFIG.network_overcorrection
             return Multigrid(self._graph, self.degrees, overcorrection, seed)
         if self.exact_factor:
             return preconditioners.exact(self.exact_factor)
-        if self._tree_ends is not None:
+        if self._layer_ends is not None:
             return preconditioners.cholesky(self._graph, seed, is_ordered=True)
         return cholesky_in_subdomains(self._graph, seed)
 
@@ -68,5 +68,5 @@ class LocalOperator:
 
     @cached_property
     def _incomplete(self) -> IncompleteCholesky:
-        assert self._tree_ends is not None
-        return IncompleteCholesky(self._graph, self.degrees, self._tree_ends)
+        assert self._layer_ends is not None
+        return IncompleteCholesky(self._graph, self.degrees, self._layer_ends)

@@ -22,8 +22,8 @@ def lowest_pairs(graph: Csr, masses: Floats, count: int, seed: int, accuracy: Ac
         graph = as_csr(graph.indptr, graph.indices, graph.weights / unit)
     method = accuracy.method or preconditioners.choose(graph)
     if method == "incomplete":
-        graph, order, tree_ends = networks.in_elimination_order(graph)
-        laplacian = LocalOperator(graph, tree_ends)
+        graph, order, layer_ends = networks.in_elimination_order(graph)
+        laplacian = LocalOperator(graph, layer_ends)
         if not accuracy.method and not suits_incomplete_factor(laplacian, seed):
             method = "multigrid" if laplacian.arc_count >= CONFIG.network_multigrid_arcs else "cholesky"
     else:

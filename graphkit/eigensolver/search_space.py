@@ -1,6 +1,7 @@
 """LOBPCG's workspace, S = [X; P; W]: Ritz vectors, search directions and preconditioned residuals, as rows."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -48,6 +49,7 @@ class SearchSpace:
         directions too, which soon depend on the others and magnify rounding until spurious eigenvalues appear."""
         self._grams = np.zeros((2, 3 * width, 3 * width))
         self._means = np.zeros(3 * width)
+        self._prepared: dict[tuple[PairedPreconditioner, int, int], Callable[[], Floats]] = {}
         self._measure()
 
     def _measure(self) -> None:
@@ -74,9 +76,12 @@ class SearchSpace:
         dots: list[float] = []
         for place in range(0, len(rows), 2):
             pair = rows[place : place + 2]
-            residuals = self.residuals[pair[0]], self.residuals[pair[-1]]
-            corrections = self.corrections[pair[0]], self.corrections[pair[-1]]
-            dots += preconditioner.correct(residuals, corrections)[: len(pair)].tolist()
+            key = preconditioner, pair[0], pair[-1]
+            if key not in self._prepared:
+                residuals = self.residuals[pair[0]], self.residuals[pair[-1]]
+                corrections = self.corrections[pair[0]], self.corrections[pair[-1]]
+                self._prepared[key] = preconditioner.prepare(residuals, corrections)
+            dots += self._prepared[key]()[: len(pair)].tolist()
         return dots
 
     def draw_noise(self, row: int, seed: int, light_mass: float) -> None:

@@ -15,14 +15,13 @@ from graphkit.model.options import NodeValues, Range, Seed, Threads
 from graphkit.model.result import Column, result_class
 from graphkit.model.tables import Table
 from graphkit.robustness.candidates import candidate_ends
-from graphkit.robustness.components import component_labels
 from graphkit.robustness.cut_pairs import best_of_each_class
 from graphkit.robustness.edge_changes import EdgeTrials, changed, second_value
 from graphkit.robustness.edge_impact import EdgeCount, EdgeImpact
 from graphkit.runtime.arrays import Floats, Longs
 from graphkit.runtime.threads import Workers
 from graphkit.sparse.csr import Csr, degrees
-from graphkit.sparse.groups import Subgraphs, group_count
+from graphkit.sparse.groups import Subgraphs, components, group_count
 
 _WIDEST_RATIO = 1e100  # The solver squares the ratio of a new edge to the heaviest, which must not overflow.
 
@@ -131,7 +130,7 @@ class _Search:
 
     def __init__(self, graph: Csr, weight: float, seed: int, workers: Workers) -> None:
         self.graph, self._weight, self._seed, self._workers = graph, weight, seed, workers
-        self._labels = component_labels(graph)
+        self._labels = components(graph)
         self.blocks = Subgraphs.of(graph, self._labels, group_count(self._labels))
         self.sizes = np.diff(self.blocks.starts)
         self._trials: dict[int, EdgeTrials] = {}

@@ -6,7 +6,7 @@ import pytest
 
 import graphkit as gk
 from graphkit.arguments.graphs import rows_of
-from graphkit.eigensolver import lobpcg, multigrid, preparation, slicing
+from graphkit.eigensolver import lobpcg, multigrid, preparation, slicing, subdomains
 from graphkit.eigensolver.cholesky import ApproximateCholesky, GroundedCholesky, exact_factor
 from graphkit.eigensolver.config import EigensolverConfig
 from graphkit.eigensolver.incomplete import IncompleteCholesky
@@ -46,6 +46,15 @@ def unpaired(pairs):
     return np.array([pairs.real, pairs.imag], float)
 
 
+def precondition(preconditioner, rows):
+    corrections = np.empty(rows.shape)
+    for two, corrected in zip(
+        rows.copy().reshape(-1, 2, rows.shape[1]), corrections.reshape(-1, 2, rows.shape[1]), strict=True
+    ):
+        preconditioner.prepare(tuple(two), tuple(corrected))()
+    return corrections
+
+
 @pytest.fixture
 def small_chunks(monkeypatch):
     monkeypatch.setattr(parallel, "_CHUNK_WORK", 16)
@@ -53,11 +62,11 @@ def small_chunks(monkeypatch):
 
 def test_product_with_a_pair():
     graph = nx.lollipop_graph(5, 3)
-    pairs, vectors, rows, dots = paired(normal(2, 8)), np.empty((2, 8)), np.ones((2, 8)), np.empty((1, 2))
+    pairs, vectors, rows, dots = paired(normal(2, 8)), np.empty((2, 8)), np.ones((2, 8)), np.empty((2, 1))
     matvec.multiply_pair(Chunks.one(8), rows_of(gk.read(graph)), pairs, tuple(vectors), tuple(rows), dots)
     np.testing.assert_array_equal(vectors, unpaired(pairs))
     assert rows == pytest.approx(vectors @ nx.laplacian_matrix(graph), abs=1e-14)
-    assert dots[0] == pytest.approx(vectors.sum(axis=1))
+    assert dots[:, 0] == pytest.approx(vectors.sum(axis=1))
 
 
 def test_lane_products():
@@ -156,7 +165,7 @@ def test_a_multigrid_cycle_is_symmetric_and_spectrally_close(monkeypatch):
     cycle = multigrid.Multigrid(rows, laplacian.diagonal().copy(), 1.5, 0)
     values, vectors = np.linalg.eigh(laplacian)
     halves = np.ascontiguousarray((vectors[:, 1:9] * np.sqrt(values[1:9])).T)
-    preconditioned = np.vstack([unpaired(cycle.solve(tuple(two))) for two in halves.reshape(4, 2, -1)]) @ halves.T
+    preconditioned = precondition(cycle, halves) @ halves.T
     assert preconditioned == pytest.approx(preconditioned.T, abs=1e-4)
     assert 0.4 < np.linalg.eigvalsh(preconditioned)[0] <= np.linalg.eigvalsh(preconditioned)[-1] < 2.5
 
@@ -179,6 +188,17 @@ def test_cholesky_is_exact_where_degrees_are_low(graph, is_ordered):
     assert energy == pytest.approx(rhs @ solution)
 
 
+@pytest.mark.parametrize("graph", [nx.cycle_graph(300), nx.path_graph(300), nx.grid_2d_graph(90, 2)])
+def test_cholesky_in_subdomains_is_exact_where_degrees_are_low(graph, monkeypatch):
+    monkeypatch.setattr(subdomains, "CONFIG", EigensolverConfig(subdomain_nodes=12))
+    rows, laplacian = rows_and_laplacian(graph)
+    rhs, solution = laplacian @ normal(len(graph)), np.empty(len(graph))
+    energy = subdomains._SubdomainCholesky(rows, 0).solve(rhs.copy(), solution)
+    is_exact = graph.number_of_edges() <= len(graph)
+    assert energy == pytest.approx(rhs @ solution)
+    assert energy == pytest.approx(rhs @ normal(len(graph)), rel=1e-9 if is_exact else 0.05)
+
+
 def test_exact_factor_merges_its_fill():
     rows, laplacian = rows_and_laplacian(nx.random_regular_graph(5, 24, seed=0))
     rhs = laplacian @ normal(24)
@@ -192,7 +212,7 @@ def test_incomplete_factor_changes_only_the_pivots():
     rows, laplacian = rows_and_laplacian(nx.petersen_graph())
     factor = IncompleteCholesky(rows, laplacian.diagonal().copy(), np.zeros(0, np.int64))
     factor.factorise(0.1, np.ones(10))
-    inverse = np.vstack([unpaired(factor.solve(tuple(two))) for two in np.eye(10).reshape(5, 2, 10)])
+    inverse = precondition(factor, np.eye(10))
     product = np.linalg.inv(inverse)
     lower = np.linalg.cholesky(product)
     assert product.diagonal() == pytest.approx(laplacian.diagonal() - 0.1, abs=1e-4)
@@ -202,11 +222,11 @@ def test_incomplete_factor_changes_only_the_pivots():
 def test_incomplete_factor_in_sub_rounds_is_exact_on_a_tree(small_chunks):
     rows, laplacian = rows_and_laplacian(nx.balanced_tree(3, 4))
     network = in_elimination_order(rows)
-    assert network.tree_ends.tolist() == [81, 108, 117, 120, 121]
+    assert network.layer_ends.tolist() == [81, 108, 117, 120, 121]
     shifted = laplacian[np.ix_(network.order, network.order)] + np.eye(121)
-    factor = IncompleteCholesky(network.graph, shifted.diagonal() - 1, network.tree_ends)
+    factor = IncompleteCholesky(network.graph, shifted.diagonal() - 1, network.layer_ends)
     factor.factorise(-1.0, np.ones(121))
-    assert unpaired(factor.solve(tuple(normal(2, 121)))) @ shifted == pytest.approx(normal(2, 121), abs=1e-4)
+    assert precondition(factor, normal(2, 121)) @ shifted == pytest.approx(normal(2, 121), abs=1e-4)
 
 
 def test_a_core_is_ordered_by_rising_degree():

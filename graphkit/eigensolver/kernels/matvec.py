@@ -35,7 +35,7 @@ def multiply(chunk: Chunk, graph: Csr, vector: Floats, lx: Floats) -> None:
 def multiply_pair(chunk: Chunk, graph: Csr, pairs: Pairs, vectors: TwoRows, rows: TwoRows, dots: Floats) -> None:
     """Copy the pair's two vectors x to `vectors`, and overwrite each b of `rows` with Lx.
 
-    The chunk's row of `dots` takes its share of each bᵀx.
+    The chunk's column of `dots` takes its share of each bᵀx.
     """
     dot = pair_of(0.0, 0.0)
     for node in range(index(chunk.first), index(chunk.stop)):
@@ -46,8 +46,8 @@ def multiply_pair(chunk: Chunk, graph: Csr, pairs: Pairs, vectors: TwoRows, rows
         dot = dot + read_rows(rows, node) * own
         write_rows(vectors, node, own)
         write_rows(rows, node, total)
-    dots[chunk.number, 0] = entry_of(dot, 0)
-    dots[chunk.number, 1] = entry_of(dot, 1)
+    dots[0, chunk.number] = entry_of(dot, 0)
+    dots[1, chunk.number] = entry_of(dot, 1)
 
 
 @parallel
