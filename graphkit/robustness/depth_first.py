@@ -17,7 +17,8 @@ from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr
 
 _NEXT_EDGE, _END = range(2)
-_AHEAD = 8  # Memory is asked for this many neighbours, or places, before it is needed.
+_AHEAD = 8  # A row is asked for this many places before the search comes back to it.
+_LINE = 16  # A cache line holds this many neighbours.
 
 
 class DepthFirst(NamedTuple):
@@ -101,7 +102,9 @@ def _search(graph: Csr, search: DepthFirst, rows: Indices) -> None:
                 if parent >= 0:
                     search.lowpoint[index(parent)] = min(search.lowpoint[index(parent)], search.lowpoint[index(place)])
                 # The search is likely to come back to the rows of the places just before.
-                prefetch(graph.indices, signed(rows[index(max(place - _AHEAD, 0)), _NEXT_EDGE]))
+                edge = signed(rows[index(max(place - _AHEAD, 0)), _NEXT_EDGE])
+                prefetch(graph.indices, edge)
+                prefetch(graph.indices, edge + _LINE)
                 place = parent
 
 
@@ -114,7 +117,8 @@ def _enter(graph: Csr, search: DepthFirst, rows: Indices, node: int, place: int,
     search.parent[index(place)] = parent
     rows[index(place), _NEXT_EDGE] = first
     rows[index(place), _END] = end
-    for edge in range(first, min(end, index(first + _AHEAD))):
+    prefetch(graph.indices, signed(first) + _LINE)
+    for edge in range(first, min(end, index(first + _LINE))):
         prefetch(search.places, signed(graph.indices[edge]))
         prefetch(graph.indptr, signed(graph.indices[edge]))
 

@@ -20,7 +20,9 @@ class WalkConfig(NamedTuple):
     anderson_depth: int = 20  # Anderson acceleration mixes this many earlier iterates.
     cycles_per_hierarchy: int = 40  # The aggregates are then chosen afresh.
     bound_sweeps: int = 30  # These sweeps take the rounding error out of the error bound.
-    many_arcs: int = 30_000  # From this size on, PageRank's parallel iterations repay their calls from Python.
+    many_undirected_arcs: int = 4_000  # From this size on, conjugate gradients repay setting them up.
+    many_arcs: int = 30_000  # From this size on, power iteration repays reversing the arcs.
+    chain_degree: float = 2.2  # With fewer arcs a state, as on a chain, Gauss–Seidel does half the work or less.
     giant_share: float = 0.02  # A strong component with this share of the states is a giant.
     early_share: float = 0.3  # A search that has reached this share of the states goes on, even past a giant.
     most_power_steps: int = 500  # Gauss–Seidel takes over from a power iteration that would take more steps.

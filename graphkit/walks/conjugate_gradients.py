@@ -20,6 +20,7 @@ from graphkit.walks.inflows import add_inflows, workspaces
 from graphkit.walks.iteration import Iteration, Stepper, finish_chunk, is_stopped, steps_taken, stop
 from graphkit.walks.states import States
 
+_FEWEST_STEPS = 12  # Progress is judged after no fewer steps.
 _AHEAD = 96  # A state's entries are asked for this many states in advance.
 _RESIDUAL, _DIRECTION, _DIRECTION_IMAGE, _SECOND_IMAGE = range(4)
 _STEP_SIZE, _MOMENTUM, _LAST_SQUARE = range(3)
@@ -54,9 +55,16 @@ def conjugate_gradients(graph: Csr, states: States, restart: float, tolerance: f
     )
     stepper = Stepper(row_chunks(graph.indptr), sum_count=4)
     loop = _step.bind(graph, states.degrees, solver, stepper.iteration, workspaces(stepper.threads))
-    stepper.run(loop, steps=10 + int(40 / math.sqrt(restart)))  # This is over twice what Chebyshev's bound asks for.
-    _, _, norm, visits = stepper.iteration.totals
-    return solver.solution if norm <= tolerance * visits < math.inf else None
+    # By Chebyshev's bound, so many steps shrink the error over a hundredfold. Widely spread degrees can hide that from
+    # the 1-norm until rounding has taken over.
+    steps = max(int(4 / math.sqrt(restart)), _FEWEST_STEPS)
+    last_norm = 1.0
+    while True:
+        has_stopped = stepper.run(loop, steps)
+        _, _, norm, visits = stepper.iteration.totals
+        if has_stopped or not norm < last_norm / 2:
+            return solver.solution if norm <= tolerance * visits < math.inf else None
+        last_norm = norm
 
 
 @parallel

@@ -32,7 +32,9 @@ def transition_matrix(graph: object, lazy: bool = False) -> "csr_array[np.float6
     [[0.4, 0.6], [0.2, 0.8]]
     """
     transitions = Transitions(directed_graph(graph))
-    steps = csr_array(transitions.matrix() + diags_array(1.0 * transitions.is_dead_end))
+    steps = transitions.matrix()
+    if transitions.is_dead_end.any():
+        steps = csr_array(steps + diags_array(1.0 * transitions.is_dead_end))
     return csr_array(steps + eye_array(steps.shape[0])) * 0.5 if lazy else steps
 
 
@@ -45,7 +47,6 @@ class Transitions:
         rows: The arcs out of each state. Where degrees are extreme, the weights are the chances themselves.
         degrees: The sum of each row's weights, or 1 for a dead end.
         is_dead_end: For each state, whether no arc leaves it.
-        is_large: Whether there are enough arcs to repay setting up parallel iterations.
     """
 
     def __init__(self, graph: Graph) -> None:
@@ -53,7 +54,6 @@ class Transitions:
         self.rows = rows_of(graph)
         self.degrees = np.empty(self.size)
         self.is_dead_end = np.empty(self.size, bool)
-        self.is_large = len(graph.indices) >= WALK.many_arcs
         self._is_undirected = not graph.directed
         if _add_degrees(row_chunks(self.rows.indptr), self.rows, self.degrees, self.is_dead_end).any():
             self.rows = as_csr(graph.indptr, graph.indices, Scaled.of(graph.weights).shares(tails_of(graph.indptr)))
@@ -61,9 +61,11 @@ class Transitions:
             self._is_undirected = False
 
     def matrix(self) -> "csr_array[np.float64]":
-        """Return the chance of each arc."""
-        chances = self.rows.weights / np.repeat(self.degrees, np.diff(self.rows.indptr))
-        return as_matrix(self.rows._replace(weights=chances))
+        """Return the chance of each arc, in a matrix that shares no array with the graph."""
+        indptr, indices, weights = self.rows
+        chances = np.repeat(self.degrees, np.diff(indptr))
+        np.divide(weights, chances, out=chances)
+        return as_matrix(Csr(indptr.copy(), indices.copy(), chances))
 
     @cached_property
     def arrivals(self) -> Csr:
@@ -78,11 +80,13 @@ class Transitions:
     @property
     def suits_parallel_iteration(self) -> bool:
         """Whether the chain is large and full of cycles, so that little is gained by taking its states in order."""
-        return self.is_large and (self._is_undirected or self.giant_state is not None)
+        if self._is_undirected:
+            return len(self.rows.indices) >= WALK.many_undirected_arcs
+        return self.giant_state is not None
 
     @property
     def giant_state(self) -> int | None:
-        """A state in a large strong component, if the search for the components meets one early on."""
+        """A state in a giant strong component, if the search for components meets one early and has reason to stop."""
         return self._first_search if isinstance(self._first_search, int) else None
 
     @cached_property
@@ -94,7 +98,8 @@ class Transitions:
 
     @cached_property
     def _first_search(self) -> StrongComponents | int:
-        return search_components(self.rows, stops_at_giant=self.is_large)
+        arcs = len(self.rows.indices)
+        return search_components(self.rows, stops_at_giant=arcs >= max(WALK.many_arcs, WALK.chain_degree * self.size))
 
 
 @parallel

@@ -35,7 +35,7 @@ def _csr(dense):
 def _either_method(request, monkeypatch):
     """Send even a tiny chain to the parallel iterations, in several chunks and blocks."""
     if request.param == "in parallel":
-        monkeypatch.setattr(transitions, "WALK", WALK._replace(many_arcs=0))
+        monkeypatch.setattr(transitions, "WALK", WALK._replace(many_arcs=0, chain_degree=0))
         monkeypatch.setattr(strong_components, "WALK", WALK._replace(early_share=2))
         monkeypatch.setattr(parallel, "_CHUNK_WORK", 8)
         monkeypatch.setattr(parallel, "_THREAD_WORK", 1)

@@ -109,6 +109,12 @@ def test_gauss_seidel_takes_over_from_a_slow_power_iteration(monkeypatch):
     assert 0 < len(cycles) < 5
 
 
+def test_a_chain_with_a_drift_is_solved_in_order(monkeypatch):
+    monkeypatch.delattr(pagerank, "power_iteration")
+    graph = gk.read(sparse.eye_array(SIZE, k=1) + 0.1 * sparse.eye_array(SIZE, k=-1), directed=True)
+    assert _error_bound(graph, gk.random_walk(graph, restart=0.15).stationary, 1 / SIZE, 0.15, stays=False) < 2e-9
+
+
 def test_steps_keep_the_relative_accuracy_of_tiny_chances():
     path = gk.read(sparse.eye_array(SIZE, k=1), directed=False)
     assert gk.random_walk(path, 200, start=1_000).distribution[[800, 1_200]].tolist() == [2.0**-200] * 2

@@ -62,3 +62,10 @@ def test_a_start_that_is_no_node_and_one_given_as_text():
     with pytest.raises(gk.InvalidOption, match="'x', which is not a node"):
         gk.random_walk(CHAIN, start="x")
     assert graphkit("random-walk", "example:karate", "--start", 33).returncode == 0
+
+
+def test_the_transition_matrix_is_the_callers_own():
+    graph = gk.read(CHAIN, directed=True)
+    matrix = gk.transition_matrix(graph)
+    assert all(array.flags.writeable for array in (matrix.data, matrix.indices, matrix.indptr))
+    assert not np.shares_memory(matrix.indices, graph.indices)
