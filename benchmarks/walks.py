@@ -2,6 +2,7 @@ import statistics
 from functools import partial
 
 import igraph as ig
+import networkit
 import numpy as np
 from scipy.sparse import coo_array, tril
 from threadpoolctl import threadpool_limits
@@ -33,15 +34,32 @@ def pagerank():
     row("geometric mean", "", *(f"{statistics.geometric_mean(each):.1f}" for each in np.transpose(speed_ups)), "")
 
 
+def graphkit_pagerank(graph, threads):
+    return gk.random_walk(graph, restart=0.15, dead_ends="restart", threads=threads).stationary
+
+
+def networkit_pagerank(peer, threads):
+    """Run NetworKit's PageRank on one of its graphs, until its error has the bound that graphkit's has.
+
+    A step that changes the ranks by c in the 1-norm leaves them within 0.85c / (2 · 0.15) of the truth in total
+    variation. graphkit goes on until that is 1e-9. The scores stay in NetworKit, as listing them takes Python's time.
+    """
+    networkit.setNumberOfThreads(threads)
+    sinks = networkit.centrality.SinkHandling.DistributeSinks
+    ranks = networkit.centrality.PageRank(peer, damp=0.85, tol=1e-9 * 0.3 / 0.85, distributeSinks=sinks)
+    ranks.norm = networkit.centrality.Norm.L1_NORM
+    return ranks.run()
+
+
 def _both(graph, turned_share):
     """Return graphkit's time, igraph's, and the distance between their answers."""
     edges, directed = tril(graph.adjacency).tocoo(), turned_share is not None
     is_turned = np.random.default_rng(0).random(edges.nnz) < (turned_share or 0)
     ends = np.where(is_turned, [edges.col, edges.row], [edges.row, edges.col])
     arcs = gk.read(coo_array((np.ones(edges.nnz), tuple(ends)), edges.shape), directed=directed)
-    walk = partial(gk.random_walk, arcs, restart=0.15, dead_ends="restart", threads=1)
-    stationary, peer = walk().stationary, ig.Graph(graph.node_count, ends.T.tolist(), directed)
-    ours = measure(lambda: walk().steps, repeats=3)
+    stationary = graphkit_pagerank(arcs, 1)
+    peer = ig.Graph(graph.node_count, ends.T.tolist(), directed)
+    ours = measure(lambda: len(graphkit_pagerank(arcs, 1)), repeats=3)
     peers = [measure(partial(_igraph, peer, threads), repeats=1) for threads in (1, 2)]
     return ours.seconds, min(each.value[0] for each in peers), np.abs(stationary - peers[0].value[1]).sum() / 2
 

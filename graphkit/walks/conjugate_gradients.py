@@ -21,6 +21,7 @@ from graphkit.walks.iteration import Iteration, Stepper, finish_chunk, is_stoppe
 from graphkit.walks.states import States
 
 _FEWEST_STEPS = 12  # Progress is judged after no fewer steps.
+_USEFUL_NORM = 1e-3  # With a residual below this, an unfinished solution is still a better guess than the start.
 _AHEAD = 96  # A state's entries are asked for this many states in advance.
 _RESIDUAL, _DIRECTION, _DIRECTION_IMAGE, _SECOND_IMAGE = range(4)
 _STEP_SIZE, _MOMENTUM, _LAST_SQUARE = range(3)
@@ -40,9 +41,9 @@ class _Solver(NamedTuple):
 
 @timed("conjugate gradients")
 def conjugate_gradients(graph: Csr, states: States, restart: float, tolerance: float) -> Floats | None:
-    """Return x, or None if the iteration breaks down or stalls.
+    """Return x, or None if the iteration breaks down or stalls early.
 
-    The residual of the visits is about `tolerance` times their sum. Only a recurrence says so, which needs a check.
+    It aims at a residual of `tolerance` times the visits. That is known only by a recurrence, so x needs a check.
     """
     size = graph.node_count
     solver = _Solver(
@@ -61,9 +62,9 @@ def conjugate_gradients(graph: Csr, states: States, restart: float, tolerance: f
     last_norm = 1.0
     while True:
         has_stopped = stepper.run(loop, steps)
-        _, _, norm, visits = stepper.iteration.totals
+        _, _, norm, _ = stepper.iteration.totals
         if has_stopped or not norm < last_norm / 2:
-            return solver.solution if norm <= tolerance * visits < math.inf else None
+            return solver.solution if norm < _USEFUL_NORM else None
         last_norm = norm
 
 
