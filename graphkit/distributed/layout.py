@@ -102,7 +102,7 @@ def _merged(labels: Ints, block: RowBlock) -> Ints:
 @timed("label propagation")
 def _level_above(job: Job, level: ClusterLevel, graph: BlockedGraph) -> ClusterLevel:
     """The clusters pass from task to task, so no iteration waits for the client."""
-    state, rows, firsts = level.singletons(), job.map(RowBlock.rows, graph.blocks), graph.bounds[:-1].tolist()
+    state, rows, firsts = level.first_state(), job.map(RowBlock.rows, graph.blocks), graph.bounds[:-1].tolist()
     start = job.share(state)
     clusters = job.submit(_clusters_of, start)
     for iteration in state.iterations:

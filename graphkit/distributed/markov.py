@@ -20,7 +20,6 @@ from graphkit.communities.mcl.config import CONFIG
 from graphkit.communities.mcl.kernels.expansion import Flow
 from graphkit.communities.mcl.kernels.first_flow import first_flow
 from graphkit.communities.mcl.kernels.prefixes import Prefixes, PrefixRequest, left_factor, prefix_request, prefixes_of
-from graphkit.communities.mcl.kernels.product import ColumnMeasures
 from graphkit.communities.mcl.kernels.pruning import Pruning
 from graphkit.communities.mcl.process import Loops, MarkovProcess, Settings
 from graphkit.communities.mcl.rounds import Multiplier, Product
@@ -78,7 +77,9 @@ class DistributedProcess(MarkovProcess[_FlowBlocks]):
     ) -> Product:
         """Multiply in waves of a few blocks, or their inputs would pile up on the workers."""
         job, count = self._job, int(self._bounds[-1])
-        outputs, reports, received = list[_ColumnBlock](), list[Future](), list[tuple[_BlockSummary, ColumnMeasures]]()
+        outputs: list[_ColumnBlock] = []
+        reports: list[Future] = []
+        received: list[Product] = []
         for wave in self._waves(left, self._recut(flow.blocks, pruning), pruning):
             progress.report(stage, sum(each.last - each.first for each in outputs) / count)
             earlier = reports[len(received) :]
@@ -92,11 +93,13 @@ class DistributedProcess(MarkovProcess[_FlowBlocks]):
             wave.clear()
             received += job.gather(earlier)
         received += job.gather(reports[len(received) :])
-        blocks, measures = [], np.empty((2, count), np.float32)
-        for columns, (summary, own) in zip(outputs, received, strict=True):
-            blocks.append(columns._replace(summary=summary))
-            measures[:, columns.first : columns.last] = own
-        return Product(sorted(blocks, key=lambda each: each.first), ColumnMeasures(*measures))
+        blocks = []
+        chaos = np.empty(count, np.float32)
+        for columns, report in zip(outputs, received, strict=True):
+            blocks.append(columns._replace(summary=report.pieces))
+            chaos[columns.first : columns.last] = report.chaos
+        pruned_units = sum(report.pruned_units for report in received)
+        return Product(sorted(blocks, key=lambda each: each.first), chaos, pruned_units)
 
     def _joined(self, pieces: list[_ColumnBlock]) -> _FlowBlocks:
         return _FlowBlocks(pieces, self._job.share(np.concatenate([piece.summary.peaks for piece in pieces])))
@@ -229,8 +232,9 @@ def _summarise(flow: Flow, bounds: Longs) -> _BlockSummary:
     )
 
 
-def _report(product: tuple[Flow, ColumnMeasures], bounds: Longs) -> tuple[_BlockSummary, ColumnMeasures]:
-    return _summarise(product[0], bounds), product[1]
+def _report(product: Product, bounds: Longs) -> Product:
+    """Return a block's product with a summary in place of its columns."""
+    return product._replace(pieces=_summarise(product.pieces, bounds))
 
 
 def _span(flows: list[Flow], first: int, last: int) -> Flow:
@@ -272,12 +276,12 @@ def _product(
     schedule: BatchSchedule,
     pruning: Pruning,
     budget: float,
-) -> tuple[Flow, ColumnMeasures]:
+) -> Product:
     await_spilling()
     by_block = ChainMap(*prefixes)
     left = left_factor([by_block[first] for first in sorted(by_block)], peaks)
     # The prefixes are held twice: as they came, and joined.
     remaining = Budget(budget, held=len(left.rows) * BYTES_AN_ENTRY + left.indptr.nbytes + peaks.nbytes)
-    pieces, measures = Multiplier(len(peaks), remaining).multiply(left, flow, schedule, pruning, "")
+    product = Multiplier(len(peaks), remaining).multiply(left, flow, schedule, pruning, "")
     del left
-    return pieces.joined(), measures
+    return product._replace(pieces=product.pieces.joined())

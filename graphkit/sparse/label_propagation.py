@@ -19,7 +19,7 @@ from graphkit.runtime.primitives import bucket_sort, gather, offsets
 from graphkit.runtime.timers import timed
 from graphkit.sparse.contraction import contract
 from graphkit.sparse.csr import Csr, Level
-from graphkit.sparse.groups import first_members, group_count, members_by_group, without_gaps
+from graphkit.sparse.groups import first_members, group_count, group_sizes, members_by_group, without_gaps
 from graphkit.sparse.kernels.propagation import CONFIG, LabelState, propagate
 from graphkit.sparse.pieces import connected_components
 from graphkit.sparse.renumbering import inverse
@@ -34,18 +34,30 @@ class ClusterLevel(NamedTuple):
     keys: Ints
     """By cluster: the rank, within its component, of one of its nodes."""
     max_size: int
+    first_labels: Ints | None = None
+    """The labels from which the level above is found, unless all start alone."""
 
     @classmethod
     def of_nodes(cls, components: Ints) -> "ClusterLevel":
-        """Return the lowest level, in which each node is a cluster."""
+        """Return the lowest level, in which each node is a cluster. A small component is to merge at once."""
+        nodes = np.arange(len(components), dtype=np.int32)
+        max_size = CONFIG.first_max_size // CONFIG.growth
+        level = cls(np.empty(0, np.int32), np.ones(len(nodes), np.int32), nodes, max_size)
         count = group_count(components)
-        ranks = members_by_group(components, count)[2] if count > 1 else np.arange(len(components), dtype=np.uint32)
-        sizes = np.ones(len(components), np.int32)
-        return cls(np.empty(0, np.int32), sizes, ranks.view(np.int32), CONFIG.first_max_size // CONFIG.growth)
+        if count == 1 and len(nodes) > CONFIG.small_component:
+            return level
+        starts, members, ranks = members_by_group(components, count)
+        is_small = np.diff(starts) <= CONFIG.small_component
+        leaders = gather(np.where(is_small, members.view(np.int32).take(starts[:-1]), np.int32(-1)), components)
+        return level._replace(keys=ranks.view(np.int32), first_labels=np.where(leaders < 0, nodes, leaders))
 
-    def singletons(self) -> LabelState:
+    def first_state(self) -> LabelState:
         """Return the state from which the level above is found."""
-        return LabelState.singletons(self.sizes, self.keys, min(CONFIG.growth * self.max_size, 2**31 - 1))
+        max_size = min(CONFIG.growth * self.max_size, 2**31 - 1)
+        if self.first_labels is None:
+            return LabelState.singletons(self.sizes, self.keys, max_size)
+        cluster_sizes = group_sizes(self.first_labels, 2 * len(self.sizes)).astype(np.int32)
+        return LabelState(self.first_labels.copy(), cluster_sizes, self.sizes, self.keys, max_size)
 
     @classmethod
     def of_state(cls, state: LabelState) -> "ClusterLevel":
@@ -66,7 +78,11 @@ class Ordering(NamedTuple):
 @timed("ordering")
 def similar_nodes_together(graph: Csr) -> Ordering:
     """Return an order of an undirected graph's nodes in which each cluster of each level is a span."""
-    nodes = ClusterLevel.of_nodes(connected_components(graph)[0])
+    components, count = connected_components(graph)
+    if graph.node_count <= CONFIG.small_component:  # The levels would give the same order.
+        starts, members = bucket_sort(components, count)
+        return Ordering(members, starts.astype(np.int64))
+    nodes = ClusterLevel.of_nodes(components)
     return ordering_of([nodes, *levels_above(nodes, graph)])
 
 
@@ -75,7 +91,7 @@ def levels_above(level: ClusterLevel, graph: Csr) -> Iterator[ClusterLevel]:
     while len(graph.indices):
         progress.report("Grouping neighbours")
         with timed("label propagation"):
-            state = level.singletons()
+            state = level.first_state()
             propagate(graph, state)
             level = ClusterLevel.of_state(state)
             del state

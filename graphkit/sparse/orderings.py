@@ -1,13 +1,11 @@
 """Node numbers that keep neighbours near each other in memory."""
 
-from typing import Any
-
 import numpy as np
 
 from graphkit.runtime.arrays import Indices, Ints
 from graphkit.runtime.parallel import Chunk, Chunks, parallel
 from graphkit.runtime.primitives import gather
-from graphkit.sparse.csr import Csr, as_csr
+from graphkit.sparse.csr import Csr
 from graphkit.sparse.kernels.contraction import DEGREE_CLASSES, WINDOW, sort_by_degree
 from graphkit.sparse.regions import order_by_regions
 from graphkit.sparse.renumbering import renumber
@@ -64,11 +62,3 @@ def arranged_for_products(graph: Csr, is_mesh: bool) -> tuple[Csr, Indices]:
     if first_order is not None:
         order = gather(first_order.view(np.int32), order.view(np.int32)).view(np.uint32)
     return graph, order
-
-
-def narrowed(graph: Csr) -> Csr:
-    """Store weights as bytes where that is exact, for kernels that wait on memory. They compile once more for it."""
-    if max(graph.node_count, len(graph.indices) // 8) < _FITS_IN_CACHE or graph.weights.max() > 255:
-        return graph
-    narrow: Any = graph.weights.astype(np.uint8)
-    return as_csr(graph.indptr, graph.indices, narrow) if np.array_equal(narrow, graph.weights) else graph

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphkit.communities.mcl.kernels.expansion import Flow
+from graphkit.communities.mcl.kernels.expansion import UNITS, Flow
 from graphkit.runtime.arrays import Flags, Indices, Ints, Longs, read_only, repeated
 from graphkit.runtime.atomics import atomic_load, compare_and_swap
 from graphkit.runtime.jit import index, signed, step, unsigned
@@ -23,8 +23,6 @@ from graphkit.sparse.renumbering import inverse
 
 OverPieces = Callable[..., list[Any]]
 """Calls task(piece, its first column, *arguments) for each piece of the flow."""
-
-_UNITS = 2.0**31  # A column's flow counts as so many whole units, whose sums do not depend on their order.
 
 
 class _Inflow(NamedTuple):
@@ -77,7 +75,7 @@ def _inflow(flow: Flow, _: int, count: int) -> _Inflow:
 def _count_units(chunk: Chunk, flow: Flow, units: Longs, is_attractor: Flags) -> None:
     for column in range(chunk.first, chunk.stop):
         for entry in range(flow.indptr[column], flow.indptr[column + 1]):
-            units[entry] = np.ceil(flow.values[entry] * _UNITS)
+            units[entry] = np.ceil(flow.values[entry] * UNITS)
             if _is_arc(flow, column, entry) and not is_attractor[flow.rows[entry]]:
                 is_attractor[flow.rows[entry]] = True
 

@@ -27,11 +27,12 @@ class MclConfig(NamedTuple):
     modularity_share: float = 0.8  # Auto needs this share of the best modularity, as trivial clusterings are stable.
 
     # These change only time and memory.
+    least_shared_products: int = 1_000_000  # Fewer multiplications do not pay for putting chunks in order.
     chunk_products: int = 32_768  # A chunk of columns takes about this many multiplications at least.
-    most_chunks: int = 4_096
+    most_chunks: int = 2_048
     column_overhead: int = 16  # Even a column that has settled counts as this many multiplications.
     products_a_launch: int = 400_000_000  # A thread does this many in time to see Ctrl-C.
-    unbudgeted_nodes: int = 256  # So few take about a megabyte, and asking what is free would slow them by a fifth.
+    unbudgeted_nodes: int = 1_024  # So few take 30 megabytes at most, and asking what is free would slow them.
     sampled_batches: int = 64  # They estimate the size of a product that might not fit the budget.
     first_slots: int = 2_048  # An accumulator starts at this size, and doubles when it overflows.
     pool_entries: int = 2**21  # A pool holds at most this many entries for each thread, beyond one batch.

@@ -26,10 +26,7 @@ class Convergence:
     """
 
     def __init__(self, component_bounds: Longs, inflation: float) -> None:
-        self._bounds = component_bounds
         self._starts = component_bounds[:-1]
-        self._chunks = chunks(int(component_bounds[-1]))
-        self._first_components = component_bounds.searchsorted(self._chunks.spans[:, 0], "right") - 1
         self._sizes = np.diff(component_bounds)
         self._inflation = inflation
         self._patience = _patience(inflation)
@@ -52,12 +49,11 @@ class Convergence:
     def stopped_columns(self, chaos: Singles) -> Flags:
         """Count a round, and return which columns are in a component that stops. Those have no chaos from then on."""
         self.rounds += 1
-        is_stopped = np.ones(len(self._starts), np.bool_)
-        _find_chaos(self._chunks, chaos, self._bounds, self._first_components, is_stopped)
+        is_stopped = np.logical_and.reduceat(chaos < CONFIG.max_chaos, self._starts)
         before = self._chaos_at_start
         # Early in a window, even a column that drifts is still near where it was.
         if before is not None and 2 * self.rounds > self._window_start + self._window_end:
-            _find_recurrences(self._chunks, before, chaos, self._tolerance, self._has_recurred)
+            _find_recurrences(chunks(len(chaos)), before, chaos, self._tolerance, self._has_recurred)
         if self.rounds == self._window_end:
             if before is not None:
                 # One window is no proof: chaos that rises and falls passes each value twice.
@@ -71,7 +67,7 @@ class Convergence:
         if self.rounds == CONFIG.max_rounds and not is_stopped.all():
             self.has_given_up = True
             is_stopped[:] = True
-        if (is_stopped != self._is_stopped).any():
+        if is_stopped.tobytes() != self._is_stopped.tobytes():
             self._is_stopped = is_stopped
             self._stopped_columns = is_stopped.repeat(self._sizes)
         return self._stopped_columns
@@ -90,18 +86,6 @@ class Convergence:
         fall = np.add.reduceat(before, self._starts, dtype=np.float64) - left
         windows_left = (CONFIG.max_rounds - self.rounds) / (self.rounds - self._window_start)
         return np.asarray(fall * windows_left < left)
-
-
-@parallel
-def _find_chaos(chunk: Chunk, chaos: Singles, bounds: Longs, first_components: Longs, is_calm: Flags) -> None:
-    """Clear the flag of each component that has a column with too much chaos."""
-    component = first_components[chunk.number]
-    while bounds[component] < chunk.stop:
-        for column in range(index(max(bounds[component], chunk.first)), index(min(bounds[component + 1], chunk.stop))):
-            if not chaos[column] < single(CONFIG.max_chaos):
-                is_calm[component] = False
-                break
-        component += 1
 
 
 @parallel

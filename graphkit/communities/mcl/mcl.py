@@ -44,11 +44,13 @@ from graphkit.communities.mcl.config import CONFIG
 from graphkit.communities.mcl.process import LocalProcess, Loops, MclRun, Settings, Watcher
 from graphkit.model.edges import undirected
 from graphkit.model.errors import InvalidOption, NotConverged
-from graphkit.model.graph import Nodes
+from graphkit.model.graph import Ids, Nodes
 from graphkit.model.options import NodeValues, Range, Seed, Threads
 from graphkit.model.result import result_class
+from graphkit.runtime.arrays import Ints
 from graphkit.runtime.memory import usable_bytes
 from graphkit.sparse.agreement import split_join_distance
+from graphkit.sparse.groups import group_sizes
 from graphkit.sparse.label_propagation import similar_nodes_together
 from graphkit.sparse.metrics import modularity
 
@@ -205,9 +207,10 @@ def describe_clustering(
     chosen, reason = _steadiest(trials, scores) if inflation == "auto" else (inflations.index(inflation), None)
     run, trial = runs[chosen], trials[chosen]
     labels, history = matched(run.labels, earlier)
-    attractors = tuple(map(graph.ids.__getitem__, run.attractors.tolist()))
+    attractors = _ids_at(graph.ids, run.attractors)
     numbers = np.empty(trial.clusters, labels.dtype)
-    numbers[run.labels] = labels
+    if history:
+        numbers[run.labels] = labels
     result = MarkovClustering(
         source=graph,
         count=trial.clusters,
@@ -232,12 +235,20 @@ def describe_clustering(
     return result
 
 
+def _ids_at(ids: Ids, nodes: Ints) -> tuple[Hashable, ...]:
+    """Return the nodes' ids. A mesh has nearly as many attractors as nodes, and a `range` is slow to index."""
+    if isinstance(ids, range):
+        return tuple((ids.start + ids.step * nodes.astype(np.int64)).tolist())
+    return tuple(map(ids.__getitem__, nodes.tolist()))
+
+
 def _trials(inflations: list[float], runs: list[MclRun], scores: list[float]) -> tuple[Trial, ...]:
     distances = [None, *(split_join_distance(one.labels, other.labels) for one, other in pairwise(runs))]
     trials = []
     for inflation, run, score, distance in zip(inflations, runs, scores, distances, strict=True):
-        sizes = np.bincount(run.labels)
-        largest, median = (int(sizes[0]), float(np.median(sizes))) if len(sizes) else (0, 0.0)
+        sizes = group_sizes(run.labels, len(run.attractors))  # They are in falling order.
+        middle = sizes[(len(sizes) - 1) // 2 : len(sizes) // 2 + 1]
+        largest, median = (int(sizes[0]), float(middle.mean())) if len(sizes) else (0, 0.0)
         trials.append(Trial(inflation, len(sizes), largest, median, int(np.count_nonzero(sizes == 1)), score, distance))
     return tuple(trials)
 

@@ -14,7 +14,7 @@ from graphkit.communities.mcl.batches import BatchSchedule, first_schedule
 from graphkit.communities.mcl.budget import BYTES_AN_ENTRY, Budget, bytes_to_read_off
 from graphkit.communities.mcl.config import CONFIG
 from graphkit.communities.mcl.convergence import Convergence
-from graphkit.communities.mcl.kernels.expansion import Flow
+from graphkit.communities.mcl.kernels.expansion import UNITS, Flow
 from graphkit.communities.mcl.kernels.first_flow import first_flow
 from graphkit.communities.mcl.kernels.pools import ScatteredFlow
 from graphkit.communities.mcl.kernels.pruning import Pruning
@@ -83,9 +83,10 @@ class MarkovProcess(ABC, Generic[_Flow]):
                 with timed("further expansion"):
                     power = self._joined(self._multiply(flow, power, schedule, uninflated, stage).pieces)
             with timed("expansion and inflation"):
-                pieces, (chaos, pruned) = self._multiply(flow, power, schedule, pruning, stage)
+                pieces, chaos, pruned_units = self._multiply(flow, power, schedule, pruning, stage)
             del flow, power
-            flow, most_pruned = self._joined(pieces), max(most_pruned, float(pruned.sum()) / len(pruned))
+            flow = self._joined(pieces)
+            most_pruned = max(most_pruned, pruned_units / UNITS / len(chaos))
             schedule = schedule._replace(is_converged=convergence.stopped_columns(chaos))
             self._show(rounds, flow)
         labels, attractors = clusters_of(partial(self._over_pieces, flow), self._order)

@@ -10,11 +10,18 @@ from graphkit.communities.mcl.config import CONFIG
 from graphkit.communities.mcl.hubs import with_short_columns
 from graphkit.communities.mcl.kernels.expansion import Flow
 from graphkit.communities.mcl.kernels.pools import Piece, Places, Pool, ScatteredFlow
-from graphkit.communities.mcl.kernels.product import HAS_OVERFLOWED, IS_FULL, ColumnMeasures, Launch, expand_and_inflate
+from graphkit.communities.mcl.kernels.product import (
+    HAS_OVERFLOWED,
+    IS_FULL,
+    IS_PAUSED,
+    PRUNED_UNITS,
+    Launch,
+    expand_and_inflate,
+)
 from graphkit.communities.mcl.kernels.pruning import Pruning
 from graphkit.communities.mcl.kernels.workspace import Workspaces, workspace_bytes
 from graphkit.runtime import progress
-from graphkit.runtime.arrays import Longs
+from graphkit.runtime.arrays import Longs, Singles
 from graphkit.runtime.lanes import LANES
 from graphkit.runtime.parallel import Chunks
 from graphkit.runtime.threads import current_workers
@@ -23,7 +30,10 @@ from graphkit.runtime.threads import current_workers
 class Product(NamedTuple):
     pieces: Any
     """The columns, in a form that its process can join."""
-    measures: ColumnMeasures
+    chaos: Singles
+    """By column."""
+    pruned_units: int
+    """The mass that pruning took from all the columns."""
 
 
 class _Factors(NamedTuple):
@@ -77,51 +87,52 @@ class Multiplier:
             left = with_short_columns(left, max(CONFIG.longest_read, pruning.longest_column))
         factors = _Factors(left, flow, schedule, pruning)
         chunks = _column_chunks(left, flow)
+        places = Places.empty(factors.width)
+        chaos = np.empty(factors.width, np.float32)
         most_entries = factors.width * factors.longest_column
         if factors.peak_bytes(most_entries, most_entries) > self._budget.free:
-            self._refuse_early(factors, chunks.work, stage)
-        return self._compute(factors, chunks, stage)
+            self._refuse_early(factors, chunks.work, places, chaos, stage)
+        return self._compute(factors, chunks, places, chaos, stage)
 
-    def _refuse_early(self, factors: _Factors, work: int, stage: str) -> None:
+    def _refuse_early(self, factors: _Factors, work: int, places: Places, chaos: Singles, stage: str) -> None:
         """Estimate the product's size from a sample of its batches, before any time goes into one that cannot fit."""
         stride = max(factors.width // CONFIG.sampled_batches, LANES)
         spans = np.minimum(np.arange(0, factors.width, stride)[:, None] + (0, LANES), factors.width)
-        pieces = self._compute(factors, Chunks(spans, work * LANES // stride), stage).pieces.pieces
+        pieces = self._compute(factors, Chunks(spans, work), places, chaos, stage).pieces.pieces
         columns = sum(_column_count(piece.spans) for piece in pieces)
         estimate = sum(int(piece.entries.sum()) for piece in pieces) * factors.width / columns
         self._budget.require(factors.peak_bytes(estimate, estimate))
 
-    def _compute(self, factors: _Factors, chunks: Chunks, stage: str) -> Product:
+    def _compute(self, factors: _Factors, chunks: Chunks, places: Places, chaos: Singles, stage: str) -> Product:
         """Launch the loop until it has written all the chunks' batches."""
-        product = ScatteredFlow(Places.empty(factors.width))
-        measures = ColumnMeasures(np.empty(factors.width, np.float32), np.empty(factors.width, np.float32))
+        product = ScatteredFlow(places)
         capacity = self._pool_entries(factors)
         block = min(CONFIG.block_entries, capacity // (8 * self._threads)) if len(chunks.spans) > 1 else 0
         pool = None
-        pooled = written = 0
+        pooled = written = pruned_units = 0
         progress.report(stage, 0.0)
         while True:
             pooled += capacity if pool is None else 0
             spaces, threads = self._workspaces(chunks.threads, factors.peak_bytes(pooled, written))
             pool = pool or self._new_pool(capacity, is_first=not product.pieces)
             launch = Launch.of(len(chunks.spans), threads, CONFIG.products_a_launch, block)
-            limited = chunks._replace(most_threads=threads)
-            entries = expand_and_inflate(limited, *factors, spaces, launch, pool, product.places, measures)
+            limited = Chunks(chunks.spans, chunks.work, threads)
+            entries = expand_and_inflate(limited, *factors, spaces, launch, pool, places, chaos).astype(np.int64)
             del spaces
-            product.pieces.append(Piece(pool, launch.finished, entries.astype(np.int64)))
-            written += int(entries.sum())
+            product.pieces.append(Piece(pool, launch.finished, entries))
+            written += sum(entries.tolist())
+            pruned_units += sum(launch.counters[:, PRUNED_UNITS].tolist())
+            if not launch.signals[IS_PAUSED]:
+                self._workspaces(1, factors.peak_bytes(pooled, written))  # They must leave room for joining.
+                return Product(product, chaos, pruned_units)
             if launch.signals[HAS_OVERFLOWED]:
                 self._spaces = None
                 self._slots = min(2 * self._slots, self._node_count + 1)
             if launch.signals[IS_FULL]:
                 pool = None
-            is_unfinished = launch.finished[:, 1] < chunks.spans[:, 1]
-            if not is_unfinished.any():
-                self._workspaces(1, factors.peak_bytes(pooled, written))
-                return Product(product, measures)
-            rest = np.column_stack([launch.finished[:, 1], chunks.spans[:, 1]])[is_unfinished]
-            chunks = chunks._replace(spans=rest)
-            progress.report(stage, 1 - _column_count(rest) / factors.width)
+            rest = np.column_stack([launch.finished[:, 1], chunks.spans[:, 1]])
+            chunks = Chunks(rest[rest[:, 0] < rest[:, 1]], chunks.work)
+            progress.report(stage, 1 - _column_count(chunks.spans) / factors.width)
 
     def _pool_entries(self, factors: _Factors) -> int:
         """Return the size of a pool, which has room for the longest batch at least."""
@@ -157,7 +168,7 @@ def _column_chunks(left: Flow, flow: Flow) -> Chunks:
     products = len(flow.rows) * len(left.rows) // len(left.peaks)
     work = products + CONFIG.column_overhead * width
     count = min(work // CONFIG.chunk_products, width // (2 * LANES), CONFIG.most_chunks) // 2
-    if count < 1:
+    if count < 1 or work < CONFIG.least_shared_products:
         return Chunks.one(width)
     shares = np.arange(count + 1)
     by_entries = flow.indptr.searchsorted(shares[1:-1] * len(flow.rows) // count)

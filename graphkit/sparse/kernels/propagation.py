@@ -13,7 +13,7 @@ from graphkit.runtime.jit import index, signed, step
 from graphkit.runtime.parallel import BoundLoop, Chunk, Chunks, chunks, in_sub_rounds, parallel
 from graphkit.runtime.primitives import zeros
 from graphkit.runtime.rng import uniform
-from graphkit.runtime.simd import prefetch
+from graphkit.runtime.simd import lowest_bit, prefetch
 from graphkit.sparse.clustering.admission import (
     HOME,
     NODE,
@@ -35,6 +35,7 @@ class PropagationConfig(NamedTuple):
     """Unless its comment gives another reason, a value was set by experiment."""
 
     first_max_size: int = 16  # The finest clusters fill the lanes of MCL's kernel.
+    small_component: int = 256  # A component of up to this many nodes gains too little from another order.
     growth: int = 4  # The size limit grows by this factor from level to level.
     first_iterations: int = 6  # The finest level gets this many iterations, each of which moves half of the nodes.
     iterations: int = 4  # Each other level gets this many.
@@ -45,6 +46,7 @@ class PropagationConfig(NamedTuple):
 
 CONFIG = PropagationConfig()
 
+_ROWS_A_WORD = 62
 _LOOKAHEAD = 24  # Labels are asked for this many edges in advance.
 
 
@@ -150,12 +152,18 @@ def _choose(
     """
     iteration = first_iteration + chunk.number // chunks_an_iteration
     own = own_ratings(ratings, chunk.thread)
-    for row in range(chunk.first, chunk.stop):
-        node = index(first + row)
-        if (uniform(iteration // 2, signed(state.keys[node])) < 0.5) == (iteration % 2 == 0):
-            choices[index(row)] = _best_cluster(rows, index(row), node, state, iteration << 32, own)
-        else:
-            choices[index(row)] = state.labels[node]
+    for start in range(chunk.first, chunk.stop, _ROWS_A_WORD):
+        # Who chooses cannot be predicted, so the rows are first marked in the bits of a word.
+        choosing = 0
+        for bit in range(min(_ROWS_A_WORD, chunk.stop - start)):
+            node = index(first + start + bit)
+            choices[index(start + bit)] = state.labels[node]
+            is_in_first_half = uniform(iteration // 2, signed(state.keys[node])) < 0.5
+            choosing |= (is_in_first_half == (iteration % 2 == 0)) << bit
+        while choosing:
+            row = index(start + lowest_bit(choosing))
+            choosing &= choosing - 1
+            choices[row] = _best_cluster(rows, row, index(first + row), state, iteration << 32, own)
 
 
 @step

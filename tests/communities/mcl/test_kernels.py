@@ -13,6 +13,7 @@ from graphkit.communities.mcl.batches import first_schedule
 from graphkit.communities.mcl.budget import Budget
 from graphkit.communities.mcl.hubs import with_short_columns
 from graphkit.communities.mcl.kernels import prefixes, workspace
+from graphkit.communities.mcl.kernels.expansion import UNITS
 from graphkit.communities.mcl.kernels.first_flow import first_flow
 from graphkit.communities.mcl.kernels.pruning import Pruning
 from graphkit.runtime import progress
@@ -42,8 +43,8 @@ def dense(flow, nodes):
 
 def multiply(left, flow, pruning):
     multiplier = rounds.Multiplier(len(left.peaks), Budget(math.inf))
-    pieces, measures = multiplier.multiply(left, flow, first_schedule(np.array([0, len(flow.peaks)])), pruning, "")
-    return pieces.joined(), measures
+    product = multiplier.multiply(left, flow, first_schedule(np.array([0, len(flow.peaks)])), pruning, "")
+    return product._replace(pieces=product.pieces.joined())
 
 
 @pytest.mark.parametrize("loops", ["heaviest", "one", "none"])
@@ -74,11 +75,13 @@ def test_a_round_equals_the_dense_one(inflation, select, recover, least_mass):
     kept = min(recover if least_mass == 1 else select, 20)
     expected[expected < np.sort(expected, axis=0)[-kept]] = 0
     pruned, expected = 1 - expected.sum(axis=0), dense_round(expected, inflation, 1)
-    out, measures = multiply(flow, flow, Pruning(inflation, 0.0, select, recover, least_mass, 0.0, 0.0))
+    out, measured_chaos, pruned_units = multiply(
+        flow, flow, Pruning(inflation, 0.0, select, recover, least_mass, 0.0, 0.0)
+    )
     np.testing.assert_allclose(dense(out, 20), expected, atol=1e-5)
-    np.testing.assert_allclose(measures.pruned, pruned, atol=1e-5)
+    np.testing.assert_allclose(pruned_units / UNITS, pruned.sum(), atol=1e-4)
     chaos = (expected.max(axis=0) - np.square(expected).sum(axis=0)) * np.diff(out.indptr)
-    np.testing.assert_allclose(measures.chaos, chaos, atol=1e-4)
+    np.testing.assert_allclose(measured_chaos, chaos, atol=1e-4)
 
 
 @pytest.mark.parametrize("cutoff", [0.0, 0.03, 0.15])
@@ -124,7 +127,7 @@ def test_a_hub_keeps_its_heaviest_edges_and_then_those_to_other_hubs():
 def test_a_product_that_pauses_is_the_same(monkeypatch, changes):
     flow = first_flow(rows_of(weighted_graph(70, 0.1)), 0, "heaviest")
     expected = multiply(flow, flow, EXACT)
-    monkeypatch.setattr(rounds, "CONFIG", rounds.CONFIG._replace(chunk_products=1, **changes))
+    monkeypatch.setattr(rounds, "CONFIG", rounds.CONFIG._replace(least_shared_products=0, chunk_products=1, **changes))
     shares = []
     with progress.listening(lambda _, share: shares.append(share)):
         np.testing.assert_equal(multiply(flow, flow, EXACT), expected)

@@ -28,7 +28,7 @@ def test_threads_chunks_and_pools_change_no_bit(monkeypatch, name):
     expected = outcome(graph, 1)
     monkeypatch.setattr(parallel, "_CHUNK_WORK", 32)
     monkeypatch.setattr(parallel, "_THREAD_WORK", 1)
-    changes = {"chunk_products": 1, "first_slots": 16, "pool_entries": 512, "products_a_launch": 20_000}
-    monkeypatch.setattr(rounds, "CONFIG", rounds.CONFIG._replace(**changes))
+    changes = {"first_slots": 16, "pool_entries": 512, "products_a_launch": 20_000}
+    monkeypatch.setattr(rounds, "CONFIG", rounds.CONFIG._replace(least_shared_products=0, chunk_products=1, **changes))
     for threads in (1, 2, 3, 16, 64):
         np.testing.assert_equal(outcome(graph, threads), expected)

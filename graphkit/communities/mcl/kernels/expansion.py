@@ -25,6 +25,7 @@ from graphkit.runtime.primitives import zeros
 from graphkit.runtime.simd import lowest_bit, prefetch
 from graphkit.runtime.vectors import Vector, larger, largest_lane, load, spread, store
 
+UNITS = 2.0**31  # Mass is counted in so many whole units a column, whose sums do not depend on their order.
 STRIDE = 4  # Expansion reads a long column so many entries at a time.
 _LOOKAHEAD = 6  # Memory is asked for this many columns in advance.
 

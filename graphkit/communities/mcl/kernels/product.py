@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from graphkit.communities.mcl.batches import BatchSchedule
-from graphkit.communities.mcl.kernels.expansion import Flow, expand, gather_multipliers
+from graphkit.communities.mcl.kernels.expansion import UNITS, Flow, expand, gather_multipliers
 from graphkit.communities.mcl.kernels.pools import Places, Pool, take_room
 from graphkit.communities.mcl.kernels.pruning import Pruning
 from graphkit.communities.mcl.kernels.survivors import prune_and_inflate, write_survivors
@@ -19,22 +19,18 @@ from graphkit.runtime.vectors import spread, store
 IS_PAUSED, HAS_OVERFLOWED, IS_FULL = range(3)
 """These name a launch's `signals`. After an overflow, the workspaces are unusable."""
 
+ALLOWANCE, PRUNED_UNITS = range(2)
+"""These name a thread's `counters`: the multiplications that it may still do, and the mass that it has pruned."""
+
 _CACHE_LINE = 16
-
-
-class ColumnMeasures(NamedTuple):
-    """For each column: its chaos, which is zero once its values are all equal, and the mass that pruning took."""
-
-    chaos: Singles
-    pruned: Singles
 
 
 class Launch(NamedTuple):
     """One run of the loop. All threads pause when one of them needs Python: for more memory, or to look for Ctrl-C."""
 
     signals: Longs
-    allowances: Longs
-    """By thread, in the first column: the multiplications that it may still do."""
+    counters: Longs
+    """A row for each thread."""
     finished: Longs
     """By chunk: the span of the columns that it has written."""
     block: int
@@ -43,7 +39,7 @@ class Launch(NamedTuple):
     @classmethod
     def of(cls, chunks: int, threads: int, allowance: int, block: int) -> Self:
         counters = np.zeros((threads + 1, _CACHE_LINE), np.int64)
-        counters[1:, 0] = allowance
+        counters[1:, ALLOWANCE] = allowance
         return cls(counters[0], counters[1:], np.empty((chunks, 2), np.int64), block)
 
 
@@ -58,11 +54,14 @@ def expand_and_inflate(
     launch: Launch,
     pool: Pool,
     places: Places,
-    measures: ColumnMeasures,
+    chaos: Singles,
 ) -> float:
-    """Write the batches that open within the chunk, until the launch pauses. Return the number of their entries."""
+    """Write the batches that open within the chunk, until the launch pauses. Return the number of their entries.
+
+    A column's chaos is zero once its values are all equal.
+    """
     workspace = workspace_of(spaces, chunk.thread)
-    allowance = launch.allowances[chunk.thread]
+    counters = launch.counters[chunk.thread]
     longest_column = max(pruning.select, pruning.recover)  # A kernel cannot read the property.
     # After inflation, all entries below this share of the peak together hold at most a quarter of the tail.
     least_ratio = (pruning.tail / longest_column / 4) ** (1 / pruning.inflation)
@@ -70,6 +69,9 @@ def expand_and_inflate(
     first = _next_batch(schedule.opens_batch, chunk.first)
     launch.finished[chunk.number, 0] = first
     while first < chunk.stop and not atomic_load(launch.signals, IS_PAUSED):
+        if counters[ALLOWANCE] < 0:
+            launch.signals[IS_PAUSED] = 1
+            break
         stop = _next_batch(schedule.opens_batch, first + 1)
         moving, entries = _moving_lanes(left, flow, first, stop, schedule.is_converged)
         size = survivors = 0
@@ -79,12 +81,12 @@ def expand_and_inflate(
             if not (multiplier_count and size):
                 launch.signals[IS_PAUSED] = launch.signals[HAS_OVERFLOWED] = 1
                 break
-            allowance[0] -= products
+            counters[ALLOWANCE] -= products
             size, survivors = prune_and_inflate(workspace, size, pruning, least_ratio)
         entries += survivors
         start = take_room(pool, chunk.thread, entries, launch.block)
         if start >= 0:
-            _lay_out(flow, first, stop, moving, workspace, start, pool, places, measures)
+            counters[PRUNED_UNITS] += _lay_out(flow, first, stop, moving, workspace, start, pool, places, chaos)
             if moving:
                 write_survivors(workspace, survivors, places.starts[first:stop], pool.rows, pool.values)
             written += entries
@@ -93,8 +95,6 @@ def expand_and_inflate(
             launch.signals[IS_PAUSED] = launch.signals[IS_FULL] = 1
         for slot in range(size):
             store(workspace.sums.lanes, slot, spread(0))
-        if allowance[0] < 0:
-            launch.signals[IS_PAUSED] = 1
     launch.finished[chunk.number, 1] = first
     return written
 
@@ -138,24 +138,29 @@ def _lay_out(
     start: int,
     pool: Pool,
     places: Places,
-    measures: ColumnMeasures,
-) -> None:
-    """Give a batch's columns their places from `start` on, note their measures, and copy those that do not move."""
+    chaos: Singles,
+) -> int:
+    """Give a batch's columns their places from `start` on, note their chaos, and copy those that do not move.
+
+    Return the units of mass that pruning took.
+    """
+    pruned = 0
     figures = workspace.figures
     for lane in range(stop - first):
         column = unsigned(first + lane)
         if moving >> lane & 1:
             length = signed(figures[COUNT, lane])
             places.peaks[column] = figures[SCALE, lane]
-            measures.chaos[column] = figures[CHAOS, lane]
-            measures.pruned[column] = figures[PRUNED, lane]
+            chaos[column] = figures[CHAOS, lane]
+            pruned += signed(figures[PRUNED, lane] * UNITS)
         else:
             length = _copy_column(flow, column, pool, start)
             places.peaks[column] = flow.peaks[column]
-            measures.chaos[column] = measures.pruned[column] = 0
+            chaos[column] = 0
         places.starts[column] = start
         places.lengths[column] = length
         start += length
+    return pruned
 
 
 @step

@@ -7,7 +7,8 @@ import numpy as np
 from graphkit.runtime import checks
 from graphkit.runtime.arrays import Indices, Longs, Singles
 from graphkit.runtime.jit import index, signed, step, unsigned
-from graphkit.runtime.lanes import LANES, lane_rows
+from graphkit.runtime.lanes import LANES, aligned_rows, lane_rows
+from graphkit.runtime.primitives import zeros
 
 OCTAVES = 128  # So many exponents lie between zero's and that of 1.0.
 
@@ -56,11 +57,13 @@ class Workspaces(NamedTuple):
     @classmethod
     def empty(cls, threads: int, node_count: int, slots: int) -> Self:
         """Make room for batches whose columns together have fewer than `slots` distinct rows."""
+        count = 2 * threads
+        flat = zeros((count * slots + 1) * LANES, np.float32)
         accumulators = SparseAccumulator(
-            buckets=np.zeros((2 * threads, _bucket_count(node_count, slots)), np.uint32),
-            following=np.zeros((2 * threads, slots + LANES), np.uint32),
-            rows=np.empty((2 * threads, slots + LANES), np.uint32),
-            lanes=lane_rows(2 * threads * slots).reshape(2 * threads, slots, LANES),
+            buckets=zeros(count * _bucket_count(node_count, slots), np.uint32).reshape(count, -1),
+            following=zeros(count * (slots + LANES), np.uint32).reshape(count, -1),
+            rows=np.empty((count, slots + LANES), np.uint32),
+            lanes=aligned_rows(flat).reshape(count, slots, LANES),
         )
         return cls(
             accumulators,
