@@ -11,11 +11,7 @@ from graphkit.model.graph import Nodes
 from graphkit.model.options import Seed, Threads
 from graphkit.model.result import Column, Groups, Result, result_class
 from graphkit.runtime.arrays import Ints
-from graphkit.runtime.primitives import gather
-from graphkit.runtime.timers import timed
-from graphkit.sparse.csr import Csr
-from graphkit.sparse.groups import group_sizes
-from graphkit.sparse.pieces import connected_components
+from graphkit.sparse import groups
 
 
 @result_class
@@ -48,20 +44,10 @@ def components(graph: object, *, seed: Seed = 0, threads: Threads = None) -> Com
     [1, 1, 0, 0, 0]
     """
     graph = undirected_graph(graph)
-    return describe_components(graph, component_labels(rows_of(graph)))
-
-
-@timed("union-find")
-def component_labels(graph: Csr) -> Ints:
-    """Number the components from 0: the largest first, and among equals the one with the first node."""
-    labels, count = connected_components(graph)
-    if count < 2:
-        return labels
-    numbers = np.empty(count, np.int32)
-    numbers[np.argsort(-group_sizes(labels, count), kind="stable")] = np.arange(count)
-    return gather(numbers, labels)
+    return describe_components(graph, groups.components(rows_of(graph)))
 
 
 def describe_components(graph: Nodes, labels: Ints) -> Components:
-    count, largest_size = int(labels.max(initial=-1)) + 1, len(labels) - int(np.count_nonzero(labels))
+    count = groups.group_count(labels)
+    largest_size = len(labels) - int(np.count_nonzero(labels))
     return Components(source=graph, count=count, largest_size=largest_size, labels=labels)

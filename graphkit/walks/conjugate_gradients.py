@@ -55,7 +55,7 @@ def conjugate_gradients(graph: Csr, states: States, restart: float, tolerance: f
         coefficients=np.array([1.0, 0.0, math.inf]),
     )
     stepper = Stepper(row_chunks(graph.indptr), sum_count=4)
-    loop = _step.bind(graph, states.degrees, solver, stepper.iteration, workspaces(stepper.threads))
+    loop = _move.bind(graph, states.degrees, solver, stepper.iteration, workspaces(stepper.threads))
     # By Chebyshev's bound, so many steps shrink the error over a hundredfold. Widely spread degrees can hide that from
     # the 1-norm until rounding has taken over.
     steps = max(int(4 / math.sqrt(restart)), _FEWEST_STEPS)
@@ -69,7 +69,7 @@ def conjugate_gradients(graph: Csr, states: States, restart: float, tolerance: f
 
 
 @parallel
-def _step(chunk: Chunk, graph: Csr, degrees: Floats, solver: _Solver, iteration: Iteration, workspaces: Floats) -> None:
+def _move(chunk: Chunk, graph: Csr, degrees: Floats, solver: _Solver, iteration: Iteration, workspaces: Floats) -> None:
     """Move along the next direction, and add up ⟨r, r⟩, ⟨r, Mr⟩, the 1-norm of Dr and the visits."""
     if is_stopped(iteration):
         return

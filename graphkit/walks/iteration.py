@@ -51,9 +51,11 @@ class Stepper:
     def run(self, loop: BoundLoop, steps: int) -> bool:
         """Take so many steps, or fewer if the loop stops the iteration. Return whether it did."""
         chunk_count = len(self._rows.spans)
-        for first in range(0, steps, self._steps_per_call):
+        end = self.steps_taken + steps
+        while self.steps_taken < end:
             progress.report(STAGE)
-            count = min(self._steps_per_call, steps - first)
+            # The first step runs by itself, since it is often the last where it starts from a good guess.
+            count = min(self._steps_per_call, end - self.steps_taken) if self.steps_taken else 1
             ends = np.arange(1, count + 1) * chunk_count
             in_sub_rounds(Chunks(self._spans[: count * chunk_count], count * self._rows.work), ends, loop)
             if self.iteration.counters[_IS_STOPPED]:

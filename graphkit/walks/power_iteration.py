@@ -56,7 +56,7 @@ def power_iteration(
     outflows = (guess.outflows, *(np.empty(size) for _ in range(_ROUTE.max())))
     solver = _Solver(restart, tolerance, _ROUTE, outflows, np.full(len(outflows), guess.restarted))
     stepper = Stepper(row_chunks(arrivals.indptr), sum_count=3)
-    loop = _step.bind(arrivals, states, solver, stepper.iteration, workspaces(stepper.threads))
+    loop = _take_step.bind(arrivals, states, solver, stepper.iteration, workspaces(stepper.threads))
     last_residual = math.inf
     while not stepper.run(loop, _CYCLE):
         change, moving, at_dead_ends = stepper.iteration.totals.tolist()
@@ -73,7 +73,7 @@ def power_iteration(
 
 
 @parallel
-def _step(
+def _take_step(
     chunk: Chunk, arrivals: Csr, states: States, solver: _Solver, iteration: Iteration, workspaces: Floats
 ) -> None:
     """Take a step, and add up the change in the 1-norm, the visits that can move on, and those at dead ends."""

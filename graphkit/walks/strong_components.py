@@ -50,12 +50,12 @@ def search_components(graph: Csr, stops_at_giant: bool) -> StrongComponents | in
     found = StrongComponents(np.empty(size, np.int32), np.empty(size, np.uint32), np.empty(size + 1, np.int64))
     giant_size = int(WALK.giant_share * size) + 2
     patience = int(WALK.early_share * size) if stops_at_giant else 0
-    outcome = int(_search(graph, giant_size, patience, search, found))
+    outcome = int(_search_paths(graph, giant_size, patience, search, found))
     return ~outcome if outcome < 0 else found._replace(starts=found.starts[size - outcome :])
 
 
 @kernel
-def _search(graph: Csr, giant_size: int, patience: int, search: _Search, found: StrongComponents) -> int:
+def _search_paths(graph: Csr, giant_size: int, patience: int, search: _Search, found: StrongComponents) -> int:
     """Return the number of components, whose `order` and `starts` fill those arrays from the end.
 
     If `giant_size` states prove to be in one component before `patience` states are reached, return ~state for one.
