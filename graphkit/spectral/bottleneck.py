@@ -17,7 +17,7 @@ from graphkit.model.options import Seed, Threads
 from graphkit.model.result import Column, Groups, Result, result_class
 from graphkit.runtime.arrays import Ints
 from graphkit.runtime.threads import Workers
-from graphkit.sparse.groups import by_falling_size
+from graphkit.sparse.groups import by_falling_size, group_sizes
 from graphkit.sparse.metrics import cut_scores
 from graphkit.spectral.bisect import DEFAULT_RULE, Bisection
 from graphkit.spectral.components import Components
@@ -28,6 +28,8 @@ from graphkit.spectral.minimum_cut import minimum_cut
 from graphkit.spectral.problem import CutProblem, CutRule
 from graphkit.spectral.refinement import refined_sides
 from graphkit.spectral.search import LocalSearch
+
+_FREE_SHARE = 0.3  # A bisection whose smaller side has more of the nodes was not held back by its least share.
 
 
 @result_class
@@ -114,8 +116,11 @@ def _bottleneck(graph: Graph, bisected: Ints, seed: int, exact: bool) -> Bottlen
     swept = swept_component(sweep_graph, spectra, components, 0, CutRule("sweep", "conductance", 0))
     problem = CutProblem(components.node_weights, sweep_graph.degrees, "conductance", 1)
     is_connected = len(nodes) == graph.node_count
-    starts = [swept, bisected if is_connected else bisected[nodes]]
-    sides = by_falling_size(refined_sides(rows, problem, starts, seed, also_afresh=False))
+    bisected = bisected if is_connected else bisected[nodes]
+    if min(group_sizes(bisected, 2)) > _FREE_SHARE * len(nodes):
+        sides = by_falling_size(refined_sides(rows, problem, [swept], seed, refined_starts=[bisected]))
+    else:
+        sides = by_falling_size(refined_sides(rows, problem, [swept, bisected], seed))
 
     def on_all_nodes(inner: Ints) -> Ints:
         if is_connected:

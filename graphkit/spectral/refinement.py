@@ -1,14 +1,15 @@
 """Refine cuts into two sides under a quotient of the cut."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from graphkit.partitioning.balance import to_fixed_point
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Indices, Ints, is_repeated, read_only, repeated
-from graphkit.runtime.jit import index
-from graphkit.runtime.parallel import Chunk, chunks, parallel
+from graphkit.runtime.jit import index, signed
+from graphkit.runtime.parallel import Chunk, chunks, parallel, row_chunks
 from graphkit.runtime.primitives import gather
 from graphkit.runtime.sorting import positions_in
 from graphkit.runtime.timers import timed
@@ -19,49 +20,111 @@ from graphkit.spectral.kernels.quotient import SIZE, WEIGHT, Quotient
 from graphkit.spectral.multilevel import MultilevelSearch, is_large, partitioned
 from graphkit.spectral.problem import CutProblem
 
-_COMBINED = 2  # This many of the fresh cuts of a large graph go on to the V-cycles.
+
+class _Cut(NamedTuple):
+    rank: tuple[float, float]
+    sides: Ints
+    is_narrow: bool
+    is_refined: bool
+    """Whether it has been through a multilevel search."""
 
 
 @timed("cut refinement")
-def refined_sides(graph: Csr, problem: CutProblem, starts: Sequence[Ints], seed: int, also_afresh: bool) -> Ints:
+def refined_sides(
+    graph: Csr,
+    problem: CutProblem,
+    starts: Sequence[Ints],
+    seed: int,
+    also_afresh: bool = False,
+    refined_starts: Sequence[Ints] = (),
+) -> Ints:
     """Return the best cut that local moves reach from any of the starts. It is no worse than they are.
 
     With `also_afresh`, partitions join the starts. They find the cuts that no eigenvector shows, as among hubs.
+    `refined_starts` are results of such a search, which is not repeated where that is costly.
     """
-    nearby, order = localised(graph)
-    positions = None if order is None else positions_in(order)
-    search = _search_of(nearby, order, problem)
-
-    def inward(sides: Ints) -> Ints:
-        return sides if order is None else gather(sides, order.view(np.int32))
-
-    def ranked(found: list[Ints]) -> list[tuple[tuple[float, float], Ints]]:
-        """Rank by the true weights, of which fixed point may have rounded off the lightest."""
-        outward = [sides if positions is None else gather(sides, positions) for sides in found]
-        return [(problem.rank_in(graph, sides), sides) for sides in outward]
-
     if also_afresh and not is_large(graph):
         starts = [*starts, partitioned(graph, problem.weights, seed)]
-    cuts = [(problem.rank_in(graph, sides), sides) for sides in starts]
-    if also_afresh and is_large(graph):
-        cuts += ranked(search.afresh(seed)[:_COMBINED])
+    refiner = _Refiner(graph, problem)
+    cuts = [refiner.ranked(sides, is_refined=False) for sides in starts]
+    cuts += [refiner.ranked(sides, is_refined=True) for sides in refined_starts]
+    if not is_large(graph):
+        return _repeated(refiner.v_cycle, cuts, seed)
+    if also_afresh:
+        cuts += refiner.afresh(seed)
     best = min(cuts, key=_rank)
-    if not search.is_narrow(inward(best[1])):
-        found = [inward(best[1])] if also_afresh else search.v_cycle([inward(sides) for _, sides in cuts], seed)
-        return min([best, *ranked([search.annealed(found[0], seed)])], key=_rank)[1]
+    if not best.rank[0] and best.is_narrow:
+        return _repeated(refiner.in_band, [cut for cut in cuts if cut.is_narrow], seed)
+    return best.sides if best.is_refined else min(best, refiner.v_cycle(cuts, seed), key=_rank).sides
+
+
+def _repeated(improve: Callable[[list[_Cut], int], _Cut], cuts: list[_Cut], seed: int) -> Ints:
+    """Improve on all the cuts, and then on the best for as long as that pays. Return its sides."""
+    best = min(cuts, key=_rank)
     for cycle in range(CONFIG.v_cycles):
         progress.report("Refining the cut", cycle / CONFIG.v_cycles)
-        lacking, value = best[0]
-        found = search.v_cycle([inward(sides) for _, sides in cuts], seed + cycle)
-        best = min([best, *ranked(found[:1])], key=_rank)
+        lacking, value = best.rank
+        best = min(best, improve(cuts, seed + cycle), key=_rank)
         cuts = [best]
-        if best[0] >= (lacking, value * (1 - CONFIG.worth_a_cycle)):
+        if best.rank >= (lacking, value * (1 - CONFIG.worth_a_cycle)):
             break
-    return best[1]
+    return best.sides
 
 
-def _rank(cut: tuple[tuple[float, float], Ints]) -> tuple[float, float]:
-    return cut[0]
+def _rank(cut: _Cut) -> tuple[float, float]:
+    return cut.rank
+
+
+class _Refiner:
+    """This runs the multilevel search on a copy of the graph in fixed point, with neighbours near each other.
+
+    Cuts are ranked by the true weights, of which fixed point may have rounded off the lightest.
+    """
+
+    def __init__(self, graph: Csr, problem: CutProblem) -> None:
+        self._graph = graph
+        self._problem = problem
+        nearby, self._order = localised(graph)
+        self._positions = None if self._order is None else positions_in(self._order)
+        self._search = _search_of(nearby, self._order, problem)
+
+    def ranked(self, sides: Ints, is_refined: bool) -> _Cut:
+        pieces = row_chunks(self._graph.indptr)
+        boundary_arcs = np.empty(len(pieces.spans))
+        weight = _measure_cut(pieces, self._graph, read_only(sides), boundary_arcs).sum() / 2
+        return _Cut(
+            self._problem.rank(sides, weight), sides, boundary_arcs.sum() <= self._search.narrow_arcs, is_refined
+        )
+
+    def afresh(self, seed: int) -> list[_Cut]:
+        return [self._outward(sides) for sides in self._search.afresh(seed)[: CONFIG.combined]]
+
+    def v_cycle(self, cuts: list[_Cut], seed: int) -> _Cut:
+        return self._outward(self._search.v_cycle([self._inward(cut) for cut in cuts], seed)[0])
+
+    def in_band(self, cuts: list[_Cut], seed: int) -> _Cut:
+        return self._outward(self._search.in_band([self._inward(cut) for cut in cuts], seed))
+
+    def _inward(self, cut: _Cut) -> Ints:
+        return cut.sides if self._order is None else gather(cut.sides, self._order.view(np.int32))
+
+    def _outward(self, sides: Ints) -> _Cut:
+        return self.ranked(sides if self._positions is None else gather(sides, self._positions), is_refined=True)
+
+
+@parallel
+def _measure_cut(chunk: Chunk, graph: Csr, sides: Ints, boundary_arcs: Floats) -> float:
+    """Return the weight of the arcs between the sides, and note how many arcs the boundary's nodes have."""
+    total = 0.0
+    arcs = 0
+    for node in range(index(chunk.first), index(chunk.stop)):
+        crossing = 0.0
+        for edge in range(graph.indptr[node], graph.indptr[node + 1]):
+            crossing += graph.weights[edge] * (sides[graph.indices[edge]] ^ sides[node])
+        total += crossing
+        arcs += (signed(graph.indptr[node + 1]) - signed(graph.indptr[node])) * (crossing > 0)
+    boundary_arcs[chunk.number] = arcs
+    return total
 
 
 def _search_of(graph: Csr, order: Indices | None, problem: CutProblem) -> MultilevelSearch:
@@ -74,7 +137,8 @@ def _search_of(graph: Csr, order: Indices | None, problem: CutProblem) -> Multil
     level = Level(as_csr(graph.indptr, graph.indices, edge_weights), np.empty((count, 2)), np.empty(count, np.int32))
     order = np.empty(0, np.uint32) if order is None else order
     total_weight = _fill_level(chunks(count), weights, sizes, read_only(order), level).sum()
-    return MultilevelSearch(level, Quotient(problem.objective == "conductance", problem.needed / unit), total_weight)
+    quotient = Quotient(problem.objective == "conductance", problem.needed / unit)
+    return MultilevelSearch.of(level, quotient, total_weight)
 
 
 @parallel

@@ -8,7 +8,8 @@ import graphkit as gk
 from graphkit.arguments.graphs import rows_of
 from graphkit.runtime import parallel
 from graphkit.runtime.sorting import positions_in, stable_order
-from graphkit.sparse.csr import degrees
+from graphkit.sparse.csr import FREE, Level, degrees
+from graphkit.spectral.band import band_around
 from graphkit.spectral.config import CONFIG
 from graphkit.spectral.cut_edges import cut_edges, cut_pairs
 from graphkit.spectral.kernels import adjacency_order, annealing, fm, sweep
@@ -62,6 +63,12 @@ def test_floats_sort_stably(distinct):
     order = stable_order(values)
     assert order.tolist() == np.argsort(values, kind="stable").tolist()
     assert positions_in(order).tolist() == np.argsort(order).tolist()
+
+
+def test_a_band_keeps_the_nodes_near_the_border():
+    level = Level(rows_of(gk.read(nx.path_graph(20))), np.ones((20, 1)), np.full(20, FREE, np.int32))
+    band = band_around(level, (np.arange(20) >= 8).astype(np.int32), 2, 12)
+    assert band.parents.tolist() == [6] * 5 + [0, 1, 2, 3, 4, 5] + [7] * 9
 
 
 def test_cut_edges_come_in_rising_order():
