@@ -42,6 +42,7 @@ class BisectionConfig(NamedTuple):
     worth_slower_turns: float = 0.002  # while that lowers the objective by this share.
     cold_turns: int = 8  # Each annealing ends with this many turns without noise.
     noise: float = 2.1  # At first it is up to this share of a node's degree, over the root of the mean edge count.
+    hub_degree: float = 30  # A degree counts for that up to this many times the mean.
     swing: float = 2.0  # At first the sides' sizes may differ freely by this many times the cut's share of the volume.
     least_slack: float = 1e-3  # A side may always be this much lighter than half. FM mends that.
     annealing_chunk_arcs: int = 4_096  # A chunk has at least this many arcs.

@@ -106,6 +106,10 @@ class MultilevelSearch:
         found = side_by_side(lambda run: search.v_cycle(inner_starts, seed + run)[0], range(CONFIG.band_runs))
         return gather(search.v_cycle(found, seed + CONFIG.band_runs)[0], band.parents)
 
+    def improved(self, sides: Ints, seed: int) -> Ints:
+        """Return the cut after a search of the finest level alone."""
+        return self._improve(self.finest, sides, seed).sides
+
     def _coarsen(self, level: Level, zones: Ints, seed: int) -> Coarsening | None:
         limit = CONFIG.contraction_limit
         if self.is_network:

@@ -16,6 +16,7 @@ Cut = Literal["sweep", "sign", "median"]
 Objective = Literal["conductance", "ratio_cut", "normalized_cut"]
 
 _ROUNDING = 1e-12  # A share of 0.1 × 30 nodes is 3, whatever the float says.
+_LEAST_SHARE_FOR_HALVES = 0.2
 
 
 class CutRule(NamedTuple):
@@ -55,6 +56,14 @@ def quotients(objective: Objective, cuts: Floats, first_sizes: Floats, second_si
         first, second = cuts / first_sizes, cuts / second_sizes
         scores = np.maximum(first, second) if objective == "conductance" else first + second
     return np.where(np.isnan(scores), np.inf, scores)
+
+
+def favours_halves(objective: Objective, min_share: float) -> bool:
+    """Return whether the best cuts have sides of about equal volume, as partitions do.
+
+    Otherwise they may part a network's periphery from its core, or cut off a small community.
+    """
+    return objective == "conductance" and min_share >= _LEAST_SHARE_FOR_HALVES
 
 
 def needed_weight(total: float, are_whole: bool, rule: CutRule) -> float:

@@ -11,14 +11,14 @@ from graphkit.runtime.arrays import Floats, Indices, Ints, is_repeated, read_onl
 from graphkit.runtime.jit import index, signed
 from graphkit.runtime.parallel import Chunk, chunks, parallel, row_chunks
 from graphkit.runtime.primitives import gather
-from graphkit.runtime.sorting import positions_in
+from graphkit.runtime.sorting import positions_in, stable_order
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import FREE, Csr, Level, as_csr
 from graphkit.sparse.orderings import localised
 from graphkit.spectral.config import CONFIG
 from graphkit.spectral.kernels.quotient import SIZE, WEIGHT, Quotient
 from graphkit.spectral.multilevel import MultilevelSearch, is_large, partitioned
-from graphkit.spectral.problem import CutProblem
+from graphkit.spectral.problem import CutProblem, favours_halves
 
 
 class _Cut(NamedTuple):
@@ -55,7 +55,7 @@ def refined_sides(
     best = min(cuts, key=_rank)
     if not best.rank[0] and best.is_narrow:
         return _repeated(refiner.in_band, [cut for cut in cuts if cut.is_narrow], seed)
-    return best.sides if best.is_refined else min(best, refiner.v_cycle(cuts, seed), key=_rank).sides
+    return best.sides if best.is_refined else _repeated(refiner.v_cycle, cuts, seed)
 
 
 def _repeated(improve: Callable[[list[_Cut], int], _Cut], cuts: list[_Cut], seed: int) -> Ints:
@@ -97,19 +97,34 @@ class _Refiner:
         )
 
     def afresh(self, seed: int) -> list[_Cut]:
-        return [self._outward(sides) for sides in self._search.afresh(seed)[: CONFIG.combined]]
+        """Return refined partitions. Where the best sides may be far from equal, those are only starts."""
+        problem = self._problem
+        cuts = [self._outward(sides) for sides in self._search.afresh(seed)[: CONFIG.combined]]
+        if favours_halves(problem.objective, problem.needed / problem.weights.sum()):
+            return cuts
+        if self._search.is_network:
+            periphery = self._search.improved(self._inward(_periphery(problem)), seed)
+            cuts.append(self._outward(periphery))
+        return [cut._replace(is_refined=False) for cut in cuts]
 
     def v_cycle(self, cuts: list[_Cut], seed: int) -> _Cut:
-        return self._outward(self._search.v_cycle([self._inward(cut) for cut in cuts], seed)[0])
+        return self._outward(self._search.v_cycle([self._inward(cut.sides) for cut in cuts], seed)[0])
 
     def in_band(self, cuts: list[_Cut], seed: int) -> _Cut:
-        return self._outward(self._search.in_band([self._inward(cut) for cut in cuts], seed))
+        return self._outward(self._search.in_band([self._inward(cut.sides) for cut in cuts], seed))
 
-    def _inward(self, cut: _Cut) -> Ints:
-        return cut.sides if self._order is None else gather(cut.sides, self._order.view(np.int32))
+    def _inward(self, sides: Ints) -> Ints:
+        return sides if self._order is None else gather(sides, self._order.view(np.int32))
 
     def _outward(self, sides: Ints) -> _Cut:
         return self.ranked(sides if self._positions is None else gather(sides, self._positions), is_refined=True)
+
+
+def _periphery(problem: CutProblem) -> Ints:
+    """Return sides of which one has the nodes of least degree, up to its share."""
+    order = stable_order(problem.volumes)
+    count = np.searchsorted(problem.weights.take(order).cumsum(), problem.needed) + 1
+    return np.asarray(positions_in(order) < count, np.int32)
 
 
 @parallel

@@ -20,7 +20,7 @@ from graphkit.spectral.cuts import SweepGraph, spectral_sides, swept_component
 from graphkit.spectral.enumeration import optimal_sides
 from graphkit.spectral.laplacians import masses_of
 from graphkit.spectral.multilevel import is_large
-from graphkit.spectral.problem import CutProblem, CutRule
+from graphkit.spectral.problem import CutProblem, CutRule, favours_halves
 from graphkit.spectral.refinement import refined_sides
 
 
@@ -52,7 +52,7 @@ class Search(ABC):
     @abstractmethod
     def _refined(self, is_inside: Flags, problem: CutProblem, starts: Sequence[Ints], also_afresh: bool) -> Ints: ...
 
-    def _refines_one_sweep(self) -> bool:
+    def _refines_one_sweep(self, rule: CutRule) -> bool:
         """Return whether refinement gains nothing from the sweep of a second vector."""
         return False
 
@@ -66,7 +66,7 @@ class Search(ABC):
         @cache
         def other_spectra() -> list[Spectra]:
             """The second solve waits until a component has to be cut."""
-            is_needed = is_sweep and not (refine and self._refines_one_sweep())
+            is_needed = is_sweep and not (refine and self._refines_one_sweep(rule))
             return [self._rough_spectra(masses) for masses in self._other_masses(spectra)] if is_needed else []
 
         def cut(component: int) -> Ints:
@@ -110,8 +110,8 @@ class LocalSearch(Search):
     def _cut(self, sides: Ints) -> float:
         return crossing_weight(self._rows, sides) / 2
 
-    def _refines_one_sweep(self) -> bool:
-        return is_large(self._rows)
+    def _refines_one_sweep(self, rule: CutRule) -> bool:
+        return is_large(self._rows) and favours_halves(rule.objective, rule.min_share)
 
     def _refined(self, is_inside: Flags, problem: CutProblem, starts: Sequence[Ints], also_afresh: bool) -> Ints:
         rows = induced(self._rows, is_inside)

@@ -45,7 +45,10 @@ class _Turns(NamedTuple):
     """By turn: a share that falls from 1 to 0. After the last turn, one more returns to the best cut."""
     noise: float
     """At full heat, the noise is up to this share of a node's degree."""
+    hub_degree: float
+    """No node gets more noise than one of this degree, since a hub that moved at random would upset all the rest."""
     usual_bid: float
+    """This is the graph's volume for each unit of size."""
     seed: int
 
 
@@ -75,7 +78,8 @@ def anneal(graph: Csr, cut: TwoWayCut, quotient: Quotient, hot_turns: int, seed:
     pieces = row_chunks(graph.indptr, max(CONFIG.annealing_chunk_arcs, arcs // _MOST_CHUNKS))
     heat = np.maximum(1 - np.arange(hot_turns + CONFIG.cold_turns) / hot_turns, 0)
     usual_bid = volume / max(int(cut.totals[:, SIZE].sum()), 1)
-    turns = _Turns(0, heat, CONFIG.noise / math.sqrt(arcs / count), usual_bid, seed)
+    noise = CONFIG.noise / math.sqrt(arcs / count)
+    turns = _Turns(0, heat, noise, CONFIG.hub_degree * volume / count, usual_bid, seed)
     turn_count = len(heat) + 1
     turn_chunks = len(pieces.spans)
     all_chunks = Chunks(np.tile(pieces.spans, (turn_count, 1)), 0)
@@ -127,7 +131,7 @@ def _collect_bids(chunk: Chunk, cut: TwoWayCut, turns: _Turns, bids: _Bids) -> N
         node = bids.nodes[place]
         crossing += (gain(cut, node) + cut.degrees[node]) >> 1
         chance = uniform(turns.seed + (turn << 32), signed(node))
-        bid = gain(cut, node) + noise * cut.degrees[node] * chance
+        bid = gain(cut, node) + noise * min(cut.degrees[node], turns.hub_degree) * chance
         # This maps the bid for each unit of size to a number from -1 to 1, in the same order.
         squashed = bid / (abs(bid) + turns.usual_bid * cut.loads[node, SIZE]) if bid else 0.0
         own = min(int((1 - squashed) * (_BINS / 2)), _BINS - 1)
