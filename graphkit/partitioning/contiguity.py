@@ -52,7 +52,7 @@ def traded_contiguously(problem: MultilevelPartitioner, labels: Ints, seed: int)
 
     def cycle(level: Level, labels: Ints) -> Ints:
         zones = np.where(level.pins == FREE, labels, -2 - level.pins)
-        step = coarsened(level, zones, limit, config, seed, problem.workers)
+        step = coarsened(level, zones, limit, config, seed)
         if step is not None:
             labels = cycle(step.coarse, labels.take(step.members)).take(step.parents)
         start = absorbed(PartitionedGraph(level, labels, balance.limits))

@@ -103,7 +103,7 @@ def _split_blocks(
     steps = []
     while len(blocks) > size:
         zones = np.where(coarsest.pins == FREE, -1 - blocks, coarsest.pins)
-        if not (step := coarsened(coarsest, zones, size, config, int(random.integers(2**62)), workers)):
+        if not (step := coarsened(coarsest, zones, size, config, int(random.integers(2**62)))):
             break
         steps.append(step)
         coarsest, blocks = step.coarse, blocks.take(step.members)

@@ -10,19 +10,17 @@ from graphkit.partitioning.config import PartitionConfig
 from graphkit.partitioning.kernels import label_propagation as kernels
 from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime.arrays import Ints, Longs
-from graphkit.runtime.threads import Workers, stop_if_abandoned
+from graphkit.runtime.threads import stop_if_abandoned
 from graphkit.runtime.timers import timed
 from graphkit.sparse.coarsening import coarsen, coarsen_by_propagation
 from graphkit.sparse.contraction import Coarsening
 from graphkit.sparse.csr import Level
 
 
-def coarsened(
-    level: Level, zones: Ints, limit: int, config: PartitionConfig, seed: int, workers: Workers
-) -> Coarsening | None:
+def coarsened(level: Level, zones: Ints, limit: int, config: PartitionConfig, seed: int) -> Coarsening | None:
     if config.irregular:
         return coarsen_by_propagation(level, zones, limit, config.cluster_growth, config.cluster_rounds, seed)
-    return coarsen(level, zones, limit, config.join_threshold, seed, workers)
+    return coarsen(level, zones, limit, config.join_threshold, seed)
 
 
 @timed("label propagation")

@@ -118,7 +118,7 @@ class _Search:
         zones = np.unique(pairs, return_inverse=True)[1].astype(np.int32)
         config, limits, floors = problem.config, problem.balance.limits, problem.balance.floors
         limit = config.migration.contraction_limit * parts
-        if step := coarsen(level, zones, limit, config.join_threshold, seed, problem.workers):
+        if step := coarsen(level, zones, limit, config.join_threshold, seed):
             coarse_sizes, members = totals(step.parents, sizes), step.members
             labels = self._v_cycle(step.coarse, coarse_sizes, old[members], labels[members], seed + 99)[step.parents]
         if level is not problem.finest:

@@ -118,7 +118,7 @@ class MultilevelPartitioner:
         config, parts = self.config, self.balance.parts
         if len(zones) > config.rough_part_size * parts:
             config = replace(config, join_threshold=ROUGH_JOIN_THRESHOLD)
-        return coarsened(level, zones, nodes_per_part * parts, config, seed, self.workers)
+        return coarsened(level, zones, nodes_per_part * parts, config, seed)
 
     @cached_property
     def _heavy_node(self) -> float:

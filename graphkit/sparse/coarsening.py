@@ -6,7 +6,6 @@ from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Ints, read_only
 from graphkit.runtime.jit import index
 from graphkit.runtime.parallel import Chunk, chunks, parallel
-from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
 from graphkit.sparse.clustering.matching import Matching, match
 from graphkit.sparse.clustering.propagation import propagate_labels
@@ -22,9 +21,7 @@ _TOTAL_SIZE = 2**30  # Clusters count in 32-bit sizes, so node weights are scale
 
 
 @timed("coarsening")
-def coarsen(
-    level: Level, zones: Ints, contraction_limit: float, join_threshold: float, seed: int, _: Workers | None = None
-) -> Coarsening | None:
+def coarsen(level: Level, zones: Ints, contraction_limit: float, join_threshold: float, seed: int) -> Coarsening | None:
     """Return a level of about half the size, or None at the limit or when stuck. Only nodes of equal `zones` merge."""
     count = len(zones)
     if count <= contraction_limit:

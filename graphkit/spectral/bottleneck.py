@@ -11,6 +11,7 @@ from graphkit.arguments.checked import checked
 from graphkit.arguments.graphs import largest_component, rows_of, undirected_graph
 from graphkit.eigensolver.components import component_spectra
 from graphkit.eigensolver.convergence import require_converged
+from graphkit.eigensolver.lobpcg import EXACT, Accuracy
 from graphkit.model.graph import Graph
 from graphkit.model.node_sets import IN_A_SUMMARY, NodeSets, plain
 from graphkit.model.options import Seed, Threads
@@ -21,10 +22,12 @@ from graphkit.sparse.groups import by_falling_size, group_sizes
 from graphkit.sparse.metrics import cut_scores
 from graphkit.spectral.bisect import DEFAULT_RULE, Bisection
 from graphkit.spectral.components import Components
+from graphkit.spectral.config import CONFIG
 from graphkit.spectral.cut_edges import CutEdges, cut_edges, cut_pairs
 from graphkit.spectral.cuts import SweepGraph, swept_component
 from graphkit.spectral.laplacians import masses_of
 from graphkit.spectral.minimum_cut import minimum_cut
+from graphkit.spectral.multilevel import is_large
 from graphkit.spectral.problem import CutProblem, CutRule
 from graphkit.spectral.refinement import refined_sides
 from graphkit.spectral.search import LocalSearch
@@ -85,9 +88,8 @@ class Bottleneck(Result):
 def bottleneck(graph: object, *, exact: bool = False, seed: Seed = 0, threads: Threads = None) -> Bottleneck:
     """Find a cut of low conductance in the largest component, with no limit on the sizes of its sides.
 
-    It refines the normalised Laplacian's sweep cut and the default bisection, so its conductance is no higher than
-    theirs.
-    Cheeger's inequality bounds its quality: λ2/2 ≤ the minimum conductance ≤ this cut's conductance ≤ √(2λ2).
+    It starts from the normalised Laplacian's sweep cut and the default bisection, so its conductance is no higher than
+    theirs. Cheeger's inequality bounds its quality: λ2/2 ≤ the minimum conductance ≤ this cut's conductance ≤ √(2λ2).
 
     Args:
         exact: Also find the global minimum cut, by Nagamochi and Ibaraki's method.
@@ -99,19 +101,23 @@ def bottleneck(graph: object, *, exact: bool = False, seed: Seed = 0, threads: T
     graph = undirected_graph(graph, 2, "A bottleneck")
     with Workers(threads) as workers:
         spectra = component_spectra(rows_of(graph), seed, workers, masses_of(graph, "combinatorial"))
-    return _bottleneck(graph, LocalSearch(graph, seed).sides(spectra, DEFAULT_RULE, None).labels, seed, exact)
+    return _bottleneck(graph, LocalSearch(graph, seed).sides(spectra, DEFAULT_RULE, None).labels, seed, exact, EXACT)
 
 
 def bottleneck_beside(bisection: Bisection, graph: Graph, seed: int) -> Bottleneck:
-    """Return what `bottleneck` does, given the graph's default bisection with that seed."""
-    return _bottleneck(graph, bisection.labels, seed, exact=False)
+    """Return what `bottleneck` does, given the graph's default bisection with that seed.
+
+    On a large graph, λ2 is only found to within 1%, and Cheeger's lower bound allows for that.
+    """
+    accuracy = Accuracy(CONFIG.report_error) if is_large(rows_of(graph)) else EXACT
+    return _bottleneck(graph, bisection.labels, seed, exact=False, accuracy=accuracy)
 
 
-def _bottleneck(graph: Graph, bisected: Ints, seed: int, exact: bool) -> Bottleneck:
+def _bottleneck(graph: Graph, bisected: Ints, seed: int, exact: bool, accuracy: Accuracy) -> Bottleneck:
     rows, nodes = largest_component(graph, "A bottleneck")
     sweep_graph = SweepGraph.of(rows)
     with Workers(None) as workers:
-        spectra = component_spectra(rows, seed, workers, sweep_graph.degrees)
+        spectra = component_spectra(rows, seed, workers, sweep_graph.degrees, accuracy=accuracy)
     components = Components.of(spectra.labels, 1, None, sweep_graph.degrees)
     swept = swept_component(sweep_graph, spectra, components, 0, CutRule("sweep", "conductance", 0))
     problem = CutProblem(components.node_weights, sweep_graph.degrees, "conductance", 1)
@@ -139,7 +145,7 @@ def _bottleneck(graph: Graph, bisected: Ints, seed: int, exact: bool) -> Bottlen
         smaller_side_size=int(np.count_nonzero(sides)),
         edge_cut=scores.edge_cut,
         conductance=scores.conductance,
-        cheeger_lower=spectra.algebraic_connectivity / 2,
+        cheeger_lower=spectra.algebraic_connectivity * (1 - (accuracy.error or 0)) / 2,
         cheeger_upper=math.sqrt(2 * spectra.algebraic_connectivity),
         minimum_cut=float(edges[1].weight.sum()) if exact else None,
         labels=cuts[0],

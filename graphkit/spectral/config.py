@@ -12,6 +12,7 @@ class BisectionConfig(NamedTuple):
     least_nodes_to_probe: int = 5_000  # A smaller component is swept in all directions even so.
     halvings: int = 6  # The step around the best direction is then halved this often.
     rough_error: float = 0.03  # A vector that only orders the nodes may have this residual.
+    report_error: float = 0.01  # So may that of a report's bottleneck, whose bound is shown to three digits.
     fragment_share: float = 0.1  # A component lighter than this share of the heaviest is a fragment.
     # V-cycles
     max_enumerated_nodes: int = 16  # Up to this size, a refined sweep tries all cuts.

@@ -50,7 +50,9 @@ def test_planted_sides_are_found_whatever_the_weights(sizes):
     assert gk.bisect(graph).conductance <= nx.conductance(graph, range(sizes[0]), weight="weight") * (1 + 1e-9)
 
 
-def test_the_bottleneck_beside_a_bisection_is_the_usual_one():
+def test_the_bottleneck_beside_a_bisection_is_as_thin_as_the_usual_one():
     graph = gk.read(nx.disjoint_union(nx.path_graph(3), nx.powerlaw_cluster_graph(2_000, 2, 0.3, seed=1)))
     beside = bottleneck_beside(gk.bisect(graph, seed=3), graph, 3)
-    assert np.array_equal(beside.labels, gk.bottleneck(graph, seed=3).labels)
+    usual = gk.bottleneck(graph, seed=3)
+    assert beside.conductance == pytest.approx(usual.conductance, rel=0.01)
+    assert 0.98 * usual.cheeger_lower < beside.cheeger_lower <= usual.cheeger_lower

@@ -60,7 +60,7 @@ def propagate_labels(graph: Csr, node_sizes: Ints, zones: Ints, max_size: int, r
     arcs_before = zeros(count + 1, np.uint32)
     _list_degrees(chunks(count), graph, order, arcs_before)
     prefix_sum(arcs_before)
-    pieces = sub_round_chunks(arcs_before)
+    pieces = sub_round_chunks(arcs_before).limited_by(max_degree)
     applications = Applications.of(pieces.spans, len(pieces.spans) // SUB_ROUNDS)
     ratings = Ratings.of(pieces.threads, max_degree)
     for number in range(rounds):
