@@ -17,8 +17,8 @@ from graphkit.distributed.blocks import BlockedGraph, RowBlock, even_bounds, sub
 from graphkit.distributed.cluster import Job
 from graphkit.runtime.arrays import Indices, Ints, Longs
 from graphkit.runtime.timers import timed
+from graphkit.sparse.clustering.synchronous_propagation import LabelState, choices_of, move_nodes
 from graphkit.sparse.csr import Csr, as_csr
-from graphkit.sparse.kernels.propagation import LabelState, choices_of, move_nodes
 from graphkit.sparse.label_propagation import ClusterLevel, levels_above, nested_order, ordering_of
 from graphkit.sparse.orderings import renumbered
 from graphkit.sparse.pieces import pieces_of

@@ -11,16 +11,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Indices, Ints, Longs
 from graphkit.runtime.primitives import bucket_sort, gather, offsets
 from graphkit.runtime.timers import timed
+from graphkit.sparse.clustering.synchronous_propagation import CONFIG, LabelState, propagate
 from graphkit.sparse.contraction import contract
 from graphkit.sparse.csr import Csr, Level
 from graphkit.sparse.groups import first_members, group_count, group_sizes, members_by_group, without_gaps
-from graphkit.sparse.kernels.propagation import CONFIG, LabelState, propagate
 from graphkit.sparse.pieces import connected_components
 from graphkit.sparse.renumbering import inverse
 
@@ -103,14 +102,6 @@ def contract_graph(graph: Csr, parents: Ints, count: int) -> Csr:
     """Return the graph of the clusters, which are numbered from 0 to `count` - 1 without gaps."""
     bare = Level(graph, loads=np.empty((graph.node_count, 0)), pins=np.zeros(graph.node_count, np.int32))
     return contract(bare, parents, count).coarse.graph
-
-
-def contracted(rows: Csr, first: int, parents: Ints, count: int) -> "csr_array[np.float64]":
-    """Return the weights between clusters, summed over the rows that begin at node `first`."""
-    own, neighbours = parents[first : first + rows.node_count], parents.take(rows.indices)
-    weights = np.where(neighbours == np.repeat(own, np.diff(rows.indptr)), 0, rows.weights)
-    members = csr_array((np.ones(len(own)), own, np.arange(len(own) + 1, dtype=np.int32)), shape=(len(own), count))
-    return members.T.tocsr() @ csr_array((weights, neighbours, rows.indptr.view(np.int32)), shape=(len(own), count))
 
 
 def nested_order(levels: list[ClusterLevel]) -> Indices:

@@ -30,7 +30,8 @@ class MclConfig(NamedTuple):
     least_shared_products: int = 1_000_000  # Fewer multiplications do not pay for putting chunks in order.
     chunk_products: int = 32_768  # A chunk of columns takes about this many multiplications at least.
     most_chunks: int = 2_048
-    column_overhead: int = 16  # Even a column that has settled counts as this many multiplications.
+    settled_column_products: int = 48  # Copying a column that has settled counts as this many multiplications.
+    moving_column_products: int = 200  # Pruning and inflating a column counts as this many.
     products_a_launch: int = 400_000_000  # A thread does this many in time to see Ctrl-C.
     unbudgeted_nodes: int = 1_024  # So few take 30 megabytes at most, and asking what is free would slow them.
     sampled_batches: int = 64  # They estimate the size of a product that might not fit the budget.

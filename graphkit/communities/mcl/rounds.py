@@ -166,7 +166,8 @@ def _column_chunks(left: Flow, flow: Flow) -> Chunks:
     """Cut the columns into chunks, none of which has a large share of the columns or of their entries."""
     width = len(flow.peaks)
     products = len(flow.rows) * len(left.rows) // len(left.peaks)
-    work = products + CONFIG.column_overhead * width
+    most_moving = min(len(flow.rows) - width, width)  # A column that has settled has one entry.
+    work = products + CONFIG.settled_column_products * width + CONFIG.moving_column_products * most_moving
     count = min(work // CONFIG.chunk_products, width // (2 * LANES), CONFIG.most_chunks) // 2
     if count < 1 or work < CONFIG.least_shared_products:
         return Chunks.one(width)

@@ -18,8 +18,8 @@ from graphkit.communities.mcl.kernels.first_flow import first_flow
 from graphkit.communities.mcl.kernels.pruning import Pruning
 from graphkit.runtime import progress
 from graphkit.runtime.parallel import Chunks
+from graphkit.sparse.clustering.synchronous_propagation import LabelState, choices_of, move_nodes, propagate
 from graphkit.sparse.csr import as_csr
-from graphkit.sparse.kernels.propagation import LabelState, choices_of, move_nodes, propagate
 from tests.reference.markov import dense_mcl, dense_round, dense_start, entries_kept
 
 EXACT = Pruning(inflation=2.0, cutoff=0.0, select=99, recover=99, least_mass=0.9, tail=0.0, drop_tolerance=0.0)
