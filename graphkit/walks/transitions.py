@@ -54,11 +54,11 @@ class Transitions:
         self.rows = rows_of(graph)
         self.degrees = np.empty(self.size)
         self.is_dead_end = np.empty(self.size, bool)
-        self._is_undirected = not graph.directed
-        if _add_degrees(row_chunks(self.rows.indptr), self.rows, self.degrees, self.is_dead_end).any():
+        self._is_rescaled = _add_degrees(row_chunks(self.rows.indptr), self.rows, self.degrees, self.is_dead_end).any()
+        self._is_undirected = not graph.directed and not self._is_rescaled
+        if self._is_rescaled:
             self.rows = as_csr(graph.indptr, graph.indices, Scaled.of(graph.weights).shares(tails_of(graph.indptr)))
             self.degrees.fill(1)
-            self._is_undirected = False
 
     def matrix(self) -> "csr_array[np.float64]":
         """Return the chance of each arc, in a matrix that shares no array with the graph."""
@@ -74,8 +74,8 @@ class Transitions:
 
     @cached_property
     def is_symmetric(self) -> bool:
-        """Whether each arc has a reverse of the same weight."""
-        return self._is_undirected or are_equal(self.rows, self.arrivals)
+        """Whether each arc has a reverse of the same weight. Rescaled rows, which may underflow, never count."""
+        return self._is_undirected or (not self._is_rescaled and are_equal(self.rows, self.arrivals))
 
     @property
     def suits_parallel_iteration(self) -> bool:

@@ -1,6 +1,8 @@
 import networkx as nx
+import numpy as np
 import pytest
 from hypothesis import given
+from scipy import sparse
 
 import graphkit as gk
 from tests.graphs import groups, random_graphs
@@ -38,3 +40,14 @@ def test_depth_has_no_limit():
 def test_arcs_count_as_edges():
     arcs = nx.DiGraph([(0, 1), (1, 0), (2, 1), (2, 2)])
     assert gk.connectivity(gk.read(arcs, directed=True)).algebraic_connectivity == pytest.approx(1)
+
+
+@pytest.mark.slow
+def test_a_large_graph_gives_the_same_on_any_number_of_threads():
+    ends = np.random.default_rng(0).integers(50_000, size=(2, 90_000))
+    graph = gk.read(sparse.coo_array((np.ones(90_000), tuple(ends))), directed=False)
+    one, other = (gk.connectivity(graph, threads=threads) for threads in (1, 16))
+    for table in ("nodes", "edges"):
+        assert one.to_pandas(table).equals(other.to_pandas(table))
+    assert one.blocks == other.blocks
+    assert set(one.articulation_points) == set(nx.articulation_points(graph.to_networkx()))

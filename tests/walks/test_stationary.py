@@ -144,3 +144,8 @@ def test_a_state_with_many_arcs_that_is_hardly_ever_entered():
     heads = np.arange(300)
     faint = [(heads, np.full(300, 9_000), np.full(300, 1e-300)), (np.full(300, 9_000), heads, np.full(300, 1e-300))]
     check_balanced(circulation(9_000, 12, np.random.default_rng(0)) + faint)
+
+
+def test_chances_that_are_symmetric_only_by_underflow_do_not_make_the_shares_equal():
+    weights = np.diag([3e300, 1e-300, 1e300], k=1)
+    assert_near(gk.random_walk(weights + weights.T).stationary, np.array([3.0, 3, 1, 1]))
