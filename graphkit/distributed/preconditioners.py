@@ -18,6 +18,7 @@ from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Ints, Singles
 from graphkit.runtime.parallel import row_chunks
 from graphkit.sparse.csr import Csr, as_csr, degrees
+from graphkit.sparse.groups import totals
 
 SolveOnBlocks = Callable[[Floats], list[Future]]
 """Given b, it starts computing about L⁺b, up to a constant, and returns a future for each block."""
@@ -67,7 +68,7 @@ def multigrid(job: Job, rows: BlockedGraph, gather_edges: int, seed: int) -> Sol
     def solve(rhs: Floats) -> list[Future]:
         right_hand_sides = [rhs]
         for level in levels:
-            right_hand_sides.append(np.bincount(level.parents, right_hand_sides[-1], level.coarse_count))
+            right_hand_sides.append(totals(level.parents, right_hand_sides[-1], level.coarse_count))
         coarsest(right_hand_sides.pop(), coarse_solution := np.empty(count))
         pieces = [job.share(coarse_solution - coarse_solution.mean())]
         for level, own in zip(reversed(levels), reversed(right_hand_sides), strict=True):

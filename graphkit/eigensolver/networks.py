@@ -36,7 +36,7 @@ def in_elimination_order(graph: Csr) -> OrderedNetwork:
     Ties keep their order, and with it whatever locality the numbering had.
     """
     pieces = chunks(graph.node_count)
-    edge_counts = np.diff(graph.indptr.view(np.int32))
+    edge_counts = np.subtract(graph.indptr[1:], graph.indptr[:-1]).view(np.int32)
     keys = np.full(graph.node_count, _PEELING_ROUNDS, np.int32)
     keys[edge_counts == 1] = 0
     layers = 0

@@ -9,6 +9,7 @@ from graphkit.eigensolver.config import CONFIG
 from graphkit.eigensolver.kernels import block_algebra
 from graphkit.eigensolver.kernels.ritz import ritz_rows, store_grams
 from graphkit.eigensolver.operator import Operator
+from graphkit.eigensolver.pair_loops import PairLoops
 from graphkit.eigensolver.paired import PairedPreconditioner
 from graphkit.runtime.arrays import Floats
 from graphkit.runtime.parallel import chunks
@@ -39,6 +40,7 @@ class SearchSpace:
         self._spans = spans(count, max(_ENTRIES_A_TASK // width, 512))
         self._basis = zeros(3 * width * count, np.float64).reshape(-1, count)
         self._l_basis = zeros(3 * width * count, np.float64).reshape(-1, count)
+        self._pair_loops = PairLoops(self._chunks, self._basis, self._l_basis, masses) if width == 2 else None
         self.ritz_vectors = self._basis[:width]
         self.corrections = self._basis[2 * width :]
         self.residuals = self._l_basis[2 * width :]
@@ -104,12 +106,12 @@ class SearchSpace:
         self._multiply(2 * self.width)
         self._update_grams(0, 2 * self.width)
         self._measure()
-        self._find_residuals(np.array(self.values))
+        self._find_residuals(self.values)
 
     def recompute_residuals(self, count: int) -> None:
         """Replace the first residuals, which come from recurrences, by the true ones."""
         self._multiply(count)
-        self._find_residuals(np.array(self.values))
+        self._find_residuals(self.values)
 
     def rayleigh_ritz(self) -> None:
         """Solve (SLSᵀ)c = θ(SMSᵀ)c, and set X = CS and P = X less its part in the old X."""
@@ -146,13 +148,9 @@ class SearchSpace:
         self._grams[:, : 2 * width, : 2 * width] = coefficients @ self._grams @ coefficients.T
         self._means[:] = 0
         self._measure()
-        values = np.array(self.values) if is_eigenproblem else np.zeros(width)
-        if width == 2:
-            sums = np.zeros((len(self._chunks.spans), width))
-            block_algebra.update_pair(
-                self._chunks, self._basis, self._l_basis, self._masses, steps, means, values, sums
-            )
-            self._squared_residuals = sums.sum(axis=0).tolist()
+        values = self.values if is_eigenproblem else [0.0] * width
+        if self._pair_loops:
+            self._squared_residuals = self._pair_loops.update(steps, means, values).sum(axis=0).tolist()
         else:
             side_by_side(lambda span: self._combine(steps, means, *span), self._spans)
             self._find_residuals(values)
@@ -164,21 +162,19 @@ class SearchSpace:
             lambda row: self._laplacian.apply(basis[row], l_basis[row]), range(count), self._laplacian.arc_count
         )
 
-    def _find_residuals(self, values: Floats) -> None:
+    def _find_residuals(self, values: list[float]) -> None:
         sums = np.zeros((len(self._chunks.spans), self.width))
-        block_algebra.find_residuals(self._chunks, self._basis, self._l_basis, self._masses, values, sums)
+        block_algebra.find_residuals(self._chunks, self._basis, self._l_basis, self._masses, np.array(values), sums)
         self._squared_residuals = sums.sum(axis=0).tolist()
 
     def _update_grams(self, first_row: int, last_row: int) -> None:
         """Compute these rows of the Gram matrices as if each vector had lost its mean, which is L's null space."""
-        if self.width == 2:
-            sums = np.zeros((len(self._chunks.spans), 2, 6, 7))
-            block_algebra.add_grams(self._chunks, self._basis, self._l_basis, self._masses, first_row, last_row, sums)
-            total = sums[:, :, :last_row].sum(axis=0)
+        if self._pair_loops:
+            sums = self._pair_loops.grams(first_row, last_row)
         else:
             pieces = side_by_side(lambda span: self._grams_of(first_row, last_row, *span), self._spans)
-            total = sum(pieces[1:], pieces[0])
-        store_grams(total, first_row, self._total_mass, self._means, self._grams)
+            sums = sum(pieces[1:], pieces[0])[None]
+        store_grams(sums, first_row, last_row, self._total_mass, self._means, self._grams)
 
     def _grams_of(self, first_row: int, last_row: int, first: int, last: int) -> Floats:
         grams = np.zeros((2, last_row, last_row + 1))
@@ -210,15 +206,17 @@ def _ritz_coefficients(stiffness: Floats, mass: Floats, count: int) -> Floats:
     They are found as the largest of the inverted problem, where a tiny λ2 keeps all its digits.
     """
     if count == 2:
-        rows, inverse_values = np.zeros((2, *stiffness.shape))
-        ritz_rows(stiffness, mass, CONFIG.drop_tolerance, rows, inverse_values)
-        if not math.isfinite(inverse_values.sum()):
+        workspace = np.zeros((2, *stiffness.shape))
+        ritz_rows(stiffness, mass, CONFIG.drop_tolerance, workspace[0], workspace[1])
+        inverse_values = workspace[1].diagonal().tolist()
+        if not math.isfinite(sum(inverse_values)):
             raise np.linalg.LinAlgError("The Gram matrices are not finite.")
-        return np.asarray(rows.take((-inverse_values.diagonal()).argsort()[:count], axis=0))
+        best = sorted(range(len(inverse_values)), key=inverse_values.__getitem__, reverse=True)
+        return np.asarray(workspace[0].take(best[:count], axis=0))
     whitening = _whitening(stiffness)
-    best = np.linalg.eigh(whitening.T @ mass @ whitening)[1][:, ::-1][:, :count]
+    rotation = np.linalg.eigh(whitening.T @ mass @ whitening)[1][:, ::-1][:, :count]
     coefficients = np.zeros((count, len(stiffness)))  # The solver randomises a row that stays zero.
-    coefficients[: best.shape[1]] = (whitening @ best).T
+    coefficients[: rotation.shape[1]] = (whitening @ rotation).T
     return coefficients
 
 

@@ -87,10 +87,10 @@ def test_batched_second_eigenvalues():
 
 
 def test_gram_matrices_are_those_of_centred_vectors():
-    (basis, l_basis), masses, sums = normal(2, 6, 30), np.exp(normal(30)), np.zeros((1, 2, 6, 7))
-    block_algebra.add_grams(Chunks.one(30), basis, l_basis, masses, 0, 6, sums)
+    (basis, l_basis), masses, sums = normal(2, 6, 30), np.exp(normal(30)), np.ones((2, 2, 6, 7))
+    block_algebra.find_grams(Chunks.between(np.array([0, 9, 30]), 0), basis, l_basis, masses, np.array([0, 6]), sums)
     means, grams = np.zeros(6), np.zeros((2, 6, 6))
-    ritz.store_grams(sums[0], 0, float(masses.sum()), means, grams)
+    ritz.store_grams(sums, 0, 6, float(masses.sum()), means, grams)
     centred = basis - np.average(basis, axis=1, weights=masses)[:, None]
     assert np.tril(grams[0]) == pytest.approx(np.tril(l_basis @ basis.T))
     assert grams[1] == pytest.approx(centred * masses @ centred.T)

@@ -2,7 +2,7 @@
 
 import math
 
-from graphkit.runtime.arrays import Floats, Indices
+from graphkit.runtime.arrays import Floats, Indices, Longs
 from graphkit.runtime.jit import index, kernel, reordering_step, step
 from graphkit.runtime.parallel import Chunk, parallel
 from graphkit.runtime.rng import uniform
@@ -36,16 +36,18 @@ def _add_products(basis: Floats, lx: Floats, masses: Floats, row: int, start: in
 
 
 @parallel
-def add_grams(
-    chunk: Chunk, basis: Floats, l_basis: Floats, masses: Floats, first_row: int, last_row: int, sums: Floats
-) -> None:
-    """Add these rows of SLSᵀ and SMSᵀ to the chunk's two matrices in `sums`, for a block of two vectors.
+def find_grams(chunk: Chunk, basis: Floats, l_basis: Floats, masses: Floats, rows: Longs, sums: Floats) -> None:
+    """Write the chunk's share of SLSᵀ and SMSᵀ to its two matrices in `sums`, for a block of two vectors.
 
-    The last column of the second takes each row's product with the masses.
+    `rows` has the first row to find and their end. The last column of SMSᵀ takes each row's product with the masses.
     """
+    own = sums[chunk.number]
+    for row in range(rows[0], rows[1]):
+        for column in range(7):
+            own[0, row, column] = own[1, row, column] = 0.0
     for start in range(chunk.first, chunk.stop, _TILE):
-        for row in range(first_row, last_row):
-            _add_products(basis, l_basis[row], masses, row, start, min(start + _TILE, chunk.stop), sums[chunk.number])
+        for row in range(rows[0], rows[1]):
+            _add_products(basis, l_basis[row], masses, row, start, min(start + _TILE, chunk.stop), own)
 
 
 @reordering_step
@@ -109,6 +111,7 @@ def update_pair(
 
     `means` has a row to subtract from the new basis, and one of zeros for its product with L.
     """
+    sums[chunk.number, 0] = sums[chunk.number, 1] = 0.0
     for start in range(chunk.first, chunk.stop, _TILE):
         stop = min(start + _TILE, chunk.stop)
         for side in range(2):

@@ -9,14 +9,23 @@ _MAX_SWEEPS = 30  # Jacobi's method converges quadratically, in about six.
 _NEGLIGIBLE = 1e-17
 
 
+@step
+def _total(sums: Floats, matrix: int, row: int, column: int) -> float:
+    total = 0.0
+    for chunk in range(len(sums)):
+        total += sums[chunk, matrix, row, column]
+    return total
+
+
 @kernel
-def store_grams(sums: Floats, first_row: int, total_mass: float, means: Floats, grams: Floats) -> None:
-    """Store the rows that `add_grams` summed, and their mirror images, as if each vector had lost its mean."""
-    for row in range(first_row, sums.shape[1]):
-        means[row] = sums[1, row, -1] / total_mass
+def store_grams(sums: Floats, first_row: int, last_row: int, total_mass: float, means: Floats, grams: Floats) -> None:
+    """Add up the chunks' `sums` for these rows, and store them and their mirror images as if each vector had mean 0."""
+    for row in range(first_row, last_row):
+        means[row] = _total(sums, 1, row, sums.shape[3] - 1) / total_mass
         for other in range(row + 1):
-            grams[0, row, other] = grams[0, other, row] = sums[0, row, other]
-            grams[1, row, other] = grams[1, other, row] = sums[1, row, other] - total_mass * means[row] * means[other]
+            grams[0, row, other] = grams[0, other, row] = _total(sums, 0, row, other)
+            mass = _total(sums, 1, row, other) - total_mass * means[row] * means[other]
+            grams[1, row, other] = grams[1, other, row] = mass
 
 
 @step
