@@ -35,7 +35,7 @@ class EigensolverConfig(NamedTuple):
     incomplete_iterations: int = 700  # It takes over from the incomplete factor after these.
     trial_steps: int = 20  # A network gets the incomplete factor if so many steps with it wipe out random noise,
     trial_risk: float = 1e-3  # so far that a slow eigenvector goes unseen with about this chance.
-    network_multigrid_arcs: int = 1_000_000  # Other networks get AMG from this size on, and Cholesky below it.
+    network_multigrid_arcs: int = 3_000_000  # Other networks get AMG from this size on, and Cholesky below it.
     incomplete_sub_rounds: int = 6  # Threads share that factor's solves in this many steps, and one for each layer.
     shift_share: float = 0.85  # The incomplete factor is that of L − σM, with σ this share of the lowest Ritz value.
     least_pivot: float = 0.05  # Its pivots are at least this share of the degrees.

@@ -77,7 +77,7 @@ class Multigrid(PairedPreconditioner):
             down.append(transfer.relax.bind(graph, own_degrees, rhs, damping, current, spare))
             current, spare = spare, current
         down.append(transfer.find_residual.bind(graph, rhs, current, spare))
-        restriction = transfer.restrict.bind(members, parents, spare, coarse_rhs)
+        restriction = transfer.restrict.bind(members, gather(parents, members.items.view(np.int32)), spare, coarse_rhs)
         up = [transfer.prolong.bind(parents, coarse_solution, self._overcorrection, current)]
         for damping in sweeps:
             up.append(transfer.relax.bind(graph, own_degrees, rhs, damping, current, spare))

@@ -151,7 +151,7 @@ def test_smoothing_and_the_residual():
 
 def test_restriction_and_prolongation():
     parents, fine, coarse = np.arange(10, dtype=np.int32) % 3, paired(normal(2, 10)), np.empty(3, np.complex64)
-    transfer.restrict(Chunks.between(np.array([0, 1, 3]), 0), bucket_sort(parents, 3), parents, fine, coarse)
+    transfer.restrict(Chunks.between(np.array([0, 1, 3]), 0), bucket_sort(parents, 3), np.sort(parents), fine, coarse)
     assert coarse == pytest.approx(fine @ np.eye(3)[parents], abs=1e-5)
     expected = fine + 1.5 * coarse[parents]
     transfer.prolong(Chunks.one(10), parents, coarse, 1.5, fine)

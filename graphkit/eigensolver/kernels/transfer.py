@@ -5,7 +5,10 @@ from graphkit.runtime.arrays import Floats, Ints
 from graphkit.runtime.jit import index, step
 from graphkit.runtime.parallel import Chunk, parallel
 from graphkit.runtime.primitives import Buckets
+from graphkit.runtime.simd import prefetch
 from graphkit.sparse.csr import Csr
+
+_LOOKAHEAD = 64
 
 
 @parallel
@@ -46,14 +49,19 @@ def find_residual(chunk: Chunk, graph: Csr, rhs: Pairs, solution: Pairs, residua
 
 
 @parallel
-def restrict(chunk: Chunk, members: Buckets, parents: Ints, residual: Pairs, coarse_rhs: Pairs) -> None:
-    """Add up the residual over each aggregate. A loop for each would end where the processor cannot foresee it."""
+def restrict(chunk: Chunk, members: Buckets, owners: Ints, residual: Pairs, coarse_rhs: Pairs) -> None:
+    """Add up the residual over each aggregate. `owners` has the aggregate of each of the members, in their order.
+
+    One loop runs over all the members, as the processor cannot foresee where an aggregate ends.
+    """
     total = pair_of(0.0, 0.0)
     latest = -1
+    last_place = index(len(owners) - 1)
     for place in range(members.starts[chunk.first], members.starts[chunk.stop]):
-        node = members.items[place]
-        total = total * (1 - min(parents[node] - latest, 1)) + load_pair(residual, node)
-        latest = parents[node]
+        prefetch(residual, members.items[min(index(place + _LOOKAHEAD), last_place)])
+        is_same = 1 - min(owners[place] - latest, 1)
+        total = total * is_same + load_pair(residual, members.items[place])
+        latest = owners[place]
         store_pair(coarse_rhs, index(latest), total)
 
 
