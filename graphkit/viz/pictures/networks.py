@@ -90,7 +90,9 @@ def note_on(scene: Scene, edge_count: int) -> str:
 def draw_groups(ax: Axes, graph: Graph, groups: Groups) -> str:
     """Draw a disc for each of the largest groups, and lines for its strongest links. Returns what was left out."""
     shown = np.argsort(-groups.sizes, kind="stable")[:_MOST_GROUPS]
-    sizes, links = groups.sizes[shown], _strongest(links_between(graph, groups)[shown][:, shown].toarray())
+    sizes = groups.sizes[shown]
+    all_links = links_between(graph, groups)
+    links = _strongest(all_links[shown][:, shown].toarray())
     matrix = csr_array(links)
     places = node_places(as_csr(matrix.indptr, matrix.indices, matrix.data))
     area = np.prod(np.maximum(np.ptp(places, axis=0), 1))
@@ -99,7 +101,7 @@ def draw_groups(ax: Axes, graph: Graph, groups: Groups) -> str:
     widths = 0.3 + 3 * np.sqrt(links[tuple(ends.T)] / (links.max() or 1))
     ax.add_collection(LineCollection(list(places[ends]), colors="#777777", linewidths=widths, alpha=0.45, zorder=1))
     discs = EllipseCollection(2 * radii, 2 * radii, 0, units="xy", offsets=places, offset_transform=ax.transData)
-    discs.set(facecolor=style.group_colours(graph, groups)[shown], edgecolor="white", zorder=2)
+    discs.set(facecolor=style.group_colours(graph, groups, all_links)[shown], edgecolor="white", zorder=2)
     ax.add_collection(discs)
     ax.update_datalim(extent := np.vstack([places - radii[:, None], places + radii[:, None]]))
     named, hubs = shown[: 2 * _MOST_NAMES].tolist(), leaders(graph, groups)

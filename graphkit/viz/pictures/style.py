@@ -8,6 +8,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex, to_rgba_array
 from matplotlib.patheffects import withStroke
+from scipy.sparse import csr_array
 
 from graphkit.model.formatting import shortened
 from graphkit.model.graph import Graph
@@ -22,21 +23,25 @@ _LABEL_POINTS = 8.5
 _NOTE_LETTER_POINTS = 4.6  # This is the mean width of a letter in a note.
 
 
-def group_colours(graph: Graph | None, groups: Groups) -> Floats:
+def group_colours(graph: Graph | None, groups: Groups, links: "csr_array[np.float64] | None" = None) -> Floats:
     """Return a colour for each group, then grey for -1."""
-    return np.asarray(to_rgba_array([*COLOURS, GREY])[colour_choices(graph, groups)])
+    return np.asarray(to_rgba_array([*COLOURS, GREY])[colour_choices(graph, groups, links)])
 
 
 def shades(count: int) -> list[str]:
     return [to_hex(colour) for colour in colormaps[SCALE](np.linspace(0, 1, count))]
 
 
-def colour_choices(graph: Graph | None, groups: Groups) -> Longs:
-    """Return each group's place in the palette. Past its end, each takes the colour that it touches least."""
-    sizes, kinds = groups.sizes, len(COLOURS)
+def colour_choices(graph: Graph | None, groups: Groups, links: "csr_array[np.float64] | None" = None) -> Longs:
+    """Return each group's place in the palette. Past its end, each takes the colour that it touches least.
+
+    `links` are those between the groups, if the caller has them already.
+    """
+    sizes = groups.sizes
+    kinds = len(COLOURS)
     choices = np.arange(len(sizes) + 1) % kinds
     if graph is not None and len(sizes) > kinds:
-        links = links_between(graph, groups)
+        links = links_between(graph, groups) if links is None else links
         for group in range(kinds, min(len(sizes), _MOST_COLOURED)):
             row = slice(links.indptr[group], links.indptr[group + 1])
             is_done = links.indices[row] < group
