@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkit.runtime import checks
-from graphkit.runtime.arrays import Flags, Indices, Ints
+from graphkit.runtime.arrays import Flags, Indices, Ints, Longs
 from graphkit.runtime.jit import index, kernel, signed, step
 from graphkit.runtime.primitives import gather
 from graphkit.runtime.simd import prefetch
@@ -44,7 +44,7 @@ class DepthFirst(NamedTuple):
         """Put values that are given by place in the nodes' order."""
         return gather(values, self.places)
 
-    def component_size(self, places: Ints) -> Ints:
+    def component_size(self, places: Ints | Longs) -> Ints:
         return self.size[self.root[places]]
 
 
