@@ -16,8 +16,8 @@ from graphkit.spectral.cuts import SweepGraph, spectral_sides
 
 def one_sweep(graph):
     rows = rows_of(graph)
-    with Workers(None) as workers:
-        spectra = component_spectra(rows, 0, workers)
+    with Workers(None):
+        spectra = component_spectra(rows, 0)
         swept = SweepGraph.of(rows)
         components = Components.of(spectra.labels, spectra.count, None, swept.degrees)
         return spectral_sides(swept, spectra, components, DEFAULT_RULE)[0]

@@ -27,7 +27,6 @@ from graphkit.robustness.connectivity import Connectivity, describe_connectivity
 from graphkit.robustness.weak_links import weak_links
 from graphkit.runtime.arrays import Floats, Ints
 from graphkit.runtime.steps import run_steps
-from graphkit.runtime.threads import Workers
 from graphkit.sparse.groups import first_members
 from graphkit.sparse.labels import distinct_labels
 from graphkit.spectral.bisect import Bisection, default_bisection
@@ -178,8 +177,7 @@ def analyze(
     def find_communities() -> _Communities:
         clustering = leiden(graph, resolution, previous=for_leiden, seed=seed, threads=threads)
         groups = distinct_labels((markov if markov and method == "mcl" else clustering).labels).groups
-        with Workers(None) as workers:
-            values, spectra = group_connectivity(rows_of(graph), groups, seed, workers)
+        values, spectra = group_connectivity(rows_of(graph), groups, seed)
         return _Communities(clustering, values.take(groups), spectra)
 
     steps: dict[str, Callable[[], object]] = {
@@ -252,11 +250,10 @@ class _SpectralResults(NamedTuple):
 def _spectral_results(graph: Graph, seed: int, size: int, misses: _Misses) -> _SpectralResults:
     """Solve for the Fiedler vectors once, and find all that starts from them."""
     rows = rows_of(graph)
-    with Workers(None) as workers:
-        spectra = component_spectra(rows, seed, workers, masses_of(graph, "combinatorial"))
+    spectra = component_spectra(rows, seed, masses_of(graph, "combinatorial"))
 
     def find_connectivity() -> tuple[Connectivity, Spectra]:
-        unweighted = spectra if graph.node_weights is None else piece_values(rows, spectra.labels, seed, workers)
+        unweighted = spectra if graph.node_weights is None else piece_values(rows, spectra.labels, seed)
         return describe_connectivity(graph, unweighted, weak_links(rows, graph)), unweighted
 
     steps: dict[str, Callable[[], object]] = {

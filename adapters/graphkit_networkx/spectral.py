@@ -56,9 +56,9 @@ def _connected_rows(graph: NxGraph, weight: Hashable) -> Csr | None:
 
 def _spectra(rows: Csr, normalized: bool, tol: float) -> Spectra:
     masses = np.where(np.diff(rows.indptr) > 0, degrees(rows), 1) if normalized else None
-    with Workers(None) as workers:
+    with Workers(None):
         accuracy = Accuracy(residual=min(tol, CONFIG.residual_tolerance))
-        spectra = component_spectra(rows, 0, workers, masses, accuracy=accuracy)
+        spectra = component_spectra(rows, 0, masses, accuracy=accuracy)
     if not spectra.converged.all():
         raise NotImplementedError(f"graphkit's eigensolver did not reach the tolerance {tol:g}.")
     return spectra

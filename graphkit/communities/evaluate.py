@@ -22,7 +22,6 @@ from graphkit.model.tables import Table
 from graphkit.partitioning.interfaces import halos
 from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.runtime.steps import run_steps
-from graphkit.runtime.threads import Workers
 from graphkit.sparse.agreement import agreement
 from graphkit.sparse.groups import group_count, group_sizes, loads_by_group, split_degrees, totals
 from graphkit.sparse.labels import with_own_groups
@@ -166,15 +165,14 @@ def evaluate(
     groups = with_own_groups(given.groups, count)
     group_bound = group_count(groups)
     inner_degrees, outer_degrees = split_degrees(rows, groups)
-    with Workers(threads) as workers:
-        steps: dict[str, Callable[[], object]] = {
-            "group connectivity": lambda: group_connectivity(rows, groups, seed, workers),
-            # The nodes without a label count as one more part here.
-            "halos": lambda: halos(rows, np.minimum(groups, count), outer_degrees > 0, count + 1),
-            "comparison": lambda: {} if true_groups is None else _comparison(given.groups, true_groups),
-            "loads": lambda: loads_by_group(groups, node_weights_of(graph), group_bound)[:count],
-        }
-        outcomes = run_steps(steps, len(groups) + len(rows.indices))
+    steps: dict[str, Callable[[], object]] = {
+        "group connectivity": lambda: group_connectivity(rows, groups, seed),
+        # The nodes without a label count as one more part here.
+        "halos": lambda: halos(rows, np.minimum(groups, count), outer_degrees > 0, count + 1),
+        "comparison": lambda: {} if true_groups is None else _comparison(given.groups, true_groups),
+        "loads": lambda: loads_by_group(groups, node_weights_of(graph), group_bound)[:count],
+    }
+    outcomes = run_steps(steps, len(groups) + len(rows.indices))
     (connectivities, spectra), (_, halo_sizes, neighbours), comparison, loads = outcomes
     inside = totals(groups, inner_degrees, group_bound)
     leaving = totals(groups, outer_degrees, group_bound)

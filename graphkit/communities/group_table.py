@@ -61,8 +61,7 @@ def _measures(nodes: Nodes, rows: Ints, count: int, wanted: set[str]) -> Table:
 
 def _connectivities(graph: Csr, labels: Ints) -> Floats:
     """Return λ2 of each group's own subgraph, or NaN where the solver did not converge."""
-    with Workers(None) as workers:
-        values, pieces = group_connectivity(graph, labels, 0, workers)
+    values, pieces = group_connectivity(graph, labels, 0)
     if not pieces.converged.all():
         doubtful = labels[~pieces.converged[pieces.labels]]
         values[doubtful[values[doubtful] > 0]] = np.nan

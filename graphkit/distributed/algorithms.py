@@ -125,8 +125,8 @@ def _partition(job: Job, graph: DistributedGraph, options: SimpleNamespace) -> P
         spectral=False,
     )
     config = config_for(options.effort, graph.layout.rows.arc_count, options.parts)
-    with Workers(options.threads) as workers:
-        labels, interfaces, obstacle, _ = parts_of(job, graph.layout, request, config, options.seed, workers)
+    with Workers(options.threads):
+        labels, interfaces, obstacle, _ = parts_of(job, graph.layout, request, config, options.seed)
     balance = BalanceConstraint.of(weights, fractions, options.imbalance, options.min_fill)
     result = describe_partition(graph.nodes(), labels, interfaces, weights, balance, fractions)
     return require_feasible(DistributedPartition(**vars(result)), request, balance, obstacle)

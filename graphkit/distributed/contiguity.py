@@ -66,7 +66,7 @@ def repartitioned(
     groups, band = _band_graph(job, layout, labels, np.zeros(problem.balance.parts), seed)
     weights = loads_by_group(groups, request.node_weights, band.node_count)
     on_band = replace(request, node_weights=weights, pins=np.full(band.node_count, FREE, np.int32))
-    return find_parts(band, on_band, problem.config, seed, problem.workers).labels[groups]
+    return find_parts(band, on_band, problem.config, seed).labels[groups]
 
 
 @timed("pieces")

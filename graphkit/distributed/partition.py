@@ -62,13 +62,11 @@ class _Solution(NamedTuple):
         return np.concatenate([boundary.pairs for boundary in self.boundaries])
 
 
-def parts_of(
-    job: Job, layout: Layout, request: PartitionRequest, config: PartitionConfig, seed: int, workers: Workers
-) -> KwayResult:
+def parts_of(job: Job, layout: Layout, request: PartitionRequest, config: PartitionConfig, seed: int) -> KwayResult:
     """Return what `find_parts` does, in the order of the graph's ids. The caller checks balance and contiguity."""
     request = replace(request, node_weights=request.node_weights[layout.order])
     # The client has the nodes' loads and the bounds, and no edge.
-    problem = MultilevelPartitioner(*in_fixed_point(_edgeless(len(layout.order)), request), config, workers)
+    problem = MultilevelPartitioner(*in_fixed_point(_edgeless(len(layout.order)), request), config)
     best = _refined(job, layout.rows, problem, _initial_partition(job, layout, problem, seed), seed)
     pieces = _piece_counts(job, layout.rows, best.labels)
     obstacle = _obstacle(layout, problem) if request.contiguous else None
@@ -249,8 +247,8 @@ def _split_block(
     here = shares / balance.shares[parts]
     limits, floors = np.floor(here * balance.limits[parts]), np.ceil(here * balance.floors[parts])
     own = BalanceConstraint(shares, np.maximum(limits, shares), np.minimum(floors, shares))
-    with Workers(1) as workers:
-        return parts.take(best_partition(MultilevelPartitioner(level, own, config, workers), seed).labels)
+    with Workers(1):
+        return parts.take(best_partition(MultilevelPartitioner(level, own, config), seed).labels)
 
 
 def _improve_block(
@@ -270,6 +268,6 @@ def _improve_block(
     is_free[graph.indices[np.repeat(has_priority, np.diff(graph.indptr))]] = False
     pins = np.where(is_free, FREE, own).astype(np.int32)
     level = Level(_in_fixed_point(graph), np.pad(loads, ((0, len(own) - block.size), (0, 0))), pins)
-    with Workers(1) as workers:
-        problem = MultilevelPartitioner(level, BalanceConstraint(*bounds.copy()), config, workers)
+    with Workers(1):
+        problem = MultilevelPartitioner(level, BalanceConstraint(*bounds.copy()), config)
         return problem.improve(own, own, seed).labels[: block.size].copy()

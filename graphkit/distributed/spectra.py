@@ -108,16 +108,16 @@ def _solve_batch(
     blocks: list[RowBlock], first: int, last: int, node_count: int, masses: Floats | None, seed: int
 ) -> _ByNode:
     graph = subgraph(blocks, first, last, node_count)
-    with Workers(1) as workers:
+    with Workers(1):
         if masses is None:
-            spectra = piece_values(graph, components(graph), seed, workers)
+            spectra = piece_values(graph, components(graph), seed)
         else:
-            spectra = component_spectra(graph, seed, workers, masses)
+            spectra = component_spectra(graph, seed, masses)
     return _ByNode(spectra.values[spectra.labels], spectra.vectors, spectra.converged[spectra.labels])
 
 
 def _solve_component(
     blocks: list[RowBlock], first: int, last: int, node_count: int, masses: Floats, count: int
 ) -> lobpcg.Eigenpairs:
-    with Workers(1) as workers:
-        return component_spectra(subgraph(blocks, first, last, node_count), 0, workers, masses, count).pairs_in(0)
+    with Workers(1):
+        return component_spectra(subgraph(blocks, first, last, node_count), 0, masses, count).pairs_in(0)

@@ -15,7 +15,7 @@ from graphkit.runtime.arrays import Flags, Floats, Indices, Ints, Longs, read_on
 from graphkit.runtime.jit import index
 from graphkit.runtime.parallel import Chunk, chunks, parallel, row_chunks
 from graphkit.runtime.primitives import zeros
-from graphkit.runtime.threads import Workers, side_by_side, spans
+from graphkit.runtime.threads import side_by_side, spans
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr
 from graphkit.sparse.groups import Subgraphs, components, first_members, group_count, totals
@@ -66,7 +66,6 @@ class Spectra:
 def component_spectra(
     graph: Csr,
     seed: int,
-    workers: Workers,
     masses: Floats | None = None,
     count: int = 1,
     accuracy: lobpcg.Accuracy = lobpcg.EXACT,
@@ -98,9 +97,7 @@ def component_spectra(
 
 
 @timed("algebraic connectivity")
-def piece_values(
-    graph: Csr, pieces: Ints, seed: int, workers: Workers, accuracy: lobpcg.Accuracy = lobpcg.EXACT
-) -> Spectra:
+def piece_values(graph: Csr, pieces: Ints, seed: int, accuracy: lobpcg.Accuracy = lobpcg.EXACT) -> Spectra:
     """Return λ2 of each connected piece's own subgraph. A piece may get no next value, and zeros for vectors."""
     spectra = _empty_spectra(pieces, np.ones(graph.node_count), 2)
     blocks = Subgraphs.of(graph, pieces, spectra.count)
@@ -160,11 +157,11 @@ def _scatter(chunk: Chunk, entries: Floats, nodes: Indices, vector: Floats) -> N
 
 
 def group_connectivity(
-    graph: Csr, groups: Ints, seed: int, workers: Workers, accuracy: lobpcg.Accuracy = lobpcg.EXACT
+    graph: Csr, groups: Ints, seed: int, accuracy: lobpcg.Accuracy = lobpcg.EXACT
 ) -> tuple[Floats, Spectra]:
     """Return λ2 of each group's own subgraph, which is 0 for a group in pieces, and the spectra of the pieces."""
     pieces, count = pieces_of(graph, groups)
-    spectra = piece_values(graph, pieces, seed, workers, accuracy)
+    spectra = piece_values(graph, pieces, seed, accuracy)
     group_of = groups[first_members(pieces, count)]
     values = np.zeros(group_count(groups))
     values[group_of] = np.where(np.bincount(group_of)[group_of] == 1, spectra.values[:, 0], 0)

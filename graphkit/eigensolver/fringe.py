@@ -92,5 +92,5 @@ class Fringe:
         graph = induced(rows, is_inside)
         by_degree = self._is_normalised and isinstance(self._source, Graph) and self._source.node_weights is None
         masses = degrees(graph) if by_degree else self._spectra.masses[is_inside]
-        with Workers(self._threads) as workers, single_threaded("blas"):
-            return component_spectra(graph, 0, workers, masses, count, accuracy)
+        with Workers(self._threads), single_threaded("blas"):
+            return component_spectra(graph, 0, masses, count, accuracy)

@@ -7,7 +7,6 @@ import numpy as np
 from graphkit.eigensolver.components import Spectra, component_spectra
 from graphkit.eigensolver.lobpcg import EXACT, Accuracy
 from graphkit.runtime.arrays import Floats
-from graphkit.runtime.threads import Workers
 from graphkit.sparse.csr import Csr
 from graphkit.sparse.groups import components, group_count, totals
 
@@ -22,7 +21,7 @@ class LowestEigenpairs(NamedTuple):
 
 
 def lowest_eigenpairs(
-    graph: Csr, masses: Floats, count: int, seed: int, workers: Workers, accuracy: Accuracy = EXACT
+    graph: Csr, masses: Floats, count: int, seed: int, accuracy: Accuracy = EXACT
 ) -> LowestEigenpairs:
     """Return the `count` lowest pairs. They begin with a zero for each component, the largest component first."""
     labels = components(graph)
@@ -32,7 +31,7 @@ def lowest_eigenpairs(
     vectors[labels[nodes], nodes] = totals(labels, masses)[labels[nodes]] ** -0.5
     if zeros == count:
         return LowestEigenpairs(values, vectors.T, 0.0 if group_count(labels) > count else np.inf, None)
-    spectra = component_spectra(graph, seed, workers, masses, count - zeros, accuracy)
+    spectra = component_spectra(graph, seed, masses, count - zeros, accuracy)
     table = np.where(spectra.values > 0, spectra.values, np.inf)
     exact = table[:, :-1]
     owners, ranks = np.unravel_index(np.argsort(exact, axis=None, kind="stable")[: count - zeros], exact.shape)

@@ -18,7 +18,7 @@ from graphkit.model.graph import Graph
 from graphkit.model.options import Features, Node, Range, Seed, Threads
 from graphkit.model.result import Column, Result, result_class
 from graphkit.runtime.arrays import Floats
-from graphkit.runtime.threads import Workers, single_threaded
+from graphkit.runtime.threads import single_threaded
 from graphkit.sparse.csr import Csr, degrees
 from graphkit.sparse.groups import Subgraphs, components, totals
 
@@ -134,8 +134,7 @@ def diffusion_map(
     _check_shape(graph, dimensions, each_component, root)
     rows, factors = diffusion.density_corrected(rows_of(graph), alpha)
     masses = np.where(np.diff(rows.indptr) > 0, degrees(rows), 1)
-    with Workers(threads) as workers:
-        spectra = component_spectra(rows, seed, workers, masses, dimensions)
+    spectra = component_spectra(rows, seed, masses, dimensions)
     volumes, values = totals(spectra.labels, masses)[spectra.labels], _lazy_values(spectra, dimensions)
     axes = spectra.vectors[:dimensions].T * np.sqrt(volumes)[:, None]
     largest = Subgraphs.of(rows, spectra.labels, spectra.count)

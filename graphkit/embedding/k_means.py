@@ -9,7 +9,7 @@ from graphkit.embedding.config import K_MEANS
 from graphkit.embedding.kernels import assign_rows
 from graphkit.runtime import checks
 from graphkit.runtime.arrays import Floats, Ints, Longs
-from graphkit.runtime.threads import Workers, single_threaded, spans, stop_if_abandoned
+from graphkit.runtime.threads import side_by_side, single_threaded, spans, stop_if_abandoned
 from graphkit.runtime.timers import timed
 
 _PIECE_OFFSET = 1e3
@@ -17,7 +17,7 @@ _ROWS_A_STEP = 8_192
 
 
 @timed("k-means")
-def k_means(rows: Floats, pieces: Ints, count: int, seed: int, workers: Workers) -> Ints:
+def k_means(rows: Floats, pieces: Ints, count: int, seed: int) -> Ints:
     """Return exactly `count` clusters, each within one of the `pieces`. The rows' entries lie between -1 and 1.
 
     One of the starts is the rows that pivoted QR picks (Damle et al. 2019).
@@ -35,7 +35,7 @@ def k_means(rows: Floats, pieces: Ints, count: int, seed: int, workers: Workers)
 
     sample = np.ascontiguousarray(sample)
     with single_threaded("blas"):
-        centres = min(workers.map(fit, range(K_MEANS.starts), sample.size * count), key=lambda fitted: fitted[0])[1]
+        centres = min(side_by_side(fit, range(K_MEANS.starts), sample.size * count), key=lambda fitted: fitted[0])[1]
     steps = spans(len(rows), _ROWS_A_STEP)
     labels = np.concatenate([centre_costs(rows[slice(*span)], centres).argmin(axis=1) for span in steps])
     for empty in np.setdiff1d(np.arange(count), labels):

@@ -10,7 +10,6 @@ from graphkit.embedding.small_clusters import dense_pieces, small_clusters
 from graphkit.embedding.space import unit_rows
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
-from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import as_csr
 from graphkit.sparse.groups import totals
@@ -19,29 +18,29 @@ from graphkit.sparse.pieces import pieces_of
 LEAST_CLUSTER = 5
 
 
-def local_clusters(points: Floats, seed: int, workers: Workers) -> Ints:
+def local_clusters(points: Floats, seed: int) -> Ints:
     """Return labels, with -1 for an outlier. Small clusters are taken out first, as landmarks would miss them."""
     if len(points) <= SYNC.landmarks:
-        return _by_landmarks(points, seed, workers)
+        return _by_landmarks(points, seed)
     firsts, copies = distinct_rows(points)
     if len(firsts) <= SYNC.neighbours:
-        return _by_landmarks(points, seed, workers)
+        return _by_landmarks(points, seed)
     distinct = points if len(firsts) == len(points) else points[firsts]
-    distances, found = nearest(distinct, distinct, SYNC.neighbours + 1, workers, rough=True)
+    distances, found = nearest(distinct, distinct, SYNC.neighbours + 1, rough=True)
     is_dense = distances[:, -1] <= _outlier_radius(distances[:, -1], SYNC.neighbours, points.shape[1])
     most = SYNC.few_landmarks * len(distinct) // SYNC.landmarks
     pieces = dense_pieces(found, is_dense)
     labels = small_clusters(distinct, pieces, found, is_dense, LEAST_CLUSTER, most)[copies]
     if labels.max() < 0:
-        return _by_landmarks(points, seed, workers, pieces[copies])
+        return _by_landmarks(points, seed, pieces[copies])
     is_left = (labels < 0) & is_dense[copies]
     if is_left.sum() >= 2 * LEAST_CLUSTER:
-        large = _by_landmarks(points[is_left], seed, workers, pieces[copies][is_left])
+        large = _by_landmarks(points[is_left], seed, pieces[copies][is_left])
         labels[is_left] = np.where(large < 0, -1, large + labels.max() + 1)
     return labels
 
 
-def _by_landmarks(points: Floats, seed: int, workers: Workers, pieces: Ints | None = None) -> Ints:
+def _by_landmarks(points: Floats, seed: int, pieces: Ints | None = None) -> Ints:
     """Cluster a sample of landmarks, and label the other points by a vote of the nearest ones."""
     count = len(points)
     chosen = np.random.default_rng(seed).choice(count, min(count, SYNC.landmarks), False)
@@ -49,16 +48,16 @@ def _by_landmarks(points: Floats, seed: int, workers: Workers, pieces: Ints | No
     if count < 2 * LEAST_CLUSTER:
         return np.zeros(count, np.int32)
     neighbours = min(SYNC.neighbours, max(2, len(landmarks) // 8))
-    distances, found = nearest(landmarks, landmarks, neighbours + 1, workers)
+    distances, found = nearest(landmarks, landmarks, neighbours + 1)
     max_radius = _outlier_radius(distances[:, -1], neighbours, points.shape[1])
     is_dense = distances[:, -1] <= max_radius
     labels = np.full(len(landmarks), -1, np.int32)
-    labels[is_dense] = _clusters(landmarks[is_dense], min(neighbours, int(is_dense.sum()) - 1), workers)
+    labels[is_dense] = _clusters(landmarks[is_dense], min(neighbours, int(is_dense.sum()) - 1))
     if landmarks is points:
         return labels
     extended = np.full(count, -1, np.int32) if pieces is None else _unanimous_labels(points, pieces, chosen, labels)
     if len(undecided := np.flatnonzero(extended < 0)):
-        distances, found = nearest(landmarks, points[undecided], neighbours, workers)
+        distances, found = nearest(landmarks, points[undecided], neighbours)
         votes = labels[found[:, : SYNC.voters]]
         support = ((votes[:, :, None] == votes[:, None, :]) & (votes[:, :, None] >= 0)).sum(axis=2)
         winners = votes[np.arange(len(votes)), support.argmax(axis=1)]
@@ -93,12 +92,12 @@ def _outlier_radius(radii: Floats, neighbours: int, dimensions: int) -> float:
     return max(float(chords[densities >= min(typical / 4 - 1.5, 8)].max(initial=0)), float(np.median(radii)))
 
 
-def _clusters(points: Floats, neighbours: int, workers: Workers) -> Ints:
-    found = nearest(points, points, neighbours + 1, workers)[1]
+def _clusters(points: Floats, neighbours: int) -> Ints:
+    found = nearest(points, points, neighbours + 1)[1]
     smooth = points
     for _ in range(2):  # In many dimensions, noise would otherwise hide the groups.
         smooth = unit_rows(smooth[found].sum(axis=1))
-    radius = np.median(nearest(smooth, smooth, neighbours + 1, workers)[0][:, -1])
+    radius = np.median(nearest(smooth, smooth, neighbours + 1)[0][:, -1])
     levels = _levels(smooth, max(float(radius) / 2, 1e-4))
     runs = [list(run) for count, run in groupby(levels, key=_cluster_count) if count >= 2]
     if not runs:

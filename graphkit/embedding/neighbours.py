@@ -14,7 +14,7 @@ from graphkit.embedding.space import in_unit, unit_for
 from graphkit.model.points import PointRows
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Longs
-from graphkit.runtime.threads import Workers, single_threaded, spans
+from graphkit.runtime.threads import side_by_side, single_threaded, spans
 from graphkit.runtime.timers import timed
 
 _QUERIES_A_TASK = 2_048
@@ -33,22 +33,20 @@ def distinct_rows(points: PointRows) -> tuple[Longs, Longs]:
 
 
 @timed("nearest neighbours")
-def nearest(
-    known: PointRows, queries: PointRows, count: int, workers: Workers, rough: bool = False
-) -> tuple[Floats, Longs]:
+def nearest(known: PointRows, queries: PointRows, count: int, rough: bool = False) -> tuple[Floats, Longs]:
     """Return for each query the distances and numbers of its `count` nearest known points, the nearest first.
 
     A `rough` search gives up exactness sooner, and misses more.
     """
     if (scale := unit_for(known)) != 1:
-        distances, found = nearest(in_unit(known, scale), in_unit(queries, scale), count, workers, rough)
+        distances, found = nearest(in_unit(known, scale), in_unit(queries, scale), count, rough)
         return distances * scale, found
     if isinstance(known, csr_array) or isinstance(queries, csr_array):
-        return sparse_points.nearest(csr_array(known), csr_array(queries), count, workers)
+        return sparse_points.nearest(csr_array(known), csr_array(queries), count)
     dimensions = known.shape[1]
     is_small = known.size * len(queries) <= SEARCH.tree_work
     if is_small or dimensions <= (SEARCH.rough_tree_dimensions if rough else SEARCH.tree_dimensions):
-        return _by_tree(known, queries, count, workers)
+        return _by_tree(known, queries, count)
     # Both other methods expand |a − b|², which loses digits far from the origin.
     centre = known.mean(axis=0)
     scaled, work = known - centre, known.size  # The work is that of one query.
@@ -58,7 +56,7 @@ def nearest(
         search = _by_brute_force(scaled, count)
     else:
         probes = SEARCH.rough_probes if rough else SEARCH.probes
-        search, work = _by_inverted_file(scaled, count, probes, workers), work * probes // int(len(known) ** 0.5)
+        search, work = _by_inverted_file(scaled, count, probes), work * probes // int(len(known) ** 0.5)
 
     def task(span: tuple[int, int]) -> tuple[Floats, Longs]:
         progress.report("Finding neighbours", span[0] / len(queries))
@@ -70,7 +68,7 @@ def nearest(
         return np.take_along_axis(distances, order, 1), np.take_along_axis(found, order, 1)
 
     with single_threaded("blas"):
-        all_distances, all_found = zip(*workers.map(task, _tasks(len(queries), work)), strict=True)
+        all_distances, all_found = zip(*side_by_side(task, _tasks(len(queries), work)), strict=True)
     return np.vstack(all_distances), np.vstack(all_found)
 
 
@@ -78,7 +76,7 @@ def _tasks(queries: int, work_for_each: int) -> list[tuple[int, int]]:
     return spans(queries, int(np.clip(_WORK_A_TASK / work_for_each, 1, _QUERIES_A_TASK)))
 
 
-def _by_tree(known: Floats, queries: Floats, count: int, workers: Workers) -> tuple[Floats, Longs]:
+def _by_tree(known: Floats, queries: Floats, count: int) -> tuple[Floats, Longs]:
     from scipy.spatial import KDTree
 
     tree = KDTree(known, leafsize=24, compact_nodes=False, balanced_tree=False)
@@ -90,7 +88,7 @@ def _by_tree(known: Floats, queries: Floats, count: int, workers: Workers) -> tu
         rows = order[slice(*span)]
         distances[rows], found[rows] = tree.query(queries[rows], list(range(1, count + 1)))
 
-    workers.map(task, spans(len(queries), _QUERIES_A_TASK))
+    side_by_side(task, spans(len(queries), _QUERIES_A_TASK))
     return distances, found
 
 
@@ -101,12 +99,12 @@ def _by_brute_force(known: Floats, count: int) -> Callable[[Floats], Longs]:
     return lambda queries: index.kneighbors(queries, return_distance=False)
 
 
-def _by_inverted_file(known: Floats, count: int, probes: int, workers: Workers) -> Callable[[Floats], Longs]:
+def _by_inverted_file(known: Floats, count: int, probes: int) -> Callable[[Floats], Longs]:
     """Return an approximate search, in which Faiss looks only in the k-means cells nearest to each query."""
     import faiss
 
     singles, exact = known.astype(np.float32), _by_brute_force(known, count)
-    centres = _cell_centres(singles, int(len(known) ** 0.5), workers)
+    centres = _cell_centres(singles, int(len(known) ** 0.5))
     index: Any = faiss.index_factory(known.shape[1], f"IVF{len(centres)},Flat")
     index.quantizer.add(centres)
     index.is_trained, index.nprobe = True, probes
@@ -123,7 +121,7 @@ def _by_inverted_file(known: Floats, count: int, probes: int, workers: Workers) 
     return search
 
 
-def _cell_centres(points: NDArray[np.float32], count: int, workers: Workers) -> NDArray[np.float32]:
+def _cell_centres(points: NDArray[np.float32], count: int) -> NDArray[np.float32]:
     """Run a few rounds of Lloyd's method on a sample. Ctrl-C would have to wait for Faiss's own training."""
     sample = points[np.random.default_rng(0).permutation(len(points))[: SEARCH.training_points * count]]
     centres = sample[:count].copy()
@@ -134,7 +132,7 @@ def _cell_centres(points: NDArray[np.float32], count: int, workers: Workers) -> 
     for number in range(SEARCH.training_rounds):
         progress.report("Indexing points", number / SEARCH.training_rounds)
         with single_threaded("blas"):
-            cells = np.concatenate(workers.map(task, _tasks(len(sample), centres.size)))
+            cells = np.concatenate(side_by_side(task, _tasks(len(sample), centres.size)))
         members = csr_array((np.ones(len(cells), np.float32), (cells, np.arange(len(cells)))), (count, len(cells)))
         sizes = np.bincount(cells, minlength=count)[:, None]
         np.divide(members @ sample, sizes, out=centres, where=sizes > 0)

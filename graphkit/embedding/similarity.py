@@ -14,7 +14,7 @@ from graphkit.model.points import PointRows
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Longs
 from graphkit.runtime.memory import usable_bytes
-from graphkit.runtime.threads import Workers, spans
+from graphkit.runtime.threads import spans
 from graphkit.runtime.timers import timed
 
 Kind = Literal["knn", "mutual", "epsilon", "full"]
@@ -37,11 +37,11 @@ class GaussianKernel:
     scale_neighbour: int
     scales: Floats
 
-    def weights_from(self, queries: PointRows, workers: Workers) -> "csr_array[np.float64]":
+    def weights_from(self, queries: PointRows) -> "csr_array[np.float64]":
         """Return a row of weights for each new point, over the known ones."""
         shape = queries.shape[0], self.known.shape[0]
         count = min(max(self.neighbours, self.scale_neighbour), shape[1])
-        distances, found = nearest(self.known, queries, count, workers)
+        distances, found = nearest(self.known, queries, count)
         scales = (
             np.full(shape[0], self.bandwidth)
             if self.bandwidth
@@ -64,12 +64,11 @@ def fit_kernel(
     radius: float,
     bandwidth: float | None,
     scale_neighbour: int,
-    workers: Workers,
 ) -> tuple[GaussianKernel, "coo_array[np.float64, tuple[int, int]]"]:
     """Return the kernel, and the points' weights to each other, each pair at least one way."""
     count = points.shape[0]
     _refuse_pairs(count * (count if kind == "full" else min(max(neighbours, scale_neighbour), count)))
-    distances, found = _neighbours_of_known(points, max(neighbours, scale_neighbour), workers)
+    distances, found = _neighbours_of_known(points, max(neighbours, scale_neighbour))
     scales = np.full(count, bandwidth or 1.0)
     if not bandwidth and found.shape[1] > 1:
         scales = distances[:, min(scale_neighbour, found.shape[1] - 1)]
@@ -93,11 +92,11 @@ def _copies(matrix: "coo_array[np.float64, tuple[int, int]]", lengths: Floats) -
     return csr_array((1.0 * (lengths == 0), (matrix.row, matrix.col)), shape=matrix.shape)
 
 
-def _neighbours_of_known(points: PointRows, count: int, workers: Workers) -> tuple[Floats, Longs]:
+def _neighbours_of_known(points: PointRows, count: int) -> tuple[Floats, Longs]:
     """List each point's first copy, then its nearest others. Copies count once, or they would crowd out the rest."""
     firsts, copies = distinct_rows(points)
     distinct = points[firsts]
-    distances, found = nearest(distinct, distinct, min(count + 1, len(firsts)), workers)
+    distances, found = nearest(distinct, distinct, min(count + 1, len(firsts)))
     return distances[copies], firsts[found[copies]]
 
 

@@ -39,8 +39,8 @@ class SimilarityGraph(Graph):
     @single_threaded("blas")
     def weights_from(self, new_points: object, threads: int | None = None) -> "csr_array[np.float64]":
         """A row for each new point, in proportion to its weights to the graph's nodes."""
-        with Workers(threads) as workers:
-            return self.kernel.weights_from(_placed(read_points(new_points), self.space, self.metric), workers)
+        with Workers(threads):
+            return self.kernel.weights_from(_placed(read_points(new_points), self.space, self.metric))
 
 
 @checked
@@ -81,9 +81,8 @@ def similarity_graph(
     if isinstance(points.features, csr_array) and standardize and metric == "cosine" and pca is None:
         raise InvalidOption("With the metric cosine, standardize would make these sparse features dense. Give pca too.")
     space = Space.fit(points.features, standardize, pca)
-    with Workers(threads) as workers:
-        placed, scale_neighbor = _placed(points, space, metric), scale_neighbor or neighbors
-        kernel, weights = fit_kernel(placed, kind, neighbors, radius or np.inf, bandwidth, scale_neighbor, workers)
+    placed, scale_neighbor = _placed(points, space, metric), scale_neighbor or neighbors
+    kernel, weights = fit_kernel(placed, kind, neighbors, radius or np.inf, bandwidth, scale_neighbor)
     graph = assemble(
         Edges(ids=points.ids, sources=weights.row, targets=weights.col, weights=weights.data), InputRules()
     )

@@ -9,7 +9,7 @@ from graphkit.embedding.config import SEARCH
 from graphkit.model.points import SparseRows
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Longs
-from graphkit.runtime.threads import Workers, spans
+from graphkit.runtime.threads import side_by_side, spans
 
 _ROUNDING = 1e-12  # An expanded square is off by less than this share of the two squared lengths.
 
@@ -33,7 +33,7 @@ def divided(rows: SparseRows, divisors: Floats) -> SparseRows:
     return csr_array((rows.data / divisors.repeat(np.diff(rows.indptr)), rows.indices, rows.indptr), rows.shape)
 
 
-def nearest(known: SparseRows, queries: SparseRows, count: int, workers: Workers) -> tuple[Floats, Longs]:
+def nearest(known: SparseRows, queries: SparseRows, count: int) -> tuple[Floats, Longs]:
     """Return for each query the distances and numbers of its `count` nearest known points, by comparing all pairs."""
     squares_from = _square_bounds(known, queries)
 
@@ -43,7 +43,7 @@ def nearest(known: SparseRows, queries: SparseRows, count: int, workers: Workers
         order = np.lexsort((found, distances))
         return np.take_along_axis(distances, order, 1), np.take_along_axis(found, order, 1)
 
-    all_distances, all_found = zip(*workers.map(task, _tasks(known, queries)), strict=True)
+    all_distances, all_found = zip(*side_by_side(task, _tasks(known, queries)), strict=True)
     return np.vstack(all_distances), np.vstack(all_found)
 
 

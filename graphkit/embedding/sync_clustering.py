@@ -20,7 +20,6 @@ from graphkit.model.errors import InvalidInput, NotConverged
 from graphkit.model.options import Features, Seed, Threads
 from graphkit.model.result import Column, Groups, Result, result_class
 from graphkit.runtime.arrays import Ints
-from graphkit.runtime.threads import Workers, single_threaded
 from graphkit.sparse.groups import by_falling_size, group_count
 
 
@@ -85,12 +84,11 @@ def sync_clustering(
             "Reduce them first, as scikit-learn's TruncatedSVD does, or use spectral_clustering."
         )
     on_sphere, flow = dense(directions(points, points.features)), None
-    with Workers(threads) as workers, single_threaded("blas"):
-        if coupling == "local":
-            groups = local_clusters(on_sphere, seed, workers)
-        else:
-            flow = synchronise(on_sphere, strength, step, tolerance)
-            groups = close_groups(flow.points, epsilon)
+    if coupling == "local":
+        groups = local_clusters(on_sphere, seed)
+    else:
+        flow = synchronise(on_sphere, strength, step, tolerance)
+        groups = close_groups(flow.points, epsilon)
     sizes = np.bincount(groups + 1)
     is_member = (groups >= 0) & (sizes[groups + 1] >= min(min_size, len(groups)))
     labels = np.full(len(groups), -1, np.int32)

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from graphkit.runtime.arrays import Indices, Ints, Longs
 from graphkit.runtime.jit import kernel, signed
-from graphkit.runtime.threads import Workers
+from graphkit.runtime.threads import Workers, side_by_side
 
 _MOST_ASKED_BY_DEFAULT = 3
 _STEPS_A_TASK = 2**22
@@ -53,8 +53,8 @@ def _pairs(incidence: "csr_array[np.int32]", needed: Longs) -> tuple[Ints, int]:
         count, most = _list_pairs(points, cells, needed, *span, own.shared, *pairs)
         return pairs[:, :count].copy(), most
 
-    with Workers(None) as workers:
-        found, most = zip((np.empty((2, 0), np.int32), 0), *workers.map(task, pairwise(borders)), strict=True)
+    with Workers(None):
+        found, most = zip((np.empty((2, 0), np.int32), 0), *side_by_side(task, pairwise(borders)), strict=True)
     return np.hstack(found), max(most)
 
 

@@ -14,6 +14,7 @@ from graphkit.partitioning.multilevel import MultilevelPartitioner
 from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Flags
+from graphkit.runtime.threads import side_by_side
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import FREE, Csr
 
@@ -29,7 +30,7 @@ def best_partition(problem: MultilevelPartitioner, seed: int) -> PartitionedGrap
     runs = max(config.population, cheap_runs)
     population = _first_population(problem, random.integers(2**62, size=runs).tolist())
     if config.generations:
-        population += problem.workers.map(partial(_with_hubs_pinned, problem, seed), _hub_sets(problem), 20 * arcs)
+        population += side_by_side(partial(_with_hubs_pinned, problem, seed), _hub_sets(problem), 20 * arcs)
 
     def combine(plan: tuple[PartitionedGraph, PartitionedGraph, int]) -> PartitionedGraph:
         better, other, own_seed = plan  # No edge that either parent cuts is contracted.
@@ -44,11 +45,11 @@ def best_partition(problem: MultilevelPartitioner, seed: int) -> PartitionedGrap
         mates = [population[2 + (generation + shift) % (runs - 2)] for shift in (0, runs // 2)]
         mates = population[1::-1] if generation % 3 == 2 else mates
         plans = [(population[line], mates[line], int(random.integers(2**62))) for line in (0, 1)]
-        for line, child in enumerate(problem.workers.map(combine, plans, 20 * arcs)):
+        for line, child in enumerate(side_by_side(combine, plans, 20 * arcs)):
             population[line] = min(child, population[line], key=PartitionedGraph.objective)
     if config.bisection_sweeps:
         reheat = partial(_reheated, problem, min(population, key=PartitionedGraph.objective), seed)
-        population = problem.workers.map(reheat, config.bisection_temperatures, config.bisection_sweeps * arcs)
+        population = side_by_side(reheat, config.bisection_temperatures, config.bisection_sweeps * arcs)
     return min(population, key=PartitionedGraph.objective)
 
 
@@ -60,14 +61,14 @@ def _first_population(problem: MultilevelPartitioner, seeds: list[int]) -> list[
         repetitions = min(config.repetitions, config.irregular_repetitions)
         own = replace(config, irregular=True, fm=config.irregular_fm, repetitions=repetitions)
         irregular = replace(problem, config=own)
-        population = problem.workers.map(irregular.solve, seeds[::2], work)
+        population = side_by_side(irregular.solve, seeds[::2], work)
         if len(seeds) > 1:
             seeds = seeds[1::2]
         elif not population[0].excess and population[0].cut >= config.small_cut_share * graph.weights.sum() / 2:
             return population
     elif problem.finest.loads.shape[1] == 1:
         problem = replace(problem, config=for_mesh(config, graph.node_count, len(graph.indices), problem.balance.parts))
-    return population + problem.workers.map(problem.solve, seeds, work)
+    return population + side_by_side(problem.solve, seeds, work)
 
 
 def is_irregular(graph: Csr, config: PartitionConfig) -> bool:

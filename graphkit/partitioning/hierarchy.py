@@ -15,6 +15,7 @@ from graphkit.partitioning.filling import filled
 from graphkit.partitioning.multilevel import MultilevelPartitioner
 from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime.arrays import Ints
+from graphkit.runtime.threads import side_by_side
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import FREE, Csr, Level
 from graphkit.sparse.groups import Subgraphs, group_weights
@@ -88,7 +89,7 @@ def _nested(
             inner = [_within(whole, subgraphs, block, count) for block in range(blocks)]
             if not all(map(_can_fill_its_parts, inner)):
                 return None
-            for block, own in enumerate(problem.workers.map(lambda each: solve(each, seed), inner, len(labels))):
+            for block, own in enumerate(side_by_side(lambda each: solve(each, seed), inner, len(labels))):
                 labels[subgraphs.nodes(block)] = block * count + own.labels
             partitioned = whole.partitioned(labels)
         partitioned = improve(whole, partitioned, np.arange(blocks * count, dtype=np.int32) // np.int32(count))

@@ -17,7 +17,7 @@ from graphkit.partitioning.multipliers import traded
 from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Ints, Longs
-from graphkit.runtime.threads import Workers
+from graphkit.runtime.threads import side_by_side
 from graphkit.sparse.csr import FREE, Level
 from graphkit.sparse.groups import Subgraphs, group_weights, loads_by_group, without_crossing_edges
 
@@ -52,16 +52,16 @@ class BlockSplit(NamedTuple):
 
 
 def bisected_recursively(
-    level: Level, balance: BalanceConstraint, config: PartitionConfig, random: np.random.Generator, workers: Workers
+    level: Level, balance: BalanceConstraint, config: PartitionConfig, random: np.random.Generator
 ) -> Ints:
     labels, bounds = np.zeros(len(level.pins), np.int32), np.array([0, balance.parts])
     while len(bounds) <= balance.parts:
         is_large = len(level.graph.indices) >= config.min_parallel_arcs
         if len(bounds) == 3 and is_large and np.bincount(labels, minlength=2).all():
-            return _by_halves(level, labels, bounds, balance, config, random, workers)
+            return _by_halves(level, labels, bounds, balance, config, random)
         progress.report("Splitting the coarsest level")
         split = BlockSplit.of(bounds)
-        labels, bounds = _split_blocks(level, labels, split, balance, config, random, workers), split.bounds
+        labels, bounds = _split_blocks(level, labels, split, balance, config, random), split.bounds
     return labels
 
 
@@ -72,7 +72,6 @@ def _by_halves(
     balance: BalanceConstraint,
     config: PartitionConfig,
     random: np.random.Generator,
-    workers: Workers,
 ) -> Ints:
     halves, generators, labels = Subgraphs.of(level.graph, sides, 2), random.spawn(2), np.empty_like(sides)
 
@@ -81,9 +80,9 @@ def _by_halves(
         pins = level.pins.take(nodes)
         half = Level(halves.subgraph(side), level.loads.take(nodes, axis=0), np.where(pins == FREE, pins, pins - first))
         own = BalanceConstraint(*(each[first:last] for each in balance))
-        labels[nodes] = first + bisected_recursively(half, own, config, generators[side], workers)
+        labels[nodes] = first + bisected_recursively(half, own, config, generators[side])
 
-    workers.map(solve, range(2))
+    side_by_side(solve, range(2))
     return labels
 
 
@@ -94,7 +93,6 @@ def _split_blocks(
     whole: BalanceConstraint,
     config: PartitionConfig,
     random: np.random.Generator,
-    workers: Workers,
 ) -> Ints:
     """Return each node's half, by a multilevel bisection of its block."""
     block_count = len(split.first_halves)
@@ -107,7 +105,7 @@ def _split_blocks(
             break
         steps.append(step)
         coarsest, blocks = step.coarse, blocks.take(step.members)
-    partitioned = _best_of_candidates(coarsest, blocks, split, balance, config, random, workers)
+    partitioned = _best_of_candidates(coarsest, blocks, split, balance, config, random)
     for step in reversed(steps):
         partitioned = partitioned.projected(step, balance.limits_on(step.fine), balance.floors_on(step.fine))
         if level.loads.shape[1] > 1:
@@ -115,7 +113,7 @@ def _split_blocks(
         elif config.irregular:
             partitioned = propagated(partitioned, config, 0)
         else:
-            partitioned.refine(config, 0, workers)
+            partitioned.refine(config, 0)
     return partitioned.labels
 
 
@@ -126,7 +124,6 @@ def _best_of_candidates(
     balance: BalanceConstraint,
     config: PartitionConfig,
     random: np.random.Generator,
-    workers: Workers,
 ) -> PartitionedGraph:
     """Run greedy graph growing from several random nodes, try the spectral split, and keep each block's best."""
     count, limits, floors = len(blocks), balance.limits_on(level), balance.floors_on(level)
@@ -140,13 +137,13 @@ def _best_of_candidates(
             partitioned.unload(order, growth_limits)
         if limits.shape[1] > 1:
             return traded(partitioned, balance, config.bisection_multipliers, 0 if order is None else int(order[0]))
-        partitioned.refine(config, 0, workers)
+        partitioned.refine(config, 0)
         return partitioned
 
     orders: list[Longs | None] = [random.permutation(count) for _ in range(config.growing_attempts)]
     if len(limits) == 2 and 2 < count <= config.max_spectral_nodes:
         orders.append(None)
-    candidates = workers.map(candidate, orders, work=2 * len(level.graph.indices))
+    candidates = side_by_side(candidate, orders, work=2 * len(level.graph.indices))
     if len(limits) == 2:
         return min(candidates, key=PartitionedGraph.objective)
     cuts = [group_weights(level.graph, partitioned.labels, len(limits))[1] for partitioned in candidates]

@@ -8,7 +8,7 @@ import numpy as np
 
 from graphkit.partitioning.kernels import boundary
 from graphkit.runtime.arrays import Flags, Ints, Longs
-from graphkit.runtime.threads import Workers
+from graphkit.runtime.threads import side_by_side
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr
 from graphkit.sparse.pieces import pieces_of
@@ -23,7 +23,7 @@ class Interfaces(NamedTuple):
 
 
 @timed("interfaces")
-def interfaces(graph: Csr, labels: Ints, maybe_boundary: Flags, parts: int, workers: Workers) -> Interfaces:
+def interfaces(graph: Csr, labels: Ints, maybe_boundary: Flags, parts: int) -> Interfaces:
     def pieces() -> Ints:
         piece_of, count = pieces_of(graph, labels)
         part_of = np.empty(count, np.int32)
@@ -31,7 +31,7 @@ def interfaces(graph: Csr, labels: Ints, maybe_boundary: Flags, parts: int, work
         return np.bincount(part_of, minlength=parts).astype(np.int32)
 
     jobs: list[Callable[[], Any]] = [lambda: halos(graph, labels, maybe_boundary, parts), pieces]
-    (cut, halo_sizes, neighbours), piece_counts = workers.map(lambda job: job(), jobs, len(graph.indices) // 4)
+    (cut, halo_sizes, neighbours), piece_counts = side_by_side(lambda job: job(), jobs, len(graph.indices) // 4)
     return Interfaces(cut, halo_sizes, neighbours, piece_counts)
 
 

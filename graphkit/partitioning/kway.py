@@ -25,7 +25,6 @@ from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.partitioning.together import contracted, majority_parts
 from graphkit.partitioning.volume import by_volume, nets_of, with_less_volume
 from graphkit.runtime.arrays import Floats, Ints
-from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import FREE, Csr, Level, as_csr
 from graphkit.sparse.groups import Subgraphs
@@ -63,9 +62,7 @@ class KwayResult(NamedTuple):
 
 
 @timed("k-way partitioning")
-def find_parts(
-    graph: Csr, request: PartitionRequest, config: PartitionConfig, seed: int, workers: Workers
-) -> KwayResult:
+def find_parts(graph: Csr, request: PartitionRequest, config: PartitionConfig, seed: int) -> KwayResult:
     """Return a partition that keeps the pins and has no empty part. The caller checks balance and contiguity."""
     graph, order = localised(graph)
     if order is not None:
@@ -80,7 +77,7 @@ def find_parts(
         together = None if request.together is None else request.together[order]
         request = replace(request, node_sizes=sizes, together=together)
     to_cut = by_volume(graph, request.node_sizes) if request.volume else graph
-    problem = MultilevelPartitioner(*in_fixed_point(to_cut, request), config, workers)
+    problem = MultilevelPartitioner(*in_fixed_point(to_cut, request), config)
     level, initial, moved_afresh = problem.finest, request.initial, None
     if request.together is not None:
         problem = contracted(problem, request.together)
@@ -101,7 +98,7 @@ def find_parts(
     if order is not None:
         labels = np.empty_like(labels)
         labels[order] = partitioned.labels
-    between = interfaces(graph, partitioned.labels, partitioned.maybe_boundary, problem.balance.parts, workers)
+    between = interfaces(graph, partitioned.labels, partitioned.maybe_boundary, problem.balance.parts)
     return KwayResult(labels, between, obstacle, moved_afresh)
 
 
@@ -190,7 +187,7 @@ def repacked(problem: MultilevelPartitioner, best: PartitionedGraph, seed: int) 
     level, balance = problem.finest, problem.balance
     for labels in repackings(level, best.labels, balance.shares, balance.limits, problem.config):
         packed = problem.partitioned(without_empty_parts(level, labels, balance.parts))
-        packed.refine(problem.config, seed, problem.workers)
+        packed.refine(problem.config, seed)
         best = min(best, packed, key=PartitionedGraph.objective)
         if not best.excess:
             break

@@ -19,6 +19,7 @@ from graphkit.partitioning.multilevel import MultilevelPartitioner, without_empt
 from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.partitioning.remapping import completed, locally_afresh, remapped
 from graphkit.runtime.arrays import Floats, Ints
+from graphkit.runtime.threads import side_by_side
 from graphkit.runtime.timers import timed
 from graphkit.sparse.agreement import best_matching
 from graphkit.sparse.coarsening import coarsen
@@ -53,7 +54,7 @@ def migrated(
     has_alike_parts = (level.pins == FREE).all() and (balance.shares == balance.shares[0]).all()
     anew = locally_afresh(problem, initial, fresh, config.tolerance, seed) if has_alike_parts else scratch.labels
     starts = [anew] if np.array_equal(anew, unchanged.labels) else [anew, unchanged.labels]
-    candidates = problem.workers.map(partial(search.improved, seed=seed), starts, 20 * len(level.graph.indices))
+    candidates = side_by_side(partial(search.improved, seed=seed), starts, 20 * len(level.graph.indices))
     steered = search
     for cycle in range(config.most_cycles):
         # The first cycle gives a candidate with few moves its chance to come down to the aim.

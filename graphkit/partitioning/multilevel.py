@@ -20,7 +20,7 @@ from graphkit.partitioning.multipliers import traded
 from graphkit.partitioning.refinement import PartitionedGraph
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Ints
-from graphkit.runtime.threads import Workers
+from graphkit.runtime.threads import side_by_side
 from graphkit.runtime.timers import timed
 from graphkit.sparse.contraction import Coarsening
 from graphkit.sparse.csr import FREE, Level
@@ -31,7 +31,6 @@ class MultilevelPartitioner:
     finest: Level
     balance: BalanceConstraint
     config: PartitionConfig
-    workers: Workers
 
     def partitioned(self, labels: Ints) -> PartitionedGraph:
         return PartitionedGraph(self.finest, labels, self.balance.limits, floors=self.balance.floors)
@@ -54,7 +53,7 @@ class MultilevelPartitioner:
         if config.irregular:
             partitioned = propagated(partitioned, config, seed)
             if config.thorough and not self._is_dense(partitioned.level):
-                partitioned.refine(config, seed, self.workers)
+                partitioned.refine(config, seed)
             return partitioned
         max_arcs = config.unconstrained_share * len(self.finest.graph.indices) + config.unconstrained_extra_arcs
         if config.thorough and self._is_dense(partitioned.level):
@@ -62,12 +61,12 @@ class MultilevelPartitioner:
         elif len(partitioned.level.graph.indices) <= max_arcs:
             slack = config.unconstrained_overload
             unconstrained = partitioned.copy(np.floor(limits * (1 + slack)), np.ceil(floors * (1 - slack)))
-            unconstrained.refine(config, seed, self.workers)
+            unconstrained.refine(config, seed)
             unconstrained.parts = unconstrained.parts._replace(limits=limits, floors=floors)
-            unconstrained.refine(config, seed + 1, self.workers, everywhere=config.restarts_everywhere)
+            unconstrained.refine(config, seed + 1, everywhere=config.restarts_everywhere)
             if unconstrained.objective() <= partitioned.objective():
                 return unconstrained
-        partitioned.refine(config, seed, self.workers)
+        partitioned.refine(config, seed)
         return partitioned
 
     def _traded(self, start: PartitionedGraph, seed: int) -> PartitionedGraph:
@@ -76,7 +75,7 @@ class MultilevelPartitioner:
         if start.level is not self.finest:
             return traded(start, self.balance, config, seed)
         partitioned = traded(start, self.balance, config._replace(settling_sweeps=self.config.settling_sweeps), seed)
-        partitioned.refine(self.config, seed, self.workers)
+        partitioned.refine(self.config, seed)
         return min(partitioned, start, key=PartitionedGraph.objective)
 
     def _is_dense(self, level: Level) -> bool:
@@ -90,7 +89,7 @@ class MultilevelPartitioner:
         budget = self.config.repetition_share * len(self.finest.graph.indices) + self.config.repetition_extra_arcs
         if repetitions < self.config.repetitions and 2 * repetitions * size <= budget:
             seeds = random.integers(2**62, size=2).tolist()
-            runs = self.workers.map(lambda own: self._solve(level, own, 2 * repetitions), seeds, 5 * size)
+            runs = side_by_side(lambda own: self._solve(level, own, 2 * repetitions), seeds, 5 * size)
             return min(runs, key=PartitionedGraph.objective)
         step = self._coarsen(level, level.pins, self.config.contraction_limit, seed)
         if step is None:
@@ -104,7 +103,7 @@ class MultilevelPartitioner:
 
     @timed("initial partitioning")
     def _initial_partition(self, level: Level, random: np.random.Generator) -> Ints:
-        labels = bisected_recursively(level, self.balance, self.config, random, self.workers)
+        labels = bisected_recursively(level, self.balance, self.config, random)
         return without_empty_parts(level, labels, self.balance.parts)
 
     def _v_cycle(self, level: Level, labels: Ints, zones: Ints, seed: int) -> PartitionedGraph:

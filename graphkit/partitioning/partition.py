@@ -23,7 +23,6 @@ from graphkit.partitioning.kway import PartitionRequest, find_parts
 from graphkit.partitioning.together import check_groups, groups_of
 from graphkit.partitioning.volume import node_sizes, volume_of
 from graphkit.runtime.arrays import Floats, Ints
-from graphkit.runtime.threads import Workers
 from graphkit.sparse.crossing import crossing_edges
 from graphkit.sparse.csr import FREE
 from graphkit.sparse.groups import loads_by_group
@@ -182,9 +181,8 @@ def partition(
     balance = BalanceConstraint.of(request.node_weights, request.fractions, imbalance, min_fill)
     if request.together is not None:
         check_groups(graph, request.together, request.pins, request.node_weights, balance.limits, contiguous)
-    with Workers(threads) as workers:
-        config = config_for(effort, len(graph.indices), parts)
-        labels, interfaces, obstacle, moved_afresh = find_parts(rows_of(graph), request, config, seed, workers)
+    config = config_for(effort, len(graph.indices), parts)
+    labels, interfaces, obstacle, moved_afresh = find_parts(rows_of(graph), request, config, seed)
     moved = None if request.initial is None else int(np.count_nonzero(labels != request.initial))
     result = describe_partition(graph, labels, interfaces, request.node_weights, balance, request.fractions)
     result = replace(result, moved=moved, moved_afresh=moved_afresh)

@@ -11,7 +11,7 @@ from graphkit.partitioning.kernels.ejection_chains import Bfs
 from graphkit.partitioning.kernels.moves import GainCache, Parts, heap_for
 from graphkit.runtime import checks
 from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
-from graphkit.runtime.threads import Workers, stop_if_abandoned
+from graphkit.runtime.threads import side_by_side, stop_if_abandoned
 from graphkit.runtime.timers import timed
 from graphkit.sparse.contraction import Coarsening
 from graphkit.sparse.csr import Level
@@ -165,7 +165,7 @@ class PartitionedGraph:
             self.validate()
         return moves
 
-    def refine(self, config: PartitionConfig, seed: int, workers: Workers, everywhere: bool = True) -> None:
+    def refine(self, config: PartitionConfig, seed: int, everywhere: bool = True) -> None:
         """Balance, then lower the cut by FM from every boundary node, or only from those that balancing touched."""
         touched = self.rebalance()
         starts, count = (self.maybe_boundary if everywhere else touched).nonzero()[0], len(self.parts.groups)
@@ -174,15 +174,13 @@ class PartitionedGraph:
             # Two halves are searched last, so that only the nodes between those are left to one thread.
             pairs = min(count // config.parts_per_group // 2, _MOST_PAIRS)
             for group_count in (2 * pairs, 2) if pairs > 1 else (2,):
-                starts = self._search_in_groups(starts, group_count, config, seed, workers)
+                starts = self._search_in_groups(starts, group_count, config, seed)
         if len(starts):
             self.cut -= self._search(self.parts, starts, config, seed)
         if checks.ENABLED:
             self.validate()
 
-    def _search_in_groups(
-        self, starts: Longs, group_count: int, config: PartitionConfig, seed: int, workers: Workers
-    ) -> Longs:
+    def _search_in_groups(self, starts: Longs, group_count: int, config: PartitionConfig, seed: int) -> Longs:
         """Run FM on each group of parts in parallel, and return those of `starts` that lie between groups.
 
         The threads share `labels` without a lock. A node moves only within its group, so each label has one writer,
@@ -197,7 +195,7 @@ class PartitionedGraph:
             own = parts.with_own_totals()  # Shared totals would be slow, through false sharing of cache lines.
             return self._search(own, starts[by_start == group], config, seed), own
 
-        for group, (gain, own) in enumerate(workers.map(search, range(group_count))):
+        for group, (gain, own) in enumerate(side_by_side(search, range(group_count))):
             is_ours = groups == group
             parts.loads[is_ours], parts.spare_nodes[is_ours] = own.loads[is_ours], own.spare_nodes[is_ours]
             self.cut -= gain

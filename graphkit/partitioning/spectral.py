@@ -17,7 +17,7 @@ def spectral_partition(problem: MultilevelPartitioner, seed: int) -> Partitioned
     node_weights = level.loads.sum(axis=1)
     while len(bounds) <= balance.parts:
         split = BlockSplit.of(bounds)
-        spectra = component_spectra(without_crossing_edges(level.graph, labels), seed, problem.workers)
+        spectra = component_spectra(without_crossing_edges(level.graph, labels), seed)
         order = np.lexsort((spectra.vectors[0], spectra.labels, labels))
         half_ends = np.cumsum(split.balance(level, labels, balance).shares.sum(axis=1))
         first_halves = split.first_halves[labels[order]]

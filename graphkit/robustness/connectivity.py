@@ -18,7 +18,6 @@ from graphkit.model.tables import Table, TableName
 from graphkit.robustness.weak_links import WeakLinks, weak_links
 from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
 from graphkit.runtime.steps import run_steps
-from graphkit.runtime.threads import Workers
 from graphkit.sparse.groups import components
 
 
@@ -118,13 +117,12 @@ def connectivity(graph: object, *, seed: Seed = 0, threads: Threads = None) -> C
     """
     graph = undirected_graph(graph)
     rows = rows_of(graph)
-    with Workers(threads) as workers:
-        # The search for weak links runs on one thread, and ends long before the eigensolver.
-        steps: dict[str, Callable[[], object]] = {
-            "spectra": lambda: piece_values(rows, components(rows), seed, workers),
-            "weak links": lambda: weak_links(rows, graph),
-        }
-        spectra, links = run_steps(steps, graph.node_count + len(graph.indices))
+    # The search for weak links runs on one thread, and ends long before the eigensolver.
+    steps: dict[str, Callable[[], object]] = {
+        "spectra": lambda: piece_values(rows, components(rows), seed),
+        "weak links": lambda: weak_links(rows, graph),
+    }
+    spectra, links = run_steps(steps, graph.node_count + len(graph.indices))
     return require_converged(describe_connectivity(graph, spectra, links), graph, spectra)
 
 

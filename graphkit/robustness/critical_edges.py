@@ -21,7 +21,6 @@ from graphkit.robustness.depth_first import DepthFirst, depth_first
 from graphkit.robustness.edge_changes import EdgeTrials
 from graphkit.robustness.edge_impact import EdgeCount, EdgeImpact
 from graphkit.runtime.arrays import Floats, Ints, Longs
-from graphkit.runtime.threads import Workers
 from graphkit.sparse.csr import Csr, as_matrix
 from graphkit.sparse.groups import Subgraphs, components, group_count
 
@@ -103,20 +102,19 @@ def critical_edges(graph: object, count: EdgeCount = 5, *, seed: Seed = 0, threa
     labels = components(rows)
     blocks, owners = Subgraphs.of(rows, labels, group_count(labels)), labels[ends[:, 0]]
     nodes = blocks.nodes(0).astype(np.int64)
-    with Workers(threads) as workers:
-        largest = EdgeTrials(blocks.subgraph(0), seed, workers)
-        spectra = largest.spectra
-        inside = np.flatnonzero(owners == 0)
-        local_ends = np.cumsum(labels == 0)[ends[inside]] - 1
-        likely = inside[largest.likely_losses(local_ends, weights[inside], pairs.classes[inside], count)]
-        riskiest = _riskiest(pairs, likely, count)
-        solves_all = graph.edge_count <= CONFIG.max_edges_for_pair_values or len(heads) + len(likely) < count
-        tried, values = np.union1d(likely, riskiest) if solves_all else likely, np.full(len(ends), np.nan)
-        for component in np.unique(owners[tried]).tolist():
-            own = tried[owners[tried] == component]
-            local_ends = np.searchsorted(blocks.nodes(component), ends[own])
-            trials = EdgeTrials(blocks.subgraph(component), seed, workers) if component else largest
-            values[own] = trials.values_after(local_ends, -weights[own])
+    largest = EdgeTrials(blocks.subgraph(0), seed)
+    spectra = largest.spectra
+    inside = np.flatnonzero(owners == 0)
+    local_ends = np.cumsum(labels == 0)[ends[inside]] - 1
+    likely = inside[largest.likely_losses(local_ends, weights[inside], pairs.classes[inside], count)]
+    riskiest = _riskiest(pairs, likely, count)
+    solves_all = graph.edge_count <= CONFIG.max_edges_for_pair_values or len(heads) + len(likely) < count
+    tried, values = np.union1d(likely, riskiest) if solves_all else likely, np.full(len(ends), np.nan)
+    for component in np.unique(owners[tried]).tolist():
+        own = tried[owners[tried] == component]
+        local_ends = np.searchsorted(blocks.nodes(component), ends[own])
+        trials = EdgeTrials(blocks.subgraph(component), seed) if component else largest
+        values[own] = trials.values_after(local_ends, -weights[own])
     lowest = best_of_each_class(pairs.classes, likely[np.argsort(values[likely], kind="stable")])[:count]
     is_listed = np.isin(pairs.partners[riskiest], lowest) | np.isin(riskiest, lowest)
     others = np.concatenate([lowest, riskiest[~is_listed]])

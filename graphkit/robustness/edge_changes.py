@@ -19,7 +19,7 @@ from graphkit.robustness.cut_pairs import best_of_each_class
 from graphkit.robustness.edge_screening import MAX_NODES, WholeSpectrum
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Longs
-from graphkit.runtime.threads import Workers
+from graphkit.runtime.threads import side_by_side
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr, as_csr, as_matrix, degrees
 from graphkit.sparse.orderings import arranged_for_products
@@ -35,12 +35,13 @@ class Changes(NamedTuple):
 class EdgeTrials:
     """Changes to single edges of one connected graph."""
 
-    def __init__(self, graph: Csr, seed: int, workers: Workers) -> None:
-        self.graph, self._seed, self._workers = graph, seed, workers
+    def __init__(self, graph: Csr, seed: int) -> None:
+        self.graph = graph
+        self._seed = seed
 
     @cached_property
     def spectra(self) -> Spectra:
-        return component_spectra(self.graph, self._seed, self._workers)
+        return component_spectra(self.graph, self._seed)
 
     def likely_losses(self, ends: Longs, weights: Floats, classes: Longs, count: int) -> Longs:
         """Return rows of `ends`, none a bridge, likely to hold the worst of each of the `count` worst cut classes."""
@@ -106,9 +107,9 @@ class EdgeTrials:
 
         def solve(row: int) -> float:
             progress.report("Trying edges", row / len(ends))
-            return second_value(changed(graph, ends[row : row + 1], amounts[row : row + 1]), self._seed, self._workers)
+            return second_value(changed(graph, ends[row : row + 1], amounts[row : row + 1]), self._seed)
 
-        return np.array(self._workers.map(solve, range(len(ends)), work=10 * len(graph.indices)))
+        return np.array(side_by_side(solve, range(len(ends)), work=10 * len(graph.indices)))
 
 
 def _end_pairs(graph: Csr, spectra: Spectra, length: int, weight: float) -> Longs:
@@ -129,9 +130,9 @@ def changed(graph: Csr, ends: Longs, amounts: Floats) -> Csr:
     return as_csr(matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32), matrix.data)
 
 
-def second_value(graph: Csr, seed: int, workers: Workers) -> float:
+def second_value(graph: Csr, seed: int) -> float:
     with progress.listening(None):
-        values, spectra = group_connectivity(graph, np.zeros(graph.node_count, np.int32), seed, workers, VALUES_ONLY)
+        values, spectra = group_connectivity(graph, np.zeros(graph.node_count, np.int32), seed, VALUES_ONLY)
     if not spectra.converged.all():
         raise NotConverged(
             "λ2 of the changed graph did not converge. If the lightest edges are noise, set them to zero; "

@@ -19,7 +19,6 @@ from graphkit.robustness.cut_pairs import best_of_each_class
 from graphkit.robustness.edge_changes import EdgeTrials, changed, second_value
 from graphkit.robustness.edge_impact import EdgeCount, EdgeImpact
 from graphkit.runtime.arrays import Floats, Longs
-from graphkit.runtime.threads import Workers
 from graphkit.sparse.csr import Csr, degrees
 from graphkit.sparse.groups import Subgraphs, components, group_count
 
@@ -90,19 +89,18 @@ def suggest_edges(
     heaviest = float(graph.weights.max()) if graph.edge_count else new_weight
     if new_weight > (most := min(_WIDEST_RATIO * heaviest, sys.float_info.max / graph.node_count**2)):
         raise InvalidOption(f"new_weight is too heavy to compute with beside this graph's edges: at most {most:.3g}.")
-    with Workers(threads) as workers:
-        search = first = _Search(rows_of(graph), new_weight, seed, workers)
-        spectra, chosen = first.trials(0).spectra, list[_Suggestion]()
-        while len(chosen) < count and (found := search.best(allowed, 1 if together else count)):
-            chosen += found
-            added = np.array([each.ends for each in found])
-            rows = changed(search.graph, added, np.full(len(added), new_weight))
-            search = _Search(rows, new_weight, seed, workers)
-            if not together:
-                break
-            if allowed is not None:
-                allowed = allowed[(allowed != added).any(axis=1)]
-        value_with_all = second_value(search.blocks.subgraph(0), seed, workers)
+    search = first = _Search(rows_of(graph), new_weight, seed)
+    spectra, chosen = first.trials(0).spectra, list[_Suggestion]()
+    while len(chosen) < count and (found := search.best(allowed, 1 if together else count)):
+        chosen += found
+        added = np.array([each.ends for each in found])
+        rows = changed(search.graph, added, np.full(len(added), new_weight))
+        search = _Search(rows, new_weight, seed)
+        if not together:
+            break
+        if allowed is not None:
+            allowed = allowed[(allowed != added).any(axis=1)]
+    value_with_all = second_value(search.blocks.subgraph(0), seed)
     ends = np.array([each.ends for each in chosen], np.int64).reshape(-1, 2)
     result = SuggestedEdges(
         source=graph,
@@ -128,8 +126,10 @@ class _Suggestion(NamedTuple):
 class _Search:
     """The search for new edges in one state of the graph."""
 
-    def __init__(self, graph: Csr, weight: float, seed: int, workers: Workers) -> None:
-        self.graph, self._weight, self._seed, self._workers = graph, weight, seed, workers
+    def __init__(self, graph: Csr, weight: float, seed: int) -> None:
+        self.graph = graph
+        self._weight = weight
+        self._seed = seed
         self._labels = components(graph)
         self.blocks = Subgraphs.of(graph, self._labels, group_count(self._labels))
         self.sizes = np.diff(self.blocks.starts)
@@ -140,7 +140,7 @@ class _Search:
 
     def trials(self, component: int) -> EdgeTrials:
         if component not in self._trials:
-            self._trials[component] = EdgeTrials(self.blocks.subgraph(component), self._seed, self._workers)
+            self._trials[component] = EdgeTrials(self.blocks.subgraph(component), self._seed)
         return self._trials[component]
 
     def best(self, allowed: Longs | None, count: int) -> list[_Suggestion]:
@@ -196,6 +196,4 @@ class _Search:
         graph = changed(self.graph, ends[None], np.array([self._weight]))
         is_outside = ~np.isin(self._labels, self._labels[ends])
         both = Subgraphs.of(graph, is_outside.astype(np.int32), 2).subgraph(0)
-        return _Suggestion(
-            ends, second_value(both, self._seed, self._workers), int(self.sizes[self._labels[ends]].min())
-        )
+        return _Suggestion(ends, second_value(both, self._seed), int(self.sizes[self._labels[ends]].min()))

@@ -15,7 +15,6 @@ from graphkit.model.graph import Graph, Nodes
 from graphkit.model.options import Range, Seed, Threads
 from graphkit.model.result import Column, Groups, Result, result_class
 from graphkit.runtime.arrays import Ints
-from graphkit.runtime.threads import Workers
 from graphkit.sparse.metrics import CutScores, cut_scores
 from graphkit.spectral.cut_edges import CutEdges, cut_edges
 from graphkit.spectral.laplacians import degree_masses, masses_of
@@ -90,9 +89,8 @@ def bisect(
     ([0, 0, 0, 0, 0, 1, 1, 1, 1, 1], 1.0)
     """
     graph = undirected_graph(graph, least_nodes=2, purpose="A bisection")
-    with Workers(threads) as workers:
-        masses = degree_masses(graph) if objective == "normalized_cut" else masses_of(graph, "combinatorial")
-        spectra = component_spectra(rows_of(graph), seed, workers, masses)
+    masses = degree_masses(graph) if objective == "normalized_cut" else masses_of(graph, "combinatorial")
+    spectra = component_spectra(rows_of(graph), seed, masses)
     result = _bisection(graph, spectra, CutRule(cut, objective, min_share), refine, seed)
     return require_converged(result, graph, spectra)
 

@@ -17,7 +17,6 @@ from graphkit.model.node_sets import IN_A_SUMMARY, NodeSets, plain
 from graphkit.model.options import Seed, Threads
 from graphkit.model.result import Column, Groups, Result, result_class
 from graphkit.runtime.arrays import Ints
-from graphkit.runtime.threads import Workers
 from graphkit.sparse.groups import by_falling_size, group_sizes
 from graphkit.sparse.metrics import cut_scores
 from graphkit.spectral.bisect import DEFAULT_RULE, Bisection
@@ -99,8 +98,7 @@ def bottleneck(graph: object, *, exact: bool = False, seed: Seed = 0, threads: T
     [(3, 4)]
     """
     graph = undirected_graph(graph, 2, "A bottleneck")
-    with Workers(threads) as workers:
-        spectra = component_spectra(rows_of(graph), seed, workers, masses_of(graph, "combinatorial"))
+    spectra = component_spectra(rows_of(graph), seed, masses_of(graph, "combinatorial"))
     return _bottleneck(graph, LocalSearch(graph, seed).sides(spectra, DEFAULT_RULE, None).labels, seed, exact, EXACT)
 
 
@@ -116,8 +114,7 @@ def bottleneck_beside(bisection: Bisection, graph: Graph, seed: int) -> Bottlene
 def _bottleneck(graph: Graph, bisected: Ints, seed: int, exact: bool, accuracy: Accuracy) -> Bottleneck:
     rows, nodes = largest_component(graph, "A bottleneck")
     sweep_graph = SweepGraph.of(rows)
-    with Workers(None) as workers:
-        spectra = component_spectra(rows, seed, workers, sweep_graph.degrees, accuracy=accuracy)
+    spectra = component_spectra(rows, seed, sweep_graph.degrees, accuracy=accuracy)
     components = Components.of(spectra.labels, 1, None, sweep_graph.degrees)
     swept = swept_component(sweep_graph, spectra, components, 0, CutRule("sweep", "conductance", 0))
     problem = CutProblem(components.node_weights, sweep_graph.degrees, "conductance", 1)

@@ -15,7 +15,6 @@ from graphkit.model.graph import Graph, Nodes
 from graphkit.model.options import Seed, Threads
 from graphkit.model.result import Column, Result, result_class
 from graphkit.runtime.arrays import Floats
-from graphkit.runtime.threads import Workers
 from graphkit.spectral.laplacians import Laplacian, masses_of
 
 
@@ -70,8 +69,7 @@ def fiedler(
     (0.438447, [-0.465, -0.465, -0.261, 0.261, 0.465, 0.465])
     """
     graph = undirected_graph(graph, least_nodes=1, purpose="A Fiedler vector")
-    with Workers(threads) as workers:
-        spectra = component_spectra(rows_of(graph), seed, workers, masses_of(graph, laplacian))
+    spectra = component_spectra(rows_of(graph), seed, masses_of(graph, laplacian))
     return require_converged(fiedler_from(graph, spectra, laplacian), graph, spectra)
 
 

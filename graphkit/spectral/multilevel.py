@@ -15,7 +15,7 @@ from graphkit.partitioning.evolution import is_irregular
 from graphkit.partitioning.kway import PartitionRequest, find_parts
 from graphkit.runtime.arrays import Floats, Ints
 from graphkit.runtime.primitives import gather, zeros
-from graphkit.runtime.threads import Workers, side_by_side
+from graphkit.runtime.threads import side_by_side
 from graphkit.sparse.coarsening import coarsen, coarsen_by_propagation
 from graphkit.sparse.contraction import Coarsening
 from graphkit.sparse.csr import FREE, Csr, Level
@@ -40,8 +40,7 @@ def partitioned(graph: Csr, weights: Floats, seed: int, share: float = 0.5) -> I
     pins = np.full(graph.node_count, FREE, np.int32)
     shares = np.array([share, 1 - share])
     request = PartitionRequest(weights[:, None].copy(), shares, _IMBALANCE, pins, None, False, False, False)
-    with Workers(None) as workers:
-        return find_parts(graph, request, config_for("default", len(graph.indices), 2), seed, workers).labels
+    return find_parts(graph, request, config_for("default", len(graph.indices), 2), seed).labels
 
 
 class _Improved(NamedTuple):

@@ -12,7 +12,6 @@ from graphkit.eigensolver.components import Spectra, component_spectra
 from graphkit.eigensolver.lobpcg import Accuracy
 from graphkit.model.graph import Graph
 from graphkit.runtime.arrays import Flags, Floats, Ints
-from graphkit.runtime.threads import Workers
 from graphkit.sparse.groups import by_falling_size, crossing_weight, induced
 from graphkit.spectral.components import Components, sides_of_components
 from graphkit.spectral.config import CONFIG
@@ -104,8 +103,7 @@ class LocalSearch(Search):
         super().__init__(graph, SweepGraph.of(self._rows), seed)
 
     def _rough_spectra(self, masses: Floats) -> Spectra:
-        with Workers(None) as workers:
-            return component_spectra(self._rows, self._seed, workers, masses, accuracy=Accuracy(CONFIG.rough_error))
+        return component_spectra(self._rows, self._seed, masses, accuracy=Accuracy(CONFIG.rough_error))
 
     def _cut(self, sides: Ints) -> float:
         return crossing_weight(self._rows, sides) / 2

@@ -13,7 +13,6 @@ from graphkit.eigensolver.whole_graph import lowest_eigenpairs
 from graphkit.model.options import Range, Seed, Threads
 from graphkit.model.result import Column, Result, result_class
 from graphkit.runtime.arrays import Floats
-from graphkit.runtime.threads import Workers
 from graphkit.spectral.laplacians import Laplacian, masses_of
 
 
@@ -64,8 +63,7 @@ def spectrum(
     """
     graph = undirected_graph(graph, count, f"A spectrum of {count:,} values")
     masses = masses_of(graph, laplacian)
-    with Workers(threads) as workers:
-        values, vectors, next_value, spectra = lowest_eigenpairs(rows_of(graph), masses, count, seed, workers)
+    values, vectors, next_value, spectra = lowest_eigenpairs(rows_of(graph), masses, count, seed)
     if laplacian == "symmetric":
         vectors *= np.sqrt(masses)[:, None]
     vectors /= np.abs(vectors).max(axis=0)

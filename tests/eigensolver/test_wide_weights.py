@@ -81,8 +81,8 @@ def wide_problems(draw):
 @given(wide_problems())
 def test_agrees_with_mpmath(problem):
     weights, masses, count = problem
-    with Workers(1) as workers:
-        spectra = component_spectra(rows_of(gk.read(weights)), 0, workers, masses, count)
+    with Workers(1):
+        spectra = component_spectra(rows_of(gk.read(weights)), 0, masses, count)
     values, vectors = precise_pairs(weights, masses)
     found = spectra.vectors[:count]
     assert spectra.converged.all()

@@ -6,8 +6,8 @@ from graphkit.runtime.threads import Workers
 
 
 def _clustered(rows, count, seed=0):
-    with Workers(1) as workers:
-        return k_means(rows, np.zeros(len(rows), np.int32), count, seed, workers)
+    with Workers(1):
+        return k_means(rows, np.zeros(len(rows), np.int32), count, seed)
 
 
 @pytest.mark.parametrize("seed", range(3))

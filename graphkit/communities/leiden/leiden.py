@@ -33,7 +33,6 @@ from graphkit.model.graph import Graph
 from graphkit.model.options import NodeValues, Range, Seed, Threads
 from graphkit.model.result import result_class
 from graphkit.runtime.arrays import Ints
-from graphkit.runtime.threads import Workers
 from graphkit.sparse.csr import Csr
 from graphkit.sparse.groups import by_falling_size, group_count, group_sizes
 from graphkit.sparse.metrics import modularity
@@ -100,10 +99,9 @@ def leiden(
     """
     graph = undirected_graph(graph_with_previous(graph, previous))
     earlier = earlier_labels(graph, previous)
-    with Workers(threads):
-        run = _optimised(graph, resolution, earlier, seed)
-        labels = by_falling_size(run.labels)
-        sizes = group_sizes(labels, group_count(labels))
+    run = _optimised(graph, resolution, earlier, seed)
+    labels = by_falling_size(run.labels)
+    sizes = group_sizes(labels, group_count(labels))
     count = int(np.count_nonzero(sizes >= min_size))
     if count < len(sizes):
         labels[labels >= count] = -1

@@ -12,7 +12,6 @@ from graphkit.eigensolver.whole_graph import lowest_eigenpairs
 from graphkit.embedding.space import unit_rows
 from graphkit.model.errors import InvalidOption
 from graphkit.runtime.arrays import Floats, Ints
-from graphkit.runtime.threads import Workers
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr, as_matrix, degrees
 from graphkit.sparse.groups import group_weights
@@ -42,7 +41,7 @@ def usual_regularization(graph: Csr) -> float:
 
 
 @timed("spectral embedding")
-def embed(graph: Csr, count: int, variant: Variant, tau: float, seed: int, workers: Workers) -> Embedding:
+def embed(graph: Csr, count: int, variant: Variant, tau: float, seed: int) -> Embedding:
     """Return the lowest eigenpairs of (L + τ)x = λMx, with M = D + τ unless the variant is unnormalised.
 
     One more value follows, if there is one.
@@ -50,10 +49,10 @@ def embed(graph: Csr, count: int, variant: Variant, tau: float, seed: int, worke
     degree = degrees(graph)
     masses = np.ones(graph.node_count) if variant == "unnormalized" else np.where(degree + tau > 0, degree + tau, 1)
     if not tau or variant == "unnormalized":  # Unnormalised, τ would only shift the values.
-        values, vectors, following, spectra = lowest_eigenpairs(graph, masses, count, seed, workers, _ACCURACY)
+        values, vectors, following, spectra = lowest_eigenpairs(graph, masses, count, seed, _ACCURACY)
         if spectra is None and following == np.inf and count < graph.node_count:
             # With a component for each vector nothing was solved, so the next value is not known yet.
-            values, vectors, following, spectra = lowest_eigenpairs(graph, masses, count + 1, seed, workers, _ACCURACY)
+            values, vectors, following, spectra = lowest_eigenpairs(graph, masses, count + 1, seed, _ACCURACY)
         values = np.append(values, following)[: min(count + 1, graph.node_count)]
         return Embedding(values, vectors[:, :count], spectra is None or bool(spectra.converged.all()))
     # All eigenvalues lie within about this distance of 1, so the accuracy has to follow it.
@@ -72,7 +71,6 @@ def embed(graph: Csr, count: int, variant: Variant, tau: float, seed: int, worke
     spectra = component_spectra(
         with_ground(graph, np.full(graph.node_count, tau)),
         seed,
-        workers,
         np.append(masses, CLUSTERING.ground_mass * masses.sum() / spread),
         count,
         _ACCURACY._replace(error=CLUSTERING.eigenvector_error * spread, method="jacobi"),

@@ -25,7 +25,7 @@ from graphkit.model.options import Features, NodeValues, Range, Seed, Threads
 from graphkit.model.points import Points
 from graphkit.model.result import result_class
 from graphkit.runtime.arrays import Floats, Ints, Longs
-from graphkit.runtime.threads import Workers, single_threaded
+from graphkit.runtime.threads import single_threaded
 from graphkit.sparse.csr import Csr, degrees
 from graphkit.sparse.groups import Subgraphs, by_falling_size, components, group_count, loads_by_group
 
@@ -180,11 +180,10 @@ def _cluster(graph: Graph, options: _ClusteringOptions) -> tuple[SpectralCluster
     main = stray_components.main_count(sizes, options.clusters)
     is_main = pieces < main
     rows = Subgraphs.of(whole, (~is_main).astype(np.int32), 1 if is_main.all() else 2).subgraph(0)
-    with Workers(options.threads) as workers:
-        if not options.clusters and main >= options.max_clusters:
-            split = _whole_components(rows, pieces[is_main], sizes, options, workers)
-        else:
-            split = _split(rows, pieces[is_main], sizes, options, isinstance(graph, SimilarityGraph), workers)
+    if not options.clusters and main >= options.max_clusters:
+        split = _whole_components(rows, pieces[is_main], sizes, options)
+    else:
+        split = _split(rows, pieces[is_main], sizes, options, isinstance(graph, SimilarityGraph))
     labels = np.where(pieces < main + split.admitted, pieces - main + group_count(split.labels), -1).astype(np.int32)
     labels[is_main] = split.labels
     labels[labels >= 0] = by_falling_size(labels[labels >= 0])
@@ -203,16 +202,14 @@ def _cluster(graph: Graph, options: _ClusteringOptions) -> tuple[SpectralCluster
     return result, split.embedding.converged
 
 
-def _split(
-    rows: Csr, pieces: Ints, sizes: Longs, options: _ClusteringOptions, of_points: bool, workers: Workers
-) -> _Split:
+def _split(rows: Csr, pieces: Ints, sizes: Longs, options: _ClusteringOptions, of_points: bool) -> _Split:
     """`rows` and `pieces` are those of the main components, and `sizes` those of all."""
     main, tau, clarity = group_count(pieces), options.regularization, None
     if tau is None:
         tau = 0.0 if of_points else method.usual_regularization(rows)
     spare = tau > 0  # In a real network, one of the first vectors is often localised on a few nodes.
     wanted = min((options.clusters or options.max_clusters) + spare, rows.node_count)
-    values, vectors, converged = method.embed(rows, wanted, options.variant, tau, options.seed, workers)
+    values, vectors, converged = method.embed(rows, wanted, options.variant, tau, options.seed)
     quotients = method.rayleigh_quotients(rows, vectors)
     useful = int(np.count_nonzero(quotients <= CLUSTERING.max_quotient))
     if options.clusters:
@@ -225,17 +222,17 @@ def _split(
     vectors = vectors[:, :kept] / np.abs(vectors[:, :kept]).max()
     labels = pieces
     if count > main:
-        labels = k_means(method.rows_for(vectors, options.variant), pieces, count, options.seed, workers)
+        labels = k_means(method.rows_for(vectors, options.variant), pieces, count, options.seed)
         if tau and not of_points and len(rows.weights):
             labels = planted_partition.refined(rows, labels, count)
     return _Split(labels, admitted, method.Embedding(values, vectors, converged), tau, clarity)
 
 
-def _whole_components(rows: Csr, pieces: Ints, sizes: Longs, options: _ClusteringOptions, workers: Workers) -> _Split:
+def _whole_components(rows: Csr, pieces: Ints, sizes: Longs, options: _ClusteringOptions) -> _Split:
     """Each component is a cluster. That needs no eigenvectors, which could not be stored for very many."""
     main, degree = group_count(pieces), degrees(rows)
     masses = np.ones(len(degree)) if options.variant == "unnormalized" else np.where(degree > 0, degree, 1)
-    spectra = component_spectra(rows, options.seed, workers, masses, 1)
+    spectra = component_spectra(rows, options.seed, masses, 1)
     following = spectra.values[sizes[:main] > 1, 0]
     values = np.append(np.zeros(main), np.sort(following)[:1])
     embedding = method.Embedding(values, np.ones((len(pieces), 1)), bool(spectra.converged.all()))
