@@ -20,9 +20,12 @@ from graphkit.sparse.orderings import localised
 from graphkit.walks.bounds import error_bound
 
 
+def _path(nodes: int) -> Any:
+    return sparse.diags_array([1.0, 1.0], offsets=[-1, 1], shape=(nodes, nodes))
+
+
 def _grid(side: int) -> Any:
-    path = sparse.diags_array([1.0, 1.0], offsets=[-1, 1], shape=(side, side))
-    return sparse.csr_array(sparse.kronsum(path, path))
+    return sparse.csr_array(sparse.kronsum(_path(side), _path(side)))
 
 
 def _random(nodes: int, degree: int, directed: bool = False) -> Any:
@@ -72,9 +75,15 @@ def spectra() -> None:
     gk.spectrum(_random(4500, 4), 4, laplacian="symmetric")
     gk.fiedler(_grid(15) @ _grid(15) + _grid(15))  # It is dense enough for a network, but relaxes slowly.
     gk.fiedler([(0, 1, 1), (1, 2, 1e-30)])  # Only spectrum slicing resolves this.
+    gk.fiedler(sparse.kron(np.eye(2), _random(500, 8)) + _path(1000))  # The incomplete factor fails its trial here.
+    gk.fiedler(sparse.kronsum(_path(170), 1000 * _path(170)))  # This is factorised in subdomains.
     gk.bottleneck(_torus(5), exact=True)
     gk.spectral_clustering(_small(), 3)
     gk.diffusion_map(_small())
+
+
+def large_cuts() -> None:
+    gk.bisect(_grid(460))  # The cut is narrow, so a band around it is searched.
 
 
 def communities() -> None:
@@ -85,7 +94,11 @@ def communities() -> None:
     gk.leiden(_random(20_000, 8) > 0)
     gk.mcl(_small())
     gk.mcl(_random(600, 30), inflation=2, select=20, recover=30, tail=0.1)
+    with suppress(gk.NotConverged):
+        gk.mcl(_grid(6), inflation=1.05)  # It takes so many rounds that recurrences are looked for.
     gk.evaluate(_grid(40), np.arange(1600) // 4, truth=np.arange(1600) // 5)
+    gk.evaluate(_grid(150), np.arange(22_500) // 1500)
+    gk.leiden(_small()).table("groups")
     # Only a Dask cluster asks for prefixes.
     flow = Flow(np.arange(2), np.zeros(1, np.uint32), np.ones(1, np.float32), np.ones(1, np.float32))
     prefixes_of(flow, 0, prefix_request(flow, flow.peaks), 1e-4)
@@ -104,12 +117,16 @@ def walks() -> None:
         gk.strong_components(graph)
         gk.random_walk(graph)
         gk.random_walk(graph, 20, restart=0.15)
+    gk.random_walk(_small())
+    gk.random_walk(gk.read(_grid(50)), restart=0.15)
+    gk.random_walk(gk.read(_random(20_000, 3, directed=True), directed=True), restart=0.15)
     gk.random_walk(gk.read(sparse.triu(_grid(4)), directed=True), dead_ends="stay")
     error_bound(_random(40, 3))  # Only a chain that is too large to eliminate needs this.
 
 
 def pictures_and_files() -> None:
     gk.plot(gk.components(_small()))
+    gk.plot(gk.components(_grid(30)))
     gk.read(_grid(400))
     with TemporaryDirectory() as folder:
         for name in ("graph.graphml", "graph.mci"):
@@ -121,7 +138,9 @@ def pictures_and_files() -> None:
 
 
 # The longest come first, so that the processes end together.
-JOBS = {job.__name__: job for job in (partitions, spectra, communities, weak_points, pictures_and_files, walks)}
+JOBS = {
+    job.__name__: job for job in (partitions, spectra, communities, large_cuts, weak_points, pictures_and_files, walks)
+}
 
 if __name__ == "__main__":
     for name in sys.argv[1:]:
