@@ -64,6 +64,7 @@ def read(
     rules = split_options(InputRules, {name: options[name] for name in DRILL_DOWN if name in options})[0]
     choice = rules.changed()
     options = {name: value for name, value in options.items() if name not in DRILL_DOWN}
+    workers = Workers(threads if threads is None else options_of(read)["threads"].check(threads))
     if client is None and not _is_on_cluster(source):
         if misplaced := sorted(options.keys() & options_of(ClusterOptions, skip=0)):
             raise InvalidOption(f"The option {misplaced[0]} goes with a Dask client.")
@@ -71,13 +72,14 @@ def read(
             names = options_of(InputRules, skip=0)["node_attributes"].check(options.get("node_attributes")) or []
             options["node_attributes"] = list(dict.fromkeys([*names, condition[0]]))
         source = from_arrow(source)
-        with Workers(threads if threads is None else options_of(read)["threads"].check(threads)):
+        with workers:
             return drill_down(stores.read(source, **with_weights_file(source, options)), **choice)
     if choice:
         raise InvalidOption(f"A graph on a cluster has no subgraphs, so it cannot be read with {min(choice)}.")
     with _requiring_dask():
         from graphkit import distributed
-    return distributed.read(source, client, options)
+    with workers:
+        return distributed.read(source, client, options)
 
 
 def dispatching(algorithm: Callable[_Parameters, _Returned]) -> Callable[_Parameters, _Returned]:

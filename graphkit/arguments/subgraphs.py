@@ -128,7 +128,9 @@ def _induced(graph: Graph, is_kept: Flags, option: str, value: object) -> Graph:
             edge_count=edge_count,
             notes={**origin.notes, **left_out},
             evidence=Excerpt(whole, in_whole),
-            original=Snapshot(original) if original and isinstance(origin.original, Snapshot) else original,
+            original=replace(origin.original, network=original)
+            if original and isinstance(origin.original, Snapshot)
+            else original,
             call=_with_option(origin.call, option, value),
             node_table=table and replace(table, attributes=_taken(table.attributes, places)),
         ),

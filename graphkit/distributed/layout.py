@@ -16,13 +16,13 @@ from graphkit.communities.mcl.batches import batch_bounds, first_schedule
 from graphkit.distributed.blocks import BlockedGraph, RowBlock, even_bounds, subgraph
 from graphkit.distributed.cluster import Job
 from graphkit.runtime.arrays import Indices, Ints, Longs
+from graphkit.runtime.sorting import positions_in
 from graphkit.runtime.timers import timed
 from graphkit.sparse.clustering.synchronous_propagation import LabelState, choices_of, move_nodes
 from graphkit.sparse.csr import Csr, as_csr
 from graphkit.sparse.label_propagation import ClusterLevel, levels_above, nested_order, ordering_of
 from graphkit.sparse.orderings import renumbered
 from graphkit.sparse.pieces import pieces_of
-from graphkit.sparse.renumbering import inverse
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def lay_out(job: Job, rows: BlockedGraph, gather_edges: int) -> Layout:
     coarse = subgraph(job.gather(graph.blocks), 0, graph.node_count, graph.node_count)
     upper = [lower[-1], *levels_above(lower[-1], coarse)]
     (order, component_bounds), coarse_order = ordering_of(lower + upper[1:]), nested_order(upper)
-    ranks, coarse_ranks = inverse(order).view(np.int32), inverse(coarse_order).view(np.int32)
+    ranks, coarse_ranks = positions_in(order), positions_in(coarse_order)
     parents = reduce(lambda nodes, level: level.parents.take(nodes), lower[1:], order.view(np.int32))
     loads = np.concatenate([[0], np.diff(rows.indptr)[order] + 1]).cumsum()
     bounds = batch_bounds(even_bounds(loads, len(rows.blocks)), first_schedule(component_bounds))

@@ -16,7 +16,7 @@ from graphkit.eigensolver.kernels import matvec
 from graphkit.eigensolver.lobpcg import unit_of
 from graphkit.eigensolver.preconditioners import Method, Solve
 from graphkit.runtime.arrays import Floats, Ints
-from graphkit.sparse.csr import Csr, as_csr, as_matrix
+from graphkit.sparse.csr import as_csr, as_matrix
 
 
 class BlockOperator:
@@ -32,7 +32,6 @@ class BlockOperator:
             rows = BlockedGraph(blocks, bounds, rows.indptr[first : last + 1] - rows.indptr[first])
         self._rows, self.arc_count, self.degrees = rows, rows.arc_count, degrees_of(job, rows)
         self._latest = threading.local()
-        self._graphs = job.map(_graph_of, rows.blocks)
         has_small_halos = sum(job.gather(job.map(_halo_size, rows.blocks))) <= rows.node_count
         self._halos = job.gather(job.map(_halo, rows.blocks)) if has_small_halos else None
         span = slice(layout.parents[first], layout.parents[last - 1] + 1)
@@ -45,7 +44,7 @@ class BlockOperator:
             crossing: int = sum(self._job.gather(self._job.map(_crossing_arcs, self._rows.blocks)))
             return crossing > CONFIG.expander_crossing * self.arc_count
 
-        return preconditioners.choose_by(np.diff(self._rows.indptr), self.weight_spread, is_expander)
+        return preconditioners.choose_on_dask(np.diff(self._rows.indptr), self.weight_spread, is_expander)
 
     def apply(self, vector: Floats, lx: Floats) -> None:
         """Where the halos are small, each block is sent only the values that it reads and lacks."""
@@ -57,7 +56,7 @@ class BlockOperator:
             if np.array_equal(values, vector[self._rows.spans[block]]):
                 owns[block] = future
         halos = [vector.take(halo) for halo in self._halos]
-        np.concatenate(self._job.gather(self._job.map(_block_product, self._graphs, owns, halos)), out=lx)
+        np.concatenate(self._job.gather(self._job.map(_block_product, self._rows.blocks, owns, halos)), out=lx)
 
     def preconditioner(self, method: Method, seed: int, shift: float, masses: Floats) -> Solve:
         if method == "jacobi":
@@ -86,10 +85,6 @@ def _crossing_arcs(block: RowBlock) -> int:
     return int(np.count_nonzero(block.graph.indices >= block.size))
 
 
-def _graph_of(block: RowBlock) -> Csr:
-    return block.graph
-
-
 def _halo_size(block: RowBlock) -> int:
     return len(block.nodes) - block.size
 
@@ -98,5 +93,5 @@ def _halo(block: RowBlock) -> Ints:
     return block.nodes[block.size :]
 
 
-def _block_product(graph: Csr, own: Floats, halo: Floats) -> Floats:
-    return matvec.product(graph, np.concatenate([own, halo]))[: len(own)]
+def _block_product(block: RowBlock, own: Floats, halo: Floats) -> Floats:
+    return matvec.product(block.graph, np.concatenate([own, halo]))[: len(own)]

@@ -1,4 +1,4 @@
-"""Approximate, exact and incomplete Cholesky factors. `kernels.factorisation` has the method and its references."""
+"""Approximate and exact Cholesky factors. `kernels.factorisation` has the method and its references."""
 
 import math
 from collections.abc import Callable

@@ -12,7 +12,7 @@ from graphkit.eigensolver.lobpcg import EXACT, VALUES_ONLY, Accuracy
 from graphkit.eigensolver.localisation import fiedler_shares, fringe_of
 from graphkit.model.graph import Graph, Nodes
 from graphkit.runtime.arrays import Flags, Longs
-from graphkit.runtime.threads import Workers, current_workers, single_threaded
+from graphkit.runtime.threads import Workers, current_workers, single_threaded, usable_cores
 from graphkit.sparse.cores import in_core
 from graphkit.sparse.csr import Csr, as_csr, degrees
 from graphkit.sparse.groups import induced
@@ -92,5 +92,5 @@ class Fringe:
         graph = induced(rows, is_inside)
         by_degree = self._is_normalised and isinstance(self._source, Graph) and self._source.node_weights is None
         masses = degrees(graph) if by_degree else self._spectra.masses[is_inside]
-        with Workers(self._threads), single_threaded("blas"):
+        with Workers(min(self._threads, usable_cores())), single_threaded("blas"):
             return component_spectra(graph, 0, masses, count, accuracy)

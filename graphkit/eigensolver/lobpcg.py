@@ -134,7 +134,7 @@ class _Lobpcg:
             if stall.is_reached(self._pairs, is_converged):
                 if self._method == "cholesky":
                     return "stalled"
-                self._use("cholesky")
+                self._change_to_cholesky()
                 stall = Stall()
             progress.report("Finding eigenvectors", share_done(self._largest_error()))
             self._adapt(iteration)
@@ -244,12 +244,16 @@ class _Lobpcg:
         with timed("preconditioner setup"):
             self._precondition = self._laplacian.preconditioner(method, self._next_seed(), shift, self._masses)
 
+    def _change_to_cholesky(self) -> None:
+        self._space.forget_preconditioner()
+        self._use("cholesky")
+
     def _adapt(self, iteration: int) -> None:
         """Change to Cholesky where a cheaper preconditioner proves weak, and keep any shift just below λ2."""
         value = self._space.values[0]
         is_no_expander = self._method == "jacobi" and value < CONFIG.jacobi_min_value * self._typical
         if is_no_expander or iteration == _TRIAL_ITERATIONS.get(self._method):
-            self._use("cholesky")
+            self._change_to_cholesky()
         elif self._method == "incomplete":
             shift = CONFIG.shift_share * value
             if value < self._least_diagonal and not 0.8 * shift <= self._shift <= 1.15 * shift:

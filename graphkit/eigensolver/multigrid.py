@@ -19,7 +19,7 @@ from graphkit.runtime.parallel import Prepared, chunks, row_chunks
 from graphkit.runtime.primitives import bucket_sort, gather, zeros
 from graphkit.sparse.coarsening import coarsen
 from graphkit.sparse.contraction import Coarsening
-from graphkit.sparse.csr import FREE, Csr, Level, degrees
+from graphkit.sparse.csr import Csr, Level, degrees
 from graphkit.sparse.orderings import sorted_by_degree
 
 _JOIN_THRESHOLD = 100.0  # This is so high that aggregates grow as large as they can.
@@ -28,8 +28,7 @@ _LEAST_AGGREGATES = 200  # No aggregate grows past a small multiple of this shar
 
 def aggregates(graph: Csr, zones: Ints, seed: int) -> Coarsening | None:
     """Return the next coarser level, in which only nodes of equal `zones` merge, or None if there is none."""
-    level = Level(graph, np.ones((len(zones), 1)), np.full(len(zones), FREE, np.int32))
-    return coarsen(level, zones, _LEAST_AGGREGATES, _JOIN_THRESHOLD, seed)
+    return coarsen(Level.unpinned(graph), zones, _LEAST_AGGREGATES, _JOIN_THRESHOLD, seed)
 
 
 def dampings(sweeps: int) -> list[float]:

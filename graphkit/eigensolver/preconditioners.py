@@ -39,7 +39,7 @@ def _weight_spread(weights: Floats) -> float:
     return spread
 
 
-def choose_by(edge_counts: NDArray[Any], weight_spread: float, is_expander: Callable[[], bool]) -> Method:
+def choose_on_dask(edge_counts: NDArray[Any], weight_spread: float, is_expander: Callable[[], bool]) -> Method:
     """Return the method for a graph on Dask. Cholesky is dependable; the others are much cheaper where they work."""
     mean_degree = float(edge_counts.mean())
     if len(edge_counts) < CONFIG.cholesky_below_nodes or _needs_cholesky(mean_degree, weight_spread):

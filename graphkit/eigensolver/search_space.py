@@ -86,6 +86,10 @@ class SearchSpace:
             dots += self._prepared[key]()[: len(pair)].tolist()
         return dots
 
+    def forget_preconditioner(self) -> None:
+        """Drop the prepared loops, which keep their preconditioner in memory."""
+        self._prepared.clear()
+
     def draw_noise(self, row: int, seed: int, light_mass: float) -> None:
         """Make a correction a random vector x of mean 0, and its residual Mx. See `block_algebra.draw_noise`."""
         outputs = self.corrections[row], self.residuals[row]

@@ -27,13 +27,13 @@ from graphkit.eigensolver.kernels.factorisation import (
 )
 from graphkit.eigensolver.preconditioners import Solve, cholesky
 from graphkit.runtime import progress
-from graphkit.runtime.arrays import Floats, Indices, Ints, Longs, read_only
+from graphkit.runtime.arrays import CACHE_LINE, Floats, Indices, Ints, Longs, read_only
 from graphkit.runtime.jit import index, signed, step
 from graphkit.runtime.parallel import Chunk, Chunks, chunks, parallel
 from graphkit.runtime.primitives import offsets
 from graphkit.runtime.threads import stop_if_abandoned
 from graphkit.sparse.contraction import contract
-from graphkit.sparse.csr import FREE, Csr, Level, as_csr
+from graphkit.sparse.csr import Csr, Level, as_csr
 from graphkit.sparse.regions import order_by_regions
 
 _EDGES_AN_ARC = 2  # A subdomain has room for this many edges for each of its arcs,
@@ -41,7 +41,6 @@ _ENTRIES_AN_ARC = 2  # and for this many entries of the factor. Where those run 
 _MAX_EXACT_DEGREE = 8  # Larger exact steps would fill the interface with edges.
 _STEPS_AN_ARC = 4  # A solve takes as long as this many passes over the arcs.
 _SUBDOMAINS_A_CALL = 512  # These are few enough for Ctrl-C to be seen promptly.
-_PADDING = 16  # This keeps the subdomains' counters on separate cache lines.
 _SAMPLE = 1_024  # So many arcs show how large the interface would be.
 
 
@@ -83,6 +82,8 @@ def _crossing_share(graph: Csr) -> float:
 
 
 class _SubdomainCholesky:
+    """The factors of the subdomains' interiors, and a solver for the interface."""
+
     def __init__(self, graph: Csr, seed: int) -> None:
         nodes = graph.node_count
         bounds = np.append(np.arange(0, nodes, CONFIG.subdomain_nodes), nodes)
@@ -93,9 +94,7 @@ class _SubdomainCholesky:
         ranks = np.empty(size, np.int32)
         ranks[order] = np.arange(size)
         # Contraction renumbers the nodes, and merges the parallel edges.
-        merged = contract(
-            Level(complement, np.ones((size, 1)), np.full(size, FREE, np.int32)), ranks, size
-        ).coarse.graph
+        merged = contract(Level.unpinned(complement), ranks, size).coarse.graph
         self._interface = interface.take(order)
         self._interface_chunks = chunks(size)
         self._solve_interface = (cholesky_in_subdomains if size < nodes / 2 else cholesky)(merged, seed + 1)
@@ -116,7 +115,7 @@ def _eliminate(graph: Csr, subdomains: Chunks, seed: int) -> tuple[_Columns, Ind
     firsts, stops = subdomains.spans.T
     count = len(firsts)
     remaining, queue, star, factor = workspace(graph, _EDGES_AN_ARC * len(graph.indices))
-    remaining = remaining._replace(used=np.zeros(_PADDING * count, np.int64))
+    remaining = remaining._replace(used=np.zeros(CACHE_LINE * count, np.int64))
     star = star._replace(suffix_sums=np.empty(nodes + count))
     factor = factor._replace(starts=np.empty(nodes + count, np.int64))
     first_arcs = graph.indptr[np.append(firsts, nodes)].astype(np.int64)
@@ -164,7 +163,7 @@ def _own_edges(number: int, columns: _Columns, remaining: SchurComplement) -> Sc
         remaining.following[2 * first :],
         remaining.target[2 * first :],
         remaining.weight[first:stop],
-        remaining.used[_PADDING * number :],
+        remaining.used[CACHE_LINE * number :],
     )
 
 

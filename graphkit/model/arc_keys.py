@@ -113,7 +113,7 @@ def _single_range(records: Records, node_count: int, both_ways: bool) -> RowRang
 
 
 @step
-def _ways(splitter: _Splitter, record: int) -> int:
+def _arc_count(splitter: _Splitter, record: int) -> int:
     """Return how many arcs the record gives."""
     has_reverse = splitter.both_ways & (splitter.sources[record] != splitter.targets[record])
     return signed(splitter.is_kept[record]) << signed(has_reverse)
@@ -123,7 +123,7 @@ def _ways(splitter: _Splitter, record: int) -> int:
 def _count_arcs(chunk: Chunk, splitter: _Splitter, by_bucket: NDArray[np.uint32]) -> None:
     counts = by_bucket[chunk.number]
     for record in range(index(chunk.first), index(chunk.stop)):
-        ways = _ways(splitter, record)
+        ways = _arc_count(splitter, record)
         counts[index(splitter.sources[record] >> splitter.bucket_shift)] += ways > 0
         counts[index(splitter.targets[record] >> splitter.bucket_shift)] += ways > 1
 
@@ -144,7 +144,7 @@ def _place_arcs(
     for record in range(index(chunk.first), index(chunk.stop)):
         tail = signed(splitter.sources[record])
         head = signed(splitter.targets[record])
-        for way in range(_ways(splitter, record)):
+        for way in range(_arc_count(splitter, record)):
             number = index(range_of_bucket[index(tail >> splitter.bucket_shift)])
             place = index(own[number])
             own[number] += 1

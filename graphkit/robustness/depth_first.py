@@ -81,7 +81,7 @@ def label_blocks(search: DepthFirst) -> tuple[Ints, Ints]:
 
 @kernel
 def _search(graph: Csr, search: DepthFirst, rows: Indices) -> None:
-    """`parent` doubles as the stack, so depth has no limit. `rows` keeps what is left of each place's edges."""
+    """Build the forest. `parent` doubles as the stack, and `rows` keeps what is left of each place's edges."""
     reached = 0
     for root in range(len(search.places)):
         if search.places[root] >= 0:

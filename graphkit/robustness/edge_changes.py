@@ -107,7 +107,7 @@ class EdgeTrials:
 
         def solve(row: int) -> float:
             progress.report("Trying edges", row / len(ends))
-            return second_value(changed(graph, ends[row : row + 1], amounts[row : row + 1]), self._seed)
+            return algebraic_connectivity_of(changed(graph, ends[row : row + 1], amounts[row : row + 1]), self._seed)
 
         return np.array(side_by_side(solve, range(len(ends)), work=10 * len(graph.indices)))
 
@@ -130,7 +130,7 @@ def changed(graph: Csr, ends: Longs, amounts: Floats) -> Csr:
     return as_csr(matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32), matrix.data)
 
 
-def second_value(graph: Csr, seed: int) -> float:
+def algebraic_connectivity_of(graph: Csr, seed: int) -> float:
     with progress.listening(None):
         values, spectra = group_connectivity(graph, np.zeros(graph.node_count, np.int32), seed, VALUES_ONLY)
     if not spectra.converged.all():

@@ -16,7 +16,7 @@ from graphkit.model.result import Column, result_class
 from graphkit.model.tables import Table
 from graphkit.robustness.candidates import candidate_ends
 from graphkit.robustness.cut_pairs import best_of_each_class
-from graphkit.robustness.edge_changes import EdgeTrials, changed, second_value
+from graphkit.robustness.edge_changes import EdgeTrials, algebraic_connectivity_of, changed
 from graphkit.robustness.edge_impact import EdgeCount, EdgeImpact
 from graphkit.runtime.arrays import Floats, Longs
 from graphkit.sparse.csr import Csr, degrees
@@ -100,7 +100,7 @@ def suggest_edges(
             break
         if allowed is not None:
             allowed = allowed[(allowed != added).any(axis=1)]
-    value_with_all = second_value(search.blocks.subgraph(0), seed)
+    value_with_all = algebraic_connectivity_of(search.blocks.subgraph(0), seed)
     ends = np.array([each.ends for each in chosen], np.int64).reshape(-1, 2)
     result = SuggestedEdges(
         source=graph,
@@ -196,4 +196,4 @@ class _Search:
         graph = changed(self.graph, ends[None], np.array([self._weight]))
         is_outside = ~np.isin(self._labels, self._labels[ends])
         both = Subgraphs.of(graph, is_outside.astype(np.int32), 2).subgraph(0)
-        return _Suggestion(ends, second_value(both, self._seed), int(self.sizes[self._labels[ends]].min()))
+        return _Suggestion(ends, algebraic_connectivity_of(both, self._seed), int(self.sizes[self._labels[ends]].min()))

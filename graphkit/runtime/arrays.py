@@ -16,6 +16,8 @@ Indices = NDArray[np.uint32]
 
 _Array = TypeVar("_Array", bound=NDArray[Any])
 
+CACHE_LINE = 16  # Entries of different threads lie this far apart, so that no two share a cache line.
+
 
 def read_only(array: _Array) -> _Array:
     """Return a view that cannot be written. Numba would compile a kernel once for such arrays and once for others."""

@@ -15,11 +15,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphkit.runtime.arrays import Floats, Longs
+from graphkit.runtime.arrays import CACHE_LINE, Floats, Longs
 from graphkit.runtime.atomics import atomic_add, atomic_load, compare_and_swap
 from graphkit.runtime.jit import intrinsic, kernel, step
 
-_CACHE_LINE = 16  # Counters lie this many entries apart, so that no two share a cache line.
 _OPEN = 1 << 32  # A gate holds this while it is open, plus the number of helpers inside.
 _DISMISSED = -1  # This job number ends the helpers.
 _SPINS = 4_000  # A waiting thread pauses this many times before it sleeps.
@@ -29,7 +28,7 @@ _FAN_OUT = 4  # Each thread wakes this many others.
 _JOB_NUMBER, _HELPERS, _POSTINGS = range(3)
 # A posting describes one leader's job. The gate and the counter of chunks change all the time.
 _FUNCTION, _ARGUMENTS, _OUTCOMES, _SPANS, _END, _THREADS, _IS_WIDE, _LOCK = range(8)
-_GATE, _SEATS, _NEXT_CHUNK = _CACHE_LINE, _CACHE_LINE + 1, 2 * _CACHE_LINE
+_GATE, _SEATS, _NEXT_CHUNK = CACHE_LINE, CACHE_LINE + 1, 2 * CACHE_LINE
 
 
 class Jobs(NamedTuple):
@@ -120,8 +119,8 @@ def run_alone(jobs: Jobs, ends: Longs) -> None:
 
 def _board(threads: int, spins: int) -> _Board:
     return _Board(
-        counters=np.zeros(_CACHE_LINE, np.int64),
-        postings=np.zeros((threads, 3 * _CACHE_LINE), np.int64),
+        counters=np.zeros(CACHE_LINE, np.int64),
+        postings=np.zeros((threads, 3 * CACHE_LINE), np.int64),
         locks=np.zeros(threads, np.int64),
         is_asleep=np.zeros(threads, np.int64),
         spins=spins,

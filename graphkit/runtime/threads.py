@@ -37,13 +37,15 @@ def usable_cores() -> int:
 
 @cache
 def _cpu_quota() -> float | None:
-    """The quota is read once, as that takes as long as a call on a small graph."""
+    """Return the container's CPU quota. It is read once, as that takes as long as a call on a small graph."""
     return cpu_limit()
 
 
 def current_workers() -> "Workers | None":
     """Return the workers of the innermost `with` block, on which parallel loops run."""
-    return _current.get()
+    workers = _current.get()
+    # A callback may have copied the context, which then outlives the block.
+    return workers if workers and workers.is_open else None
 
 
 def has_threads() -> bool:
@@ -62,6 +64,7 @@ class Workers:
         outer = current_workers()
         self.threads: int = min(threads or (outer.threads if outer else usable_cores()), _MOST_THREADS)
         self._owner = outer if outer and outer.threads == self.threads else self
+        self.is_open = True
         self._pool: ThreadPoolExecutor | None = None
         self._team: Team | None = None
         self._lock = Lock()
@@ -75,6 +78,7 @@ class Workers:
         _current.reset(self._token)
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
+        self.is_open = False
         if self._team:
             self._team.dismiss()
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkit.runtime import checks
-from graphkit.runtime.arrays import Floats, Indices, Ints, Longs, is_repeated, read_only, repeated
+from graphkit.runtime.arrays import CACHE_LINE, Floats, Indices, Ints, Longs, is_repeated, read_only, repeated
 from graphkit.runtime.jit import index, signed, step, unsigned
 from graphkit.runtime.parallel import Chunk, Chunks, parallel, row_chunks
 from graphkit.runtime.primitives import Buckets, bucket_sort, offsets, prefix_sum, zeros
@@ -13,8 +13,8 @@ from graphkit.runtime.simd import prefetch
 from graphkit.runtime.threads import spans
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr, Level, as_csr
-from graphkit.sparse.kernels.contraction import prefetch_row
 from graphkit.sparse.kernels.hashing import MOST_DIRECT_LABELS, first_slot, next_slot, slot_count, slot_mask, tables
+from graphkit.sparse.kernels.visiting import prefetch_row
 
 _LOOKAHEAD = 8
 _SLABS = 32  # A large level's rows pass through a buffer in so many slabs, which keeps the buffer small.
@@ -22,7 +22,6 @@ _LEAST_SLAB_ARCS = 2**23
 _FEWEST_SAMPLED_CHUNKS = 32  # A level with fewer chunks is always merged.
 _SAMPLE_STEP = 32  # One of so many chunks shows how many arcs merging would save.
 _LEAST_SHRINKING = 1.3  # Arcs that are merged need weights, so that pays only where they become this many times fewer.
-_PADDING = 16  # This keeps the threads' tables on separate cache lines.
 
 
 class Coarsening(NamedTuple):
@@ -140,7 +139,7 @@ def _spread_rows(source: _Source, pieces: Chunks, merges: bool, indptr: Indices)
         return spread, starts, _copy_rows(pieces, source, starts, spread)
     count = len(indptr) - 1
     is_direct = count <= MOST_DIRECT_LABELS
-    table_size = count + _PADDING if is_direct else slot_count(min(source.most_arcs, count))
+    table_size = count + CACHE_LINE if is_direct else slot_count(min(source.most_arcs, count))
     slots = tables(pieces.threads, table_size, np.uint32)
     return spread, starts, _merge_rows(pieces, source, starts, is_direct, slots, spread)
 

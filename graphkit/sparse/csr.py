@@ -1,6 +1,6 @@
 """The compressed sparse rows that kernels take."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +14,6 @@ from graphkit.runtime.parallel import Chunk, parallel, row_chunks
 
 _MAX_INDEX = 2**31 - 1  # SciPy reads the same arrays as signed.
 
-if TYPE_CHECKING:
-    _Weights = Floats
-else:  # The debug checks also accept the bytes that `orderings.narrowed` makes.
-    _Weights = Floats | NDArray[np.uint8]
-
 
 @StridedWeights.register
 class Csr(NamedTuple):
@@ -26,7 +21,7 @@ class Csr(NamedTuple):
 
     indptr: Indices
     indices: Indices
-    weights: _Weights
+    weights: Floats
     """Those of an unweighted graph are `repeated`."""
 
     @property
@@ -71,6 +66,12 @@ class Level(NamedTuple):
     """A row for each node, with a weight for each balance constraint."""
     pins: Ints
     """The part that each node must stay in, or FREE."""
+
+    @classmethod
+    def unpinned(cls, graph: Csr, weights: Floats | None = None) -> "Level":
+        """Return the level in which all nodes are free, and weigh 1 unless `weights` are given."""
+        count = graph.node_count
+        return cls(graph, np.ones((count, 1)) if weights is None else weights[:, None], np.full(count, FREE, np.int32))
 
 
 FREE = -1

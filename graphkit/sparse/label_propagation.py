@@ -15,13 +15,13 @@ import numpy as np
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Indices, Ints, Longs
 from graphkit.runtime.primitives import bucket_sort, gather, offsets
+from graphkit.runtime.sorting import positions_in
 from graphkit.runtime.timers import timed
 from graphkit.sparse.clustering.synchronous_propagation import CONFIG, LabelState, propagate
 from graphkit.sparse.contraction import contract
 from graphkit.sparse.csr import Csr, Level
 from graphkit.sparse.groups import first_members, group_count, group_sizes, members_by_group, without_gaps
 from graphkit.sparse.pieces import connected_components
-from graphkit.sparse.renumbering import inverse
 
 
 class ClusterLevel(NamedTuple):
@@ -108,7 +108,7 @@ def nested_order(levels: list[ClusterLevel]) -> Indices:
     """Return the first level's clusters in an order that keeps those of each higher level together."""
     order = np.arange(len(levels[-1].sizes), dtype=np.uint32)
     for level in reversed(levels[1:]):
-        order = bucket_sort(gather(inverse(order).view(np.int32), level.parents), len(order)).items
+        order = bucket_sort(gather(positions_in(order), level.parents), len(order)).items
     return order
 
 

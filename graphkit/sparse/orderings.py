@@ -6,7 +6,7 @@ from graphkit.runtime.arrays import Indices, Ints
 from graphkit.runtime.parallel import Chunk, Chunks, parallel
 from graphkit.runtime.primitives import gather
 from graphkit.sparse.csr import Csr
-from graphkit.sparse.kernels.contraction import DEGREE_CLASSES, WINDOW, sort_by_degree
+from graphkit.sparse.kernels.visiting import DEGREE_CLASSES, WINDOW, sort_by_degree
 from graphkit.sparse.regions import order_by_regions
 from graphkit.sparse.renumbering import renumber
 

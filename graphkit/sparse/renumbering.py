@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphkit.runtime.arrays import Floats, Indices, Longs, read_only
+from graphkit.runtime.arrays import CACHE_LINE, Floats, Indices, Longs, is_repeated, read_only
 from graphkit.runtime.jit import index, signed, step, unsigned
 from graphkit.runtime.parallel import Chunk, chunks, parallel, row_chunks
 from graphkit.runtime.primitives import prefix_sum
@@ -13,7 +13,6 @@ from graphkit.sparse.csr import Csr, as_csr
 from graphkit.sparse.kernels.hashing import tables
 
 _LOOKAHEAD = 8
-_PADDING = 16  # This keeps the threads' workspaces on separate cache lines.
 
 
 class _Rows(NamedTuple):
@@ -36,27 +35,14 @@ def renumber(graph: Csr, order: Indices, sorts_rows: bool = False) -> tuple[Csr,
     longest = int(_rank_nodes(chunks(count), graph, order, ranks, indptr).max())
     prefix_sum(indptr)
     arcs = int(indptr[-1])
-    shares_weight = graph.weights.strides == (0,)
+    shares_weight = is_repeated(graph.weights)
     rows = _Rows(indptr, np.empty(arcs, np.uint32), np.empty(0 if shares_weight else arcs))
-    pieces = row_chunks(indptr)
+    pieces = row_chunks(indptr).limited_by(longest)
     if sorts_rows:
-        _copy_sorted_rows(pieces, graph, order, ranks, tables(pieces.threads, longest + _PADDING, np.int64), rows)
+        _copy_sorted_rows(pieces, graph, order, ranks, tables(pieces.threads, longest + CACHE_LINE, np.int64), rows)
     else:
         _copy_rows(pieces, graph, order, ranks, rows)
     return as_csr(indptr, rows.indices, graph.weights[:arcs] if shares_weight else rows.weights), ranks
-
-
-def inverse(order: Indices) -> Indices:
-    """Return each node's place in the order."""
-    ranks = np.empty(len(order), np.uint32)
-    _invert(chunks(len(order)), read_only(order), ranks)
-    return ranks
-
-
-@parallel
-def _invert(chunk: Chunk, order: Indices, ranks: Indices) -> None:
-    for rank in range(index(chunk.first), index(chunk.stop)):
-        ranks[order[rank]] = rank
 
 
 @parallel

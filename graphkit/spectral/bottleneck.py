@@ -69,7 +69,7 @@ class Bottleneck(Result):
     cuts: tuple[CutEdges, ...]
 
     def edge_columns(self) -> dict[str, NDArray[Any]]:
-        """The column `cut` says whether an edge is in the bottleneck or in the minimum cut."""
+        """Return the edges, with a column `cut` that says whether each is in the bottleneck or the minimum cut."""
         columns = dict(zip(CutEdges._fields, map(np.concatenate, zip(*self.cuts, strict=True)), strict=True))
         counts = [len(cut.weight) for cut in self.cuts]
         return columns | {"cut": np.repeat(["bottleneck", "minimum"][: len(counts)], counts)}

@@ -10,6 +10,7 @@ class BisectionConfig(NamedTuple):
     angles: int = 16  # Where λ2 repeats, this many directions in its eigenplane are swept.
     probe_turns: tuple[int, ...] = (0, 3, 7)  # These go first, and if their cuts tie the search ends.
     least_nodes_to_probe: int = 5_000  # A smaller component is swept in all directions even so.
+    most_nodes_side_by_side: int = 100_000  # A larger graph is swept in one direction at a time.
     halvings: int = 6  # The step around the best direction is then halved this often.
     rough_error: float = 0.03  # A vector that only orders the nodes may have this residual.
     report_error: float = 0.01  # So may that of a report's bottleneck, whose bound is shown to three digits.

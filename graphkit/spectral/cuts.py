@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -139,15 +140,17 @@ class _Sweeper:
         def split_at(angle: float) -> tuple[_SweepCut, float]:
             return self._split(math.cos(angle) * second + math.sin(angle) * third), angle
 
+        # A large sweep keeps all threads busy by itself, and several at once would each hold arrays by node.
+        for_each = map if len(second) > CONFIG.most_nodes_side_by_side else side_by_side
         step = math.pi / CONFIG.angles
-        tried = side_by_side(split_at, [step * turn for turn in CONFIG.probe_turns])
+        tried = list(for_each(split_at, [step * turn for turn in CONFIG.probe_turns]))
         # On a large graph, unrelated directions tie only where all do, as on a star or a cycle.
         if self._node_count >= CONFIG.least_nodes_to_probe and len({split.rank for split, _ in tried}) == 1:
             return tried[0][0]
         angles = [step * turn for turn in range(CONFIG.angles) if turn not in CONFIG.probe_turns]
         for halving in range(CONFIG.halvings + 1):
             progress.report("Searching the eigenplane", halving / (CONFIG.halvings + 1))
-            tried = [min(tried + side_by_side(split_at, angles), key=lambda trial: trial[0].rank)]
+            tried = [min(chain(tried, for_each(split_at, angles)), key=lambda trial: trial[0].rank)]
             step /= 2
             angles = [tried[0][1] - step, tried[0][1] + step]
         return tried[0][0]

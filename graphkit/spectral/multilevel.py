@@ -32,6 +32,7 @@ _LEAST_SHARE = 0.25  # No partition aims at a smaller part, which local moves re
 
 
 def is_large(graph: Csr) -> bool:
+    """Return whether the graph gets the parallel search, which anneals."""
     return len(graph.indices) > CONFIG.large_arcs
 
 

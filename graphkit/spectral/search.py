@@ -51,7 +51,7 @@ class Search(ABC):
     @abstractmethod
     def _refined(self, is_inside: Flags, problem: CutProblem, starts: Sequence[Ints], also_afresh: bool) -> Ints: ...
 
-    def _refines_one_sweep(self, rule: CutRule) -> bool:
+    def _skips_second_sweep(self, rule: CutRule) -> bool:
         """Return whether refinement gains nothing from the sweep of a second vector."""
         return False
 
@@ -64,8 +64,8 @@ class Search(ABC):
 
         @cache
         def other_spectra() -> list[Spectra]:
-            """The second solve waits until a component has to be cut."""
-            is_needed = is_sweep and not (refine and self._refines_one_sweep(rule))
+            """Return the spectra of the second sweep, if any. They are solved only once a component has to be cut."""
+            is_needed = is_sweep and not (refine and self._skips_second_sweep(rule))
             return [self._rough_spectra(masses) for masses in self._other_masses(spectra)] if is_needed else []
 
         def cut(component: int) -> Ints:
@@ -108,7 +108,7 @@ class LocalSearch(Search):
     def _cut(self, sides: Ints) -> float:
         return crossing_weight(self._rows, sides) / 2
 
-    def _refines_one_sweep(self, rule: CutRule) -> bool:
+    def _skips_second_sweep(self, rule: CutRule) -> bool:
         return is_large(self._rows) and favours_halves(rule.objective, rule.min_share)
 
     def _refined(self, is_inside: Flags, problem: CutProblem, starts: Sequence[Ints], also_afresh: bool) -> Ints:

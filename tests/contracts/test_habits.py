@@ -47,7 +47,9 @@ def test_help_gives_choices_bounds_and_defaults_as_they_are_typed():
     words = " ".join(gk.bisect.__doc__.split())
     assert "One of `sweep`, `sign`, `median`." in words
     assert "Must be at least 0 and at most 0.5." in words
-    assert str(inspect.signature(gk.read)).startswith("(source, *, client=None, weight='weight', missing_weight=None")
+    assert str(inspect.signature(gk.read)).startswith(
+        "(source, *, client=None, threads=None, weight='weight', missing_weight=None"
+    )
 
 
 @pytest.mark.parametrize("name", ["values.csv", "values"])

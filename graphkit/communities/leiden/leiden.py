@@ -131,6 +131,7 @@ def _optimised(graph: Graph, resolution: float, earlier: Earlier | None, seed: i
 
 
 def nested_levels(graph: Csr, labels: Ints, parents_by_level: tuple[Ints, ...]) -> tuple[Ints, ...]:
+    """Return ever coarser clusterings that nest within the communities, and then the communities themselves."""
     is_member, count = labels >= 0, len(np.unique(labels[labels >= 0]))
     clusters, levels, last_count = np.arange(len(labels)), list[Ints](), int(is_member.sum())
     ranks = np.unique(labels, return_inverse=True)[1]

@@ -13,13 +13,13 @@ from graphkit.communities.leiden.ratings import TOTAL_VOLUME, Objective
 from graphkit.communities.leiden.refinement import refine
 from graphkit.communities.leiden.schedule import Schedule
 from graphkit.runtime import progress
-from graphkit.runtime.arrays import Floats, Ints, stored
+from graphkit.runtime.arrays import Floats, Ints, repeated, stored
 from graphkit.runtime.primitives import add_by_key, gather
 from graphkit.runtime.threads import stop_if_abandoned
 from graphkit.runtime.timers import timed
 from graphkit.sparse.agreement import split_join_distance
 from graphkit.sparse.contraction import contract
-from graphkit.sparse.csr import FREE, Csr, Level, as_csr, degrees
+from graphkit.sparse.csr import Csr, Level, as_csr, degrees
 from graphkit.sparse.groups import crossing_weight, group_count
 
 _LARGEST_EXPONENT = 900  # The total weight is kept within so many factors of two from 1.
@@ -60,14 +60,19 @@ class Optimiser:
     """Maximises the modularity of a graph that has an edge. `loops` is what self-loops add to the degrees."""
 
     def __init__(self, graph: Csr, resolution: float, seed: int, loops: Floats | float = 0.0) -> None:
+        weights = stored(graph.weights)
+        if weights[0] == weights[-1] and weights.min() == weights.max():
+            # Coarse levels differ where one weight is stored for all, so any equal weights must be stored that way.
+            graph = graph._replace(weights=repeated(weights[0], len(graph.indices)))
         volumes = degrees(graph)
         volumes += loops
         # The penalty is a reciprocal of the total weight, which must neither overflow nor underflow.
         exponent = math.frexp(volumes.sum())[1]
         if shift := int(np.clip(exponent, -_LARGEST_EXPONENT, _LARGEST_EXPONENT)) - exponent:
-            graph = as_csr(graph.indptr, graph.indices, np.ldexp(graph.weights, shift))
+            scaled = np.ldexp(stored(graph.weights), shift)
+            graph = as_csr(graph.indptr, graph.indices, np.broadcast_to(scaled, len(graph.indices)))
             volumes = np.ldexp(volumes, shift)
-        self._finest = Level(graph, volumes[:, None], np.full(len(volumes), FREE, np.int32))
+        self._finest = Level.unpinned(graph, volumes)
         self._resolution, self._volume = resolution, float(volumes.sum())
         self._rng = np.random.default_rng(seed)
         self._finest_objective = Objective.of(volumes, self._volume, resolution, CONFIG.least_gain)

@@ -13,8 +13,8 @@ from graphkit.runtime.parallel import Chunk, chunks, is_one_chunk, parallel
 from graphkit.runtime.primitives import add_by_key
 from graphkit.runtime.simd import prefetch, select
 from graphkit.sparse.csr import Csr
-from graphkit.sparse.kernels.contraction import prefetch_row
 from graphkit.sparse.kernels.hashing import MOST_DIRECT_LABELS, first_slot, next_slot, slot_count, slot_mask, tables
+from graphkit.sparse.kernels.visiting import prefetch_row
 
 TOTAL_VOLUME = 2.0**61  # This is the whole graph's volume in fixed point.
 

@@ -15,7 +15,7 @@ from graphkit.runtime.arrays import Indices, Ints, Longs
 from graphkit.runtime.jit import index, signed
 from graphkit.runtime.parallel import Chunk, Chunks, parallel, row_chunks
 from graphkit.sparse.csr import Csr
-from graphkit.sparse.kernels.contraction import DEGREE_CLASSES, sort_by_degree
+from graphkit.sparse.kernels.visiting import DEGREE_CLASSES, sort_by_degree
 
 
 class SubRounds(NamedTuple):

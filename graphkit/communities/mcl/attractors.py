@@ -15,11 +15,11 @@ from graphkit.runtime.atomics import atomic_load, compare_and_swap
 from graphkit.runtime.jit import index, signed, step, unsigned
 from graphkit.runtime.parallel import Chunk, Chunks, chunks, parallel
 from graphkit.runtime.primitives import add_by_key, bucket_sort, gather, offsets, zeros
+from graphkit.runtime.sorting import positions_in
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import as_csr
 from graphkit.sparse.groups import by_falling_size, first_members, group_count, group_sizes, without_gaps
 from graphkit.sparse.pieces import pieces_of
-from graphkit.sparse.renumbering import inverse
 
 OverPieces = Callable[..., list[Any]]
 """Calls task(piece, its first column, *arguments) for each piece of the flow."""
@@ -39,7 +39,7 @@ def clusters_of(over_pieces: OverPieces, order: Indices) -> tuple[Ints, Ints]:
     """Return the labels, and each cluster's main attractor. `order` holds the node behind each of the flow's rows."""
     count = len(order)
     nodes = order.view(np.int32)
-    ranks = inverse(order).view(np.int32)
+    ranks = positions_in(order)
     inflow = _total(over_pieces(_inflow, count), count)
     links = np.hstack(over_pieces(_links_between_attractors, inflow.is_attractor))
     systems, system_count = _joined_by(gather(nodes, links[0]), gather(nodes, links[1]), count)

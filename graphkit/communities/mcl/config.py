@@ -36,6 +36,8 @@ class MclConfig(NamedTuple):
     unbudgeted_nodes: int = 1_024  # So few take 30 megabytes at most, and asking what is free would slow them.
     sampled_batches: int = 64  # They estimate the size of a product that might not fit the budget.
     first_slots: int = 2_048  # An accumulator starts at this size, and doubles when it overflows.
+    lasting_slots: int = 65_536  # A larger one shrinks to this size after its product.
+    products_a_slot: int = 64  # Threads are added only while each has this many multiplications for each of its slots.
     pool_entries: int = 2**21  # A pool holds at most this many entries for each thread, beyond one batch.
     pools_per_budget: int = 32  # A pool also takes at most one such part of the budget.
     block_entries: int = 4_096  # A thread takes room for this many entries at once from a pool.

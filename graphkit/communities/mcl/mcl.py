@@ -207,10 +207,11 @@ def describe_clustering(
     chosen, reason = _steadiest(trials, scores) if inflation == "auto" else (inflations.index(inflation), None)
     run, trial = runs[chosen], trials[chosen]
     labels, history = matched(run.labels, earlier)
-    attractors = _ids_at(graph.ids, run.attractors)
-    numbers = np.empty(trial.clusters, labels.dtype)
+    attractors: Any = _ids_at(graph.ids, run.attractors)
     if history:
+        numbers = np.empty(trial.clusters, labels.dtype)
         numbers[run.labels] = labels
+        attractors = dict(zip(numbers.tolist(), attractors, strict=True))
     result = MarkovClustering(
         source=graph,
         count=trial.clusters,
@@ -223,7 +224,7 @@ def describe_clustering(
         reason=reason,
         labels=labels,
         history=history,
-        attractors=dict(zip(numbers.tolist(), attractors, strict=True)) if history else attractors,
+        attractors=attractors,
         sweep=trials if len(trials) > 1 else (),
     )
     if not run.converged:

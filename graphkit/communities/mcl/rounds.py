@@ -87,6 +87,9 @@ class Multiplier:
             left = with_short_columns(left, max(CONFIG.longest_read, pruning.longest_column))
         factors = _Factors(left, flow, schedule, pruning)
         chunks = _column_chunks(left, flow)
+        if self._slots > CONFIG.lasting_slots:  # A hub's column needs such workspaces only until it is pruned.
+            self._slots = CONFIG.lasting_slots
+            self._spaces = None
         places = Places.empty(factors.width)
         chaos = np.empty(factors.width, np.float32)
         most_entries = factors.width * factors.longest_column
@@ -113,7 +116,8 @@ class Multiplier:
         progress.report(stage, 0.0)
         while True:
             pooled += capacity if pool is None else 0
-            spaces, threads = self._workspaces(chunks.threads, factors.peak_bytes(pooled, written))
+            wanted = chunks.limited_by(self._slots * CONFIG.products_a_slot).threads
+            spaces, threads = self._workspaces(wanted, factors.peak_bytes(pooled, written))
             pool = pool or self._new_pool(capacity, is_first=not product.pieces)
             launch = Launch.of(len(chunks.spans), threads, CONFIG.products_a_launch, block)
             limited = Chunks(chunks.spans, chunks.work, threads)

@@ -16,7 +16,7 @@ from graphkit.runtime.rng import uniform
 from graphkit.sparse.csr import Csr
 
 NONE = -1
-KEPT = 2**30  # A node whose degree is raised by this is never eliminated.
+KEPT = 2**30  # A node whose degree is raised by this never has room for its column, and so is never eliminated.
 _LEAST_MERGED = 5  # A smaller clique is added as parallel edges, which is quicker than looking for its old ones.
 
 

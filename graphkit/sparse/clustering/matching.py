@@ -32,7 +32,7 @@ from graphkit.sparse.clustering.admission import (
     sub_round_ends,
 )
 from graphkit.sparse.csr import Csr
-from graphkit.sparse.kernels.contraction import DEGREE_CLASSES, prefetch_row, sort_by_degree
+from graphkit.sparse.kernels.visiting import DEGREE_CLASSES, prefetch_row, sort_by_degree
 
 _APPLIED = -2  # This is the label of a node that waits for admission.
 _LEAST_SHARED_ARCS = 100_000  # A smaller graph is one chunk, in which each node sees all earlier choices.

@@ -31,7 +31,7 @@ from graphkit.sparse.clustering.admission import (
 )
 from graphkit.sparse.clustering.ratings import Ratings, own_ratings, rate_clusters, take_rating
 from graphkit.sparse.csr import Csr
-from graphkit.sparse.kernels.contraction import prefetch_row
+from graphkit.sparse.kernels.visiting import prefetch_row
 
 _DEGREE_CLASSES = 256
 _JITTER = 1e-3  # Ratings are perturbed by this share, which breaks their ties.

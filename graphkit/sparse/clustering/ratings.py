@@ -4,13 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphkit.runtime.arrays import Floats, Indices, Ints
+from graphkit.runtime.arrays import CACHE_LINE, Floats, Indices, Ints
 from graphkit.runtime.jit import index, signed, step
 from graphkit.runtime.simd import prefetch
 from graphkit.sparse.csr import Csr
 from graphkit.sparse.kernels.hashing import first_slot, next_slot, slot_count, slot_mask, tables
-
-_PADDING = 16  # This keeps the threads' rows on separate cache lines.
 
 
 class Ratings(NamedTuple):
@@ -27,7 +25,7 @@ class Ratings(NamedTuple):
         return cls(
             keys=tables(threads, slot_count(max_degree), np.uint32),
             weights=tables(threads, slot_count(max_degree), np.float64),
-            slots=np.empty((threads, max_degree + _PADDING), np.uint32),
+            slots=np.empty((threads, max_degree + CACHE_LINE), np.uint32),
         )
 
 

@@ -117,11 +117,15 @@ def _node_chunks(rows: Csr) -> Chunks:
     """Return chunks of equally many nodes, since each has room for as many applications as the longest."""
     by_work = chunks(2 * len(rows.indices) + 4 * rows.node_count, CONFIG.most_chunks)
     count = len(by_work.spans)
-    return Chunks.between(np.arange(count + 1) * rows.node_count // count, by_work.work)
+    return Chunks.between(np.arange(count + 1) * rows.node_count // count, by_work.work).limited_by(_longest_row(rows))
+
+
+def _longest_row(rows: Csr) -> int:
+    return int(np.diff(rows.indptr).max(initial=0))
 
 
 def _ratings(rows: Csr, pieces: Chunks) -> Ratings:
-    return Ratings.of(pieces.threads, int(np.diff(rows.indptr).max(initial=0)))
+    return Ratings.of(pieces.threads, _longest_row(rows))
 
 
 def _moves(choices: Ints, state: LabelState, first_iteration: int, spans: Longs) -> list[BoundLoop]:
@@ -129,7 +133,7 @@ def _moves(choices: Ints, state: LabelState, first_iteration: int, spans: Longs)
     applications = Applications.of(spans, len(spans))
     clusters = Clusters.of(state.labels, state.cluster_sizes, state.max_size, state.max_size)
     return [
-        _apply.bind(choices, state, state.iterations.stop - first_iteration, applications),
+        _file_applications.bind(choices, state, state.iterations.stop - first_iteration, applications),
         admit_applicants.bind(applications, clusters),
         leave_clusters.bind(applications, clusters),
     ]
@@ -189,7 +193,9 @@ def _best_cluster(rows: Csr, row: int, node: int, state: LabelState, seed: int, 
 
 
 @parallel
-def _apply(chunk: Chunk, choices: Ints, state: LabelState, iterations_left: int, applications: Applications) -> None:
+def _file_applications(
+    chunk: Chunk, choices: Ints, state: LabelState, iterations_left: int, applications: Applications
+) -> None:
     """File the nodes' applications. Of two that want the clusters named after each other, the first one stays.
 
     At its last choice, a lone node offers its spare cluster, so that the leaves of a full hub merge too.

@@ -33,8 +33,9 @@ def tables(threads: int, slots: int, dtype: DTypeLike) -> NDArray[Any]:
     if size < _LEAST_MAPPED_BYTES:
         return np.zeros(shape, dtype)
     memory = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
-    with suppress(AttributeError, OSError):  # Only Linux has huge pages on request, which are far quicker to free.
-        memory.madvise(mmap.MADV_HUGEPAGE)
+    if hasattr(mmap, "MADV_HUGEPAGE"):  # Huge pages are far quicker to free.
+        with suppress(OSError):  # The kernel may be built without them.
+            memory.madvise(mmap.MADV_HUGEPAGE)
     return np.frombuffer(memory, dtype).reshape(shape)
 
 

@@ -13,7 +13,7 @@ from graphkit.runtime.parallel import Chunk, Chunks, chunks, is_one_chunk, paral
 from graphkit.runtime.primitives import Buckets, bucket_sort
 from graphkit.runtime.simd import prefetch
 from graphkit.sparse.csr import Csr
-from graphkit.sparse.kernels.contraction import prefetch_row
+from graphkit.sparse.kernels.visiting import prefetch_row
 from graphkit.spectral.kernels.quotient import SIZE, WEIGHT, Quotient, score, shortfall
 
 _RANGE_BITS = 8  # There are at most 2⁸ ranges of positions, as one thread adds up a table of their pairs.

@@ -47,6 +47,7 @@ class TwoWayCut(NamedTuple):
 
 @parallel
 def _add_up(chunk: Chunk, graph: Csr, sides: Ints, cut: TwoWayCut) -> None:
+    """Fill in the state of the chunk's nodes, and add them to the totals."""
     crossing = boundary_arcs = volume = 0
     for node in range(index(chunk.first), index(chunk.stop)):
         degree = to_second = 0

@@ -15,7 +15,7 @@ from graphkit.runtime.parallel import Chunks, row_chunks
 from graphkit.runtime.primitives import bucket_sort
 from graphkit.runtime.threads import spans
 from graphkit.sparse.contraction import contract
-from graphkit.sparse.csr import FREE, Csr, Level, as_matrix
+from graphkit.sparse.csr import Csr, Level, as_matrix
 from graphkit.sparse.groups import components, group_count, induced, totals
 from graphkit.viz.layout import kernels
 from graphkit.viz.layout.config import CONFIG
@@ -49,8 +49,7 @@ def spring_places(graph: Csr, masses: Floats) -> Floats:
 def _prolonged(graph: Csr, masses: Floats, rng: np.random.Generator) -> Floats:
     """Lay out a graph of clusters, and place each node halfway between its cluster and those of its neighbours."""
     count, parents = _clusters(graph, masses, rng)
-    level = Level(graph, masses.reshape(-1, 1), np.full(len(masses), FREE, np.int32))
-    coarse = contract(level, parents, count).coarse
+    coarse = contract(Level.unpinned(graph, masses), parents, count).coarse
     places = spring_places(coarse.graph, coarse.loads[:, 0]).take(parents, axis=0)
     return (places + _edge_sums(graph, places).neighbour_means) / 2
 

@@ -23,7 +23,7 @@ from graphkit.robustness.critical_edges import CriticalEdges
 from graphkit.robustness.critical_nodes import CriticalNodes
 from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.sparse.contraction import contract
-from graphkit.sparse.csr import FREE, Level, as_matrix, degrees
+from graphkit.sparse.csr import Level, as_matrix, degrees
 from graphkit.sparse.groups import group_count
 from graphkit.sparse.labels import distinct_labels, leading_members
 
@@ -130,6 +130,6 @@ def leaders(graph: Graph, groups: Groups) -> Longs:
 def links_between(graph: Graph, groups: Groups) -> "csr_array[np.float64]":
     """Return the weight that joins each two groups."""
     count = len(groups.sizes)
-    level = Level(rows_of(graph), np.ones((graph.node_count, 1)), np.full(graph.node_count, FREE, np.int32))
+    level = Level.unpinned(rows_of(graph))
     parents = np.where(groups.labels < 0, np.int32(count), groups.labels)
     return as_matrix(contract(level, parents, group_count(parents)).coarse.graph)[:count, :count]

@@ -162,9 +162,8 @@ def _short_names(nodes: Nodes, some: Any) -> Any:
 def bottleneck_of(graph: Graph, result: Analysis | Bottleneck) -> WeakSpot:
     """Describe the bottleneck. For an analysis, the search for one starts from its bisection."""
     found = result if isinstance(result, Bottleneck) else _or_best(lambda: bottleneck_beside(result.bisect, graph, 0))
-    best = leading_members(np.where(found.labels == 1, np.int32(0), np.int32(-1)), 1, strengths(graph), _MOST_MEMBERS)[
-        0
-    ]
+    smaller_side = np.where(found.labels == 1, np.int32(0), np.int32(-1))
+    (best,) = leading_members(smaller_side, 1, strengths(graph), _MOST_MEMBERS)
     cut = found.cuts[0]
     edges = zip(cut.target[:_MOST_EDGES].tolist(), cut.source[:_MOST_EDGES].tolist(), strict=True)
     return WeakSpot(

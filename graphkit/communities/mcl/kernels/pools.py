@@ -11,13 +11,12 @@ import numpy as np
 
 from graphkit.communities.mcl.kernels.expansion import Flow
 from graphkit.runtime import checks
-from graphkit.runtime.arrays import Indices, Longs, Singles
+from graphkit.runtime.arrays import CACHE_LINE, Indices, Longs, Singles
 from graphkit.runtime.atomics import atomic_add
 from graphkit.runtime.jit import signed, step, unsigned
 from graphkit.runtime.parallel import Chunk, Chunks, parallel
 from graphkit.runtime.primitives import offsets
 
-_CACHE_LINE = 16  # Rows of counters are this long, so that no two share a cache line.
 _BATCHES_A_BLOCK = 16  # A batch takes its room from a block only if so many of its size would fit, to waste little.
 _NEXT, _END = range(2)
 
@@ -30,7 +29,7 @@ class Pool(NamedTuple):
 
     @classmethod
     def empty(cls, entries: int, threads: int) -> Self:
-        cursors = np.zeros((threads + 1, _CACHE_LINE), np.int64)
+        cursors = np.zeros((threads + 1, CACHE_LINE), np.int64)
         return cls(np.empty(entries, np.uint32), np.empty(entries, np.float32), cursors)
 
 

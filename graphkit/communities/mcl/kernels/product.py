@@ -10,7 +10,7 @@ from graphkit.communities.mcl.kernels.pools import Places, Pool, take_room
 from graphkit.communities.mcl.kernels.pruning import Pruning
 from graphkit.communities.mcl.kernels.survivors import prune_and_inflate, write_survivors
 from graphkit.communities.mcl.kernels.workspace import CHAOS, COUNT, PRUNED, SCALE, Workspace, Workspaces, workspace_of
-from graphkit.runtime.arrays import Flags, Longs, Singles
+from graphkit.runtime.arrays import CACHE_LINE, Flags, Longs, Singles
 from graphkit.runtime.atomics import atomic_load
 from graphkit.runtime.jit import index, signed, step, unsigned
 from graphkit.runtime.parallel import Chunk, parallel
@@ -21,8 +21,6 @@ IS_PAUSED, HAS_OVERFLOWED, IS_FULL = range(3)
 
 ALLOWANCE, PRUNED_UNITS = range(2)
 """These name a thread's `counters`: the multiplications that it may still do, and the mass that it has pruned."""
-
-_CACHE_LINE = 16
 
 
 class Launch(NamedTuple):
@@ -38,7 +36,7 @@ class Launch(NamedTuple):
 
     @classmethod
     def of(cls, chunks: int, threads: int, allowance: int, block: int) -> Self:
-        counters = np.zeros((threads + 1, _CACHE_LINE), np.int64)
+        counters = np.zeros((threads + 1, CACHE_LINE), np.int64)
         counters[1:, ALLOWANCE] = allowance
         return cls(counters[0], counters[1:], np.empty((chunks, 2), np.int64), block)
 

@@ -18,7 +18,7 @@ from graphkit.model.options import check_options, named_attributes
 from graphkit.model.provenance import Call
 from graphkit.model.read_options import InputRules
 from graphkit.model.result import Result
-from graphkit.runtime.threads import usable_cores
+from graphkit.runtime.threads import Workers, usable_cores
 from graphkit_adapters.neo4j.plugin.worker.interface import ALGORITHMS, INPUT_OPTIONS, KEY_MODES, cypher_keys, keys_of
 from graphkit_adapters.neo4j.plugin.worker.seeds import previous_labels
 from graphkit_adapters.neo4j.plugin.worker.selection import check_selection, element_ids
@@ -124,8 +124,10 @@ class ProcedureCall:
         # Nodes are ordered by the number that ends an element id, as over Bolt, so that both give the same result.
         order = np.argsort(numbers, kind="stable")
         positions = np.argsort(order).astype(np.int32)
-        graph = self._graph(facts, order, positions)
-        options = self._options | {"threads": min(self._config["threads"] or usable_cores(), usable_cores())}
+        threads = min(self._config["threads"] or usable_cores(), usable_cores())
+        with Workers(threads):
+            graph = self._graph(facts, order, positions)
+        options = self._options | {"threads": threads}
         if (previous := previous_labels(facts["seeds"], graph.ids, order)) is not None:
             options["previous"] = previous
         start = time.perf_counter()
