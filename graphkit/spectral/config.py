@@ -35,6 +35,7 @@ class BisectionConfig(NamedTuple):
     # FM
     narrow_arcs: int = 100_000  # FM, which has one thread, refines a boundary whose nodes have at most this many arcs,
     narrow_share: float = 0.05  # or this share of the finest level's.
+    heavy_tail_share: float = 0.1  # It refines any boundary where (Σw)²/Σw² is less than this share of the arcs.
     fm_passes: int = 8  # A level gets at most this many passes.
     fruitless_moves: int = 100  # A pass makes this many moves past its best cut,
     fruitless_share: float = 0.002  # plus this share of the level's nodes.

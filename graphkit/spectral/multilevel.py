@@ -13,7 +13,7 @@ import numpy as np
 from graphkit.partitioning.config import PRESETS, config_for
 from graphkit.partitioning.evolution import is_irregular
 from graphkit.partitioning.kway import PartitionRequest, find_parts
-from graphkit.runtime.arrays import Floats, Ints
+from graphkit.runtime.arrays import Floats, Ints, is_repeated
 from graphkit.runtime.primitives import gather, zeros
 from graphkit.runtime.threads import side_by_side
 from graphkit.sparse.coarsening import coarsen, coarsen_by_propagation
@@ -34,6 +34,15 @@ _LEAST_SHARE = 0.25  # No partition aims at a smaller part, which local moves re
 def is_large(graph: Csr) -> bool:
     """Return whether the graph gets the parallel search, which anneals."""
     return len(graph.indices) > CONFIG.large_arcs
+
+
+def has_heavy_tail(graph: Csr) -> bool:
+    """Return whether a few edges have most of the weight. Annealing, which moves single nodes, seldom shifts those."""
+    if is_repeated(graph.weights):
+        return False
+    shares = graph.weights / graph.weights.max()
+    effective_count = shares.sum() ** 2 / np.square(shares).sum()
+    return bool(effective_count < CONFIG.heavy_tail_share * len(shares))
 
 
 def partitioned(graph: Csr, weights: Floats, seed: int, share: float = 0.5) -> Ints:
@@ -67,7 +76,7 @@ class MultilevelSearch:
         """Return the search that suits the graph's size."""
         graph = finest.graph
         if not is_large(graph):
-            return cls(finest, quotient, quotient, anneals=False, is_network=False, narrow_arcs=math.inf)
+            return cls.by_fm(finest, quotient)
         coarse_needed = min(quotient.needed, total_weight / 2 * (1 - CONFIG.coarse_slack))
         return cls(
             finest,
@@ -77,6 +86,11 @@ class MultilevelSearch:
             is_network=is_irregular(graph, PRESETS["default"]),
             narrow_arcs=max(CONFIG.narrow_arcs, CONFIG.narrow_share * len(graph.indices)),
         )
+
+    @classmethod
+    def by_fm(cls, finest: Level, quotient: Quotient) -> "MultilevelSearch":
+        """Return the search that coarsens by matching, and refines every boundary by FM."""
+        return cls(finest, quotient, quotient, anneals=False, is_network=False, narrow_arcs=math.inf)
 
     def afresh(self, seed: int, level: Level | None = None) -> list[Ints]:
         """Return cuts that start from partitions of a coarse level."""

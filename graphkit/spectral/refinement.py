@@ -17,7 +17,7 @@ from graphkit.sparse.csr import FREE, Csr, Level, as_csr
 from graphkit.sparse.orderings import localised
 from graphkit.spectral.config import CONFIG
 from graphkit.spectral.kernels.quotient import SIZE, WEIGHT, Quotient
-from graphkit.spectral.multilevel import MultilevelSearch, is_large, partitioned
+from graphkit.spectral.multilevel import MultilevelSearch, has_heavy_tail, is_large, partitioned
 from graphkit.spectral.problem import CutProblem, favours_halves
 
 
@@ -43,13 +43,13 @@ def refined_sides(
     With `also_afresh`, partitions join the starts. They find the cuts that no eigenvector shows, as among hubs.
     `refined_starts` are results of such a search, which is not repeated where that is costly.
     """
-    if also_afresh and not is_large(graph):
-        starts = [*starts, partitioned(graph, problem.weights, seed)]
     refiner = _Refiner(graph, problem)
     cuts = [refiner.ranked(sides, is_refined=False) for sides in starts]
     cuts += [refiner.ranked(sides, is_refined=True) for sides in refined_starts]
-    if not is_large(graph):
-        return _repeated(refiner.v_cycle, cuts, seed)
+    if not is_large(graph) or (not min(cuts, key=_rank).is_narrow and has_heavy_tail(graph)):
+        if also_afresh:
+            cuts.append(refiner.ranked(partitioned(graph, problem.weights, seed), is_refined=False))
+        return _repeated(refiner.v_cycle_by_fm, cuts, seed)
     if also_afresh:
         cuts += refiner.afresh(seed)
     best = min(cuts, key=_rank)
@@ -109,6 +109,10 @@ class _Refiner:
 
     def v_cycle(self, cuts: list[_Cut], seed: int) -> _Cut:
         return self._outward(self._search.v_cycle([self._inward(cut.sides) for cut in cuts], seed)[0])
+
+    def v_cycle_by_fm(self, cuts: list[_Cut], seed: int) -> _Cut:
+        search = MultilevelSearch.by_fm(self._search.finest, self._search.quotient)
+        return self._outward(search.v_cycle([self._inward(cut.sides) for cut in cuts], seed)[0])
 
     def in_band(self, cuts: list[_Cut], seed: int) -> _Cut:
         return self._outward(self._search.in_band([self._inward(cut.sides) for cut in cuts], seed))

@@ -18,7 +18,7 @@ from graphkit.spectral.config import CONFIG
 from graphkit.spectral.cuts import SweepGraph, spectral_sides, swept_component
 from graphkit.spectral.enumeration import optimal_sides
 from graphkit.spectral.laplacians import masses_of
-from graphkit.spectral.multilevel import is_large
+from graphkit.spectral.multilevel import has_heavy_tail, is_large
 from graphkit.spectral.problem import CutProblem, CutRule, favours_halves
 from graphkit.spectral.refinement import refined_sides
 
@@ -109,7 +109,8 @@ class LocalSearch(Search):
         return crossing_weight(self._rows, sides) / 2
 
     def _skips_second_sweep(self, rule: CutRule) -> bool:
-        return is_large(self._rows) and favours_halves(rule.objective, rule.min_share)
+        rows = self._rows
+        return is_large(rows) and favours_halves(rule.objective, rule.min_share) and not has_heavy_tail(rows)
 
     def _refined(self, is_inside: Flags, problem: CutProblem, starts: Sequence[Ints], also_afresh: bool) -> Ints:
         rows = induced(self._rows, is_inside)

@@ -56,3 +56,12 @@ def test_the_bottleneck_beside_a_bisection_is_as_thin_as_the_usual_one():
     usual = gk.bottleneck(graph, seed=3)
     assert beside.conductance == pytest.approx(usual.conductance, rel=0.01)
     assert 0.98 * usual.cheeger_lower < beside.cheeger_lower <= usual.cheeger_lower
+
+
+def test_a_network_with_heavy_tailed_weights_is_cut_as_a_small_one_is(monkeypatch):
+    graph = nx.barabasi_albert_graph(4_000, 5, seed=1)
+    weights = np.random.default_rng(0).lognormal(0, 3, graph.number_of_edges())
+    nx.set_edge_attributes(graph, dict(zip(graph.edges, weights, strict=True)), "weight")
+    as_large = gk.bisect(graph).labels
+    monkeypatch.undo()
+    assert np.array_equal(as_large, gk.bisect(graph).labels)
