@@ -67,6 +67,8 @@ class PartitionConfig:
     # Coarsening
     join_threshold: float = 0.6  # Higher values coarsen in fewer, rougher steps: see `matching.Matching`.
     rough_part_size: float = math.inf  # A level with more nodes per part than this takes the roughest steps.
+    halved_arcs: int = 60_000  # From this many arcs, no cluster spans both halves of the numbering,
+    halved_cut: float = 0.1  # if at most this share of the edges does.
     contraction_limit: int = 45  # Coarsening stops at this many nodes per part.
     v_cycle_contraction_limit: int = 4  # A V-cycle, which needs no initial partition, goes down to this many.
     bisection_contraction_limit: int = 25  # Initial partitioning bisects each block at this many nodes.

@@ -24,6 +24,7 @@ from graphkit.runtime.threads import side_by_side
 from graphkit.runtime.timers import timed
 from graphkit.sparse.contraction import Coarsening
 from graphkit.sparse.csr import FREE, Level
+from graphkit.sparse.orderings import crossing_share
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ class MultilevelPartitioner:
             seeds = random.integers(2**62, size=2).tolist()
             runs = side_by_side(lambda own: self._solve(level, own, 2 * repetitions), seeds, 5 * size)
             return min(runs, key=PartitionedGraph.objective)
-        step = self._coarsen(level, level.pins, self.config.contraction_limit, seed)
+        step = self._coarsen(level, self._zones(level), self.config.contraction_limit, seed)
         if step is None:
             labels = self._initial_partition(level, random)
             return self.refined(PartitionedGraph(level, labels, self._limits(level)), seed)
@@ -100,6 +101,18 @@ class MultilevelPartitioner:
         partitioned = coarse.projected(step, self._limits(level))
         del coarse, step  # This frees the coarse levels' memory before refinement.
         return self.refined(partitioned, seed)
+
+    def _zones(self, level: Level) -> Ints:
+        """Return which nodes may merge: those with the same pin, in the same half of a mesh's numbering.
+
+        A structured mesh is numbered layer by layer, so a plane lies between the halves, which clusters would blur.
+        """
+        graph, config = level.graph, self.config
+        if config.irregular or len(graph.indices) < config.halved_arcs or crossing_share(graph, 2) > config.halved_cut:
+            return level.pins
+        zones = 2 * level.pins
+        zones[len(zones) // 2 :] += 1
+        return zones
 
     @timed("initial partitioning")
     def _initial_partition(self, level: Level, random: np.random.Generator) -> Ints:

@@ -154,3 +154,9 @@ def test_planted_parts_are_found_through_dense_coarse_levels():
     graph = gk.read(pd.DataFrame({"source": nodes, "target": others}))
     planted = gk.evaluate(graph, np.array(graph.ids) // 5_000).edge_cut
     assert gk.partition(graph, 8).edge_cut <= 1.02 * planted
+
+
+def test_a_structured_mesh_is_cut_along_planes():
+    """Two planes cut 1,800 edges of this cube."""
+    graph = gk.read(nx.grid_graph([30, 30, 30]))
+    assert np.mean([gk.partition(graph, 4, seed=seed).edge_cut for seed in range(10)]) <= 1.035 * 1_800
