@@ -4,6 +4,7 @@ import multiprocessing
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ import pytest
 from graphkit.runtime.arrays import Floats, Longs
 from graphkit.runtime.atomics import atomic_add
 from graphkit.runtime.parallel import Chunk, chunks, parallel
-from graphkit.runtime.threads import Workers
+from graphkit.runtime.threads import Workers, side_by_side
 
 VALUES = np.random.default_rng(0).lognormal(sigma=9, size=400_000)
 
@@ -129,3 +130,10 @@ def test_a_fork_after_a_call_runs_loops():
     child.start()
     child.join(120)
     assert outcome.value == expected
+
+
+def test_a_context_that_was_copied_during_a_call_works_after_it():
+    with Workers(4):
+        side_by_side(abs, range(8))
+        context = copy_context()
+    assert context.run(side_by_side, abs, range(-4, 0)) == [4, 3, 2, 1]

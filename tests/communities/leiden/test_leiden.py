@@ -63,6 +63,11 @@ def test_the_labels_are_the_same_on_any_number_of_threads(family):
         assert result.modularity == alone.modularity
 
 
+def test_a_large_graph_with_equal_weights_is_clustered_as_without_them():
+    graph = gk.read(delaunay(110_000))
+    assert np.array_equal(gk.leiden(2 * graph.adjacency).labels, gk.leiden(graph).labels)
+
+
 @pytest.mark.parametrize(("resolution", "size"), [(1_000, 5), (1e9, 1)])
 def test_a_high_resolution_on_a_graph_of_many_chunks(resolution, size):
     graph = gk.read(nx.ring_of_cliques(4_000, 5))
