@@ -1,6 +1,7 @@
 """How the time of a call falls with more cores, and the memory of a large job."""
 
 import os
+import subprocess
 import sys
 from functools import cache, partial
 from pathlib import Path
@@ -11,12 +12,15 @@ import networkit
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from scipy.sparse import triu
 
 import graphkit as gk
 from benchmarks.families import chosen_set, generated
 from benchmarks.leiden import as_networkit
-from benchmarks.many_cores import estimate
+from benchmarks.many_cores import estimate, estimate_command
+from benchmarks.mcl import as_abc
 from benchmarks.measure import header, measure, measure_here, measure_program, row
+from benchmarks.walks import networkit_pagerank
 
 FAMILIES = "tetrahedra", "triangles", "roads", "coauthorship", "hyperbolic", "rmat"
 JOBS = {
@@ -31,6 +35,7 @@ JOBS = {
 
 _TOO_DENSE_FOR_MCL = "hyperbolic", "rmat"
 _EDGES = 4e6
+_EDGES_FOR_MCL = 5e5  # The program takes minutes on more.
 _MANY = 16
 _GRAPHKIT = Path(sys.executable).with_name("graphkit")
 
@@ -64,8 +69,37 @@ def beside_networkit():
     refinement. An estimate needs OMP_WAIT_POLICY=passive."""
     header("job", *FAMILIES)
     peers = {family: as_networkit(_graph(family)) for family in FAMILIES}
-    for name, job in {"`leiden`": _plm, "PageRank": _pagerank}.items():
+    for name, job in {"`leiden`": _plm, "PageRank": networkit_pagerank}.items():
         row(name, *(_own(name, family).lead_over(_scaling(partial(job, peers[family]))) for family in FAMILIES))
+
+
+def beside_mcl():
+    """How many times as fast as the program `mcl` graphkit is, with 1 / 2 / 16 threads on each side."""
+    header("graph", "edges", "graphkit", "mcl", "times as fast")
+    for family in ("tetrahedra", "coauthorship"):
+        graph = generated(family, _EDGES_FOR_MCL, chosen_set())
+        gk.mcl(graph)
+        own = _scaling(lambda threads, graph=graph: gk.mcl(graph, threads=threads))
+        with as_abc(graph) as path:
+            peer = _mcl_scaling(path)
+        row(family, f"{graph.edge_count:,}", own, peer, own.lead_over(peer))
+
+
+def reports():
+    """Seconds for a whole command with `--report`, from a Parquet file, on every core."""
+    header("command", *FAMILIES)
+    seconds = {"leiden": [], "analyze": []}
+    with TemporaryDirectory() as folder:
+        for family in FAMILIES:
+            path = Path(folder, f"{family}.parquet")
+            edges = triu(_graph(family).adjacency).tocoo()
+            pq.write_table(pa.table({"source": edges.row, "target": edges.col}), path)
+            for name, times in seconds.items():
+                command = _GRAPHKIT, name, path, "--report", Path(folder, "report.html"), "--overwrite"
+                times.append(min(measure_program(*command).seconds for _ in range(2)))
+    for name, times in seconds.items():
+        row(f"`{name} --report`", *times)
+    row("ratio", *np.divide(seconds["analyze"], seconds["leiden"]).tolist())
 
 
 def memory():
@@ -108,20 +142,27 @@ def _plm(graph, threads):
     networkit.community.PLM(graph, refine=True).run()
 
 
-def _pagerank(graph, threads):
-    networkit.setNumberOfThreads(threads)
-    networkit.centrality.PageRank(graph).run()
+def _mcl_scaling(path):
+    def command(threads):
+        return ["mcl", str(path), "--abc", "-te", str(threads), "-V", "all", "-q", "x", "-o", os.devnull]
+
+    def run(threads):
+        subprocess.run(command(threads), check=True, capture_output=True)
+
+    return _scaling(run, lambda: estimate_command(command(_MANY)))
 
 
-def _scaling(job):
+def _scaling(job, estimate_many=None):
+    estimate_many = estimate_many or partial(estimate, partial(job, _MANY))
+
     def seconds(threads):
         return measure_here(partial(job, threads), repeats=3, patience=2.0).seconds
 
     on_two = seconds(2)
     alone = seconds(1)
     has_many_cores = len(os.sched_getaffinity(0)) >= _MANY
-    on_many = alone / seconds(_MANY) if has_many_cores else estimate(partial(job, _MANY)).speed_up(_MANY)
+    on_many = alone / seconds(_MANY) if has_many_cores else estimate_many().speed_up(_MANY)
     return Scaling(alone, alone / on_two, on_many)
 
 
-TABLES = [scaling, beside_networkit, memory]
+TABLES = [scaling, beside_networkit, beside_mcl, reports, memory]

@@ -42,6 +42,12 @@ def roads():
     _race(_graphs("roads", ["roads"]), 15, _second_of_sixteen, ["shift-invert"])
 
 
+def large():
+    """λ2 and its vector, likewise, at 3 million edges."""
+    families = "triangles", "tetrahedra", "roads", "coauthorship", "hyperbolic", "rmat"
+    _race(((family, generated(family, 3e6, chosen_set())) for family in families), 1, _value)
+
+
 def small_graphs():
     """Milliseconds for a call on a networkx graph, reading included, beside networkx's `fiedler_vector`."""
     calls = [partial(nx.fiedler_vector, seed=0), gk.fiedler, partial(gk.spectrum, count=4)]
@@ -204,6 +210,7 @@ TABLES = [
     meshes,
     networks,
     roads,
+    large,
     small_graphs,
     sixteen_pairs,
     beside_pyamg,

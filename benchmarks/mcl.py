@@ -46,7 +46,7 @@ def _beside_mcl(inflation):
         speed_ups, agreements = [], []
         limit = float(os.environ.get("GRAPHKIT_BENCH_LIMIT", 3600))
         for name in (*sizes, *PUBLIC[chosen_set()][kind]):
-            with _as_abc(generated(name, sizes[name], chosen_set()) if name in FAMILIES else load(name)) as path:
+            with as_abc(generated(name, sizes[name], chosen_set()) if name in FAMILIES else load(name)) as path:
                 graph, peer = gk.read(path), _mcl(path, inflation, limit=limit)
             ours = measure(partial(gk.mcl, graph, inflation, threads=2), repeats=3, patience=0.5)
             speed_ups.append(peer.seconds / ours.seconds)
@@ -68,10 +68,10 @@ def command():
     """`graphkit-mcl` beside `mcl`, as whole commands with the same arguments: inflation 2, two threads each."""
     header("graph", "graphkit-mcl", "mcl", "speed-up")
     ours = partial(_mcl, inflation=2, program=Path(sys.executable).with_name("graphkit-mcl"))
-    with _as_abc(load("facebook_combined")) as path:
+    with as_abc(load("facebook_combined")) as path:
         ours(path)
     for name in PUBLIC[chosen_set()]["command"]:
-        with _as_abc(load(name)) as path:
+        with as_abc(load(name)) as path:
             own, peer = ours(path), _mcl(path, 2)
         row(name, own, peer, peer.seconds / own.seconds)
 
@@ -144,7 +144,7 @@ def _twenty_hubs(leaves):
 
 
 @contextmanager
-def _as_abc(graph):
+def as_abc(graph):
     with TemporaryDirectory() as folder:
         path, edges = Path(folder, "graph.abc"), triu(graph.adjacency).tocoo()
         path.write_text("".join(f"{a}\t{b}\n" for a, b in zip(edges.row, edges.col, strict=True)))
