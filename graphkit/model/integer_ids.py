@@ -36,6 +36,12 @@ class IntegerIds(Sequence[int]):
         blocks = (self._numbers[start : start + _BLOCK].tolist() for start in range(0, len(self), _BLOCK))
         return chain.from_iterable(blocks)
 
+    def index(self, value: object, start: int = 0, stop: int | None = None) -> int:
+        try:
+            return super().index(value, start, len(self) if stop is None else stop)
+        except ValueError:
+            raise ValueError(f"{value!r} is not among the ids.") from None
+
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         fits_signed = self._numbers.max() <= np.iinfo(np.int64).max
         return self._numbers.astype(dtype or (np.int64 if fits_signed else np.uint64))

@@ -85,9 +85,9 @@ def random_walk(
     graph = directed_graph(graph)
     if not graph.node_count:
         raise InvalidInput("A walk needs a node; the graph has 0.")
+    first = repeated(1 / graph.node_count, graph.node_count) if start is None else distribution(graph, start, "start")
     transitions = Transitions(graph)
     _check_dead_ends(graph, transitions.is_dead_end, dead_ends, restart)
-    first = repeated(1 / graph.node_count, graph.node_count) if start is None else distribution(graph, start, "start")
     walker = Walker(transitions, first, float(restart), lazy, stays=dead_ends != "restart")
     if restart:
         stationary = _stationary_with_restarts(graph, walker)

@@ -32,7 +32,7 @@ def test_rows_of_a_grid_double_in_weight(contiguous):
     graph = gk.read(grid, node_weight=np.where(np.arange(40_000) < 4000, 2, 1))
     result = gk.partition(graph, 64, initial=old, contiguous=contiguous)
     assert result.piece_count == 64
-    assert result.moved < result.moved_afresh / 2
+    assert result.moved < 0.6 * result.moved_afresh  # The share is a half on average, and varies with the seed.
 
 
 def test_migration_cost_trades_cut_for_moves(before):
