@@ -125,6 +125,8 @@ def _by_networkit(generator):
     def make(edges, rng):
         import networkit
 
+        # One thread draws the same graph on any machine, and OpenMP's threads would not survive the fork in `measure`.
+        networkit.setNumberOfThreads(1)
         networkit.setSeed(int(rng.integers(2**31)), False)
         graph = generator(networkit.generators, edges).generate()
         return _from_pairs(*np.fromiter(graph.iterEdges(), np.dtype((np.int32, 2))).T)
