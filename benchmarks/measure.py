@@ -14,8 +14,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
+from threadpoolctl import threadpool_limits
 
 _TIMED_OUT = 124
+_BLAS_SPIN_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -46,10 +48,17 @@ def measure(job, repeats=5, timeout=600, patience=1.0):
     gc.freeze()  # or the child would copy every page that its collector visits
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
-    process = context.Process(target=lambda: sender.send(measure_here(job, repeats, patience)))
+
+    def run():
+        _settle_blas()
+        sender.send(None)
+        sender.send(measure_here(job, repeats, patience))
+
+    process = context.Process(target=run)
     process.start()
     sender.close()
     try:
+        receiver.recv()  # The time limit starts with the job.
         return receiver.recv() if receiver.poll(timeout) else Measurement(timeout, math.nan, finished=False)
     finally:
         for each in (*psutil.Process(process.pid).children(recursive=True), process):
@@ -93,6 +102,12 @@ def measure_here(job, repeats, patience):
         cpu_times.append(_cpu_time() - cpu_start)
     memory = _memory("VmHWM") - start_memory
     return Measurement(statistics.median(times), memory, value, cpu_seconds=statistics.median(cpu_times))
+
+
+def _settle_blas():
+    """Start OpenBLAS's threads, which a fork ends, and let them fall asleep. They would else spin beside the job."""
+    threadpool_limits(1, "blas").restore_original_limits()
+    time.sleep(_BLAS_SPIN_SECONDS)
 
 
 def _cpu_time():
