@@ -36,6 +36,8 @@ def test_many_ids_behave_as_a_tuple(monkeypatch, tmp_path):
     ids = result.ids
     assert ids == (3, 5, 7, 11, 20) == pickle.loads(pickle.dumps(ids))
     assert (ids[-1], ids[1:3], ids.index(11), 7 in ids, 8 in ids) == (20, (5, 7), 3, True, False)
+    with pytest.raises(ValueError, match="8 is not among the ids"):
+        ids.index(8)
     assert {type(node) for node in [*ids, ids[np.int32(0)]]} == {int}
     assert np.array(ids).tolist() == list(ids)
     gk.write(result, tmp_path / "nodes.parquet")
