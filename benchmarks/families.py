@@ -9,20 +9,21 @@ from scipy.spatial import Delaunay, KDTree
 
 from benchmarks.inputs import CHECKING, TUNING, chosen_set, kept
 
-__all__ = ["CHECKING", "FAMILIES", "MESHES", "TUNING", "chosen_set", "generated"]
+__all__ = ["CHECKING", "FAMILIES", "MESHES", "TUNING", "chosen_set", "drawn", "generated"]
 
 
 def generated(family, edges, seed):
-    """Return the largest component of a graph of the family, with roughly so many edges."""
+    """Return the graph of `drawn`, which is cached on disk."""
+    return kept(f"{family}-{int(edges)}-{seed}", lambda: drawn(family, edges, seed))
 
-    def make():
-        matrix = csr_array(FAMILIES[family](int(edges), np.random.default_rng([seed, int(edges)]))).astype(bool)
-        matrix = triu(matrix + matrix.T, 1, format="csr")
-        labels = connected_components(matrix, directed=False)[1]
-        nodes = np.flatnonzero(labels == np.bincount(labels).argmax())
-        return matrix[nodes][:, nodes]
 
-    return kept(f"{family}-{int(edges)}-{seed}", make)
+def drawn(family, edges, seed):
+    """Return the largest component of a graph of the family, with roughly so many edges, as an upper triangle."""
+    matrix = csr_array(FAMILIES[family](int(edges), np.random.default_rng([seed, int(edges)]))).astype(bool)
+    matrix = triu(matrix + matrix.T, 1, format="csr")
+    labels = connected_components(matrix, directed=False)[1]
+    nodes = np.flatnonzero(labels == np.bincount(labels).argmax())
+    return matrix[nodes][:, nodes]
 
 
 def _from_pairs(sources, targets):

@@ -112,6 +112,7 @@ def lfr(nodes):
     def make():
         import networkit
 
+        networkit.setNumberOfThreads(1)  # The graph would else depend on the machine's cores.
         networkit.setSeed(0, False)
         generator = networkit.generators.LFRGenerator(nodes)
         generator.generatePowerlawDegreeSequence(20, 100, -2)

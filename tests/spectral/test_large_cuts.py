@@ -5,13 +5,19 @@ import numpy as np
 import pytest
 
 import graphkit as gk
-from benchmarks.families import generated
+from benchmarks.families import drawn
 from graphkit.runtime import parallel
 from graphkit.spectral import multilevel
 from graphkit.spectral.bottleneck import bottleneck_beside
 from graphkit.spectral.config import CONFIG
 
 FAMILIES = ["triangles", "attachment", "email"]
+
+
+def graph_of(family):
+    if family == "attachment":
+        return gk.read(nx.barabasi_albert_graph(4_000, 5, seed=1))
+    return gk.read(drawn(family, 20_000, 1), directed=False)
 
 
 @pytest.fixture(autouse=True)
@@ -23,7 +29,7 @@ def _all_graphs_are_large(monkeypatch):
 def test_cuts_do_not_depend_on_the_threads(family, monkeypatch):
     monkeypatch.setattr(parallel, "_CHUNK_WORK", 512)
     monkeypatch.setattr(parallel, "_THREAD_WORK", 1)
-    graph = generated(family, 20_000, 1)
+    graph = graph_of(family)
     alone = gk.bisect(graph, threads=1).labels, gk.bottleneck(graph, threads=1).labels
     for threads in (2, 3, 16, 64):
         assert np.array_equal(gk.bisect(graph, threads=threads).labels, alone[0])
@@ -34,7 +40,7 @@ def test_cuts_do_not_depend_on_the_threads(family, monkeypatch):
 @pytest.mark.parametrize("objective", ["conductance", "ratio_cut", "normalized_cut"])
 @pytest.mark.parametrize("share", [0.25, 0.5])
 def test_each_objective_is_near_that_of_the_search_for_small_graphs(family, objective, share, monkeypatch):
-    graph = generated(family, 20_000, 1)
+    graph = graph_of(family)
     result = gk.bisect(graph, objective=objective, min_share=share)
     assert result.smaller_side_size >= int(share * graph.node_count)
     monkeypatch.undo()

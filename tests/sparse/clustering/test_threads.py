@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from benchmarks.families import generated
+import graphkit as gk
+from benchmarks.families import drawn
 from graphkit.arguments.graphs import rows_of
 from graphkit.runtime import parallel
 from graphkit.runtime.threads import Workers
@@ -14,7 +15,7 @@ from graphkit.sparse.csr import FREE, Level
 @pytest.mark.parametrize("family", ["hexahedra", "email"])
 def test_clusters_do_not_depend_on_the_threads(family, monkeypatch):
     monkeypatch.setattr(parallel, "_THREAD_WORK", 1)
-    rows = rows_of(generated(family, 120_000, 1))
+    rows = rows_of(gk.read(drawn(family, 120_000, 1), directed=False))
     count = rows.node_count
     level = Level(rows, np.ones((count, 1)), np.full(count, FREE, np.int32))
     zones = np.random.default_rng(0).integers(2, size=count, dtype=np.int32)
