@@ -13,4 +13,5 @@ class Chunk(NamedTuple):
     number: int
     """Its place among the loop's chunks."""
     thread: int
-    """A number below `Chunks.threads` that no other running chunk has. It picks a workspace, and never a result."""
+    """A number below `Chunks.threads` that no other running chunk has. It picks a workspace, and never a result.
+    A thread meets its chunks in no fixed order."""

@@ -1,9 +1,13 @@
 """The threads that run parallel loops. Between loops they sleep inside a kernel, so waking them needs no Python.
 
 The calling thread leads: it posts a job, opens its gate and wakes a few helpers, each of which wakes a few more. All
-then draw chunks from one counter. When none is left, the leader closes the gate and waits only for the helpers that
-are still inside, so one that wakes late delays nobody. Tasks that run side by side each lead their own job, and the
-helpers go from one to the next.
+then draw chunks. When none is left, the leader closes the gate and waits only for the helpers that are still inside,
+so one that wakes late delays nobody. Tasks that run side by side each lead their own job, and the helpers go from one
+to the next.
+
+Chunks are drawn by affinity scheduling (Markatos, LeBlanc 1994). They are cut into consecutive queues, and a thread
+empties its own before it takes from the others. It thus meets the same rows loop after loop, and few cache lines move
+between cores, which is slow where those share no cache.
 
 Waking a thread takes as long as a short loop. So where each thread has a core of its own, it spins for about 0.1 ms
 before it sleeps, which bridges the Python between two loops.
@@ -23,12 +27,14 @@ _OPEN = 1 << 32  # A gate holds this while it is open, plus the number of helper
 _DISMISSED = -1  # This job number ends the helpers.
 _SPINS = 4_000  # A waiting thread pauses this many times before it sleeps.
 _FAN_OUT = 4  # Each thread wakes this many others.
+_MOST_QUEUES = 16  # Every thread looks into every queue, so further threads share them.
 
 # The board's counters are the number of jobs so far, of helpers that may work, and of postings that were ever used.
 _JOB_NUMBER, _HELPERS, _POSTINGS = range(3)
-# A posting describes one leader's job. The gate and the counter of chunks change all the time.
-_FUNCTION, _ARGUMENTS, _OUTCOMES, _SPANS, _END, _THREADS, _IS_WIDE, _LOCK = range(8)
-_GATE, _SEATS, _NEXT_CHUNK = CACHE_LINE, CACHE_LINE + 1, 2 * CACHE_LINE
+# A posting describes one leader's job. The gate and each queue change all the time, so they lie apart.
+_FUNCTION, _ARGUMENTS, _OUTCOMES, _SPANS, _QUEUE_COUNT, _THREADS, _IS_WIDE, _LOCK = range(8)
+_GATE, _SEATS, _QUEUES = CACHE_LINE, CACHE_LINE + 1, 2 * CACHE_LINE
+_NEXT_CHUNK, _END = range(2)  # These are a queue's entries.
 
 
 class Jobs(NamedTuple):
@@ -120,7 +126,7 @@ def run_alone(jobs: Jobs, ends: Longs) -> None:
 def _board(threads: int, spins: int) -> _Board:
     return _Board(
         counters=np.zeros(CACHE_LINE, np.int64),
-        postings=np.zeros((threads, 3 * CACHE_LINE), np.int64),
+        postings=np.zeros((threads, _QUEUES + _MOST_QUEUES * CACHE_LINE), np.int64),
         locks=np.zeros(threads, np.int64),
         is_asleep=np.zeros(threads, np.int64),
         spins=spins,
@@ -176,11 +182,14 @@ def _work(board: _Board, posting: Longs, seat: int, helper: int) -> None:
     _wake(board, min(_FAN_OUT, posting[_THREADS] - 1 - _FAN_OUT * seat))
     # Where there is a workspace for every thread, each keeps its own, which is in its cache.
     thread = helper if posting[_IS_WIDE] else seat
-    while True:
-        number = atomic_add(posting, _NEXT_CHUNK, 1)
-        if number >= posting[_END]:
-            return
-        call_chunk(posting[_FUNCTION], posting[_ARGUMENTS], posting[_SPANS], posting[_OUTCOMES], number, thread)
+    queue_count = posting[_QUEUE_COUNT]
+    for turn in range(queue_count):
+        queue = posting[_QUEUES + (helper + turn) % queue_count * CACHE_LINE :]
+        # Looking first leaves an empty queue in every core's cache.
+        while atomic_load(queue, _NEXT_CHUNK) < queue[_END]:
+            number = atomic_add(queue, _NEXT_CHUNK, 1)
+            if number < queue[_END]:
+                call_chunk(posting[_FUNCTION], posting[_ARGUMENTS], posting[_SPANS], posting[_OUTCOMES], number, thread)
 
 
 @kernel
@@ -199,10 +208,14 @@ def _post(board: _Board, posting: Longs, jobs: Jobs, loop: int, first: int, end:
     posting[_ARGUMENTS] = jobs.arguments[loop].ctypes.data
     posting[_SPANS] = jobs.spans.ctypes.data
     posting[_OUTCOMES] = jobs.outcomes[loop].ctypes.data
-    posting[_END] = end
     posting[_THREADS] = threads
     posting[_SEATS] = 1
-    posting[_NEXT_CHUNK] = first
+    queue_count = min(threads, _MOST_QUEUES)
+    posting[_QUEUE_COUNT] = queue_count
+    for number in range(queue_count):
+        queue = posting[_QUEUES + number * CACHE_LINE :]
+        queue[_NEXT_CHUNK] = first + (end - first) * number // queue_count
+        queue[_END] = first + (end - first) * (number + 1) // queue_count
     atomic_add(posting, _GATE, _OPEN)
     atomic_add(board.counters, _JOB_NUMBER, 1)
     _work(board, posting, 0, 0)

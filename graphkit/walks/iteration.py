@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkit.runtime import progress
-from graphkit.runtime.arrays import Floats, Longs
+from graphkit.runtime.arrays import CACHE_LINE, Floats, Longs
 from graphkit.runtime.atomics import atomic_add
 from graphkit.runtime.jit import signed, step
 from graphkit.runtime.parallel import BoundLoop, Chunk, Chunks, in_sub_rounds
@@ -25,7 +25,8 @@ from graphkit.walks.config import STAGE
 
 _STEPS_PER_CALL = 12  # Python looks in after so many steps at most, since those after a stop still wake the threads.
 _WORK_PER_CALL = 200_000_000  # It also does after this much work, so that Ctrl-C is seen.
-_STEPS, _IS_STOPPED, _FINISHED_CHUNKS = range(3)
+_STEPS, _IS_STOPPED = range(2)
+_FINISHED_CHUNKS = CACHE_LINE  # Every chunk changes this counter, so it lies apart from those that chunks only read.
 
 
 class Iteration(NamedTuple):
@@ -42,7 +43,8 @@ class Stepper:
     """Runs the steps of one iteration over the rows, in which each chunk adds up `sum_count` numbers."""
 
     def __init__(self, rows: Chunks, sum_count: int) -> None:
-        self.iteration = Iteration(np.zeros(3, np.int64), np.empty((len(rows.spans), sum_count)), np.empty(sum_count))
+        counters = np.zeros(_FINISHED_CHUNKS + 1, np.int64)
+        self.iteration = Iteration(counters, np.empty((len(rows.spans), sum_count)), np.empty(sum_count))
         self._rows = rows
         self._steps_per_call = min(_STEPS_PER_CALL, _WORK_PER_CALL // (rows.work + 1) + 1)
         self._spans = np.tile(rows.spans, (self._steps_per_call, 1))
