@@ -73,7 +73,7 @@ class EigensolverConfig(NamedTuple):
     noda_steps: int = 6  # It is raised at most this often,
     noda_iterations: int = 30  # each time by at most this many iterations of conjugate gradients.
 
-    lanczos_below_degree: float = 2.9  # Below this mean degree, three or more vectors start from Lanczos,
+    lanczos_below_degree: float = 2.9  # Below this mean degree, four or more vectors start from Lanczos,
     max_exact_fill: int = 8  # unless the exact factor needs more than this multiple of the graph's edges.
     lanczos_block: int = 4  # Lanczos adds this many vectors in a step.
 

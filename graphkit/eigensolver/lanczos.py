@@ -23,7 +23,7 @@ _LEAST_NEW_SHARE = 1e-6  # A block that keeps less of its length when orthogonal
 
 def suits(graph: Csr, count: int) -> bool:
     is_sparse = len(graph.indices) < CONFIG.lanczos_below_degree * graph.node_count
-    return count > 2 and graph.node_count > 50 * count and is_sparse
+    return count > 3 and graph.node_count > 50 * count and is_sparse
 
 
 @timed("Lanczos")
