@@ -33,7 +33,6 @@ JOBS = {
     "`analyze`": gk.analyze,
 }
 
-_TOO_DENSE_FOR_MCL = "hyperbolic", "rmat"
 _EDGES = 4e6
 _EDGES_FOR_MCL = 5e5  # The program takes minutes on more.
 _MANY = 16
@@ -60,8 +59,7 @@ def scaling():
     header("job", *FAMILIES)
     row("edges", *(f"{_graph(family).edge_count / 1e6:.1f}M" for family in FAMILIES))
     for name in JOBS:
-        is_left_out = [name == "`mcl`" and family in _TOO_DENSE_FOR_MCL for family in FAMILIES]
-        row(name, *("" if out else _own(name, family) for family, out in zip(FAMILIES, is_left_out, strict=True)))
+        row(name, *(_own(name, family) for family in FAMILIES))
 
 
 def beside_networkit():
