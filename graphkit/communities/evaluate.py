@@ -19,7 +19,7 @@ from graphkit.model.node_sets import plain
 from graphkit.model.options import NodeValues, Seed, Threads
 from graphkit.model.result import Column, Groups, Result, result_class
 from graphkit.model.tables import Table
-from graphkit.partitioning.interfaces import halos
+from graphkit.partitioning.kernels.boundary import halos_of
 from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.runtime.steps import run_steps
 from graphkit.sparse.agreement import agreement
@@ -168,12 +168,13 @@ def evaluate(
     steps: dict[str, Callable[[], object]] = {
         "group connectivity": lambda: group_connectivity(rows, groups, seed),
         # The nodes without a label count as one more part here.
-        "halos": lambda: halos(rows, np.minimum(groups, count), outer_degrees > 0, count + 1),
+        "halos": lambda: halos_of(rows, np.minimum(groups, count), outer_degrees.nonzero()[0], count + 1),
         "comparison": lambda: {} if true_groups is None else _comparison(given.groups, true_groups),
         "loads": lambda: loads_by_group(groups, node_weights_of(graph), group_bound)[:count],
     }
     outcomes = run_steps(steps, len(groups) + len(rows.indices))
-    (connectivities, spectra), (_, halo_sizes, neighbours), comparison, loads = outcomes
+    (connectivities, spectra), (_, halo_sizes, pairs), comparison, loads = outcomes
+    ones, others = np.divmod(pairs, count + 1)
     inside = totals(groups, inner_degrees, group_bound)
     leaving = totals(groups, outer_degrees, group_bound)
     volumes = inside + leaving
@@ -191,7 +192,7 @@ def evaluate(
         balance=float(relative_loads.max()),
         lightest=float(relative_loads.min()) if parts == count else 0.0,
         max_halo=int(halo_sizes[:count].max(initial=0)),
-        max_neighbors=max((len(each) - (count in each) for each in neighbours[:count]), default=0),
+        max_neighbors=int(np.bincount(ones[(ones < count) & (others < count)]).max(initial=0)),
         piece_count=spectra.count - (group_bound - count),  # Each node without a label is a piece too.
         modularity=modularity_of(inside, volumes, volumes, loop_volumes(groups, graph.loops)),
         **comparison,

@@ -22,8 +22,6 @@ from graphkit.eigensolver.components import Spectra, largest_residual
 from graphkit.eigensolver.convergence import require_converged
 from graphkit.model.errors import NotConverged
 from graphkit.partitioning.balance import BalanceConstraint
-from graphkit.partitioning.config import config_for
-from graphkit.partitioning.kway import PartitionRequest
 from graphkit.partitioning.partition import (
     Partition,
     check_imbalance,
@@ -33,6 +31,7 @@ from graphkit.partitioning.partition import (
     partition,
     require_feasible,
 )
+from graphkit.partitioning.request import PartitionRequest
 from graphkit.robustness.connectivity import Connectivity, connectivity, describe_connectivity
 from graphkit.runtime.arrays import Floats
 from graphkit.runtime.threads import Workers
@@ -119,14 +118,11 @@ def _partition(job: Job, graph: DistributedGraph, options: SimpleNamespace) -> P
         imbalance=options.imbalance,
         min_fill=options.min_fill,
         pins=np.full(graph.node_count, FREE, np.int32),
-        initial=None,
+        effort=options.effort,
         contiguous=options.contiguous,
-        few_neighbours=False,
-        spectral=False,
     )
-    config = config_for(options.effort, graph.layout.rows.arc_count, options.parts)
     with Workers(options.threads):
-        labels, interfaces, obstacle, _ = parts_of(job, graph.layout, request, config, options.seed)
+        labels, interfaces, obstacle, _ = parts_of(job, graph.layout, request, options.seed)
     balance = BalanceConstraint.of(weights, fractions, options.imbalance, options.min_fill)
     result = describe_partition(graph.nodes(), labels, interfaces, weights, balance, fractions)
     return require_feasible(DistributedPartition(**vars(result)), request, balance, obstacle)

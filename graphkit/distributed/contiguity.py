@@ -15,24 +15,28 @@ from graphkit.distributed.blocks import BlockedGraph, RowBlock, subgraph
 from graphkit.distributed.cluster import Job
 from graphkit.distributed.layout import Layout
 from graphkit.partitioning.balance import BalanceConstraint, to_fixed_point
-from graphkit.partitioning.contiguity import made_contiguous
-from graphkit.partitioning.filling import filled
-from graphkit.partitioning.kway import PartitionRequest, find_parts
+from graphkit.partitioning.kway import find_parts
 from graphkit.partitioning.multilevel import MultilevelPartitioner
-from graphkit.partitioning.refinement import PartitionedGraph
+from graphkit.partitioning.partitioned import PartitionedGraph
+from graphkit.partitioning.refiners.contiguity import Reconnection
+from graphkit.partitioning.refiners.filling import Filling
+from graphkit.partitioning.refiners.fm import Fm
+from graphkit.partitioning.refiners.interface import refine_in_turn
+from graphkit.partitioning.request import PartitionRequest
 from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import FREE, Csr, Level, as_csr
 from graphkit.sparse.groups import loads_by_group, totals
 from graphkit.sparse.pieces import pieces_of
 
-# These values are empirical, like those of PartitionConfig.
+# These values are empirical.
 _BAND_WIDTH = 3  # The band holds at most this many layers of nodes on each side of the cut.
 _RUNS_A_PART = 16  # Outside it, nodes merge within runs of positions, about this many for each part.
 _STRETCH = 64  # Where a layer does not fit, it is taken in stretches of this many positions.
 _HUB_DEGREE = 4  # A node with more than this many times the mean degree joins the band last.
 _REACH = 3  # The first part to be balanced brings in those this many steps away before the last one has its turn.
-_BRANCH_ROUNDS = 100  # Few are made on each band, since the next band differs anyway.
+# Each band gets few rounds of branch moves, since the next band differs anyway.
+_ON_A_BAND = Reconnection(branch_rounds=100), Fm(keeps_connected=True), Filling(keeps_connected=True)
 
 
 @timed("contiguity")
@@ -52,10 +56,9 @@ def reconnected(
     # A part that is one node here waits for a later band.
     is_whole = np.bincount(start)[:, None] == 1
     limits = np.where(is_whole, np.maximum(balance.limits, held), balance.limits)
-    config = replace(problem.config, branch_rounds=_BRANCH_ROUNDS)
-    connected = made_contiguous(PartitionedGraph(band, start, limits), config, seed)
     floors = np.where(is_whole, np.minimum(balance.floors, held), balance.floors)
-    return filled(connected, floors, True, config).labels[groups]
+    partitioned = PartitionedGraph(band, start, balance._replace(limits=limits, floors=floors))
+    return refine_in_turn(_ON_A_BAND, partitioned, seed).labels[groups]
 
 
 @timed("contiguity")
@@ -66,7 +69,7 @@ def repartitioned(
     groups, band = _band_graph(job, layout, labels, np.zeros(problem.balance.parts), seed)
     weights = loads_by_group(groups, request.node_weights, band.node_count)
     on_band = replace(request, node_weights=weights, pins=np.full(band.node_count, FREE, np.int32))
-    return find_parts(band, on_band, problem.config, seed).labels[groups]
+    return find_parts(band, on_band, seed).labels[groups]
 
 
 @timed("pieces")

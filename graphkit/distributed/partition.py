@@ -15,13 +15,18 @@ from graphkit.distributed.contiguity import by_piece, connected_pieces, reconnec
 from graphkit.distributed.layout import Layout
 from graphkit.partitioning.balance import BalanceConstraint, to_fixed_point
 from graphkit.partitioning.components import why_impossible
-from graphkit.partitioning.config import PartitionConfig
 from graphkit.partitioning.evolution import best_partition
-from graphkit.partitioning.filling import filled
 from graphkit.partitioning.interfaces import Interfaces, neighbour_lists
-from graphkit.partitioning.kernels.boundary import halo_pairs
-from graphkit.partitioning.kway import KwayResult, PartitionRequest, in_fixed_point, repacked
-from graphkit.partitioning.multilevel import MultilevelPartitioner, without_empty_parts
+from graphkit.partitioning.kernels.boundary import Halos, halos_of
+from graphkit.partitioning.kway import KwayResult
+from graphkit.partitioning.multilevel import MultilevelPartitioner
+from graphkit.partitioning.partitioned import without_empty_parts
+from graphkit.partitioning.presets import Effort, pipeline_for
+from graphkit.partitioning.refiners.balancer import Balancer
+from graphkit.partitioning.refiners.filling import Filling
+from graphkit.partitioning.refiners.interface import refine_in_turn
+from graphkit.partitioning.refiners.packing import BinPacking
+from graphkit.partitioning.request import PartitionRequest, in_fixed_point
 from graphkit.runtime import progress
 from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.runtime.threads import Workers
@@ -29,7 +34,7 @@ from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import FREE, Csr, Level, as_csr
 from graphkit.sparse.groups import loads_by_group, without_crossing_edges
 
-# These values are empirical, like those of PartitionConfig.
+# These values are empirical.
 _MOST_PASSES = 12
 _IDLE_PASSES = 2  # Refinement stops after this many passes in a row that gain less than _WORTH_A_PASS of the cut.
 _WORTH_A_PASS = 0.005
@@ -39,17 +44,9 @@ _MOST_BANDS = 40  # At most this many band graphs are tried for contiguous, bala
 _IDLE_BANDS = 6  # and this many in a row that bring no gain. Halfway through those, one is partitioned afresh.
 
 
-class _BlockBoundary(NamedTuple):
-    cut: float
-    touching: Longs
-    """By part: how many of the block's nodes outside it are next to it."""
-    pairs: Longs
-    """One part × parts + another that it touches."""
-
-
 class _Solution(NamedTuple):
     labels: Ints
-    boundaries: list[_BlockBoundary]
+    boundaries: list[Halos]
     faults: tuple[float, float]
     """How far the parts are above their limits in all, and how far below their floors."""
 
@@ -59,45 +56,53 @@ class _Solution(NamedTuple):
 
     @property
     def pairs(self) -> Longs:
-        return np.concatenate([boundary.pairs for boundary in self.boundaries])
+        return np.unique(np.concatenate([boundary.pairs for boundary in self.boundaries]))
 
 
-def parts_of(job: Job, layout: Layout, request: PartitionRequest, config: PartitionConfig, seed: int) -> KwayResult:
+def parts_of(job: Job, layout: Layout, request: PartitionRequest, seed: int) -> KwayResult:
     """Return what `find_parts` does, in the order of the graph's ids. The caller checks balance and contiguity."""
     request = replace(request, node_weights=request.node_weights[layout.order])
     # The client has the nodes' loads and the bounds, and no edge.
-    problem = MultilevelPartitioner(*in_fixed_point(_edgeless(len(layout.order)), request), config)
-    best = _refined(job, layout.rows, problem, _initial_partition(job, layout, problem, seed), seed)
+    problem = _problem(*in_fixed_point(_edgeless(len(layout.order)), request), request.effort)
+    labels = _initial_partition(job, layout, problem, request.effort, seed)
+    best = _refined(job, layout.rows, problem, labels, request.effort, seed)
     pieces = _piece_counts(job, layout.rows, best.labels)
     obstacle = _obstacle(layout, problem) if request.contiguous else None
     if request.contiguous and not obstacle:
         best, pieces = _contiguous(job, layout, problem, request, best, pieces, seed)
-    halos = np.sum([boundary.touching for boundary in best.boundaries], axis=0)
+    halos = np.sum([boundary.sizes for boundary in best.boundaries], axis=0)
     neighbours = neighbour_lists(best.pairs, len(pieces))
     return KwayResult(best.labels[layout.ranks], Interfaces(best.cut, halos, neighbours, pieces), obstacle, None)
 
 
+def _problem(level: Level, balance: BalanceConstraint, effort: Effort) -> MultilevelPartitioner:
+    return MultilevelPartitioner(level, balance, pipeline_for(effort, level, balance.parts))
+
+
 @timed("initial partitioning")
-def _initial_partition(job: Job, layout: Layout, problem: MultilevelPartitioner, seed: int) -> Ints:
-    level, balance, config, count = problem.finest, problem.balance, problem.config, layout.coarse.node_count
+def _initial_partition(job: Job, layout: Layout, problem: MultilevelPartitioner, effort: Effort, seed: int) -> Ints:
+    level = problem.finest
+    balance = problem.balance
+    count = layout.coarse.node_count
     if count < _LEAST_COARSE_NODES * balance.parts:
-        labels = _split_by_block(job, layout.rows, problem, seed)
+        labels = _split_by_block(job, layout.rows, problem, effort, seed)
     else:
         loads = loads_by_group(layout.parents, level.loads, count)
         coarse = Level(_in_fixed_point(layout.coarse), loads, np.full(count, FREE, np.int32))
         is_cheap = len(coarse.graph.indices) <= _CHEAP_SHARE * layout.rows.arc_count
-        if config.thorough and not config.generations and is_cheap:
-            config = replace(config, population=4, generations=2)
-        labels = best_partition(replace(problem, finest=coarse, config=config), seed).labels[layout.parents]
+        pipeline = pipeline_for(effort, coarse, balance.parts)
+        if effort == "default" and is_cheap:
+            pipeline = replace(pipeline, search=replace(pipeline.search, population=4, generations=2))
+        labels = best_partition(MultilevelPartitioner(coarse, balance, pipeline), seed).labels[layout.parents]
     # A node that is too heavy for any part is pinned to one of its own.
     return without_empty_parts(level, np.where(level.pins == FREE, labels, level.pins), balance.parts)
 
 
-def _split_by_block(job: Job, rows: BlockedGraph, problem: MultilevelPartitioner, seed: int) -> Ints:
+def _split_by_block(job: Job, rows: BlockedGraph, problem: MultilevelPartitioner, effort: Effort, seed: int) -> Ints:
     loads, balance = problem.finest.loads, problem.balance
     runs = _runs(loads.sum(axis=1), balance.shares.sum(axis=1))
     held = np.maximum(loads_by_group(runs, loads, balance.parts), 1)
-    shared = {"balance": job.share(balance._replace(shares=held)), "config": problem.config, "seed": seed}
+    shared = {"balance": job.share(balance._replace(shares=held)), "effort": effort, "seed": seed}
     by_block = ([values[span] for span in rows.spans] for values in (runs, loads))
     return np.concatenate(job.gather(job.map(_split_block, rows.blocks, *by_block, **shared)))
 
@@ -110,14 +115,16 @@ def _runs(loads: Floats, shares: Floats) -> Ints:
     return np.repeat(parts, np.diff(starts, append=len(loads)))
 
 
-def _refined(job: Job, rows: BlockedGraph, problem: MultilevelPartitioner, labels: Ints, seed: int) -> _Solution:
+def _refined(
+    job: Job, rows: BlockedGraph, problem: MultilevelPartitioner, labels: Ints, effort: Effort, seed: int
+) -> _Solution:
     best, idle = _measured(job, rows, problem, labels), 0
     loads = [job.share(problem.finest.loads[span]) for span in rows.spans]
     for number in range(_MOST_PASSES):
         progress.report("Refining", number / _MOST_PASSES)
         # Blocks that move neighbours at once undo each other's work, so after one pass they take turns at their seams.
         yielding = (-1) ** number if number else 0
-        labels = _improved(job, rows, loads, problem, best, yielding, seed + number)
+        labels = _improved(job, rows, loads, problem, best, yielding, effort, seed + number)
         solution = _measured(job, rows, problem, _within_bounds(problem, labels, seed, may_repack=not number))
         idle = 0 if (solution.faults, solution.cut) < (best.faults, (1 - _WORTH_A_PASS) * best.cut) else idle + 1
         best = min(solution, best, key=lambda each: (each.faults, each.cut))
@@ -140,6 +147,7 @@ def _improved(
     problem: MultilevelPartitioner,
     solution: _Solution,
     yielding: int,
+    effort: Effort,
     seed: int,
 ) -> Ints:
     level, labels = problem.finest, solution.labels
@@ -147,7 +155,7 @@ def _improved(
     sizes = np.bincount(labels)
     anchors = np.argsort(labels, kind="stable")[sizes.cumsum() - sizes // 2 - 1]
     anchors = np.union1d(anchors, np.flatnonzero(level.pins != FREE))
-    shared = {"labels": job.share(labels), "anchors": anchors, "yielding": yielding, "config": problem.config}
+    shared = {"labels": job.share(labels), "anchors": anchors, "yielding": yielding, "effort": effort}
     balances = _bounds_by_block(rows, problem, solution)
     return np.concatenate(job.gather(job.map(_improve_block, rows.blocks, loads, balances, seed=seed, **shared)))
 
@@ -156,7 +164,7 @@ def _bounds_by_block(rows: BlockedGraph, problem: MultilevelPartitioner, solutio
     """Return each block's loads, limits and floors. Where all blocks keep theirs, the parts keep their own."""
     loads, balance = problem.finest.loads, problem.balance
     held = np.array([loads_by_group(solution.labels[span], loads[span], balance.parts) for span in rows.spans])
-    touching = np.array([boundary.touching for boundary in solution.boundaries])[:, :, None] + 1e-9
+    touching = np.array([boundary.sizes for boundary in solution.boundaries])[:, :, None] + 1e-9
 
     def shared_out(amounts: Floats, claims: Floats) -> Floats:
         running = claims.cumsum(axis=0)
@@ -171,11 +179,8 @@ def _bounds_by_block(rows: BlockedGraph, problem: MultilevelPartitioner, solutio
 
 def _within_bounds(problem: MultilevelPartitioner, labels: Ints, seed: int, may_repack: bool) -> Ints:
     """Whatever the blocks could not even out moves without regard to the edges. The next pass mends the cut."""
-    partitioned = problem.partitioned(labels)
-    partitioned.rebalance()
-    if may_repack and partitioned.excess:
-        partitioned = repacked(problem, partitioned, seed)
-    return filled(partitioned, problem.balance.floors, False, problem.config).labels
+    refiners = (Balancer(), BinPacking(), Filling()) if may_repack else (Balancer(), Filling())
+    return refine_in_turn(refiners, problem.partitioned(labels), seed).labels
 
 
 def _obstacle(layout: Layout, problem: MultilevelPartitioner) -> str | None:
@@ -228,13 +233,12 @@ def _in_fixed_point(graph: Csr) -> Csr:
     return as_csr(graph.indptr, graph.indices, to_fixed_point(graph.weights)[0])
 
 
-def _block_boundary(block: RowBlock, labels: Ints, parts: int) -> _BlockBoundary:
-    pairs, cut = halo_pairs(block.graph, labels.take(block.nodes), np.arange(block.size), parts)
-    return _BlockBoundary(cut, np.bincount(pairs % parts, minlength=parts), np.unique(pairs))
+def _block_boundary(block: RowBlock, labels: Ints, parts: int) -> Halos:
+    return halos_of(block.graph, labels.take(block.nodes), np.arange(block.size), parts)
 
 
 def _split_block(
-    block: RowBlock, runs: Ints, loads: Floats, balance: BalanceConstraint, config: PartitionConfig, seed: int
+    block: RowBlock, runs: Ints, loads: Floats, balance: BalanceConstraint, effort: Effort, seed: int
 ) -> Ints:
     """Partition the block's own subgraph afresh, giving each part about as much of its load as `runs` does."""
     parts = np.unique(runs)
@@ -248,7 +252,7 @@ def _split_block(
     limits, floors = np.floor(here * balance.limits[parts]), np.ceil(here * balance.floors[parts])
     own = BalanceConstraint(shares, np.maximum(limits, shares), np.minimum(floors, shares))
     with Workers(1):
-        return parts.take(best_partition(MultilevelPartitioner(level, own, config), seed).labels)
+        return parts.take(best_partition(_problem(level, own, effort), seed).labels)
 
 
 def _improve_block(
@@ -258,7 +262,7 @@ def _improve_block(
     labels: Ints,
     anchors: Longs,
     yielding: int,
-    config: PartitionConfig,
+    effort: Effort,
     seed: int,
 ) -> Ints:
     """Nodes next to a later block stay if `yielding` is 1, and those next to an earlier one if it is -1."""
@@ -269,5 +273,5 @@ def _improve_block(
     pins = np.where(is_free, FREE, own).astype(np.int32)
     level = Level(_in_fixed_point(graph), np.pad(loads, ((0, len(own) - block.size), (0, 0))), pins)
     with Workers(1):
-        problem = MultilevelPartitioner(level, BalanceConstraint(*bounds.copy()), config)
+        problem = _problem(level, BalanceConstraint(*bounds.copy()), effort)
         return problem.improve(own, own, seed).labels[: block.size].copy()

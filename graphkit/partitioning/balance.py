@@ -12,6 +12,8 @@ from graphkit.runtime.jit import index
 from graphkit.runtime.parallel import Chunk, chunks, parallel
 from graphkit.sparse.csr import Level
 
+LEAST_PROGRESS = 0.02  # Balancing makes progress only if it removes this share of what is out of bounds.
+
 _ROUNDING = 1e-12  # This lets 1.03 × 100 allow 103 despite rounding.
 _TOTAL_BITS = 49  # Weights in fixed point have a total of this many bits, unless they were whole and small already.
 _EARLY_SLACK = 0.3  # A block that will be split again may use this share of its allowed imbalance.
@@ -56,18 +58,19 @@ class BalanceConstraint(NamedTuple):
         floors = np.where(floors > 0, np.floor(shares - allowance * (shares - floors)), 0)
         return BalanceConstraint(shares, np.ceil(shares + allowance * (limits - shares)), floors)
 
-    def limits_on(self, level: Level, most: float = math.inf) -> Floats:
-        """Return limits that leave room for a coarse level's heavy nodes, up to `most` times its mean node."""
-        return np.asarray(np.maximum(self.limits, np.floor(self.shares + _heavy_node(level, most))))
+    def widened(self, share: float) -> "BalanceConstraint":
+        """Return the constraint with each bound moved outwards by this share of itself."""
+        return self._replace(limits=np.floor(self.limits * (1 + share)), floors=np.ceil(self.floors * (1 - share)))
 
-    def floors_on(self, level: Level, most: float = math.inf) -> Floats:
-        """Return floors that a coarse level's heavy nodes can meet."""
-        return np.asarray(np.clip(np.ceil(self.shares - _heavy_node(level, most)), 0, self.floors))
+    def without_floors(self) -> "BalanceConstraint":
+        """Return the constraint without its lower bounds, which rank below the upper bounds and contiguity."""
+        return self._replace(floors=np.zeros_like(self.floors))
 
-
-def _heavy_node(level: Level, most: float) -> Floats:
-    heaviest = level.loads.max(axis=0)
-    return np.asarray(heaviest if math.isinf(most) else np.minimum(heaviest, most * level.loads.mean(axis=0)))
+    def on(self, level: Level, slack: float) -> "BalanceConstraint":
+        """Return bounds that a coarse level's heavy nodes can meet, with room for `slack` of its mean nodes."""
+        room = slack * self.shares.sum(axis=0) / len(level.pins)
+        limits = np.maximum(self.limits, np.floor(self.shares + room))
+        return BalanceConstraint(self.shares, limits, np.clip(np.ceil(self.shares - room), 0, self.floors))
 
 
 def are_whole(weights: Floats) -> Flags:

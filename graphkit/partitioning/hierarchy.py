@@ -11,18 +11,21 @@ import numpy as np
 
 from graphkit.model.errors import InvalidOption
 from graphkit.partitioning.balance import BalanceConstraint
-from graphkit.partitioning.filling import filled
 from graphkit.partitioning.multilevel import MultilevelPartitioner
-from graphkit.partitioning.refinement import PartitionedGraph
+from graphkit.partitioning.partitioned import PartitionedGraph
+from graphkit.partitioning.refiners.balancer import Balancer
+from graphkit.partitioning.refiners.filling import Filling
 from graphkit.runtime.arrays import Ints
 from graphkit.runtime.threads import side_by_side
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import FREE, Csr, Level
 from graphkit.sparse.groups import Subgraphs, group_weights
-from graphkit.sparse.pieces import pieces_of
 
 Solver = Callable[[MultilevelPartitioner, int], PartitionedGraph]
 Improver = Callable[[MultilevelPartitioner, PartitionedGraph, Ints], PartitionedGraph]
+
+_OUTER_SLACK = 0.75  # An outer level, whose cut is dearest, uses this share of the imbalance that is left.
+_OUTER_RUNS = 2  # The split among the machines is the best of this many.
 
 
 def checked_hierarchy(hierarchy: Sequence[int], parts: int) -> tuple[int, ...]:
@@ -60,15 +63,14 @@ def multisection(
         return improve(problem, solve(problem, seed), np.zeros(problem.balance.parts, np.int32))
 
     def faults(each: PartitionedGraph) -> tuple[bool, float]:
-        return contiguous and pieces_of(each.level.graph, each.labels)[1] > problem.balance.parts, each.excess
+        return contiguous and each.piece_count() > problem.balance.parts, each.excess
 
     counts = [count for count in hierarchy if count > 1]
     nested = _nested(problem, counts, solve, improve, seed) if len(counts) > 1 else None
     if nested is None:
         return flat()
     # Heavy nodes may fit a block and yet not its parts. Balance and contiguity come before the cut between blocks.
-    nested.rebalance()
-    nested = filled(nested, problem.balance.floors, contiguous, problem.config)
+    nested = Filling(contiguous).refine(Balancer(contiguous).refine(nested, seed), seed)
     if any(faults(nested)) or nested.shortfall:
         return min(nested, flat(), key=lambda each: (*faults(each), each.shortfall > 0))
     return nested
@@ -80,9 +82,9 @@ def _nested(
     """Return None if some block gets too few nodes for its parts."""
     labels, blocks = np.zeros(len(problem.finest.pins), np.int32), 1
     for depth, count in enumerate(counts, start=1):
-        whole = _of_blocks(problem, blocks * count, 1 - (1 - problem.config.outer_slack) ** depth)
+        whole = _of_blocks(problem, blocks * count, 1 - (1 - _OUTER_SLACK) ** depth)
         if depth == 1:
-            runs = (solve(whole, seed + run) for run in range(problem.config.outer_runs))
+            runs = (solve(whole, seed + run) for run in range(_OUTER_RUNS))
             partitioned = min(runs, key=PartitionedGraph.objective)
         else:
             subgraphs = Subgraphs.of(whole.finest.graph, labels, blocks)

@@ -6,146 +6,171 @@ diffusion: migration as edges to a fixed vertex in each part.
 """
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import block_array, csr_array
 
 from graphkit.partitioning.balance import to_fixed_point
-from graphkit.partitioning.contiguity import absorbed, made_contiguous
-from graphkit.partitioning.diffusion import diffused
-from graphkit.partitioning.filling import filled
-from graphkit.partitioning.multilevel import MultilevelPartitioner, without_empty_parts
-from graphkit.partitioning.refinement import PartitionedGraph
-from graphkit.partitioning.remapping import completed, locally_afresh, remapped
-from graphkit.runtime.arrays import Floats, Ints
+from graphkit.partitioning.diffusion import diffuse
+from graphkit.partitioning.multilevel import MultilevelPartitioner
+from graphkit.partitioning.partitioned import PartitionedGraph, without_empty_parts
+from graphkit.partitioning.refiners.contiguity import Reconnection, absorb_fragments
+from graphkit.partitioning.refiners.filling import Filling
+from graphkit.partitioning.remapping import completed, locally_afresh
+from graphkit.runtime.arrays import Flags, Floats, Ints
 from graphkit.runtime.threads import side_by_side
 from graphkit.runtime.timers import timed
-from graphkit.sparse.agreement import best_matching
 from graphkit.sparse.coarsening import coarsen
 from graphkit.sparse.csr import FREE, Level, as_csr, as_matrix
 from graphkit.sparse.groups import totals
 from graphkit.sparse.pieces import pieces_of
 
+# Cuts are multiples of a fresh partition's.
+DEFAULT_COST = 2.0  # By default, moving 1% of the nodes must save this many percent of the cut.
+_CUT_AIM = 1.08  # That cost is halved while the cut is above this,
+_OVERSHOOT_COST = 8.0  # the cut above it counts this many times more in the choice among candidates,
+_CUT_ALLOWANCE = 1.12  # and no result is above this.
+_MOST_CYCLES = 4  # The best candidate gets a V-cycle, or up to this many while it has faults or is above the aim.
+_TOLERANCE = 0.3  # Parts that miss their share by more than this are partitioned afresh.
+_NODES_A_PART = 60  # Diffusion starts on a level with this many nodes per part.
+_JOIN_THRESHOLD = 0.6
+_FLOWS = 8  # It balances that level by at most this many flows, and each finer level by one.
+
+
+class Homes(NamedTuple):
+    """Where a level's nodes were before."""
+
+    parts: Ints
+    sizes: Floats
+    """By node: how many of the graph's nodes move with it."""
+
+    def moved(self, partitioned: PartitionedGraph) -> float:
+        """Return how many of the graph's nodes have left their parts."""
+        return float(self.sizes[partitioned.labels != self.parts].sum())
+
 
 @timed("repartitioning")
-def migrated(
-    problem: MultilevelPartitioner, initial: Ints, fresh: Ints, cost: float | None, contiguous: bool, seed: int
+def repartition(
+    problem: MultilevelPartitioner, homes: Homes, fresh: Ints, cost: float | None, contiguous: bool, seed: int
 ) -> PartitionedGraph:
-    """Return a partition near `initial`, as well balanced as `fresh` and in no more pieces.
+    """Return a partition near `homes`, as well balanced as `fresh` and in no more pieces. `fresh` is renumbered.
 
-    Moving 1% of the nodes must save `cost` percent of the fresh cut. Without a cost, the cut stays near the fresh one.
+    Moving 1% of the nodes must save `cost` percent of the fresh cut. Without a cost, the cut stays near the fresh one,
+    and no more nodes move than for that.
     """
-    level, balance, config = problem.finest, problem.balance, problem.config.migration
-    scratch = problem.partitioned(remapped(problem, initial, fresh))
-    most_pieces, first_cost = balance.parts if contiguous else _pieces(scratch), config.cost if cost is None else cost
-    ratios = config.cut_aim, config.cut_allowance
-    aim, allowance = (ratio * scratch.cut if cost is None else np.inf for ratio in ratios)
-    search = _Search(problem, initial, scratch.cut, aim, most_pieces, contiguous, first_cost)
+    level = problem.finest
+    parts = problem.balance.parts
+    scratch = problem.partitioned(fresh)
+    aim = _CUT_AIM * scratch.cut if cost is None else np.inf
+    allowance = _CUT_ALLOWANCE * scratch.cut if cost is None else np.inf
+    most_moved = homes.moved(scratch) if cost is None else np.inf
+    most_pieces = parts if contiguous else scratch.piece_count()
+    search = _Search(problem, homes, scratch.cut, aim, most_pieces, contiguous, DEFAULT_COST if cost is None else cost)
     fresh_faults = search.faults(scratch)
 
-    def is_sound(partitioned: PartitionedGraph, most_cut: float) -> bool:
-        return partitioned.cut <= most_cut and search.faults(partitioned) <= fresh_faults
+    def is_sound(each: PartitionedGraph, most_cut: float) -> bool:
+        return each.cut <= most_cut and homes.moved(each) <= most_moved and search.faults(each) <= fresh_faults
 
-    in_place = np.where(level.pins != FREE, level.pins, np.where(initial < balance.parts, initial, FREE))
-    unchanged = problem.partitioned(completed(level, in_place.astype(np.int32), scratch.labels, balance.parts))
+    in_place = np.where(level.pins != FREE, level.pins, np.where(homes.parts < parts, homes.parts, FREE))
+    unchanged = problem.partitioned(completed(level, in_place.astype(np.int32), fresh, parts))
     if cost is None and not any(search.faults(unchanged)) and is_sound(unchanged, allowance):
         return unchanged
-    has_alike_parts = (level.pins == FREE).all() and (balance.shares == balance.shares[0]).all()
-    anew = locally_afresh(problem, initial, fresh, config.tolerance, seed) if has_alike_parts else scratch.labels
+    anew = search.afresh(fresh, seed)
     starts = [anew] if np.array_equal(anew, unchanged.labels) else [anew, unchanged.labels]
-    candidates = side_by_side(partial(search.improved, seed=seed), starts, 20 * len(level.graph.indices))
+    candidates = side_by_side(partial(search.improve, seed=seed), starts, 20 * len(level.graph.indices))
     steered = search
-    for cycle in range(config.most_cycles):
+    for cycle in range(_MOST_CYCLES):
         # The first cycle gives a candidate with few moves its chance to come down to the aim.
         best = min(candidates, key=(search if cycle else replace(search, cut_aim=np.inf)).rank)
-        if is_sound(best, aim) and cycle >= config.least_cycles:
+        if cycle and is_sound(best, aim):
             break
         if best.cut > aim:
             steered = replace(steered, cost=steered.cost / 2)
-        candidates.append(steered.improved(best.labels, seed + 1 + cycle))
-    for cycle in range(config.most_cycles):  # Failing those, the fresh partition is drawn towards the old one.
+        candidates.append(steered.improve(best.labels, seed + 1 + cycle))
+    for cycle in range(_MOST_CYCLES):  # Failing those, the fresh partition is drawn towards the old one.
         if any(is_sound(each, allowance) for each in candidates):
             break
-        candidates.append(replace(search, cost=search.cost / 2**cycle).improved(scratch.labels, seed + cycle))
+        candidates.append(replace(search, cost=search.cost / 2**cycle).improve(fresh, seed + cycle))
     return min((each for each in [unchanged, *candidates, scratch] if is_sound(each, allowance)), key=search.rank)
-
-
-def fewest_moves(initial: Ints, labels: Ints) -> int:
-    """Return how many nodes a new partition moves, if its parts are numbered to match the old ones best."""
-    may_stay = initial <= labels.max()
-    return len(labels) - (int(best_matching(initial[may_stay], labels[may_stay])[2].sum()) if may_stay.any() else 0)
 
 
 @dataclass(frozen=True)
 class _Search:
     problem: MultilevelPartitioner
-    initial: Ints
+    homes: Homes
     fresh_cut: float
     cut_aim: float
     most_pieces: int
     contiguous: bool
     cost: float
 
-    @property
+    @cached_property
     def price(self) -> float:
-        """Return the edge weight that moving one node is worth. Past all the edges' weight, more changes nothing."""
+        """The edge weight that moving one node is worth. Past all the edges' weight, more changes nothing."""
         weights = self.problem.finest.graph.weights
-        price = self.cost * float(max(self.fresh_cut, weights.min(initial=1))) / len(self.initial)
+        price = self.cost * float(max(self.fresh_cut, weights.min(initial=1))) / float(self.homes.sizes.sum())
         return min(price, float(weights.sum()) + 1)
 
     def faults(self, partitioned: PartitionedGraph) -> tuple[float, float, float]:
-        extra_pieces = max(_pieces(partitioned) - self.most_pieces, 0)
+        """Return the excess, the shortfall and the surplus of pieces, the gravest first."""
+        extra_pieces = max(partitioned.piece_count() - self.most_pieces, 0)
         if self.contiguous:
             return extra_pieces, partitioned.excess, partitioned.shortfall
         return partitioned.excess, partitioned.shortfall, extra_pieces
 
     def rank(self, partitioned: PartitionedGraph) -> tuple[float, ...]:
-        moved = int(np.count_nonzero(partitioned.labels != self.initial))
-        overshoot = self.problem.config.migration.overshoot_cost * max(partitioned.cut - self.cut_aim, 0)
-        return *self.faults(partitioned), partitioned.cut + overshoot + self.price * moved
+        overshoot = _OVERSHOOT_COST * max(partitioned.cut - self.cut_aim, 0)
+        return *self.faults(partitioned), partitioned.cut + overshoot + self.price * self.homes.moved(partitioned)
 
-    def improved(self, labels: Ints, seed: int) -> PartitionedGraph:
-        problem, config = self.problem, replace(self.problem.config, branch_rounds=0)
-        best = problem.partitioned(self._v_cycle(problem.finest, np.ones(len(labels)), self.initial, labels, seed))
-        if _pieces(best) > self.most_pieces:
-            best = min(best, problem.partitioned(made_contiguous(best, config, seed).labels), key=self.rank)
-        return filled(best, problem.balance.floors, True, config)
+    def afresh(self, fresh: Ints, seed: int) -> Ints:
+        """Return a new partition whose parts lie where the old ones of the same numbers did.
 
-    def _v_cycle(self, level: Level, sizes: Floats, old: Ints, labels: Ints, seed: int) -> Ints:
-        """Only nodes that share both their old and their new part merge, so migration is exact on every level."""
-        problem, parts = self.problem, self.problem.balance.parts
-        pairs = (np.minimum(old, parts).astype(np.int64) * parts + labels) * 2 + (level.pins != FREE)
+        Only parts that are alike can be renumbered afterwards. Others are drawn to their old places from the start.
+        """
+        problem = self.problem
+        level = problem.finest
+        balance = problem.balance
+        if (level.pins == FREE).all() and (balance.shares == balance.shares[0]).all():
+            return locally_afresh(problem, self.homes.parts, fresh, _TOLERANCE, seed)
+        anchored = self._anchored(level, self.homes, self.homes.parts < balance.parts)
+        labels = replace(problem, finest=anchored).solve(seed).labels[: len(fresh)].copy()
+        return without_empty_parts(level, labels, balance.parts)
+
+    def improve(self, labels: Ints, seed: int) -> PartitionedGraph:
+        """Return the partition after a V-cycle that balances it and lowers the cut and the migration."""
+        best = self.problem.partitioned(self._v_cycle(self.problem.finest, self.homes, labels, seed))
+        if best.piece_count() > self.most_pieces:
+            best = min(best, Reconnection(branch_rounds=0).refine(best.copy(), seed), key=self.rank)
+        return Filling(keeps_connected=True).refine(best, seed)
+
+    def _v_cycle(self, level: Level, homes: Homes, labels: Ints, seed: int) -> Ints:
+        """Return better labels. Only nodes that share their old and their new part merge, so migration stays exact."""
+        parts = self.problem.balance.parts
+        pairs = (np.minimum(homes.parts, parts).astype(np.int64) * parts + labels) * 2 + (level.pins != FREE)
         zones = np.unique(pairs, return_inverse=True)[1].astype(np.int32)
-        config, limits, floors = problem.config, problem.balance.limits, problem.balance.floors
-        limit = config.migration.contraction_limit * parts
-        if step := coarsen(level, zones, limit, config.join_threshold, seed):
-            coarse_sizes, members = totals(step.parents, sizes), step.members
-            labels = self._v_cycle(step.coarse, coarse_sizes, old[members], labels[members], seed + 99)[step.parents]
-        if level is not problem.finest:
-            limits, floors = problem.balance.limits_on(level), problem.balance.floors_on(level)
-        whole = absorbed(PartitionedGraph(level, labels, limits, floors=floors))
-        return self._refined(whole, diffused(whole, sizes, 1 if step else config.migration.flows), sizes, old, seed)
-
-    def _refined(self, start: PartitionedGraph, labels: Ints, sizes: Floats, old: Ints, seed: int) -> Ints:
-        """Tie each node to an anchor that is pinned in its old part. Leaving then costs as cutting an edge does."""
-        problem, level = self.problem, start.level
-        count, parts = len(labels), problem.balance.parts
+        if step := coarsen(level, zones, _NODES_A_PART * parts, _JOIN_THRESHOLD, seed):
+            coarse_homes = Homes(homes.parts[step.members], totals(step.parents, homes.sizes))
+            labels = self._v_cycle(step.coarse, coarse_homes, labels[step.members], seed + 99)[step.parents]
+        whole = absorb_fragments(PartitionedGraph(level, labels, self.problem.balance_on(level)))
+        labels = diffuse(whole, homes.sizes, 1 if step else _FLOWS)
         # A node far from what is left of its old part gets no tie, which would only tempt it to become a fragment.
-        matrix = as_matrix(level.graph)
-        pieces, piece_count = pieces_of(level.graph, old)
-        nodes = np.flatnonzero((totals(pieces, 1.0 * (old == labels), piece_count) > 0)[pieces] & (self.price > 0))
-        ties = csr_array((self.price * sizes[nodes], (nodes, old[nodes])), shape=(count, parts))
-        tied = block_array([[matrix, ties], [ties.T, None]], format="csr")
-        anchors, weights = np.arange(parts, dtype=np.int32), to_fixed_point(tied.data.astype(np.float64))[0]
-        graph = as_csr(tied.indptr.astype(np.int32), tied.indices.astype(np.int32), weights)
+        pieces, piece_count = pieces_of(level.graph, homes.parts)
+        is_tied = (totals(pieces, 1.0 * (homes.parts == labels), piece_count) > 0)[pieces]
+        with_anchors = np.concatenate([labels, np.arange(parts, dtype=np.int32)])
+        partitioned = PartitionedGraph(self._anchored(level, homes, is_tied), with_anchors, whole.balance)
+        return without_empty_parts(level, self.problem.refine(partitioned, seed).labels[: len(labels)].copy(), parts)
+
+    def _anchored(self, level: Level, homes: Homes, is_tied: Flags) -> Level:
+        """Return the level with a pinned anchor in each part, to which the marked nodes of the old part are tied.
+
+        Leaving the old part then costs as cutting an edge does.
+        """
+        parts = self.problem.balance.parts
+        nodes = np.flatnonzero(is_tied & (self.price > 0))
+        ties = csr_array((self.price * homes.sizes[nodes], (nodes, homes.parts[nodes])), shape=(len(is_tied), parts))
+        tied = block_array([[as_matrix(level.graph), ties], [ties.T, None]], format="csr")
+        graph = as_csr(tied.indptr, tied.indices, to_fixed_point(tied.data.astype(np.float64))[0])
         loads = np.vstack([level.loads, np.zeros((parts, level.loads.shape[1]))])
-        anchored = Level(graph, loads, np.concatenate([level.pins, anchors]))
-        partitioned = PartitionedGraph(anchored, np.concatenate([labels, anchors]), start.parts.limits)
-        balance = problem.balance._replace(floors=start.parts.floors)
-        partitioned = replace(problem, finest=anchored, balance=balance).refined(partitioned, seed)
-        return without_empty_parts(level, partitioned.labels[:count].copy(), parts)
-
-
-def _pieces(partitioned: PartitionedGraph) -> int:
-    return pieces_of(partitioned.level.graph, partitioned.labels)[1]
+        return Level(graph, loads, np.concatenate([level.pins, np.arange(parts, dtype=np.int32)]))

@@ -16,12 +16,12 @@ from graphkit.model.options import NodeValues, Range, Seed, Threads
 from graphkit.model.result import Column, Groups, Result, result_class
 from graphkit.model.tables import Table
 from graphkit.partitioning.balance import BalanceConstraint
-from graphkit.partitioning.config import VOLUME_SCHEDULES, config_for
 from graphkit.partitioning.hierarchy import checked_hierarchy, hierarchy_cuts
 from graphkit.partitioning.interfaces import Interfaces
-from graphkit.partitioning.kway import PartitionRequest, find_parts
+from graphkit.partitioning.kway import find_parts
+from graphkit.partitioning.refiners.volume import node_sizes, volume_of
+from graphkit.partitioning.request import PartitionRequest
 from graphkit.partitioning.together import check_groups, groups_of
-from graphkit.partitioning.volume import node_sizes, volume_of
 from graphkit.runtime.arrays import Floats, Ints
 from graphkit.sparse.crossing import crossing_edges
 from graphkit.sparse.csr import FREE
@@ -173,7 +173,8 @@ def partition(
         contiguous=contiguous,
         few_neighbours=few_neighbors,
         spectral=method == "spectral",
-        volume=VOLUME_SCHEDULES[effort] if objective == "volume" else None,
+        effort=effort,
+        by_volume=objective == "volume",
         node_sizes=None if node_size is None else node_sizes(graph, node_size),
         hierarchy=() if hierarchy is None else checked_hierarchy(hierarchy, parts),
         together=None if together is None else groups_of(graph, together),
@@ -181,8 +182,7 @@ def partition(
     balance = BalanceConstraint.of(request.node_weights, request.fractions, imbalance, min_fill)
     if request.together is not None:
         check_groups(graph, request.together, request.pins, request.node_weights, balance.limits, contiguous)
-    config = config_for(effort, len(graph.indices), parts)
-    labels, interfaces, obstacle, moved_afresh = find_parts(rows_of(graph), request, config, seed)
+    labels, interfaces, obstacle, moved_afresh = find_parts(rows_of(graph), request, seed)
     moved = None if request.initial is None else int(np.count_nonzero(labels != request.initial))
     result = describe_partition(graph, labels, interfaces, request.node_weights, balance, request.fractions)
     result = replace(result, moved=moved, moved_afresh=moved_afresh)

@@ -8,7 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from graphkit.partitioning.balance import BalanceConstraint
-from graphkit.partitioning.multilevel import MultilevelPartitioner, without_empty_parts
+from graphkit.partitioning.multilevel import MultilevelPartitioner
+from graphkit.partitioning.partitioned import without_empty_parts
 from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.sparse.agreement import best_matching
 from graphkit.sparse.csr import FREE, Level, as_matrix

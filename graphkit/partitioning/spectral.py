@@ -3,10 +3,12 @@
 import numpy as np
 
 from graphkit.eigensolver.components import component_spectra
-from graphkit.partitioning.initial import BlockSplit
-from graphkit.partitioning.multilevel import MultilevelPartitioner, without_empty_parts
-from graphkit.partitioning.refinement import PartitionedGraph
+from graphkit.partitioning.initial import BlockSplit, pinned_to_blocks
+from graphkit.partitioning.multilevel import MultilevelPartitioner
+from graphkit.partitioning.partitioned import PartitionedGraph, without_empty_parts
+from graphkit.partitioning.refiners.balancer import Balancer
 from graphkit.runtime.timers import timed
+from graphkit.sparse.csr import FREE
 from graphkit.sparse.groups import without_crossing_edges
 
 
@@ -24,7 +26,7 @@ def spectral_partition(problem: MultilevelPartitioner, seed: int) -> Partitioned
         can_split = (np.diff(bounds) > 1)[labels[order]]
         is_second = np.cumsum(node_weights[order]) - node_weights[order] / 2 > half_ends[first_halves]
         labels[order] = first_halves + (can_split & is_second)
-        labels, bounds = split.pinned(level, labels), split.bounds
+        bounds = split.bounds
+        labels = np.where(level.pins == FREE, labels, pinned_to_blocks(level, bounds).pins)
     partitioned = problem.partitioned(without_empty_parts(level, labels, balance.parts))
-    partitioned.rebalance()
-    return partitioned
+    return Balancer().refine(partitioned, seed)

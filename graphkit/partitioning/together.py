@@ -1,7 +1,6 @@
 """Groups of nodes that must share a part. Each is contracted to one node, so no step can split it."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,10 +12,9 @@ from graphkit.arguments.node_groups import whole_number
 from graphkit.model.errors import InvalidOption
 from graphkit.model.graph import Graph
 from graphkit.model.options import NodeValues
-from graphkit.partitioning.multilevel import MultilevelPartitioner
 from graphkit.runtime.arrays import Floats, Ints
 from graphkit.sparse.contraction import contract
-from graphkit.sparse.csr import FREE, as_csr
+from graphkit.sparse.csr import FREE, Level, as_csr
 from graphkit.sparse.groups import group_count, loads_by_group
 from graphkit.sparse.pieces import pieces_of
 
@@ -91,10 +89,10 @@ def check_groups(graph: Graph, groups: Ints, pins: Ints, weights: Floats, limits
             )
 
 
-def contracted(problem: MultilevelPartitioner, groups: Ints) -> MultilevelPartitioner:
-    """Return the problem that has a node for each group. Its cuts and its balance are those of the original."""
-    coarse = contract(problem.finest, groups, group_count(groups)).coarse
-    return replace(problem, finest=coarse._replace(pins=_group_pins(groups, problem.finest.pins)))
+def contract_groups(level: Level, groups: Ints) -> Level:
+    """Return the level that has a node for each group. Its cuts and its loads are those of the original."""
+    coarse = contract(level, groups, group_count(groups)).coarse
+    return coarse._replace(pins=_group_pins(groups, level.pins))
 
 
 def majority_parts(groups: Ints, labels: Ints) -> Ints:

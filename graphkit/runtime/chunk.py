@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-ARGUMENT_BYTES = 2_048  # A loop's arguments are copied into a buffer of this size. An array takes about 64.
+ARGUMENT_BYTES = 4_096  # A loop's arguments are copied into a buffer of this size. An array takes about 64.
 
 
 class Chunk(NamedTuple):

@@ -10,15 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphkit.partitioning.config import PRESETS, config_for
-from graphkit.partitioning.evolution import is_irregular
-from graphkit.partitioning.kway import PartitionRequest, find_parts
+from graphkit.partitioning.kway import find_parts
+from graphkit.partitioning.request import PartitionRequest
 from graphkit.runtime.arrays import Floats, Ints, is_repeated
 from graphkit.runtime.primitives import gather, zeros
 from graphkit.runtime.threads import side_by_side
 from graphkit.sparse.coarsening import coarsen, coarsen_by_propagation
 from graphkit.sparse.contraction import Coarsening
 from graphkit.sparse.csr import FREE, Csr, Level
+from graphkit.sparse.degrees import is_irregular
 from graphkit.spectral.band import band_around
 from graphkit.spectral.config import CONFIG
 from graphkit.spectral.kernels.annealing import anneal
@@ -49,8 +49,8 @@ def partitioned(graph: Csr, weights: Floats, seed: int, share: float = 0.5) -> I
     """Return the partitioner's two parts, of which the first has about that share of the weight."""
     pins = np.full(graph.node_count, FREE, np.int32)
     shares = np.array([share, 1 - share])
-    request = PartitionRequest(weights[:, None].copy(), shares, _IMBALANCE, pins, None, False, False, False)
-    return find_parts(graph, request, config_for("default", len(graph.indices), 2), seed).labels
+    request = PartitionRequest(weights[:, None].copy(), shares, _IMBALANCE, pins)
+    return find_parts(graph, request, seed).labels
 
 
 class _Improved(NamedTuple):
@@ -83,7 +83,7 @@ class MultilevelSearch:
             quotient,
             quotient._replace(needed=coarse_needed),
             anneals=True,
-            is_network=is_irregular(graph, PRESETS["default"]),
+            is_network=is_irregular(graph),
             narrow_arcs=max(CONFIG.narrow_arcs, CONFIG.narrow_share * len(graph.indices)),
         )
 

@@ -12,8 +12,8 @@ from scipy.sparse import coo_array, triu
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
 import graphkit as gk
-from graphkit.partitioning import contiguity, packing
-from graphkit.partitioning.kernels import branches, ejection_chains
+from graphkit.partitioning.kernels import branches
+from graphkit.partitioning.refiners import contiguity, packing
 from graphkit.sparse.pieces import pieces_of
 from tests.graphs import delaunay, giant, with_loads
 
@@ -59,21 +59,15 @@ def assert_contiguous_and_balanced(result, imbalance=0.03):
 
 @pytest.fixture
 def visits(monkeypatch):
-    """Return a function that counts the nodes and arcs that chains and branch moves have visited so far."""
+    """Return a function that counts the arcs that branch moves have visited so far."""
     counters = {}
+    shed_branches = branches.shed_branches
 
-    def watch(module, name, counter_of):
-        kernel = getattr(module, name)
+    def watched(level, parts, sweep, search, seed):
+        counters[id(search.arc_visits)] = search.arc_visits
+        return shed_branches(level, parts, sweep, search, seed)
 
-        def watched(*arguments):
-            counter = counter_of(*arguments)
-            counters[id(counter)] = counter
-            return kernel(*arguments)
-
-        monkeypatch.setattr(module, name, watched)
-
-    watch(ejection_chains, "shift_chain", lambda level, parts, bfs, *rest: bfs.clock)
-    watch(branches, "shed_branches", lambda level, parts, sweep, search, seed: search.arc_visits)
+    monkeypatch.setattr(branches, "shed_branches", watched)
     return lambda: sum(int(counter[0]) for counter in counters.values())
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.sparse import triu
+from scipy.sparse import block_diag, triu
 
 import graphkit as gk
 from tests.graphs import barbell, delaunay, random_graphs, with_loads, with_weights
@@ -131,7 +131,7 @@ def test_light_nodes_of_a_tiny_graph_fill_parts_that_they_do_not_touch():
     assert np.mean([gk.partition(graph, 4, min_fill=0, seed=seed).edge_cut for seed in range(8)]) <= 140
 
 
-def test_the_halves_of_a_large_coarsest_level_keep_pins_and_shares_on_any_number_of_threads():
+def test_many_parts_keep_pins_and_shares_on_any_number_of_threads():
     graph, pins = gk.read(nx.grid_graph((27, 27, 27))), {(0, 0, 0): 500, (0, 0, 1): 3, (26, 26, 26): 250}
     shares = np.linspace(1, 2, 501) / 751.5
     one, two = (gk.partition(graph, 501, effort="fast", pinned=pins, shares=shares.tolist(), threads=n) for n in (1, 2))
@@ -156,7 +156,18 @@ def test_planted_parts_are_found_through_dense_coarse_levels():
     assert gk.partition(graph, 8).edge_cut <= 1.02 * planted
 
 
-def test_a_structured_mesh_is_cut_along_planes():
-    """Two planes cut 1,800 edges of this cube."""
-    graph = gk.read(nx.grid_graph([30, 30, 30]))
-    assert np.mean([gk.partition(graph, 4, seed=seed).edge_cut for seed in range(10)]) <= 1.035 * 1_800
+@pytest.mark.parametrize(
+    ("sides", "parts", "least"), [([30, 30, 30], 8, 2_700), ([48, 24, 24], 2, 576), ([24, 24, 48], 2, 576)]
+)
+def test_a_structured_mesh_is_cut_near_planes_however_it_is_numbered(sides, parts, least):
+    graph = gk.read(nx.grid_graph(sides))
+    assert np.mean([gk.partition(graph, parts, seed=seed).edge_cut for seed in range(10)]) <= 1.07 * least
+
+
+def test_separate_bodies_are_packed_whole():
+    sides = np.random.default_rng(0).integers(5, 40, (60, 2)).tolist()
+    graph = gk.read(block_diag([nx.to_scipy_sparse_array(nx.grid_2d_graph(*each)) for each in sides], "csr"))
+    for seed in range(3):
+        result = gk.partition(graph, 8, seed=seed)
+        assert result.edge_cut == 0
+        assert result.part_weights.min() >= graph.node_count * 97 // 800

@@ -95,3 +95,15 @@ def test_a_ring_with_interleaved_hubs_has_contiguous_parts():
 def test_bad_migration_costs(options):
     with pytest.raises(gk.InvalidOption, match="migration_cost"):
         gk.partition(nx.path_graph(4), 2, **options)
+
+
+@pytest.mark.parametrize("is_pinned", [False, True])
+@pytest.mark.parametrize("seed", range(4))
+def test_new_shares_move_little_more_than_they_must(seed, is_pinned):
+    """No two shares are equal, so a fresh partition cannot be renumbered."""
+    old = gk.partition(ADJACENCY, 4, seed=seed).labels
+    shares = np.random.default_rng(seed).permutation([0.15, 0.2, 0.3, 0.35])
+    options = {"shares": shares.tolist(), "pinned": {int(np.argmax(old == 1)): 1} if is_pinned else None}
+    result = gk.partition(ADJACENCY, 4, initial=old, **options)
+    assert result.moved_afresh == np.count_nonzero(gk.partition(ADJACENCY, 4, **options).labels != old)
+    assert result.moved <= min(result.moved_afresh, 2 * 0.15 * len(old))

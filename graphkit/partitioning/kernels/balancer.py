@@ -1,18 +1,23 @@
 """The greedy balancer moves nodes by relative gain: gain × relief if the gain is positive, else gain / relief.
 
-A move's relief is how much it lowers the penalty on the parts' excess loads and shortfalls.
+A move's relief is how much it lowers the penalty on the parts' excess loads and shortfalls. The boundary is rated in
+parallel. One thread then makes the moves, so its work grows with the load that is out of bounds.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from graphkit.partitioning.kernels.ejection_chains import Bfs, _stays_connected
-from graphkit.partitioning.kernels.moves import NONE, GainCache, Parts, cache_gains, is_overfull, is_short, move, room
-from graphkit.runtime.arrays import Flags, Floats, Longs
-from graphkit.runtime.jit import kernel, signed, step
+from graphkit.partitioning.kernels.connections import Connections, connect, own_connections, take
+from graphkit.partitioning.kernels.connectivity import Bfs, stays_connected
+from graphkit.partitioning.kernels.moves import NONE, Parts, is_overfull, is_short, relabel, room
+from graphkit.runtime.arrays import Flags, Floats, Ints, Longs
+from graphkit.runtime.jit import index, kernel, signed, step
+from graphkit.runtime.parallel import Chunk, parallel
 from graphkit.sparse.csr import FREE, Level
 from graphkit.sparse.kernels.binary_heap import Heap, drop_top, push
+
+_HUB_DEGREE = 256  # A node with more neighbours is not rated again whenever one of them moves.
 
 
 class Penalties(NamedTuple):
@@ -22,17 +27,21 @@ class Penalties(NamedTuple):
     shortfall: Floats
 
 
-class Candidates(NamedTuple):
-    starts: Flags
-    """Every boundary node is among these."""
-    fallbacks: Longs
-    """When no boundary node can go, the next of these is tried in a far part."""
+class Offers(NamedTuple):
+    """Nodes with their best moves."""
+
+    nodes: Longs
+    ratings: Floats
+    targets: Ints
+
+
+class FarMoves(NamedTuple):
+    """What is tried when no boundary node can go."""
+
+    nodes: Longs
+    """The next of these goes to a part that it need not touch."""
     short_parts: Longs
-    """Those far parts are taken from these in turn. If there are none, it is the one with most room."""
-    is_wanted: Flags
-    """The kernel marks the nodes next to a part that is short."""
-    bfs: Bfs
-    """Unless its queue is empty, no move may split a part."""
+    """That part is taken from these in turn. If there are none, it is the one with most room."""
 
 
 @step
@@ -55,53 +64,68 @@ def _may_leave(level: Level, parts: Parts, node: int) -> bool:
 
 @step
 def _best_relief(
-    level: Level, parts: Parts, penalties: Penalties, cache: GainCache, is_wanted: Flags, node: int
+    level: Level, parts: Parts, penalties: Penalties, connections: Connections, node: int
 ) -> tuple[float, int]:
     """Return the relative gain and the target of the node's best move to a neighbouring part that brings relief."""
-    own = signed(parts.labels[node])
-    if not ((is_wanted[node] or is_overfull(parts, own)) and _may_leave(level, parts, node)):
+    if not _may_leave(level, parts, node):
         return 0.0, NONE
-    cache_gains(level.graph, parts, cache, node)
-    taken = _relief(level, parts, penalties, node, own, -1.0)
-    inside, outside, target, relief = 0.0, 0.0, NONE, 1.0
-    for entry in range(cache.start[node], cache.start[node] + cache.length[node]):
-        part, weight = signed(cache.parts[entry]), cache.weights[entry]
-        if part == own:
-            inside = weight
-        elif weight > outside:
-            net = taken + _relief(level, parts, penalties, node, part, 1.0)
+    graph = level.graph
+    count = index(0)
+    for edge in range(graph.indptr[node], graph.indptr[node + 1]):
+        count = connect(connections, count, index(parts.labels[graph.indices[edge]]), graph.weights[edge])
+    source = signed(parts.labels[node])
+    inside = take(connections, index(source))
+    taken = _relief(level, parts, penalties, node, source, -1.0)
+    target = NONE
+    outside = 0.0
+    relief = 1.0
+    for part in connections.parts[:count]:
+        weight = take(connections, part)
+        if weight > outside:
+            net = taken + _relief(level, parts, penalties, node, signed(part), 1.0)
             if net > 0:
-                outside, target, relief = weight, part, net
+                target = signed(part)
+                outside = weight
+                relief = net
     gain = outside - inside
     return (gain * relief if gain >= 0 else gain / relief), target
 
 
-@step
-def _roomiest(level: Level, parts: Parts, penalties: Penalties, node: int) -> int:
-    """Return the part of the group with most room, neighbouring or not, where the node would bring relief."""
-    own = part = signed(parts.labels[node])
-    taken, target, most_room = _relief(level, parts, penalties, node, own, -1.0), NONE, -np.inf
-    if taken <= 0:
-        return NONE
-    while part > 0 and parts.groups[part - 1] == parts.groups[own]:
-        part -= 1
-    while part < len(parts.groups) and parts.groups[part] == parts.groups[own]:
-        is_roomier = room(parts, part) > most_room and part != own
-        if is_roomier and taken + _relief(level, parts, penalties, node, part, 1.0) > 0:
-            target, most_room = part, room(parts, part)
-        part += 1
-    return target
+@parallel
+def rate_nodes(
+    chunk: Chunk,
+    level: Level,
+    parts: Parts,
+    penalties: Penalties,
+    stacked: Connections,
+    has_short: bool,
+    offers: Offers,
+) -> None:
+    """Find each node's best move. Unless a part is short, only the nodes of overloaded parts have one."""
+    connections = own_connections(stacked, chunk.thread)
+    for number in range(chunk.first, chunk.stop):
+        node = offers.nodes[number]
+        offers.targets[number] = NONE
+        if has_short or is_overfull(parts, signed(parts.labels[node])):
+            offers.ratings[number], offers.targets[number] = _best_relief(level, parts, penalties, connections, node)
 
 
 @step
 def _far_target(level: Level, parts: Parts, penalties: Penalties, short_parts: Longs, node: int, turn: int) -> int:
-    if not _may_leave(level, parts, node):
+    """Return the short part whose turn it is, or else the part with most room, if the move brings relief."""
+    source = signed(parts.labels[node])
+    taken = _relief(level, parts, penalties, node, source, -1.0)
+    if not _may_leave(level, parts, node) or (taken <= 0 and not len(short_parts)):
         return NONE
-    if not len(short_parts):
-        return _roomiest(level, parts, penalties, node)
-    own, part = signed(parts.labels[node]), short_parts[turn % len(short_parts)]
-    net = _relief(level, parts, penalties, node, own, -1.0) + _relief(level, parts, penalties, node, part, 1.0)
-    return part if net > 0 and part != own and parts.groups[part] == parts.groups[own] else NONE
+    first = short_parts[turn % len(short_parts)] if len(short_parts) else 0
+    target = NONE
+    most_room = -np.inf
+    for part in range(first, first + 1 if len(short_parts) else len(parts.limits)):
+        is_roomier = room(parts, part) > most_room and part != source
+        if is_roomier and taken + _relief(level, parts, penalties, node, part, 1.0) > 0:
+            target = part
+            most_room = room(parts, part)
+    return target
 
 
 @kernel
@@ -109,58 +133,63 @@ def balance(
     level: Level,
     parts: Parts,
     penalties: Penalties,
-    cache: GainCache,
+    stacked: Connections,
+    offers: Offers,
+    far_moves: FarMoves,
     heap: Heap,
-    candidates: Candidates,
-    touched: Flags,
+    bfs: Bfs,
+    maybe_boundary: Flags,
 ) -> tuple[float, int]:
-    """Move nodes while that brings relief, mark them and their neighbours, and return the gain and the number moved.
+    """Move nodes while that brings relief, and return the gain and the number moved.
 
-    From a partition with every node on one side, this grows the other side greedily around the first fallback.
+    `offers` come best first. The heap takes the neighbours of nodes that moved, and offers that have become worse.
+    Unless the queue of `bfs` is empty, no move splits a part.
     """
-    graph, starts, is_wanted = level.graph, candidates.starts, candidates.is_wanted
-    size, gain, moves, listed, jumped, has_short = 0, 0.0, 0, 0, 0, False
-    for part in range(len(parts.groups)):
-        has_short |= is_short(parts, part)
-    for node in range(len(starts) if has_short else 0):
-        if starts[node] and is_short(parts, signed(parts.labels[node])):
-            for edge in range(graph.indptr[node], graph.indptr[node + 1]):
-                is_wanted[graph.indices[edge]] |= parts.labels[graph.indices[edge]] != parts.labels[node]
+    graph = level.graph
+    connections = own_connections(stacked, 0)
+    gain = 0.0
+    moves = size = offered = jumped = 0
     while True:
-        if listed < len(starts):
-            node, key = listed, np.inf
-            listed += 1
-            if not starts[node]:
+        if offered < len(offers.nodes) and not (size and heap.keys[0] >= offers.ratings[offered]):
+            node = offers.nodes[offered]
+            key = offers.ratings[offered]
+            is_needed = is_overfull(parts, signed(parts.labels[node])) or is_short(
+                parts, signed(offers.targets[offered])
+            )
+            offered += 1
+            if not is_needed:
                 continue
-        elif size > 0:
-            node, key = signed(heap.nodes[0]), heap.keys[0]
+        elif size:
+            node = signed(heap.nodes[0])
+            key = heap.keys[0]
             size = drop_top(heap, size)
-        elif jumped < len(candidates.fallbacks):
-            node, key = candidates.fallbacks[jumped], -np.inf
+        elif jumped < len(far_moves.nodes):
+            node = far_moves.nodes[jumped]
+            key = -np.inf
             jumped += 1
         else:
             return gain, moves
-        rating, target = _best_relief(level, parts, penalties, cache, is_wanted, node)
+        rating, target = _best_relief(level, parts, penalties, connections, node)
         if target != NONE and rating < key:
             size = push(heap, size, rating, node)
             continue
         if target == NONE and key == -np.inf:
-            target = _far_target(level, parts, penalties, candidates.short_parts, node, jumped)
-        if target == NONE:
+            target = _far_target(level, parts, penalties, far_moves.short_parts, node, jumped)
+        if target == NONE or (len(bfs.queue) and not stays_connected(graph, parts.labels, bfs, node)):
             continue
-        if len(candidates.bfs.queue) and not _stays_connected(graph, parts.labels, candidates.bfs, node):
-            continue
-        source = parts.labels[node]
-        move(level, parts, cache, node, target)
-        touched[node], moves, wants_more = True, moves + 1, is_short(parts, target)
+        source = signed(parts.labels[node])
+        relabel(level, parts, node, target)
+        maybe_boundary[node] = True
+        moves += 1
+        wants_more = is_short(parts, target)
         for edge in range(graph.indptr[node], graph.indptr[node + 1]):
             neighbour = signed(graph.indices[edge])
-            part, touched[neighbour] = parts.labels[neighbour], True
+            part = signed(parts.labels[neighbour])
+            maybe_boundary[neighbour] = True
             gain += graph.weights[edge] * (signed(part == target) - signed(part == source))
-            is_wanted[neighbour] |= wants_more and part != target
-            offer, offer_target = _best_relief(level, parts, penalties, cache, is_wanted, neighbour)
-            if offer_target != NONE and size < len(heap.nodes):
-                size = push(heap, size, offer, neighbour)
+            is_hub = graph.indptr[neighbour + 1] - graph.indptr[neighbour] > _HUB_DEGREE
+            if not is_hub and (is_overfull(parts, part) or (wants_more and part != target)):
+                size = push(heap, size, np.inf, neighbour)
 
 
 @kernel
@@ -172,4 +201,5 @@ def count_steps(ones: Longs, others: Longs, steps: Floats) -> None:
         for pair in range(len(ones)):
             for column in range(steps.shape[1]):
                 if steps[others[pair], column] + 1 < steps[ones[pair], column]:
-                    steps[ones[pair], column], has_changed = steps[others[pair], column] + 1, True
+                    steps[ones[pair], column] = steps[others[pair], column] + 1
+                    has_changed = True

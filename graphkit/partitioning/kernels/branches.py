@@ -57,7 +57,7 @@ class BranchSearch(NamedTuple):
 
     @classmethod
     def of(cls, level: Level, parts: Parts) -> "BranchSearch":
-        anchors, targets, contacts, borders = np.zeros((4, len(parts.groups)), np.int32)
+        anchors, targets, contacts, borders = np.zeros((4, len(parts.limits)), np.int32)
         anchors[parts.labels] = np.arange(len(parts.labels))
         edge_weight = float(level.graph.weights.mean()) if level.graph.weights.any() else 1.0
         return cls(np.ones(len(anchors)), anchors, targets, contacts, borders, np.zeros(1, np.int64), edge_weight)
@@ -174,7 +174,7 @@ def _keep_only(level: Level, parts: Parts, sweep: Sweep, size: int, kept: int, t
 @kernel
 def shed_branches(level: Level, parts: Parts, sweep: Sweep, search: BranchSearch, seed: int) -> None:
     """Let each overloaded part make its best move to a neighbour, or else raise the price of its excess."""
-    for part in range(len(parts.groups)):
+    for part in range(len(parts.limits)):
         if not is_overfull(parts, part):
             continue
         count = _list_targets(level, parts, sweep, search, part, seed)

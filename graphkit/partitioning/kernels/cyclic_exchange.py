@@ -33,7 +33,7 @@ class CycleSearch(NamedTuple):
     @classmethod
     def of(cls, parts: Parts) -> "CycleSearch":
         queue, predecessor = np.empty((2, len(parts.labels)), np.int32)
-        return cls(queue, predecessor, np.empty(len(queue)), np.full(len(parts.groups), NONE, np.int32))
+        return cls(queue, predecessor, np.empty(len(queue)), np.full(len(parts.limits), NONE, np.int32))
 
 
 @step

@@ -6,7 +6,8 @@ part, the piece is connected. So the test whether a node may leave looks only at
 
 from typing import NamedTuple
 
-from graphkit.partitioning.kernels.moves import NONE, GainCache, Parts, cache_gains, move
+from graphkit.partitioning.kernels.gain_cache import GainCache, cache_gains, move
+from graphkit.partitioning.kernels.moves import NONE, Parts
 from graphkit.runtime.arrays import Floats, Ints, Longs
 from graphkit.runtime.jit import kernel, signed, step
 from graphkit.sparse.csr import FREE, Csr, Level

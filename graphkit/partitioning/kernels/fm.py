@@ -7,71 +7,82 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphkit.partitioning.config import FmConfig
-from graphkit.partitioning.kernels.moves import (
-    NONE,
-    GainCache,
-    Parts,
-    cache_gains,
-    can_spare,
-    fits,
-    heap_for,
-    move,
-    part_of,
-    room,
-)
-from graphkit.runtime.arrays import Flags, Indices, Ints, Longs
-from graphkit.runtime.jit import index, kernel, signed, step
+from graphkit.partitioning.kernels.connectivity import MOST_VISITED, Bfs, stays_connected
+from graphkit.partitioning.kernels.gain_cache import GainCache, cache_gains, move
+from graphkit.partitioning.kernels.moves import NONE, Parts, can_spare, fits, part_of, room
+from graphkit.partitioning.kernels.regions import region_of
+from graphkit.runtime.arrays import CACHE_LINE, Flags, Floats, Indices, Ints
+from graphkit.runtime.jit import index, signed, step
+from graphkit.runtime.parallel import Chunk, Chunks, parallel
+from graphkit.runtime.primitives import zeros
 from graphkit.runtime.rng import uniform
 from graphkit.sparse.csr import FREE, Csr, Level
 from graphkit.sparse.kernels.binary_heap import Heap, drop_top, push
 
 _MOVED = 1 << 20
-_MOVES_PER_CALL = 20_000
+_SPARE_PLACES = 64  # A ring buffer holds twice the first seeds of its region, and this many more.
+_LONGEST_SEARCH = 2**12  # A search ends after so many moves, and the next one goes on.
+_HEAP_SIZE = 2**15
 _HUB_DEGREE = 64  # A hub has more than this many times the mean degree.
+_SHUFFLED = 256  # Seed nodes are shuffled only within so many places, which keeps memory access local.
 
 
-class FmWorkspace(NamedTuple):
+class StoppingRule(NamedTuple):
+    """When a search ends. Losses count in weighted degrees of its seed node."""
+
+    fruitless_moves: int = 50
+    """It makes this many moves past its best cut."""
+    largest_loss: float = 0.75
+    """It stops before it falls this far behind its best cut."""
+    largest_first_loss: float = 0.4
+    """It does not start with a move that loses more."""
+    retries: int = 1
+    """A node whose move was rolled back may move again this often."""
+
+
+class Workspaces(NamedTuple):
+    """But for the first two, these have a row for each thread."""
+
+    failures: Ints
+    """By node: how often it was moved in vain since its surroundings changed; plus _MOVED during a search."""
+    marks: Ints
+    keys: Floats
+    queued: Ints
+    moved: Indices
+    origins: Indices
+    bfs_queues: Ints
+    pending: Indices
+    """A ring buffer of the nodes to search from."""
+    loads: Floats
+    """This and `spare_nodes` count the moves of the running region alone."""
+    spare_nodes: Ints
+
+    @classmethod
+    def of(cls, level: Level, parts: int, spans: Chunks, keeps_connected: bool) -> "Workspaces":
+        count = len(level.pins)
+        threads = spans.threads
+        longest = int((spans.spans[:, 1] - spans.spans[:, 0]).max())
+        return cls(
+            failures=zeros(count, np.int32),
+            marks=zeros(count * keeps_connected, np.int32),
+            keys=np.empty((threads, _HEAP_SIZE)),
+            queued=np.empty((threads, _HEAP_SIZE), np.int32),
+            moved=np.empty((threads, _LONGEST_SEARCH), np.uint32),
+            origins=np.empty((threads, _LONGEST_SEARCH), np.uint32),
+            bfs_queues=np.empty((threads, MOST_VISITED * keeps_connected), np.int32),
+            pending=np.empty((threads, 2 * longest + _SPARE_PLACES), np.uint32),
+            loads=np.empty((threads, parts + CACHE_LINE, level.loads.shape[1])),
+            spare_nodes=np.empty((threads, parts + CACHE_LINE), np.int32),
+        )
+
+
+class _Search(NamedTuple):
+    rule: StoppingRule
     heap: Heap
     moved: Indices
     origins: Indices
     failures: Ints
-    """By node: how often it was moved in vain since its surroundings changed; plus _MOVED during a search."""
-    pending: Indices
-    """A ring buffer of the seed nodes to search from."""
-
-    @classmethod
-    def of(cls, level: Level, starts: Longs) -> "FmWorkspace":
-        count, pending = len(level.pins), np.empty(2 * len(starts) + 64, np.uint32)
-        pending[: len(starts)] = starts
-        moved, origins = np.empty(count, np.uint32), np.empty(count, np.uint32)
-        return cls(heap_for(level), moved, origins, np.zeros(count, np.int32), pending)
-
-
-@kernel
-def measure(level: Level, parts: Parts, maybe_boundary: Flags) -> float:
-    """Add up the parts' loads and sizes, narrow `maybe_boundary` to the true boundary, and return the cut."""
-    graph, cut = level.graph, 0.0
-    for node in range(len(parts.labels)):
-        part, leaving = part_of(parts, node), 0.0
-        parts.spare_nodes[part] += 1
-        parts.loads[part, 0] += level.loads[node, 0]
-        for constraint in range(1, level.loads.shape[1]):
-            parts.loads[part, constraint] += level.loads[node, constraint]
-        if maybe_boundary[node]:
-            for edge in range(graph.indptr[node], graph.indptr[node + 1]):
-                leaving += graph.weights[edge] if parts.labels[graph.indices[edge]] != part else 0.0
-            maybe_boundary[node] = leaving > 0
-            cut += leaving
-    return cut / 2
-
-
-@kernel
-def borders_other_group(graph: Csr, parts: Parts, nodes: Longs, answers: Flags) -> None:
-    for place in range(len(nodes)):
-        group, answers[place] = parts.groups[parts.labels[nodes[place]]], False
-        for edge in range(graph.indptr[nodes[place]], graph.indptr[nodes[place] + 1]):
-            answers[place] |= parts.groups[parts.labels[graph.indices[edge]]] != group
+    bfs: Bfs
 
 
 @step
@@ -92,21 +103,19 @@ def _best_move(level: Level, parts: Parts, cache: GainCache, node: int) -> tuple
 
 
 @step
-def _may_move(level: Level, parts: Parts, search: FmWorkspace, config: FmConfig, group: int, node: int) -> bool:
-    is_ours = parts.groups[part_of(parts, node)] == group
-    return is_ours and search.failures[node] <= config.retries and level.pins[node] == FREE  # type: ignore[no-any-return]
-
-
-@step
 def _search_from(
-    level: Level, parts: Parts, cache: GainCache, search: FmWorkspace, config: FmConfig, seed_node: int
+    level: Level, parts: Parts, cache: GainCache, search: _Search, seed_node: int
 ) -> tuple[float, int, int]:
     """Return the best gain, the number of moves that reach it, and the number made."""
-    graph, heap, group = level.graph, search.heap, signed(parts.groups[parts.labels[seed_node]])
-    size, made, kept = push(heap, 0, np.inf, seed_node), 0, 0
-    gain, best_gain, evenness, best_evenness, floor = 0.0, 0.0, 0.0, 0.0, 0.0
-    while size > 0 and made - kept <= config.fruitless_moves and made < len(search.moved):
-        key, node = heap.keys[0], signed(index(heap.nodes[0]))
+    graph = level.graph
+    heap = search.heap
+    region = region_of(cache.regions, seed_node)
+    size = push(heap, 0, np.inf, seed_node)
+    made = kept = 0
+    gain = best_gain = evenness = best_evenness = largest_loss = 0.0
+    while size > 0 and made - kept <= search.rule.fruitless_moves and made < len(search.moved):
+        key = heap.keys[0]
+        node = signed(index(heap.nodes[0]))
         size = drop_top(heap, size)
         source = part_of(parts, node)
         if search.failures[node] >= _MOVED or not can_spare(level, parts, node):
@@ -115,76 +124,102 @@ def _search_from(
         if target == NONE:
             continue
         if made == 0:
-            floor = -config.largest_loss * degree
-            if step_gain < -config.largest_first_loss * degree:
+            largest_loss = search.rule.largest_loss * degree
+            if step_gain < -search.rule.largest_first_loss * degree:
                 break
         elif step_gain < key:
             size = push(heap, size, step_gain, node)
             continue
-        if gain + step_gain < best_gain + floor:
+        if gain + step_gain < best_gain - largest_loss:
             break
+        if len(search.bfs.queue) and not stays_connected(graph, parts.labels, search.bfs, node):
+            continue
         load = level.loads[node, 0]
         # This is half the fall in Σ room(p)², which breaks ties between equal cuts.
         evenness += load * (room(parts, target) - room(parts, source) - load)
         gain += step_gain
         move(level, parts, cache, node, target)
         search.failures[node] += _MOVED
-        search.moved[made], search.origins[made] = node, source
+        search.moved[made] = node
+        search.origins[made] = source
         made += 1
         if gain > best_gain or (gain == best_gain and evenness > best_evenness):
-            best_gain, best_evenness, kept = gain, evenness, made
+            best_gain = gain
+            best_evenness = evenness
+            kept = made
         for edge in range(graph.indptr[node], graph.indptr[node + 1]):
             neighbour = signed(graph.indices[edge])
-            if parts.labels[neighbour] != target and _may_move(level, parts, search, config, group, neighbour):
+            if region_of(cache.regions, neighbour) != region or parts.labels[neighbour] == target:
+                continue
+            if search.failures[neighbour] <= search.rule.retries and level.pins[neighbour] == FREE:
                 offer, offer_target, _ = _best_move(level, parts, cache, neighbour)
                 if offer_target != NONE:
                     size = push(heap, size, offer, neighbour)
     return best_gain, kept, made
 
 
-@kernel
-def improve(
+@parallel
+def search_region(
+    chunk: Chunk,
     level: Level,
-    parts: Parts,
+    start: Parts,
     cache: GainCache,
-    search: FmWorkspace,
-    config: FmConfig,
-    done: int,
-    count: int,
+    workspaces: Workspaces,
+    rule: StoppingRule,
     maybe_boundary: Flags,
+    deferred: Flags,
     seed: int,
-) -> tuple[float, int, int]:
-    """Search from entries `done` to `count` of `search.pending`, and again wherever that helped.
+) -> None:
+    """Search from the seeds of one region, and again wherever that helped.
 
-    It returns the gain, and the `done` and `count` to go on from: it pauses now and then, so that Ctrl-C is seen.
+    Gains at a seam mark the nodes on both sides as `deferred`. A region writes only its own nodes' entries, but for
+    those marks and `maybe_boundary`, where all write True.
     """
-    graph, pending, capacity = level.graph, search.pending, len(search.pending)
-    if done == 0:  # The seed nodes are shuffled only locally, which keeps memory access local too.
-        for place in range(1, count):
-            other = place - int(uniform(seed, place) * min(place + 1, 256))
-            pending[place], pending[other] = pending[other], pending[place]
-    # Moving a hub visits all its edges, and its surroundings change all the time. So it gets no fresh tries.
-    total, moves, hub_degree = 0.0, 0, _HUB_DEGREE * (len(graph.indices) // len(parts.labels) + 1)
-    while done < count and moves < _MOVES_PER_CALL:
-        start = signed(pending[done % capacity])
+    graph = level.graph
+    thread = chunk.thread
+    parts = Parts(start.labels, workspaces.loads[thread], start.limits, start.floors, workspaces.spare_nodes[thread])
+    heap = Heap(workspaces.keys[thread], workspaces.queued[thread])
+    bfs = Bfs(workspaces.bfs_queues[thread], workspaces.marks)
+    search = _Search(rule, heap, workspaces.moved[thread], workspaces.origins[thread], workspaces.failures, bfs)
+    seeds = cache.regions.seeds[chunk.first : chunk.stop]
+    for part in range(len(parts.limits)):
+        parts.spare_nodes[part] = start.spare_nodes[part]
+        for constraint in range(start.loads.shape[1]):
+            parts.loads[part, constraint] = start.loads[part, constraint]
+    pending = workspaces.pending[thread]
+    for place in range(len(seeds)):
+        other = place - int(uniform(seed, place) * min(place + 1, _SHUFFLED))
+        pending[place] = pending[other]
+        pending[other] = seeds[place]
+    done = 0
+    queued = len(seeds)
+    while done < queued:
+        first = signed(pending[done % len(pending)])
         done += 1
-        if search.failures[start] or level.pins[start] != FREE:
+        if search.failures[first] or level.pins[first] != FREE:
             continue
-        gain, kept, made = _search_from(level, parts, cache, search, config, start)
-        total, moves = total + gain, moves + made
+        gain, kept, made = _search_from(level, parts, cache, search, first)
         for place in range(made - 1, kept - 1, -1):
             move(level, parts, cache, signed(search.moved[place]), signed(search.origins[place]))
             search.failures[search.moved[place]] += 1 - _MOVED
-        for place in range(kept):
-            node = search.moved[place]
-            is_hub = graph.indptr[node + 1] - graph.indptr[node] > hub_degree
-            search.failures[node], maybe_boundary[node] = search.failures[node] + 1 - _MOVED if is_hub else 0, True
+        for node in search.moved[:kept]:
+            search.failures[node] = search.failures[node] + 1 - _MOVED if _is_hub(graph, node) else 0
+            maybe_boundary[node] = True
             for edge in range(graph.indptr[node], graph.indptr[node + 1]):
                 neighbour = graph.indices[edge]
                 maybe_boundary[neighbour] = True
-                is_ours = parts.groups[parts.labels[neighbour]] == parts.groups[parts.labels[node]]
-                may_retry = gain > 0 and graph.indptr[neighbour + 1] - graph.indptr[neighbour] <= hub_degree
-                if may_retry and is_ours and count - done < capacity:
-                    search.failures[neighbour], pending[count % capacity] = 0, neighbour
-                    count += 1
-    return total, done, count
+                if not gain:
+                    continue
+                if region_of(cache.regions, neighbour) != chunk.number:
+                    deferred[node] = deferred[neighbour] = True
+                elif queued - done < len(pending) and not _is_hub(graph, neighbour):
+                    search.failures[neighbour] = 0
+                    pending[queued % len(pending)] = neighbour
+                    queued += 1
+
+
+@step
+def _is_hub(graph: Csr, node: int) -> bool:
+    """Moving a hub visits all its edges, and its surroundings change all the time. So it gets no fresh tries."""
+    degree = signed(graph.indptr[node + 1]) - signed(graph.indptr[node])
+    return degree * (len(graph.indptr) - 1) > _HUB_DEGREE * (len(graph.indices) + len(graph.indptr))

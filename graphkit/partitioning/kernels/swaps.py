@@ -45,7 +45,7 @@ def fill_by_swaps(level: Level, parts: Parts, members: Members, budget: int) -> 
 
     Parts with close numbers are tried first, since recursive bisection puts them close together.
     """
-    count, swaps = len(parts.groups), 0
+    count, swaps = len(parts.limits), 0
     for part in range(count):
         turn, tried = 1, 0
         while turn < count and tried < budget and is_short(parts, part):

@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 
 from graphkit.partitioning.kernels.diffusion import Flow, Ranking, follow_flow, rank_from
-from graphkit.partitioning.kernels.moves import GainCache, heap_for
+from graphkit.partitioning.kernels.gain_cache import GainCache
+from graphkit.partitioning.kernels.moves import heap_for
+from graphkit.partitioning.kernels.regions import Regions
 from tests.partitioning.test_kernels import GRAPH, GRID, LEVEL, NODES, UNEVEN_STRIPS, partitioned
 
 
@@ -35,7 +37,15 @@ def test_a_flow_is_followed_and_splits_no_part(amounts, sizes):
         ranked(state.labels, [0, 13, 23]),
         Flow(np.array([0, 1, 2, 2]), np.array([1, 2]), np.array(amounts, float)),
     )
-    moved = follow_flow(LEVEL, state.parts, GainCache.of(LEVEL), heap_for(LEVEL), ranking, flow, NODES)
+    moved = follow_flow(
+        LEVEL,
+        state.parts,
+        GainCache.of(LEVEL, Regions.whole(state.labels, NODES), 1),
+        heap_for(LEVEL),
+        ranking,
+        flow,
+        NODES,
+    )
     assert np.bincount(state.labels).tolist() == sizes
     assert moved == np.count_nonzero(state.labels != UNEVEN_STRIPS)
     assert ranking.supports.tolist() == supports(state.labels, ranking.ranks)

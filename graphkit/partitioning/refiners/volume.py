@@ -1,5 +1,7 @@
 """Lower the communication volume: the sum, over the nodes, of a node's size × the other parts that need it."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 
@@ -8,10 +10,9 @@ from graphkit.io.node_files import ColumnNames, as_number
 from graphkit.model.errors import InvalidOption
 from graphkit.model.graph import Graph
 from graphkit.model.options import NodeValues
-from graphkit.partitioning.config import Schedule
-from graphkit.partitioning.kernels.metropolis import Nets
-from graphkit.partitioning.metropolis import Annealer
-from graphkit.partitioning.refinement import PartitionedGraph
+from graphkit.partitioning.annealing import Annealer, Schedule
+from graphkit.partitioning.kernels.nets import Nets
+from graphkit.partitioning.partitioned import PartitionedGraph
 from graphkit.runtime.arrays import Floats, Ints
 from graphkit.runtime.timers import timed
 from graphkit.sparse.csr import Csr, as_csr, as_matrix
@@ -54,12 +55,17 @@ def nets_of(graph: Csr, sizes: Floats | None, parents: Ints | None, parts: int) 
     )
 
 
-@timed("communication volume")
-def with_less_volume(
-    partitioned: PartitionedGraph, annealer: Annealer, schedule: Schedule, seed: int
-) -> PartitionedGraph:
-    annealed, change = annealer.annealed(partitioned, schedule, seed)
-    return annealed if change < 0 else annealer.annealed(partitioned, _GREEDY, seed)[0]
+@dataclass(frozen=True)
+class LessVolume:
+    """Anneals the boundary. Most single moves leave the volume as it is, and a greedy search stops at such plateaus."""
+
+    annealer: Annealer
+    schedule: Schedule
+
+    @timed("communication volume")
+    def refine(self, partitioned: PartitionedGraph, seed: int) -> PartitionedGraph:
+        annealed, change = self.annealer.anneal(partitioned, self.schedule, seed)
+        return annealed if change < 0 else self.annealer.anneal(partitioned, _GREEDY, seed)[0]
 
 
 def _neighbourhoods(graph: Csr, groups: Ints | None) -> "csr_array[np.float64]":
