@@ -62,6 +62,16 @@ def scaling():
         row(name, *(_own(name, family) for family in FAMILIES))
 
 
+def partitions():
+    """The same figures for `partition`, in few parts and in many."""
+    header("parts", *FAMILIES)
+    for parts in (8, 64, 4096):
+        for family in FAMILIES:
+            gk.partition(generated(family, _EDGES / 20, chosen_set()), 64)  # This loads the kernels.
+        jobs = [partial(gk.partition, _graph(family), parts) for family in FAMILIES]
+        row(f"{parts:,}", *(_scaling(lambda threads, job=job: job(threads=threads)) for job in jobs))
+
+
 def beside_networkit():
     """How many times as fast as NetworKit graphkit is, with 1 / 2 / 16 threads on each side. Its Louvain is PLM with
     refinement. An estimate needs OMP_WAIT_POLICY=passive."""
@@ -163,4 +173,4 @@ def _scaling(job, estimate_many=None):
     return Scaling(alone, alone / on_two, on_many)
 
 
-TABLES = [scaling, beside_networkit, beside_mcl, reports, memory]
+TABLES = [scaling, partitions, beside_networkit, beside_mcl, reports, memory]

@@ -1,8 +1,9 @@
 import csv
 import ctypes
 import math
+import re
 import time
-from functools import partial
+from functools import partial, reduce
 from statistics import geometric_mean
 from tempfile import TemporaryDirectory
 
@@ -12,18 +13,23 @@ import meshio
 import networkx as nx
 import numpy as np
 import pymetis
+from scipy.ndimage import gaussian_filter
+from scipy.sparse import csr_array, diags_array, kronsum
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import Delaunay
 
 import graphkit as gk
 from benchmarks.families import chosen_set, generated
 from benchmarks.inputs import data, load
-from benchmarks.measure import Measurement, header, measure, row
+from benchmarks.measure import Measurement, header, measure, measure_here, measure_program, row
 
 _MESH_EDGES = {"triangles": 320_000, "tetrahedra": 320_000, "hexahedra": 320_000}
-_MESH_PARTS = (8, 64, 1024, 16_384)
+_MESH_PARTS = (8, 64, 512, 4096, 16_384)
 _NETWORKS = ("coauthorship", "email", "hyperbolic", "rmat", "attachment", "lfr")
 _NETWORK_EDGES = 100_000
 _NETWORK_PARTS = (8, 64, 1024)
+_LARGE_NETWORK_PARTS = (8, 256, 4096)
+_CONTIGUOUS_PARTS = (8, 32, 256)
 _KAHIP_STRONG = 2
 
 
@@ -60,6 +66,44 @@ def networks():
                 ours = [measure(partial(job, parts), repeats=1) for parts in _NETWORK_PARTS]
                 _ratio_row(f"{family}, {graph.node_count:,}", effort, ours, peers, ratios)
     _mean_rows(ratios)
+
+
+def large_networks():
+    """The default effort on networks of about 5M edges, as multiples of KaMinPar's default preset. Otherwise as above."""
+    header("network", "effort", *(f"k = {parts:,}" for parts in _LARGE_NETWORK_PARTS), "all")
+    _warm_up()
+    ratios = {}
+    for family in _NETWORKS:
+        graph = generated(family, 5e6, chosen_set())
+        with TemporaryDirectory() as folder:
+            gk.write(graph, path := f"{folder}/network.graph")
+            peers = [
+                measure(partial(_kaminpar, path, parts, "default"), repeats=1).value for parts in _LARGE_NETWORK_PARTS
+            ]
+        job = partial(_ours, graph, seeds=[0], min_fill=0, threads=2)
+        ours = [measure(partial(job, parts), repeats=1) for parts in _LARGE_NETWORK_PARTS]
+        _ratio_row(f"{family}, {graph.node_count:,}", "default", ours, peers, ratios)
+    _mean_rows(ratios)
+
+
+def contiguous():
+    """Over five seeds: the mean and the worst cut as multiples of the mean of `gpmetis -contig`, and the time as a
+    multiple of a call without `contiguous`."""
+    header("domain", *(f"k = {parts:,}" for parts in _CONTIGUOUS_PARTS), "all")
+    gk.partition(_pores((100, 100), 2, 0.6), 8, contiguous=True)
+    domains = {
+        "coastline": _pores((400, 400), 4, 0.62),
+        "porous rock": _pores((70, 70, 70), 2, 0.25),
+        "roads": generated("roads", 3e5, chosen_set()),
+    }
+    for name, graph in domains.items():
+        with TemporaryDirectory() as folder:
+            gk.write(graph, path := f"{folder}/domain.graph")
+            ratios = [_contiguous_ratios(graph, path, parts) for parts in _CONTIGUOUS_PARTS]
+        row(
+            f"{name}, {graph.node_count:,}",
+            *("{:.2f}, {:.2f} / {:.1f}".format(*each) for each in [*ratios, _means(ratios)]),
+        )
 
 
 def tiny_graphs():
@@ -121,6 +165,27 @@ def dual_graph():
     row(len(cells), measure(lambda: gk.read(mesh).edge_count), peer)
 
 
+def _pores(shape, width, share):
+    """Return the largest connected set of a grid's cells where smoothed noise is in its lowest share."""
+    noise = gaussian_filter(np.random.default_rng(10 * chosen_set()).normal(size=shape), width)
+    is_open = (noise < np.quantile(noise, share)).ravel()
+    paths = [diags_array([1.0, 1.0], offsets=[-1, 1], shape=(side, side)) for side in shape[::-1]]
+    cells = csr_array(reduce(kronsum, paths))[is_open][:, is_open]
+    labels = connected_components(cells)[1]
+    is_kept = labels == np.bincount(labels).argmax()
+    return gk.read(cells[is_kept][:, is_kept])
+
+
+def _contiguous_ratios(graph, path, parts):
+    seeds = range(5)
+    reports = [measure_program("gpmetis", "-contig", "-nooutput", f"-seed={seed}", path, str(parts)) for seed in seeds]
+    peer = np.mean([int(re.search(r"Edgecut: (\d+)", report.value)[1]) for report in reports])
+    plain = [measure_here(partial(_ours, graph, parts, [seed]), repeats=1) for seed in seeds]
+    ours = [measure_here(partial(_ours, graph, parts, [seed], contiguous=True), repeats=1) for seed in seeds]
+    cuts = np.array([each.value for each in ours]) / peer
+    return cuts.mean(), cuts.max(), sum(each.seconds for each in ours) / sum(each.seconds for each in plain)
+
+
 def _warm_up():
     for family in ("tetrahedra", "coauthorship"):
         gk.partition(generated(family, 100_000, chosen_set()), 64)
@@ -167,4 +232,4 @@ def _means(ratios):
     return [round(geometric_mean(column), 3) for column in zip(*ratios, strict=True)]
 
 
-TABLES = [meshes, networks, beside_best_known, tiny_graphs, beside_kahip, scale, dual_graph]
+TABLES = [meshes, networks, large_networks, contiguous, beside_best_known, tiny_graphs, beside_kahip, scale, dual_graph]

@@ -53,6 +53,7 @@ def _small() -> gk.Graph:
 def partitions() -> None:
     gk.partition(_grid(100), 128)
     gk.partition(_grid(20) + sparse.block_diag([_random(40, 12), sparse.csr_array((360, 360))]), 2)  # It is irregular.
+    gk.partition(sparse.block_diag([_random(60, 12), _path(300)]), 8)  # Its dense end overloads a part.
     gk.partition(_small(), 8, contiguous=True)
     with suppress(gk.NotConverged):  # This tree has no even split, so every way to balance it is tried.
         gk.partition(
