@@ -64,11 +64,12 @@ def scaling():
 
 def partitions():
     """The same figures for `partition`, in few parts and in many."""
-    header("parts", *FAMILIES)
-    for parts in (8, 64, 4096):
-        for family in FAMILIES:
-            gk.partition(generated(family, _EDGES / 20, chosen_set()), 64)  # This loads the kernels.
-        jobs = [partial(gk.partition, _graph(family), parts) for family in FAMILIES]
+    families = "tetrahedra", "roads", "coauthorship"
+    header("parts", *families)
+    for family in families:
+        gk.partition(generated(family, _EDGES / 20, chosen_set()), 64)  # This loads the kernels.
+    for parts in (8, 1024):
+        jobs = [partial(gk.partition, _graph(family), parts) for family in families]
         row(f"{parts:,}", *(_scaling(lambda threads, job=job: job(threads=threads)) for job in jobs))
 
 

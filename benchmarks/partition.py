@@ -69,7 +69,7 @@ def networks():
 
 
 def large_networks():
-    """The default effort on networks of about 5M edges, as multiples of KaMinPar's default preset. Otherwise as above."""
+    """The default effort on networks of about 5M edges, as multiples of KaMinPar's default preset, as above."""
     header("network", "effort", *(f"k = {parts:,}" for parts in _LARGE_NETWORK_PARTS), "all")
     _warm_up()
     ratios = {}
@@ -180,8 +180,10 @@ def _contiguous_ratios(graph, path, parts):
     seeds = range(5)
     reports = [measure_program("gpmetis", "-contig", "-nooutput", f"-seed={seed}", path, str(parts)) for seed in seeds]
     peer = np.mean([int(re.search(r"Edgecut: (\d+)", report.value)[1]) for report in reports])
-    plain = [measure_here(partial(_ours, graph, parts, [seed]), repeats=1) for seed in seeds]
-    ours = [measure_here(partial(_ours, graph, parts, [seed], contiguous=True), repeats=1) for seed in seeds]
+    plain = [measure_here(partial(_ours, graph, parts, [seed]), repeats=1, patience=0) for seed in seeds]
+    ours = [
+        measure_here(partial(_ours, graph, parts, [seed], contiguous=True), repeats=1, patience=0) for seed in seeds
+    ]
     cuts = np.array([each.value for each in ours]) / peer
     return cuts.mean(), cuts.max(), sum(each.seconds for each in ours) / sum(each.seconds for each in plain)
 

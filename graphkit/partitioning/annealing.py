@@ -19,6 +19,7 @@ from graphkit.runtime.threads import spans, stop_if_abandoned
 from graphkit.sparse.csr import Csr, as_csr
 
 _COLD_SWEEPS = 4  # A run ends with this many sweeps that accept no loss.
+_SEED_STRIDE = 1_000_003  # Runs with consecutive seeds then share no batch's random numbers.
 _ARCS_A_CALL = 4_000_000  # The kernel returns after about this many arcs, so that Ctrl-C is seen.
 _NO_ROWS = as_csr(np.zeros(1, np.int32), np.zeros(0, np.int32), np.zeros(0))
 _NO_PRICES = Lagrangian(np.zeros((0, 0)), np.zeros(0))
@@ -69,8 +70,9 @@ def sweep(
         stop_if_abandoned()
         progress.report("Annealing the boundary", first / len(temperatures))
         batch = temperatures[first:stop], penalties[first:stop]
+        own_seed = (seed * _SEED_STRIDE + first) % 2**62
         change += annealing.sweep(
-            level, state.parts, energy, offers, lagrangian, state.maybe_boundary, *batch, seed + first
+            level, state.parts, energy, offers, lagrangian, state.maybe_boundary, *batch, own_seed
         )
     return change
 

@@ -25,7 +25,7 @@ from graphkit.sparse.csr import FREE, Level
 from graphkit.sparse.groups import without_crossing_edges
 
 _V_CYCLE_NODES_A_PART = 4  # A V-cycle needs no initial partition, so it coarsens down to this many.
-_COMPETING_SHARE = 1 / 16  # Competing runs may together start with this share of the finest level's arcs,
+_COMPETING_SHARE = 1 / 32  # Competing runs may together start with this share of the finest level's arcs,
 _COMPETING_EXTRA = 4_000  # plus this many.
 
 

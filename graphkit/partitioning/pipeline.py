@@ -24,7 +24,6 @@ class Coarsener:
     """Higher values match in fewer, rougher steps: see `matching.Matching`."""
     cluster_growth: float | None = None
     """With this, label propagation makes clusters of up to so many times a level's mean node."""
-    cluster_rounds: int = 2
     slack: float = 2.0
     """The bounds of a coarse level leave room for so many of its mean nodes."""
     keeps_halves_apart: bool = False
@@ -43,7 +42,7 @@ class Coarsener:
         """Return the next level, or None at `limit` nodes or when stuck. Only nodes of equal `zones` merge."""
         if self.cluster_growth is None:
             return coarsen(level, zones, limit, self.join_threshold, seed)
-        return coarsen_by_propagation(level, zones, limit, self.cluster_growth, self.cluster_rounds, seed)
+        return coarsen_by_propagation(level, zones, limit, self.cluster_growth, rounds=1, seed=seed)
 
 
 @dataclass(frozen=True)
@@ -68,8 +67,10 @@ class Search:
     """This many are whole runs."""
     generations: int = 0
     """The best of those are combined with the others this often."""
-    hub_shares: tuple[float, ...] = ()
-    """In a graph with hubs, a further run for each share pins the hubs that fill so much of a part."""
+    other_coarseners: tuple[Coarsener, ...] = ()
+    """The runs take turns with these and the pipeline's own, which leads them to different optima."""
+    finalist_refiners: tuple[Refiner, ...] = ()
+    """These are too slow for every run. The best few get them before they are combined."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,8 @@
-"""What runs for each effort and kind of input. The values are empirical."""
+"""What runs for each effort and kind of input. The values are empirical.
+
+`Fm` and `LabelPropagation` balance the partition themselves, with `Balancer`. The refiners for the volume and for fewer
+neighbours depend on the request, so `kway.py` adds them.
+"""
 
 from dataclasses import replace
 from typing import Literal
@@ -22,25 +26,29 @@ from graphkit.sparse.degrees import is_irregular
 Effort = Literal["fast", "default", "strong"]
 
 _TINY_NODES = 100
+_SPARSE_DEGREE = 5  # Below this mean degree, or in a small graph, FM is cheap enough for a network too.
 _DENSE_DEGREE = 20  # Above this mean degree, FM's gain cache costs more than it is worth.
 _HALVED_PARTS = 8  # Fewer parts may have no use for the plane between the halves, which would still attract them.
 _SMALL_ARCS = 100_000  # Below this, the default takes only some hundredths of a second.
 _SMALL_WORK = 10_000  # A small graph gets as many runs as fit in this many arcs × parts,
 _MOST_SMALL_RUNS = 8  # up to this many.
-_ANNEALING_ARCS = 200_000_000  # A strong bisection is annealed in as many sweeps as fit in this many arcs,
-_MOST_SWEEPS = 10_000  # up to this many.
+_ANNEALING_ARCS = (
+    100_000_000  # A network's strong bisection is annealed twice, in as many sweeps as fit in this many arcs,
+)
+_MOST_SWEEPS = 6_000  # up to this many.
 
-_UNCONSTRAINED_FM = Fm(overload=0.1)
+_UNCONSTRAINED_FM = Fm(overload=0.06)
 _SHORT_FM = Fm(StoppingRule(fruitless_moves=15, largest_loss=0.5, largest_first_loss=0.0, retries=0), overload=0.1)
+_GREEDY = StoppingRule(fruitless_moves=0, largest_loss=0.0, largest_first_loss=0.0, retries=0)
 _BALANCING = (BinPacking(), Filling())
 _FINAL = (*_BALANCING, CyclicExchange(part_size=16), WholeBodies((Fm(), *_BALANCING)))
 
 MESH = Pipeline(
     coarsener=Coarsener(nodes_per_part=25),
-    initial=InitialPartitioner(attempts=4),
+    initial=InitialPartitioner(attempts=6),
     refiners=(_UNCONSTRAINED_FM,),
     final_refiners=_FINAL,
-    search=Search(coarse_runs=2),
+    search=Search(coarse_runs=4),
 )
 FAST_MESH = replace(
     MESH,
@@ -55,13 +63,14 @@ NETWORK = replace(
     MESH,
     coarsener=Coarsener(nodes_per_part=45, cluster_growth=16),
     refiners=(LabelPropagation(sweeps=14, temperature=0.4, overload=0.25),),
+    search=Search(),
 )
-FAST_NETWORK = replace(NETWORK, refiners=(LabelPropagation(sweeps=7, temperature=0.4, overload=0.25),), search=Search())
-SMALL_NETWORK = replace(NETWORK, refiners=(*NETWORK.refiners, Fm()))
+FAST_NETWORK = replace(NETWORK, refiners=(LabelPropagation(sweeps=7, temperature=0.4, overload=0.25),))
+SPARSE_NETWORK = replace(NETWORK, refiners=(*NETWORK.refiners, Fm()), search=Search(coarse_runs=2))
 
 SEVERAL_CONSTRAINTS = Pipeline(
     coarsener=Coarsener(nodes_per_part=45, slack=0),
-    initial=InitialPartitioner(attempts=2, annealing=Multipliers(temperature=2, visits_interior=True)),
+    initial=InitialPartitioner(attempts=2, rounds=1, annealing=Multipliers(temperature=0.8, visits_interior=True)),
     refiners=(Multipliers(far_share=0.02),),
     final_refiners=(Multipliers(far_share=0.02, settling_sweeps=300), Fm(), *_FINAL),
     search=Search(coarse_runs=4),
@@ -78,7 +87,7 @@ TINY = Pipeline(
 
 SPECTRAL = replace(MESH, final_refiners=_BALANCING)
 
-STRONG_SEARCH = Search(coarse_runs=2, population=8, generations=6, hub_shares=(1 / 128, 1 / 48, 1 / 32))
+STRONG_SEARCH = Search(coarse_runs=2, population=8, generations=6)
 
 VOLUME_SCHEDULES = {
     "fast": Schedule(30, 0.5, 0.2),
@@ -97,7 +106,9 @@ def pipeline_for(effort: Effort, level: Level, parts: int) -> Pipeline:
     elif nodes < _TINY_NODES:
         return replace(TINY, search=STRONG_SEARCH) if effort == "strong" else TINY
     elif is_irregular(level.graph):
-        pipeline = SMALL_NETWORK if arcs < _SMALL_ARCS else FAST_NETWORK if is_fast else NETWORK
+        pipeline = (
+            SPARSE_NETWORK if arcs < max(_SMALL_ARCS, _SPARSE_DEGREE * nodes) else FAST_NETWORK if is_fast else NETWORK
+        )
     elif arcs > _DENSE_DEGREE * nodes:
         pipeline = FAST_DENSE_MESH if is_fast else DENSE_MESH
     else:
@@ -113,35 +124,42 @@ def pipeline_for(effort: Effort, level: Level, parts: int) -> Pipeline:
 def _strong(pipeline: Pipeline, arcs: int, parts: int) -> Pipeline:
     """Return the pipeline with more runs, each of which ends every level with FM.
 
-    A bisection depends most on luck, so it gets many runs from varied starts. Flows and annealing then shift long
-    stretches of its boundary, which no search of a few dozen moves does.
+    A bisection depends most on luck, so it gets many runs from varied starts. Flows then shift long stretches of its
+    boundary, and in a network annealing moves groups of hubs, neither of which a search of a few dozen moves does.
     """
-    refiners = (*(each for each in pipeline.refiners if not isinstance(each, Fm)), _UNCONSTRAINED_FM)
+    is_network = pipeline.coarsener.cluster_growth is not None
+    refiners = (*NETWORK.refiners, _UNCONSTRAINED_FM) if is_network else (_UNCONSTRAINED_FM,)
     if parts > 2:
+        refiners = (*DENSE_MESH.refiners, *refiners) if pipeline.refiners == DENSE_MESH.refiners else refiners
         return replace(pipeline, refiners=refiners, search=STRONG_SEARCH)
     sweeps = min(_ANNEALING_ARCS // (arcs + 1) + 1, _MOST_SWEEPS)
-    annealing = Multipliers(sweeps, temperature=1.2, penalties=(0.1, 1), visits_interior=True, settling_sweeps=50)
+    annealing = Multipliers(sweeps, temperature=2.5, penalties=(0.1, 1), visits_interior=True, settling_sweeps=50)
+    flows = Flows(widths=(0.3, 0.1, 0.03), refiners=(Fm(),))
+    coarseners = tuple(Coarsener(nodes, threshold) for nodes in (25, 200) for threshold in (0.6, 1.05))
     return Pipeline(
-        coarsener=replace(pipeline.coarsener, nodes_per_part=200),
+        coarsener=pipeline.coarsener,
         initial=InitialPartitioner(attempts=1),
-        refiners=(*refiners, Flows(widths=(0.3, 0.1, 0.03), refiners=(Fm(),), least_nodes=2_000)),
-        final_refiners=(annealing, _UNCONSTRAINED_FM, *_FINAL),
-        search=replace(STRONG_SEARCH, coarse_runs=1, population=24, generations=9),
+        refiners=refiners,
+        final_refiners=(annealing, annealing, _UNCONSTRAINED_FM, *_FINAL) if is_network else (flows, *_FINAL),
+        search=Search(population=50, generations=6, other_coarseners=coarseners, finalist_refiners=(flows,)),
     )
 
 
 def contiguous(pipeline: Pipeline, constraints: int) -> Pipeline:
-    """Return the pipeline that makes every part connected, on each level if there is one constraint.
+    """Return the pipeline that makes every part connected. It has final refiners of its own, which split no part.
 
+    A mesh with one constraint is also made contiguous on each level.
     Its coarse levels get little slack, since a branching domain may have no good cut near one that is unbalanced.
     """
-    final_refiners = (Reconnection(), Filling(keeps_connected=True), Fm(keeps_connected=True))
+    is_network = pipeline.coarsener.cluster_growth is not None
+    fm = Fm(_GREEDY if is_network else StoppingRule(), keeps_connected=True)
+    final_refiners = (Reconnection(), Filling(keeps_connected=True), fm)
     if constraints > 1:
         return replace(pipeline, final_refiners=(Stretching(), *final_refiners))
     return replace(
         pipeline,
         coarsener=replace(pipeline.coarsener, slack=1),
-        refiners=(*pipeline.refiners, Reconnection(), Fm(keeps_connected=True)),
+        refiners=pipeline.refiners if is_network else (*pipeline.refiners, Reconnection(), fm),
         final_refiners=final_refiners,
-        search=replace(pipeline.search, coarse_runs=2 * pipeline.search.coarse_runs),
+        search=replace(pipeline.search, coarse_runs=4, other_coarseners=(), finalist_refiners=()),
     )

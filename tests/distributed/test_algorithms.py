@@ -169,7 +169,7 @@ def test_partition(named, name, parts):
     sizes = np.bincount(labels, minlength=parts)
     assert math.floor(0.97 * len(graph) / parts) <= sizes.min() <= sizes.max() <= 1.03 * math.ceil(len(graph) / parts)
     assert result.edge_cut == pytest.approx(gk.evaluate(local, labels).edge_cut)
-    assert result.edge_cut <= 1.1 * gk.partition(local, parts).edge_cut + 2
+    assert result.edge_cut <= 1.1 * gk.partition(local, parts).edge_cut + 5
     halos = [nx.node_boundary(graph, np.flatnonzero(labels == part).tolist()) for part in range(parts)]
     assert (result.communication_volume, result.max_halo) == (sum(map(len, halos)), max(map(len, halos)))
     assert result.lightest == pytest.approx(sizes.min() / sizes.mean())

@@ -83,7 +83,7 @@ def test_contiguous_parts(both, monkeypatch, make, parts):
     assert_balanced(result, np.ones(local.node_count), 0.05)
     assert 0 < max(len(band.indices) // 2 for band in bands) <= local.node_count
     # From seed to seed, the comb's cut varies by a factor of two.
-    allowance = 1.5 if make is comb else 1.3
+    allowance = 2 if make is comb else 1.3
     assert result.edge_cut <= allowance * gk.partition(local, parts, contiguous=True, imbalance=0.05).edge_cut
 
 

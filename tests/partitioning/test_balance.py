@@ -153,3 +153,11 @@ def test_evaluate_describes_any_partition():
     ours = gk.partition(graph, 5)
     for name in ("lightest", "max_halo", "max_neighbors", "piece_count"):
         assert ours.figures()[name] == pytest.approx(gk.evaluate(graph, ours).figures()[name])
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_bodies_that_are_too_few_for_the_parts_are_split(seed):
+    random = np.random.default_rng(seed)
+    graph = gk.read(block_diag([grid(1, 2)] * 4, "csr"), node_weight=random.integers(2, 5, 8))
+    result = gk.partition(graph, 5 + seed % 4, imbalance=1)
+    assert len(set(result.labels)) == result.parts

@@ -13,12 +13,13 @@ def test_fm_never_searches_again_from_a_hub(monkeypatch):
 
     def watched(spans, level, parts, cache, workspaces, *others):
         workspaces.pending[:] = 2**32 - 1
-        search_region(spans, level, parts, cache, workspaces, *others)
+        gains = search_region(spans, level, parts, cache, workspaces, *others)
         later = workspaces.pending[:, np.diff(spans.spans).max() :]
         queued_again.extend(np.diff(level.graph.indptr)[later[later < 2**32 - 1]])
+        return gains
 
     monkeypatch.setattr(fm, "search_region", watched)
     graph = nx.gnm_random_graph(nodes, 2 * nodes, seed=1)
     graph.add_edges_from((0, node) for node in range(1, nodes))
-    gk.partition(graph, 8, contiguous=True)
+    gk.partition(graph, 8)
     assert 0 < max(queued_again) < nodes / 2

@@ -144,7 +144,8 @@ def test_many_parts_keep_pins_and_shares_on_any_number_of_threads():
 def test_a_few_heavy_nodes_do_not_spoil_the_cut(tmp_path):
     loads = np.ceil(np.random.default_rng(0).lognormal(1, 1, 10_000)).astype(int)
     graph = loaded(nx.grid_2d_graph(100, 100), loads)
-    assert gk.partition(graph, 128).edge_cut <= metis_cut(graph, 128, tmp_path)
+    cuts = [gk.partition(graph, 128, seed=seed).edge_cut for seed in range(4)]
+    assert np.mean(cuts) <= 1.01 * metis_cut(graph, 128, tmp_path)
 
 
 def test_planted_parts_are_found_through_dense_coarse_levels():

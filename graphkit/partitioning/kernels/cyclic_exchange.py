@@ -37,7 +37,7 @@ class CycleSearch(NamedTuple):
 
 
 @step
-def _weight_to(graph: Csr, labels: Ints, node: int, part: int, without: int) -> float:
+def weight_to(graph: Csr, labels: Ints, node: int, part: int, without: int) -> float:
     total = 0.0
     for edge in range(graph.indptr[node], graph.indptr[node + 1]):
         if labels[graph.indices[edge]] == part and graph.indices[edge] != without:
@@ -46,7 +46,7 @@ def _weight_to(graph: Csr, labels: Ints, node: int, part: int, without: int) -> 
 
 
 @step
-def _can_replace(level: Level, parts: Parts, entering: int, leaving: int) -> bool:
+def can_replace(level: Level, parts: Parts, entering: int, leaving: int) -> bool:
     part, has_room = parts.labels[leaving], level.pins[leaving] == FREE
     for constraint in range(level.loads.shape[1]):
         change = level.loads[entering, constraint] - level.loads[leaving, constraint]
@@ -56,7 +56,7 @@ def _can_replace(level: Level, parts: Parts, entering: int, leaving: int) -> boo
 
 @step
 def _keeps_bounds(level: Level, parts: Parts, entering: int, leaving: int) -> bool:
-    part, keeps = parts.labels[leaving], _can_replace(level, parts, entering, leaving)
+    part, keeps = parts.labels[leaving], can_replace(level, parts, entering, leaving)
     for constraint in range(level.loads.shape[1]):
         change = level.loads[entering, constraint] - level.loads[leaving, constraint]
         keeps &= change >= 0 or parts.loads[part, constraint] + change >= parts.floors[part, constraint]
@@ -69,7 +69,7 @@ def _find_cycle(
 ) -> tuple[int, float, int]:
     """Return the last node of a cycle from `first` that gains, its gain, and how many nodes the search pushed."""
     graph, labels, home = level.graph, parts.labels, signed(parts.labels[first])
-    loss = _weight_to(graph, labels, first, home, first)
+    loss = weight_to(graph, labels, first, home, first)
     search.queue[0], search.predecessor[first], search.path_gain[first], search.entered[home] = first, NONE, 0.0, first
     done, size = 0, 1
     while done < size:
@@ -82,20 +82,20 @@ def _find_cycle(
             search.entered[part] = first
             for place in range(members.starts[part], members.starts[part + 1]):
                 pushed = signed(members.nodes[place])
-                path_gain = search.path_gain[node] + _weight_to(graph, labels, node, part, pushed)
-                path_gain -= _weight_to(graph, labels, pushed, part, pushed)
+                path_gain = search.path_gain[node] + weight_to(graph, labels, node, part, pushed)
+                path_gain -= weight_to(graph, labels, pushed, part, pushed)
                 if path_gain < 0 or not _keeps_bounds(level, parts, node, pushed):
                     continue
                 search.queue[size], search.predecessor[pushed], search.path_gain[pushed] = pushed, node, path_gain
                 size += 1
-                gain = path_gain + _weight_to(graph, labels, pushed, home, first) - loss
+                gain = path_gain + weight_to(graph, labels, pushed, home, first) - loss
                 if gain > 0 and _keeps_bounds(level, parts, pushed, first):
                     return pushed, gain, size
     return NONE, 0.0, size
 
 
 @step
-def _swap(level: Level, parts: Parts, members: Members, one: int, other: int) -> None:
+def swap(level: Level, parts: Parts, members: Members, one: int, other: int) -> None:
     labels, ranks = parts.labels, members.ranks
     for constraint in range(level.loads.shape[1]):
         change = level.loads[other, constraint] - level.loads[one, constraint]
@@ -112,10 +112,10 @@ def exchange_cycles(level: Level, parts: Parts, members: Members, search: CycleS
     """Start a cycle at each node with more edge weight to another part than to its own, and return the gain."""
     graph, total = level.graph, 0.0
     for first in range(len(parts.labels)):
-        internal, external = _weight_to(graph, parts.labels, first, signed(parts.labels[first]), first), 0.0
+        internal, external = weight_to(graph, parts.labels, first, signed(parts.labels[first]), first), 0.0
         for edge in range(graph.indptr[first], min(graph.indptr[first + 1], graph.indptr[first] + 16)):
             part = signed(parts.labels[graph.indices[edge]])
-            external = max(external, _weight_to(graph, parts.labels, first, part, first))
+            external = max(external, weight_to(graph, parts.labels, first, part, first))
         if external <= internal or level.pins[first] != FREE or budget <= 0:
             continue
         last, gain, work = _find_cycle(level, parts, members, search, first)
@@ -123,5 +123,5 @@ def exchange_cycles(level: Level, parts: Parts, members: Members, search: CycleS
         node = last
         while node != NONE and search.predecessor[node] != NONE:  # Swaps take `last` to the first's part.
             node = signed(search.predecessor[node])
-            _swap(level, parts, members, node, last)
+            swap(level, parts, members, node, last)
     return total

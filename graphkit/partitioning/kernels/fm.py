@@ -11,7 +11,8 @@ from graphkit.partitioning.kernels.connectivity import MOST_VISITED, Bfs, stays_
 from graphkit.partitioning.kernels.gain_cache import GainCache, cache_gains, move
 from graphkit.partitioning.kernels.moves import NONE, Parts, can_spare, fits, part_of, room
 from graphkit.partitioning.kernels.regions import region_of
-from graphkit.runtime.arrays import CACHE_LINE, Flags, Floats, Indices, Ints
+from graphkit.runtime.arrays import CACHE_LINE, Flags, Floats, Indices, Ints, Longs
+from graphkit.runtime.atomics import atomic_add
 from graphkit.runtime.jit import index, signed, step
 from graphkit.runtime.parallel import Chunk, Chunks, parallel
 from graphkit.runtime.primitives import zeros
@@ -23,7 +24,7 @@ _MOVED = 1 << 20
 _SPARE_PLACES = 64  # A ring buffer holds twice the first seeds of its region, and this many more.
 _LONGEST_SEARCH = 2**12  # A search ends after so many moves, and the next one goes on.
 _HEAP_SIZE = 2**15
-_HUB_DEGREE = 64  # A hub has more than this many times the mean degree.
+_HUB_FACTOR = 64  # A hub has more than this many times the mean degree.
 _SHUFFLED = 256  # Seed nodes are shuffled only within so many places, which keeps memory access local.
 
 
@@ -41,7 +42,7 @@ class StoppingRule(NamedTuple):
 
 
 class Workspaces(NamedTuple):
-    """But for the first two, these have a row for each thread."""
+    """But for the first two and the last, these have a row for each thread."""
 
     failures: Ints
     """By node: how often it was moved in vain since its surroundings changed; plus _MOVED during a search."""
@@ -56,6 +57,8 @@ class Workspaces(NamedTuple):
     loads: Floats
     """This and `spare_nodes` count the moves of the running region alone."""
     spare_nodes: Ints
+    changes: Longs
+    """By part: how many nodes all regions together have brought, and how much of each load."""
 
     @classmethod
     def of(cls, level: Level, parts: int, spans: Chunks, keeps_connected: bool) -> "Workspaces":
@@ -73,6 +76,7 @@ class Workspaces(NamedTuple):
             pending=np.empty((threads, 2 * longest + _SPARE_PLACES), np.uint32),
             loads=np.empty((threads, parts + CACHE_LINE, level.loads.shape[1])),
             spare_nodes=np.empty((threads, parts + CACHE_LINE), np.int32),
+            changes=np.zeros((parts, 1 + level.loads.shape[1]), np.int64),
         )
 
 
@@ -169,8 +173,8 @@ def search_region(
     maybe_boundary: Flags,
     deferred: Flags,
     seed: int,
-) -> None:
-    """Search from the seeds of one region, and again wherever that helped.
+) -> float:
+    """Search from the seeds of one region, and again wherever that helped. Return the gain, as this region sees it.
 
     Gains at a seam mark the nodes on both sides as `deferred`. A region writes only its own nodes' entries, but for
     those marks and `maybe_boundary`, where all write True.
@@ -191,6 +195,7 @@ def search_region(
         other = place - int(uniform(seed, place) * min(place + 1, _SHUFFLED))
         pending[place] = pending[other]
         pending[other] = seeds[place]
+    total = 0.0
     done = 0
     queued = len(seeds)
     while done < queued:
@@ -199,6 +204,7 @@ def search_region(
         if search.failures[first] or level.pins[first] != FREE:
             continue
         gain, kept, made = _search_from(level, parts, cache, search, first)
+        total += gain
         for place in range(made - 1, kept - 1, -1):
             move(level, parts, cache, signed(search.moved[place]), signed(search.origins[place]))
             search.failures[search.moved[place]] += 1 - _MOVED
@@ -216,10 +222,23 @@ def search_region(
                     search.failures[neighbour] = 0
                     pending[queued % len(pending)] = neighbour
                     queued += 1
+    _add_changes(start, parts, workspaces.changes)
+    return total
+
+
+@step
+def _add_changes(before: Parts, after: Parts, changes: Longs) -> None:
+    for part in range(len(before.limits)):
+        if after.spare_nodes[part] != before.spare_nodes[part]:
+            atomic_add(changes[part], 0, signed(after.spare_nodes[part] - before.spare_nodes[part]))
+        for constraint in range(before.loads.shape[1]):
+            change = signed(after.loads[part, constraint] - before.loads[part, constraint])
+            if change != 0:
+                atomic_add(changes[part], 1 + constraint, change)
 
 
 @step
 def _is_hub(graph: Csr, node: int) -> bool:
     """Moving a hub visits all its edges, and its surroundings change all the time. So it gets no fresh tries."""
     degree = signed(graph.indptr[node + 1]) - signed(graph.indptr[node])
-    return degree * (len(graph.indptr) - 1) > _HUB_DEGREE * (len(graph.indices) + len(graph.indptr))
+    return degree * (len(graph.indptr) - 1) > _HUB_FACTOR * (len(graph.indices) + len(graph.indptr))

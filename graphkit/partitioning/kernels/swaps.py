@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphkit.partitioning.kernels.cyclic_exchange import Members, _can_replace, _swap, _weight_to
+from graphkit.partitioning.kernels.cyclic_exchange import Members, can_replace, swap, weight_to
 from graphkit.partitioning.kernels.moves import NONE, Parts, is_short
 from graphkit.runtime.jit import kernel, signed, step
 from graphkit.sparse.csr import Level
@@ -30,9 +30,9 @@ def _best_pair(level: Level, parts: Parts, members: Members, part: int, partner:
         for other_place in range(starts[partner], starts[partner + 1], parts.spare_nodes[partner] // _MEMBERS + 1):
             one, other, tried = signed(members.nodes[place]), signed(members.nodes[other_place]), tried + 1
             relief = _relief(level, parts, one, other) + _relief(level, parts, other, one)
-            if relief > 0 and _can_replace(level, parts, one, other) and _can_replace(level, parts, other, one):
-                gain = _weight_to(graph, labels, one, partner, other) - _weight_to(graph, labels, one, part, one)
-                gain += _weight_to(graph, labels, other, part, one) - _weight_to(graph, labels, other, partner, other)
+            if relief > 0 and can_replace(level, parts, one, other) and can_replace(level, parts, other, one):
+                gain = weight_to(graph, labels, one, partner, other) - weight_to(graph, labels, one, part, one)
+                gain += weight_to(graph, labels, other, part, one) - weight_to(graph, labels, other, partner, other)
                 rating = gain * relief if gain >= 0 else gain / relief
                 if rating > best:
                     best, best_one, best_other = rating, one, other
@@ -55,6 +55,6 @@ def fill_by_swaps(level: Level, parts: Parts, members: Members, budget: int) -> 
             if one == NONE:
                 turn += 1
             else:
-                _swap(level, parts, members, one, other)
+                swap(level, parts, members, one, other)
                 swaps += 1
     return swaps

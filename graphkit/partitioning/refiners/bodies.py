@@ -39,7 +39,10 @@ class WholeBodies:
         with timed("whole bodies"):
             coarse = contract_groups(level, groups)
             labels = without_empty_parts(coarse, majority_parts(groups, partitioned.labels), balance.parts)
-            packed = refine_in_turn(self.refiners, PartitionedGraph(coarse, labels, balance), seed)
-        if packed.parts.spare_nodes.min() < 0 or packed.objective() >= partitioned.objective():
+            packed = PartitionedGraph(coarse, labels, balance)
+            if packed.parts.spare_nodes.min() < 0:  # Whole bodies are too few to give each part a node.
+                return partitioned
+            packed = refine_in_turn(self.refiners, packed, seed)
+        if packed.objective() >= partitioned.objective():
             return partitioned
         return partitioned.relabelled(packed.labels[groups])

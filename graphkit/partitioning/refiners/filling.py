@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from graphkit.partitioning.diffusion import diffuse
 from graphkit.partitioning.kernels.cyclic_exchange import Members
 from graphkit.partitioning.kernels.swaps import fill_by_swaps
 from graphkit.partitioning.partitioned import PartitionedGraph
@@ -12,6 +13,7 @@ from graphkit.runtime.timers import timed
 from graphkit.sparse.groups import members_by_group
 
 _GOALS = 8  # Where the floors are out of reach, at most this many lower ones are tried.
+_FLOWS = 4
 _TURNS = 4  # Moves and swaps take turns this often to reach each.
 _ROUNDS = 64  # The moves hand load on through at most so many parts.
 _PAIRS = 5_000  # A part that is short tries about this many swaps in a turn.
@@ -25,7 +27,7 @@ class Filling:
 
     def refine(self, partitioned: PartitionedGraph, seed: int) -> PartitionedGraph:
         balance = partitioned.balance
-        best = partitioned
+        best = self._diffuse(partitioned) if self.keeps_connected else partitioned
         goal = unreached = 1.0
         for _ in range(_GOALS):
             if _fill_of(best) >= unreached:
@@ -35,6 +37,14 @@ class Filling:
             best = min(best, trial.under(balance), key=lambda each: (each.excess, -_fill_of(each), *each.objective()))
             goal = (_fill_of(best) + unreached) / 2
         return best
+
+    def _diffuse(self, partitioned: PartitionedGraph) -> PartitionedGraph:
+        """Fill by single moves, and then by a flow, which also finds a long way round where a short one is blocked."""
+        Balancer(keeps_connected=True).fill(partitioned)
+        if not partitioned.shortfall:
+            return partitioned
+        diffused = partitioned.relabelled(diffuse(partitioned, np.ones(len(partitioned.labels)), _FLOWS))
+        return min(partitioned, diffused, key=PartitionedGraph.objective)
 
     @timed("filling")
     def _fill(self, partitioned: PartitionedGraph) -> PartitionedGraph:

@@ -25,15 +25,13 @@ class Flows:
     """It leaves a partition into more than two parts as it is."""
 
     widths: tuple[float, ...]
-    """Each corridor holds this share of either side's load. A wide one is skipped once it has nothing better."""
+    """Each corridor holds this share of either side's load. They come widest first."""
     refiners: tuple[Refiner, ...]
     """These balance and polish each minimum cut."""
-    least_nodes: int = 0
-    """A smaller level is left to the other refiners."""
 
     @timed("flows")
     def refine(self, partitioned: PartitionedGraph, seed: int) -> PartitionedGraph:
-        if partitioned.balance.parts != 2 or len(partitioned.labels) < self.least_nodes:
+        if partitioned.balance.parts != 2:
             return partitioned
         best = partitioned
         depths = None

@@ -20,7 +20,6 @@ from graphkit.runtime.primitives import bucket_sort, offsets
 from graphkit.runtime.threads import stop_if_abandoned
 from graphkit.runtime.timers import timed
 
-_PRICE_MEMORY = 0.5  # The price of entering a full part falls by this factor in each sweep.
 _SUB_ROUNDS = 4
 _SAMPLE = 1_000  # So many edges give their typical weight.
 _NOISE = np.random.default_rng(0).permutation((np.arange(NOISE_SIZE) + 0.5) / NOISE_SIZE).astype(np.float32)
@@ -99,7 +98,7 @@ class _Sweeper:
         level = self._start.level
         state = self.state
         parts = len(state.totals)
-        state.prices[:] *= _PRICE_MEMORY
+        state.prices[:] = 0
         rooms = state.totals[:, LIMIT] - state.totals[:, LOAD]
         if rooms.min() >= 0:
             return
