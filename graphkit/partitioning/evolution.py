@@ -15,7 +15,7 @@ from graphkit.runtime import progress
 from graphkit.runtime.threads import side_by_side
 from graphkit.runtime.timers import timed
 
-_FINALISTS = 8
+_FINALISTS = 8  # So many of the best runs get the `finalist_refiners`.
 _ARC_WORK = 20  # A run takes about so many steps for each arc.
 
 

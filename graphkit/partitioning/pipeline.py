@@ -29,6 +29,10 @@ class Coarsener:
     keeps_halves_apart: bool = False
     """A structured mesh is numbered layer by layer, so a plane lies between the halves. No cluster then blurs it."""
 
+    @property
+    def propagates_labels(self) -> bool:
+        return self.cluster_growth is not None
+
     def zones_of(self, level: Level) -> Ints:
         """Return equal numbers for the nodes that may merge where no partition is given."""
         graph = level.graph

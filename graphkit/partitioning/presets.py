@@ -26,19 +26,18 @@ from graphkit.sparse.degrees import is_irregular
 Effort = Literal["fast", "default", "strong"]
 
 _TINY_NODES = 100
-_SPARSE_DEGREE = 5  # Below this mean degree, or in a small graph, FM is cheap enough for a network too.
+_SPARSE_DEGREE = 5  # FM is cheap enough for a network too below this mean degree,
+_SPARSE_ARCS = 500_000  # or below this many arcs.
 _DENSE_DEGREE = 20  # Above this mean degree, FM's gain cache costs more than it is worth.
 _HALVED_PARTS = 8  # Fewer parts may have no use for the plane between the halves, which would still attract them.
 _SMALL_ARCS = 100_000  # Below this, the default takes only some hundredths of a second.
 _SMALL_WORK = 10_000  # A small graph gets as many runs as fit in this many arcs × parts,
 _MOST_SMALL_RUNS = 8  # up to this many.
-_ANNEALING_ARCS = (
-    100_000_000  # A network's strong bisection is annealed twice, in as many sweeps as fit in this many arcs,
-)
+_ANNEALING_ARCS = 100_000_000  # A network's strong bisection is annealed in as many sweeps as fit in this many arcs,
 _MOST_SWEEPS = 6_000  # up to this many.
 
 _UNCONSTRAINED_FM = Fm(overload=0.06)
-_SHORT_FM = Fm(StoppingRule(fruitless_moves=15, largest_loss=0.5, largest_first_loss=0.0, retries=0), overload=0.1)
+_SHORT = StoppingRule(fruitless_moves=15, largest_loss=0.5, largest_first_loss=0.0, retries=0)
 _GREEDY = StoppingRule(fruitless_moves=0, largest_loss=0.0, largest_first_loss=0.0, retries=0)
 _BALANCING = (BinPacking(), Filling())
 _FINAL = (*_BALANCING, CyclicExchange(part_size=16), WholeBodies((Fm(), *_BALANCING)))
@@ -53,7 +52,7 @@ MESH = Pipeline(
 FAST_MESH = replace(
     MESH,
     coarsener=Coarsener(nodes_per_part=25, join_threshold=1.05),
-    refiners=(_SHORT_FM,),
+    refiners=(Fm(_SHORT, overload=0.1),),
     search=Search(),
 )
 DENSE_MESH = replace(MESH, refiners=(LabelPropagation(sweeps=16, temperature=0.75),))
@@ -66,7 +65,7 @@ NETWORK = replace(
     search=Search(),
 )
 FAST_NETWORK = replace(NETWORK, refiners=(LabelPropagation(sweeps=7, temperature=0.4, overload=0.25),))
-SPARSE_NETWORK = replace(NETWORK, refiners=(*NETWORK.refiners, Fm()), search=Search(coarse_runs=2))
+SPARSE_NETWORK = replace(NETWORK, refiners=(*NETWORK.refiners, Fm(_SHORT)), search=Search(coarse_runs=2))
 
 SEVERAL_CONSTRAINTS = Pipeline(
     coarsener=Coarsener(nodes_per_part=45, slack=0),
@@ -106,14 +105,13 @@ def pipeline_for(effort: Effort, level: Level, parts: int) -> Pipeline:
     elif nodes < _TINY_NODES:
         return replace(TINY, search=STRONG_SEARCH) if effort == "strong" else TINY
     elif is_irregular(level.graph):
-        pipeline = (
-            SPARSE_NETWORK if arcs < max(_SMALL_ARCS, _SPARSE_DEGREE * nodes) else FAST_NETWORK if is_fast else NETWORK
-        )
+        is_sparse = arcs < max(_SPARSE_ARCS, _SPARSE_DEGREE * nodes)
+        pipeline = FAST_NETWORK if is_fast else SPARSE_NETWORK if is_sparse else NETWORK
     elif arcs > _DENSE_DEGREE * nodes:
         pipeline = FAST_DENSE_MESH if is_fast else DENSE_MESH
     else:
         pipeline = FAST_MESH if is_fast else MESH
-    if parts >= _HALVED_PARTS and pipeline.coarsener.cluster_growth is None:
+    if parts >= _HALVED_PARTS and not pipeline.coarsener.propagates_labels:
         pipeline = replace(pipeline, coarsener=replace(pipeline.coarsener, keeps_halves_apart=True))
     if effort == "strong":
         return _strong(pipeline, arcs, parts) if constraints == 1 else replace(pipeline, search=STRONG_SEARCH)
@@ -127,7 +125,7 @@ def _strong(pipeline: Pipeline, arcs: int, parts: int) -> Pipeline:
     A bisection depends most on luck, so it gets many runs from varied starts. Flows then shift long stretches of its
     boundary, and in a network annealing moves groups of hubs, neither of which a search of a few dozen moves does.
     """
-    is_network = pipeline.coarsener.cluster_growth is not None
+    is_network = pipeline.coarsener.propagates_labels
     refiners = (*NETWORK.refiners, _UNCONSTRAINED_FM) if is_network else (_UNCONSTRAINED_FM,)
     if parts > 2:
         refiners = (*DENSE_MESH.refiners, *refiners) if pipeline.refiners == DENSE_MESH.refiners else refiners
@@ -148,10 +146,10 @@ def _strong(pipeline: Pipeline, arcs: int, parts: int) -> Pipeline:
 def contiguous(pipeline: Pipeline, constraints: int) -> Pipeline:
     """Return the pipeline that makes every part connected. It has final refiners of its own, which split no part.
 
-    A mesh with one constraint is also made contiguous on each level.
-    Its coarse levels get little slack, since a branching domain may have no good cut near one that is unbalanced.
+    A mesh with one constraint is also made contiguous on each level. The coarse levels get little slack, since a
+    branching domain may have no good cut near one that is unbalanced.
     """
-    is_network = pipeline.coarsener.cluster_growth is not None
+    is_network = pipeline.coarsener.propagates_labels
     fm = Fm(_GREEDY if is_network else StoppingRule(), keeps_connected=True)
     final_refiners = (Reconnection(), Filling(keeps_connected=True), fm)
     if constraints > 1:

@@ -14,7 +14,7 @@ from graphkit.sparse.csr import FREE, Csr, Level, as_matrix
 from graphkit.sparse.groups import totals
 from graphkit.sparse.pieces import pieces_of
 
-_BALANCING_ROUNDS = 16
+_BALANCING_ROUNDS = 16  # Single nodes hand load on through at most so many parts.
 _ABSORBING_ROUNDS = 12  # Each round absorbs one layer of fragments. Those left after this many join the nearest part.
 
 

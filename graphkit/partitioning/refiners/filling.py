@@ -13,9 +13,9 @@ from graphkit.runtime.timers import timed
 from graphkit.sparse.groups import members_by_group
 
 _GOALS = 8  # Where the floors are out of reach, at most this many lower ones are tried.
-_FLOWS = 4
 _TURNS = 4  # Moves and swaps take turns this often to reach each.
 _ROUNDS = 64  # The moves hand load on through at most so many parts.
+_FLOWS = 4  # Connected parts first get at most this many balancing flows.
 _PAIRS = 5_000  # A part that is short tries about this many swaps in a turn.
 
 
