@@ -66,6 +66,7 @@ NETWORK = replace(
 )
 FAST_NETWORK = replace(NETWORK, refiners=(LabelPropagation(sweeps=7, temperature=0.4, overload=0.25),))
 SPARSE_NETWORK = replace(NETWORK, refiners=(*NETWORK.refiners, Fm(_SHORT)), search=Search(coarse_runs=2))
+SMALL_NETWORK = replace(SPARSE_NETWORK, refiners=(*NETWORK.refiners, Fm()))
 
 SEVERAL_CONSTRAINTS = Pipeline(
     coarsener=Coarsener(nodes_per_part=45, slack=0),
@@ -105,8 +106,7 @@ def pipeline_for(effort: Effort, level: Level, parts: int) -> Pipeline:
     elif nodes < _TINY_NODES:
         return replace(TINY, search=STRONG_SEARCH) if effort == "strong" else TINY
     elif is_irregular(level.graph):
-        is_sparse = arcs < max(_SPARSE_ARCS, _SPARSE_DEGREE * nodes)
-        pipeline = FAST_NETWORK if is_fast else SPARSE_NETWORK if is_sparse else NETWORK
+        pipeline = FAST_NETWORK if is_fast else _for_network(nodes, arcs)
     elif arcs > _DENSE_DEGREE * nodes:
         pipeline = FAST_DENSE_MESH if is_fast else DENSE_MESH
     else:
@@ -117,6 +117,13 @@ def pipeline_for(effort: Effort, level: Level, parts: int) -> Pipeline:
         return _strong(pipeline, arcs, parts) if constraints == 1 else replace(pipeline, search=STRONG_SEARCH)
     runs = min(max(_SMALL_WORK // (arcs * parts + 1), 1), _MOST_SMALL_RUNS)
     return replace(pipeline, search=replace(pipeline.search, population=runs))
+
+
+def _for_network(nodes: int, arcs: int) -> Pipeline:
+    """Return the preset with as much FM as a network of this size can afford."""
+    if arcs < _SMALL_ARCS:
+        return SMALL_NETWORK
+    return SPARSE_NETWORK if arcs < max(_SPARSE_ARCS, _SPARSE_DEGREE * nodes) else NETWORK
 
 
 def _strong(pipeline: Pipeline, arcs: int, parts: int) -> Pipeline:
